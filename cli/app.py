@@ -1,0 +1,67 @@
+"""The `tftool` command. Each command imports what it needs itself, to keep start-up short."""
+
+import errno
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from tftool.cli import build, cache, smoke
+from tftool.errors import MachineError, TftoolError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(epilog="Example: tftool smoke dist/ --python 3.11 --python 3.12")(smoke.smoke)
+app.command(epilog="Example: tftool build . -o dist")(build.build)
+app.add_typer(cache.app, name="cache")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"tftool {version('tftool')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Tell whether a Python wheel is safe to publish."""
+
+
+def main() -> None:
+    for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signum != signal.SIGHUP or signal.getsignal(signum) != signal.SIG_IGN:  # nohup
+            signal.signal(signum, _interrupt)
+    try:
+        app()
+    except TftoolError as error:
+        _exit(error)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        hint = "Free some space: `tftool cache prune` may help." if full else ""
+        _exit(MachineError(str(error), hint))
+
+
+def _interrupt(signum: int, frame: object) -> None:
+    """Unwind, which stops children and removes files. A second signal must not cut that short."""
+    for ignored in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ignored, lambda *_: None)
+    raise KeyboardInterrupt
+
+
+def _exit(error: TftoolError) -> None:
+    from tftool.text import printable
+
+    hint = f"\nhint: {error.hint}" if error.hint else ""
+    print(printable(f"error: {error}{hint}"), file=sys.stderr)
+    sys.exit(error.exit_code)

@@ -1,0 +1,36 @@
+"""One module for each report format. Each is given a report that `sanitize` has been over."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+from tftool.cli.formats import html, json, junit, markdown
+from tftool.results import Artifact, Report, Result
+from tftool.text import printable
+
+RENDERERS: dict[str, Callable[[Report], str]] = {
+    "json": json.render,
+    "junit": junit.render,
+    "markdown": markdown.render,
+    "html": html.render,
+}
+FILES = {
+    "report.json": "json",
+    "junit.xml": "junit",
+    "report.md": "markdown",
+    "report.html": "html",
+}
+
+Record = TypeVar("Record", Artifact, Result)
+
+
+def sanitize(report: Report) -> Report:
+    """Without credentials or control characters, and with line breaks only in `detail`."""
+    artifacts, results = map(_sanitize, report.artifacts), map(_sanitize, report.results)
+    return replace(report, artifacts=tuple(artifacts), results=tuple(results))
+
+
+def _sanitize(record: Record) -> Record:
+    texts = {name: printable(value) for name, value in vars(record).items() if type(value) is str}
+    lines = {name: text.replace("\n", " ") for name, text in texts.items() if name != "detail"}
+    return replace(record, **texts | lines)  # type: ignore[arg-type]

@@ -1,0 +1,47 @@
+"""Markdown for a job summary or a pull request."""
+
+import re
+from collections.abc import Iterator
+
+from tftool.cli.formats import summary
+from tftool.results import Report, Status
+
+
+def render(report: Report) -> str:
+    return "\n\n".join(_blocks(report)) + "\n"
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    places = summary.places(report)
+    yield f"# {summary.verdict(report)}"
+    if report.artifacts:
+        yield "\n".join(f"- {_escape(summary.describe(a))}" for a in report.artifacts)
+    for result in summary.with_status(report, Status.FAIL, Status.WARN, Status.WAIVED):
+        place = places[result.artifact, result.python]
+        where = f" ({_escape(place)})" if place else ""
+        yield f"## {result.status.upper()} {result.id}: {_escape(result.subject)}{where}"
+        yield f"**Cause:** {_escape(result.message)}"
+        if result.detail:
+            yield _code_block(result.detail)
+        for label, text in summary.remarks(result):
+            is_code = text is result.command
+            yield (
+                f"**{label}:**\n\n{_code_block(text)}"
+                if is_code
+                else f"**{label}:** {_escape(text)}"
+            )
+    if rest := summary.with_status(report, Status.SKIP, Status.PASS):
+        yield "## Other results"
+        rows = [(r.status, r.id, r.subject, r.message, places[r.artifact, r.python]) for r in rest]
+        lines = [f"| {' | '.join(map(_escape, row))} |" for row in rows]
+        yield "\n".join(["| Status | Check | Subject | Note | Where |", "|---" * 5 + "|", *lines])
+
+
+def _escape(text: str) -> str:
+    """Also keeps GitHub from making links, mentions, emoji and formulas of it."""
+    return re.sub(r"[\\`*_\[\]<>&|~#!@$]|:(?=\S)|(?<=www)\.", r"\\\g<0>", text)
+
+
+def _code_block(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"

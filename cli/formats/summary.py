@@ -1,0 +1,46 @@
+"""What the formats for people share: their order and their wording."""
+
+from tftool.results import Artifact, Report, Result, Status
+from tftool.units import format_size
+
+_COUNTED = {
+    Status.FAIL: "failed",
+    Status.WARN: "warned",
+    Status.WAIVED: "waived",
+    Status.SKIP: "skipped",
+    Status.PASS: "passed",
+}
+
+
+def verdict(report: Report) -> str:
+    counts = ", ".join(f"{count} {_COUNTED[status]}" for status, count in report.counts.items())
+    is_strictness = report.status is Status.FAIL and Status.FAIL not in report.counts
+    strict = " (strict: a warning fails)" if is_strictness else ""
+    return f"{report.status.upper()}: {counts or 'nothing to check'}{strict}"
+
+
+def describe(artifact: Artifact) -> str:
+    return f"{artifact.file}  {format_size(artifact.size)}  sha256 {artifact.sha256[:12]}"
+
+
+def with_status(report: Report, *statuses: Status) -> list[Result]:
+    return [result for status in statuses for result in report.results if result.status is status]
+
+
+def places(report: Report) -> dict[tuple[str | None, str | None], str]:
+    """How to say where a result is from. Nothing is said that holds for all of them."""
+    keys = {(result.artifact, result.python) for result in report.results}
+    several_pythons = len({python for _, python in keys if python}) > 1
+    names = {}
+    for artifact, python in keys:
+        parts = [
+            artifact if len(report.artifacts) > 1 else None,
+            f"Python {python}" if python and several_pythons else None,
+        ]
+        names[artifact, python] = ", ".join(filter(None, parts))
+    return names
+
+
+def remarks(result: Result) -> list[tuple[str, str]]:
+    labelled = [("Waived", result.waiver), ("Hint", result.hint), ("Repeat", result.command)]
+    return [(label, text) for label, text in labelled[: 1 if result.waiver else None] if text]

@@ -1,0 +1,58 @@
+"""The summary for a terminal. Failures come last, next to the verdict, where the eye is."""
+
+from rich.text import Text
+
+from tftool.cli.formats import summary
+from tftool.results import Report, Result, Status
+from tftool.text import last_lines, plural
+
+_STYLES = {
+    Status.PASS: "bold green",
+    Status.SKIP: "dim",
+    Status.WAIVED: "bold blue",
+    Status.WARN: "bold yellow",
+    Status.FAIL: "bold red",
+}
+_DETAIL_LINES = 25
+_MOST_ALIKE = 3
+
+
+def render(report: Report, verbose: bool = False) -> Text:
+    text, places = Text(), summary.places(report)
+    for artifact in report.artifacts:
+        text.append(summary.describe(artifact) + "\n", "bold")
+    for status in list(_STYLES)[0 if verbose else 1 :]:
+        groups: dict[tuple[str, str, str], list[Result]] = {}
+        for result in summary.with_status(report, status):
+            key = (result.id, result.message, places[result.artifact, result.python])
+            groups.setdefault(key, []).append(result)
+        for (_, _, place), alike in groups.items():
+            if status is Status.SKIP and len(alike) > _MOST_ALIKE and not verbose:
+                _add_line(text, alike[0], plural(len(alike), "test"), place)
+                continue
+            for result in alike:
+                _add_result(text, result, place, verbose)
+    return text.append(f"\n{summary.verdict(report)}\n", _STYLES[report.status])
+
+
+def _add_line(text: Text, result: Result, subject: str, place: str) -> None:
+    text.append(result.status.upper(), _STYLES[result.status])
+    text.append(f" {result.id} ", "dim").append(subject, "bold")
+    text.append(f" ({place})" if place else "", "dim")
+    is_brief = result.status in (Status.PASS, Status.SKIP)
+    text.append(f"{': ' if is_brief else chr(10) + '  '}{result.message}" if result.message else "")
+    text.append("\n")
+
+
+def _add_result(text: Text, result: Result, place: str, verbose: bool) -> None:
+    if result.status in (Status.PASS, Status.SKIP):
+        _add_line(text, result, result.subject, place)
+        return
+    _add_line(text.append("\n"), result, result.subject, place)
+    if result.detail and (verbose or result.status is Status.FAIL):
+        detail = result.detail if verbose else last_lines(result.detail, _DETAIL_LINES)
+        # The bar also keeps a line from being read as a command to the CI service.
+        for line in detail.split("\n"):
+            text.append(f"  | {line}".rstrip() + "\n", "dim")
+    for label, remark in summary.remarks(result):
+        text.append(f"  {label}: ", "cyan").append(remark + "\n")

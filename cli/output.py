@@ -1,0 +1,70 @@
+"""Delivering a report: standard output, the report folder and the exit code."""
+
+import json
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+from rich.console import Console
+
+from tftool.cli.formats import FILES, RENDERERS, sanitize, text
+from tftool.cli.options import Format
+from tftool.errors import UsageError
+from tftool.results import Report, Status
+from tftool.text import printable
+
+if TYPE_CHECKING:
+    from tftool.smoke.plan import Plan
+
+
+@dataclass(frozen=True)
+class Output:
+    format: Format
+    folder: Path | None
+    verbose: bool
+
+    def __post_init__(self) -> None:
+        """Find a bad folder before the work, and let no older report pass for this run's."""
+        if not self.folder:
+            return
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            for name in FILES:
+                (self.folder / name).unlink(missing_ok=True)
+        except OSError as error:
+            raise UsageError(f"Cannot write reports in {self.folder}: {error.strerror}.") from error
+        if not os.access(self.folder, os.W_OK):
+            raise UsageError(f"Cannot write reports in {self.folder}: Permission denied.")
+
+    def finish(self, report: Report) -> NoReturn:
+        report = sanitize(report)
+        if self.folder:
+            for name, format_ in FILES.items():
+                (self.folder / name).write_text(RENDERERS[format_](report), encoding="utf-8")
+        if self.format == "text":
+            _escape_what_cannot_be_encoded()
+            Console().print(text.render(report, self.verbose), soft_wrap=True, end="")
+        else:
+            sys.stdout.buffer.write(RENDERERS[self.format](report).encode())
+        raise typer.Exit(int(report.status is Status.FAIL))
+
+
+def print_plan(plan: "Plan", format_: Format) -> None:
+    tests = [(job.suite, test) for job in plan.jobs for test in job.tests]
+    if format_ == "json":
+        rows = [{"suite": suite, "title": t.title, "tags": sorted(t.tags)} for suite, t in tests]
+        print(json.dumps({"tests": rows}, indent=2))
+        return
+    _escape_what_cannot_be_encoded()
+    for suite, test in tests:
+        tags = f"  [{', '.join(sorted(test.tags))}]" if test.tags else ""
+        print(printable(f"{suite}: {test.title}{tags}"))
+    if not tests:
+        print("No test is chosen.", file=sys.stderr)
+
+
+def _escape_what_cannot_be_encoded() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -1,0 +1,1 @@
+"""Tells whoever releases a Python wheel whether it is safe to publish."""

@@ -1,0 +1,164 @@
+"""The cache of downloads, unpacked wheels and bytecode. It never holds a verdict.
+
+An entry is a folder that appears and disappears by one rename, so a killed run cannot leave half
+of one. Its modification time says when it was last used.
+"""
+
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from tftool.errors import MachineError
+from tftool.progress import Event, Progress, silent
+from tftool.tasks import raise_if_cancelled
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    path: Path
+    size: int
+    last_used: float
+
+
+class Cache:
+    def __init__(self, root: Path | None = None) -> None:
+        chosen = root or os.environ.get("TFTOOL_CACHE_DIR") or platformdirs.user_cache_dir("tftool")
+        self.root = Path(chosen).expanduser().resolve()
+        # The extra level keeps pruning away from whatever else a user's folder holds.
+        self._store = self.root / "tftool-v1"
+
+    def folder(self, kind: str) -> Path:
+        path = self._store / kind
+        path.mkdir(parents=True, exist_ok=True)
+        return path
+
+    @contextmanager
+    def lock(self, name: str, *, exclusive: bool, progress: Progress = silent) -> Iterator[None]:
+        """A lock across processes, which the kernel frees if its holder is killed."""
+        try:
+            file = (self.folder(".locks") / name).open("a")
+        except OSError as error:
+            raise MachineError(
+                f"Cannot write to the cache in {self.root}: {error.strerror}.",
+                "Set TFTOOL_CACHE_DIR to a folder that you can write to.",
+            ) from error
+        with file:
+            waiting = False
+            while not _try_lock(file.fileno(), exclusive):
+                if not waiting:
+                    progress(Event("note", "Waiting for another tftool to finish with the cache"))
+                waiting = True
+                raise_if_cancelled()
+                time.sleep(0.05)
+            yield
+
+    @contextmanager
+    def in_use(self, progress: Progress = silent) -> Iterator[None]:
+        """Keeps `prune` out."""
+        with self.lock("use", exclusive=False, progress=progress):
+            yield
+
+    def find(self, kind: str, key: str) -> Path | None:
+        path = self.folder(kind) / key
+        if not path.exists():
+            return None
+        os.utime(path)
+        return path
+
+    @contextmanager
+    def scratch(self, *, keep: bool = False) -> Iterator[Path]:
+        """A temporary folder on the cache's file system, where hard links and renames reach."""
+        with temporary_folder(self.folder("runs"), keep=keep) as path:
+            yield path
+
+    def publish(self, draft: Path, kind: str, key: str) -> Path:
+        """Make a scratch folder an entry, unless another run has just made the same one."""
+        path = self.folder(kind) / key
+        try:
+            draft.rename(path)
+        except OSError:
+            if not path.exists():
+                raise
+        os.utime(path)
+        return path
+
+    def discard(self, path: Path) -> None:
+        with self.scratch() as bin_, suppress(FileNotFoundError):
+            path.rename(bin_ / "discarded")
+
+    def unpacked_wheels(self) -> list[Path]:
+        """The folders from which uv links files into venvs."""
+        return list(self._store.glob("uv/archive-*/*"))
+
+    def entries(self) -> list[Entry]:
+        """Everything that can be evicted, least recently used first."""
+        paths = [("unpacked", path) for path in self.unpacked_wheels()] + [
+            (path.parent.name, path)
+            for path in self._store.glob("[!.]*/*")
+            if path.is_dir() and not path.match("uv/archive-*")
+        ]
+        found = []
+        for kind, path in paths:
+            with suppress(FileNotFoundError):
+                found.append(Entry(kind, path, _size(path), path.stat().st_mtime))
+        return sorted(found, key=lambda entry: entry.last_used)
+
+    def prune(self, *, max_age: float, max_size: int, progress: Progress = silent) -> list[Entry]:
+        """Evict what was unused for `max_age` seconds, then more until the rest fits."""
+        with self.lock("use", exclusive=True, progress=progress):
+            entries = self.entries()
+            size = sum(entry.size for entry in entries)
+            evicted = []
+            for entry in entries:
+                if size > max_size or time.time() - entry.last_used >= max_age:
+                    self.discard(entry.path)
+                    size -= entry.size
+                    evicted.append(entry)
+            return evicted
+
+
+@contextmanager
+def temporary_folder(parent: Path | None = None, *, keep: bool = False) -> Iterator[Path]:
+    if keep:
+        yield Path(tempfile.mkdtemp(prefix="tftool-", dir=parent)).resolve()
+        return
+    # Unlike rmtree, this also removes what a test has made read-only.
+    folder = tempfile.TemporaryDirectory(prefix="tftool-", dir=parent, ignore_cleanup_errors=True)
+    try:
+        yield Path(folder.name).resolve()
+    finally:
+        try:
+            folder.cleanup()
+        finally:
+            shutil.rmtree(folder.name, ignore_errors=True)  # Ctrl-C may have cut the first short
+
+
+def file_system_time(folder: Path | None = None) -> int:
+    """Now in nanoseconds, by the clock that stamps files, which lags behind the system's."""
+    with tempfile.TemporaryFile(dir=folder) as file:
+        return os.fstat(file.fileno()).st_mtime_ns
+
+
+def _try_lock(descriptor: int, exclusive: bool) -> bool:
+    try:
+        fcntl.flock(descriptor, (fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _size(folder: Path) -> int:
+    return sum(
+        os.lstat(os.path.join(parent, name)).st_size
+        for parent, _, names in os.walk(folder)
+        for name in names
+    )

@@ -1,0 +1,145 @@
+"""Settings from `tftool.toml` or `[tool.tftool]`. Flags override them with `replace`."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import msgspec
+from msgspec import Meta, field
+from msgspec.structs import replace
+
+from tftool.errors import UsageError
+from tftool.text import suggest
+from tftool.units import parse_size
+
+Seconds = Annotated[float, Meta(gt=0)]
+
+
+class _Table(msgspec.Struct, frozen=True, rename="kebab"):
+    pass
+
+
+class BuildConfig(_Table, frozen=True):
+    command: tuple[str, ...] = ()
+    wheels: str = "dist/*.whl"
+    timeout: Seconds = 12 * 3600
+
+
+class AuditConfig(_Table, frozen=True):
+    max_size: dict[str, str | int] = field(default_factory=dict)
+
+
+class IndexConfig(_Table, frozen=True):
+    """Overrides the user's own settings for pip and uv."""
+
+    index_url: str | None = None
+    find_links: tuple[str, ...] = ()
+    no_index: bool = False
+
+
+class SmokeConfig(IndexConfig, frozen=True):
+    python: tuple[str, ...] = ()
+    with_: tuple[str, ...] = field(default=(), name="with")
+    extras: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    resolution: Literal["highest", "lowest-direct"] = "highest"
+    installer: Literal["uv", "pip"] = "uv"
+    env: dict[str, str] = field(default_factory=dict)
+    suites: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    filter: str | None = None
+    timeout: Seconds = 120
+    jobs: Annotated[int, Meta(ge=1)] | None = None
+    preload: tuple[str, ...] | None = None
+    fork: bool = True
+    network: bool = False
+    keep: bool = False
+
+
+class Waiver(_Table, frozen=True):
+    id: str
+    reason: str
+    subject: str = "*"
+
+    def __post_init__(self) -> None:
+        if not self.reason.strip():
+            raise ValueError("A waiver needs a reason")
+        if not re.fullmatch(r"(build|audit|install|smoke|diff|notes|diagram)\.[\w.-]+", self.id):
+            raise ValueError(f"{self.id!r} is not the id of a check, such as 'smoke.import'")
+
+
+class Config(_Table, frozen=True):
+    strict: bool = False
+    previous: str | None = None
+    build: BuildConfig = BuildConfig()
+    audit: AuditConfig = field(default_factory=AuditConfig)
+    smoke: SmokeConfig = field(default_factory=SmokeConfig)
+    waive: tuple[Waiver, ...] = ()
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The file's tables; none if it does not exist."""
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise UsageError(f"Cannot read {path}: {error}") from error
+
+
+def load_config(folder: Path) -> Config:
+    """The settings of the project in `folder`, with its paths made relative to ours."""
+    own, pyproject = folder / "tftool.toml", folder / "pyproject.toml"
+    tools = read_toml(pyproject).get("tool")
+    table = tools.get("tftool") if isinstance(tools, dict) else None
+    if table is not None and own.exists():
+        raise UsageError(
+            f"Both {own} and [tool.tftool] in {pyproject} configure tftool.", "Keep one of them."
+        )
+    source, table = (own, read_toml(own)) if table is None else (pyproject, table)
+    try:
+        _refuse_unknown_keys(table, Config, "")
+        config = msgspec.convert(table, Config)
+        for limit in config.audit.max_size.values():
+            parse_size(str(limit))
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{source}: {str(error).replace('`$.', '`')}") from error
+    except UsageError as error:
+        raise UsageError(f"{source}: {error}", error.hint) from error
+    return replace(config, smoke=_anchor_paths(config.smoke, folder))
+
+
+def _refuse_unknown_keys(value: object, kind: Any, where: str) -> None:
+    if isinstance(value, list) and get_origin(kind) is tuple:
+        for item in value:
+            _refuse_unknown_keys(item, get_args(kind)[0], where)
+    elif isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, _Table):
+        known = {entry.encode_name: entry.type for entry in msgspec.structs.fields(kind)}
+        for key, item in value.items():
+            if key not in known:
+                raise UsageError(f"unknown key {where + key!r}.", suggest(key, known))
+            _refuse_unknown_keys(item, known[key], f"{where}{key}.")
+
+
+def _anchor_paths(smoke: SmokeConfig, folder: Path) -> SmokeConfig:
+    def anchored(values: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(v if "://" in v else os.path.join(folder, v) for v in values)
+
+    def anchored_unless_name(values: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(os.path.join(folder, v) if _is_path(v, folder) else v for v in values)
+
+    return replace(
+        smoke,
+        constraints=anchored(smoke.constraints),
+        find_links=anchored(smoke.find_links),
+        python=anchored_unless_name(smoke.python),
+        with_=anchored_unless_name(smoke.with_),
+    )
+
+
+def _is_path(value: str, folder: Path) -> bool:
+    return ("/" in value or value.endswith(".whl")) and os.path.exists(folder / value)

@@ -1,0 +1,23 @@
+"""Errors that prevent a verdict. Each carries the exit code that the command line gives it."""
+
+
+class TftoolError(Exception):
+    """A problem with one clear message and, where there is one, the next step."""
+
+    exit_code: int
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.hint = hint
+
+
+class UsageError(TftoolError):
+    """The flags, the configuration or an input path are wrong."""
+
+    exit_code = 2
+
+
+class MachineError(TftoolError):
+    """This machine prevented a verdict. Trying again, or elsewhere, may work."""
+
+    exit_code = 3

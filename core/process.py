@@ -1,0 +1,182 @@
+"""The one subprocess runner: bounded output, a timeout, and no process left behind."""
+
+import os
+import re
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+from tftool.tasks import raise_if_cancelled
+
+Command = Sequence[str | Path]
+
+OUTPUT_LIMIT = 64 * 1024
+_TICK_SECONDS = 0.1
+_GRACE_SECONDS = 1.0
+
+
+class Tail:
+    """The end of a stream of any length."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+
+    def add(self, chunk: bytes) -> None:
+        self._kept += chunk
+        del self._kept[:-OUTPUT_LIMIT]
+
+    def __str__(self) -> str:
+        return self._kept.decode(errors="replace")
+
+
+@dataclass(frozen=True)
+class Finished:
+    """How a command ended. A negative status is the signal that killed it."""
+
+    status: int
+    output: str
+    seconds: float
+    timed_out: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0 and not self.timed_out
+
+
+class Child:
+    """A running command in a session of its own, with stdout and stderr in one pipe."""
+
+    def __init__(
+        self,
+        command: Command,
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
+        stdin: int = subprocess.DEVNULL,
+        pass_fds: Sequence[int] = (),
+    ) -> None:
+        self._started = time.monotonic()
+        self._popen = subprocess.Popen(
+            command,
+            env=env,
+            cwd=cwd,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=pass_fds,
+            start_new_session=True,
+        )
+        self.pid = self._popen.pid
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with self._popen:
+            self.stop()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def wait(self) -> int:
+        return self._popen.wait()
+
+    def output(self) -> Iterator[bytes]:
+        """Chunks until the command ends, with an empty one for each tick of silence.
+
+        The end is the command's own: a background process may hold the pipe open for ever.
+        """
+        assert self._popen.stdout
+        pipe = self._popen.stdout.fileno()
+        while self._popen.poll() is None:
+            raise_if_cancelled()
+            if not select.select([pipe], [], [], _TICK_SECONDS)[0]:
+                yield b""
+            elif chunk := os.read(pipe, OUTPUT_LIMIT):
+                yield chunk
+            else:
+                with suppress(subprocess.TimeoutExpired):
+                    self._popen.wait(_TICK_SECONDS)
+                yield b""
+        if select.select([pipe], [], [], 0)[0]:
+            yield os.read(pipe, 16 * OUTPUT_LIMIT)  # all that a pipe can hold
+
+    def reply(self, timeout: float, give_up: Callable[[], bool] = lambda: False) -> str | None:
+        """The rest of the first line with `reply: `, unless the command or the time ends first."""
+        tail = Tail()
+        for chunk in self.output():
+            tail.add(chunk)
+            if found := re.search(r"reply: (.*)\n", str(tail)):
+                return found[1]
+            if self.seconds > timeout or give_up():
+                break
+        return None
+
+    def finish(self, timeout: float, *, stop_with: int = signal.SIGTERM) -> Finished:
+        """Wait for the end, for at most `timeout` seconds from now."""
+        deadline = time.monotonic() + timeout
+        tail, timed_out = Tail(), False
+        for chunk in self.output():
+            tail.add(chunk)
+            if not timed_out and time.monotonic() > deadline and self._popen.poll() is None:
+                timed_out = True
+                self.stop(stop_with)
+        return Finished(self.wait(), str(tail), self.seconds, timed_out)
+
+    def descendants(self) -> list[psutil.Process]:
+        """The command's process tree, and the orphans that are still in its session."""
+        found = set()
+        with suppress(psutil.Error):
+            found.update(psutil.Process(self.pid).children(recursive=True))
+        for pid in psutil.pids():
+            with suppress(OSError, psutil.Error):
+                if pid != self.pid and os.getsid(pid) == self.pid:
+                    found.add(psutil.Process(pid))
+        return list(found)
+
+    def stop(self, first: int = signal.SIGTERM) -> None:
+        if self._popen.poll() is None:
+            stop_processes(self.descendants(), first)
+            self._popen.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self._popen.wait(_GRACE_SECONDS)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+
+
+def stop_processes(processes: Iterable[psutil.Process], first: int = signal.SIGTERM) -> None:
+    """Send `first`, wait a moment, then kill what is left."""
+    remaining = list(processes)
+    for signum in (first, signal.SIGKILL):
+        for process in remaining:
+            with suppress(psutil.Error):
+                process.send_signal(signum)
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while (remaining := list(filter(_is_alive, remaining))) and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def run(
+    command: Command,
+    *,
+    timeout: float,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+) -> Finished:
+    with Child(command, env=env, cwd=cwd) as child:
+        return child.finish(timeout)

@@ -1,0 +1,45 @@
+"""Work in threads that stops promptly when its caller fails or is interrupted."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_thread = threading.local()
+
+
+def cpu_count() -> int:
+    """The cores that this process may use."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def raise_if_cancelled() -> None:
+    """Called from every loop that waits or runs long."""
+    if any(flag.is_set() for flag in getattr(_thread, "flags", ())):
+        raise CancelledError
+
+
+@contextmanager
+def thread_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool whose work, and that of pools inside it, is cancelled when the block ends."""
+    cancelled = threading.Event()
+    flags = (*getattr(_thread, "flags", ()), cancelled)
+    pool = ThreadPoolExecutor(workers, initializer=lambda: setattr(_thread, "flags", flags))
+    try:
+        yield pool
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def in_parallel(
+    work: Callable[[Item], Outcome], items: Iterable[Item], workers: int
+) -> list[Outcome]:
+    with thread_pool(workers) as pool:
+        return list(pool.map(work, items))

@@ -1,0 +1,53 @@
+"""Making text from wheels, tests and tools fit to show."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+
+# The second branch is for a password with an unescaped slash.
+_CREDENTIALS = re.compile(r"(?<=://)(?:[^\s/]{1,4096}|[^\s/:]{1,256}:\S{1,256})@")
+_QUERY_SECRET = re.compile(
+    r"([?&][\w-]{0,40}(?:token|key|secret|password|signature|credential)=)[^\s&#'\"`)]+", re.I
+)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def redact(text: str) -> str:
+    """Hide the credentials in any URL."""
+    return _QUERY_SECRET.sub(r"\1****", _CREDENTIALS.sub("****@", text))
+
+
+def printable(text: str) -> str:
+    """Redact, drop colours, and spell out what a terminal would obey or XML would refuse."""
+    plain = redact(_COLOUR.sub("", text.replace("\r\n", "\n")))
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], plain)
+
+
+def last_lines(text: str, count: int = 40) -> str:
+    lines = text.strip("\n").rstrip().split("\n")
+    return "\n".join(lines if len(lines) <= count else ["[…]", *lines[-count:]])
+
+
+def shorten(text: str, limit: int = 300) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(items: Sequence[str], count: int = 3) -> str:
+    """The first few items, and how many more there are."""
+    rest = f" and {len(items) - count:,} more" if len(items) > count else ""
+    return ", ".join(items[:count]) + rest
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A hint that names the nearest valid choice, or all of them if none is near."""
+    choices = sorted(choices)
+    if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(choices)}." if choices else ""

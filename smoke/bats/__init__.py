@@ -1,0 +1,1 @@
+"""Running bats-core and drawing a verdict from it that can be trusted."""

@@ -1,0 +1,80 @@
+"""Reading `.bats` files without running them: their tests, and assertions that cannot fail."""
+
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from tftool import process
+from tftool.errors import UsageError
+from tftool.results import Result, Status
+
+_TEST = re.compile(r"\s*@test\s+(.*\S)\s+\{.*|.*?([^\s()]+)\s*\(?\)?\s+\{\s+#\s*@test\s*")
+_TAGS = re.compile(r"\s*#\s*bats\s+(test|file)_tags=(.*)")
+_HERE_DOCUMENT = re.compile(r"(?<!<)<<-?\s*['\"\\]?([A-Za-z_]\w*)")
+_LONGEST_LINE = 2000
+
+
+@dataclass(frozen=True)
+class Test:
+    title: str
+    tags: frozenset[str] = frozenset()
+
+
+def read_lines(path: Path) -> list[str]:
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def declared_tests(path: Path) -> list[Test]:
+    """Those written out in the file. One that a loop generates is known only when bats runs."""
+    tests, tags = [], {"file": "", "test": ""}
+    for line in read_lines(path):
+        if directive := _TAGS.fullmatch(line):
+            tags[directive[1]] = directive[2]
+        elif "@test" in line and len(line) < _LONGEST_LINE and (test := _TEST.fullmatch(line)):
+            quoted = re.sub(r"^['\"]|['\"]$", "", test[1] or test[2])
+            title = re.sub(r'\\([$`"\\])', r"\1", quoted)
+            tests.append(Test(title, frozenset(re.findall(r"[^\s,]+", ",".join(tags.values())))))
+            tags["test"] = ""
+    return tests
+
+
+def toothless_assertions(path: Path) -> Iterator[Result]:
+    """`set -e` ignores `! command`, and before bash 4.1 `[[ ]]`, unless it ends the test."""
+    commands = list(_commands(read_lines(path)))
+    for (number, line), (_, following) in pairwise(commands):
+        if following.startswith("}") or re.search(r"\|\||&&|\\$", re.sub(r"\[\[.*\]\]", "", line)):
+            continue
+        if line.startswith("! "):
+            fix = "Write `run ! command`, or add `|| false`."
+        elif line.startswith(("[[ ", "(( ")) and _bash_version() < (4, 1):
+            fix = "This bash is older than 4.1: add `|| false`."
+        else:
+            continue
+        message = f"Line {number} can never fail its test."
+        yield Result("smoke.assertion", f"{path.name}: {line}", Status.WARN, message, fix)
+
+
+def _commands(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """The numbered lines that start a command."""
+    terminator, continued = None, False
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if terminator:
+            terminator = None if line == terminator else terminator
+        elif line and not line.startswith("#"):
+            if not continued:
+                yield number, line
+            continued = line.endswith(("\\", "&&", "||", "|"))
+            here = _HERE_DOCUMENT.search(line)
+            terminator = here[1] if here else None
+
+
+@functools.cache
+def _bash_version() -> tuple[int, ...]:
+    script = 'echo "${BASH_VERSINFO[0]} ${BASH_VERSINFO[1]}"'
+    return tuple(map(int, process.run(["bash", "-c", script], timeout=30).output.split()[-2:]))

@@ -1,0 +1,100 @@
+"""Following bats' extended TAP stream, in which a test's own output on fd 3 may be mixed."""
+
+import re
+import time
+from dataclasses import dataclass, field
+
+from tftool.process import Tail
+from tftool.results import Status
+
+_LONGEST_LINE = 4096
+_PLAN = re.compile(r"1\.\.(\d{1,9})")
+_BEGIN = re.compile(r"begin (\d{1,9}) (.*)")
+_END = re.compile(r"(not )?ok (\d{1,9}) .* in (\d{1,12})ms( # (skip|timeout) ?(.*))?$")
+_HOOK_FAILED = re.compile(
+    r"not ok \d+ (?:(setup_file|teardown_file|source|unknown internal) failed"
+    r"|(setup_suite|teardown_suite|bats-gather-tests))$"
+)
+
+
+@dataclass
+class Case:
+    """A test, or a hook such as `setup_file` that failed. It has no status while it runs."""
+
+    title: str
+    file: str
+    status: Status | None = None
+    message: str = ""
+    seconds: float = 0.0
+    output: Tail = field(default_factory=Tail)
+    ending: bytes = b""
+    """The end of an output that was too long to let bats quote it."""
+
+
+class Transcript:
+    def __init__(self, files: list[str]) -> None:
+        self.planned: int | None = None
+        self.tests: dict[int, Case] = {}
+        self.hooks: list[Case] = []
+        self.file = files[0]
+        self.latest: Case | None = None
+        self.loose_output = Tail()
+        self.miscounted = False
+        """Bats fails a run in which output on fd 3 looked like a result, or hid one."""
+        self.last_event = time.monotonic()
+        self._files = files
+        self._unfinished_line = b""
+
+    @property
+    def running(self) -> Case | None:
+        return self.latest if self.latest and self.latest.status is None else None
+
+    def feed(self, chunk: bytes) -> None:
+        *lines, rest = (self._unfinished_line + chunk).split(b"\n")
+        self._unfinished_line = rest[-_LONGEST_LINE:]
+        for raw in lines:
+            line = raw[-_LONGEST_LINE:].decode(errors="replace")
+            # Bats quotes a failed test's output, which must not be taken for events.
+            is_quoted = raw.startswith(b"#") and not self.running
+            if not is_quoted and self._take_event(line):
+                self.last_event = time.monotonic()
+            elif line.startswith("# bats warning: Executed "):
+                self.miscounted = True
+            elif not line.startswith("# tags: "):
+                is_wanted = self.latest and self.latest.status in (None, Status.FAIL)
+                output = self.latest.output if self.latest and is_wanted else self.loose_output
+                output.add(re.sub(r"^# ?", "", line).encode() + b"\n")
+
+    def _take_event(self, line: str) -> bool:
+        if self.planned is None and (plan := _PLAN.fullmatch(line)):
+            self.planned = int(plan[1])
+        elif line.startswith("suite ") and line[6:] in self._files:
+            self.file = line[6:]
+        elif (end := _END.search(line)) and int(end[2]) in self.tests:
+            self._end(self.tests[int(end[2])], end)
+        elif (begin := _BEGIN.search(line)) and self._may_begin(int(begin[1]), begin.start()):
+            self.latest = self.tests[int(begin[1])] = Case(begin[2], self.file)
+        elif (hook := _HOOK_FAILED.search(line)) and not self.running:
+            self.latest = Case(hook[1] or hook[2], self.file, Status.FAIL)
+            self.hooks.append(self.latest)
+        else:
+            return False
+        return True
+
+    def _may_begin(self, number: int, column: int) -> bool:
+        """A retry repeats a number, but only that of a test which has no result yet."""
+        earlier = self.tests.get(number)
+        is_open = 0 < number <= (self.planned or 0) and not (earlier and earlier.status)
+        return is_open and (column == 0 or not self.running)
+
+    def _end(self, case: Case, line: re.Match[str]) -> None:
+        self.latest, case.seconds = case, int(line[3]) / 1000
+        if case.status is Status.FAIL:
+            return
+        if line[1]:
+            case.status = Status.FAIL
+            case.message = f"Timed out {line[6]}" if line[5] == "timeout" else ""
+        elif line[5] == "skip":
+            case.status, case.message = Status.SKIP, line[6] or "The test gives no reason."
+        else:
+            case.status = Status.PASS

@@ -1,0 +1,139 @@
+"""Keeping a bats run within its time, memory and disk, which bats cannot do for itself."""
+
+import os
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from tftool.process import OUTPUT_LIMIT, Child, stop_processes
+from tftool.results import Status
+from tftool.smoke.bats.transcript import Case, Transcript
+from tftool.smoke.causes import timed_out
+from tftool.units import format_size
+
+MAX_SHELL_MEMORY = 256 * 1024**2
+
+_PATIENCE_SECONDS = 0.2
+# Listing the tests and starting a shell take time that a short timeout was not meant to cover.
+_SHORTEST_HOOK_TIMEOUT = 5.0
+
+
+class Watchdog:
+    def __init__(self, child: Child, transcript: Transcript, folder: Path, timeout: float) -> None:
+        self._child, self._transcript, self._folder = child, transcript, folder
+        self._timeout = timeout
+        self._last_look = 0.0
+
+    def look(self) -> None:
+        now = time.monotonic()
+        quiet = now - self._transcript.last_event
+        if min(quiet, now - self._last_look) < _PATIENCE_SECONDS:
+            return
+        self._last_look = now
+        self._trim_logs()
+        processes = {process: _program(process) for process in self._child.descendants()}
+        running = self._transcript.running
+        limit = self._timeout if running else max(self._timeout, _SHORTEST_HOOK_TIMEOUT)
+        if quiet > limit:
+            self._stop(processes, timed_out(limit))
+        elif any(name and _memory(p) > MAX_SHELL_MEMORY for p, name in processes.items()):
+            self._stop(processes, f"Captured more than {format_size(MAX_SHELL_MEMORY)} of output")
+        elif not running and self._transcript.planned is not None:
+            _release_stream(processes)
+
+    def _stop(self, processes: dict[psutil.Process, str], message: str) -> None:
+        transcript = self._transcript
+        case = transcript.running
+        shells = [p for p, name in processes.items() if name == "bats-exec-test" and _is_test(p)]
+        if case and shells:
+            # Only this test's processes, so the file's servers and remaining tests go on.
+            victims = [p for p in processes if _birth(p) >= _birth(shells[0])]
+        else:
+            victims = list(processes)
+        if not case:
+            case = Case("teardown_file" if transcript.tests else "setup_file", transcript.file)
+            transcript.hooks.append(case)
+        case.status, case.message = Status.FAIL, message
+        case.seconds = time.monotonic() - transcript.last_event
+        # Shells wait meanwhile. SIGABRT has Python print the stack at which it hangs.
+        shells = [p for p in victims if processes[p]]
+        _send(shells, signal.SIGSTOP)
+        stop_processes([p for p in victims if not processes[p]], signal.SIGABRT)
+        for log in self._logs():
+            case.output.add(_empty(log))
+        _send(shells, signal.SIGTERM)  # bats runs `teardown` on the way out
+        stop_processes(shells, signal.SIGCONT)
+        transcript.last_event = time.monotonic()
+
+    def _logs(self) -> list[Path]:
+        """The files in which bats gathers what tests and hooks print."""
+        patterns = ("*.out", "file/*.out", "test/*.out")
+        return [log for pattern in patterns for log in self._folder.glob(pattern)]
+
+    def _trim_logs(self) -> None:
+        for log in self._logs():
+            with suppress(FileNotFoundError):
+                if log.stat().st_size > 4 * OUTPUT_LIMIT:
+                    end, latest = _empty(log), self._transcript.latest
+                    if latest and latest.status is Status.FAIL and log.parent.name == "test":
+                        latest.ending = end  # bats is quoting it now
+                    else:
+                        with log.open("ab") as file:
+                            file.write(end)
+
+
+def _release_stream(processes: dict[psutil.Process, str]) -> None:
+    """After the last test, bats waits for any background process that holds its fd 3."""
+    pipeline = [p for p, name in processes.items() if name == "bats" or "-format-" in name]
+    with suppress(psutil.Error):
+        children = [child for process in pipeline for child in process.children()]
+        if pipeline and not any(_program(child) == "bats-exec-suite" for child in children):
+            stop_processes(set(processes) - {*pipeline, *children})
+
+
+def _program(process: psutil.Process) -> str:
+    """Which of bats' own scripts the process runs, if any."""
+    with suppress(psutil.Error):
+        for word in process.cmdline()[:3]:
+            if "/bats-core/bats" in word:
+                return os.path.basename(word)
+    return ""
+
+
+def _is_test(process: psutil.Process) -> bool:
+    """The test's shell itself, and not a subshell that an earlier test left behind."""
+    with suppress(psutil.Error):
+        parent = process.parent()
+        return bool(parent and _program(parent) == "bats-exec-file")
+    return False
+
+
+def _birth(process: psutil.Process) -> tuple[float, int]:
+    with suppress(psutil.Error):
+        return process.create_time(), process.pid
+    return 0, 0
+
+
+def _memory(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        return int(process.memory_info().rss)
+    return 0
+
+
+def _send(processes: list[psutil.Process], signum: int) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.send_signal(signum)
+
+
+def _empty(log: Path) -> bytes:
+    """Empty the file, and return how it ended."""
+    with suppress(FileNotFoundError), log.open("r+b") as file:
+        file.seek(max(0, log.stat().st_size - OUTPUT_LIMIT // 8))
+        end = file.read(OUTPUT_LIMIT // 8)
+        file.truncate(0)
+        return end
+    return b""

@@ -1,0 +1,42 @@
+"""Picking the cause of a failure out of what a process printed."""
+
+import re
+import signal
+
+from tftool.process import Finished
+from tftool.text import shorten
+
+_FATAL_SIGNALS = {
+    "Segmentation fault": "SIGSEGV",
+    "Aborted": "SIGABRT",
+    "Bus error": "SIGBUS",
+    "Illegal instruction": "SIGILL",
+    "Floating point exception": "SIGFPE",
+    "Floating-point exception": "SIGFPE",
+}
+# The first line that is not indented after a frame of a traceback.
+_EXCEPTION = re.compile(r'^  File ".*\n(?:  .*\n){0,20}([A-Za-z_][\w.<>]*(?::.*)?)$', re.MULTILINE)
+
+
+def signal_name(number: int) -> str:
+    return signal.Signals(number).name if number in list(signal.Signals) else f"signal {number}"
+
+
+def python_failure(output: str) -> str | None:
+    """The crash or the last uncaught exception, if the output shows one."""
+    if fatal := re.findall(r"Fatal Python error: (.*)", output):
+        return f"Crashed with {_FATAL_SIGNALS.get(fatal[0].strip(), fatal[0])}"
+    exceptions = _EXCEPTION.findall(output)
+    return shorten(exceptions[-1].strip()) if exceptions else None
+
+
+def timed_out(seconds: float) -> str:
+    return f"Timed out after {seconds:g} s"
+
+
+def cause_of(done: Finished, timeout: float) -> str:
+    if done.timed_out:
+        return timed_out(timeout)
+    if done.status < 0:
+        return f"Crashed with {signal_name(-done.status)}"
+    return python_failure(done.output) or f"Python exited with status {done.status}"

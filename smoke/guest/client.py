@@ -1,0 +1,53 @@
+"""The `py` command: has the fork server do what `python` would, and stands in for the process."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import sys
+from contextlib import suppress
+
+from .reaping import exit_like
+from .request import FORWARDED, FRESH, MAX_DESCRIPTORS, Request
+
+
+def main() -> None:
+    request = Request.of_this_process()
+    try:
+        connection = _send(request)
+    except OSError:
+        reply = FRESH
+    else:
+        reply = _await_reply(connection, request)
+    if reply == FRESH:
+        os.execv(sys.executable, [sys.executable, *request.arguments])
+    exit_like(int(reply) if reply else -signal.SIGKILL)
+
+
+def _send(request: Request) -> socket.socket:
+    if request.descriptors[:3] != [0, 1, 2] or max(request.descriptors) >= MAX_DESCRIPTORS:
+        raise OSError("these descriptors cannot be passed on")
+    folder = os.open(".", os.O_RDONLY)
+    connection = socket.socket(socket.AF_UNIX)
+    # By a relative name, because a socket's path is limited to about 100 bytes.
+    os.chdir(os.path.dirname(__file__))
+    try:
+        connection.connect("socket")
+    finally:
+        os.fchdir(folder)
+    request.send(connection, folder)
+    return connection
+
+
+def _await_reply(connection: socket.socket, request: Request) -> bytes:
+    def forward(signum: int, frame: object) -> None:
+        with suppress(OSError):
+            connection.send(bytes([signum]))
+
+    for signum in FORWARDED:
+        if signum not in request.ignored_signals:
+            signal.signal(signum, forward)
+    with suppress(ConnectionError):
+        return connection.recv(16)
+    return b""

@@ -1,0 +1,162 @@
+"""Where tests run: a temporary folder and HOME, few variables, and only loopback."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tftool.cache import temporary_folder
+from tftool.config import SmokeConfig
+from tftool.process import Child, Command, Finished
+from tftool.results import Result, Status
+from tftool.wheels.venv import Venv
+from tftool.wheels.wheel import Wheel
+
+_INHERITED = re.compile(
+    r"LANG|LC_\w+|TZ|USER|LOGNAME|CC|CXX|SDKROOT|DEVELOPER_DIR|(DY)?LD_LIBRARY_PATH|BATS_LIB_PATH"
+    r"|(CUDA|NVIDIA|HIP|ROCR)_VISIBLE_DEVICES|CUDA_(HOME|PATH)|OPENBLAS_(CORETYPE|L2_SIZE)"
+    r"|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE"
+)
+_INHERITED_WITH_NETWORK = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
+
+_PY = """#!/bin/sh
+if [ "${{1-}}" = --fresh ]; then
+  shift
+elif [ "${{TFTOOL_FORK-}}" = 1 ]; then
+  exec {client} "$@"
+fi
+exec {python} "$@"
+"""
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    root: Path
+    venv: Venv
+    wheel: Wheel
+    env: dict[str, str]
+    timeout: float
+    namespaces: tuple[int, ...] = ()
+
+    @property
+    def guest(self) -> Path:
+        """The copy of `tftool.smoke.guest`."""
+        return self.root / "lib/_tftool"
+
+    @property
+    def forks(self) -> bool:
+        return self.env["TFTOOL_FORK"] == "1"
+
+    def forking(self, on: bool) -> "Sandbox":
+        return replace(self, env=self.env | {"TFTOOL_FORK": str(int(on))})
+
+    def launch(self, module: str) -> list[str]:
+        """Python's arguments that call a guest module's `main` and leave `sys.path` as it was."""
+        find = f"import sys; sys.path.insert(0, {str(self.guest.parent)!a})"
+        return ["-c", f"{find}; from _tftool.{module} import main; del sys.path[0]; main()"]
+
+    def start(self, command: Command, **env: str) -> Child:
+        """Start a command in a working folder of its own."""
+        keeper = [sys.executable, "-I", "-S", *self.launch("keeper")]
+        return Child(
+            [*keeper, " ".join(map(str, self.namespaces)), *command],
+            env=self.env | env,
+            cwd=self.new_folder(),
+            stdin=subprocess.PIPE,
+            pass_fds=self.namespaces,
+        )
+
+    def py(self, *arguments: str | Path, timeout: float | None = None) -> Finished:
+        with self.start([self.root / "bin/py", *arguments]) as child:
+            # SIGABRT has Python print the stack at which it hangs.
+            return child.finish(timeout or self.timeout, stop_with=signal.SIGABRT)
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.root / "work"))
+
+    def scrub(self, text: str) -> str:
+        """Take out the paths that will be gone when the text is read."""
+        text = text.replace(f"{self.venv.site_packages}/", "")
+        return text.replace(str(self.venv.root), "$TFTOOL_VENV").replace(str(self.root), "$SANDBOX")
+
+
+@contextmanager
+def open_sandbox(venv: Venv, wheel: Wheel, config: SmokeConfig) -> Iterator[tuple[Sandbox, Result]]:
+    """The sandbox, and a result that says whether it is cut off from the network."""
+    with temporary_folder(keep=config.keep) as root, ExitStack() as cleanup:
+        env = _environment(root, venv, wheel, config)
+        sandbox = Sandbox(root, venv, wheel, env, config.timeout)
+        _furnish(sandbox)
+        try:
+            namespaces = _create_namespaces(sandbox, config, cleanup)
+            status, message = Status.PASS, "Tests see only loopback."
+        except OSError as error:
+            namespaces, status, message = (), Status.SKIP, f"Tests can reach the network: {error}."
+        yield (
+            replace(sandbox, namespaces=namespaces),
+            Result("smoke.isolation", "network", status, message),
+        )
+
+
+def _environment(root: Path, venv: Venv, wheel: Wheel, config: SmokeConfig) -> dict[str, str]:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if _INHERITED.fullmatch(name)
+        or (config.network and _INHERITED_WITH_NETWORK.fullmatch(name))
+    }
+    path = config.env.get("PATH") or os.environ.get("PATH", os.defpath)
+    return {
+        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        **inherited,
+        "HOME": str(root / "home"),
+        "TMPDIR": str(root / "tmp"),
+        "TERM": "dumb",
+        "PYTHONFAULTHANDLER": "1",
+        **config.env,
+        "PATH": os.pathsep.join([str(venv.bin), str(root / "bin"), path]),
+        "VIRTUAL_ENV": str(venv.root),
+        "TF_WHEEL": str(wheel.path),
+        "TFTOOL_WHEEL": str(wheel.path),
+        "TFTOOL_VENV": str(venv.root),
+        "TFTOOL_NAME": wheel.name,
+        "TFTOOL_VERSION": str(wheel.version),
+        "TFTOOL_FORK": "0",
+    }
+
+
+def _furnish(sandbox: Sandbox) -> None:
+    for name in ("bin", "home", "tmp", "work"):
+        (sandbox.root / name).mkdir()
+    sandbox.guest.mkdir(parents=True)
+    for module in Path(__file__).with_name("guest").glob("*.py"):
+        shutil.copyfile(module, sandbox.guest / module.name)
+    python = str(sandbox.venv.python)
+    client = shlex.join([python, "-I", "-S", *sandbox.launch("client")])
+    py = sandbox.root / "bin/py"
+    py.write_bytes(os.fsencode(_PY.format(client=client, python=shlex.quote(python))))
+    py.chmod(0o755)
+
+
+def _create_namespaces(
+    sandbox: Sandbox, config: SmokeConfig, cleanup: ExitStack
+) -> tuple[int, ...]:
+    if config.network:
+        raise OSError("it was asked for")
+    if sys.platform != "linux":
+        raise OSError("only Linux has network namespaces")
+    command = [sys.executable, "-I", "-S", *sandbox.launch("network")]
+    with Child(command, env=sandbox.env, stdin=subprocess.PIPE) as holder:
+        reply = holder.reply(timeout=30) or "no reply"
+        if not reply.endswith("net"):
+            raise OSError(f"this system does not permit a network namespace ({reply})")
+        paths = [Path(f"/proc/{holder.pid}/ns", kind) for kind in reply.split()]
+        return tuple(cleanup.enter_context(path.open("rb")).fileno() for path in paths)

@@ -1,0 +1,64 @@
+"""One wheel on one Python: install it in a new venv and test it there."""
+
+import time
+from pathlib import Path
+
+from tftool.config import SmokeConfig
+from tftool.progress import Event, step
+from tftool.results import CheckFailedError, Result, Status
+from tftool.smoke.anywheel.context import Context
+from tftool.smoke.bats.install import find_bats
+from tftool.smoke.plan import Plan
+from tftool.smoke.repeat import Repeat
+from tftool.smoke.runner import Runner
+from tftool.smoke.sandbox import open_sandbox
+from tftool.tasks import thread_pool
+from tftool.text import last_lines, some
+from tftool.wheels.bytecode import save_bytecode
+from tftool.wheels.install import install
+from tftool.wheels.interpreters import Interpreter
+from tftool.wheels.seals import changed_files
+from tftool.wheels.tools import Tools
+from tftool.wheels.venv import Venv
+from tftool.wheels.wheel import Wheel
+
+
+def run_trial(
+    wheel: Wheel, interpreter: Interpreter, plan: Plan, repeat: Repeat, tools: Tools
+) -> list[Result]:
+    config = repeat.config
+    with tools.cache.scratch(keep=config.keep) as scratch, thread_pool(1) as pool:
+        needs_bats = not all(job.check for job in plan.jobs)
+        bats = pool.submit(lambda: find_bats(tools.cache, tools.progress) if needs_bats else None)
+        try:
+            venv, installed = _install(wheel, interpreter, scratch / "venv", config, tools)
+        except CheckFailedError as failure:
+            return [failure.result]
+        with open_sandbox(venv, wheel, config) as (sandbox, isolation):
+            tested = Runner(plan, Context(sandbox, config, tools), bats.result(), repeat).run()
+            if config.keep:
+                kept = f"Kept the venv in {venv.root} and the tests' files in {sandbox.root}"
+                tools.progress(Event("note", kept))
+        changes = _report_changes(venv)
+        if config.installer == "uv":
+            save_bytecode(venv, tools.cache)
+    return [installed, isolation, *plan.remarks, *tested, *changes]
+
+
+def _install(
+    wheel: Wheel, interpreter: Interpreter, root: Path, config: SmokeConfig, tools: Tools
+) -> tuple[Venv, Result]:
+    start = time.monotonic()
+    with step(tools.progress, f"Install {wheel.name} {wheel.version} on {interpreter.label}"):
+        venv = install(wheel, interpreter, root, config, tools)
+    message, seconds = f"Installed with {config.installer}.", time.monotonic() - start
+    return venv, Result("install.wheel", wheel.name, Status.PASS, message, seconds=seconds)
+
+
+def _report_changes(venv: Venv) -> list[Result]:
+    if not (changed := changed_files(venv)):
+        return []
+    message = f"Installed files were changed while the tests ran: {some(changed)}."
+    hint = "Later tests saw the change. Write to $BATS_TEST_TMPDIR instead."
+    detail = last_lines("\n".join(changed))
+    return [Result("smoke.modified", "site-packages", Status.WARN, message, hint, detail)]

@@ -1,0 +1,1 @@
+"""Find, build, read and install distributions."""

@@ -1,0 +1,139 @@
+"""Building wheels: source to sdist to wheel, or the project's own command."""
+
+import glob
+import os
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from tftool import process
+from tftool.cache import file_system_time
+from tftool.config import BuildConfig, read_toml
+from tftool.errors import MachineError
+from tftool.progress import step
+from tftool.results import CheckFailedError, Result, Status
+from tftool.text import last_lines, shorten
+from tftool.wheels.interpreters import Interpreter
+from tftool.wheels.tools import Tools
+from tftool.wheels.wheel import project_name
+
+_HINTS = {
+    "sdist": "The log shows what the build backend objects to.",
+    "wheel": "The wheel is built from the sdist: if the log names a missing file, add it there.",
+}
+
+
+@dataclass(frozen=True)
+class Built:
+    wheels: tuple[Path, ...]
+    results: tuple[Result, ...]
+    sdist: Path | None = None
+
+
+def build(
+    source: Path, output: Path, interpreter: Interpreter, config: BuildConfig, tools: Tools
+) -> Built:
+    """Build a project folder or an sdist. `output` must be empty."""
+    source = source.resolve()
+    is_project = source.is_dir()
+    subject = (declared_name(source) or source.name) if is_project else project_name(source)
+    env = _source_date(source) if is_project else {}
+    if is_project and config.command:
+        with step(tools.progress, f"Build with {config.command[0]}"):
+            return _run_command(source, config, env)
+
+    def make(kind: str, origin: Path) -> tuple[Path, Result]:
+        with step(tools.progress, f"Build the {kind} of {subject}"):
+            done = tools.uv_with_index(
+                *("build", f"--{kind}", "--no-sources", "--no-create-gitignore", "--force-pep517"),
+                *("--python", interpreter.path, "--out-dir", output / kind, origin),
+                env=env,
+                timeout=config.timeout,
+            )
+            if not done.ok:
+                raise _failure(f"build.{kind}", subject, f"Building the {kind}", done, _HINTS[kind])
+        [made] = (output / kind).iterdir()
+        return made, Result(f"build.{kind}", subject, Status.PASS, made.name, seconds=done.seconds)
+
+    if not is_project:
+        wheel, result = make("wheel", source)
+        return Built((wheel,), (result,))
+    sdist, first = make("sdist", source)
+    wheel, second = make("wheel", sdist)
+    return Built((wheel,), (first, second), sdist)
+
+
+def declared_name(project: Path) -> str | None:
+    table = read_toml(project / "pyproject.toml").get("project")
+    return canonicalize_name(str(table["name"])) if table and "name" in table else None
+
+
+def _source_date(project: Path) -> dict[str, str]:
+    """The last commit's time, which makes the build reproducible."""
+    if "SOURCE_DATE_EPOCH" in os.environ or not shutil.which("git"):
+        return {}
+    log = ["git", "log", "-1", "--no-show-signature", "--format=%ct"]
+    time = process.run(log, cwd=project, timeout=60).output.strip()
+    return {"SOURCE_DATE_EPOCH": time} if time.isdigit() else {}
+
+
+def _run_command(project: Path, config: BuildConfig, env: dict[str, str]) -> Built:
+    program = config.command[0]
+    before, started = _matching(project, config.wheels), file_system_time()
+    try:
+        done = process.run(
+            config.command, cwd=project, env={**os.environ, **env}, timeout=config.timeout
+        )
+    except OSError as error:
+        raise MachineError(
+            f"Cannot run the build command {program!r}: {error.strerror}.",
+            "Install it, or correct `command` under [tool.tftool.build].",
+        ) from error
+    if not done.ok:
+        raise _failure("build.command", program, "The build command", done)
+    # The change time, since a reproducible build backdates the modification time.
+    after = _matching(project, config.wheels)
+    wheels = [
+        path
+        for path, changed in after.items()
+        if changed >= started and changed != before.get(path)
+    ]
+    if not wheels:
+        older = f" The {len(after)} there are older than its start." if after else ""
+        raise CheckFailedError(
+            "build.command",
+            program,
+            f"The build command made no wheel that matches {config.wheels}.{older}",
+            "Set `wheels` under [tool.tftool.build] to where it writes them.",
+            last_lines(done.output),
+        )
+    names = ", ".join(wheel.name for wheel in wheels)
+    result = Result("build.command", program, Status.PASS, names, seconds=done.seconds)
+    return Built(tuple(wheels), (result,))
+
+
+def _matching(project: Path, pattern: str) -> dict[Path, int]:
+    """The wheels that match, with their change times. A link adds nothing to its target."""
+    found = {}
+    for name in sorted(glob.glob(pattern, root_dir=project, recursive=True)):
+        with suppress(OSError):
+            if name.endswith(".whl"):
+                found[(project / name).resolve()] = (project / name).stat().st_ctime_ns
+    return found
+
+
+def _failure(
+    id: str, subject: str, what: str, done: process.Finished, hint: str = ""
+) -> CheckFailedError:
+    causes = re.findall(r"^\s*([\w.]*(?:Error|Exception): .*)", done.output, re.MULTILINE)
+    if done.timed_out:
+        message = f"{what} timed out after {done.seconds:.0f} s."
+    elif causes:
+        message = f"{what} failed: {shorten(causes[-1])}"
+    else:
+        message = f"{what} failed with exit status {done.status}."
+    return CheckFailedError(id, subject, message, hint, last_lines(done.output))

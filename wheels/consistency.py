@@ -1,0 +1,57 @@
+"""Whether what is installed satisfies the wheel. Unlike `pip check`, this follows extras."""
+
+from collections.abc import Iterator, Sequence
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from tftool.results import Result, Status
+from tftool.text import plural
+from tftool.wheels.venv import Venv
+
+_ID = "install.dependencies"
+
+
+def check_dependencies(venv: Venv, name: str, extras: Sequence[str]) -> list[Result]:
+    problems = list(dict.fromkeys(_problems(venv, name, extras)))
+    others = [d for d in venv.distributions.values() if d.name != name]
+    pins = "\n".join(f"{other.name}=={other.metadata.get('version')}" for other in others)
+    message = f"Consistent with {plural(len(others), 'other package')}."
+    return problems or [Result(_ID, name, Status.PASS, message, detail=pins)]
+
+
+def _problems(venv: Venv, root: str, root_extras: Sequence[str]) -> Iterator[Result]:
+    pending, seen = [(root, frozenset(root_extras))], set()
+    while pending:
+        name, extras = entry = pending.pop()
+        if entry in seen or name not in venv.distributions:
+            continue
+        seen.add(entry)
+        for text in venv.distributions[name].metadata.get("requires_dist", []):
+            try:
+                requirement = Requirement(text)
+            except InvalidRequirement:
+                # Of a dependency, pip would choose another release.
+                status = Status.FAIL if name == root else Status.WARN
+                message = f"{name} has a requirement that uv accepts and pip refuses: {text}"
+                yield Result(_ID, text, status, message, "Write it as PEP 508 specifies.")
+                continue
+            if venv.interpreter.needs(requirement, extras):
+                yield from _unmet(venv, name, requirement)
+                pending.append((canonicalize_name(requirement.name), frozenset(requirement.extras)))
+
+
+def _unmet(venv: Venv, requirer: str, requirement: Requirement) -> Iterator[Result]:
+    name = canonicalize_name(requirement.name)
+    needs = f"{requirer} requires {requirement}"
+    if name not in venv.distributions:
+        yield Result(_ID, name, Status.FAIL, f"{needs}, which is not installed.")
+        return
+    metadata = venv.distributions[name].metadata
+    version = metadata.get("version", "")
+    if not requirement.specifier.contains(version, prereleases=True):
+        yield Result(_ID, name, Status.FAIL, f"{needs}, but {version} is installed.")
+    provided = set(map(canonicalize_name, metadata.get("provides_extra", [])))
+    for extra in sorted(set(map(canonicalize_name, requirement.extras)) - provided):
+        message = f"{needs}, but {name} {version} has no such extra."
+        yield Result(_ID, f"{name}[{extra}]", Status.WARN, message, "Correct or drop the extra.")

@@ -1,0 +1,142 @@
+"""Fetching the release that a requirement names."""
+
+import hashlib
+import logging
+import os
+import ssl
+from pathlib import Path
+
+import httpx2
+from packaging.requirements import Requirement
+from packaging.tags import Tag
+from unearth import Link, PackageFinder, TargetPython
+from unearth.auth import MultiDomainBasicAuth
+from unearth.fetchers import PyPIClient
+
+from tftool.errors import MachineError, UsageError
+from tftool.progress import step
+from tftool.results import CheckFailedError
+from tftool.tasks import raise_if_cancelled
+from tftool.text import some
+from tftool.wheels.index import Index
+from tftool.wheels.interpreters import Interpreter
+from tftool.wheels.snapshots import entry_key
+from tftool.wheels.tools import Tools, unreachable
+
+# unearth warns of every index that lacks a project, which is normal with several.
+logging.getLogger("unearth").addHandler(logging.NullHandler())
+
+
+def download(requirement: Requirement, interpreter: Interpreter, tools: Tools) -> Path:
+    """The best wheel, or else the sdist, as a file in the cache or on this machine."""
+    try:
+        with _client(tools.index) as client:
+            link = _best_link(requirement, interpreter, client, tools.index)
+            return link.file_path if link.is_file else _fetch(link, client, tools)
+    except httpx2.HTTPError as error:
+        raise unreachable(f"{error.request.url}: {error}") from error
+
+
+def _client(index: Index) -> PyPIClient:
+    verify: ssl.SSLContext | bool = True
+    if index.certificates or index.client_certificate:
+        try:
+            is_folder = index.certificates and os.path.isdir(index.certificates)
+            verify = ssl.create_default_context(
+                cafile=None if is_folder else index.certificates,
+                capath=index.certificates if is_folder else None,
+            )
+            if index.client_certificate:
+                verify.load_cert_chain(index.client_certificate)
+        except OSError as error:
+            files = " or ".join(filter(None, [index.certificates, index.client_certificate]))
+            raise MachineError(f"Cannot load the certificates in {files}: {error}") from error
+    client = PyPIClient(
+        trusted_hosts=index.trusted_hosts,
+        verify=verify,
+        proxy=index.proxy,
+        timeout=60,
+        follow_redirects=True,
+    )
+    urls = [url for url in (index.url, *index.extra_urls, *index.find_links) if url]
+    client.auth = MultiDomainBasicAuth(prompting=False, index_urls=urls)
+    return client
+
+
+class _Target(TargetPython):
+    def __init__(self, interpreter: Interpreter) -> None:
+        super().__init__(py_ver=interpreter.version)
+        self._tags = interpreter.tags
+
+    def supported_tags(self) -> list[Tag]:
+        return self._tags
+
+
+def _best_link(
+    requirement: Requirement, interpreter: Interpreter, client: PyPIClient, index: Index
+) -> Link:
+    # unearth takes an index that refuses to answer for one that has nothing to offer.
+    replies: dict[str, int] = {}
+    client.event_hooks["response"] = [lambda r: replies.update({str(r.url): r.status_code})]
+    finder = _finder(client, index, _Target(interpreter))
+    best = finder.find_best_match(requirement).best
+    for url, status in replies.items():
+        if status >= 400 and status != 404 and (status != 403 or not best):
+            raise unreachable(f"{url} answered with HTTP status {status}.")
+    if best:
+        return best.link
+    finder.ignore_compatibility = True
+    if others := [match.link.filename for match in finder.find_matches(requirement)]:
+        raise CheckFailedError(
+            "install.compatible",
+            requirement.name,
+            f"No file of {requirement} fits Python {interpreter.label} on this machine.",
+            "Choose another interpreter with --python.",
+            "\n".join(others[:20]),
+        )
+    versions = dict.fromkeys(str(p.version) for p in finder.find_all_packages(requirement.name))
+    raise UsageError(
+        f"{requirement} is not a file or folder here, and the index has no such release.",
+        f"It has {some(list(versions), 5)}." if versions else "Check the spelling and the index.",
+    )
+
+
+def _finder(client: PyPIClient, index: Index, target: TargetPython) -> PackageFinder:
+    finder = PackageFinder(
+        client,  # type: ignore[arg-type]
+        target_python=target,
+        respect_source_order=index.strategy == "first-index",
+    )
+    default = list(finder.sources)
+    finder.sources.clear()
+    for link in index.find_links:
+        finder.add_find_links(link)
+    if not index.no_index:
+        for url in filter(None, (*index.extra_urls, index.url)):
+            finder.add_index_url(url.rstrip("/") + "/")
+        finder.sources += [] if index.url else default
+    return finder
+
+
+def _fetch(link: Link, client: PyPIClient, tools: Tools) -> Path:
+    name = Path(link.filename).name
+    promised = next(iter((link.hash_option or {}).get("sha256", [])), "").lower()
+    # Without a hash from the index, only the download can tell that the file has not changed.
+    if promised.isalnum() and (entry := tools.cache.find("wheels", entry_key(promised, name))):
+        return entry / name
+    with step(tools.progress, f"Download {name}") as advance, tools.cache.scratch() as draft:
+        digest = hashlib.sha256()
+        with client.get_stream(link.normalized) as reply, (draft / name).open("wb") as file:
+            reply.raise_for_status()
+            total = int(reply.headers.get("content-length", 0)) or None
+            for chunk in reply.iter_bytes(1 << 20):
+                raise_if_cancelled()
+                digest.update(chunk)
+                file.write(chunk)
+                advance(file.tell(), total)
+        if promised and promised != digest.hexdigest():
+            raise MachineError(
+                f"The download of {name} does not have the SHA-256 that the index gives for it.",
+                "Try again. If it persists, the index or a proxy serves a damaged file.",
+            )
+        return tools.cache.publish(draft, "wheels", entry_key(digest.hexdigest(), name)) / name

@@ -1,0 +1,154 @@
+"""Installing a wheel in a new venv."""
+
+import os
+import re
+import shutil
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from tftool import process
+from tftool.cache import file_system_time
+from tftool.config import SmokeConfig
+from tftool.errors import MachineError, UsageError
+from tftool.results import CheckFailedError
+from tftool.text import last_lines, shorten, suggest
+from tftool.wheels.bytecode import restore_bytecode
+from tftool.wheels.interpreters import Interpreter
+from tftool.wheels.seals import origins, seal_new_files
+from tftool.wheels.tools import Tools
+from tftool.wheels.venv import Venv
+from tftool.wheels.wheel import Wheel
+
+
+def check_install_options(config: SmokeConfig) -> None:
+    """Refuse mistakes that the installer would report as if they were the wheel's."""
+    for file in config.constraints:
+        if "://" not in file and not os.path.isfile(file):
+            raise UsageError(f"The constraints file {file} does not exist.")
+    for requirement in config.with_:
+        try:
+            Requirement(requirement)
+        except InvalidRequirement as error:
+            if not os.path.exists(requirement):
+                raise UsageError(
+                    f"--with {requirement!r} is neither a requirement nor a path."
+                ) from error
+    if config.installer == "pip" and config.resolution != "highest":
+        raise UsageError(f"pip cannot resolve {config.resolution}.", "Leave out --installer pip.")
+
+
+def install(
+    wheel: Wheel, interpreter: Interpreter, root: Path, config: SmokeConfig, tools: Tools
+) -> Venv:
+    """Raises `CheckFailedError` if the wheel, or what it requires, cannot be installed."""
+    for extra in config.extras:
+        if canonicalize_name(extra) not in wheel.extras:
+            raise UsageError(f"{wheel.name} has no extra {extra!r}.", suggest(extra, wheel.extras))
+    arguments = [requirement_for(wheel, config.extras), *map(_located, config.with_)]
+    arguments += constraint_arguments(config)
+    if config.installer == "pip":
+        venv = _create(root, interpreter, tools)
+        pip = _find_pip(venv, tools)
+        _raise_for_failure(tools.pip(venv.python, "-I", pip, "install", *arguments), wheel)
+        return venv
+    if config.resolution == "lowest-direct":
+        # To uv only what it is given is direct, and the wheel's requirements are not.
+        arguments += ["--resolution", "lowest-direct", *_requirements(wheel, interpreter, config)]
+
+    def attempt() -> tuple[Venv, list[Path]]:
+        venv = _create(root, interpreter, tools)
+        started = file_system_time(root)
+        done = tools.uv_with_index(
+            "pip", "install", "--python", venv.python, "--link-mode", "hardlink", *arguments
+        )
+        _raise_for_failure(done, wheel)
+        return venv, list(origins(seal_new_files(venv, started), tools.cache))
+
+    with tools.cache.lock("unpacked", exclusive=False):
+        venv, tampered = attempt()
+    if tampered:
+        with tools.cache.lock("unpacked", exclusive=True, progress=tools.progress):
+            for folder in tampered:
+                tools.cache.discard(folder)
+            shutil.rmtree(root)
+            venv, _ = attempt()
+    for folder in origins(list(venv.distributions.values()), tools.cache):
+        os.utime(folder)
+    restore_bytecode(venv, tools.cache)
+    return venv
+
+
+def requirement_for(wheel: Wheel, extras: tuple[str, ...]) -> str:
+    wanted = f"[{','.join(extras)}]" if extras else ""
+    return f"{wheel.name}{wanted} @ {wheel.path.absolute().as_uri()}"
+
+
+def constraint_arguments(config: SmokeConfig) -> list[str]:
+    # As URLs, because uv splits this option's value at spaces.
+    urls = [f if "://" in f else Path(f).absolute().as_uri() for f in config.constraints]
+    return [f"--constraint={url}" for url in urls]
+
+
+def _located(requirement: str) -> str:
+    is_path = ("/" in requirement or requirement.endswith(".whl")) and os.path.exists(requirement)
+    return os.path.abspath(requirement) if is_path else requirement
+
+
+def _requirements(wheel: Wheel, interpreter: Interpreter, config: SmokeConfig) -> list[str]:
+    found = []
+    for text in wheel.metadata.get("requires_dist", []):
+        try:
+            requirement = Requirement(text)
+        except InvalidRequirement:
+            continue  # reported with the dependencies
+        if interpreter.needs(requirement, config.extras):
+            requirement.marker = None
+            found.append(str(requirement))
+    return found
+
+
+def _create(root: Path, interpreter: Interpreter, tools: Tools) -> Venv:
+    done = tools.uv("venv", "--no-project", "--python", interpreter.path, root)
+    if not done.ok:
+        raise MachineError(f"Cannot create a venv.\n{last_lines(done.output, 8)}")
+    return Venv(root, interpreter)
+
+
+def _find_pip(venv: Venv, tools: Tools) -> Path:
+    """A pip that runs on the venv's Python but lies outside it, where it can hide nothing."""
+    own = metadata.distribution("pip")
+    if venv.interpreter.satisfies(own.metadata["Requires-Python"]):
+        return Path(str(own.locate_file("pip/__pip-runner__.py")))
+    folder = venv.root / "installer"
+    done = tools.uv_with_index("pip", "install", "--python", venv.python, "--target", folder, "pip")
+    if not done.ok:
+        label = venv.interpreter.label
+        raise MachineError(f"Cannot get a pip for Python {label}.\n{last_lines(done.output, 8)}")
+    return folder / "pip/__pip-runner__.py"
+
+
+def _raise_for_failure(done: process.Finished, wheel: Wheel) -> None:
+    if done.ok:
+        return
+    if done.timed_out:
+        raise MachineError(f"The installation did not end in {done.seconds:.0f} s.")
+    if re.search(r"Couldn't parse requirement in|Unexpected '.*', expected '-c'", done.output):
+        raise UsageError(f"A constraints file is malformed.\n{last_lines(done.output, 8)}")
+    raise CheckFailedError(
+        "install.wheel",
+        wheel.name,
+        f"It does not install: {installer_complaint(done.output)}",
+        "Check the wheel's requirements, and that the index has them for this Python.",
+        last_lines(done.output),
+    )
+
+
+def installer_complaint(output: str) -> str:
+    """The line of uv's or pip's output that says most."""
+    for pattern in (r"Because .*", r"(?:cause|Caused by): (.*)", r"(?i)^\W*error: (.*)", r"\S.*"):
+        if found := re.findall(pattern, output, re.MULTILINE):
+            return shorten(found[0 if "Because" in pattern or "error" in pattern else -1].strip())
+    return "the installer gave no reason."

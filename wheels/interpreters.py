@@ -1,0 +1,180 @@
+"""Finding a Python by version or path, and knowing which wheels fit it."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from packaging import tags
+from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from uv import find_uv_bin
+
+from tftool import process
+from tftool.errors import MachineError, UsageError
+from tftool.wheels.wheel import Wheel
+
+OLDEST = (3, 8)
+
+_REQUEST = re.compile(r"(python|cpython|pypy)?-?(\d+(?:\.\d+){0,2})(t?)")
+
+# Runs on any Python, so that one that is too old can be named as such.
+_PROBE = """
+import sys
+del sys.path[0]
+import json, platform, sysconfig
+implementation = getattr(sys, "implementation", None)
+print("\\n" + json.dumps({
+    "path": sys.executable,  # not the pyenv shim, whose choice depends on the folder
+    "version": sys.version_info[:3],
+    "soabi": sysconfig.get_config_var("SOABI") or "",
+    "cache_tag": implementation and implementation.cache_tag,
+    "markers": implementation and {
+        "implementation_name": implementation.name,
+        "implementation_version": "%d.%d.%d" % implementation.version[:3],
+        "platform_machine": platform.machine(),
+        "platform_python_implementation": platform.python_implementation(),
+        "python_full_version": platform.python_version(),
+        "python_version": "%d.%d" % sys.version_info[:2],
+    },
+}))
+"""
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    path: Path
+    version: tuple[int, ...]
+    soabi: str
+    cache_tag: str
+    markers: dict[str, str]
+    """The environment markers that may differ from those of the running Python."""
+
+    @property
+    def implementation(self) -> str:
+        return self.markers["implementation_name"]
+
+    @property
+    def free_threaded(self) -> bool:
+        return bool(re.match(r"cpython-\d+t", self.soabi))
+
+    @property
+    def label(self) -> str:
+        """Such as `3.11`, `3.13t` or `pypy3.10`."""
+        prefix = "" if self.implementation == "cpython" else self.implementation
+        return prefix + self.markers["python_version"] + "t" * self.free_threaded
+
+    @cached_property
+    def tags(self) -> list[tags.Tag]:
+        """The wheel tags that it accepts, best first."""
+        version = self.version[:2]
+        short_name = tags.INTERPRETER_SHORT_NAMES.get(self.implementation, self.implementation)
+        python = f"{short_name}{version[0]}{version[1]}"
+        platforms = list(
+            tags.mac_platforms(arch=self.markers["platform_machine"])
+            if sys.platform == "darwin"
+            else tags.platform_tags()
+        )
+        abi = self.soabi.split("-")
+        if self.implementation == "cpython":
+            specific = tags.cpython_tags(version, [f"cp{abi[1]}"], platforms)
+        else:
+            specific = tags.generic_tags(python, ["_".join(abi[:2])], platforms)
+        return [*specific, *tags.compatible_tags(version, python, platforms)]
+
+    def satisfies(self, requires_python: str) -> bool:
+        try:
+            return SpecifierSet(requires_python).contains(".".join(map(str, self.version)))
+        except InvalidSpecifier:
+            return True  # pip ignores it too
+
+    def needs(self, requirement: Requirement, extras: Iterable[str] = ()) -> bool:
+        """Whether the requirement's marker holds here, with these extras."""
+        marker = requirement.marker
+        try:
+            return not marker or any(
+                marker.evaluate(self.markers | {"extra": extra}) for extra in ("", *extras)
+            )
+        except (ValueError, KeyError):
+            return False  # a comparison without meaning, which uv also takes as false
+
+    def misfit(self, wheel: Wheel) -> str | None:
+        """Why this Python cannot install the wheel, if it cannot."""
+        if wheel.tags.isdisjoint(self.tags):
+            wanted = ", ".join(sorted(map(str, wheel.tags)))
+            return f"It is built for {wanted}, not for Python {self.label} on this machine."
+        if not self.satisfies(required := wheel.metadata.get("requires_python", "")):
+            return f"It requires Python {required}, not {self.label}."
+        return None
+
+
+def find_interpreter(request: str | None = None) -> Interpreter:
+    """The Python for a version, a path or a command; by default the one that runs tftool."""
+    wanted = _REQUEST.fullmatch((request or "").strip().lower())
+    if not wanted:
+        return _at_path(request or sys.executable)
+    implementation = "pypy" if wanted[1] == "pypy" else "cpython"
+    version = tuple(map(int, wanted[2].split(".")))
+    if version < OLDEST[: len(version)]:
+        raise _too_old(version)
+    for path in _candidates(implementation, wanted[2], wanted[3]):
+        found = _probe(path)
+        if (
+            found
+            and found.version >= OLDEST
+            and found.version[: len(version)] == version
+            and (found.implementation, found.free_threaded) == (implementation, bool(wanted[3]))
+        ):
+            return found
+    raise MachineError(
+        f"No Python {request} was found on PATH or among those of pyenv and uv.",
+        f"Install it (`uv python install {request}`), or give --python the path of one.",
+    )
+
+
+def _at_path(request: str) -> Interpreter:
+    path = Path(shutil.which(request) or request).expanduser().absolute()
+    found = _probe(path / "bin/python" if path.is_dir() else path)
+    if not found:
+        raise UsageError(
+            f"{request} is not a Python version or a working interpreter.",
+            "Give a version such as 3.12, or the path of a python executable.",
+        )
+    if found.version < OLDEST:
+        raise _too_old(found.version)
+    return found
+
+
+def _too_old(version: tuple[int, ...]) -> UsageError:
+    return UsageError(f"Python {'.'.join(map(str, version))} is too old: tests need 3.8 or newer.")
+
+
+def _candidates(implementation: str, version: str, variant: str) -> Iterator[Path]:
+    yield Path(sys.executable)
+    prefix = "pypy" if implementation == "pypy" else ""
+    if on_path := shutil.which(f"{prefix or 'python'}{version}{variant}"):
+        yield Path(on_path)
+    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions")
+    yield from sorted(
+        pyenv.glob(f"{prefix}{version}*/bin/python"),
+        key=lambda path: [int(number) for number in re.findall(r"\d+", path.parts[-3])],
+        reverse=True,
+    )
+    search = [find_uv_bin(), "python", "find", "--system", "--no-project", "--no-cache"]
+    found = process.run([*search, f"{implementation}{version}{variant}"], timeout=60)
+    if found.ok and found.output.strip():
+        yield Path(found.output.splitlines()[-1])
+
+
+def _probe(path: Path) -> Interpreter | None:
+    try:
+        output = process.run([path, "-Es", "-c", _PROBE], timeout=30).output
+        facts = json.loads(output.strip().rpartition("\n")[2])
+    except (OSError, ValueError):
+        return None
+    return Interpreter(**facts | {"path": Path(facts["path"]), "version": tuple(facts["version"])})

@@ -1,0 +1,38 @@
+"""Copies of wheels, named by their content.
+
+uv knows a local wheel by its path and timestamps. Installing from a path that holds the hash means
+that a rebuilt wheel is never served stale, and that the report's hash is of what was tested.
+"""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+from tftool.cache import Cache
+from tftool.results import Artifact
+from tftool.wheels.wheel import describe, sha256_of
+
+
+def entry_key(sha256: str, filename: str) -> str:
+    return f"{sha256[:32]}-{hashlib.sha256(filename.encode(errors='replace')).hexdigest()[:8]}"
+
+
+def snapshot(path: Path, cache: Cache) -> tuple[Path, Artifact]:
+    before, sha256 = path.stat(), sha256_of(path)
+    key = entry_key(sha256, path.name)
+    entry = cache.find("wheels", key)
+    if entry and not _is_intact(entry / path.name, path, sha256):
+        cache.discard(entry)
+        entry = None
+    if not entry:
+        with cache.scratch() as draft:
+            shutil.copyfile(path, draft / path.name)
+            if path.stat().st_ctime_ns != before.st_ctime_ns:
+                return snapshot(path, cache)  # it was still being written
+            entry = cache.publish(draft, "wheels", key)
+    return entry / path.name, describe(entry / path.name, sha256)
+
+
+def _is_intact(copy: Path, original: Path, sha256: str) -> bool:
+    """Tests are given the copy's path, and may have moved or changed it."""
+    return copy.exists() and (copy.samefile(original) or sha256_of(copy) == sha256)
