@@ -5,6 +5,7 @@ of one. Its modification time says when it was last used.
 """
 
 import fcntl
+import glob
 import os
 import shutil
 import tempfile
@@ -91,25 +92,33 @@ class Cache:
         os.utime(path)
         return path
 
-    def discard(self, path: Path) -> None:
-        with self.scratch() as bin_, suppress(FileNotFoundError):
-            path.rename(bin_ / "discarded")
+    def discard(self, *paths: Path) -> None:
+        self._forget_in_uv(set(paths) & set(self.unpacked_wheels()))
+        for path in paths:
+            with self.scratch() as bin_, suppress(FileNotFoundError):
+                path.rename(bin_ / "discarded")
 
     def unpacked_wheels(self) -> list[Path]:
         """The folders from which uv links files into venvs."""
         return list(self._store.glob("uv/archive-*/*"))
 
+    def _forget_in_uv(self, unpacked: set[Path]) -> None:
+        """uv evicts only whole projects, and fails if its records name a folder that is gone."""
+        for link in list(self._store.glob("uv/wheels-*/**/*")) if unpacked else ():
+            if link.is_symlink() and link.resolve() in unpacked:
+                for record in [*link.parent.glob(f"{glob.escape(link.name)}.*"), link]:
+                    record.unlink(missing_ok=True)
+
     def entries(self) -> list[Entry]:
         """Everything that can be evicted, least recently used first."""
-        paths = [("unpacked", path) for path in self.unpacked_wheels()] + [
-            (path.parent.name, path)
-            for path in self._store.glob("[!.]*/*")
-            if path.is_dir() and not path.match("uv/archive-*")
-        ]
         found = []
-        for kind, path in paths:
+        for path in [*self.unpacked_wheels(), *self._store.glob("[!.]*/*")]:
+            kind = path.relative_to(self._store).parts[0]
+            # uv's records serve all that it has unpacked, so they are as recent as its last run.
+            stamp = path.parent if path.parent == self._store / "uv" else path
             with suppress(FileNotFoundError):
-                found.append(Entry(kind, path, _size(path), path.stat().st_mtime))
+                if path.is_dir() and not path.match("uv/archive-*"):
+                    found.append(Entry(kind, path, _size(path), stamp.stat().st_mtime))
         return sorted(found, key=lambda entry: entry.last_used)
 
     def prune(self, *, max_age: float, max_size: int, progress: Progress = silent) -> list[Entry]:
@@ -120,9 +129,9 @@ class Cache:
             evicted = []
             for entry in entries:
                 if size > max_size or time.time() - entry.last_used >= max_age:
-                    self.discard(entry.path)
                     size -= entry.size
                     evicted.append(entry)
+            self.discard(*(entry.path for entry in evicted))
             return evicted
 
 

@@ -4,8 +4,8 @@ import difflib
 import re
 from collections.abc import Iterable, Sequence
 
-# The second branch is for a password with an unescaped slash.
-_CREDENTIALS = re.compile(r"(?<=://)(?:[^\s/]{1,4096}|[^\s/:]{1,256}:\S{1,256})@")
+# The first branch takes in a password with an unescaped slash.
+_CREDENTIALS = re.compile(r"(?<=://)(?:[^\s/:]{1,256}:\S{1,4096}|[^\s/]{1,4096})@")
 _QUERY_SECRET = re.compile(
     r"([?&][\w-]{0,40}(?:token|key|secret|password|signature|credential)=)[^\s&#'\"`)]+", re.I
 )

@@ -9,13 +9,16 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
+
+import psutil
 
 from tftool.cache import temporary_folder
 from tftool.config import SmokeConfig
-from tftool.process import Child, Command, Finished
+from tftool.process import Child, Command, Finished, stop_processes
 from tftool.results import Result, Status
 from tftool.wheels.venv import Venv
 from tftool.wheels.wheel import Wheel
@@ -35,6 +38,31 @@ elif [ "${{TFTOOL_FORK-}}" = 1 ]; then
 fi
 exec {python} "$@"
 """
+
+
+class _SandboxedChild(Child):
+    """Also owns what its calls of `py` have started, which descends from the fork server."""
+
+    def __init__(self, guest: Path, command: Command, **options: Any) -> None:
+        super().__init__(command, **options)
+        self._guest = guest
+
+    def descendants(self) -> list[psutil.Process]:
+        return super().descendants() + self._started_by_forks()
+
+    def stop(self, first: int = signal.SIGTERM) -> None:
+        super().stop(first)
+        stop_processes(self._started_by_forks())
+
+    def _started_by_forks(self) -> list[psutil.Process]:
+        found = []
+        for marker in self._guest.glob(f"fork.{self.pid}.*"):
+            monitor, worker = map(int, marker.name.split(".")[2:])
+            with suppress(psutil.Error):
+                if self._guest.parent.parent.name in " ".join(psutil.Process(monitor).cmdline()):
+                    # The worker itself gets its signals through `py`.
+                    found += [p for p in psutil.Process(monitor).children(True) if p.pid != worker]
+        return found
 
 
 @dataclass(frozen=True)
@@ -63,12 +91,13 @@ class Sandbox:
         find = f"import sys; sys.path.insert(0, {str(self.guest.parent)!a})"
         return ["-c", f"{find}; from _tftool.{module} import main; del sys.path[0]; main()"]
 
-    def start(self, command: Command, **env: str) -> Child:
+    def start(self, command: Command) -> Child:
         """Start a command in a working folder of its own."""
         keeper = [sys.executable, "-I", "-S", *self.launch("keeper")]
-        return Child(
+        return _SandboxedChild(
+            self.guest,
             [*keeper, " ".join(map(str, self.namespaces)), *command],
-            env=self.env | env,
+            env=self.env,
             cwd=self.new_folder(),
             stdin=subprocess.PIPE,
             pass_fds=self.namespaces,

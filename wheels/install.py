@@ -52,7 +52,11 @@ def install(
     if config.installer == "pip":
         venv = _create(root, interpreter, tools)
         pip = _find_pip(venv, tools)
-        _raise_for_failure(tools.pip(venv.python, "-I", pip, "install", *arguments), wheel)
+        done = tools.pip(venv.python, "-I", pip, "install", *arguments)
+        if "No matching distribution" in done.output:
+            # pip says the same of an index that refuses to answer. For that, uv raises.
+            tools.uv_with_index("pip", "install", "--dry-run", "-p", venv.python, arguments[0])
+        _raise_for_failure(done, wheel)
         return venv
     if config.resolution == "lowest-direct":
         # To uv only what it is given is direct, and the wheel's requirements are not.
@@ -71,11 +75,11 @@ def install(
         venv, tampered = attempt()
     if tampered:
         with tools.cache.lock("unpacked", exclusive=True, progress=tools.progress):
-            for folder in tampered:
-                tools.cache.discard(folder)
+            tools.cache.discard(*tampered)
             shutil.rmtree(root)
             venv, _ = attempt()
-    for folder in origins(list(venv.distributions.values()), tools.cache):
+    used = origins(list(venv.distributions.values()), tools.cache)
+    for folder in (*used, tools.cache.folder("uv")):
         os.utime(folder)
     restore_bytecode(venv, tools.cache)
     return venv
@@ -87,9 +91,10 @@ def requirement_for(wheel: Wheel, extras: tuple[str, ...]) -> str:
 
 
 def constraint_arguments(config: SmokeConfig) -> list[str]:
-    # As URLs, because uv splits this option's value at spaces.
-    urls = [f if "://" in f else Path(f).absolute().as_uri() for f in config.constraints]
-    return [f"--constraint={url}" for url in urls]
+    # uv splits this option's value at spaces, so it gets URLs; pip reads a BOM only from a path.
+    as_is = config.installer == "pip"
+    files = [f if as_is or "://" in f else Path(f).absolute().as_uri() for f in config.constraints]
+    return [f"--constraint={file}" for file in files]
 
 
 def _located(requirement: str) -> str:

@@ -71,6 +71,7 @@ class Tools:
             "PIP_NO_INDEX": "1" * index.no_index,
             "PIP_TRUSTED_HOST": " ".join(index.trusted_hosts),
             "PIP_CERT": index.certificates,
+            "REQUESTS_CA_BUNDLE": index.certificates,  # it would override PIP_CERT
             "PIP_CLIENT_CERT": index.client_certificate,
             "PIP_PROXY": index.proxy,
             "PIP_KEYRING_PROVIDER": index.keyring,

@@ -24,7 +24,7 @@ def _blocks(report: Report) -> Iterator[str]:
         if result.detail:
             yield _code_block(result.detail)
         for label, text in summary.remarks(result):
-            is_code = text is result.command
+            is_code = label == "Repeat"
             yield (
                 f"**{label}:**\n\n{_code_block(text)}"
                 if is_code

@@ -16,7 +16,7 @@ def check_top_level(context: Context) -> Iterator[Result]:
         yield Result(_ID, context.wheel.name, Status.SKIP, "The wheel has no Python modules.")
     for name in context.top_level:
         fresh = [] if [name] == context.preloaded[:1] else ["--fresh"]
-        done = context.sandbox.py(*fresh, "-c", f"import {name}; print({_IMPORTED!r})")
+        done = context.sandbox.py(*fresh, "-c", f"import {name}; print({_IMPORTED!r}, flush=True)")
         if done.ok and _IMPORTED in done.output:
             yield Result(_ID, name, Status.PASS, seconds=done.seconds)
             continue

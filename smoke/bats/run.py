@@ -24,8 +24,10 @@ def run_bats(
     files = {str(root / path.relative_to("/")): titles for path, titles in expected.items()}
     transcript = Transcript(list(files))
     flags = ["--formatter", "cat", "--timing", "--print-output-on-failure"]
-    with sandbox.start([bats, *flags, "--tempdir", folder / "bats", *filters, *files]) as child:
-        watchdog = Watchdog(child, transcript, folder / "bats", sandbox.timeout)
+    with (
+        sandbox.start([bats, *flags, "--tempdir", folder / "bats", *filters, *files]) as child,
+        Watchdog(child, transcript, folder / "bats", sandbox.timeout) as watchdog,
+    ):
         for chunk in child.output():
             transcript.feed(chunk)
             watchdog.look()
@@ -33,7 +35,7 @@ def run_bats(
         status = child.wait()
 
     def detail(case: Case) -> str:
-        text = str(case.output) + case.ending.decode(errors="replace")
+        text = str(case.output)
         if root != Path("/"):
             text = text.replace(str(root), "")
         return _abridge(text)
@@ -63,7 +65,7 @@ def _cause(case: Case, detail: str) -> str:
         return case.message
     if case.status is None:
         return "The test's shell ended without giving a result."
-    if failure := python_failure(str(case.output) + case.ending.decode(errors="replace")):
+    if failure := python_failure(str(case.output)):
         return failure
     command = re.search(r"^  (`.*' failed(?: with status (\d+))?.*)", detail, re.MULTILINE)
     if command and 128 < int(command[2] or 0) < 160:

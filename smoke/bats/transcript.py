@@ -27,8 +27,6 @@ class Case:
     message: str = ""
     seconds: float = 0.0
     output: Tail = field(default_factory=Tail)
-    ending: bytes = b""
-    """The end of an output that was too long to let bats quote it."""
 
 
 class Transcript:

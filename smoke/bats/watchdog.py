@@ -3,8 +3,9 @@
 import os
 import signal
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import BinaryIO, Self
 
 import psutil
 
@@ -16,6 +17,7 @@ from tftool.units import format_size
 
 MAX_SHELL_MEMORY = 256 * 1024**2
 
+_KEPT_BYTES = 8192
 _PATIENCE_SECONDS = 0.2
 # Listing the tests and starting a shell take time that a short timeout was not meant to cover.
 _SHORTEST_HOOK_TIMEOUT = 5.0
@@ -26,6 +28,8 @@ class Watchdog:
         self._child, self._transcript, self._folder = child, transcript, folder
         self._timeout = timeout
         self._last_look = 0.0
+        self._trimmed: dict[Path, BinaryIO] = {}
+        self._files = ExitStack()
 
     def look(self) -> None:
         now = time.monotonic()
@@ -74,15 +78,26 @@ class Watchdog:
         return [log for pattern in patterns for log in self._folder.glob(pattern)]
 
     def _trim_logs(self) -> None:
+        """Bats quotes a log line by line in bash, which takes minutes for a large one."""
         for log in self._logs():
             with suppress(FileNotFoundError):
                 if log.stat().st_size > 4 * OUTPUT_LIMIT:
-                    end, latest = _empty(log), self._transcript.latest
-                    if latest and latest.status is Status.FAIL and log.parent.name == "test":
-                        latest.ending = end  # bats is quoting it now
-                    else:
-                        with log.open("ab") as file:
-                            file.write(end)
+                    if log not in self._trimmed:
+                        self._trimmed[log] = self._files.enter_context(log.open("rb"))
+                    end = _empty(log)
+                    with log.open("ab") as file:
+                        file.write(end)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        """A log may have been trimmed while bats quoted it, so supply how it really ended."""
+        with self._files:
+            for log, file in self._trimmed.items():
+                case = self._transcript.tests.get(int(log.stem)) if log.stem.isdigit() else None
+                if case and (end := _end_of(file)):
+                    case.output.add(b"\n[...]\n" + end)
 
 
 def _release_stream(processes: dict[psutil.Process, str]) -> None:
@@ -129,11 +144,15 @@ def _send(processes: list[psutil.Process], signum: int) -> None:
             process.send_signal(signum)
 
 
+def _end_of(file: BinaryIO) -> bytes:
+    file.seek(max(0, os.fstat(file.fileno()).st_size - _KEPT_BYTES))
+    return file.read(_KEPT_BYTES)
+
+
 def _empty(log: Path) -> bytes:
     """Empty the file, and return how it ended."""
     with suppress(FileNotFoundError), log.open("r+b") as file:
-        file.seek(max(0, log.stat().st_size - OUTPUT_LIMIT // 8))
-        end = file.read(OUTPUT_LIMIT // 8)
+        end = _end_of(file)
         file.truncate(0)
         return end
     return b""

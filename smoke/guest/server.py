@@ -69,16 +69,36 @@ def _monitor(connection: socket.socket, preloaded: Preloaded) -> None:
     for descriptor in descriptors:
         os.close(descriptor)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    _thread.start_new_thread(_relay_signals, (connection, pid))
-    connection.send(b"%d" % reaping.wait_for(pid))
-
-
-def _relay_signals(connection: socket.socket, pid: int) -> None:
+    marker = _mark(connection, pid)
+    running = [pid]
+    _thread.start_new_thread(_relay_signals, (connection, running))
+    status = reaping.wait_for(pid)
+    running.clear()
     with suppress(OSError):
+        connection.send(b"%d" % status)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()  # for what the worker left in the background
+    os.unlink(marker)
+
+
+def _mark(connection: socket.socket, worker_pid: int) -> str:
+    """Tell tftool whose processes ours are: they do not descend from the test that asked."""
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    session = 0
+    with suppress(ProcessLookupError):
+        session = os.getsid(int.from_bytes(credentials[:4], sys.byteorder))
+    marker = os.path.join(os.path.dirname(__file__), f"fork.{session}.{os.getpid()}.{worker_pid}")
+    os.close(os.open(marker, os.O_CREAT))
+    return marker
+
+
+def _relay_signals(connection: socket.socket, running: list[int]) -> None:
+    with suppress(OSError, IndexError):
         while signum := connection.recv(1):
-            os.kill(pid, signum[0])
-        # `py` was killed outright, or has its reply: then the worker is gone and this raises.
-        os.kill(pid, signal.SIGKILL)
+            os.kill(running[0], signum[0])
+    with suppress(OSError, IndexError):
+        os.kill(running[0], signal.SIGKILL)  # `py` was killed outright
 
 
 def _can_fork(request: Request, preloaded: Preloaded) -> bool:

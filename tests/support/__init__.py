@@ -1,0 +1,1 @@
+"""Wheels, indexes and runs of the real command, for the tests."""

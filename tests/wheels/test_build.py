@@ -1,0 +1,65 @@
+"""Building with the real setuptools, and with a configured command."""
+
+import json
+import os
+import subprocess
+import zipfile
+
+import pytest
+
+from support.wheels import make_wheel, write_files
+
+PROJECT = {
+    "pyproject.toml": "[build-system]\nrequires = ['setuptools']\n",
+    "setup.py": "from setuptools import *; setup(name='demo', version='1.0', packages=['demo'])",
+    "demo/__init__.py": "",
+}
+
+
+def test_the_sdist_and_wheel_are_dated_by_the_last_commit(tftool, tmp_path):
+    project = write_files(tmp_path / "project", PROJECT)
+    identity = "-c user.name=tests -c user.email=tests@example.invalid -c commit.gpgsign=false"
+    env = os.environ | {"GIT_COMMITTER_DATE": "2021-02-03T04:05:06Z"}
+    commit = f"git init -q && git add . && git {identity} commit -qm first"
+    subprocess.run(commit, shell=True, cwd=project, env=env, check=True)
+    assert tftool("build", "project", "-o", "out", env={"SOURCE_DATE_EPOCH": None}).code == 0
+    assert sorted(os.listdir(tmp_path / "out")) == ["demo-1.0-py3-none-any.whl", "demo-1.0.tar.gz"]
+    with zipfile.ZipFile(tmp_path / "out/demo-1.0-py3-none-any.whl") as archive:
+        assert archive.getinfo("demo/__init__.py").date_time == (2021, 2, 3, 4, 5, 6)
+    from_sdist = tftool("smoke", "out/demo-1.0.tar.gz", "--format", "json")
+    assert {("build.wheel", "demo"), ("smoke.import", "demo")} <= set(from_sdist.having("pass"))
+
+
+def test_a_file_missing_from_the_sdist_fails_the_build(tftool, tmp_path):
+    setup = "open('needed.txt').close()\n" + PROJECT["setup.py"]
+    write_files(tmp_path / "demo", PROJECT | {"setup.py": setup, "needed.txt": ""})
+    failure = tftool("smoke", "demo", "--format", "json").failed["build.wheel", "demo"]
+    assert "needed.txt" in failure["message"]
+    assert "Traceback" in failure["detail"]
+
+
+def configure(folder, script):
+    command = json.dumps(["sh", "-c", script])
+    write_files(folder, {"tftool.toml": f"[build]\ncommand = {command}\nwheels = 'out/**/*.whl'"})
+
+
+def test_only_wheels_newer_than_the_command_count(tftool, tmp_path):
+    make_wheel(tmp_path / "out", name="stale")
+    make_wheel(tmp_path / "source")
+    configure(tmp_path, "mkdir out/new; cp source/*.whl out/new; touch -t 200001010000 out/new/*")
+    run = tftool.smoke()
+    assert not run.failed
+    assert [artifact["name"] for artifact in json.loads(run.stdout)["artifacts"]] == ["demo"]
+
+
+@pytest.mark.parametrize(
+    ("script", "message", "detail"),
+    [("echo done", "older than its start", "done"), ("seq 9999; exit 4", "status 4", "9998\n9999")],
+)
+def test_a_command_that_makes_no_wheel_fails(tftool, tmp_path, script, message, detail):
+    make_wheel(tmp_path / "out", name="stale")
+    configure(tmp_path, script)
+    failure = tftool("build", "--format", "json").failed["build.command", "sh"]
+    assert message in failure["message"]
+    assert failure["detail"].endswith(detail)
+    assert len(failure["detail"]) < 1000
