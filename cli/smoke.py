@@ -53,6 +53,9 @@ def smoke(
     ] = None,
     fork: Annotated[bool | None, _tests(help="Import once, and fork for each test.")] = None,
     network: Annotated[bool | None, _tests(help="Let tests reach more than loopback.")] = None,
+    require_gpu: Annotated[
+        bool | None, _tests("--require-gpu", help="Fail the GPU tests if there is no GPU.")
+    ] = None,
     format_: options.FormatOption = "text",
     report_dir: options.ReportDir = None,
     strict: options.Strict = None,
@@ -95,6 +98,7 @@ def smoke(
         preload=preload,
         fork=fork,
         network=network,
+        require_gpu=require_gpu,
     )
     output = Output(format_, report_dir, verbose)
     with show_progress() as progress:

@@ -55,6 +55,7 @@ class SmokeConfig(IndexConfig, frozen=True):
     preload: tuple[str, ...] | None = None
     fork: bool = True
     network: bool = False
+    require_gpu: bool = False
     keep: bool = False
 
 

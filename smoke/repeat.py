@@ -42,6 +42,7 @@ class Repeat:
             "--no-index": config.no_index,
             "--no-fork": not config.fork,
             "--network": config.network,
+            "--require-gpu": config.require_gpu,
         }
         words = ["tftool", "smoke", shlex.quote(self.target.text)]
         words += [f"{flag} {shlex.quote(str(v))}" for flag in values for v in values[flag] if v]

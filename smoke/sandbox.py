@@ -150,6 +150,7 @@ def _environment(root: Path, venv: Venv, wheel: Wheel, config: SmokeConfig) -> d
         "TMPDIR": str(root / "tmp"),
         "TERM": "dumb",
         "PYTHONFAULTHANDLER": "1",
+        **({"TFTOOL_REQUIRE_GPU": "1"} if config.require_gpu else {}),
         **config.env,
         "PATH": os.pathsep.join([str(venv.bin), str(root / "bin"), path]),
         "VIRTUAL_ENV": str(venv.root),

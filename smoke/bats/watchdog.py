@@ -83,10 +83,8 @@ class Watchdog:
             with suppress(FileNotFoundError):
                 if log.stat().st_size > 4 * OUTPUT_LIMIT:
                     if log not in self._trimmed:
-                        self._trimmed[log] = self._files.enter_context(log.open("rb"))
-                    end = _empty(log)
-                    with log.open("ab") as file:
-                        file.write(end)
+                        self._trimmed[log] = self._files.enter_context(log.open("a+b", 0))
+                    self._trimmed[log].write(_empty(log))
 
     def __enter__(self) -> Self:
         return self

@@ -18,3 +18,17 @@ import tensorflow as tf
 assert "keras" in tf.keras.__name__, f"tf.keras is {tf.keras.__name__}"
 PY
 }
+
+@test "tf.__version__ is the wheel's version" {
+  py <<'PY'
+import os, re
+import tensorflow as tf
+
+def release(version):
+    """2.21.0-rc0 is 2.21.0rc0, and a post-release or a local build has the same code."""
+    return re.sub(r"[-.]?(?=rc|dev|a|b)|\.post\d+|\+.*", "", version)
+
+wheel = os.environ["TFTOOL_VERSION"]
+assert release(tf.__version__) == release(wheel), f"it is {tf.__version__}, not {wheel}"
+PY
+}

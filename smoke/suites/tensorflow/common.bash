@@ -1,0 +1,14 @@
+# shellcheck shell=bash
+# Loaded by the files of the TensorFlow suite.
+
+# Each test works in a folder of its own, from which it can import the Python files of the suite.
+setup() {
+  cd "$BATS_TEST_TMPDIR" && cp "$BATS_TEST_DIRNAME"/*.py .
+}
+
+# release_is_at_least MAJOR MINOR
+release_is_at_least() {
+  local major minor
+  IFS=. read -r major minor _ <<<"$TFTOOL_VERSION"
+  [ "$major" -gt "$1" ] || { [ "$major" -eq "$1" ] && [ "${minor%%[!0-9]*}" -ge "$2" ]; }
+}
