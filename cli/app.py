@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tftool.cli import build, cache, smoke
+from tftool.cli import audit, build, cache, smoke
 from tftool.errors import MachineError, TftoolError
 
 app = typer.Typer(
@@ -15,7 +15,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command(epilog="Example: tftool smoke dist/ --python 3.11 --python 3.12")(smoke.smoke)
+app.command(
+    epilog="Example: tftool smoke dist/ --python 3.11 --python 3.12",
+    context_settings={"allow_extra_args": True},
+)(smoke.smoke)
+app.command(epilog="Example: tftool audit dist/")(audit.audit)
 app.command(epilog="Example: tftool build . -o dist")(build.build)
 app.add_typer(cache.app, name="cache")
 

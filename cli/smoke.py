@@ -20,6 +20,7 @@ def _tests(*names: str, **details: Any) -> Any:
 
 
 def smoke(
+    context: typer.Context,
     target: options.TargetArgument = ".",
     python: Annotated[Many, _venv(metavar="VERSION|PATH", help="Repeat for a matrix.")] = None,
     with_: Annotated[Many, _venv("--with", metavar="REQ", help="Install this as well.")] = None,
@@ -51,6 +52,7 @@ def smoke(
     preload: Annotated[
         Many, _tests(metavar="MODULE", help="What `py` has imported; the main package by default.")
     ] = None,
+    audit: Annotated[bool | None, _tests(help="Also run the static checks.")] = None,
     fork: Annotated[bool | None, _tests(help="Import once, and fork for each test.")] = None,
     network: Annotated[bool | None, _tests(help="Let tests reach more than loopback.")] = None,
     require_gpu: Annotated[
@@ -61,7 +63,7 @@ def smoke(
     strict: options.Strict = None,
     verbose: options.Verbose = False,
 ) -> None:
-    """Build if needed, install in a new venv, and run the smoke tests."""
+    """Build if needed, audit, install in a new venv, and run the smoke tests."""
     from tftool.cli.output import Output, print_plan
     from tftool.cli.progress import show_progress
     from tftool.cli.settings import configure, parse_variables
@@ -69,6 +71,10 @@ def smoke(
     from tftool.smoke.plan import BUILT_IN, Plan
     from tftool.wheels.targets import parse_target
 
+    if context.args:
+        raise UsageError("smoke takes one target.", "For several wheels, give their folder.")
+    if list_ and format_ not in ("text", "json"):
+        raise UsageError("--list prints text or JSON.")
     if timeout is not None and not timeout > 0:
         raise UsageError("--timeout must be more than 0 seconds.")
     parsed = parse_target(target)
@@ -96,6 +102,7 @@ def smoke(
         timeout=timeout,
         jobs=jobs,
         preload=preload,
+        audit=audit,
         fork=fork,
         network=network,
         require_gpu=require_gpu,

@@ -53,6 +53,7 @@ class SmokeConfig(IndexConfig, frozen=True):
     timeout: Seconds = 120
     jobs: Annotated[int, Meta(ge=1)] | None = None
     preload: tuple[str, ...] | None = None
+    audit: bool = True
     fork: bool = True
     network: bool = False
     require_gpu: bool = False
@@ -102,13 +103,18 @@ def load_config(folder: Path) -> Config:
             f"Both {own} and [tool.tftool] in {pyproject} configure tftool.", "Keep one of them."
         )
     source, table = (own, read_toml(own)) if table is None else (pyproject, table)
+    if source == own and "tool" in table:
+        raise UsageError(
+            f"{own} has a [tool] table.", "Here the keys need no `tool.tftool` prefix."
+        )
     try:
         _refuse_unknown_keys(table, Config, "")
         config = msgspec.convert(table, Config)
         for limit in config.audit.max_size.values():
             parse_size(str(limit))
     except msgspec.ValidationError as error:
-        raise UsageError(f"{source}: {str(error).replace('`$.', '`')}") from error
+        hint = 'Write a list, such as ["3.12"].' if "Expected `array`" in str(error) else ""
+        raise UsageError(f"{source}: {str(error).replace('`$.', '`')}", hint) from error
     except UsageError as error:
         raise UsageError(f"{source}: {error}", error.hint) from error
     return replace(config, smoke=_anchor_paths(config.smoke, folder))

@@ -121,13 +121,20 @@ class Child:
                 break
         return None
 
-    def finish(self, timeout: float, *, stop_with: int = signal.SIGTERM) -> Finished:
+    def finish(
+        self,
+        timeout: float,
+        *,
+        stop_with: int = signal.SIGTERM,
+        give_up: Callable[[], bool] = lambda: False,
+    ) -> Finished:
         """Wait for the end, for at most `timeout` seconds from now."""
         deadline = time.monotonic() + timeout
         tail, timed_out = Tail(), False
         for chunk in self.output():
             tail.add(chunk)
-            if not timed_out and time.monotonic() > deadline and self._popen.poll() is None:
+            is_over = time.monotonic() > deadline or give_up()
+            if is_over and not timed_out and self._popen.poll() is None:
                 timed_out = True
                 self.stop(stop_with)
         return Finished(self.wait(), str(tail), self.seconds, timed_out)

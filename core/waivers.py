@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
 from tftool.config import Config, Waiver
@@ -40,7 +41,8 @@ def _waive(result: Result, waivers: Sequence[Waiver]) -> Result:
 
 
 def _is_unused(waiver: Waiver, results: Sequence[Result]) -> bool:
-    ran = any(r.id == waiver.id and r.status is not Status.SKIP for r in results)
+    ids = {result.id for result in results if result.status is not Status.SKIP}
+    ran = bool(get_close_matches(waiver.id, ids, cutoff=0.9))  # or would have, but for a typo
     return ran and not any(_names(waiver, r) and r.status is not Status.PASS for r in results)
 
 
@@ -51,5 +53,5 @@ def _warn_unused(waiver: Waiver) -> Result:
         f"{waiver.id} {waiver.subject}",
         Status.WARN,
         f"This waiver matches nothing. Its reason was: {waiver.reason}",
-        "Remove it from the configuration.",
+        "Correct it, or remove it from the configuration.",
     )

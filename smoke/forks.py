@@ -21,7 +21,7 @@ def start_server(sandbox: Sandbox, modules: Sequence[str]) -> Child:
     return sandbox.start([sandbox.venv.python, *sandbox.launch("preload"), *modules])
 
 
-def await_server(server: Child, sandbox: Sandbox) -> str | None:
+def await_server(server: Child, sandbox: Sandbox, modules: Sequence[str]) -> str | None:
     """Wait for the import. Returns why the server cannot be used, if it cannot."""
 
     def prints_too_much() -> bool:
@@ -29,7 +29,8 @@ def await_server(server: Child, sandbox: Sandbox) -> str | None:
         return any(log.stat().st_size > _MAX_IMPORT_OUTPUT for log in logs)
 
     reply = server.reply(sandbox.timeout, prints_too_much)
-    return None if reply == "ready" else reply or "the import did not succeed quietly and in time"
+    failure = f"importing {', '.join(modules)} beforehand failed, hung or printed without end"
+    return None if reply == "ready" else reply or failure
 
 
 def exits_cleanly(server: Child, sandbox: Sandbox) -> bool:

@@ -40,6 +40,7 @@ class Repeat:
         }
         switches = {
             "--no-index": config.no_index,
+            "--no-audit": bool(titles) or not config.audit,
             "--no-fork": not config.fork,
             "--network": config.network,
             "--require-gpu": config.require_gpu,

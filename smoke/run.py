@@ -1,108 +1,70 @@
 """`tftool smoke` as a library: from a target to a report."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import replace
 
 from msgspec import structs
 
-from tftool.cache import Cache
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.progress import Progress, silent
-from tftool.results import Artifact, CheckFailedError, Report, Result, Status
+from tftool.results import Report, Result, Status
 from tftool.smoke.plan import Plan, find_suites, make_plan
 from tftool.smoke.repeat import Repeat
 from tftool.smoke.selection import Selection
 from tftool.smoke.trial import run_trial
+from tftool.tasks import thread_pool
 from tftool.waivers import conclude
-from tftool.wheels.index import find_index
+from tftool.wheels.audit.run import audit_releases, audit_wheel
 from tftool.wheels.install import check_install_options
 from tftool.wheels.interpreters import Interpreter, find_interpreter
-from tftool.wheels.snapshots import snapshot
-from tftool.wheels.targets import Target, obtain
-from tftool.wheels.tools import Tools
-from tftool.wheels.wheel import Wheel, open_wheel
-
-
-@dataclass
-class _Stock:
-    """The wheels that a target has yielded so far, and what was found in getting them."""
-
-    target: Target
-    config: Config
-    tools: Tools
-    scratch: Path
-    wheels: list[Wheel] = field(default_factory=list)
-    artifacts: list[Artifact] = field(default_factory=list)
-    results: list[Result] = field(default_factory=list)
-    _is_final: bool = False
-
-    def wheels_for(self, interpreter: Interpreter) -> list[Wheel]:
-        """Those that fit. A build or download is repeated only if there is none yet."""
-        is_new_lookup = self.target.kind == "requirement"
-        if is_new_lookup or not (self._is_final or _fitting(self.wheels, interpreter)):
-            return _fitting(self._obtain(interpreter), interpreter)
-        return _fitting(self.wheels, interpreter)
-
-    def _obtain(self, interpreter: Interpreter) -> list[Wheel]:
-        self._is_final = self.target.kind in ("wheel", "wheels") or (
-            self.target.kind == "project" and bool(self.config.build.command)
-        )
-        try:
-            built = obtain(self.target, interpreter, self.config.build, self.tools, self.scratch)
-        except CheckFailedError as failure:
-            self.results.append(replace(failure.result, python=interpreter.label))
-            return []
-        self.results += built.results
-        paths = [self._add(path) for path in built.wheels]
-        return [wheel for wheel in self.wheels if wheel.path in paths]
-
-    def _add(self, original: Path) -> Path:
-        path, artifact = snapshot(original, self.tools.cache)
-        if artifact not in self.artifacts:
-            self.artifacts.append(artifact)
-            try:
-                self.wheels.append(open_wheel(path))
-            except CheckFailedError as failure:
-                self.results.append(replace(failure.result, artifact=path.name))
-        return path
+from tftool.wheels.stock import open_stock
+from tftool.wheels.targets import Target
+from tftool.wheels.wheel import Wheel
 
 
 def smoke(target: Target, config: Config, progress: Progress = silent) -> Report:
-    """Build or fetch the target's wheels, and test those that fit each configured Python."""
+    """Build or fetch the target's wheels, audit them, and test those that fit each Python."""
     options = _checked(target, config).smoke
     interpreters = _interpreters(config)
     results: list[Result] = []
-    tested: list[Wheel] = []
-    with _open_stock(target, config, progress) as stock:
+    config = _with_siblings(target, config)
+    with open_stock(config, progress, for_install=True) as stock, thread_pool(1) as pool:
+        fitting = {key: stock.wheels_for(target, python) for key, python in interpreters.items()}
+        audits = [pool.submit(audit_wheel, wheel, stock) for wheel in stock.wheels if options.audit]
         for request, interpreter in interpreters.items():
             repeat = Repeat(target, request, options)
-            wheels = stock.wheels_for(interpreter)
-            if not wheels and stock.wheels:
+            if not fitting[request] and stock.wheels:
                 results.append(_nothing_fits(stock.wheels, interpreter))
-            for wheel in wheels:
+            for wheel in fitting[request]:
                 plan = make_plan(wheel, options, target.home)
                 results += [
                     _located(result, wheel, interpreter, repeat)
                     for result in run_trial(wheel, interpreter, plan, repeat, stock.tools)
                 ]
-            tested += wheels
+        audited = [result for audit in audits for result in audit.result()]
     if len(stock.wheels) > 1:
+        tested = {wheel.path for wheels in fitting.values() for wheel in wheels}
         first = next(iter(interpreters.values()))
-        results += [_skipped(wheel, first) for wheel in stock.wheels if wheel not in tested]
+        results += [_skipped(wheel, first) for wheel in stock.wheels if wheel.path not in tested]
+        audited += audit_releases(stock.wheels) if options.audit else []
     partial = bool(options.tags or options.filter)
-    return conclude(stock.artifacts, [*stock.results, *results], config, partial=partial)
+    report = conclude(
+        stock.artifacts, [*stock.results, *audited, *results], config, partial=partial
+    )
+    was_installed = any(r.id == "install.wheel" and r.status is Status.PASS for r in results)
+    if report.status is Status.PASS and not was_installed:  # its failure was waived
+        nothing = Result("smoke.ran", "tests", Status.FAIL, "No test ran: nothing was installed.")
+        return replace(report, results=(*report.results, nothing))
+    return report
 
 
 def plan_smoke(target: Target, config: Config, progress: Progress = silent) -> Plan | Report:
     """The tests that `smoke` would run, or a failed report if there is no wheel to test."""
     options = _checked(target, config).smoke
     interpreter = next(iter(_interpreters(config).values()))
-    with _open_stock(target, config, progress) as stock:
-        if wheels := stock.wheels_for(interpreter) or stock.wheels:
+    with open_stock(config, progress, for_install=False) as stock:
+        if wheels := stock.wheels_for(target, interpreter) or stock.wheels:
             return make_plan(wheels[0], options, target.home)
     return conclude(stock.artifacts, stock.results, config, partial=True)
 
@@ -120,20 +82,17 @@ def _checked(target: Target, config: Config) -> Config:
     return structs.replace(config, smoke=structs.replace(options, extras=extras))
 
 
+def _with_siblings(target: Target, config: Config) -> Config:
+    """Wheels that are released together may require each other."""
+    if target.kind != "wheels":
+        return config
+    links = (*config.smoke.find_links, target.text)
+    return structs.replace(config, smoke=structs.replace(config.smoke, find_links=links))
+
+
 def _interpreters(config: Config) -> dict[str | None, Interpreter]:
     requests: tuple[str | None, ...] = config.smoke.python or (None,)
     return {request: find_interpreter(request) for request in requests}
-
-
-@contextmanager
-def _open_stock(target: Target, config: Config, progress: Progress) -> Iterator[_Stock]:
-    tools = Tools(Cache(), find_index(config.smoke), progress)
-    with tools.cache.in_use(progress), tools.cache.scratch() as scratch:
-        yield _Stock(target, config, tools, scratch)
-
-
-def _fitting(wheels: list[Wheel], interpreter: Interpreter) -> list[Wheel]:
-    return [wheel for wheel in wheels if not interpreter.misfit(wheel)]
 
 
 def _located(result: Result, wheel: Wheel, interpreter: Interpreter, repeat: Repeat) -> Result:

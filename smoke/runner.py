@@ -15,7 +15,10 @@ from tftool.smoke.repeat import Repeat
 from tftool.tasks import cpu_count, thread_pool
 from tftool.text import plural
 
-_RAN = (Status.PASS, Status.WARN, Status.FAIL)
+
+def _shows_that_a_test_ran(result: Result) -> bool:
+    is_remark = result.id == "smoke.suite" and result.status is Status.WARN
+    return result.status is not Status.SKIP and not is_remark
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Runner:
         if not reason:
             with forks.start_server(sandbox, modules) as server:
                 with step(self.context.tools.progress, f"Import {', '.join(modules)}"):
-                    reason = forks.await_server(server, sandbox)
+                    reason = forks.await_server(server, sandbox, modules)
                 if not reason:
                     results = self._forking(True)._run_jobs()
                     if forks.exits_cleanly(server, sandbox):
@@ -57,22 +60,27 @@ class Runner:
             thread_pool(self.context.config.jobs or cpu_count()) as pool,
         ):
             for phase in (imports, rest):
-                blocked = any(r.id == "smoke.test" and r.status is Status.FAIL for r in results)
+                blocked = any(map(self._blocks, results))
                 futures = {pool.submit(self._run_job, job, blocked): job for job in phase}
                 for future in as_completed(futures):
                     completed += len(futures[future].tests)
                     advance(completed, total)
                 results += [result for future in futures for result in future.result()]
-        if not any(result.status in _RAN for result in results):
+        if not any(map(_shows_that_a_test_ran, results)):
             why = "every test was skipped" if results else "none was found or chosen"
             hint = "See what --suite, --tags and --filter choose with --list."
             results.append(Result("smoke.ran", "tests", Status.FAIL, f"No test ran: {why}.", hint))
         return results
 
+    def _blocks(self, result: Result) -> bool:
+        is_main = result.id == "smoke.test" or [result.subject] == self.context.top_level[:1]
+        return is_main and result.status is Status.FAIL
+
     def _run_job(self, job: Job, blocked: bool) -> list[Result]:
-        if blocked and job.built_in and not job.check:
+        if blocked and job.built_in and (not job.check or job.check.needs_import):
+            id = "smoke.suite" if job.check else "smoke.test"
             message = "Not run, because the package does not import."
-            return [Result("smoke.test", t.title, Status.SKIP, message) for t in job.tests]
+            return [Result(id, test.title, Status.SKIP, message) for test in job.tests]
         results = self._attempt(job)
         failed = [result.subject for result in results if result.status is Status.FAIL]
         if failed and job.built_in and not job.check and self.context.sandbox.forks:

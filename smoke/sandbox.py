@@ -30,7 +30,12 @@ _INHERITED = re.compile(
 )
 _INHERITED_WITH_NETWORK = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
 
-_PY = """#!/bin/sh
+_OWN_FRAMES = re.compile(
+    r'^  File ".*/_tftool/\w+\.py", line \d+ in \w+\n(?:  File "<string>", line 1 in <module>\n?)?',
+    re.MULTILINE,
+)
+
+_PY = """#!/usr/bin/env bash
 if [ "${{1-}}" = --fresh ]; then
   shift
 elif [ "${{TFTOOL_FORK-}}" = 1 ]; then
@@ -103,17 +108,20 @@ class Sandbox:
             pass_fds=self.namespaces,
         )
 
-    def py(self, *arguments: str | Path, timeout: float | None = None) -> Finished:
-        with self.start([self.root / "bin/py", *arguments]) as child:
+    def run(self, command: Command, timeout: float | None = None) -> Finished:
+        with self.start(command) as child:
             # SIGABRT has Python print the stack at which it hangs.
             return child.finish(timeout or self.timeout, stop_with=signal.SIGABRT)
+
+    def py(self, *arguments: str | Path, timeout: float | None = None) -> Finished:
+        return self.run([self.root / "bin/py", *arguments], timeout)
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.root / "work"))
 
     def scrub(self, text: str) -> str:
         """Take out the paths that will be gone when the text is read."""
-        text = text.replace(f"{self.venv.site_packages}/", "")
+        text = _OWN_FRAMES.sub("", text).replace(f"{self.venv.site_packages}/", "")
         return text.replace(str(self.venv.root), "$TFTOOL_VENV").replace(str(self.root), "$SANDBOX")
 
 

@@ -35,7 +35,9 @@ def run_trial(
         except CheckFailedError as failure:
             return [failure.result]
         with open_sandbox(venv, wheel, config) as (sandbox, isolation):
-            tested = Runner(plan, Context(sandbox, config, tools), bats.result(), repeat).run()
+            project = repeat.target.path if repeat.target.kind == "project" else None
+            context = Context(sandbox, config, tools, project)
+            tested = Runner(plan, context, bats.result(), repeat).run()
             if config.keep:
                 kept = f"Kept the venv in {venv.root} and the tests' files in {sandbox.root}"
                 tools.progress(Event("note", kept))

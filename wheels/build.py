@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from tftool import process
 from tftool.cache import file_system_time
 from tftool.config import BuildConfig, read_toml
-from tftool.errors import MachineError
+from tftool.errors import MachineError, UsageError
 from tftool.progress import step
 from tftool.results import CheckFailedError, Result, Status
 from tftool.text import last_lines, shorten
@@ -48,7 +48,7 @@ def build(
 
     def make(kind: str, origin: Path) -> tuple[Path, Result]:
         with step(tools.progress, f"Build the {kind} of {subject}"):
-            done = tools.uv_with_index(
+            done = tools.uv(
                 *("build", f"--{kind}", "--no-sources", "--no-create-gitignore", "--force-pep517"),
                 *("--python", interpreter.path, "--out-dir", output / kind, origin),
                 env=env,
@@ -62,9 +62,18 @@ def build(
     if not is_project:
         wheel, result = make("wheel", source)
         return Built((wheel,), (result,))
+    _forget_old_sdist(source)
     sdist, first = make("sdist", source)
     wheel, second = make("wheel", sdist)
     return Built((wheel,), (first, second), sdist)
+
+
+def _forget_old_sdist(project: Path) -> None:
+    """setuptools adds the last build's list of files to the next, which hides one that is lost."""
+    if not (project / "PKG-INFO").exists():  # an unpacked sdist relies on that list
+        for pattern in ("*.egg-info/SOURCES.txt", "*/*.egg-info/SOURCES.txt"):
+            for listing in project.glob(pattern):
+                listing.unlink(missing_ok=True)
 
 
 def declared_name(project: Path) -> str | None:
@@ -89,6 +98,9 @@ def _run_command(project: Path, config: BuildConfig, env: dict[str, str]) -> Bui
             config.command, cwd=project, env={**os.environ, **env}, timeout=config.timeout
         )
     except OSError as error:
+        if " " in program:
+            hint = 'Give the program and its arguments apart, as in ["make", "wheel"].'
+            raise UsageError(f"The build command {program!r} is not a program.", hint) from error
         raise MachineError(
             f"Cannot run the build command {program!r}: {error.strerror}.",
             "Install it, or correct `command` under [tool.tftool.build].",

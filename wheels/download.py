@@ -4,7 +4,10 @@ import hashlib
 import logging
 import os
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 import httpx2
 from packaging.requirements import Requirement
@@ -29,12 +32,39 @@ logging.getLogger("unearth").addHandler(logging.NullHandler())
 
 def download(requirement: Requirement, interpreter: Interpreter, tools: Tools) -> Path:
     """The best wheel, or else the sdist, as a file in the cache or on this machine."""
+    with _connect(tools.index) as (client, replies):
+        finder = _finder(client, tools.index, _Target(interpreter))
+        best = finder.find_best_match(requirement).best
+        _raise_for_refusal(replies, found=bool(best))
+        if not best:
+            _explain_absence(requirement, interpreter, finder)
+        return best.link.file_path if best.link.is_file else _fetch(best.link, client, tools)
+
+
+def raise_if_refused(project: str, index: Index) -> None:
+    with _connect(index) as (client, replies):
+        found = bool(_finder(client, index, TargetPython()).find_all_packages(project))
+        _raise_for_refusal(replies, found=found)
+
+
+@contextmanager
+def _connect(index: Index) -> Iterator[tuple[PyPIClient, dict[str, int]]]:
+    """A client, and the last status of each URL: unearth takes a refusal for an empty page."""
+    replies: dict[str, int] = {}
     try:
-        with _client(tools.index) as client:
-            link = _best_link(requirement, interpreter, client, tools.index)
-            return link.file_path if link.is_file else _fetch(link, client, tools)
+        with _client(index) as client:
+            client.event_hooks["response"] = [lambda r: replies.update({str(r.url): r.status_code})]
+            yield client, replies
     except httpx2.HTTPError as error:
         raise unreachable(f"{error.request.url}: {error}") from error
+
+
+def _raise_for_refusal(replies: dict[str, int], *, found: bool) -> None:
+    # Some indexes answer 403 for a project that they lack.
+    tolerated = (403, 404) if found else (404,)
+    for url, status in replies.items():
+        if status >= 400 and status not in tolerated:
+            raise unreachable(f"{url} answered with HTTP status {status}.")
 
 
 def _client(index: Index) -> PyPIClient:
@@ -72,19 +102,9 @@ class _Target(TargetPython):
         return self._tags
 
 
-def _best_link(
-    requirement: Requirement, interpreter: Interpreter, client: PyPIClient, index: Index
-) -> Link:
-    # unearth takes an index that refuses to answer for one that has nothing to offer.
-    replies: dict[str, int] = {}
-    client.event_hooks["response"] = [lambda r: replies.update({str(r.url): r.status_code})]
-    finder = _finder(client, index, _Target(interpreter))
-    best = finder.find_best_match(requirement).best
-    for url, status in replies.items():
-        if status >= 400 and status != 404 and (status != 403 or not best):
-            raise unreachable(f"{url} answered with HTTP status {status}.")
-    if best:
-        return best.link
+def _explain_absence(
+    requirement: Requirement, interpreter: Interpreter, finder: PackageFinder
+) -> NoReturn:
     finder.ignore_compatibility = True
     if others := [match.link.filename for match in finder.find_matches(requirement)]:
         raise CheckFailedError(

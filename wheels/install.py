@@ -22,6 +22,11 @@ from tftool.wheels.tools import Tools
 from tftool.wheels.venv import Venv
 from tftool.wheels.wheel import Wheel
 
+_LACKING = re.compile(
+    r"([\w.-]+) was not found in the package registry"
+    r"|(?:no versions? of|Because only|No matching distribution found for) ([\w.-]+)"
+)
+
 
 def check_install_options(config: SmokeConfig) -> None:
     """Refuse mistakes that the installer would report as if they were the wheel's."""
@@ -53,10 +58,7 @@ def install(
         venv = _create(root, interpreter, tools)
         pip = _find_pip(venv, tools)
         done = tools.pip(venv.python, "-I", pip, "install", *arguments)
-        if "No matching distribution" in done.output:
-            # pip says the same of an index that refuses to answer. For that, uv raises.
-            tools.uv_with_index("pip", "install", "--dry-run", "-p", venv.python, arguments[0])
-        _raise_for_failure(done, wheel)
+        _raise_for_failure(done, wheel, tools)
         return venv
     if config.resolution == "lowest-direct":
         # To uv only what it is given is direct, and the wheel's requirements are not.
@@ -65,10 +67,10 @@ def install(
     def attempt() -> tuple[Venv, list[Path]]:
         venv = _create(root, interpreter, tools)
         started = file_system_time(root)
-        done = tools.uv_with_index(
+        done = tools.uv(
             "pip", "install", "--python", venv.python, "--link-mode", "hardlink", *arguments
         )
-        _raise_for_failure(done, wheel)
+        _raise_for_failure(done, wheel, tools)
         return venv, list(origins(seal_new_files(venv, started), tools.cache))
 
     with tools.cache.lock("unpacked", exclusive=False):
@@ -103,16 +105,8 @@ def _located(requirement: str) -> str:
 
 
 def _requirements(wheel: Wheel, interpreter: Interpreter, config: SmokeConfig) -> list[str]:
-    found = []
-    for text in wheel.metadata.get("requires_dist", []):
-        try:
-            requirement = Requirement(text)
-        except InvalidRequirement:
-            continue  # reported with the dependencies
-        if interpreter.needs(requirement, config.extras):
-            requirement.marker = None
-            found.append(str(requirement))
-    return found
+    needed = [r for r in wheel.requirements if interpreter.needs(r, config.extras)]
+    return [f"{r.name}{r.specifier}" for r in needed if canonicalize_name(r.name) != wheel.name]
 
 
 def _create(root: Path, interpreter: Interpreter, tools: Tools) -> Venv:
@@ -128,16 +122,17 @@ def _find_pip(venv: Venv, tools: Tools) -> Path:
     if venv.interpreter.satisfies(own.metadata["Requires-Python"]):
         return Path(str(own.locate_file("pip/__pip-runner__.py")))
     folder = venv.root / "installer"
-    done = tools.uv_with_index("pip", "install", "--python", venv.python, "--target", folder, "pip")
+    done = tools.uv("pip", "install", "--python", venv.python, "--target", folder, "pip")
     if not done.ok:
         label = venv.interpreter.label
         raise MachineError(f"Cannot get a pip for Python {label}.\n{last_lines(done.output, 8)}")
     return folder / "pip/__pip-runner__.py"
 
 
-def _raise_for_failure(done: process.Finished, wheel: Wheel) -> None:
+def _raise_for_failure(done: process.Finished, wheel: Wheel, tools: Tools) -> None:
     if done.ok:
         return
+    confirm_index(done, tools)
     if done.timed_out:
         raise MachineError(f"The installation did not end in {done.seconds:.0f} s.")
     if re.search(r"Couldn't parse requirement in|Unexpected '.*', expected '-c'", done.output):
@@ -146,9 +141,17 @@ def _raise_for_failure(done: process.Finished, wheel: Wheel) -> None:
         "install.wheel",
         wheel.name,
         f"It does not install: {installer_complaint(done.output)}",
-        "Check the wheel's requirements, and that the index has them for this Python.",
+        "The installer's output says what it objects to.",
         last_lines(done.output),
     )
+
+
+def confirm_index(failed: process.Finished, tools: Tools) -> None:
+    """Both installers take an index that refuses to answer for one that lacks the package."""
+    if lacking := _LACKING.search(failed.output):
+        from tftool.wheels.download import raise_if_refused  # slow to import, and seldom needed
+
+        raise_if_refused(next(filter(None, lacking.groups())), tools.index)
 
 
 def installer_complaint(output: str) -> str:

@@ -1,15 +1,24 @@
-"""The importable modules of a wheel, told from its paths."""
+"""The importable modules of a wheel, and what their names say about them."""
 
 import keyword
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from tftool.wheels.wheel import Wheel
+DRIVER_LIBRARY = re.compile(
+    r"lib(cuda\.|nvidia-|nvcuvid|OpenCL|vulkan|EGL|OpenGL|GLX|amdhip|ze_loader|ibverbs|rdmacm|mpi)"
+)
+"""These belong to the machine, and no wheel may bundle them."""
 
-_MODULE_FILE = re.compile(r"(\w+)(?:\.py|(\.[\w-]+)?\.(so|pyd))")
-_NOT_FOR_IMPORT = re.compile(
-    r"_.*|tests?|test_?suite|test_.*|.*_tests?|conftest|setup|examples?|docs?|benchmarks?|.*__mypyc"
+_MODULE_FILE = re.compile(r"(\w+)(\.py|(?:\.(?:abi3|cp|pypy|graalpy)[\w-]*)?\.(?:so|pyd))")
+_AUXILIARY = re.compile(
+    r"_*(tests?|test_?(suite|data)|test_\w*|\w*_tests?|conftest|setup|examples?|demos?|samples?"
+    r"|docs?|benchmarks?|fixtures?|\w*templates?|__main__)",
+    re.IGNORECASE,
+)
+_VENDORED = re.compile(r"vendor(ed)?|third_party|extern(als?)?|\w*__mypyc")
+_DYNAMIC_NAMES = re.compile(
+    rb"import\s*\*|__getattr__|globals\(|locals\(|vars\(|exec\(|sys\.modules"
 )
 
 
@@ -17,8 +26,17 @@ _NOT_FOR_IMPORT = re.compile(
 class Module:
     name: str
     path: str
+    suffix: str
     is_package: bool
-    is_extension: bool
+
+    @property
+    def is_extension(self) -> bool:
+        return self.suffix != ".py"
+
+    @property
+    def proof(self) -> bytes | None:
+        """A plain `.so` may be any library. It is a module only if it holds this symbol's name."""
+        return f"PyInit_{self.name.rpartition('.')[2]}\0".encode() if self.suffix == ".so" else None
 
 
 def find_modules(paths: Iterable[str]) -> dict[str, Module]:
@@ -31,30 +49,25 @@ def find_modules(paths: Iterable[str]) -> dict[str, Module]:
 def module_at(path: str) -> Module | None:
     *folders, file = path.split("/")
     match = _MODULE_FILE.fullmatch(file)
-    if not match:
+    if not match or (match[2] == ".so" and file.startswith("lib")):
         return None
-    stem, tag, native = match.groups()
-    if native and (tag and not re.match(r"\.(abi3|cp|pypy|graalpy)", tag)):
-        return None
-    if native == "so" and not tag and stem.startswith("lib"):
-        return None
-    parts = folders if stem == "__init__" else [*folders, stem]
+    parts = folders if match[1] == "__init__" else [*folders, match[1]]
     if not parts or not all(p.isidentifier() and not keyword.iskeyword(p) for p in parts):
         return None
-    return Module(".".join(parts), path, stem == "__init__", bool(native))
+    return Module(".".join(parts), path, match[2], match[1] == "__init__")
 
 
-def top_level_modules(wheel: Wheel) -> list[str]:
+def top_level_modules(modules: Mapping[str, Module], project: str) -> list[str]:
     """What users import first, such as `yaml` or `google.protobuf`; the main one leads."""
-    modules = find_modules(wheel.installed_paths)
     roots = [name for name in modules if not any(parent in modules for parent in parents(name))]
-    own_name = wheel.name.replace("-", "_")
+    own_name = project.replace("-", "_")
     return sorted(
         roots,
         key=lambda name: (
             name.lower().replace(".", "_") != own_name,
             name.lower() not in own_name,
             name.startswith("_"),
+            name.count("."),
             name,
         ),
     )
@@ -62,10 +75,30 @@ def top_level_modules(wheel: Wheel) -> list[str]:
 
 def parents(name: str) -> list[str]:
     """`a` and `a.b` for `a.b.c`."""
-    parts = name.split(".")
-    return [".".join(parts[:length]) for length in range(1, len(parts))]
+    return [name[: dot.start()] for dot in re.finditer(r"\.", name[:1024])]
+
+
+def is_in_package(module: Module, modules: Mapping[str, Module]) -> bool:
+    """False below a package's folder that has no `__init__.py`, which tends to hold data."""
+    is_package = [parent in modules for parent in parents(module.name)]
+    return is_package == sorted(is_package)
+
+
+def is_auxiliary(name: str) -> bool:
+    """Tests, examples, templates and build scripts inside a package: shipped, but not for import."""
+    return any(map(_AUXILIARY.fullmatch, name.split(".")[1:]))
+
+
+def is_auxiliary_path(path: str) -> bool:
+    return is_auxiliary(path.rpartition("/")[0].replace("/", "."))
 
 
 def is_public(name: str) -> bool:
-    """False for what users do not import: private modules, tests, examples, build scripts."""
-    return not any(map(_NOT_FOR_IMPORT.fullmatch, name.split(".")))
+    parts = name.split(".")
+    return not any(p[0] == "_" or _AUXILIARY.fullmatch(p) or _VENDORED.fullmatch(p) for p in parts)
+
+
+def surely_lacks(source: bytes, name: str) -> bool:
+    """Whether a module with this source cannot have the attribute, whatever is installed."""
+    is_mentioned = re.search(rb"(?<!\w)%s(?!\w)" % re.escape(name.encode()), source)
+    return not is_mentioned and not _DYNAMIC_NAMES.search(source)

@@ -19,10 +19,11 @@ from tftool.wheels.build import Built, build
 from tftool.wheels.index import find_index
 from tftool.wheels.interpreters import Interpreter, find_interpreter
 from tftool.wheels.tools import Tools
-from tftool.wheels.wheel import describe, sha256_of
+from tftool.wheels.wheel import describe, open_wheel, sha256_of
 
 _SDIST_SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".zip")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+_FOLDER_NAMES = ("artifacts", "build", "dist", "out", "output", "src", "wheelhouse", "wheels")
 _KINDS = "Give a wheel, an sdist, a folder of wheels, a project folder or a requirement."
 
 
@@ -65,6 +66,9 @@ def parse_target(text: str) -> Target:
         if text.lower().endswith(_SDIST_SUFFIXES):
             return Target("sdist", text)
         raise UsageError(f"{text} is neither a wheel nor an sdist.", _KINDS)
+    if text.lower() in _FOLDER_NAMES:
+        # Otherwise a forgotten build would download and run a stranger's package.
+        raise UsageError(f"There is no folder {text}.", f"For the package, write '{text}>=0'.")
     if "://" not in text and ("/" in text or text.lower().endswith((".whl", *_SDIST_SUFFIXES))):
         raise UsageError(f"{text} does not exist.")
     try:
@@ -85,7 +89,10 @@ def obtain(
         if wheels := sorted(wheel for wheel in path.glob("*.whl") if wheel.is_file()):
             return Built(tuple(wheels), ())
         raise CheckFailedError(
-            "install.compatible", path.name, f"{path} holds no wheel.", "Build the wheels first."
+            "install.compatible",
+            path.name,
+            f"{path} holds no wheel.",
+            "Build the wheels first, or name an sdist itself.",
         )
     if target.kind == "requirement":
         from tftool.wheels.download import download  # slow to import, and seldom needed
@@ -112,6 +119,8 @@ def build_target(
     with tools.cache.in_use(progress), tools.cache.scratch() as scratch:
         try:
             built = obtain(target, interpreter, config.build, tools, scratch)
+            for wheel in built.wheels:
+                open_wheel(wheel)
         except CheckFailedError as failure:
             return conclude([], [failure.result], config)
         files = [_deliver(file, output) for file in (built.sdist, *built.wheels) if file]

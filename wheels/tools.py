@@ -46,16 +46,9 @@ class Tools:
         env: dict[str, str] | None = None,
         timeout: float = INSTALL_TIMEOUT,
     ) -> process.Finished:
-        return _run([find_uv_bin(), *arguments], self._uv_variables() | (env or {}), timeout)
-
-    def uv_with_index(
-        self,
-        *arguments: str | Path,
-        env: dict[str, str] | None = None,
-        timeout: float = INSTALL_TIMEOUT,
-    ) -> process.Finished:
         offline = ["--no-index"] * self.index.no_index
-        return self.uv(*arguments, *offline, env=env, timeout=timeout)
+        command = [find_uv_bin(), *arguments, *offline]
+        return _run(command, self._uv_variables() | (env or {}), timeout)
 
     def pip(self, *command: str | Path) -> process.Finished:
         index = self.index
@@ -87,6 +80,7 @@ class Tools:
             "UV_PYTHON_DOWNLOADS": "never",
             "UV_NO_WRAP": "1",
             "NO_COLOR": "1",
+            "TMPDIR": str(self.cache.folder("uv/tmp")),  # uv leaves lock files there
             "UV_DEFAULT_INDEX": index.url,
             "UV_INDEX": " ".join(index.extra_urls),
             "UV_FIND_LINKS": ",".join(index.find_links),

@@ -3,21 +3,29 @@
 import hashlib
 import lzma
 import re
+import struct
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from packaging.metadata import RawMetadata, parse_email
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.tags import Tag
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
 from tftool.results import Artifact, CheckFailedError
 from tftool.units import format_size
+from tftool.wheels.entry_points import EntryPoint, parse_entry_points
+from tftool.wheels.limits import content_excess, directory_excess
+from tftool.wheels.member import Member
+from tftool.wheels.modules import Module, find_modules
 
-MAX_METADATA_SIZE = 64 * 1024**2
+MAX_METADATA_SIZE = 128 * 1024**2
 
 # All that zipfile raises for a damaged archive.
 ZIP_ERRORS = (
@@ -29,6 +37,7 @@ ZIP_ERRORS = (
     OverflowError,
     RuntimeError,
     ValueError,
+    struct.error,
 )
 
 
@@ -49,16 +58,72 @@ class Wheel:
     @cached_property
     def installed_paths(self) -> dict[str, zipfile.ZipInfo]:
         """The files that go to site-packages, by their path there."""
-        found = {}
-        for member in self.members:
-            moved = re.fullmatch(r"[^/]+\.data/(\w+)/(.*)", member.filename)
-            if not member.filename.endswith("/") and (not moved or moved[1].endswith("lib")):
-                found[moved[2] if moved else member.filename] = member
-        return found
+        return {path: m for m in self.members if (path := installed_path(m.filename))}
+
+    @cached_property
+    def modules(self) -> dict[str, Module]:
+        return find_modules(self.installed_paths)
+
+    @property
+    def has_path_hooks(self) -> bool:
+        """Whether a `.pth` file may make other modules importable."""
+        return any(path.endswith(".pth") and "/" not in path for path in self.installed_paths)
 
     @property
     def extras(self) -> list[str]:
         return [canonicalize_name(extra) for extra in self.metadata.get("provides_extra", [])]
+
+    @cached_property
+    def requirements(self) -> list[Requirement]:
+        """The valid ones, whatever their markers."""
+        found = []
+        for text in self.metadata.get("requires_dist", []):
+            with suppress(InvalidRequirement, RecursionError):
+                found.append(Requirement(text))
+        return found
+
+    @cached_property
+    def entry_points(self) -> list[EntryPoint]:
+        """The well-formed ones."""
+        with suppress(ValueError):
+            found = parse_entry_points(self.read_info("entry_points.txt") or b"")
+            return [entry for entry in found if entry.module]
+        return []
+
+    @cached_property
+    def oldest_python(self) -> tuple[int, int] | None:
+        """The oldest Python 3 that the tags and Requires-Python admit, if either sets a bound."""
+        tagged = [re.fullmatch(r"[a-z]+3(\d{0,2})", tag.interpreter) for tag in self.tags]
+        minor = min((int(match[1] or 0) for match in tagged if match), default=0)
+        with suppress(InvalidSpecifier):
+            if required := SpecifierSet(self.metadata.get("requires_python", "")):
+                allowed = (
+                    m for m in range(minor, 100) if any(required.filter([f"3.{m}", f"3.{m}.99"]))
+                )
+                return 3, next(allowed, minor)
+        return (3, minor) if minor else None
+
+    def read_info(self, name: str) -> bytes | None:
+        """A file of the `.dist-info` folder; None if it is missing, damaged or too large."""
+        return self.read(f"{self.dist_info}/{name}")
+
+    def read(self, member: str) -> bytes | None:
+        info = next((m for m in reversed(self.members) if m.filename == member), None)
+        with suppress(*ZIP_ERRORS), self.path.open("rb") as archive:
+            if info and info.file_size <= MAX_METADATA_SIZE:
+                return b"".join(Member(archive.fileno(), info).blocks())
+        return None
+
+
+def installed_path(member: str) -> str | None:
+    """Where in site-packages a member goes; None for a folder, a script or other data."""
+    top, _, rest = member.partition("/")
+    if member.endswith("/"):
+        return None
+    if not (rest and top.endswith(".data")):
+        return member
+    scheme, _, path = rest.partition("/")
+    return path if scheme in ("purelib", "platlib") else None
 
 
 def open_wheel(path: Path) -> Wheel:
@@ -73,8 +138,10 @@ def open_wheel(path: Path) -> Wheel:
             "Keep the name that the build gave it: NAME-VERSION-PYTHON-ABI-PLATFORM.whl.",
         ) from error
     try:
+        _refuse(directory_excess(path), name)
         with zipfile.ZipFile(path) as archive:
             members = tuple(archive.infolist())
+            _refuse(content_excess(path, members), name)
             dist_info = _find_dist_info(members, name)
             metadata = _read_metadata(archive, f"{dist_info}/METADATA", name)
     except ZIP_ERRORS as error:
@@ -85,6 +152,11 @@ def open_wheel(path: Path) -> Wheel:
             "Build or download it again.",
         ) from error
     return Wheel(path, name, version, tags, members, dist_info, metadata)
+
+
+def _refuse(excess: str | None, name: str) -> None:
+    if excess:
+        raise CheckFailedError("audit.archive", name, excess, "Split the wheel, or shrink it.")
 
 
 def _find_dist_info(members: tuple[zipfile.ZipInfo, ...], name: str) -> str:

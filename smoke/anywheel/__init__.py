@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from tftool.results import Result
-from tftool.smoke.anywheel import imports
+from tftool.smoke.anywheel import extras, imports, scripts, source, version
 from tftool.smoke.anywheel.context import Context
 from tftool.smoke.bats.source import Test
 from tftool.wheels.consistency import check_dependencies
@@ -15,6 +15,7 @@ class Check:
     title: str
     tags: str
     run: Callable[[Context], Iterable[Result]]
+    needs_import: bool = True
 
     @property
     def test(self) -> Test:
@@ -26,6 +27,12 @@ def _dependencies(context: Context) -> list[Result]:
 
 
 CHECKS = (
-    Check("Dependencies are consistent", "core", _dependencies),
     Check("Top-level packages import", "core import", imports.check_top_level),
+    Check("Public modules import", "modules", imports.check_modules),
+    Check("Console scripts start", "scripts", scripts.check_scripts),
+    Check("Entry points load", "scripts", scripts.check_entry_points),
+    Check("__version__ agrees with the metadata", "version", version.check_version),
+    Check("Dependencies are consistent", "core", _dependencies, needs_import=False),
+    Check("Extras resolve", "extras", extras.check_extras, needs_import=False),
+    Check("The wheel matches the source", "source", source.check_source, needs_import=False),
 )

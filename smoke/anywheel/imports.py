@@ -1,28 +1,100 @@
 """Importing the wheel's modules."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 
+from tftool.process import Finished
 from tftool.results import Result, Status
+from tftool.smoke.anywheel.blame import DECLARE_IT, Blame, blame, is_own
 from tftool.smoke.anywheel.context import Context
+from tftool.smoke.anywheel.probing import Outcome, probe
 from tftool.smoke.causes import cause_of
-from tftool.text import last_lines
+from tftool.text import last_lines, plural, shorten, some
+from tftool.wheels.modules import Module, is_auxiliary, is_public
 
 _ID = "smoke.import"
 _IMPORTED = "-- imported --"
+_MOST_CONFIRMATIONS = 3
 
 
 def check_top_level(context: Context) -> Iterator[Result]:
     if not context.top_level:
-        yield Result(_ID, context.wheel.name, Status.SKIP, "The wheel has no Python modules.")
+        yield Result(_ID, context.wheel.name, Status.SKIP, "The wheel has nothing to import.")
+    if context.wheel.has_path_hooks:
+        yield from _path_hooks(context)
     for name in context.top_level:
         fresh = [] if [name] == context.preloaded[:1] else ["--fresh"]
         done = context.sandbox.py(*fresh, "-c", f"import {name}; print({_IMPORTED!r}, flush=True)")
         if done.ok and _IMPORTED in done.output:
             yield Result(_ID, name, Status.PASS, seconds=done.seconds)
-            continue
-        cause = cause_of(done, context.sandbox.timeout)
-        when = (
-            "Python's exit fails after the import" if _IMPORTED in done.output else "Import fails"
-        )
-        detail = last_lines(done.output.replace(_IMPORTED + "\n", ""))
-        yield Result(_ID, name, Status.FAIL, f"{when}: {cause}", "", detail, seconds=done.seconds)
+        else:
+            yield _top_level_failure(name, done, context)
+
+
+def _top_level_failure(name: str, done: Finished, context: Context) -> Result:
+    cause = cause_of(done, context.sandbox.timeout)
+    when = "Python's exit fails after the import" if _IMPORTED in done.output else "Import fails"
+    missing = re.search(r"No module named '([\w.]+)'", cause)
+    if not missing:
+        hint = "The output shows where. A dependency's version may need a bound."
+    elif is_own(missing[1], context.wheel):
+        hint = "The module is the wheel's own: have the build include it."
+    else:
+        hint = f"{DECLARE_IT} If users choose it themselves, pass --with or --extra."
+    detail = last_lines(done.output.replace(_IMPORTED + "\n", ""), 80)
+    return Result(_ID, name, Status.FAIL, f"{when}: {cause}", hint, detail, seconds=done.seconds)
+
+
+def _path_hooks(context: Context) -> Iterator[Result]:
+    """Python reports a broken `.pth` file at every start, and carries on."""
+    output = context.sandbox.scrub(context.sandbox.py("--fresh", "-c", "").output)
+    for file in dict.fromkeys(re.findall(r"Error processing line \d+ of (.*\.pth)", output)):
+        if file in context.wheel.installed_paths:
+            message, hint = "It raises whenever Python starts.", "Correct or remove it."
+            yield Result(_ID, file, Status.FAIL, message, hint, last_lines(output))
+
+
+def check_modules(context: Context) -> Iterator[Result]:
+    wheel = context.wheel
+    names = [name for name, module in context.modules.items() if _is_for_import(module)]
+    names = [name for name in names if name not in context.top_level]
+    outcomes = {outcome.reference: outcome for outcome in probe(context.sandbox, names)}
+    groups: dict[Blame, list[Outcome]] = defaultdict(list)
+    for outcome in outcomes.values():
+        root = outcomes.get(outcome.parent, outcome)
+        if root.error:
+            groups[blame(root, context.sandbox)].append(outcome)
+    for found, failures in groups.items():
+        if _fails_alone(failures, found.status, context):
+            yield _group_result(found, failures)
+    if imported := sum(not (outcome.error or outcome.parent) for outcome in outcomes.values()):
+        message = f"{imported:,} of {plural(len(names), 'module')} below the top level import."
+        yield Result(_ID, f"{wheel.name} (modules)", Status.PASS, message)
+
+
+def _is_for_import(module: Module) -> bool:
+    """Extensions are usually private, and are the modules most likely not to load."""
+    if module.is_extension:
+        return is_public(module.name.rpartition(".")[0] or "top") and not is_auxiliary(module.name)
+    return is_public(module.name)
+
+
+def _fails_alone(failures: list[Outcome], status: Status, context: Context) -> bool:
+    """The cause might be a module that was imported before, or even the fork."""
+    tried = [failure for failure in failures if failure.error]
+    if status is Status.WARN and (tried[0].missing or tried[0].error == "hang"):
+        return True
+    return any(
+        probe(context.sandbox, [failure.reference], fresh=status is Status.FAIL)[0].error
+        for failure in tried[:_MOST_CONFIRMATIONS]
+    )
+
+
+def _group_result(found: Blame, failures: list[Outcome]) -> Result:
+    names = [failure.reference for failure in failures]
+    message = f"{some(names, 2)} cannot be imported: {shorten(found.cause, 200)}"
+    detail = last_lines(failures[0].detail)
+    if len(names) > 2:
+        detail = f"{plural(len(names), 'module')}: {some(names, 50)}\n{detail}"
+    return Result(_ID, found.subject, found.status, message, found.hint, detail)

@@ -10,7 +10,7 @@ from tftool.smoke.bats.transcript import Case, Transcript
 from tftool.smoke.bats.watchdog import Watchdog
 from tftool.smoke.causes import python_failure, signal_name
 from tftool.smoke.sandbox import Sandbox
-from tftool.text import last_lines, plural, shorten
+from tftool.text import last_lines, plural, shorten, some
 
 _UNREADABLE = ("bats-gather-tests", "source")
 
@@ -92,14 +92,19 @@ def _hook_result(case: Case, detail: str) -> Result:
 
 
 def _tests_not_run(transcript: Transcript, files: Mapping[str, Sequence[str]]) -> Iterator[Result]:
-    """Bats says nothing of the tests behind a failed hook."""
-    if not transcript.hooks or len(transcript.tests) == transcript.planned:
-        return
+    """Bats says nothing of the tests behind a failed hook, or behind an `exit` in the file."""
     for file, titles in files.items():
-        started = sum(case.file == file for case in transcript.tests.values())
-        for title in titles[started:]:
-            message = f"Did not run, because {Path(file).name} failed before it."
-            yield Result("smoke.test", title, Status.FAIL, message)
+        name = Path(file).name
+        started = [case.title for case in transcript.tests.values() if case.file == file]
+        if transcript.hooks and len(transcript.tests) != transcript.planned:
+            for title in titles[len(started) :]:
+                message = f"Did not run, because {name} failed before it."
+                yield Result("smoke.test", title, Status.FAIL, message)
+        elif len(started) < len(titles):
+            absent = some([repr(title) for title in titles if title not in started])
+            message = f"bats never saw {absent or 'some of its tests'}."
+            hint = "Call `skip` in setup_file, instead of leaving the file early."
+            yield Result("smoke.suite", name, Status.WARN, message, hint)
 
 
 def _unexplained_trouble(transcript: Transcript, status: int) -> Iterator[Result]:

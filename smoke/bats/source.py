@@ -48,7 +48,11 @@ def toothless_assertions(path: Path) -> Iterator[Result]:
     """`set -e` ignores `! command`, and before bash 4.1 `[[ ]]`, unless it ends the test."""
     commands = list(_commands(read_lines(path)))
     for (number, line), (_, following) in pairwise(commands):
-        if following.startswith("}") or re.search(r"\|\||&&|\\$", re.sub(r"\[\[.*\]\]", "", line)):
+        if (
+            following.startswith("}")
+            or line.endswith(" }")
+            or re.search(r"\|\||&&|\\$", re.sub(r"\[\[.*\]\]", "", line))
+        ):
             continue
         if line.startswith("! "):
             fix = "Write `run ! command`, or add `|| false`."
@@ -68,7 +72,10 @@ def _commands(lines: list[str]) -> Iterator[tuple[int, str]]:
             terminator = None if line == terminator else terminator
         elif line and not line.startswith("#"):
             if not continued:
-                yield number, line
+                body = re.sub(r"^@test .*?[\"'] \{", "", line[:_LONGEST_LINE])
+                is_plain = not re.search(r"[\"'(]|\b(if|while|until)\b", body)
+                parts = body.split(";") if is_plain else [body]
+                yield from ((number, part.strip()) for part in parts if part.strip())
             continued = line.endswith(("\\", "&&", "||", "|"))
             here = _HERE_DOCUMENT.search(line)
             terminator = here[1] if here else None

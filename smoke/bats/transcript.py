@@ -35,6 +35,8 @@ class Transcript:
         self.tests: dict[int, Case] = {}
         self.hooks: list[Case] = []
         self.file = files[0]
+        self.began = False
+        """Whether bats has got past `setup_suite`, to the first file."""
         self.latest: Case | None = None
         self.loose_output = Tail()
         self.miscounted = False
@@ -67,7 +69,7 @@ class Transcript:
         if self.planned is None and (plan := _PLAN.fullmatch(line)):
             self.planned = int(plan[1])
         elif line.startswith("suite ") and line[6:] in self._files:
-            self.file = line[6:]
+            self.file, self.began = line[6:], True
         elif (end := _END.search(line)) and int(end[2]) in self.tests:
             self._end(self.tests[int(end[2])], end)
         elif (begin := _BEGIN.search(line)) and self._may_begin(int(begin[1]), begin.start()):

@@ -58,7 +58,11 @@ class Watchdog:
         else:
             victims = list(processes)
         if not case:
-            case = Case("teardown_file" if transcript.tests else "setup_file", transcript.file)
+            has_tests = any(test.file == transcript.file for test in transcript.tests.values())
+            hook = "teardown_file" if has_tests else "setup_file"
+            if not transcript.began:
+                hook = "setup_suite" if transcript.planned else "loading"
+            case = Case(hook, transcript.file)
             transcript.hooks.append(case)
         case.status, case.message = Status.FAIL, message
         case.seconds = time.monotonic() - transcript.last_event

@@ -23,6 +23,7 @@ class Preloaded:
         gc.freeze()  # and a collection in a fork would copy every page
         gc.enable()
         self.environment_after = dict(os.environ)
+        self.imported = set(sys.modules)
 
     def _import(self) -> None:
         # Descriptors that the package opens must not take numbers that a test's shell uses.

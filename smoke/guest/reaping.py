@@ -6,18 +6,26 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from typing import NoReturn
+from functools import lru_cache
+from typing import Any, NoReturn
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
+@lru_cache(None)
+def c_library() -> Any:
+    """None on a Python that was built without ctypes."""
+    try:
+        import ctypes
+    except ImportError:
+        return None
+    return ctypes.CDLL(None)
+
+
 def adopt_orphans() -> None:
     """Descendants whose parent ends become our children instead of init's."""
-    if sys.platform == "linux":
-        with suppress(ImportError):
-            import ctypes
-
-            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    if sys.platform == "linux" and c_library():
+        c_library().prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def wait_for(pid: int) -> int:

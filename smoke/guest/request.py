@@ -27,7 +27,7 @@ class Request:
         arguments: list[str],
         environment: dict[str, str],
         umask: int,
-        limits: list[tuple[int, int]],
+        limits: list[tuple[int, ...]],
         ignored_signals: list[int],
         descriptors: list[int],
     ) -> None:
@@ -61,8 +61,10 @@ class Request:
         return cls(**marshal.loads(body)), list(array.array("i", rights[0][2]))
 
 
-def limits() -> list[tuple[int, int]]:
-    return [resource.getrlimit(getattr(resource, n)) for n in dir(resource) if "RLIMIT_" in n]
+def limits() -> list[tuple[int, ...]]:
+    """What `ulimit`, `nice` and `taskset` set."""
+    found = [resource.getrlimit(getattr(resource, n)) for n in dir(resource) if "RLIMIT_" in n]
+    return [*found, (os.nice(0), *sorted(os.sched_getaffinity(0)))]
 
 
 def open_descriptors() -> list[int]:

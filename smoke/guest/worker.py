@@ -8,7 +8,6 @@ import fcntl
 import gc
 import io
 import os
-import runpy
 import signal
 import stat
 import sys
@@ -17,8 +16,11 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from .preload import Preloaded
-from .reaping import exit_like
+from .reaping import c_library, exit_like
 from .request import MAX_DESCRIPTORS, Request, open_descriptors
+
+_CANNOT_FLUSH = 120
+_forgotten: list[types.ModuleType] = []
 
 
 def understands(arguments: list[str]) -> bool:
@@ -34,15 +36,26 @@ def run(request: Request, descriptors: list[int], preloaded: Preloaded) -> NoRet
     _inherit_settings(request, preloaded)
     _forget_exit_handlers()
     _replay_output_on_import(preloaded)
-    main = sys.modules["__main__"] = types.ModuleType("__main__")
-    vars(main).update(__builtins__=builtins, __annotations__={})
+    _forget_own_imports(preloaded)
+    if hasattr(sys, "orig_argv"):
+        sys.orig_argv[1:] = request.arguments
+    sys.modules["__main__"] = types.ModuleType("__main__")
     status = 0
     try:
-        _execute(request.arguments or [""], main)
+        _execute(request.arguments or [""], sys.modules["__main__"])
     except BaseException as error:
         status = _report(error)
-    _finalize(main)
-    exit_like(status)
+    exit_like(status if _finalize() else _CANNOT_FLUSH)
+
+
+def _forget_own_imports(preloaded: Preloaded) -> None:
+    """Code that uses a module without importing it must fail here too."""
+    for name in sys.modules.keys() - preloaded.imported:
+        module = sys.modules.pop(name)
+        _forgotten.append(module)
+        parent, _, attribute = name.rpartition(".")
+        if parent in preloaded.imported and getattr(sys.modules[parent], attribute, 0) is module:
+            delattr(sys.modules[parent], attribute)
 
 
 def _inherit_files(request: Request, received: list[int]) -> None:
@@ -114,10 +127,11 @@ def _replay_output_on_import(preloaded: Preloaded) -> None:
 
 
 def _execute(arguments: list[str], main: types.ModuleType) -> None:
+    vars(main).update(__builtins__=builtins, __annotations__={})
     first, *rest = arguments
     if first == "-m":
         sys.argv, sys.path[0] = [first, *rest[1:]], os.getcwd()
-        runpy._run_module_as_main(rest[0])  # type: ignore[attr-defined]
+        __import__("runpy")._run_module_as_main(rest[0])
         return
     source: str | bytes
     if first == "-c":
@@ -153,29 +167,32 @@ def _report(error: BaseException) -> int:
     return -signal.SIGINT if isinstance(error, KeyboardInterrupt) else 1
 
 
-def _finalize(main: types.ModuleType) -> None:
-    """Python's own exit, less the tearing down of the preloaded modules, which is slow."""
+def _finalize() -> bool:
+    """Python's own exit, less the slow teardown of what was preloaded. False if stdout fails."""
     if threading := sys.modules.get("threading"):
         threading._shutdown()
     atexit._run_exitfuncs()
-    _flush()
-    # Not `clear`: destructors still need the script's other names.
-    for name in reversed(list(vars(main))):
-        if not name.startswith("__"):
-            vars(main)[name] = None
+    _flush_files()
+    sys.modules.pop("__main__", None)
     gc.collect()
-    for leftover in gc.get_objects():  # of this process only: the server's are frozen
-        if issubclass(type(leftover), (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)):
-            with suppress(Exception):
-                leftover.flush()
-    _flush()
+    _flush_files()
+    flushed = [_flush(stream) for stream in (sys.stdout, sys.stderr, sys.__stdout__)]
+    if library := c_library():
+        library.fflush(None)  # what native code has printed
+    return all(flushed)
 
 
-def _flush() -> None:
-    for stream in (sys.stdout, sys.stderr, sys.__stdout__):
-        with suppress(Exception):
-            stream.flush()  # type: ignore[union-attr]
-    with suppress(ImportError):
-        import ctypes
+def _flush_files() -> None:
+    for each in gc.get_objects():  # of this process only: the server's are frozen
+        if issubclass(type(each), (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)):
+            _flush(each)
 
-        ctypes.CDLL(None).fflush(None)  # what native code has printed
+
+def _flush(stream: Any) -> bool:
+    try:
+        stream.flush()
+    except OSError:
+        return False
+    except Exception:  # it is closed, or no stream
+        pass
+    return True

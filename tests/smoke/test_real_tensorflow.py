@@ -45,7 +45,7 @@ DAMAGED_FILES = {
         "C API: the library exports what the headers declare"
     ],
     'remove("include/tensorflow/core/framework/op_kernel.h")': [CUSTOM_OP] * HAS_COMPILER,
-    'remove("lite/python/interpreter_wrapper/_pywrap_tensorflow_interpreter_wrapper.so")': [
+    'remove("lite/python/_pywrap_tensorflow_interpreter_wrapper.so")': [
         "A function converts to Lite and runs there"
     ],
     'remove("python/grappler/item.py")': ["Grappler infers static properties"],

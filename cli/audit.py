@@ -1,0 +1,59 @@
+"""`tftool audit`."""
+
+from typing import Annotated
+
+import typer
+
+from tftool.cli import options
+from tftool.errors import UsageError
+
+
+def audit(
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="TARGET...", help="Wheels, folders, sdists or requirements."),
+    ] = None,
+    explain: Annotated[
+        str | None, typer.Option(metavar="ID", help="Say why a rule matters and how to meet it.")
+    ] = None,
+    python: Annotated[
+        str | None, typer.Option(metavar="VERSION|PATH", help="To build or download for.")
+    ] = None,
+    find_links: options.FindLinks = None,
+    index_url: options.IndexUrl = None,
+    no_index: options.NoIndex = None,
+    format_: options.FormatOption = "text",
+    report_dir: options.ReportDir = None,
+    strict: options.Strict = None,
+    verbose: options.Verbose = False,
+) -> None:
+    """Check wheels of any platform without installing or running them."""
+    if explain is not None:
+        _explain(explain)
+        return
+    from tftool.cli.output import Output
+    from tftool.cli.progress import show_progress
+    from tftool.cli.settings import configure
+    from tftool.wheels.audit import run
+    from tftool.wheels.targets import parse_target
+
+    parsed = [parse_target(target) for target in targets or ["."]]
+    config = configure(
+        parsed[0], strict, find_links=find_links, index_url=index_url, no_index=no_index
+    )
+    output = Output(format_, report_dir, verbose)
+    with show_progress() as progress:
+        report = run.audit(parsed, config, python=python, progress=progress)
+    output.finish(report)
+
+
+def _explain(name: str) -> None:
+    import textwrap
+
+    from tftool.text import suggest
+    from tftool.wheels.audit.rules import RULES
+
+    id = f"audit.{name.lower().removeprefix('audit.')}"
+    if id not in RULES:
+        raise UsageError(f"There is no audit rule {name!r}.", suggest(id, RULES))
+    print(id, *(textwrap.fill(text, 80) for text in RULES[id].paragraphs), sep="\n\n")

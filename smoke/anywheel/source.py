@@ -1,0 +1,29 @@
+"""Reporting how a wheel differs from the project folder that it was built from."""
+
+from collections.abc import Iterator
+
+from tftool.results import Result, Status
+from tftool.smoke.anywheel.context import Context
+from tftool.wheels.source_tree import compare_with_source
+
+_ID = "smoke.source"
+
+
+def check_source(context: Context) -> Iterator[Result]:
+    if not context.project:
+        return
+    differences = compare_with_source(context.wheel, context.project)
+    if differences is None:
+        message = "None of the wheel's packages was found in the project folder."
+        yield Result(_ID, context.wheel.name, Status.SKIP, message)
+    elif not differences:
+        yield Result(_ID, context.wheel.name, Status.PASS)
+    for difference in differences or ():
+        status = Status.FAIL if difference.is_certain else Status.WARN
+        if difference.is_missing:
+            message = f"The source has {difference.source}, and the wheel lacks it."
+            hint = "List it among the packages or package data, and see that the sdist has it."
+        else:
+            message = "The wheel has it, and the source does not."
+            hint = "Unless the build generates it, delete build/ and build again."
+        yield Result(_ID, difference.path, status, message, hint)

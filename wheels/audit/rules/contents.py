@@ -1,0 +1,115 @@
+"""What the wheel installs, judged by its paths."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+
+from packaging.utils import canonicalize_name
+
+from tftool.results import Status
+from tftool.text import plural, some
+from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.audit.scan import Scan
+from tftool.wheels.modules import is_auxiliary
+from tftool.wheels.wheel import Wheel, installed_path
+
+_NEVER_TOP_LEVEL = re.compile(r"(tests?|testing|docs?|examples?|samples?)(\.py)?", re.IGNORECASE)
+_SELDOM_TOP_LEVEL = re.compile(r"benchmarks?|build|scripts|src|\.?venv|conftest\.py|setup\.py")
+_SAYS_METAPACKAGE = re.compile(
+    r"meta.?package|dummy|alias|placeholder|deprecated|renamed|redirect|transitional|installs? all",
+    re.IGNORECASE,
+)
+
+
+@rule("audit.empty")
+def empty(scan: Scan) -> Iterator[Finding]:
+    """The wheel has something to import or run.
+
+    A build that finds no package still makes a wheel, which installs without a complaint. Stubs,
+    native programs and files for `.data` count as content. A metapackage only warns, if its summary
+    says what it is or it requires a package named after it.
+
+    Fix: Tell the build backend where the package is.
+    """
+    wheel = scan.wheel
+    has_data = any(
+        not (m.filename.endswith("/") or installed_path(m.filename)) for m in wheel.members
+    )
+    has_other_code = any(path.endswith((".pyi", ".pyc", ".pth")) for path in wheel.installed_paths)
+    if not (wheel.modules or scan.natives or has_data or has_other_code):
+        files = [path for path in wheel.installed_paths if not path.startswith(wheel.dist_info)]
+        holds = f"only {some(files)}" if files else "nothing but metadata"
+        message = f"{wheel.name} has no importable code: it holds {holds}."
+        yield Finding(wheel.name, message, fail_if(not _is_metapackage(wheel)))
+
+
+def _is_metapackage(wheel: Wheel) -> bool:
+    names = [canonicalize_name(requirement.name) for requirement in wheel.requirements]
+    is_kin = any(name.startswith(f"{wheel.name}-") for name in names)
+    return is_kin or bool(names and _SAYS_METAPACKAGE.search(wheel.metadata.get("summary", "")))
+
+
+@rule("audit.top-level")
+def top_level(scan: Scan) -> Iterator[Finding]:
+    """The wheel installs no top-level `tests`, `docs` or `examples`.
+
+    Such a name lands in site-packages, where it merges with that of every other careless wheel and
+    shadows the user's own. Rarer leftovers, such as `build` and `setup.py`, warn, and so does a
+    name of the standard library.
+
+    Fix: Limit package discovery to your package, or move to a `src` layout.
+    """
+    for name in sorted({path.partition("/")[0] for path in scan.wheel.installed_paths}):
+        never = _NEVER_TOP_LEVEL.fullmatch(name)
+        if name.removesuffix(".py") in sys.stdlib_module_names and not never:
+            yield Finding(name, "The standard library's module of this name hides it.", Status.WARN)
+        is_its_own = name.removesuffix(".py").lower() == scan.wheel.name.partition("-")[0]
+        if (never or _SELDOM_TOP_LEVEL.fullmatch(name)) and not is_its_own:
+            message = f"It installs {name} at the top of site-packages."
+            yield Finding(name, message, fail_if(bool(never)))
+
+
+@rule("audit.bytecode")
+def bytecode(scan: Scan) -> Iterator[Finding]:
+    """The wheel holds no bytecode left over from a build tree.
+
+    Installers compile their own. Leftovers show that the tree was dirty, and can bring back code
+    that has been deleted. Bytecode for the wheel's only Python, or among test data, just warns.
+
+    Fix: Build from a clean checkout, and exclude `__pycache__` and `*.py[co]` in MANIFEST.in.
+    """
+    pythons = {
+        t.interpreter.replace("cp", "cpython-") for t in scan.wheel.tags if t.abi[:2] == "cp"
+    }
+    groups = defaultdict(list)
+    for path in scan.wheel.installed_paths:
+        if path.endswith((".pyc", ".pyo")):
+            groups[path.partition("/")[0]].append(path)
+    for top, paths in sorted(groups.items()):
+        foreign = [
+            path
+            for path in paths
+            if not (pythons and ("__pycache__" not in path or pythons & set(path.split("."))))
+            and not is_auxiliary(path.replace("/", ".").partition(".__pycache__")[0])
+        ]
+        message = f"It ships {plural(len(paths), 'bytecode file')}: {some(foreign or paths, 2)}."
+        yield Finding(top, message, fail_if(bool(foreign)), "\n".join(paths[:40]))
+
+
+@rule("audit.shadowing")
+def shadowing(scan: Scan) -> Iterator[Finding]:
+    """No module has the name of a package beside it.
+
+    Python imports the package and never the module. One of the two is nearly always left over from
+    an earlier build, and if that is the package, users run old code.
+
+    Fix: Delete the stale one, and `build/` before building.
+    """
+    for module in scan.wheel.modules.values():
+        folder = module.path.rpartition("/")[0]
+        if module.is_package and f"{folder}.py" in scan.wheel.installed_paths:
+            status = Status.WARN if is_auxiliary(module.name) else Status.FAIL
+            yield Finding(
+                module.name, f"The package {folder}/ hides the module {folder}.py.", status
+            )

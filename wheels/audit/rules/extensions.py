@@ -1,0 +1,125 @@
+"""Extension modules against the Python and ABI tags."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from packaging.tags import Tag
+
+from tftool.results import Status
+from tftool.text import some
+from tftool.wheels.audit.hosts import hosts
+from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.audit.scan import Native, Scan
+from tftool.wheels.modules import is_auxiliary, is_auxiliary_path
+
+
+def _extensions(scan: Scan) -> dict[str, list[Native]]:
+    """The builds of each module, by its name."""
+    builds = defaultdict(list)
+    for native in scan.natives:
+        if native.module and not is_auxiliary(native.module.name):
+            builds[native.module.name].append(native)
+    return builds
+
+
+def _has_python_twin(name: str, scan: Scan) -> bool:
+    path = name.replace(".", "/")
+    return bool({f"{path}.py", f"{path}/__init__.py"} & scan.sources.keys())
+
+
+@rule("audit.pure-tag")
+def pure_tag(scan: Scan) -> Iterator[Finding]:
+    """A wheel for `any` platform depends on no native code.
+
+    It installs everywhere, and its extension loads in one place. An extension with a Python module
+    of the same name only warns, and so does a wheel that carries binaries for several systems.
+
+    Fix: Build a platform wheel: declare the extension to the backend, or retag with `wheel tags`.
+    """
+    if all(tag.platform != "any" for tag in scan.wheel.tags):
+        return
+    natives = [native for native in scan.natives if not is_auxiliary_path(native.member)]
+    systems = {
+        native.binaries[0].format for native in natives if not native.member.endswith(".exe")
+    }
+    for native in natives:
+        kind = f"{native.binaries[0].format} {native.binaries[0].architecture}"
+        if native.module:
+            is_optional = len(systems) > 1 or _has_python_twin(native.module.name, scan)
+            message = f"It is an extension module ({kind}), in a wheel for any platform."
+            yield Finding(native.member, message, fail_if(not is_optional))
+        elif len(systems) == 1 and not native.member.endswith(".exe"):
+            message = f"It runs only on {kind}, in a wheel for any platform."
+            yield Finding(native.member, message, Status.WARN)
+
+
+@rule("audit.extension-suffix")
+def extension_suffix(scan: Scan) -> Iterator[Finding]:
+    """Every Python that the tags admit will find each extension module.
+
+    Python imports only its own suffix, such as `.cpython-312-x86_64-linux-gnu.so`, or `.abi3.so`. A
+    build for another version is invisible: the import fails, or falls back to slow code.
+
+    Fix: Build with the tagged Python. For an abi3 wheel, set `py_limited_api` on the extension too.
+    """
+    tags = sorted((tag for tag in scan.wheel.tags if tag.platform != "any"), key=str)
+    for name, builds in _extensions(scan).items():
+        suffixes = [build.module.suffix for build in builds if build.module]
+        for tag in tags:
+            if not any(_finds(tag, suffix) for suffix in suffixes):
+                message = f"A Python that the tag {tag} admits will not find a {suffixes[0]} file."
+                # Builds for several versions in one wheel are somebody's plan.
+                yield Finding(
+                    builds[0].member, message, fail_if(len(builds) == 1), f"Module: {name}"
+                )
+                break
+
+
+def _finds(tag: Tag, suffix: str) -> bool:
+    if suffix.endswith(".pyd") != tag.platform.startswith("win"):
+        return False
+    if suffix in (".so", ".pyd"):
+        return True
+    if suffix.startswith(".abi3"):
+        return not tag.interpreter.startswith("pp") and not re.fullmatch(r"cp\d+t", tag.abi)
+    built = re.match(r"\.(?:cpython-|cp)(\d+[a-z]*)", suffix)
+    if not built:
+        return not tag.interpreter.startswith(("cp", "py"))
+    if tag.abi == "none":
+        return tag.interpreter == f"cp{built[1].rstrip('dmu')}"
+    # On Windows the suffix never had the ABI's `m`.
+    return tag.abi.replace("m", "") == f"cp{built[1].replace('m', '')}"
+
+
+@rule("audit.abi3")
+def abi3(scan: Scan) -> Iterator[Finding]:
+    """An abi3 wheel uses only the stable ABI of the oldest Python that it names.
+
+    Any other symbol may be gone, or mean something else, in a Python that the tag admits.
+
+    Fix: Define Py_LIMITED_API as the tagged version when compiling, or build for each Python.
+    """
+    oldest = scan.wheel.oldest_python
+    if not oldest or all(tag.abi != "abi3" for tag in scan.wheel.tags):
+        return
+    from abi3info import DATAS, FUNCTIONS  # slow to import, and seldom needed
+
+    stable = (*FUNCTIONS.values(), *DATAS.values())
+    added = {entry.symbol.name: (entry.added.major, entry.added.minor) for entry in stable}
+    binaries = {n.member: binary for host in hosts(scan) for n, binary in host.binaries(scan)}
+    for name, binary in binaries.items():
+        symbols = [s for s in sorted(binary.imports) if re.match(r"_?Py[A-Z_]", s)]
+        problems = [dll for dll in binary.needed if re.fullmatch(r"(?i)python3\d+\.dll", dll)]
+        problems += [symbol for symbol in symbols if symbol not in added]
+        problems += [
+            f"{symbol} (stable since {added[symbol][0]}.{added[symbol][1]})"
+            for symbol in symbols
+            if added.get(symbol, oldest) > oldest
+        ]
+        # A build for one version may lie beside the abi3 one.
+        if problems and not re.search(r"\.(cpython-|cp)\d+", name):
+            message = (
+                f"It uses {some(problems)}, outside the stable ABI of {oldest[0]}.{oldest[1]}."
+            )
+            yield Finding(name, message, detail="\n".join(problems[:40]))

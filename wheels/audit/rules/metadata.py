@@ -1,0 +1,161 @@
+"""What installers read: the file name, METADATA, WHEEL and the entry points."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from email.parser import BytesHeaderParser
+
+from packaging.metadata import InvalidMetadata, Metadata, parse_email
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.tags import parse_tag
+from packaging.utils import canonicalize_name, canonicalize_version
+
+from tftool.results import Status
+from tftool.text import shorten
+from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.audit.scan import Scan
+from tftool.wheels.entry_points import SCRIPT_GROUPS, EntryPoint, parse_entry_points
+from tftool.wheels.modules import parents, surely_lacks
+from tftool.wheels.wheel import Wheel
+
+
+@rule("audit.filename")
+def filename(scan: Scan) -> Iterator[Finding]:
+    """The file name is valid, and agrees with the metadata and the `.dist-info` folder.
+
+    Installers choose a wheel by its name and then refuse one whose content says otherwise. So does
+    PyPI.
+
+    Fix: Do not rename a wheel. Build it with the right name and version, and retag with `wheel tags`.
+    """
+    wheel = scan.wheel
+    folder_name, _, folder_version = wheel.dist_info.removesuffix(".dist-info").rpartition("-")
+    claims = {
+        "METADATA": (wheel.metadata.get("name"), wheel.metadata.get("version")),
+        ".dist-info": (folder_name, folder_version.replace("_", "-")),
+    }
+    for source, (name, version) in claims.items():
+        if name is not None and canonicalize_name(name) != wheel.name:
+            yield Finding(source, f"{source} names {name!r}, and the file name {wheel.name}.")
+        elif version and canonicalize_version(version) != canonicalize_version(wheel.version):
+            yield Finding(source, f"{source} has version {version}, and the file {wheel.version}.")
+
+
+@rule("audit.metadata")
+def metadata(scan: Scan) -> Iterator[Finding]:
+    """METADATA follows the core metadata specification, and its requirements can be met.
+
+    pip skips a release with an invalid version or requirement, although uv may accept it, and PyPI
+    refuses the upload. A wheel that requires another version of itself can never be installed.
+
+    Fix: Correct the field in pyproject.toml or setup.py, and build with a current backend.
+    """
+    raw, unparsed = parse_email(scan.wheel.metadata_text)
+    for name in unparsed:
+        yield Finding(name, f"The field {name} is unknown, repeated or not UTF-8.")
+    for text in raw.pop("requires_dist", []):
+        yield from _requirement(text, scan.wheel)
+    if raw.get("metadata_version", "") < "2.4":
+        # setuptools wrote this for years before it was specified, and upload tools drop it.
+        raw.pop("license_files", None)
+        raw["dynamic"] = [name for name in raw.get("dynamic", []) if name.lower() != "license-file"]
+        if not raw["dynamic"]:
+            del raw["dynamic"]
+    try:
+        Metadata.from_raw(raw)
+    except ExceptionGroup as group:
+        for error in group.exceptions:
+            field = error.field if isinstance(error, InvalidMetadata) else "METADATA"
+            yield Finding(field, f"Invalid metadata: {shorten(str(error))}")
+    except (ValueError, TypeError, RecursionError) as error:
+        yield Finding("METADATA", f"Invalid metadata: {shorten(str(error))}")
+
+
+def _requirement(text: str, wheel: Wheel) -> Iterator[Finding]:
+    try:
+        requirement = Requirement(text)
+    except (InvalidRequirement, RecursionError) as error:
+        yield Finding(shorten(text), "pip refuses this requirement.", detail=shorten(str(error)))
+        return
+    is_itself = canonicalize_name(requirement.name) == wheel.name
+    if is_itself and not requirement.specifier.contains(wheel.version, prereleases=True):
+        yield Finding(wheel.name, f"Version {wheel.version} requires {text}, which excludes it.")
+
+
+@rule("audit.wheel-file")
+def wheel_file(scan: Scan) -> Iterator[Finding]:
+    """The WHEEL file has a version that installers know, and the tags of the file name.
+
+    Installers refuse a wheel without it. With other tags in it, `pip check` reports the package as
+    not supported on the platform.
+
+    Fix: Build with a current backend, and retag with `wheel tags` instead of renaming.
+    """
+    fields = BytesHeaderParser().parsebytes(scan.wheel.read_info("WHEEL") or b"")
+    if not re.fullmatch(r"1\.\d+", version := str(fields.get("Wheel-Version", "")).strip()):
+        yield Finding("WHEEL", f"Its Wheel-Version is {version or 'missing'}, not 1.x.")
+        return
+    with suppress(ValueError):
+        tags = {tag for line in fields.get_all("Tag", []) for tag in parse_tag(str(line).strip())}
+        if tags.isdisjoint(scan.wheel.tags):
+            listed = ", ".join(sorted(map(str, tags))) or "none"
+            yield Finding("Tag", f"Its tags ({listed}) are not the file name's.", Status.WARN)
+
+
+@rule("audit.entry-points")
+def entry_points(scan: Scan) -> Iterator[Finding]:
+    """Entry points are well-formed, and their targets are in the wheel.
+
+    Nothing checks a target at install time: the command is created and crashes when it is run. A
+    target in another package is left to `tftool smoke`, unless the wheel depends on none.
+
+    Fix: Point it at `module:function` that the wheel ships, or remove it.
+    """
+    try:
+        found = parse_entry_points(scan.wheel.read_info("entry_points.txt") or b"")
+    except ValueError as error:
+        yield Finding("entry_points.txt", f"It cannot be parsed: {shorten(str(error))}")
+        return
+    for entry in found:
+        is_script = entry.group in SCRIPT_GROUPS
+        if is_script and not (entry.attribute and re.fullmatch(r"[^\s/\\]+", entry.name)):
+            yield Finding(
+                entry.label, f"A script must be NAME = module:function, not {entry.value!r}."
+            )
+        elif not entry.module:
+            # Some plug-in systems keep other text here, and never load it.
+            yield Finding(entry.label, f"{entry.value!r} is not module:object.", Status.WARN)
+        elif problem := _missing_target(entry, scan):
+            message, is_own = problem
+            yield Finding(entry.label, message, fail_if(is_own or is_script))
+
+
+def _missing_target(entry: EntryPoint, scan: Scan) -> tuple[str, bool] | None:
+    """What is missing, and whether it is certainly the wheel's own."""
+    wheel = scan.wheel
+    module = wheel.modules.get(entry.module)
+    if module:
+        name, source = entry.attribute.partition(".")[0], scan.sources.get(module.path)
+        if (
+            name
+            and source
+            and f"{entry.module}.{name}" not in wheel.modules
+            and surely_lacks(source.read_bytes(), name)
+        ):
+            return f"Its target {entry.value} is not there: {module.path} has no {name}.", True
+        return None
+    owners = [wheel.modules[name] for name in parents(entry.module) if name in wheel.modules]
+    folder = entry.module.replace(".", "/")
+    if any(path.startswith((f"{folder}/", f"{folder}.")) for path in wheel.installed_paths):
+        return None
+    for owner in owners:
+        source = scan.sources.get(owner.path)
+        if not source or re.search(
+            rb"__path__|sys\.modules|declare_namespace", source.read_bytes()
+        ):
+            return None  # it may make its submodules as it runs
+    is_elsewhere = wheel.metadata.get("requires_dist") or wheel.has_path_hooks
+    if owners or not (is_elsewhere or entry.module.partition(".")[0] in sys.stdlib_module_names):
+        return f"Its target module {entry.module} is not in the wheel.", bool(owners)
+    return None

@@ -1,0 +1,160 @@
+"""The platform tag against the binaries."""
+
+import re
+from collections.abc import Iterator
+
+from tftool.results import Status
+from tftool.text import some
+from tftool.wheels.audit.hosts import Host, hosts
+from tftool.wheels.audit.policy import known_policies, policy_for
+from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.audit.scan import Native, Scan
+from tftool.wheels.modules import is_auxiliary, is_auxiliary_path, module_at
+
+
+@rule("audit.binary")
+def binary(scan: Scan) -> Iterator[Finding]:
+    """Binaries are whole, and a file that is named like an extension module is one.
+
+    The loader refuses a truncated library, or the text pointer that Git LFS leaves in its place.
+
+    Fix: Check the steps that copy, strip or patch the file.
+    """
+    for name, problem in sorted(scan.malformed.items()):
+        yield Finding(
+            name, f"It cannot be loaded: {problem}.", fail_if(not is_auxiliary_path(name))
+        )
+    read = {native.member for native in scan.natives} | scan.malformed.keys()
+    for path, info in scan.wheel.installed_paths.items() if hosts(scan) else ():
+        is_unread = path.endswith((".so", ".pyd")) and info.filename not in read
+        module = module_at(path) if is_unread and info.filename in scan.digests else None
+        if module and module.suffix != ".so" and not is_auxiliary(module.name):
+            yield Finding(info.filename, "It is named like an extension, but is not a library.")
+
+
+@rule("audit.architecture")
+def architecture(scan: Scan) -> Iterator[Finding]:
+    """The binaries are for the system and the processor that the tag names.
+
+    A cross build that used the host's compiler, or a `universal2` wheel with one slice, installs and
+    then cannot load. Other systems' binaries pass as long as the tagged system has its own.
+
+    Fix: Build for the tagged platform, or correct the tag.
+    """
+    natives = [native for native in scan.natives if not is_auxiliary_path(native.member)]
+    reported = set()
+    for host in hosts(scan):
+        fitting = [native for native in natives if any(map(host.runs, native.binaries))]
+        served = {native.module.name for native in fitting if native.module}
+        needed = {name.lower() for native in fitting for b in native.binaries for name in b.needed}
+        needed -= {native.member.rpartition("/")[2].lower() for native in fitting}
+        for native in natives:
+            is_required = (
+                native.module.name not in served
+                if native.module
+                else not fitting or native.member.rpartition("/")[2].lower() in needed
+            )
+            if is_required and native.member not in reported and not _runs_emulated(native, host):
+                reported.add(native.member)
+                built = " and ".join(f"{b.format} {b.architecture}" for b in native.binaries)
+                message = (
+                    f"It is {built}, but {host.platform} needs {host.format} {host.architecture}."
+                )
+                # A pure package may carry launchers for other systems.
+                is_launcher = native.member.endswith(".exe") and host.format != "PE"
+                yield Finding(native.member, message, fail_if(not is_launcher))
+
+
+def _runs_emulated(native: Native, host: Host) -> bool:
+    """64-bit Windows runs 32-bit programs, though it cannot load their libraries."""
+    [first, *_] = native.binaries
+    return host.format == "PE" and first.architecture == "win32" and not first.is_library
+
+
+@rule("audit.linux-tag")
+def linux_tag(scan: Scan) -> Iterator[Finding]:
+    """The binaries need no newer glibc or libstdc++ than the manylinux or musllinux tag promises.
+
+    On an older system the wheel installs and fails to load. The policies are auditwheel's, and a
+    pass names the oldest tag that the symbols allow.
+
+    Fix: Build in the manylinux image of that tag, or use the tag that the message names.
+    """
+    bundled = {native.member.rpartition("/")[2] for native in scan.natives}
+    claims = [(policy, host) for host in hosts(scan) if (policy := policy_for(host.platform))]
+    oldest = {
+        (policy.family, policy.architecture): (policy, host)
+        for policy, host in sorted(claims, key=lambda claim: claim[0].version, reverse=True)
+    }
+    for policy, host in oldest.values():
+        binaries = list(host.binaries(scan))
+        best = next(
+            (
+                candidate.tag
+                for candidate in known_policies(policy.family, policy.architecture)
+                if not any(any(candidate.violations(b, bundled)) for _, b in binaries)
+            ),
+            f"linux_{policy.architecture}",
+        )
+        findings = [
+            _too_new(native, needs, host, best)
+            for native, each in binaries
+            if (needs := set(policy.violations(each, bundled)))
+        ]
+        yield from findings
+        if binaries and not findings:
+            yield Finding(scan.wheel.name, f"Its symbols allow {best}.", Status.PASS)
+
+
+def _too_new(native: Native, needs: set[str], host: Host, best: str) -> Finding:
+    newest_first = sorted(needs, key=lambda n: ([-int(d) for d in re.findall(r"\d{1,9}", n)], n))
+    message = (
+        f"It needs {some(newest_first, 4)}, which {host.platform} lacks. The wheel fits {best}."
+    )
+    return Finding(native.member, message, fail_if(not is_auxiliary_path(native.member)))
+
+
+@rule("audit.macos-version")
+def macos_version(scan: Scan) -> Iterator[Finding]:
+    """The binaries run on the macOS version that the tag names.
+
+    A library built for a newer system, as Homebrew's are, may use symbols that an older one lacks.
+
+    Fix: Set MACOSX_DEPLOYMENT_TARGET for the extension and all that it bundles, or raise the tag.
+    """
+    findings = {}
+    for host in hosts(scan):
+        if host.format != "Mach-O":
+            continue
+        major, minor = map(int, host.platform.split("_")[1:3])
+        # No Arm Mac is older than 11, and from 11 on a tag cannot name a minor version.
+        oldest = max((major, minor), (11, 0) if host.architecture == "arm64" else (0, 0))
+        for native, each in host.binaries(scan):
+            if each.minimum_os and each.minimum_os > oldest:
+                needs = "{}.{}".format(*each.minimum_os)
+                message = (
+                    f"It needs macOS {needs} on {each.architecture}; the tag is {host.platform}."
+                )
+                is_certain = each.minimum_os[0] > oldest[0] or oldest[0] == 10
+                findings[native.member] = Finding(native.member, message, fail_if(is_certain))
+    yield from findings.values()
+
+
+@rule("audit.executable-stack")
+def executable_stack(scan: Scan) -> Iterator[Finding]:
+    """No shared library asks for an executable stack.
+
+    glibc 2.41 and later, and SELinux, refuse to load one. An assembly file without a
+    `.note.GNU-stack` section is enough to cause it.
+
+    Fix: Link with `-Wl,-z,noexecstack`, or run `patchelf --clear-execstack` on the library.
+    """
+    libraries = {
+        native.member
+        for host in hosts(scan)
+        for native, each in host.binaries(scan)
+        if each.is_library and each.executable_stack
+    }
+    for name in sorted(libraries):
+        message = "It asks for an executable stack, so glibc 2.41 and later will not load it."
+        yield Finding(name, message, fail_if(not is_auxiliary_path(name)))

@@ -1,0 +1,65 @@
+"""Syntax, by ruff's parser: unlike `ast`, it knows Pythons newer than the one that runs tftool."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ruff.__main__ import find_ruff_bin
+
+from tftool import process
+from tftool.results import Status
+from tftool.text import last_lines
+from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.audit.scan import Scan
+from tftool.wheels.modules import is_auxiliary, is_in_package, module_at
+
+_OLDEST_KNOWN, _NEWEST_KNOWN = 7, 14
+_FOR_ONE_VERSION = re.compile(r"(?<![a-z])(py(thon)?_?[23]|3_?\d\d?(?!\d))")
+
+
+@rule("audit.syntax")
+def syntax(scan: Scan) -> Iterator[Finding]:
+    """Every module parses on the oldest Python that the wheel allows.
+
+    Installers go by `Requires-Python` and the tags, so users of that Python get the wheel and then a
+    SyntaxError. A claim older than 3.7 is judged as 3.7, and no claim at all as the newest Python.
+    A module whose name says that it is for one version, such as `_py312`, only warns. Tests and
+    templates are left out.
+
+    Fix: Raise `requires-python`, or do without the newer syntax.
+    """
+    if not scan.sources:
+        return
+    oldest = scan.wheel.oldest_python
+    minor = min(max(oldest[1], _OLDEST_KNOWN), _NEWEST_KNOWN) if oldest else _NEWEST_KNOWN
+    report = scan.folder / "report"
+    flags = ["--isolated", "--no-cache", "--exit-zero", "--ignore-noqa", "--no-respect-gitignore"]
+    # These rules are the compiler's errors that ruff reports under a name of their own.
+    flags += ["--select=F404,F407,F701,F702,F706,F707", f"--target-version=py3{minor}"]
+    output = ["--output-format=json-lines", "--output-file", str(report)]
+    done = process.run(
+        [find_ruff_bin(), "check", *flags, *output, "."], cwd=scan.folder, timeout=600
+    )
+    if not done.ok:
+        message = "The parser gave up on the wheel's sources."
+        yield Finding(scan.wheel.name, message, Status.WARN, last_lines(done.output, 10))
+        return
+    errors = _first_errors(report)
+    for path, copy in sorted(scan.sources.items()):
+        module = module_at(path) if copy.name in errors else None
+        if module and not is_auxiliary(module.name):
+            is_certain = is_in_package(module, scan.wheel.modules) and not _FOR_ONE_VERSION.search(
+                path
+            )
+            allowed = f"The wheel allows Python {oldest[0]}.{oldest[1]}. " if oldest else ""
+            yield Finding(path, f"{allowed}{errors[copy.name]}.", fail_if(is_certain))
+
+
+def _first_errors(report: Path) -> dict[str, str]:
+    errors: dict[str, str] = {}
+    with report.open(encoding="utf-8") as lines:
+        for error in map(json.loads, lines):
+            message = f"SyntaxError in line {error['location']['row']}: {error['message']}"
+            errors.setdefault(Path(error["filename"]).name, message)
+    return errors

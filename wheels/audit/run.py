@@ -1,0 +1,58 @@
+"""`tftool audit` as a library."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tftool.cache import temporary_folder
+from tftool.config import Config
+from tftool.progress import Progress, silent, step
+from tftool.results import Report, Result
+from tftool.waivers import conclude
+from tftool.wheels.audit.rules import WHEEL_RULES
+from tftool.wheels.audit.rules.release import release
+from tftool.wheels.audit.scan import scan_wheel
+from tftool.wheels.interpreters import find_interpreter
+from tftool.wheels.stock import Stock, open_stock
+from tftool.wheels.targets import Target
+from tftool.wheels.wheel import Wheel
+
+
+def audit(
+    targets: Sequence[Target],
+    config: Config,
+    *,
+    python: str | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Audit the targets' wheels, after building or downloading those that are not wheels yet."""
+    interpreter = find_interpreter(python)
+    with open_stock(config, progress, for_install=False) as stock:
+        for target in targets:
+            stock.add(target, interpreter)
+        results = [result for wheel in stock.wheels for result in audit_wheel(wheel, stock)]
+    results += audit_releases(stock.wheels)
+    return conclude(stock.artifacts, [*stock.results, *results], config)
+
+
+def audit_wheel(wheel: Wheel, stock: Stock) -> list[Result]:
+    with step(stock.tools.progress, f"Audit {wheel.path.name}"), temporary_folder() as folder:
+        scan = scan_wheel(wheel, stock.config.audit, folder, wheel.path in stock.local_builds)
+        results = [result for rule in WHEEL_RULES for result in rule.results(scan, wheel.name)]
+    return [
+        replace(result, subject=_without_version(result.subject), artifact=wheel.path.name)
+        for result in results
+    ]
+
+
+def audit_releases(wheels: Sequence[Wheel]) -> list[Result]:
+    releases = defaultdict(list)
+    for wheel in wheels:
+        releases[wheel.name, wheel.version].append(wheel)
+    several = [group for group in releases.values() if len(group) > 1]
+    return [result for group in several for result in release.results(group, group[0].name)]
+
+
+def _without_version(subject: str) -> str:
+    return re.sub(r"^([^/-]+)-[^/]*(\.dist-info|\.data)/", r"\1\2/", subject)

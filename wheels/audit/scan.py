@@ -1,0 +1,144 @@
+"""The one pass over an archive, which gathers all that the rules look at."""
+
+import csv
+import hashlib
+import io
+from base64 import urlsafe_b64encode
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipInfo
+
+from tftool.config import AuditConfig
+from tftool.tasks import cpu_count, in_parallel
+from tftool.wheels.binaries import Binary, MalformedBinaryError, read_binaries
+from tftool.wheels.member import Member
+from tftool.wheels.modules import Module, module_at
+from tftool.wheels.wheel import Wheel, installed_path
+
+STRONG_HASHES = hashlib.algorithms_guaranteed - {
+    "md5",
+    "sha1",
+    "sha224",
+    "sha3_224",
+    "shake_128",
+    "shake_256",
+}
+MAX_SOURCE_SIZE = 64 * 1024**2
+
+_LARGE = 1024**2
+
+
+@dataclass(frozen=True)
+class Native:
+    """A member that is a program or a library, with a `Binary` for each architecture in it."""
+
+    member: str
+    binaries: list[Binary]
+    module: Module | None
+    """Set if Python can import it as an extension."""
+
+    @property
+    def path(self) -> str:
+        """Where it is installed, from site-packages if it goes there."""
+        return installed_path(self.member) or self.member
+
+
+@dataclass
+class Scan:
+    wheel: Wheel
+    config: AuditConfig
+    folder: Path
+    """Holds a copy of each Python source, under a number."""
+    is_local_build: bool = False
+    """tftool built it for this machine, so it is not yet the file that would be uploaded."""
+    digests: dict[str, str] = field(default_factory=dict)
+    damage: dict[str, str] = field(default_factory=dict)
+    malformed: dict[str, str] = field(default_factory=dict)
+    natives: list[Native] = field(default_factory=list)
+    sources: dict[str, Path] = field(default_factory=dict)
+    """By installed path."""
+    ends: dict[int, int] = field(default_factory=dict)
+    """Where each member's data ends, by the offset of its header."""
+
+    @cached_property
+    def record(self) -> list[list[str]] | None:
+        """None if it is missing or unreadable."""
+        content = self.wheel.read_info("RECORD")
+        with suppress(UnicodeDecodeError, csv.Error):
+            if content is not None:
+                return list(filter(None, csv.reader(io.StringIO(content.decode(), newline=""))))
+        return None
+
+    def code_mentions(self, word: str) -> bool:
+        return any(word.encode() in path.read_bytes() for path in self.sources.values())
+
+
+def scan_wheel(wheel: Wheel, config: AuditConfig, folder: Path, is_local_build: bool) -> Scan:
+    scan = Scan(wheel, config, folder, is_local_build)
+    algorithms = {row[0]: row[1].partition("=")[0] for row in scan.record or () if len(row) > 1}
+    with wheel.path.open("rb") as archive:
+
+        def scan_batch(batch: list[ZipInfo]) -> None:
+            for info in batch:
+                try:
+                    _scan_member(scan, archive.fileno(), info, algorithms.get(info.filename, ""))
+                except BadZipFile as error:
+                    scan.damage[info.filename] = str(error)
+
+        in_parallel(scan_batch, _batches(wheel), min(cpu_count(), 8))
+    scan.natives.sort(key=lambda native: native.member)
+    return scan
+
+
+def _batches(wheel: Wheel) -> Iterator[list[ZipInfo]]:
+    """Small members cost Python's time and not zlib's, so one thread takes them all."""
+    readable = [m for m in wheel.members if m.compress_type in (ZIP_STORED, ZIP_DEFLATED)]
+    large = sorted((m for m in readable if m.file_size > _LARGE), key=lambda m: -m.file_size)
+    yield large[:1]
+    yield [member for member in readable if member.file_size <= _LARGE]
+    yield from ([member] for member in large[1:])
+
+
+def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> None:
+    name = info.filename
+    if not 0 <= info.header_offset <= info.header_offset + info.compress_size < 2**62:
+        raise BadZipFile("it lies outside the archive")
+    member = Member(archive, info)
+    scan.ends[info.header_offset] = member.end
+    digest = hashlib.new(algorithm if algorithm in STRONG_HASHES else "sha256")
+    is_source = name.endswith(".py") and info.file_size <= MAX_SOURCE_SIZE
+    path = installed_path(name) if is_source else None
+    with ExitStack() as stack:
+        consumers = [digest.update]
+        if path:
+            copy = scan.folder / f"{info.header_offset}.py"
+            consumers.append(stack.enter_context(copy.open("wb")).write)  # type: ignore[arg-type]
+        for block in member.blocks():
+            for consume in consumers:
+                consume(block)
+    scan.digests[name] = f"{digest.name}={urlsafe_b64encode(digest.digest()).decode().rstrip('=')}"
+    if path:
+        scan.sources[path] = copy
+    else:
+        _scan_native(scan, name, member)
+
+
+def _scan_native(scan: Scan, name: str, member: Member) -> None:
+    try:
+        binaries = read_binaries(member.read(0, 4), member, symbols=True)
+    except MalformedBinaryError as error:
+        scan.malformed[name] = str(error)
+        return
+    if binaries:
+        scan.natives.append(Native(name, binaries, _extension_module(name, member)))
+
+
+def _extension_module(name: str, member: Member) -> Module | None:
+    module = module_at(installed_path(name) or "")
+    if not module or not (proof := module.proof):
+        return module
+    windows = (member.read(at, _LARGE + len(proof)) for at in range(0, member.size, _LARGE))
+    return module if any(proof in window for window in windows) else None

@@ -1,0 +1,19 @@
+"""What native code needs in order to load, read from its headers on any host."""
+
+import struct
+
+from tftool.wheels.binaries import elf, macho, pe
+from tftool.wheels.binaries.model import Binary, MalformedBinaryError, Source
+
+__all__ = ["Binary", "MalformedBinaryError", "read_binaries"]
+
+
+def read_binaries(start: bytes, source: Source, *, symbols: bool) -> list[Binary]:
+    """One for each architecture in the file; none if `start` shows that it is no program."""
+    for reader in (elf, macho, pe):
+        if start.startswith(reader.MAGIC):
+            try:
+                return list(reader.read(source, symbols))
+            except (struct.error, LookupError) as error:
+                raise MalformedBinaryError("its headers point outside the file") from error
+    return []

@@ -1,0 +1,138 @@
+"""ELF, read as the dynamic loader reads it: by segments, since sections may be stripped."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from tftool.wheels.binaries.model import (
+    MOST_ENTRIES,
+    Binary,
+    MalformedBinaryError,
+    Source,
+    string,
+    symbol_names,
+    table,
+    unpack,
+)
+
+MAGIC = b"\x7fELF"
+
+_EXECUTABLE, _SHARED = 2, 3
+_LOAD, _DYNAMIC, _INTERPRETER, _GNU_STACK = 1, 2, 3, 0x6474E551
+_NEEDED, _HASH, _STRTAB, _SYMTAB, _SONAME, _RPATH, _RUNPATH = 1, 4, 5, 6, 14, 15, 29
+_GNU_HASH, _FLAGS_1, _VERNEED, _VERNEEDNUM = 0x6FFFFEF5, 0x6FFFFFFB, 0x6FFFFFFE, 0x6FFFFFFF
+_IS_PIE, _WEAK_VERSION, _GLOBAL = 0x8000000, 2, 1
+_MACHINES = {
+    3: "i686",
+    21: "ppc64",
+    22: "s390x",
+    40: "armv7l",
+    62: "x86_64",
+    183: "aarch64",
+    243: "riscv64",
+    258: "loongarch64",
+}
+
+
+class _Segment(NamedTuple):
+    kind: int
+    flags: int
+    offset: int
+    address: int
+    size: int
+
+
+def read(source: Source, symbols: bool) -> Iterator[Binary]:
+    file = _File(source)
+    # Object files, and code for GPUs and other devices, are data to the loader.
+    if file.kind not in (_EXECUTABLE, _SHARED) or file.machine not in _MACHINES:
+        return
+    segments = {segment.kind: segment for segment in file.segments}
+    architecture = _MACHINES[file.machine]
+    loader, stack = segments.get(_INTERPRETER), segments.get(_GNU_STACK)
+    is_program = bool(file.tags.get(_FLAGS_1, 0) & _IS_PIE or (loader and _SONAME not in file.tags))
+    yield Binary(
+        "ELF",
+        "ppc64le" if (architecture, file.order) == ("ppc64", "<") else architecture,
+        is_library=file.kind == _SHARED and bool(file.tags) and not is_program,
+        needed=file.strings(_NEEDED),
+        imports=file.imports() if symbols else frozenset(),
+        soname=next(iter(file.strings(_SONAME)), None),
+        rpath=tuple(folder for path in file.strings(_RPATH) for folder in path.split(":")),
+        runpath=tuple(folder for path in file.strings(_RUNPATH) for folder in path.split(":")),
+        versions=dict(file.versions()),
+        loader=string(source, loader.offset, loader.size % 4096) if loader else "",
+        # Without a word on it, x86 assumes the worst.
+        executable_stack=bool(stack.flags & 1) if stack else architecture in ("i686", "x86_64"),
+    )
+
+
+class _File:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        width, order = unpack(source, "BB", 4)
+        self.wide, self.order = width == 2, ">" if order == 2 else "<"
+        header = "HH12xQ16xH" if self.wide else "HH8xI12xH"
+        self.kind, self.machine, offset, count = unpack(source, self.order + header, 16)
+        if self.wide:
+            rows = table(source, self.order + "IIQQ8xQ16x", offset, count)
+            self.segments = [_Segment(*row) for row in rows]
+        else:
+            rows = table(source, self.order + "III4xI4xI4x", offset, count)
+            self.segments = [_Segment(row[0], row[4], *row[1:4]) for row in rows]
+        self.entries = self._dynamic_entries()
+        self.tags = dict(self.entries)
+
+    def _dynamic_entries(self) -> list[tuple[int, int]]:
+        if any(
+            s.kind == _LOAD and s.size and s.offset + s.size > self.source.size
+            for s in self.segments
+        ):
+            raise MalformedBinaryError("it is truncated")
+        layout, size = ("QQ", 16) if self.wide else ("II", 8)
+        for segment in self.segments:
+            if segment.kind == _DYNAMIC and segment.size:
+                count = min(segment.size // size, MOST_ENTRIES)
+                rows = table(self.source, self.order + layout, segment.offset, count)
+                return [(tag, value) for tag, value in takewhile(lambda row: row[0], rows)]
+        return []
+
+    def _offset(self, tag: int) -> int:
+        """Where in the file the table lies whose address the tag gives."""
+        for segment in self.segments:
+            if segment.kind == _LOAD and 0 <= self.tags[tag] - segment.address < segment.size:
+                return self.tags[tag] - segment.address + segment.offset
+        raise MalformedBinaryError("a table lies outside its segments")
+
+    def _string(self, index: int) -> str:
+        return string(self.source, self._offset(_STRTAB) + index)
+
+    def strings(self, tag: int) -> tuple[str, ...]:
+        return tuple(self._string(value) for kind, value in self.entries if kind == tag)
+
+    def versions(self) -> Iterator[tuple[str, list[str]]]:
+        if _VERNEED not in self.tags:
+            return
+        offset = self._offset(_VERNEED)
+        for _ in range(min(self.tags[_VERNEEDNUM], len(self.entries))):
+            count, library, first, following = unpack(self.source, self.order + "2xHIII", offset)
+            names, item = [], offset + first
+            for _ in range(min(count, 1024)):
+                flags, name, step = unpack(self.source, self.order + "4xH2xII", item)
+                names += [] if flags & _WEAK_VERSION else [self._string(name)]
+                item += step
+            yield self._string(library), names
+            offset += following
+
+    def imports(self) -> frozenset[str]:
+        if _GNU_HASH in self.tags:  # the symbols that it does not cover come first
+            [count] = unpack(self.source, self.order + "4xI", self._offset(_GNU_HASH))
+        elif _HASH in self.tags:
+            [count] = unpack(self.source, self.order + "4xI", self._offset(_HASH))
+        else:
+            return frozenset()
+        layout = self.order + ("IBxH16x" if self.wide else "I8xBxH")
+        rows = table(self.source, layout, self._offset(_SYMTAB), count)
+        names = [name for name, info, section in rows if not section and info >> 4 == _GLOBAL]
+        strings = self._offset(_STRTAB)
+        return symbol_names(self.source, (strings + name for name in names))

@@ -1,0 +1,50 @@
+"""Mach-O, thin or universal."""
+
+from collections.abc import Iterator
+
+from tftool.wheels.binaries.model import MOST_ENTRIES, Binary, Source, symbol_names, table, unpack
+
+_THIN = {b"\xcf\xfa\xed\xfe": 32, b"\xce\xfa\xed\xfe": 28}  # the size of the header
+_UNIVERSAL = b"\xca\xfe\xba\xbe"
+MAGIC = (*_THIN, _UNIVERSAL)
+
+_CPUS = {7: "i386", 0x1000007: "x86_64", 0x100000C: "arm64"}
+_EXECUTABLE, _DYLIB, _BUNDLE = 2, 6, 8
+_SYMTAB, _VERSION_MIN_MACOSX, _BUILD_VERSION = 0x2, 0x24, 0x32
+_MACOS, _UNDEFINED_EXTERNAL, _WEAK = 1, 0x01, 0x40
+_OLDEST_JAVA = 45
+
+
+def read(source: Source, symbols: bool) -> Iterator[Binary]:
+    starts = [0]
+    if source.read(0, 4) == _UNIVERSAL:
+        # A Java class has the same magic, and its version where the count would be.
+        [count] = unpack(source, ">I", 4)
+        starts = [row[0] for row in table(source, ">8xI8x", 8, count * (count < _OLDEST_JAVA))]
+    for start in starts:
+        magic, cpu, kind, commands = unpack(source, "<4sI4xII", start)
+        if magic in _THIN and cpu in _CPUS and kind in (_EXECUTABLE, _DYLIB, _BUNDLE):
+            yield _slice(source, start, _THIN[magic], commands, _CPUS[cpu], kind, symbols)
+
+
+def _slice(
+    source: Source, start: int, header: int, commands: int, cpu: str, kind: int, symbols: bool
+) -> Binary:
+    offset, version, imports = start + header, 0, frozenset[str]()
+    for _ in range(min(commands, MOST_ENTRIES)):
+        command, size = unpack(source, "<II", offset)
+        if command == _VERSION_MIN_MACOSX:
+            [version] = unpack(source, "<I", offset + 8)
+        elif command == _BUILD_VERSION and unpack(source, "<I", offset + 8) == (_MACOS,):
+            [version] = unpack(source, "<I", offset + 12)
+        elif command == _SYMTAB and symbols:
+            first, count, strings = unpack(source, "<III", offset + 8)
+            rows = table(source, "<IBxH8x" if header == 32 else "<IBxH4x", start + first, count)
+            names = [
+                n for n, type_, flags in rows if type_ == _UNDEFINED_EXTERNAL and not flags & _WEAK
+            ]
+            # Each C name has a leading underscore.
+            imports, symbols = symbol_names(source, (start + strings + n + 1 for n in names)), False
+        offset += size
+    minimum = (version >> 16, version >> 8 & 0xFF) if version else None
+    return Binary("Mach-O", cpu, kind != _EXECUTABLE, imports=imports, minimum_os=minimum)

@@ -1,0 +1,47 @@
+"""A wheel's entry points."""
+
+import configparser
+import re
+from dataclasses import dataclass
+
+SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
+
+_REFERENCE = re.compile(r"([\w.]+)\s*(?::\s*([\w.]+)\s*)?(?:\[([^][]*)\]\s*)?")
+
+
+@dataclass(frozen=True)
+class EntryPoint:
+    group: str
+    name: str
+    value: str
+    module: str = ""
+    """Empty if the value is malformed."""
+    attribute: str = ""
+    extras: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return self.name if self.group in SCRIPT_GROUPS else f"{self.group}:{self.name}"
+
+
+class _Parser(configparser.ConfigParser):
+    def optionxform(self, optionstr: str) -> str:
+        return optionstr
+
+
+def parse_entry_points(content: bytes) -> list[EntryPoint]:
+    """Raises `ValueError` for a file that PyPI could not parse."""
+    parser = _Parser(delimiters=("=",), interpolation=None, default_section="\0")
+    try:
+        parser.read_string(content.decode(), "entry_points.txt")
+    except configparser.Error as error:
+        raise ValueError(" ".join(str(error).split())) from error
+    return [_parse(group, *item) for group in parser.sections() for item in parser[group].items()]
+
+
+def _parse(group: str, name: str, value: str) -> EntryPoint:
+    match = _REFERENCE.fullmatch(value)
+    if not match or not all(f"{match[1]}.{match[2] or '_'}".split(".")):
+        return EntryPoint(group, name, value)
+    extras = tuple(re.findall(r"[\w.-]+", match[3] or ""))
+    return EntryPoint(group, name, value, match[1], match[2] or "", extras)
