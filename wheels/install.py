@@ -60,16 +60,17 @@ def install(
         done = tools.pip(venv.python, "-I", pip, "install", *arguments)
         _raise_for_failure(done, wheel, tools)
         return venv
+    choices: list[list[str]] = [[]]
     if config.resolution == "lowest-direct":
-        # To uv only what it is given is direct, and the wheel's requirements are not.
-        arguments += ["--resolution", "lowest-direct", *_requirements(wheel, interpreter, config)]
+        choices = _lowest_direct(wheel, interpreter, config)
 
     def attempt() -> tuple[Venv, list[Path]]:
         venv = _create(root, interpreter, tools)
         started = file_system_time(root)
-        done = tools.uv(
-            "pip", "install", "--python", venv.python, "--link-mode", "hardlink", *arguments
-        )
+        command = ["pip", "install", f"--python={venv.python}", "--link-mode=hardlink", *arguments]
+        for choice in choices:
+            if (done := tools.uv(*command, *choice)).ok:
+                break
         _raise_for_failure(done, wheel, tools)
         return venv, list(origins(seal_new_files(venv, started), tools.cache))
 
@@ -104,9 +105,16 @@ def _located(requirement: str) -> str:
     return os.path.abspath(requirement) if is_path else requirement
 
 
-def _requirements(wheel: Wheel, interpreter: Interpreter, config: SmokeConfig) -> list[str]:
+def _lowest_direct(wheel: Wheel, interpreter: Interpreter, config: SmokeConfig) -> list[list[str]]:
+    """uv's arguments for the oldest wheels and, failing that, the oldest releases of any kind.
+
+    A release with no wheel for this Python is mostly one that cannot be built for it either.
+    """
     needed = [r for r in wheel.requirements if interpreter.needs(r, config.extras)]
-    return [f"{r.name}{r.specifier}" for r in needed if canonicalize_name(r.name) != wheel.name]
+    needed = [r for r in needed if canonicalize_name(r.name) != wheel.name and not r.url]
+    # To uv only what it is given is direct, and the wheel's requirements are not.
+    direct = ["--resolution=lowest-direct", *(f"{r.name}{r.specifier}" for r in needed)]
+    return [[*direct, *(f"--only-binary={r.name}" for r in needed)], direct]
 
 
 def _create(root: Path, interpreter: Interpreter, tools: Tools) -> Venv:
@@ -156,7 +164,13 @@ def confirm_index(failed: process.Finished, tools: Tools) -> None:
 
 def installer_complaint(output: str) -> str:
     """The line of uv's or pip's output that says most."""
-    for pattern in (r"Because .*", r"(?:cause|Caused by): (.*)", r"(?i)^\W*error: (.*)", r"\S.*"):
+    for pattern in (
+        r"Because .*",
+        r"(?m)^error: (Failed to build .*)",
+        r"(?:cause|Caused by): (.*)",
+        r"(?i)^\W*error: (.*)",
+        r"\S.*",
+    ):
         if found := re.findall(pattern, output, re.MULTILINE):
             return shorten(found[0 if "Because" in pattern or "error" in pattern else -1].strip())
     return "the installer gave no reason."

@@ -12,8 +12,8 @@ DRIVER_LIBRARY = re.compile(
 
 _MODULE_FILE = re.compile(r"(\w+)(\.py|(?:\.(?:abi3|cp|pypy|graalpy)[\w-]*)?\.(?:so|pyd))")
 _AUXILIARY = re.compile(
-    r"_*(tests?|test_?(suite|data)|test_\w*|\w*_tests?|conftest|setup|examples?|demos?|samples?"
-    r"|docs?|benchmarks?|fixtures?|\w*templates?|__main__)",
+    r"(\w*_)?(tests?|benchmarks?|examples|demos?|templates)|_*(test|bench|example)(_\w*)?"
+    r"|_*(testsuite|testdata|conftest|setup|samples?|docs?|fixtures?)|__main__",
     re.IGNORECASE,
 )
 _VENDORED = re.compile(r"vendor(ed)?|third_party|extern(als?)?|\w*__mypyc")

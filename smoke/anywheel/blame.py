@@ -72,6 +72,8 @@ def _diagnose(outcome: Outcome, cause: str, culprit: str, wheel: Wheel) -> tuple
     if _WILL_NOT_LOAD.search(cause) and outcome.error != "OSError":  # ctypes tries optional ones
         is_driver = DRIVER_LIBRARY.search(cause)
         return culprit, not is_driver, "Bundle the libraries that it needs, and rebuild it."
+    if outcome.callee in wheel.modules:
+        return culprit, True, "It misuses the wheel's own function: correct or remove it."
     if found := _CANNOT_IMPORT.match(cause):
         return _absent_name(found[2], found[1], wheel)
     if found := _MISSING_ATTRIBUTE.match(cause):

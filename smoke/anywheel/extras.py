@@ -48,6 +48,13 @@ def _failure(extra: str, done: Finished, context: Context) -> Result:
         return Result(
             _ID, extra, Status.WARN, f"It could not be resolved here: {cause}", hint, detail
         )
+    if re.search(
+        rf"depends on \S+[>=~]={re.escape(str(context.wheel.version))}(?![.\w])", complaint
+    ):
+        hint = "It names this release's own version: publish that package together with it."
+        return Result(
+            _ID, extra, Status.WARN, f"It does not resolve yet: {complaint}", hint, detail
+        )
     is_offline = context.tools.index.no_index and "not found in the provided" in done.output
     if is_offline or _OTHER_MACHINE.search(done.output):
         hint = "Check it with an index." if is_offline else "Add an environment marker."

@@ -26,6 +26,8 @@ class Outcome:
     """The module that was not found."""
     file: str = ""
     """Where the exception was raised."""
+    callee: str = ""
+    """The module of a function that was called with the wrong arguments."""
     detail: str = ""
     parent: str = ""
     """The package whose failure kept this from being tried."""

@@ -66,8 +66,23 @@ def _describe(error: BaseException, output: int) -> dict[str, str]:
             (isinstance(error, SyntaxError) and error.filename)
             or (frames[-1].filename if frames else "")
         ),
+        "callee": _callee(error),
         "detail": printed.decode(errors="replace") + full[-KEPT_OUTPUT:],
     }
+
+
+def _callee(error: BaseException) -> str:
+    """For a call with the wrong arguments, the module that defines the function."""
+    import re
+    import traceback
+
+    called = isinstance(error, TypeError) and re.match(
+        r"(\w+)[\w.]*\(\) (missing|takes|got) ", str(error)
+    )
+    if not called:
+        return ""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return str(getattr(frame.f_globals.get(called[1]), "__module__", ""))
 
 
 if __name__ == "__main__":
