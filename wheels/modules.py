@@ -16,6 +16,7 @@ _AUXILIARY = re.compile(
     r"|_*(testsuite|testdata|conftest|setup|samples?|docs?|fixtures?)|__main__",
     re.IGNORECASE,
 )
+_STRAYS = ("test", "tests", "docs", "examples", "benchmarks", "conftest", "setup")
 _VENDORED = re.compile(r"vendor(ed)?|third_party|extern(als?)?|\w*__mypyc")
 _DYNAMIC_NAMES = re.compile(
     rb"import\s*\*|__getattr__|globals\(|locals\(|vars\(|exec\(|sys\.modules"
@@ -85,7 +86,7 @@ def is_in_package(module: Module, modules: Mapping[str, Module]) -> bool:
 
 
 def is_auxiliary(name: str) -> bool:
-    """Tests, examples, templates and build scripts inside a package: shipped, but not for import."""
+    """Tests, examples, templates and build scripts in a package: shipped, but not for import."""
     return any(map(_AUXILIARY.fullmatch, name.split(".")[1:]))
 
 
@@ -94,8 +95,10 @@ def is_auxiliary_path(path: str) -> bool:
 
 
 def is_public(name: str) -> bool:
+    """A project may call itself `pytest_benchmark`, so less is read into the first part."""
     parts = name.split(".")
-    return not any(p[0] == "_" or _AUXILIARY.fullmatch(p) or _VENDORED.fullmatch(p) for p in parts)
+    is_private = any(part[0] == "_" or _VENDORED.fullmatch(part) for part in parts)
+    return not (is_private or parts[0] in _STRAYS or is_auxiliary(name))
 
 
 def surely_lacks(source: bytes, name: str) -> bool:

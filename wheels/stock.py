@@ -31,7 +31,7 @@ class Stock:
     _asked: set[Target] = field(default_factory=set)
 
     def wheels_for(self, target: Target, interpreter: Interpreter) -> list[Wheel]:
-        """Those that fit. Another Python gets its own download, and its own build if it needs one."""
+        """Those that fit. Each Python gets its own download, and its own build if it needs one."""
         fitting = [wheel for wheel in self.wheels if not interpreter.misfit(wheel)]
         is_rebuilt = target.kind == "sdist" or (
             target.kind == "project" and not self.config.build.command

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from packaging.utils import canonicalize_name
+
 from tftool.results import Status
 from tftool.smoke.anywheel.probing import Outcome
 from tftool.smoke.sandbox import Sandbox
@@ -23,9 +25,10 @@ _OTHER_PLATFORM = re.compile(
 )
 _WILL_NOT_LOAD = re.compile(
     r"cannot open shared object|undefined symbol|version `.*' not found|invalid ELF header"
-    r"|file too short|wrong ELF class|executable stack|dlopen\(|Error (loading|relocating) "
+    r"|file too short|wrong ELF class|executable stack|dlopen\(|Error (loading shared|relocating) "
     r"|does not define module export function|binary incompatibility|multiarray failed to import"
 )
+_FOR_DEVELOPERS = re.compile(r"dev|test|doc|lint|typ")
 _CANNOT_IMPORT = re.compile(r"ImportError: cannot import name '(\w+)' from '([\w.]+)'")
 _MISSING_ATTRIBUTE = re.compile(r"AttributeError: module '([\w.]+)' has no attribute '(\w+)'")
 
@@ -69,7 +72,7 @@ def _diagnose(outcome: Outcome, cause: str, culprit: str, wheel: Wheel) -> tuple
         return culprit, True, "The stack shows where the import crashes."
     if outcome.error in ("SyntaxError", "IndentationError", "TabError"):
         return culprit, True, "Correct the syntax, or raise `requires-python`."
-    if _WILL_NOT_LOAD.search(cause) and outcome.error != "OSError":  # ctypes tries optional ones
+    if _WILL_NOT_LOAD.search(cause) and outcome.error in ("ImportError", "ValueError"):
         is_driver = DRIVER_LIBRARY.search(cause)
         return culprit, not is_driver, "Bundle the libraries that it needs, and rebuild it."
     if outcome.callee in wheel.modules:
@@ -95,3 +98,18 @@ def _absent_name(module: str, name: str, wheel: Wheel) -> tuple[str, bool, str]:
 def is_own(name: str, wheel: Wheel) -> bool:
     """Whether no other distribution could supply the module."""
     return any(parent in wheel.modules for parent in (*parents(name), name))
+
+
+def wants_extra(cause: str, sandbox: Sandbox) -> bool:
+    """Whether the error asks for one of the wheel's extras, or misses a package that one has."""
+    wheel = sandbox.wheel
+    for_users = [extra for extra in wheel.extras if not _FOR_DEVELOPERS.match(extra)]
+    if any(f"{wheel.name}[{extra}]" in cause.lower().replace("_", "-") for extra in for_users):
+        return True
+    missing = re.search(r"No module named '(\w+)", cause)
+    project = canonicalize_name(missing[1]) if missing else ""
+    return project not in sandbox.venv.distributions and any(
+        canonicalize_name(requirement.name) == project
+        and sandbox.venv.interpreter.needs(requirement, for_users)
+        for requirement in wheel.requirements
+    )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tftool.process import Finished
 from tftool.results import Result, Status
-from tftool.smoke.anywheel.blame import DECLARE_IT, Blame, blame, is_own
+from tftool.smoke.anywheel.blame import DECLARE_IT, Blame, blame, is_own, wants_extra
 from tftool.smoke.anywheel.context import Context
 from tftool.smoke.anywheel.probing import Outcome, probe
 from tftool.smoke.causes import cause_of
@@ -43,7 +43,9 @@ def _top_level_failure(name: str, done: Finished, context: Context) -> Result:
     else:
         hint = f"{DECLARE_IT} If users choose it themselves, pass --with or --extra."
     detail = last_lines(done.output.replace(_IMPORTED + "\n", ""), 80)
-    return Result(_ID, name, Status.FAIL, f"{when}: {cause}", hint, detail, seconds=done.seconds)
+    is_optional = name != context.top_level[0] and wants_extra(cause, context.sandbox)
+    status = Status.WARN if is_optional else Status.FAIL
+    return Result(_ID, name, status, f"{when}: {cause}", hint, detail, seconds=done.seconds)
 
 
 def _path_hooks(context: Context) -> Iterator[Result]:

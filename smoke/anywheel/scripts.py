@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 
 from tftool.process import Finished
 from tftool.results import Result, Status
-from tftool.smoke.anywheel.blame import blame, is_own
+from tftool.smoke.anywheel.blame import blame, is_own, wants_extra
 from tftool.smoke.anywheel.context import Context
 from tftool.smoke.anywheel.probing import PATIENCE_SECONDS, Outcome, probe
 from tftool.smoke.causes import cause_of, python_failure
@@ -88,19 +88,13 @@ def _crashes(done: Finished) -> bool:
 def _judge(cause: str, context: Context) -> tuple[Status, str]:
     if "--help" in cause or cause.startswith("EOFError"):
         return Status.WARN, "It started, and then misread --help or waited for input."
+    if wants_extra(cause, context.sandbox):
+        return Status.WARN, "It needs an extra: pass --extra to start it."
     missing = re.search(r"No module named '([\w.]+)'", cause)
     if not missing:
         return Status.FAIL, "Correct the function that the entry point names, or remove it."
     if is_own(missing[1], context.wheel):
         return Status.FAIL, "Ship the module, or remove the entry point."
-    project = canonicalize_name(missing[1].partition(".")[0])
-    for requirement in context.wheel.requirements:
-        is_optional = "extra" in str(requirement.marker) and not re.search(
-            r"""extra == ["'](dev|test|doc|lint)""", str(requirement.marker)
-        )
-        is_absent = project not in context.sandbox.venv.distributions
-        if canonicalize_name(requirement.name) == project and is_optional and is_absent:
-            return Status.WARN, "An extra supplies it. Have the script tell users which."
     return Status.FAIL, "Declare the dependency, or remove the entry point."
 
 
@@ -129,5 +123,7 @@ def check_entry_points(context: Context) -> Iterator[Result]:
 
 def _is_broken(outcome: Outcome, context: Context) -> bool:
     """A plug-in may well need its host, such as pytest, without depending on it."""
-    lacks_target = outcome.error == "AttributeError" and not outcome.file
+    # `package:submodule` loads once the host has imported that submodule.
+    is_submodule = outcome.reference.replace(":", ".") in context.wheel.modules
+    lacks_target = outcome.error == "AttributeError" and not outcome.file and not is_submodule
     return lacks_target or blame(outcome, context.sandbox).status is Status.FAIL

@@ -40,6 +40,19 @@ def test_a_waiver_shows_in_every_report(tftool, broken, tmp_path):
     assert json.loads(reports["report.json"])["status"] == "pass"
 
 
+def test_waiving_the_install_does_not_pass_an_untested_wheel(tftool, tmp_path):
+    write_files(tmp_path, {"tftool.toml": "[[waive]]\nid = 'install.wheel'\nreason = 'Offline'"})
+    wheel = make_wheel(tmp_path, metadata=["Requires-Dist: absent"])
+    assert list(tftool.smoke(wheel).failed) == [("smoke.ran", "tests")]
+
+
+def test_audit_takes_several_targets_and_explains_its_rules(tftool, wheel, tmp_path):
+    run = tftool("audit", wheel, make_wheel(tmp_path, {}, name="hollow"), "--format", "json")
+    assert list(run.failed) == [("audit.empty", "hollow")]
+    assert "Fix: Tell the build backend" in tftool("audit", "--explain", "audit.empty").stdout
+    assert "Did you mean 'audit.record'?" in tftool("audit", "--explain", "recrod").stderr
+
+
 def test_warnings_fail_only_when_strict_and_a_flag_beats_the_file(tftool, wheel, tmp_path):
     unused = "[[waive]]\nid = 'smoke.import'\nreason = 'Long ago'"
     write_files(tmp_path, {"tftool.toml": f"strict = true\n{unused}"})
@@ -50,6 +63,8 @@ def test_warnings_fail_only_when_strict_and_a_flag_beats_the_file(tftool, wheel,
     ("arguments", "code", "message"),
     [
         (["missing.whl"], 2, "missing.whl does not exist"),
+        (["wheelhouse"], 2, "There is no folder wheelhouse"),
+        (["dist", "other"], 2, "takes one target"),
         (["no such thing"], 2, "neither a path nor a requirement"),
         (["."], 2, "has no wheels, pyproject.toml or setup.py"),
         (["dist", "--suite", "tensorflw"], 2, "Did you mean 'tensorflow'?"),

@@ -30,6 +30,10 @@ def test_a_waiver_that_matches_nothing_warns():
     ]
 
 
+def test_a_misspelt_id_warns():
+    assert statuses([PASSED], "*", id="smoke.imprt")[-1] == ("smoke.unused-waiver", "warn")
+
+
 def test_it_does_not_warn_when_its_check_did_not_run():
     assert statuses([PASSED], "*", id="audit.record") == [("smoke.import", "pass")]
     assert statuses([PASSED], "gone", partial=True) == [("smoke.import", "pass")]

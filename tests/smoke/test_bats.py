@@ -72,6 +72,12 @@ def test_a_failed_setup_file_does_not_hide_its_tests(tftool, wheel, body, cause)
     assert tftool.processes() == []
 
 
+def test_tests_behind_an_exit_do_not_vanish(tftool, wheel):
+    run = tftool.bats(wheel, f'{PASSING}return 0\n@test "hidden" {{ false; }}\n')
+    assert "'hidden'" in run.having("warn")["smoke.suite", "a.bats"]["message"]
+    assert list(tftool.bats(wheel, f"exit 0\n{PASSING}").failed) == [("smoke.ran", "tests")]
+
+
 def test_a_failed_teardown_file_fails(tftool, wheel):
     run = tftool.bats(wheel, "teardown_file() { false; }\n" + PASSING)
     assert list(run.failed) == [("smoke.suite", "a.bats: teardown_file")]

@@ -56,6 +56,12 @@ atexit.register(print, "last"); threading.Timer(0.1, print, ["late"]).start()'""
     "temporary folder": """test -e "$($run -c 'import os, tempfile
 os.d = tempfile.TemporaryDirectory(); print(os.d.name)')" """,
     "native output": """$run -c 'import ctypes; ctypes.CDLL(None).puts(b"c")'""",
+    "no leaked imports": "$run -c 'import importlib; print(hasattr(importlib, \"machinery\"))';"
+    " echo 'print(7)' >socket.py; $run -c 'import socket'; rm socket.py",
+    "destructors": "$run -c 'import os\nclass A:\n def __del__(self): print(os.sep)"
+    "\na = A(); a.a = a'",
+    "full disk": "$run -c 'print(1)' >/dev/full 2>/dev/null",
+    "niceness": "nice $run -c 'import os; print(os.nice(0))'",
     "pickling": "$run -c 'import pickle\nclass A: pass\nprint(len(pickle.dumps(A())))'",
 }
 

@@ -38,6 +38,18 @@ def test_a_file_missing_from_the_sdist_fails_the_build(tftool, tmp_path):
     assert "Traceback" in failure["detail"]
 
 
+def test_an_earlier_build_does_not_supply_a_file_that_is_lost(tftool, tmp_path):
+    setup = "open('needed.txt').close()\n" + PROJECT["setup.py"]
+    files = {"setup.py": setup, "needed.txt": "", "demo.egg-info/SOURCES.txt": "needed.txt\n"}
+    write_files(tmp_path, PROJECT | files)
+    assert [id for id, _ in tftool("build", "--format", "json").failed] == ["build.wheel"]
+
+
+def test_a_corrupt_wheel_from_the_command_fails(tftool, tmp_path):
+    configure(tmp_path, "mkdir out; echo junk >out/demo-1-py3-none-any.whl")
+    assert list(tftool("build", "--format", "json").failed) == [("audit.archive", "demo")]
+
+
 def configure(folder, script):
     command = json.dumps(["sh", "-c", script])
     write_files(folder, {"tftool.toml": f"[build]\ncommand = {command}\nwheels = 'out/**/*.whl'"})

@@ -57,7 +57,12 @@ def test_pips_certificate_is_trusted(tftool, files, tmp_path, installer):
 
 
 @pytest.mark.parametrize(
-    "target", [["demo"], ["files/demo-1.0-py3-none-any.whl"], ["files", "--installer", "pip"]]
+    "target",
+    [
+        ["demo"],
+        ["files/demo-1.0-py3-none-any.whl"],
+        ["files/demo-1.0-py3-none-any.whl", "--installer", "pip"],
+    ],
 )
 @pytest.mark.parametrize("trouble", ["closed", "wrong login", "server error"])
 def test_an_unusable_index_is_the_machines_fault(tftool, files, target, trouble):
@@ -70,6 +75,12 @@ def test_an_unusable_index_is_the_machines_fault(tftool, files, target, trouble)
     assert run.code == 3
     assert "index cannot be reached" in run.stderr
     assert "hunter2" not in run.stdout + run.stderr
+
+
+def test_a_refusal_is_not_hidden_by_a_second_index(tftool, files, tmp_path):
+    with serve_index(files, status=401) as (url, _), serve_index(tmp_path) as (other, _):
+        env = {"PIP_INDEX_URL": url, "PIP_EXTRA_INDEX_URL": other}
+        assert tftool("smoke", "files/demo-1.0-py3-none-any.whl", env=env).code == 3
 
 
 def test_credentials_reach_no_report(tftool, files, tmp_path):

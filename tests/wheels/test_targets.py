@@ -42,6 +42,11 @@ def test_in_a_folder_the_wheels_that_do_not_fit_are_skipped(tftool, wheel):
     assert "Python >=4" in run.having("skip")["install.compatible", "future"]["message"]
 
 
+def test_the_wheels_of_a_folder_may_require_each_other(tftool, wheel):
+    make_wheel(wheel.parent, name="plugin", metadata=["Requires-Dist: demo"])
+    assert not tftool.smoke(wheel.parent).failed
+
+
 def test_no_fitting_wheel_is_a_failure(tftool, tmp_path):
     (tmp_path / "dist").mkdir()
     assert list(tftool.smoke("dist").failed) == [("install.compatible", "dist")]

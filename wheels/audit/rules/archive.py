@@ -25,7 +25,8 @@ def archive(scan: Scan) -> Iterator[Finding]:
     members, or that unpacks to over 64 GiB, or to over 1 GiB and 200 times its size, is refused
     unread.
 
-    Fix: Build the wheel again, and change it only with tools that know wheels, such as `wheel pack`.
+    Fix: Build the wheel again, and change it only with tools that know wheels, such as `wheel
+    pack`.
     """
     for name, damage in sorted(scan.damage.items()):
         yield Finding(name, f"The member is corrupt: {damage}.")

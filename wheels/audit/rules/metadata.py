@@ -27,7 +27,8 @@ def filename(scan: Scan) -> Iterator[Finding]:
     Installers choose a wheel by its name and then refuse one whose content says otherwise. So does
     PyPI.
 
-    Fix: Do not rename a wheel. Build it with the right name and version, and retag with `wheel tags`.
+    Fix: Do not rename a wheel. Build it with the right name and version, and retag with `wheel
+    tags`.
     """
     wheel = scan.wheel
     folder_name, _, folder_version = wheel.dist_info.removesuffix(".dist-info").rpartition("-")

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from tftool.results import Status
 from tftool.text import some
 from tftool.wheels.audit.hosts import Host, hosts
+from tftool.wheels.audit.loader import Loader
 from tftool.wheels.audit.policy import known_policies, policy_for
 from tftool.wheels.audit.rule import Finding, fail_if, rule
 from tftool.wheels.audit.scan import Native, Scan
 from tftool.wheels.modules import is_auxiliary, is_auxiliary_path, module_at
+
+_OLDEST_SUPPORTED_MACOS = (10, 13)
 
 
 @rule("audit.binary")
@@ -36,8 +39,8 @@ def binary(scan: Scan) -> Iterator[Finding]:
 def architecture(scan: Scan) -> Iterator[Finding]:
     """The binaries are for the system and the processor that the tag names.
 
-    A cross build that used the host's compiler, or a `universal2` wheel with one slice, installs and
-    then cannot load. Other systems' binaries pass as long as the tagged system has its own.
+    A cross build that used the host's compiler, or a `universal2` wheel with one slice, installs
+    and then cannot load. Other systems' binaries pass as long as the tagged system has its own.
 
     Fix: Build for the tagged platform, or correct the tag.
     """
@@ -75,8 +78,9 @@ def _runs_emulated(native: Native, host: Host) -> bool:
 def linux_tag(scan: Scan) -> Iterator[Finding]:
     """The binaries need no newer glibc or libstdc++ than the manylinux or musllinux tag promises.
 
-    On an older system the wheel installs and fails to load. The policies are auditwheel's, and a
-    pass names the oldest tag that the symbols allow.
+    On an older system the wheel installs and fails to load. The policies are auditwheel's. The
+    message names the oldest tag that the wheel fits, which is plain `linux` if it needs a library
+    that no policy allows.
 
     Fix: Build in the manylinux image of that tag, or use the tag that the message names.
     """
@@ -88,11 +92,13 @@ def linux_tag(scan: Scan) -> Iterator[Finding]:
     }
     for policy, host in oldest.values():
         binaries = list(host.binaries(scan))
+        unmet = Loader(scan, host).unmet
         best = next(
             (
                 candidate.tag
                 for candidate in known_policies(policy.family, policy.architecture)
-                if not any(any(candidate.violations(b, bundled)) for _, b in binaries)
+                if all(map(candidate.allows, unmet))
+                and not any(any(candidate.violations(b, bundled)) for _, b in binaries)
             ),
             f"linux_{policy.architecture}",
         )
@@ -103,7 +109,7 @@ def linux_tag(scan: Scan) -> Iterator[Finding]:
         ]
         yield from findings
         if binaries and not findings:
-            yield Finding(scan.wheel.name, f"Its symbols allow {best}.", Status.PASS)
+            yield Finding(scan.wheel.name, f"The wheel fits {best}.", Status.PASS)
 
 
 def _too_new(native: Native, needs: set[str], host: Host, best: str) -> Finding:
@@ -119,6 +125,8 @@ def macos_version(scan: Scan) -> Iterator[Finding]:
     """The binaries run on the macOS version that the tag names.
 
     A library built for a newer system, as Homebrew's are, may use symbols that an older one lacks.
+    It only warns up to 10.13, which current Pythons need anyway, and within a major version from
+    11.
 
     Fix: Set MACOSX_DEPLOYMENT_TARGET for the extension and all that it bundles, or raise the tag.
     """
@@ -135,7 +143,8 @@ def macos_version(scan: Scan) -> Iterator[Finding]:
                 message = (
                     f"It needs macOS {needs} on {each.architecture}; the tag is {host.platform}."
                 )
-                is_certain = each.minimum_os[0] > oldest[0] or oldest[0] == 10
+                is_minor = each.minimum_os[0] == oldest[0] > 10
+                is_certain = each.minimum_os > _OLDEST_SUPPORTED_MACOS and not is_minor
                 findings[native.member] = Finding(native.member, message, fail_if(is_certain))
     yield from findings.values()
 

@@ -26,9 +26,9 @@ _PLATFORMS = re.compile(
 def upload(scan: Scan) -> Iterator[Finding]:
     """PyPI would accept the tags, the version, the requirements and the summary.
 
-    It refuses tags such as `linux_x86_64`, local versions, requirements given by URL, a summary over
-    512 characters, and a wheel over 64 MiB unpacked that is 50 times its own size. For a wheel that
-    tftool has just built, the tag and the version only warn: repairing and tagging come later.
+    It refuses tags such as `linux_x86_64`, local versions, requirements given by URL, a summary
+    over 512 characters, and a wheel over 64 MiB unpacked that is 50 times its own size. For a wheel
+    that tftool has just built, the tag and the version only warn: repairing and tagging come later.
 
     Fix: Repair Linux wheels with auditwheel, and correct the rest in the project's metadata. Waive
     this rule for a private index.
@@ -112,8 +112,9 @@ def readme(scan: Scan) -> Iterator[Finding]:
 def size(scan: Scan) -> Iterator[Finding]:
     """The wheel is within its size limit.
 
-    The first pattern of `max-size` that matches the file name gives the limit, and passing it fails.
-    Without one, passing PyPI's default of 100 MiB warns, since a project may have been granted more.
+    The first pattern of `max-size` that matches the file name gives the limit, and passing it
+    fails. Without one, passing PyPI's default of 100 MiB warns, since a project may have been
+    granted more.
 
     Fix: Strip debug symbols and leave out what users do not need, or set `max-size` under
     [tool.tftool.audit].

@@ -22,10 +22,10 @@ _FOR_ONE_VERSION = re.compile(r"(?<![a-z])(py(thon)?_?[23]|3_?\d\d?(?!\d))")
 def syntax(scan: Scan) -> Iterator[Finding]:
     """Every module parses on the oldest Python that the wheel allows.
 
-    Installers go by `Requires-Python` and the tags, so users of that Python get the wheel and then a
-    SyntaxError. A claim older than 3.7 is judged as 3.7, and no claim at all as the newest Python.
-    A module whose name says that it is for one version, such as `_py312`, only warns. Tests and
-    templates are left out.
+    Installers go by `Requires-Python` and the tags, so users of that Python get the wheel and then
+    a SyntaxError. A claim older than 3.7 is judged as 3.7, and no claim at all as the newest
+    Python. A module whose name says that it is for one version, such as `_py312`, only warns. Tests
+    and templates are left out.
 
     Fix: Raise `requires-python`, or do without the newer syntax.
     """

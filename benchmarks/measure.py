@@ -1,0 +1,65 @@
+"""Timing commands side by side."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+TFTOOL = Path(sys.executable).with_name("tftool")
+DOWNLOADS = Path(__file__).parents[1] / "build/benchmarks"
+# Both sides get a user's environment, in which Python may write bytecode.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+
+
+def timed(*command: str | Path, cache: Path | None = None, codes: tuple[int, ...] = (0,)) -> float:
+    env = ENVIRONMENT | ({"TFTOOL_CACHE_DIR": str(cache)} if cache else {})
+    start = time.perf_counter()
+    done = subprocess.run(command, env=env, cwd=DOWNLOADS, capture_output=True, text=True)
+    seconds = time.perf_counter() - start
+    if done.returncode not in codes:
+        sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return seconds
+
+
+def medians(rounds: int, contenders: Mapping[str, Callable[[], float]]) -> dict[str, float]:
+    """Contenders take turns, so that a slow spell of the machine falls on all of them."""
+    samples: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, contender in contenders.items():
+            samples[name].append(contender())
+    for name, values in samples.items():
+        print(
+            f"  {name}: {statistics.median(values):.3f} s ({min(values):.3f} to {max(values):.3f})"
+        )
+    return {name: statistics.median(values) for name, values in samples.items()}
+
+
+def peak_memory(*command: str | Path) -> float:
+    """Megabytes resident in the whole process tree, sampled every 20 ms."""
+    peak = 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as root:
+        while root.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(p.memory_info().rss for p in (root, *root.children(True))))
+            time.sleep(0.02)
+    return peak / 1e6
+
+
+def verdict(name: str, value: float, target: float) -> bool:
+    print(f"{'ok  ' if value <= target else 'MISS'} {name}: {value:.3f} (at most {target})")
+    return value <= target
+
+
+def tensorflow(version: str) -> Path:
+    """The wheel, in a folder with its dependencies."""
+    folder = DOWNLOADS / version
+    if not folder.exists():
+        download = [sys.executable, "-m", "pip", "download", "-qq", f"tensorflow-cpu=={version}"]
+        subprocess.run([*download, "-d", folder], check=True)
+    return next(folder.glob("tensorflow_cpu-*.whl"))
