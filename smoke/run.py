@@ -15,7 +15,7 @@ from tftool.smoke.selection import Selection
 from tftool.smoke.trial import run_trial
 from tftool.tasks import thread_pool
 from tftool.waivers import conclude
-from tftool.wheels.audit.run import audit_releases, audit_wheel
+from tftool.wheels.audit.background import audit_in_background
 from tftool.wheels.install import check_install_options
 from tftool.wheels.interpreters import Interpreter, find_interpreter
 from tftool.wheels.stock import open_stock
@@ -31,7 +31,11 @@ def smoke(target: Target, config: Config, progress: Progress = silent) -> Report
     config = _with_siblings(target, config)
     with open_stock(config, progress, for_install=True) as stock, thread_pool(1) as pool:
         fitting = {key: stock.wheels_for(target, python) for key, python in interpreters.items()}
-        audits = [pool.submit(audit_wheel, wheel, stock) for wheel in stock.wheels if options.audit]
+        audits = [
+            pool.submit(audit_in_background, wheel, stock)
+            for wheel in stock.wheels
+            if options.audit
+        ]
         for request, interpreter in interpreters.items():
             repeat = Repeat(target, request, options)
             if not fitting[request] and stock.wheels:
@@ -47,6 +51,8 @@ def smoke(target: Target, config: Config, progress: Progress = silent) -> Report
         tested = {wheel.path for wheels in fitting.values() for wheel in wheels}
         first = next(iter(interpreters.values()))
         results += [_skipped(wheel, first) for wheel in stock.wheels if wheel.path not in tested]
+        from tftool.wheels.audit.run import audit_releases  # slow to import
+
         audited += audit_releases(stock.wheels) if options.audit else []
     partial = bool(options.tags or options.filter)
     report = conclude(

@@ -61,11 +61,13 @@ class Runner:
         ):
             for phase in (imports, rest):
                 blocked = any(map(self._blocks, results))
-                futures = {pool.submit(self._run_job, job, blocked): job for job in phase}
+                longest_first = sorted(phase, key=lambda job: -len(job.tests))
+                futures = {pool.submit(self._run_job, job, blocked): job for job in longest_first}
                 for future in as_completed(futures):
                     completed += len(futures[future].tests)
                     advance(completed, total)
-                results += [result for future in futures for result in future.result()]
+                in_order = sorted(futures, key=lambda future: jobs.index(futures[future]))
+                results += [result for future in in_order for result in future.result()]
         if not any(map(_shows_that_a_test_ran, results)):
             why = "every test was skipped" if results else "none was found or chosen"
             hint = "See what --suite, --tags and --filter choose with --list."

@@ -23,7 +23,8 @@ from tftool.tasks import raise_if_cancelled
 from tftool.text import some
 from tftool.wheels.index import Index
 from tftool.wheels.interpreters import Interpreter
-from tftool.wheels.snapshots import entry_key
+from tftool.wheels.seals import seal
+from tftool.wheels.snapshots import entry_key, is_intact
 from tftool.wheels.tools import Tools, unreachable
 
 # unearth warns of every index that lacks a project, which is normal with several.
@@ -143,7 +144,9 @@ def _fetch(link: Link, client: PyPIClient, tools: Tools) -> Path:
     promised = next(iter((link.hash_option or {}).get("sha256", [])), "").lower()
     # Without a hash from the index, only the download can tell that the file has not changed.
     if promised.isalnum() and (entry := tools.cache.find("wheels", entry_key(promised, name))):
-        return entry / name
+        if is_intact(entry / name):
+            return entry / name
+        tools.cache.discard(entry)
     with step(tools.progress, f"Download {name}") as advance, tools.cache.scratch() as draft:
         digest = hashlib.sha256()
         with client.get_stream(link.normalized) as reply, (draft / name).open("wb") as file:
@@ -159,4 +162,5 @@ def _fetch(link: Link, client: PyPIClient, tools: Tools) -> Path:
                 f"The download of {name} does not have the SHA-256 that the index gives for it.",
                 "Try again. If it persists, the index or a proxy serves a damaged file.",
             )
+        seal(draft / name)
         return tools.cache.publish(draft, "wheels", entry_key(digest.hexdigest(), name)) / name

@@ -23,10 +23,15 @@ def seal_new_files(venv: Venv, unpacked_since: int) -> list[Distribution]:
     suspect = {}
     for distribution, path, status in _unsealed(venv):
         if status.st_mtime_ns >= unpacked_since:
-            os.utime(path, ns=(status.st_atime_ns, _sealed_time(status)))
+            seal(path)
         else:
             suspect[distribution.name] = distribution
     return list(suspect.values())
+
+
+def seal(path: str | Path) -> None:
+    status = os.stat(path)
+    os.utime(path, ns=(status.st_atime_ns, _sealed_time(status)))
 
 
 def is_sealed(status: os.stat_result) -> bool:

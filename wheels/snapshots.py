@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tftool.cache import Cache
 from tftool.results import Artifact
+from tftool.wheels.seals import is_sealed, seal
 from tftool.wheels.wheel import describe, sha256_of
 
 
@@ -21,7 +22,7 @@ def snapshot(path: Path, cache: Cache) -> tuple[Path, Artifact]:
     before, sha256 = path.stat(), sha256_of(path)
     key = entry_key(sha256, path.name)
     entry = cache.find("wheels", key)
-    if entry and not _is_intact(entry / path.name, path, sha256):
+    if entry and not is_intact(entry / path.name):
         cache.discard(entry)
         entry = None
     if not entry:
@@ -29,10 +30,11 @@ def snapshot(path: Path, cache: Cache) -> tuple[Path, Artifact]:
             shutil.copyfile(path, draft / path.name)
             if path.stat().st_ctime_ns != before.st_ctime_ns:
                 return snapshot(path, cache)  # it was still being written
+            seal(draft / path.name)
             entry = cache.publish(draft, "wheels", key)
     return entry / path.name, describe(entry / path.name, sha256)
 
 
-def _is_intact(copy: Path, original: Path, sha256: str) -> bool:
+def is_intact(copy: Path) -> bool:
     """Tests are given the copy's path, and may have moved or changed it."""
-    return copy.exists() and (copy.samefile(original) or sha256_of(copy) == sha256)
+    return copy.exists() and is_sealed(copy.stat())

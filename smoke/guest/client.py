@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
+import _socket
 import os
-import signal
-import socket
 import sys
-from contextlib import suppress
 
-from .reaping import exit_like
+from .ending import exit_like
 from .request import FORWARDED, FRESH, MAX_DESCRIPTORS, Request
 
 
@@ -22,14 +21,14 @@ def main() -> None:
         reply = _await_reply(connection, request)
     if reply == FRESH:
         os.execv(sys.executable, [sys.executable, *request.arguments])
-    exit_like(int(reply) if reply else -signal.SIGKILL)
+    exit_like(int(reply) if reply else -_signal.SIGKILL)
 
 
-def _send(request: Request) -> socket.socket:
+def _send(request: Request) -> _socket.socket:
     if request.descriptors[:3] != [0, 1, 2] or max(request.descriptors) >= MAX_DESCRIPTORS:
         raise OSError("these descriptors cannot be passed on")
     folder = os.open(".", os.O_RDONLY)
-    connection = socket.socket(socket.AF_UNIX)
+    connection = _socket.socket(_socket.AF_UNIX)
     # By a relative name, because a socket's path is limited to about 100 bytes.
     os.chdir(os.path.dirname(__file__))
     try:
@@ -40,14 +39,17 @@ def _send(request: Request) -> socket.socket:
     return connection
 
 
-def _await_reply(connection: socket.socket, request: Request) -> bytes:
+def _await_reply(connection: _socket.socket, request: Request) -> bytes:
     def forward(signum: int, frame: object) -> None:
-        with suppress(OSError):
+        try:
             connection.send(bytes([signum]))
+        except OSError:
+            return  # the worker has ended, and its status is on the way
 
     for signum in FORWARDED:
         if signum not in request.ignored_signals:
-            signal.signal(signum, forward)
-    with suppress(ConnectionError):
+            _signal.signal(signum, forward)
+    try:
         return connection.recv(16)
-    return b""
+    except ConnectionError:
+        return b""

@@ -9,6 +9,7 @@ import signal
 import sys
 
 from . import network, reaping
+from .ending import exit_like
 
 
 def main() -> None:
@@ -37,7 +38,7 @@ def main() -> None:
     _thread.start_new_thread(_watch_tftool, (_thread.get_ident(),))
     status = reaping.wait_for(pid)
     reaping.kill_descendants()
-    reaping.exit_like(status)
+    exit_like(status)
 
 
 def _watch_tftool(main_thread: int) -> None:

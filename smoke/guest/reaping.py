@@ -7,7 +7,7 @@ import signal
 import sys
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import Any
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -54,12 +54,3 @@ def _children() -> list[int]:
             if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
                 found.append(int(pid))
     return found
-
-
-def exit_like(status: int) -> NoReturn:
-    """End as another process did: with its exit status, or by its signal."""
-    if status < 0:
-        if -status != signal.SIGKILL:
-            signal.signal(-status, signal.SIG_DFL)
-        os.kill(os.getpid(), -status)
-    os._exit(status if status >= 0 else 128 - status)

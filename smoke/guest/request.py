@@ -1,22 +1,24 @@
-"""What `py` sends to the fork server: all that a new process would have inherited from it."""
+"""What `py` sends to the fork server: all that a new process would have inherited from it.
+
+Every `py` imports this, so it uses the C modules behind `socket` and `signal`: with their wrappers
+and `typing`, a call takes three times as long to start.
+"""
 
 from __future__ import annotations
 
-import array
+import _signal  # type: ignore[import-not-found]
+import _socket
 import marshal
 import os
 import resource
-import signal
-import socket
 import sys
-from contextlib import suppress
 
 FRESH = b"fresh"
 """The reply when a fork would not behave like `python`. Otherwise the reply is the exit status."""
 
 MAX_DESCRIPTORS = 64
 FORWARDED = [
-    getattr(signal, f"SIG{name}")
+    getattr(_signal, f"SIG{name}")
     for name in ("HUP", "INT", "QUIT", "ABRT", "SEGV", "BUS", "USR1", "USR2", "ALRM", "TERM")
 ]
 
@@ -41,24 +43,24 @@ class Request:
     @classmethod
     def of_this_process(cls) -> Request:
         os.umask(umask := os.umask(0))
-        ignored = [int(s) for s in FORWARDED if signal.getsignal(s) == signal.SIG_IGN]
+        ignored = [signum for signum in FORWARDED if _signal.getsignal(signum) == _signal.SIG_IGN]
         return cls(sys.argv[1:], dict(os.environ), umask, limits(), ignored, open_descriptors())
 
-    def send(self, connection: socket.socket, folder: int) -> None:
+    def send(self, connection: _socket.socket, folder: int) -> None:
         body = marshal.dumps(vars(self))
-        rights = array.array("i", [folder, *self.descriptors])
+        rights = b"".join(n.to_bytes(4, sys.byteorder) for n in (folder, *self.descriptors))
         header = len(body).to_bytes(8, "big")
-        connection.sendmsg([header], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, rights)])
+        connection.sendmsg([header], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)])
         connection.sendall(body)
 
     @classmethod
-    def receive(cls, connection: socket.socket) -> tuple[Request, list[int]] | None:
+    def receive(cls, connection: _socket.socket) -> tuple[Request, list[int]] | None:
         """The request, and our copies of its working folder and then of its descriptors."""
-        header, rights, _, _ = connection.recvmsg(8, socket.CMSG_SPACE(4 * (MAX_DESCRIPTORS + 1)))
+        header, rights, _, _ = connection.recvmsg(8, _socket.CMSG_SPACE(4 * (MAX_DESCRIPTORS + 1)))
         if not rights:
             return None
-        body = connection.recv(int.from_bytes(header, "big"), socket.MSG_WAITALL)
-        return cls(**marshal.loads(body)), list(array.array("i", rights[0][2]))
+        body = connection.recv(int.from_bytes(header, "big"), _socket.MSG_WAITALL)
+        return cls(**marshal.loads(body)), list(memoryview(rights[0][2]).cast("i"))
 
 
 def limits() -> list[tuple[int, ...]]:
@@ -68,9 +70,5 @@ def limits() -> list[tuple[int, ...]]:
 
 
 def open_descriptors() -> list[int]:
-    found = []
-    for descriptor in map(int, os.listdir("/dev/fd")):
-        with suppress(OSError):  # the listing's own, now closed
-            os.fstat(descriptor)
-            found.append(descriptor)
-    return found
+    # One of those listed is the listing's own, and is closed by now.
+    return [int(name) for name in os.listdir("/dev/fd") if os.path.lexists(f"/dev/fd/{name}")]

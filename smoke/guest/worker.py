@@ -15,8 +15,9 @@ import types
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from .ending import exit_like
 from .preload import Preloaded
-from .reaping import c_library, exit_like
+from .reaping import c_library
 from .request import MAX_DESCRIPTORS, Request, open_descriptors
 
 _CANNOT_FLUSH = 120

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tftool.cache import temporary_folder
-from tftool.config import Config
+from tftool.config import AuditConfig, Config
 from tftool.progress import Progress, silent, step
 from tftool.results import Report, Result
 from tftool.waivers import conclude
@@ -14,7 +14,7 @@ from tftool.wheels.audit.rules import WHEEL_RULES
 from tftool.wheels.audit.rules.release import release
 from tftool.wheels.audit.scan import scan_wheel
 from tftool.wheels.interpreters import find_interpreter
-from tftool.wheels.stock import Stock, open_stock
+from tftool.wheels.stock import open_stock
 from tftool.wheels.targets import Target
 from tftool.wheels.wheel import Wheel
 
@@ -31,14 +31,17 @@ def audit(
     with open_stock(config, progress, for_install=False) as stock:
         for target in targets:
             stock.add(target, interpreter)
-        results = [result for wheel in stock.wheels for result in audit_wheel(wheel, stock)]
+        results = []
+        for wheel in stock.wheels:
+            with step(progress, f"Audit {wheel.path.name}"):
+                results += audit_wheel(wheel, config.audit, wheel.path in stock.local_builds)
     results += audit_releases(stock.wheels)
     return conclude(stock.artifacts, [*stock.results, *results], config)
 
 
-def audit_wheel(wheel: Wheel, stock: Stock) -> list[Result]:
-    with step(stock.tools.progress, f"Audit {wheel.path.name}"), temporary_folder() as folder:
-        scan = scan_wheel(wheel, stock.config.audit, folder, wheel.path in stock.local_builds)
+def audit_wheel(wheel: Wheel, config: AuditConfig, is_local_build: bool) -> list[Result]:
+    with temporary_folder() as folder:
+        scan = scan_wheel(wheel, config, folder, is_local_build)
         results = [result for rule in WHEEL_RULES for result in rule.results(scan, wheel.name)]
     return [
         replace(result, subject=_without_version(result.subject), artifact=wheel.path.name)

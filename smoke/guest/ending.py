@@ -1,0 +1,19 @@
+"""Ending a process as another one ended. As lean in its imports as `request`."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+
+def exit_like(status: int) -> NoReturn:
+    """End as another process did: with its exit status, or by its _signal."""
+    if status < 0:
+        if -status != _signal.SIGKILL:
+            _signal.signal(-status, _signal.SIG_DFL)
+        os.kill(os.getpid(), -status)
+    os._exit(status if status >= 0 else 128 - status)

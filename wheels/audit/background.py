@@ -1,0 +1,47 @@
+"""Auditing beside a smoke run, in a process that yields the cores to the install and the tests."""
+
+import os
+import pickle
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from tftool import process
+from tftool.cache import temporary_folder
+from tftool.errors import MachineError
+from tftool.progress import step
+from tftool.results import Result
+from tftool.text import last_lines
+from tftool.wheels.stock import Stock
+from tftool.wheels.wheel import Wheel, open_wheel
+
+_TIMEOUT = 3600
+_NICENESS = 10
+
+
+def audit_in_background(wheel: Wheel, stock: Stock) -> list[Result]:
+    with step(stock.tools.progress, f"Audit {wheel.path.name}"), temporary_folder() as folder:
+        exchange = folder / "exchange"
+        request = (wheel.path, stock.config.audit, wheel.path in stock.local_builds)
+        exchange.write_bytes(pickle.dumps(request))
+        # The worker's own temporary files go where they are removed however it ends.
+        env = {**os.environ, "TMPDIR": str(folder)}
+        done = process.run([sys.executable, "-Pm", __name__, exchange], env=env, timeout=_TIMEOUT)
+        if not done.ok:
+            raise MachineError(f"The audit did not finish.\n{last_lines(done.output, 8)}")
+        results: list[Result] = pickle.loads(exchange.read_bytes())
+        return results
+
+
+def _work(exchange: Path) -> None:
+    os.nice(_NICENESS)
+    with suppress(OSError):  # Linux may weigh whole sessions against each other
+        Path("/proc/self/autogroup").write_text(str(_NICENESS))
+    from tftool.wheels.audit.run import audit_wheel
+
+    path, config, is_local_build = pickle.loads(exchange.read_bytes())
+    exchange.write_bytes(pickle.dumps(audit_wheel(open_wheel(path), config, is_local_build)))
+
+
+if __name__ == "__main__":
+    _work(Path(sys.argv[1]))
