@@ -6,7 +6,7 @@ SHELL_SCRIPTS := .ci/run $(shell find smoke tests examples -name '*.bats' -o -na
 # A strict editable install is a tree of links, so it is renewed when the list of files changes.
 INSTALLED := .venv/installed-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: smoke test test-quick lint bench setup clean
+.PHONY: smoke test test-quick lint bench docs setup clean
 
 smoke: setup
 	$(BIN)/tftool smoke tensorflow-cpu==2.21.0
@@ -21,11 +21,14 @@ lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/shellcheck $(SHELL_SCRIPTS)
 
 bench: setup
 	$(BIN)/python benchmarks/run.py
+
+docs: setup
+	$(BIN)/python docs/generate.py
 
 setup: $(INSTALLED)
 

@@ -1,6 +1,7 @@
 """tftool on itself, and on the examples that the docs show."""
 
 import json
+import runpy
 import shutil
 
 import pytest
@@ -30,8 +31,13 @@ def test_the_example_passes_and_is_the_one_in_the_docs(tftool, tmp_path):
 def test_the_docs_list_every_built_in_test(tftool, wheel):
     flags = ["--suite", "tensorflow", "--tags", "slow", "--tags", "!slow", "--format", "json"]
     tests = json.loads(tftool("smoke", wheel, "--list", *flags).stdout)["tests"]
-    page = (PROJECT / "docs/suites.md").read_text()
+    page = (PROJECT / "docs/suites.md").read_text().replace("`", "")
     assert len(tests) > 50
     assert [
         test["title"] for test in tests if test["title"].removeprefix("C API: ") not in page
     ] == []
+
+
+def test_the_list_of_rules_is_current():
+    generate = runpy.run_path(PROJECT / "docs/generate.py")
+    assert generate["page"]() == generate["PAGE"].read_text(), "run `make docs`"

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Callable, Iterable
 from importlib import metadata
 from pathlib import Path
 
@@ -25,6 +26,14 @@ from tftool.wheels.wheel import Wheel
 _LACKING = re.compile(
     r"([\w.-]+) was not found in the package registry"
     r"|(?:no versions? of|Because only|No matching distribution found for) ([\w.-]+)"
+)
+# Best first, each with the end of the output from which to look for it.
+_COMPLAINTS: tuple[tuple[str, Callable[[list[str]], Iterable[str]]], ...] = (
+    (r"(Because .*)", iter),
+    (r"^error: (Failed to build .*)", iter),
+    (r"(?:cause|Caused by): (.*)", reversed),
+    (r"(?i)^\W*error: (.*)", iter),
+    (r"(\S.*)", reversed),
 )
 
 
@@ -164,13 +173,10 @@ def confirm_index(failed: process.Finished, tools: Tools) -> None:
 
 def installer_complaint(output: str) -> str:
     """The line of uv's or pip's output that says most."""
-    for pattern in (
-        r"Because .*",
-        r"(?m)^error: (Failed to build .*)",
-        r"(?:cause|Caused by): (.*)",
-        r"(?i)^\W*error: (.*)",
-        r"\S.*",
-    ):
-        if found := re.findall(pattern, output, re.MULTILINE):
-            return shorten(found[0 if "Because" in pattern or "error" in pattern else -1].strip())
+    output = re.sub(r"\{[^{}\n]*\}", "", output)  # uv repeats a requirement's markers in braces
+    lines = output.strip().split("\n")
+    for pattern, order in _COMPLAINTS:
+        for line in order(lines):
+            if found := re.search(pattern, line):
+                return shorten(found[1].strip())
     return "the installer gave no reason."

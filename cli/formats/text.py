@@ -4,7 +4,7 @@ from rich.text import Text
 
 from tftool.cli.formats import summary
 from tftool.results import Report, Result, Status
-from tftool.text import last_lines, plural
+from tftool.text import last_lines, plural, some
 
 _STYLES = {
     Status.PASS: "bold green",
@@ -14,7 +14,7 @@ _STYLES = {
     Status.FAIL: "bold red",
 }
 _DETAIL_LINES = 25
-_MOST_ALIKE = 3
+_MOST_SKIPS, _MOST_FINDINGS = 2, 10
 
 
 def render(report: Report, verbose: bool = False) -> Text:
@@ -24,14 +24,19 @@ def render(report: Report, verbose: bool = False) -> Text:
     for status in list(_STYLES)[0 if verbose else 1 :]:
         groups: dict[tuple[str, str, str], list[Result]] = {}
         for result in summary.with_status(report, status):
-            key = (result.id, result.message, places[result.artifact, result.python])
-            groups.setdefault(key, []).append(result)
-        for (_, _, place), alike in groups.items():
-            if status is Status.SKIP and len(alike) > _MOST_ALIKE and not verbose:
+            reason = result.message if status is Status.SKIP else ""
+            place = places[result.artifact, result.python]
+            groups.setdefault((result.id, reason, place), []).append(result)
+        for (id, _, place), alike in groups.items():
+            if status is Status.SKIP and len(alike) > _MOST_SKIPS and not verbose:
                 _add_line(text, alike[0], plural(len(alike), "test"), place)
                 continue
-            for result in alike:
+            shown = alike if verbose or status is Status.WAIVED else alike[:_MOST_FINDINGS]
+            for result in shown:
                 _add_result(text, result, place, verbose)
+            if rest := [result.subject for result in alike[len(shown) :]]:
+                text.append(f"\n{status.upper()}", _STYLES[status])
+                text.append(f" {id}, {len(rest):,} more (see --verbose): {some(rest, 5)}\n")
     return text.append(f"\n{summary.verdict(report)}\n", _STYLES[report.status])
 
 
@@ -55,4 +60,6 @@ def _add_result(text: Text, result: Result, place: str, verbose: bool) -> None:
         for line in detail.split("\n"):
             text.append(f"  | {line}".rstrip() + "\n", "dim")
     for label, remark in summary.remarks(result):
+        if label == "Repeat" and result.status is not Status.FAIL and not verbose:
+            continue
         text.append(f"  {label}: ", "cyan").append(remark + "\n")

@@ -10,6 +10,7 @@ from tftool.text import last_lines
 from tftool.wheels.install import confirm_index, installer_complaint, requirement_for
 
 _ID = "smoke.extra"
+_CONTRADICTION = re.compile(r"incompatible|∅")
 _OTHER_MACHINE = re.compile(
     r"no wheels with a matching|does not satisfy Python|requires? Python|depends? on Python"
 )
@@ -55,7 +56,8 @@ def _failure(extra: str, done: Finished, context: Context) -> Result:
         return Result(
             _ID, extra, Status.WARN, f"It does not resolve yet: {complaint}", hint, detail
         )
-    is_offline = context.tools.index.no_index and "not found in the provided" in done.output
+    # Without an index, only a contradiction says anything about the wheel.
+    is_offline = context.tools.index.no_index and not _CONTRADICTION.search(done.output)
     if is_offline or _OTHER_MACHINE.search(done.output):
         hint = "Check it with an index." if is_offline else "Add an environment marker."
         return Result(

@@ -78,3 +78,9 @@ def test_junit_counts_follow_the_verdict():
             failures,
             "2",
         )
+
+
+def test_the_summary_stays_short_unless_verbose():
+    report = Report((), tuple(Result("audit.record", f"f{n}", Status.FAIL) for n in range(500)))
+    assert "490 more (see --verbose): f10," in text.render(report).plain
+    assert "f499" in text.render(report, verbose=True).plain

@@ -181,7 +181,8 @@ def test_extras(tftool, tmp_path):
         "lockstep": "warn",
         "elsewhere": "warn",
     }
-    assert findings(tftool.smoke(wheel), "smoke.extra")["sound"] == "warn"
+    offline = tftool.smoke(wheel, "--find-links", "files")
+    assert list(offline.failed) == [("smoke.extra", "contradictory")]
 
 
 def test_lowest_direct_finds_a_missing_lower_bound(tftool, tmp_path):
