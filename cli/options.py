@@ -17,7 +17,10 @@ TargetArgument = Annotated[
     ),
 ]
 FormatOption = Annotated[
-    Format, typer.Option("--format", help="For standard output.", rich_help_panel=OUTPUT)
+    Format,
+    typer.Option(
+        "--format", metavar="FORMAT", help="text, json, junit or markdown.", rich_help_panel=OUTPUT
+    ),
 ]
 ReportDir = Annotated[
     Path | None,

@@ -1,6 +1,7 @@
 """`tftool smoke` as a library: from a target to a report."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from msgspec import structs
@@ -18,7 +19,7 @@ from tftool.waivers import conclude
 from tftool.wheels.audit.background import audit_in_background
 from tftool.wheels.install import check_install_options
 from tftool.wheels.interpreters import Interpreter, find_interpreter
-from tftool.wheels.stock import open_stock
+from tftool.wheels.stock import Stock, open_stock
 from tftool.wheels.targets import Target
 from tftool.wheels.wheel import Wheel
 
@@ -27,42 +28,45 @@ def smoke(target: Target, config: Config, progress: Progress = silent) -> Report
     """Build or fetch the target's wheels, audit them, and test those that fit each Python."""
     options = _checked(target, config).smoke
     interpreters = _interpreters(config)
-    results: list[Result] = []
-    config = _with_siblings(target, config)
-    with open_stock(config, progress, for_install=True) as stock, thread_pool(1) as pool:
+    tested: list[Result] = []
+    with (
+        open_stock(_with_siblings(target, config), progress, for_install=True) as stock,
+        thread_pool(1) as pool,
+    ):
         fitting = {key: stock.wheels_for(target, python) for key, python in interpreters.items()}
-        audits = [
-            pool.submit(audit_in_background, wheel, stock)
-            for wheel in stock.wheels
-            if options.audit
-        ]
+        audit = pool.submit(audit_in_background, stock) if options.audit else None
         for request, interpreter in interpreters.items():
-            repeat = Repeat(target, request, options)
-            if not fitting[request] and stock.wheels:
-                results.append(_nothing_fits(stock.wheels, interpreter))
-            for wheel in fitting[request]:
-                plan = make_plan(wheel, options, target.home)
-                results += [
-                    _located(result, wheel, interpreter, repeat)
-                    for result in run_trial(wheel, interpreter, plan, repeat, stock.tools)
-                ]
-        audited = [result for audit in audits for result in audit.result()]
+            tested += _test(fitting[request], interpreter, Repeat(target, request, options), stock)
+        audited = audit.result() if audit else []
     if len(stock.wheels) > 1:
-        tested = {wheel.path for wheels in fitting.values() for wheel in wheels}
+        used = {wheel.path for wheels in fitting.values() for wheel in wheels}
         first = next(iter(interpreters.values()))
-        results += [_skipped(wheel, first) for wheel in stock.wheels if wheel.path not in tested]
-        from tftool.wheels.audit.run import audit_releases  # slow to import
+        tested += [_skipped(wheel, first) for wheel in stock.wheels if wheel.path not in used]
+    results, partial = [*stock.results, *audited, *tested], bool(options.tags or options.filter)
+    return _never_untested(conclude(stock.artifacts, results, config, partial=partial))
 
-        audited += audit_releases(stock.wheels) if options.audit else []
-    partial = bool(options.tags or options.filter)
-    report = conclude(
-        stock.artifacts, [*stock.results, *audited, *results], config, partial=partial
-    )
-    was_installed = any(r.id == "install.wheel" and r.status is Status.PASS for r in results)
-    if report.status is Status.PASS and not was_installed:  # its failure was waived
-        nothing = Result("smoke.ran", "tests", Status.FAIL, "No test ran: nothing was installed.")
-        return replace(report, results=(*report.results, nothing))
-    return report
+
+def _test(
+    wheels: list[Wheel], interpreter: Interpreter, repeat: Repeat, stock: Stock
+) -> Iterator[Result]:
+    if not wheels and stock.wheels:
+        yield _nothing_fits(stock.wheels, interpreter)
+    for wheel in wheels:
+        plan = make_plan(wheel, repeat.config, repeat.target.home)
+        for result in run_trial(wheel, interpreter, plan, repeat, stock.tools):
+            command = result.command or (repeat.command() if result.status is Status.FAIL else "")
+            yield replace(
+                result, artifact=wheel.path.name, python=interpreter.label, command=command
+            )
+
+
+def _never_untested(report: Report) -> Report:
+    """Waiving a failed build or install must not pass a wheel on which nothing ran."""
+    was_installed = any(r.id == "install.wheel" and r.status is Status.PASS for r in report.results)
+    if was_installed or report.status is Status.FAIL:
+        return report
+    nothing = Result("smoke.ran", "tests", Status.FAIL, "No test ran: nothing was installed.")
+    return replace(report, results=(*report.results, nothing))
 
 
 def plan_smoke(target: Target, config: Config, progress: Progress = silent) -> Plan | Report:
@@ -99,11 +103,6 @@ def _with_siblings(target: Target, config: Config) -> Config:
 def _interpreters(config: Config) -> dict[str | None, Interpreter]:
     requests: tuple[str | None, ...] = config.smoke.python or (None,)
     return {request: find_interpreter(request) for request in requests}
-
-
-def _located(result: Result, wheel: Wheel, interpreter: Interpreter, repeat: Repeat) -> Result:
-    command = result.command or (repeat.command() if result.status is Status.FAIL else "")
-    return replace(result, artifact=wheel.path.name, python=interpreter.label, command=command)
 
 
 def _nothing_fits(wheels: list[Wheel], interpreter: Interpreter) -> Result:

@@ -1,6 +1,8 @@
 """One wheel on one Python: install it in a new venv and test it there."""
 
+import shutil
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from tftool.config import SmokeConfig
@@ -34,6 +36,9 @@ def run_trial(
             venv, installed = _install(wheel, interpreter, scratch / "venv", config, tools)
         except CheckFailedError as failure:
             return [failure.result]
+        if not all(job.built_in for job in plan.jobs):
+            # Users' tests may move or rewrite it, while the audit and other runs read the cache's.
+            wheel = replace(wheel, path=Path(shutil.copy(wheel.path, scratch)))
         with open_sandbox(venv, wheel, config) as (sandbox, isolation):
             project = repeat.target.path if repeat.target.kind == "project" else None
             context = Context(sandbox, config, tools, project)

@@ -1,40 +1,24 @@
 """Installing a wheel in a new venv."""
 
 import os
-import re
 import shutil
-from collections.abc import Callable, Iterable
 from importlib import metadata
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from tftool import process
 from tftool.cache import file_system_time
 from tftool.config import SmokeConfig
 from tftool.errors import MachineError, UsageError
-from tftool.results import CheckFailedError
-from tftool.text import last_lines, shorten, suggest
+from tftool.text import last_lines, suggest
 from tftool.wheels.bytecode import restore_bytecode
+from tftool.wheels.complaints import raise_for_failure
 from tftool.wheels.interpreters import Interpreter
 from tftool.wheels.seals import origins, seal_new_files
 from tftool.wheels.tools import Tools
 from tftool.wheels.venv import Venv
 from tftool.wheels.wheel import Wheel
-
-_LACKING = re.compile(
-    r"([\w.-]+) was not found in the package registry"
-    r"|(?:no versions? of|Because only|No matching distribution found for) ([\w.-]+)"
-)
-# Best first, each with the end of the output from which to look for it.
-_COMPLAINTS: tuple[tuple[str, Callable[[list[str]], Iterable[str]]], ...] = (
-    (r"(Because .*)", iter),
-    (r"^error: (Failed to build .*)", iter),
-    (r"(?:cause|Caused by): (.*)", reversed),
-    (r"(?i)^\W*error: (.*)", iter),
-    (r"(\S.*)", reversed),
-)
 
 
 def check_install_options(config: SmokeConfig) -> None:
@@ -62,12 +46,12 @@ def install(
         if canonicalize_name(extra) not in wheel.extras:
             raise UsageError(f"{wheel.name} has no extra {extra!r}.", suggest(extra, wheel.extras))
     arguments = [requirement_for(wheel, config.extras), *map(_located, config.with_)]
-    arguments += constraint_arguments(config)
+    arguments += _constraint_arguments(config)
     if config.installer == "pip":
         venv = _create(root, interpreter, tools)
         pip = _find_pip(venv, tools)
         done = tools.pip(venv.python, "-I", pip, "install", *arguments)
-        _raise_for_failure(done, wheel, tools)
+        raise_for_failure(done, wheel, tools)
         return venv
     choices: list[list[str]] = [[]]
     if config.resolution == "lowest-direct":
@@ -80,7 +64,7 @@ def install(
         for choice in choices:
             if (done := tools.uv(*command, *choice)).ok:
                 break
-        _raise_for_failure(done, wheel, tools)
+        raise_for_failure(done, wheel, tools)
         return venv, list(origins(seal_new_files(venv, started), tools.cache))
 
     with tools.cache.lock("unpacked", exclusive=False):
@@ -102,7 +86,7 @@ def requirement_for(wheel: Wheel, extras: tuple[str, ...]) -> str:
     return f"{wheel.name}{wanted} @ {wheel.path.absolute().as_uri()}"
 
 
-def constraint_arguments(config: SmokeConfig) -> list[str]:
+def _constraint_arguments(config: SmokeConfig) -> list[str]:
     # uv splits this option's value at spaces, so it gets URLs; pip reads a BOM only from a path.
     as_is = config.installer == "pip"
     files = [f if as_is or "://" in f else Path(f).absolute().as_uri() for f in config.constraints]
@@ -144,39 +128,3 @@ def _find_pip(venv: Venv, tools: Tools) -> Path:
         label = venv.interpreter.label
         raise MachineError(f"Cannot get a pip for Python {label}.\n{last_lines(done.output, 8)}")
     return folder / "pip/__pip-runner__.py"
-
-
-def _raise_for_failure(done: process.Finished, wheel: Wheel, tools: Tools) -> None:
-    if done.ok:
-        return
-    confirm_index(done, tools)
-    if done.timed_out:
-        raise MachineError(f"The installation did not end in {done.seconds:.0f} s.")
-    if re.search(r"Couldn't parse requirement in|Unexpected '.*', expected '-c'", done.output):
-        raise UsageError(f"A constraints file is malformed.\n{last_lines(done.output, 8)}")
-    raise CheckFailedError(
-        "install.wheel",
-        wheel.name,
-        f"It does not install: {installer_complaint(done.output)}",
-        "The installer's output says what it objects to.",
-        last_lines(done.output),
-    )
-
-
-def confirm_index(failed: process.Finished, tools: Tools) -> None:
-    """Both installers take an index that refuses to answer for one that lacks the package."""
-    if lacking := _LACKING.search(failed.output):
-        from tftool.wheels.download import raise_if_refused  # slow to import, and seldom needed
-
-        raise_if_refused(next(filter(None, lacking.groups())), tools.index)
-
-
-def installer_complaint(output: str) -> str:
-    """The line of uv's or pip's output that says most."""
-    output = re.sub(r"\{[^{}\n]*\}", "", output)  # uv repeats a requirement's markers in braces
-    lines = output.strip().split("\n")
-    for pattern, order in _COMPLAINTS:
-        for line in order(lines):
-            if found := re.search(pattern, line):
-                return shorten(found[1].strip())
-    return "the installer gave no reason."

@@ -11,11 +11,12 @@ DRIVER_LIBRARY = re.compile(
 """These belong to the machine, and no wheel may bundle them."""
 
 _MODULE_FILE = re.compile(r"(\w+)(\.py|(?:\.(?:abi3|cp|pypy|graalpy)[\w-]*)?\.(?:so|pyd))")
-_AUXILIARY = re.compile(
-    r"(\w*_)?(tests?|benchmarks?|examples|demos?|templates)|_*(test|bench|example)(_\w*)?"
-    r"|_*(testsuite|testdata|conftest|setup|samples?|docs?|fixtures?)|__main__",
+_FOR_DEVELOPERS = re.compile(
+    r"(\w*_)?(tests?|benchmarks?|examples|demos)|_*(test|bench|example)(_\w*)?"
+    r"|_*(testsuite|testdata|conftest|setup|samples|docs?|fixtures?)",
     re.IGNORECASE,
 )
+_NOT_FOR_IMPORT = re.compile(r"\w*templates|__main__")
 _STRAYS = ("test", "tests", "docs", "examples", "benchmarks", "conftest", "setup")
 _VENDORED = re.compile(r"vendor(ed)?|third_party|extern(als?)?|\w*__mypyc")
 _DYNAMIC_NAMES = re.compile(
@@ -85,9 +86,14 @@ def is_in_package(module: Module, modules: Mapping[str, Module]) -> bool:
     return is_package == sorted(is_package)
 
 
+def is_for_developers(name: str) -> bool:
+    """Tests, examples and build scripts in a package. Users do not miss them."""
+    return any(map(_FOR_DEVELOPERS.fullmatch, name.split(".")[1:]))
+
+
 def is_auxiliary(name: str) -> bool:
-    """Tests, examples, templates and build scripts in a package: shipped, but not for import."""
-    return any(map(_AUXILIARY.fullmatch, name.split(".")[1:]))
+    """Shipped, but not for import."""
+    return is_for_developers(name) or any(map(_NOT_FOR_IMPORT.fullmatch, name.split(".")[1:]))
 
 
 def is_auxiliary_path(path: str) -> bool:

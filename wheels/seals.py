@@ -19,14 +19,19 @@ _SECOND = 10**9
 
 
 def seal_new_files(venv: Venv, unpacked_since: int) -> list[Distribution]:
-    """Seal what was unpacked just now. Returns the distributions with older, unsealed files."""
-    suspect = {}
-    for distribution, path, status in _unsealed(venv):
-        if status.st_mtime_ns >= unpacked_since:
-            seal(path)
-        else:
-            suspect[distribution.name] = distribution
-    return list(suspect.values())
+    """Seal what was unpacked just now. Returns the other distributions that have a broken seal."""
+    broken = []
+    for distribution in venv.distributions.values():
+        # One file speaks for all, lest another run's test has just written to the rest.
+        witness = distribution.dist_info / "WHEEL"
+        status = witness.stat()
+        unsealed = list(_unsealed(distribution))
+        if status.st_mtime_ns >= unpacked_since and not is_sealed(status):
+            for path in sorted(unsealed, key=lambda path: path == str(witness)):
+                seal(path)
+        elif unsealed:
+            broken.append(distribution)
+    return broken
 
 
 def seal(path: str | Path) -> None:
@@ -39,7 +44,8 @@ def is_sealed(status: os.stat_result) -> bool:
 
 
 def changed_files(venv: Venv) -> list[str]:
-    return [os.path.relpath(path, venv.site_packages) for _, path, _ in _unsealed(venv)]
+    paths = (path for each in venv.distributions.values() for path in _unsealed(each))
+    return [os.path.relpath(path, venv.site_packages) for path in paths]
 
 
 def origins(distributions: list[Distribution], cache: Cache) -> Iterator[Path]:
@@ -52,17 +58,15 @@ def origins(distributions: list[Distribution], cache: Cache) -> Iterator[Path]:
                     yield folder
 
 
-def _unsealed(venv: Venv) -> Iterator[tuple[Distribution, str, os.stat_result]]:
-    site = str(venv.site_packages)
-    for distribution in venv.distributions.values():
-        for file in distribution.files:
-            path = f"{site}/{file}"
-            try:
-                status = os.lstat(path)
-            except OSError:
-                continue
-            if status.st_nlink > 1 and not is_sealed(status):
-                yield distribution, path, status
+def _unsealed(distribution: Distribution) -> Iterator[str]:
+    site = str(distribution.dist_info.parent)
+    for file in distribution.files:
+        try:
+            status = os.lstat(f"{site}/{file}")
+        except OSError:
+            continue
+        if status.st_nlink > 1 and not is_sealed(status):
+            yield f"{site}/{file}"
 
 
 def _sealed_time(status: os.stat_result) -> int:

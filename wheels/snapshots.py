@@ -36,5 +36,5 @@ def snapshot(path: Path, cache: Cache) -> tuple[Path, Artifact]:
 
 
 def is_intact(copy: Path) -> bool:
-    """Tests are given the copy's path, and may have moved or changed it."""
+    """Code under test can learn the copy's path, and may have moved or changed it."""
     return copy.exists() and is_sealed(copy.stat())

@@ -7,6 +7,7 @@ import os
 import posixpath
 import re
 import shutil
+import sys
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tftool import process
-from tftool.wheels.modules import is_auxiliary, is_auxiliary_path, module_at
+from tftool.wheels.modules import is_for_developers, is_public, module_at
 from tftool.wheels.wheel import ZIP_ERRORS, Wheel
 
 _NOT_SOURCE = re.compile(
@@ -27,6 +28,7 @@ _NOT_FOR_RUN_TIME = re.compile(
     r"|md|rst|bzl|bazel|cmake|build|orig|swp|log)$|~$|/(BUILD|CMakeLists\.txt|Makefile|LICENSE.*|README.*)$",
     re.IGNORECASE,
 )
+_ROOTS = ("", "src/")
 _GENERATED = re.compile(r"(version|_pb2|_pb2_grpc|config|__about__)_*\.py$")
 
 
@@ -43,9 +45,15 @@ def compare_with_source(wheel: Wheel, project: Path) -> list[Difference] | None:
     """None if no package of the wheel can be traced to a source folder."""
     files = _source_files(project)
     packages = _trace_packages(wheel, project, files)
-    if not packages:
+    code = _code(wheel)
+    siblings = list(_missing_siblings(wheel, files, code))
+    if not (
+        packages
+        or siblings
+        or {f"{r}{p}" for r in _ROOTS for p in wheel.installed_paths} & set(files)
+    ):
         return None
-    return [*_missing(wheel, files, packages), *_stale(wheel, project, packages)]
+    return [*siblings, *_missing(wheel, files, packages, code), *_stale(wheel, project, packages)]
 
 
 def _source_files(project: Path) -> list[str]:
@@ -95,50 +103,65 @@ def _trace_packages(wheel: Wheel, project: Path, files: list[str]) -> dict[str, 
     return {counts.most_common(1)[0][0]: folder for folder, counts in votes.items()}
 
 
-def _missing(wheel: Wheel, files: list[str], packages: dict[str, str]) -> Iterator[Difference]:
-    absent = {}
+def _missing(
+    wheel: Wheel, files: list[str], packages: dict[str, str], code: str
+) -> Iterator[Difference]:
+    strings = re.findall(r"""["']([\w./-]{1,200})["']""", code)
+    quoted = {part for string in strings for part in string.split("/")}
+    words = set(re.findall(r"\w+", code))
     for file in files:
-        folder = posixpath.dirname(file)
-        while folder and folder not in packages:
-            folder = posixpath.dirname(folder)
-        path = packages[folder] + file.removeprefix(folder) if folder else ""
-        if path and path not in wheel.installed_paths and not is_auxiliary_path(path):
-            absent[path] = file
-    data = [p for p in absent if not p.endswith(".py") and not _NOT_FOR_RUN_TIME.search(p)]
-    quoted = _quoted_names(wheel) if data else set()
-    for path in data:
+        path = _translate(file, packages)
+        if not path or path in wheel.installed_paths or _NOT_FOR_RUN_TIME.search(path):
+            continue
         folder, name = posixpath.split(path)
-        is_data_folder = f"{folder}/__init__.py" not in wheel.installed_paths
-        is_named = name in quoted or (is_data_folder and posixpath.basename(folder) in quoted)
-        is_needed = is_named or name == "py.typed"
-        yield Difference(path, absent[path], True, is_needed)
-    for path, file in absent.items():
-        module = module_at(path) if path.endswith(".py") else None
-        # A module that the wheel has under its name was compiled to an extension.
-        if module and module.name not in wheel.modules and not is_auxiliary(module.name):
-            yield Difference(path, file, True, True)
+        module = module_at(path)
+        if is_for_developers(module.name if module else folder.replace("/", ".")):
+            continue
+        if not module:
+            is_data_folder = f"{folder}/__init__.py" not in wheel.installed_paths
+            is_named = name in quoted or (is_data_folder and posixpath.basename(folder) in quoted)
+            yield Difference(path, file, True, is_named or name == "py.typed")
+        elif module.name not in wheel.modules:  # or it was compiled to an extension
+            is_used = name == "__main__.py" or module.name.rpartition(".")[2] in words
+            yield Difference(path, file, True, is_used or is_public(module.name))
 
 
-def _quoted_names(wheel: Wheel) -> set[str]:
-    """The parts of every path-like string in the wheel's code."""
-    names = set()
+def _missing_siblings(wheel: Wheel, files: list[str], code: str) -> Iterator[Difference]:
+    """Top-level modules of the project that the wheel imports and does not have."""
+    imported = set(re.findall(r"^[ \t]*(?:from|import) (\w+)", code, re.MULTILINE))
+    imported -= {re.split(r"[/.]", path)[0] for path in wheel.installed_paths}
+    imported -= {requirement.name.lower().replace("-", "_") for requirement in wheel.requirements}
+    present = set(files)
+    for name in sorted(filter(is_public, imported - sys.stdlib_module_names)):
+        for path in (f"{name}.py", f"{name}/__init__.py"):
+            yield from (
+                Difference(path, r + path, True, True) for r in _ROOTS if r + path in present
+            )
+
+
+def _code(wheel: Wheel) -> str:
+    """All the Python that users run, as one text."""
+    texts = []
     with suppress(*ZIP_ERRORS), zipfile.ZipFile(wheel.path) as archive:
-        for path, info in wheel.installed_paths.items():
-            if path.endswith(".py"):
-                text = archive.read(info).decode(errors="replace")
-                for string in re.findall(r"""["']([\w./-]{1,200})["']""", text):
-                    names.update(string.split("/"))
-    return names
+        for module in wheel.modules.values():
+            if not (module.is_extension or is_for_developers(module.name)):
+                texts.append(archive.read(wheel.installed_paths[module.path]))
+    return b"\n".join(texts).decode(errors="replace")
+
+
+def _translate(path: str, folders: dict[str, str]) -> str | None:
+    """The path with its nearest folder that is in `folders` replaced."""
+    folder = posixpath.dirname(path)
+    while folder and folder not in folders:
+        folder = posixpath.dirname(folder)
+    return posixpath.join(folders[folder], path.removeprefix(f"{folder}/")) if folder else None
 
 
 def _stale(wheel: Wheel, project: Path, packages: dict[str, str]) -> Iterator[Difference]:
     sources = {folder: source for source, folder in packages.items()}
     extra = {}
     for path in wheel.installed_paths:
-        folder = posixpath.dirname(path)
-        while folder and folder not in sources:
-            folder = posixpath.dirname(folder)
-        file = posixpath.join(sources[folder], path.removeprefix(f"{folder}/")) if folder else ""
+        file = _translate(path, sources)
         if file and not (project / file).exists():
             extra[path] = file
     history = [

@@ -24,14 +24,10 @@ class Distribution:
         return parse_email((self.dist_info / "METADATA").read_bytes())[0]
 
     @cached_property
-    def record(self) -> list[list[str]]:
-        text = (self.dist_info / "RECORD").read_text(encoding="utf-8", errors="replace")
-        return list(filter(None, csv.reader(text.splitlines())))
-
-    @cached_property
     def files(self) -> list[str]:
         """Relative to site-packages."""
-        return [row[0] for row in self.record]
+        text = (self.dist_info / "RECORD").read_text(encoding="utf-8", errors="replace")
+        return [row[0] for row in csv.reader(text.splitlines()) if row]
 
 
 @dataclass(frozen=True)

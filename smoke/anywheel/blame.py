@@ -77,11 +77,14 @@ def _diagnose(outcome: Outcome, cause: str, culprit: str, wheel: Wheel) -> tuple
         return culprit, not is_driver, "Bundle the libraries that it needs, and rebuild it."
     if outcome.callee in wheel.modules:
         return culprit, True, "It misuses the wheel's own function: correct or remove it."
+    lost = re.match(r"FileNotFoundError: .*: '(([^/']+)/.*)'", cause)
+    if lost and any(path.startswith(f"{lost[2]}/") for path in wheel.installed_paths):
+        return lost[1], True, "Add the file to the package data."
     if found := _CANNOT_IMPORT.match(cause):
         return _absent_name(found[2], found[1], wheel)
     if found := _MISSING_ATTRIBUTE.match(cause):
         return _absent_name(found[1], found[2], wheel)
-    return culprit, False, "If users are not meant to import it, make it private."
+    return culprit, False, "Correct it, unless it needs set-up that a bare import lacks."
 
 
 def _absent_name(module: str, name: str, wheel: Wheel) -> tuple[str, bool, str]:

@@ -39,7 +39,7 @@ class Context:
         modules = top_level_modules(self.modules, self.wheel.name)
         # A module in a folder without `__init__.py` is left to the check of all modules.
         whole = [name for name in modules if "." not in name or self.wheel.modules[name].is_package]
-        return list(filter(is_public, whole)) or list(filter(is_public, modules))[:1] or whole[:1]
+        return list(filter(is_public, whole)) or list(filter(is_public, modules))[:1] or modules[:1]
 
     @property
     def preloaded(self) -> list[str]:

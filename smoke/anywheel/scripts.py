@@ -61,6 +61,8 @@ def _start(name: str, may_fork: bool, context: Context) -> Result:
     if _crashes(done):
         cause = python_failure(done.output) or cause_of(done, seconds)
         cause = shorten(detail.rpartition("\n")[2]) if _CANNOT_START.search(detail) else cause
+        if done.output.startswith("<coroutine object"):
+            cause = "its function is `async`, and nothing awaits it"
         status, hint = _judge(cause, context)
         return Result(
             _SCRIPT,
@@ -80,6 +82,8 @@ def _start(name: str, may_fork: bool, context: Context) -> Result:
 def _crashes(done: Finished) -> bool:
     """Many sound programs exit with 1 or 2 for `--help`."""
     is_unloadable = done.status in (1, 127) and _CANNOT_START.search(done.output)
+    if done.output.startswith("<coroutine object"):
+        return True
     return not done.timed_out and bool(
         done.status < 0 or is_unloadable or _TRACEBACK in done.output
     )

@@ -22,7 +22,7 @@ def check_source(context: Context) -> Iterator[Result]:
         status = Status.FAIL if difference.is_certain else Status.WARN
         if difference.is_missing:
             message = f"The source has {difference.source}, and the wheel lacks it."
-            hint = "List it among the packages or package data, and see that the sdist has it."
+            hint = "Add it to the packages or package data and to the sdist, or waive it."
         else:
             message = "The wheel has it, and the source does not."
             hint = "Unless the build generates it, delete build/ and build again."

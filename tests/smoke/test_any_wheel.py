@@ -27,6 +27,7 @@ MODULES = {
     "lost_user": "import demo.lost",
     "g_stale_name": "from demo import gone",
     "h_stale_call": "from demo import helper; helper(1)",
+    "h_without_data": "open(__file__[:-2] + 'json')",
     "i_optional": "import absent",
     "j_optional/__init__": "import absent",
     "j_optional/child": "",
@@ -55,6 +56,7 @@ def test_every_public_module_is_tried_and_failures_are_grouped(tftool, tmp_path,
         "demo.lost": "fail",
         "demo.gone": "fail",
         "demo.h_stale_call": "fail",
+        "demo/h_without_data.json": "fail",
         "absent": "warn",
         "demo.j_wrapped": "warn",
         "demo._win32_api": "warn",
@@ -92,6 +94,7 @@ import os, sys, time
 def sound(): print("usage")
 def grumpy(): sys.exit("unknown flag")
 def raises(): raise TypeError("no")
+async def unawaited(): pass
 def crashes(): os.abort()
 def serves(): time.sleep(999)
 def undeclared(): import absent
@@ -102,7 +105,17 @@ def explains(): raise RuntimeError("Install demo[more]")
 
 @both_ways
 def test_scripts(tftool, tmp_path, flags):
-    names = ["sound", "grumpy", "raises", "crashes", "serves", "undeclared", "optional", "explains"]
+    names = [
+        "sound",
+        "grumpy",
+        "raises",
+        "crashes",
+        "unawaited",
+        "serves",
+        "undeclared",
+        "optional",
+        "explains",
+    ]
     entries = [*(f"{name} = demo:{name}" for name in names), "gated = demo:raises [more]"]
     wheel = make_wheel(
         tmp_path,
@@ -112,7 +125,7 @@ def test_scripts(tftool, tmp_path, flags):
     )
     run = tftool.smoke(wheel, "--timeout", "3", *flags)
     assert findings(run, "smoke.script") == {
-        **dict.fromkeys(["raises", "crashes", "undeclared", "legacy"], "fail"),
+        **dict.fromkeys(["raises", "crashes", "unawaited", "undeclared", "legacy"], "fail"),
         "serves": "warn",
         "optional": "warn",
         "explains": "warn",
@@ -198,10 +211,14 @@ def test_lowest_direct_finds_a_missing_lower_bound(tftool, tmp_path):
 
 
 def test_a_project_folder_is_compared_with_its_wheel(tftool, tmp_path):
-    shipped = {"demo/__init__.py": "CONFIG = 'config.json'"}
+    shipped = {
+        "demo/__init__.py": "CONFIG = 'config.json', 'templates'\ndef f():\n    import helper"
+    }
     left_out = [
         "sub/__init__.py",
         "config.json",
+        "templates/a.html",
+        "_unused.py",
         "py.typed",
         "logo.png",
         "a.c",
@@ -212,6 +229,7 @@ def test_a_project_folder_is_compared_with_its_wheel(tftool, tmp_path):
         tmp_path / "project",
         {
             "tftool.toml": "build.command = ['cp', '-r', '../made', 'dist']",
+            "src/helper.py": "",
             ".gitignore": "ignored.py",
             "src/demo/__init__.py": shipped["demo/__init__.py"],
             **{f"src/demo/{name}": "" for name in [*left_out, "deleted.py"]},
@@ -224,6 +242,9 @@ def test_a_project_folder_is_compared_with_its_wheel(tftool, tmp_path):
     make_wheel(tmp_path / "made", shipped | extra)
     assert findings(tftool.smoke("project"), "smoke.source") == {
         **dict.fromkeys(["demo/sub/__init__.py", "demo/config.json", "demo/py.typed"], "fail"),
+        "demo/templates/a.html": "fail",
+        "helper.py": "fail",
+        "demo/_unused.py": "warn",
         "demo/logo.png": "warn",
         "demo/deleted.py": "fail",
         "demo/generated.py": "warn",

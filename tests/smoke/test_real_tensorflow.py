@@ -45,10 +45,7 @@ DAMAGED_FILES = {
         "C API: the library exports what the headers declare"
     ],
     'remove("include/tensorflow/core/framework/op_kernel.h")': [CUSTOM_OP] * HAS_COMPILER,
-    'remove("lite/python/_pywrap_tensorflow_interpreter_wrapper.so")': [
-        "A function converts to Lite and runs there"
-    ],
-    'remove("python/grappler/item.py")': ["Grappler infers static properties"],
+    'remove("python/grappler/_pywrap_tf_item.so")': ["Grappler infers static properties"],
 }
 PATCHED_OPS = {
     """patch("__version__ = '2.20.0'")""": [
@@ -62,6 +59,7 @@ PATCHED_OPS = {
     'patch("tf.raw_ops.CollectiveReduce = lambda input, **attributes: tf.identity(input)")': [
         "All-reduce gives every component the sum"
     ],
+    'patch("tf.lite.Interpreter.invoke = id")': ["A function converts to Lite and runs there"],
     'patch("tf.io.gfile.rmtree = print")': ["Local files are written, listed, read and removed"],
     'patch("tf.keras.layers.CategoryEncoding.call = lambda self, inputs: inputs")': [
         "CategoryEncoding takes num_tokens"

@@ -11,18 +11,21 @@ from tftool.cache import temporary_folder
 from tftool.errors import MachineError
 from tftool.progress import step
 from tftool.results import Result
-from tftool.text import last_lines
+from tftool.text import last_lines, plural
 from tftool.wheels.stock import Stock
-from tftool.wheels.wheel import Wheel, open_wheel
+from tftool.wheels.wheel import open_wheel
 
 _TIMEOUT = 3600
 _NICENESS = 10
 
 
-def audit_in_background(wheel: Wheel, stock: Stock) -> list[Result]:
-    with step(stock.tools.progress, f"Audit {wheel.path.name}"), temporary_folder() as folder:
+def audit_in_background(stock: Stock) -> list[Result]:
+    if not stock.wheels:
+        return []
+    title = stock.wheels[0].name if len(stock.wheels) == 1 else plural(len(stock.wheels), "wheel")
+    with step(stock.tools.progress, f"Audit {title}"), temporary_folder() as folder:
         exchange = folder / "exchange"
-        request = (wheel.path, stock.config.audit, wheel.path in stock.local_builds)
+        request = ([wheel.path for wheel in stock.wheels], stock.config.audit, stock.local_builds)
         exchange.write_bytes(pickle.dumps(request))
         # The worker's own temporary files go where they are removed however it ends.
         env = {**os.environ, "TMPDIR": str(folder)}
@@ -37,10 +40,11 @@ def _work(exchange: Path) -> None:
     os.nice(_NICENESS)
     with suppress(OSError):  # Linux may weigh whole sessions against each other
         Path("/proc/self/autogroup").write_text(str(_NICENESS))
-    from tftool.wheels.audit.run import audit_wheel
+    from tftool.wheels.audit.run import audit_wheels  # only this process pays for the import
 
-    path, config, is_local_build = pickle.loads(exchange.read_bytes())
-    exchange.write_bytes(pickle.dumps(audit_wheel(open_wheel(path), config, is_local_build)))
+    paths, config, local_builds = pickle.loads(exchange.read_bytes())
+    results = audit_wheels(list(map(open_wheel, paths)), config, local_builds)
+    exchange.write_bytes(pickle.dumps(results))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from tftool.cache import temporary_folder
 from tftool.config import AuditConfig, Config
@@ -31,15 +32,24 @@ def audit(
     with open_stock(config, progress, for_install=False) as stock:
         for target in targets:
             stock.add(target, interpreter)
-        results = []
-        for wheel in stock.wheels:
-            with step(progress, f"Audit {wheel.path.name}"):
-                results += audit_wheel(wheel, config.audit, wheel.path in stock.local_builds)
-    results += audit_releases(stock.wheels)
+        results = audit_wheels(stock.wheels, config.audit, stock.local_builds, progress)
     return conclude(stock.artifacts, [*stock.results, *results], config)
 
 
-def audit_wheel(wheel: Wheel, config: AuditConfig, is_local_build: bool) -> list[Result]:
+def audit_wheels(
+    wheels: Sequence[Wheel],
+    config: AuditConfig,
+    local_builds: set[Path],
+    progress: Progress = silent,
+) -> list[Result]:
+    results = []
+    for wheel in wheels:
+        with step(progress, f"Audit {wheel.path.name}"):
+            results += _audit_wheel(wheel, config, wheel.path in local_builds)
+    return results + _audit_releases(wheels)
+
+
+def _audit_wheel(wheel: Wheel, config: AuditConfig, is_local_build: bool) -> list[Result]:
     with temporary_folder() as folder:
         scan = scan_wheel(wheel, config, folder, is_local_build)
         results = [result for rule in WHEEL_RULES for result in rule.results(scan, wheel.name)]
@@ -49,7 +59,7 @@ def audit_wheel(wheel: Wheel, config: AuditConfig, is_local_build: bool) -> list
     ]
 
 
-def audit_releases(wheels: Sequence[Wheel]) -> list[Result]:
+def _audit_releases(wheels: Sequence[Wheel]) -> list[Result]:
     releases = defaultdict(list)
     for wheel in wheels:
         releases[wheel.name, wheel.version].append(wheel)

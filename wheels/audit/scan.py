@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import re
 from base64 import urlsafe_b64encode
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -15,7 +16,7 @@ from tftool.config import AuditConfig
 from tftool.tasks import cpu_count, in_parallel
 from tftool.wheels.binaries import Binary, MalformedBinaryError, read_binaries
 from tftool.wheels.member import Member
-from tftool.wheels.modules import Module, module_at
+from tftool.wheels.modules import Module, module_at, parents
 from tftool.wheels.wheel import Wheel, installed_path
 
 STRONG_HASHES = hashlib.algorithms_guaranteed - {
@@ -29,6 +30,8 @@ STRONG_HASHES = hashlib.algorithms_guaranteed - {
 MAX_SOURCE_SIZE = 64 * 1024**2
 
 _LARGE = 1024**2
+_CODE = (".py", ".pyc", ".so", ".pyd")
+_DYNAMIC_PACKAGE = re.compile(rb"__path__|sys\.modules|sys\.meta_path|declare_namespace")
 
 
 @dataclass(frozen=True)
@@ -58,10 +61,13 @@ class Scan:
     damage: dict[str, str] = field(default_factory=dict)
     malformed: dict[str, str] = field(default_factory=dict)
     natives: list[Native] = field(default_factory=list)
+    shebangs: dict[str, str] = field(default_factory=dict)
+    """The first line of each script that has one."""
     sources: dict[str, Path] = field(default_factory=dict)
     """By installed path."""
     ends: dict[int, int] = field(default_factory=dict)
     """Where each member's data ends, by the offset of its header."""
+    _dynamic: dict[str, bool] = field(default_factory=dict)
 
     @cached_property
     def record(self) -> list[list[str]] | None:
@@ -72,8 +78,37 @@ class Scan:
                 return list(filter(None, csv.reader(io.StringIO(content.decode(), newline=""))))
         return None
 
-    def code_mentions(self, word: str) -> bool:
-        return any(word.encode() in path.read_bytes() for path in self.sources.values())
+    def code_names(self, file: str) -> bool:
+        """Whether a string in the Python code is this file's name, as for `ctypes.CDLL`."""
+        literal = re.compile(rb"""["'/]%s[\w.]*["']""" % re.escape(file.encode()))
+        return any(literal.search(path.read_bytes()) for path in self.sources.values())
+
+    def lacks_own_module(self, name: str) -> bool:
+        """Whether the module belongs in a package of the wheel, and is not there."""
+        if name in self._importable:
+            return False
+        owners = [parent for parent in parents(name) if parent in self.wheel.modules]
+        return bool(owners) and not any(map(self._makes_submodules, owners))
+
+    @cached_property
+    def _importable(self) -> set[str]:
+        """Any folder or library might be imported."""
+        stems = {
+            re.sub(r"\.[^/]*$", "", path)
+            for path in self.wheel.installed_paths
+            if path.endswith(_CODE)
+        }
+        folders = {path.rpartition("/")[0] for path in self.wheel.installed_paths}
+        names = {path.replace("/", ".") for path in stems | folders}
+        return names | {
+            parent for folder in folders for parent in parents(folder.replace("/", "."))
+        }
+
+    def _makes_submodules(self, name: str) -> bool:
+        if name not in self._dynamic:
+            source = self.sources.get(self.wheel.modules[name].path)
+            self._dynamic[name] = not source or bool(_DYNAMIC_PACKAGE.search(source.read_bytes()))
+        return self._dynamic[name]
 
 
 def scan_wheel(wheel: Wheel, config: AuditConfig, folder: Path, is_local_build: bool) -> Scan:
@@ -122,6 +157,8 @@ def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> Non
     scan.digests[name] = f"{digest.name}={urlsafe_b64encode(digest.digest()).decode().rstrip('=')}"
     if path:
         scan.sources[path] = copy
+    elif ".data/scripts/" in name and member.read(0, 2) == b"#!":
+        scan.shebangs[name] = member.read(0, 512).partition(b"\n")[0].decode(errors="replace")
     else:
         _scan_native(scan, name, member)
 

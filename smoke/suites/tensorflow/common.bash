@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Loaded by the files of the TensorFlow suite.
 
-# Each test works in a folder of its own, from which it can import the Python files of the suite.
+# Each test works in a folder of its own, from which it can import the files in _helpers.
 setup() {
-  cd "$BATS_TEST_TMPDIR" && cp "$BATS_TEST_DIRNAME"/*.py .
+  cd "$BATS_TEST_TMPDIR" && cp "$BATS_TEST_DIRNAME"/_helpers/*.py .
 }
 
 # release_is_at_least MAJOR MINOR

@@ -56,6 +56,7 @@ NEEDS_X = elf(needed=["libx.so"])
     ("files", "requires", "findings"),
     [
         ({EXTENSION: elf(needed=["libm.so.6", "ld-linux-x86-64.so.2"])}, "a", []),
+        ({EXTENSION: NEEDS_X, "demo/b.py": "'Wraps libx.so'"}, "a", ["fail libraries libx.so"]),
         ({EXTENSION: NEEDS_X}, "numpy", ["fail libraries libx.so"]),
         ({EXTENSION: elf(needed=["libx.so"], runpath="$ORIGIN/../demo.libs"), **LIBRARY}, "a", []),
         (

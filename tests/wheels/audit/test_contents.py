@@ -60,3 +60,35 @@ def test_files_that_are_not_meant_for_every_python(audit):
     paths = ["demo/_py310.py", "demo/templates/a.py", "demo/tests/a.py", "demo/a-b.py"]
     found = audit(INIT | dict.fromkeys(paths, MATCH), metadata=["Requires-Python: >=3.9"])
     assert found == ["warn syntax demo/_py310.py"]
+
+
+@pytest.mark.parametrize(
+    ("source", "missing"),
+    [
+        ("def f():\n    from .gone import g", "demo.gone"),
+        ("def f():\n    import demo.sub.gone", "demo.sub.gone"),
+        ("from .sub.here import x\nfrom . import attribute\nimport other.gone", None),
+        ("try:\n    import demo.gone\nexcept ImportError:\n    pass", None),
+        ("'''\nimport demo.gone\n'''", None),
+        ("import demo.gone\n__path__.append('elsewhere')", None),
+    ],
+)
+def test_imports_of_its_own_modules(audit, source, missing):
+    found = audit({"demo/__init__.py": source, "demo/sub/here.py": ""})
+    assert found == ([f"warn imports {missing}"] if missing else [])
+
+
+@pytest.mark.parametrize(
+    ("line", "fails"),
+    [
+        (b"#!python\r", False),
+        (b"#!/usr/bin/env sh", False),
+        (b"#!/venv/bin/python", True),
+        (b"#!/bin/sh\r", True),
+    ],
+)
+def test_a_scripts_first_line(audit, line, fails):
+    assert (
+        audit({"demo-1.0.data/scripts/a": line + b"\n"})
+        == ["fail scripts demo.data/scripts/a"] * fails
+    )

@@ -12,7 +12,11 @@ BAD_RST = ["", "A `broken link_"]
     [
         (["Requires-Dist: a (>=2.7.*)"], ["fail metadata a (>=2.7.*)"]),
         (["Requires-Dist: demo==0.9"], ["fail metadata demo"]),
-        (["Requires-Dist: demo[a]; extra == 'all'"], []),
+        (["Provides-Extra: A_b", "Requires-Dist: demo[a-b]; extra == 'a.b'"], []),
+        (
+            ["Requires-Dist: demo[a]; extra == 'b'"],
+            ["fail metadata demo[a]", "warn metadata demo[b]"],
+        ),
         (["Requires-Python: 3.8"], ["fail metadata requires-python"]),
         (["Name: again"], ["fail metadata name", "fail metadata name"]),
         (["License-Expression: Nonsense 1"], ["fail metadata license-expression"]),
@@ -82,6 +86,11 @@ def test_a_renamed_wheel(audit, wheel, name, findings):
 def test_entry_points(audit, line, metadata, findings):
     files = {"demo/__init__.py": "def main(): pass", "demo/star.py": "from os import *"}
     assert audit(files, entry_points=f"[console_scripts]\n{line}", metadata=metadata) == findings
+
+
+def test_a_misspelt_group_warns(audit):
+    found = audit(entry_points="[console-scripts]\nrun = demo:main")
+    assert found == ["warn entry-points console-scripts:run"]
 
 
 def test_the_wheels_of_a_release_must_agree(audit, tmp_path):

@@ -7,6 +7,7 @@ from tftool.wheels.audit.rules import (
     archive,
     contents,
     extensions,
+    imports,
     libraries,
     metadata,
     platforms,
@@ -17,7 +18,17 @@ from tftool.wheels.audit.rules.release import release
 
 WHEEL_RULES: tuple[Rule[Any], ...] = tuple(
     value
-    for module in (archive, metadata, pypi, contents, syntax, platforms, libraries, extensions)
+    for module in (
+        archive,
+        metadata,
+        pypi,
+        contents,
+        imports,
+        syntax,
+        platforms,
+        libraries,
+        extensions,
+    )
     for value in vars(module).values()
     if isinstance(value, Rule)
 )

@@ -30,7 +30,7 @@ def empty(scan: Scan) -> Iterator[Finding]:
     native programs and files for `.data` count as content. A metapackage only warns, if its summary
     says what it is or it requires a package named after it.
 
-    Fix: Tell the build backend where the package is.
+    Fix: Tell the build backend where the package is. If it is a metapackage, say so in its summary.
     """
     wheel = scan.wheel
     has_data = any(

@@ -48,7 +48,7 @@ def _judge(name: str, loader: Loader, policy: Policy | None, scan: Scan) -> Find
     if copies:
         has_soname = [path for path in copies if loader.binaries[path].soname == name]
         may_be_preloaded = bool(has_soname) and (
-            not essential.isdisjoint(has_soname) or scan.code_mentions(stem)
+            not essential.isdisjoint(has_soname) or scan.code_names(stem)
         )
         message = f"{needed_by}, which is at {copies[0]}, where the loader does not look."
         return Finding(name, message, fail_if(is_essential and not may_be_preloaded))
@@ -56,7 +56,7 @@ def _judge(name: str, loader: Loader, policy: Policy | None, scan: Scan) -> Find
     if _may_come_from_elsewhere(name, loader, scan):
         return Finding(name, f"{message} A dependency or a driver must supply it.", Status.WARN)
     return Finding(
-        name, message, fail_if(bool(policy) and is_essential and not scan.code_mentions(name))
+        name, message, fail_if(bool(policy) and is_essential and not scan.code_names(name))
     )
 
 

@@ -16,7 +16,7 @@ from tftool.text import shorten
 from tftool.wheels.audit.rule import Finding, fail_if, rule
 from tftool.wheels.audit.scan import Scan
 from tftool.wheels.entry_points import SCRIPT_GROUPS, EntryPoint, parse_entry_points
-from tftool.wheels.modules import parents, surely_lacks
+from tftool.wheels.modules import surely_lacks
 from tftool.wheels.wheel import Wheel
 
 
@@ -82,6 +82,13 @@ def _requirement(text: str, wheel: Wheel) -> Iterator[Finding]:
     is_itself = canonicalize_name(requirement.name) == wheel.name
     if is_itself and not requirement.specifier.contains(wheel.version, prereleases=True):
         yield Finding(wheel.name, f"Version {wheel.version} requires {text}, which excludes it.")
+    for extra in sorted(requirement.extras) if is_itself else ():
+        if canonicalize_name(extra) not in wheel.extras:
+            yield Finding(f"{wheel.name}[{extra}]", f"It requires {text}, and has no such extra.")
+    for extra in re.findall(r'extra == "([^"]*)"', str(requirement.marker)):
+        if canonicalize_name(extra) not in wheel.extras:
+            message = f"{requirement.name} is for the extra {extra}, which Provides-Extra lacks."
+            yield Finding(f"{wheel.name}[{extra}]", message, Status.WARN)
 
 
 @rule("audit.wheel-file")
@@ -120,7 +127,10 @@ def entry_points(scan: Scan) -> Iterator[Finding]:
         return
     for entry in found:
         is_script = entry.group in SCRIPT_GROUPS
-        if is_script and not (entry.attribute and re.fullmatch(r"[^\s/\\]+", entry.name)):
+        if not is_script and entry.group.lower().replace("-", "_") in SCRIPT_GROUPS:
+            message = f"The group [{entry.group}] makes no command: spell it with an underscore."
+            yield Finding(entry.label, message, Status.WARN)
+        elif is_script and not (entry.attribute and re.fullmatch(r"[^\s/\\]+", entry.name)):
             yield Finding(
                 entry.label, f"A script must be NAME = module:function, not {entry.value!r}."
             )
@@ -146,17 +156,28 @@ def _missing_target(entry: EntryPoint, scan: Scan) -> tuple[str, bool] | None:
         ):
             return f"Its target {entry.value} is not there: {module.path} has no {name}.", True
         return None
-    owners = [wheel.modules[name] for name in parents(entry.module) if name in wheel.modules]
-    folder = entry.module.replace(".", "/")
-    if any(path.startswith((f"{folder}/", f"{folder}.")) for path in wheel.installed_paths):
+    if scan.lacks_own_module(entry.module):
+        return f"Its target module {entry.module} is not in the wheel.", True
+    top = entry.module.partition(".")[0]
+    is_here = any(re.match(rf"{top}[/.]", path) for path in wheel.installed_paths)
+    is_elsewhere = wheel.requirements or wheel.has_path_hooks or top in sys.stdlib_module_names
+    if is_here or is_elsewhere:
         return None
-    for owner in owners:
-        source = scan.sources.get(owner.path)
-        if not source or re.search(
-            rb"__path__|sys\.modules|declare_namespace", source.read_bytes()
-        ):
-            return None  # it may make its submodules as it runs
-    is_elsewhere = wheel.metadata.get("requires_dist") or wheel.has_path_hooks
-    if owners or not (is_elsewhere or entry.module.partition(".")[0] in sys.stdlib_module_names):
-        return f"Its target module {entry.module} is not in the wheel.", bool(owners)
-    return None
+    return (
+        f"Its target module {entry.module} is not in the wheel, which depends on no other.",
+        False,
+    )
+
+
+@rule("audit.scripts")
+def scripts(scan: Scan) -> Iterator[Finding]:
+    """A script in `.data/scripts` names an interpreter that users have.
+
+    Installers rewrite only `#!python`. A path into the builder's venv, or a line that ends in CRLF,
+    gives "No such file or directory".
+
+    Fix: Start it with `#!python`, or declare it under [project.scripts].
+    """
+    for name, line in sorted(scan.shebangs.items()):
+        if not re.fullmatch(r"#!(python.*| ?/(usr/)?s?bin/.*[^\r])", line, re.DOTALL):
+            yield Finding(name, f"It starts with {shorten(line)!r}, which users cannot run.")

@@ -27,7 +27,7 @@ def syntax(scan: Scan) -> Iterator[Finding]:
     Python. A module whose name says that it is for one version, such as `_py312`, only warns. Tests
     and templates are left out.
 
-    Fix: Raise `requires-python`, or do without the newer syntax.
+    Fix: Correct the syntax or, if it is only too new, raise `requires-python`.
     """
     if not scan.sources:
         return
@@ -52,7 +52,11 @@ def syntax(scan: Scan) -> Iterator[Finding]:
             is_certain = is_in_package(module, scan.wheel.modules) and not _FOR_ONE_VERSION.search(
                 path
             )
-            allowed = f"The wheel allows Python {oldest[0]}.{oldest[1]}. " if oldest else ""
+            allowed = (
+                f"The wheel allows Python {oldest[0]}.{oldest[1]}. "
+                if oldest and "on Python 3" in errors[copy.name]
+                else ""
+            )
             yield Finding(path, f"{allowed}{errors[copy.name]}.", fail_if(is_certain))
 
 
