@@ -164,7 +164,7 @@ def test_endless_output_is_bounded(tftool, wheel):
     source = """
         @test "to the log" { yes; }
         @test "to the stream" { yes >&3; }
-        @test "long but finite" { seq 3000000; echo the end; false; }
+        @test "long but finite" { seq 3000000; sleep 0.3; echo the end; false; }
         @test "long and fine" { seq 3000000; }
     """
     run = tftool.bats(wheel, source, "--timeout", "3")
