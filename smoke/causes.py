@@ -30,6 +30,12 @@ def python_failure(output: str) -> str | None:
     return shorten(exceptions[-1].strip()) if exceptions else None
 
 
+def missing_module(cause: str) -> str:
+    """The module that the cause says was not found, or nothing."""
+    found = re.search(r"No module named '([\w.]+)'", cause)
+    return found[1] if found else ""
+
+
 def timed_out(seconds: float) -> str:
     return f"Timed out after {seconds:g} s"
 

@@ -7,6 +7,7 @@ from packaging.utils import canonicalize_name
 
 from tftool.results import Status
 from tftool.smoke.anywheel.probing import Outcome
+from tftool.smoke.causes import missing_module
 from tftool.smoke.sandbox import Sandbox
 from tftool.wheels.modules import (
     DRIVER_LIBRARY,
@@ -109,8 +110,7 @@ def wants_extra(cause: str, sandbox: Sandbox) -> bool:
     for_users = [extra for extra in wheel.extras if not _FOR_DEVELOPERS.match(extra)]
     if any(f"{wheel.name}[{extra}]" in cause.lower().replace("_", "-") for extra in for_users):
         return True
-    missing = re.search(r"No module named '(\w+)", cause)
-    project = canonicalize_name(missing[1]) if missing else ""
+    project = canonicalize_name(missing_module(cause).partition(".")[0])
     return project not in sandbox.venv.distributions and any(
         canonicalize_name(requirement.name) == project
         and sandbox.venv.interpreter.needs(requirement, for_users)

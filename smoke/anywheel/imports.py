@@ -9,7 +9,7 @@ from tftool.results import Result, Status
 from tftool.smoke.anywheel.blame import DECLARE_IT, Blame, blame, is_own, wants_extra
 from tftool.smoke.anywheel.context import Context
 from tftool.smoke.anywheel.probing import Outcome, probe
-from tftool.smoke.causes import cause_of
+from tftool.smoke.causes import cause_of, missing_module
 from tftool.text import last_lines, plural, shorten, some
 from tftool.wheels.modules import Module, is_auxiliary, is_public
 
@@ -35,10 +35,10 @@ def check_top_level(context: Context) -> Iterator[Result]:
 def _top_level_failure(name: str, done: Finished, context: Context) -> Result:
     cause = cause_of(done, context.sandbox.timeout)
     when = "Python's exit fails after the import" if _IMPORTED in done.output else "Import fails"
-    missing = re.search(r"No module named '([\w.]+)'", cause)
+    missing = missing_module(cause)
     if not missing:
         hint = "The output shows where. A dependency's version may need a bound."
-    elif is_own(missing[1], context.wheel):
+    elif is_own(missing, context.wheel):
         hint = "The module is the wheel's own: have the build include it."
     else:
         hint = f"{DECLARE_IT} If users choose it themselves, pass --with or --extra."

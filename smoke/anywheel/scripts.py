@@ -11,12 +11,13 @@ from tftool.results import Result, Status
 from tftool.smoke.anywheel.blame import blame, is_own, wants_extra
 from tftool.smoke.anywheel.context import Context
 from tftool.smoke.anywheel.probing import PATIENCE_SECONDS, Outcome, probe
-from tftool.smoke.causes import cause_of, python_failure
+from tftool.smoke.causes import cause_of, missing_module, python_failure
 from tftool.text import last_lines, shorten
 from tftool.wheels.entry_points import EntryPoint
 
 _SCRIPT, _ENTRY_POINT = "smoke.script", "smoke.entry-point"
 _TRACEBACK = "Traceback (most recent call last)"
+_UNAWAITED = "<coroutine object"
 _CANNOT_START = re.compile(
     r"error while loading shared libraries|version `.*' not found|^Cannot run "
 )
@@ -61,7 +62,7 @@ def _start(name: str, may_fork: bool, context: Context) -> Result:
     if _crashes(done):
         cause = python_failure(done.output) or cause_of(done, seconds)
         cause = shorten(detail.rpartition("\n")[2]) if _CANNOT_START.search(detail) else cause
-        if done.output.startswith("<coroutine object"):
+        if done.output.startswith(_UNAWAITED):
             cause = "its function is `async`, and nothing awaits it"
         status, hint = _judge(cause, context)
         return Result(
@@ -82,7 +83,7 @@ def _start(name: str, may_fork: bool, context: Context) -> Result:
 def _crashes(done: Finished) -> bool:
     """Many sound programs exit with 1 or 2 for `--help`."""
     is_unloadable = done.status in (1, 127) and _CANNOT_START.search(done.output)
-    if done.output.startswith("<coroutine object"):
+    if done.output.startswith(_UNAWAITED):
         return True
     return not done.timed_out and bool(
         done.status < 0 or is_unloadable or _TRACEBACK in done.output
@@ -94,10 +95,10 @@ def _judge(cause: str, context: Context) -> tuple[Status, str]:
         return Status.WARN, "It started, and then misread --help or waited for input."
     if wants_extra(cause, context.sandbox):
         return Status.WARN, "It needs an extra: pass --extra to start it."
-    missing = re.search(r"No module named '([\w.]+)'", cause)
+    missing = missing_module(cause)
     if not missing:
         return Status.FAIL, "Correct the function that the entry point names, or remove it."
-    if is_own(missing[1], context.wheel):
+    if is_own(missing, context.wheel):
         return Status.FAIL, "Ship the module, or remove the entry point."
     return Status.FAIL, "Declare the dependency, or remove the entry point."
 
