@@ -16,9 +16,7 @@ def audit(
     explain: Annotated[
         str | None, typer.Option(metavar="ID", help="Say why a rule matters and how to meet it.")
     ] = None,
-    python: Annotated[
-        str | None, typer.Option(metavar="VERSION|PATH", help="To build or download for.")
-    ] = None,
+    python: options.BuildPython = None,
     find_links: options.FindLinks = None,
     index_url: options.IndexUrl = None,
     no_index: options.NoIndex = None,

@@ -33,6 +33,9 @@ Strict = Annotated[
 Verbose = Annotated[
     bool, typer.Option("--verbose", "-v", help="Also list what passed.", rich_help_panel=OUTPUT)
 ]
+BuildPython = Annotated[
+    str | None, typer.Option(metavar="VERSION|PATH", help="To build or download for.")
+]
 FindLinks = Annotated[
     list[str] | None,
     typer.Option(metavar="DIR|URL", help="Also look for packages here.", rich_help_panel=INDEX),

@@ -39,14 +39,14 @@ class Output:
         if not os.access(self.folder, os.W_OK):
             raise UsageError(f"Cannot write reports in {self.folder}: Permission denied.")
 
-    def finish(self, report: Report) -> NoReturn:
+    def finish(self, report: Report, *, with_passes: bool = False) -> NoReturn:
         report = sanitize(report)
         if self.folder:
             for name, format_ in FILES.items():
                 (self.folder / name).write_text(RENDERERS[format_](report), encoding="utf-8")
         if self.format == "text":
             _escape_what_cannot_be_encoded()
-            Console().print(text.render(report, self.verbose), soft_wrap=True, end="")
+            Console().print(text.render(report, self.verbose, with_passes), soft_wrap=True, end="")
         else:
             sys.stdout.buffer.write(RENDERERS[self.format](report).encode())
         raise typer.Exit(int(report.status is Status.FAIL))

@@ -1,23 +1,29 @@
 """Laying the flags of a command over the configuration file."""
 
+from typing import TypeVar
+
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tftool.config import Config, load_config
 from tftool.errors import UsageError
 from tftool.wheels.targets import Target
 
+Table = TypeVar("Table", bound=Struct)
+
+
+def override(table: Table, **flags: object) -> Table:
+    """A flag that is None was not given."""
+    given = {k: tuple(v) if isinstance(v, list) else v for k, v in flags.items() if v is not None}
+    return replace(table, **given)
+
 
 def configure(target: Target, strict: bool | None, **flags: object) -> Config:
-    """`flags` are fields of `SmokeConfig`; one that is None was not given."""
+    """`flags` are fields of `SmokeConfig`."""
     config = load_config(target.home)
-    given = {k: tuple(v) if isinstance(v, list) else v for k, v in flags.items() if v is not None}
-    if isinstance(variables := given.get("env"), dict):
-        given["env"] = config.smoke.env | variables
-    return replace(
-        config,
-        strict=config.strict if strict is None else strict,
-        smoke=replace(config.smoke, **given),
-    )
+    if isinstance(variables := flags.get("env"), dict):
+        flags["env"] = config.smoke.env | variables
+    return override(config, strict=strict, smoke=override(config.smoke, **flags))
 
 
 def parse_variables(assignments: list[str]) -> dict[str, str]:

@@ -60,6 +60,11 @@ class SmokeConfig(IndexConfig, frozen=True):
     keep: bool = False
 
 
+class DiffConfig(_Table, frozen=True):
+    public: tuple[str, ...] = ()
+    private: tuple[str, ...] = ()
+
+
 class Waiver(_Table, frozen=True):
     id: str
     reason: str
@@ -78,6 +83,7 @@ class Config(_Table, frozen=True):
     build: BuildConfig = BuildConfig()
     audit: AuditConfig = field(default_factory=AuditConfig)
     smoke: SmokeConfig = field(default_factory=SmokeConfig)
+    diff: DiffConfig = DiffConfig()
     waive: tuple[Waiver, ...] = ()
 
 

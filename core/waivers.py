@@ -15,13 +15,16 @@ def conclude(
     config: Config,
     *,
     partial: bool = False,
+    ran: Iterable[str] = (),
 ) -> Report:
     """Apply the configured waivers and make the report.
 
     A `partial` run left some tests out, so it cannot show that a waiver is no longer needed.
+    `ran` names the checks that ran and may have left no result.
     """
     waived = [_waive(result, config.waive) for result in results]
-    unused = [] if partial else [w for w in config.waive if _is_unused(w, results)]
+    ids = {*ran, *(result.id for result in results if result.status is not Status.SKIP)}
+    unused = [] if partial else [w for w in config.waive if _is_unused(w, results, ids)]
     return Report(tuple(artifacts), (*waived, *map(_warn_unused, unused)), config.strict)
 
 
@@ -40,8 +43,7 @@ def _waive(result: Result, waivers: Sequence[Waiver]) -> Result:
     return result
 
 
-def _is_unused(waiver: Waiver, results: Sequence[Result]) -> bool:
-    ids = {result.id for result in results if result.status is not Status.SKIP}
+def _is_unused(waiver: Waiver, results: Sequence[Result], ids: set[str]) -> bool:
     ran = bool(get_close_matches(waiver.id, ids, cutoff=0.9))  # or would have, but for a typo
     return ran and not any(_names(waiver, r) and r.status is not Status.PASS for r in results)
 

@@ -31,10 +31,11 @@ def places(report: Report) -> dict[tuple[str | None, str | None], str]:
     """How to say where a result is from. Nothing is said that holds for all of them."""
     keys = {(result.artifact, result.python) for result in report.results}
     several_pythons = len({python for _, python in keys if python}) > 1
+    several_wheels = len({artifact for artifact, _ in keys if artifact}) > 1
     names = {}
     for artifact, python in keys:
         parts = [
-            artifact if len(report.artifacts) > 1 else None,
+            artifact if several_wheels else None,
             f"Python {python}" if python and several_pythons else None,
         ]
         names[artifact, python] = ", ".join(filter(None, parts))

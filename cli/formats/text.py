@@ -17,11 +17,11 @@ _DETAIL_LINES = 25
 _MOST_SKIPS, _MOST_FINDINGS = 2, 10
 
 
-def render(report: Report, verbose: bool = False) -> Text:
+def render(report: Report, verbose: bool = False, with_passes: bool = False) -> Text:
     text, places = Text(), summary.places(report)
     for artifact in report.artifacts:
         text.append(summary.describe(artifact) + "\n", "bold")
-    for status in list(_STYLES)[0 if verbose else 1 :]:
+    for status in list(_STYLES)[0 if verbose or with_passes else 1 :]:
         groups: dict[tuple[str, str, str], list[Result]] = {}
         for result in summary.with_status(report, status):
             reason = result.message if status is Status.SKIP else ""
@@ -35,7 +35,9 @@ def render(report: Report, verbose: bool = False) -> Text:
             for result in shown:
                 _add_result(text, result, place, verbose)
             if rest := [result.subject for result in alike[len(shown) :]]:
-                text.append(f"\n{status.upper()}", _STYLES[status])
+                text.append("" if status is Status.PASS else "\n").append(
+                    status.upper(), _STYLES[status]
+                )
                 text.append(f" {id}, {len(rest):,} more (see --verbose): {some(rest, 5)}\n")
     return text.append(f"\n{summary.verdict(report)}\n", _STYLES[report.status])
 
@@ -49,16 +51,21 @@ def _add_line(text: Text, result: Result, subject: str, place: str) -> None:
     text.append("\n")
 
 
+def _add_detail(text: Text, detail: str) -> None:
+    # The bar also keeps a line from being read as a command to the CI service.
+    for line in detail.split("\n") if detail else ():
+        text.append(f"  | {line}".rstrip() + "\n", "dim")
+
+
 def _add_result(text: Text, result: Result, place: str, verbose: bool) -> None:
     if result.status in (Status.PASS, Status.SKIP):
         _add_line(text, result, result.subject, place)
+        if result.id.startswith("diff."):
+            _add_detail(text, result.detail)
         return
     _add_line(text.append("\n"), result, result.subject, place)
     if result.detail and (verbose or result.status is Status.FAIL):
-        detail = result.detail if verbose else last_lines(result.detail, _DETAIL_LINES)
-        # The bar also keeps a line from being read as a command to the CI service.
-        for line in detail.split("\n"):
-            text.append(f"  | {line}".rstrip() + "\n", "dim")
+        _add_detail(text, result.detail if verbose else last_lines(result.detail, _DETAIL_LINES))
     for label, remark in summary.remarks(result):
         if label == "Repeat" and result.status is not Status.FAIL and not verbose:
             continue

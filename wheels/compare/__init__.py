@@ -1,0 +1,1 @@
+"""What changed for users between two releases, read from the wheels without running them."""

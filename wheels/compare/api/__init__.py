@@ -1,0 +1,1 @@
+"""Source to outline, outlines to a namespace, two namespaces to changes."""

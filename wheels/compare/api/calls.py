@@ -1,0 +1,70 @@
+"""Whether the calls that worked on a function or a class still do."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from tftool.wheels.compare.api.dynamic import strings_in
+from tftool.wheels.compare.api.outline import Function, callee, dotted
+from tftool.wheels.compare.api.signatures import Fault, Signature, compare_signatures, signature_of
+from tftool.wheels.compare.api.things import Thing
+from tftool.wheels.compare.api.walk import Api
+
+_KEEP_PARAMETERS = {"staticmethod", "classmethod", "abstractmethod", "override", "final", "cache"}
+
+
+@dataclass(frozen=True)
+class Callable:
+    home: str
+    signature: Signature
+    decorators: frozenset[str] = frozenset()
+    spelt_out: frozenset[str] = frozenset()
+    """The words in its decorators' arguments, such as a parameter's former name."""
+    is_async: bool = False
+    is_wrapped: bool = False
+    """Passed through a call, which may change how it takes its arguments."""
+
+
+def as_callable(api: Api, thing: Thing, is_member: bool) -> Callable | None:
+    node = thing.node
+    if thing.kind == "class":
+        constructor = api.classes[thing].constructor
+        if isinstance(constructor, Signature):
+            return Callable(thing.home, constructor)
+        is_written = constructor and constructor.kind == "function"
+        return as_callable(api, constructor, True) if constructor and is_written else None
+    if thing.kind == "function" and isinstance(node, Function):
+        signature = signature_of(node, is_member)
+        if not signature:
+            return None
+        return Callable(
+            thing.home,
+            signature,
+            frozenset(map(callee, node.decorator_list)) - _KEEP_PARAMETERS,
+            frozenset(word for each in node.decorator_list for word in _words(each)),
+            isinstance(node, ast.AsyncFunctionDef) and not node.decorator_list,
+        )
+    while isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords:
+        node = node.args[0]
+    inner = thing.outline and dotted(node) and api.namespace.resolve(thing.outline, dotted(node))
+    wrapped = as_callable(api, inner, is_member) if inner and inner.kind == "function" else None
+    return wrapped and replace(wrapped, is_wrapped=True)
+
+
+def compare_calls(old: Callable, new: Callable) -> Iterator[Fault]:
+    if old.is_wrapped or new.is_wrapped:
+        faults = compare_signatures(old.signature.by_keyword(), new.signature.by_keyword())
+        yield from (Fault(fault.text, False) for fault in faults)
+        return
+    # A decorator that came with the change may be there to keep the old calls working.
+    has_shim = new.decorators - old.decorators
+    for fault in compare_signatures(old.signature, new.signature):
+        is_shimmed = has_shim or fault.text.split("`")[1] in new.spelt_out - old.spelt_out
+        yield Fault(fault.text, fault.is_certain and not is_shimmed)
+    if old.is_async != new.is_async and not (old.decorators or new.decorators):
+        yield Fault(f"it is {'now' if new.is_async else 'no longer'} `async`")
+
+
+def _words(decorator: ast.expr) -> set[str]:
+    keywords = decorator.keywords if isinstance(decorator, ast.Call) else []
+    return strings_in(decorator) | {each.arg for each in keywords if each.arg}

@@ -1,0 +1,159 @@
+"""A class with all that it inherits."""
+
+import ast
+import builtins
+import importlib
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from tftool.wheels.compare.api.namespace import Namespace, base_path
+from tftool.wheels.compare.api.outline import callee
+from tftool.wheels.compare.api.signatures import Parameter, Signature, keywords_of
+from tftool.wheels.compare.api.things import Thing
+
+# Bases from these are looked at directly. Importing them has no side effects.
+_INSPECTED = re.compile(
+    r"abc|argparse|ast|collections(\.abc)?|contextlib|enum|io|json|logging|threading|typing|unittest"
+)
+_RECORD_DECORATORS = ("dataclass", "define", "frozen", "mutable")
+_FIELD_MAKERS = ("field", "Field", "ib", "attrib")
+
+
+@dataclass
+class Class:
+    members: dict[str, Thing] = field(default_factory=dict)
+    own: frozenset[str] = frozenset()
+    ancestry: list[Thing] = field(default_factory=list)
+    """Itself and its bases in the wheel, in the order in which they are searched."""
+    builtin_bases: list[type] = field(default_factory=list)
+    unread_bases: list[str] = field(default_factory=list)
+    fields: dict[str, Parameter] = field(default_factory=dict)
+    is_record: bool = False
+    """Whether its constructor is made from the fields."""
+
+    @property
+    def constructor(self) -> Thing | Signature | None:
+        if self.is_record and "__init__" not in self.own:
+            return Signature(tuple(self.fields.values()))
+        if written := self.members.get("__init__") or self.members.get("__new__"):
+            return written
+        node = self.ancestry[0].node
+        is_bare = isinstance(node, ast.ClassDef) and not (
+            node.bases or node.decorator_list or node.keywords
+        )
+        return Signature(()) if is_bare else None
+
+    def has_without_definition(self, name: str) -> bool:
+        """Whether it is inherited from the standard library, or set on the instance."""
+        if any(hasattr(base, name) for base in (object, *self.builtin_bases)):
+            return True
+        assignment = re.compile(rf"\bself\.{name}\b *(:.*)?=[^=]|__slots__[^)\]]*['\"]{name}['\"]")
+        return any(assignment.search(_source_of(each)) for each in self.ancestry)
+
+    def why_open(self, name: str) -> str:
+        if "__getattr__" in self.members:
+            return "has a `__getattr__`"
+        if self.unread_bases:
+            return f"inherits from {self.unread_bases[0]}"
+        for each in self.ancestry:
+            owner = each.name
+            patch = rf"\b{owner}\.{name} *=[^=]|setattr\(\s*(cls|{owner})\b"
+            if each.outline and re.search(patch, each.outline.source):
+                return "gets members at run time"
+        return ""
+
+
+def _source_of(class_: Thing) -> str:
+    source = class_.outline.source if class_.outline else ""
+    found = re.search(rf"(?ms)^([ \t]*)class {class_.name}\b.*?(?=^\1(?:class|def) |\Z)", source)
+    return found[0] if found else ""
+
+
+class Classes:
+    def __init__(self, namespace: Namespace) -> None:
+        self._namespace = namespace
+        self._read: dict[Thing, Class] = {}
+
+    def __getitem__(self, thing: Thing) -> Class:
+        if thing not in self._read:
+            self._read[thing] = Class(unread_bases=[thing.home])  # for a cycle
+            self._read[thing] = self._assemble(thing)
+        return self._read[thing]
+
+    def _assemble(self, thing: Thing) -> Class:
+        node, outline = thing.node, thing.outline
+        if not isinstance(node, ast.ClassDef) or not outline:
+            return Class(ancestry=[thing], unread_bases=["a class that is made at run time"])
+        whole = Class(ancestry=[thing])
+        for expression in node.bases:
+            path = base_path(expression)
+            base = self._namespace.resolve(outline, path) if path else None
+            if base and base.kind == "class" and base != thing:
+                self._inherit(whole, self[base])
+            elif inspected := _inspect(base.home if base else path):
+                whole.builtin_bases.append(inspected)
+            elif path.rpartition(".")[2] not in ("Protocol", "NamedTuple"):
+                whole.unread_bases.append(base.home if base else ast.unparse(expression))
+        scope = outline.members(node)
+        whole.own = frozenset(scope.bindings.keys() - scope.deleted)
+        for name in whole.own:
+            member = self._namespace.follow(outline, thing.home, name, scope.bindings[name][0])
+            whole.members[name] = member or Thing("unknown", f"{thing.home}.{name}")
+        if _is_record(node):
+            whole.is_record = not whole.unread_bases
+            whole.fields |= {each.name: each for each in _fields(node)}
+        elif "__init__" in whole.own:
+            whole.is_record = False
+        return whole
+
+    def _inherit(self, whole: Class, base: Class) -> None:
+        # A shared ancestor is searched last, so a later base's override of it wins.
+        shared = {each.home for each in base.ancestry if each in whole.ancestry}
+        for name, member in base.members.items():
+            if name not in whole.members or whole.members[name].home.rpartition(".")[0] in shared:
+                whole.members[name] = member
+        if len(whole.ancestry) == 1:
+            whole.is_record = base.is_record and "__init__" not in base.own
+        whole.ancestry = [
+            each for each in whole.ancestry if each.home not in shared
+        ] + base.ancestry
+        whole.builtin_bases = list(dict.fromkeys(whole.builtin_bases + base.builtin_bases))
+        whole.unread_bases = (whole.unread_bases or base.unread_bases)[:1]
+        whole.fields = base.fields | whole.fields
+
+
+def _inspect(path: str) -> type | None:
+    module, _, name = path.rpartition(".")
+    with suppress(AttributeError):
+        if not module or _INSPECTED.fullmatch(module):
+            found = getattr(importlib.import_module(module) if module else builtins, name)
+            found = getattr(found, "__origin__", found)  # `typing.Dict`
+            return found if isinstance(found, type) else None
+    return None
+
+
+def _is_record(node: ast.ClassDef) -> bool:
+    return "NamedTuple" in map(callee, node.bases) or any(
+        callee(each) in _RECORD_DECORATORS and keywords_of(each).get("init", True)
+        for each in node.decorator_list
+    )
+
+
+def _fields(node: ast.ClassDef) -> Iterator[Parameter]:
+    by_position = not any(keywords_of(each).get("kw_only") for each in node.decorator_list)
+    for statement in node.body:
+        match statement:
+            case ast.AnnAssign(annotation=kind) if callee(kind) == "KW_ONLY":
+                by_position = False
+            case ast.AnnAssign(ast.Name(name), kind, value) if "ClassVar" not in ast.unparse(kind):
+                if not isinstance(value, ast.Call) or callee(value) not in _FIELD_MAKERS:
+                    yield Parameter(name, value is None, by_position)
+                elif (options := keywords_of(value)).get("init", True):
+                    has_default = value.args or {"default", "default_factory", "factory"} & set(
+                        options
+                    )
+                    yield Parameter(
+                        name, not has_default, by_position and not options.get("kw_only")
+                    )

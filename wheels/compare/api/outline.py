@@ -1,0 +1,212 @@
+"""The names that one module binds, read from its source alone."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tftool.wheels.compare.api.dynamic import served_names, strings_in, writes_own_names
+from tftool.wheels.compare.api.skeleton import parse_skeleton, without_text
+
+_BINDERS = re.compile(r"^[ \t]*(from [\w.]+ )?import (\([^)]*\)|.*)|^\w+", re.MULTILINE)
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+@dataclass(frozen=True)
+class Import:
+    module: str
+    name: str = ""
+    """Empty where the module itself is bound."""
+    is_reexport: bool = False
+    """Written `import x as x`."""
+
+
+Binding = Function | ast.ClassDef | Import | ast.expr | None
+"""An expression is an assigned value, and None a value that the source does not show."""
+
+
+@dataclass
+class Scope:
+    """Each name's candidates, the likeliest first: `if` and `try` may bind it in several ways."""
+
+    bindings: dict[str, list[Binding]] = field(default_factory=lambda: defaultdict(list))
+    stars: list[str] = field(default_factory=list)
+    deleted: set[str] = field(default_factory=set)
+
+    def bind(self, name: str, binding: Binding, is_fallback: bool) -> None:
+        self.deleted.discard(name)
+        if not is_fallback:
+            self.bindings[name].clear()
+        self.bindings[name].append(binding)
+
+
+class Outline:
+    def __init__(self, name: str, is_package: bool, source: str) -> None:
+        self.name, self.is_package, self.source = name, is_package, source
+        self.scope, self.for_type_checkers = Scope(), Scope()
+        self.all_statements: list[ast.stmt] = []
+        """Those that build `__all__`."""
+        self._replaces_itself = False
+        self._selves: set[str] = set()
+        tree = parse_skeleton(source)
+        self.is_readable = tree is not None
+        self._read(tree.body if tree else [], self.scope, False)
+
+    @cached_property
+    def served(self) -> frozenset[str] | None:
+        """What its `__getattr__` adds; None if that may be anything."""
+        hooks = self.scope.bindings.get("__getattr__", [])
+        if hooks and isinstance(hooks[0], ast.FunctionDef):
+            return served_names(hooks[0], self._literal_table)
+        return None if hooks else frozenset()
+
+    @cached_property
+    def why_open(self) -> str:
+        """Why it may have names that the source does not show; empty if it cannot."""
+        if not self.is_readable:
+            return "cannot be parsed by the Python that runs tftool"
+        if self.served is None:
+            return "has a `__getattr__`"
+        if self._replaces_itself or writes_own_names(self.source):
+            return "makes names at run time"
+        return ""
+
+    @cached_property
+    def has_definitions(self) -> bool:
+        return any(
+            isinstance(bindings[0], Function | ast.ClassDef) and not name.startswith("__")
+            for name, bindings in self.scope.bindings.items()
+        )
+
+    @cached_property
+    def read_names(self) -> frozenset[str]:
+        """The names in its code, but for those being imported or assigned at the top level."""
+        code = _BINDERS.sub("", without_text(self.source))
+        return frozenset(re.findall(r"(?<![\w.])\w+", code))
+
+    def members(self, node: ast.ClassDef) -> Scope:
+        scope = Scope()
+        self._read(node.body, scope, False)
+        return scope
+
+    def _literal_table(self, name: str) -> ast.expr | None:
+        [value, *_] = self.scope.bindings.get(name) or [None]
+        is_grown = re.search(
+            rf"\b{name}(\[.*\] *=[^=]|\.(update|add|append|extend)| *[+|]=)", self.source
+        )
+        return value if isinstance(value, ast.expr) and not is_grown else None
+
+    def _read(self, body: Iterable[ast.stmt], scope: Scope, is_fallback: bool) -> None:
+        for node in body:
+            for name, binding in self._bound_by(node, scope):
+                scope.bind(name, binding, is_fallback)
+            match node:
+                case ast.If(test=test) if dotted(test).endswith("TYPE_CHECKING"):
+                    hints = self.for_type_checkers if scope is self.scope else scope
+                    self._read(node.body, hints, is_fallback)
+                    self._read(node.orelse, scope, is_fallback)
+                case ast.If(test=ast.Compare(ast.Name("__name__"), [ast.Eq()])):
+                    self._read(node.orelse, scope, is_fallback)
+                case ast.If() | ast.For() | ast.While():
+                    self._read([*node.body, *node.orelse], scope, True)
+                case ast.Try() | ast.TryStar():
+                    self._read([*node.body, *node.orelse], scope, is_fallback)
+                    for block in (*(each.body for each in node.handlers), node.finalbody):
+                        self._read(block, scope, True)
+                case ast.With():
+                    self._read(node.body, scope, is_fallback)
+                case ast.Match():
+                    self._read([s for case in node.cases for s in case.body], scope, True)
+                case ast.Delete(targets):
+                    scope.deleted.update(map(dotted, targets))
+
+    def _bound_by(self, node: ast.stmt, scope: Scope) -> Iterator[tuple[str, Binding]]:
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                yield node.name, node
+            case ast.ImportFrom(names=[ast.alias("*")]):
+                scope.stars.append(self._absolute(node))
+            case ast.ImportFrom(names=aliases):
+                module = self._absolute(node)
+                for each in aliases:
+                    yield (
+                        each.asname or each.name,
+                        Import(module, each.name, each.asname == each.name),
+                    )
+            case ast.Import(aliases):
+                for each in aliases:
+                    module = each.name if each.asname else each.name.partition(".")[0]
+                    yield each.asname or module, Import(module, "", each.asname == each.name)
+            case ast.AugAssign(ast.Name("__all__")):
+                self.all_statements.append(node)
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name("__all__")))):
+                self.all_statements.append(node)
+            case ast.Expr(ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(name)), value])):
+                if self._is_self(owner):
+                    yield from self._assigned(node, ast.Name(name), value, scope)
+            case ast.Assign(targets, value):
+                for target in targets:
+                    yield from self._assigned(node, target, value, scope)
+            case ast.AnnAssign(target, _, annotated):
+                yield from self._assigned(node, target, annotated, scope)
+            case _ if type(node).__name__ == "TypeAlias":  # Python 3.12
+                yield vars(node)["name"].id, vars(node)["value"]
+
+    def _assigned(
+        self, node: ast.stmt, target: ast.expr, value: ast.expr | None, scope: Scope
+    ) -> Iterator[tuple[str, Binding]]:
+        match target, value:
+            case ast.Name("__all__"), _:
+                self.all_statements.append(node)
+            case ast.Name(name), ast.Subscript() if self._is_self(value):
+                self._selves.add(name)
+            case ast.Name(name), ast.Name(other) if other in scope.bindings:
+                # Copied now, since the other name may be bound again or deleted.
+                first = scope.bindings[other][0]
+                yield name, value if isinstance(first, Import) else first
+            case ast.Name(name), ast.Call(args=[ast.Name(argument), *_]) if argument == name:
+                pass  # a decorator, applied by hand
+            case ast.Name(name), _:
+                yield name, value
+            case ast.Tuple(parts) | ast.List(parts), _:
+                for part in parts:
+                    yield from self._assigned(node, part, None, scope)
+            case ast.Attribute(owner, name), _ if self._is_self(owner):
+                self._replaces_itself |= name == "__class__"
+                yield name, value
+            case ast.Subscript(), ast.expr() if self._is_self(target):
+                # A wrapper around the module itself serves the same names, and those it is given.
+                self._replaces_itself |= not any(map(self._is_self, ast.walk(value)))
+                for name in strings_in(value) - scope.bindings.keys():
+                    yield name, None
+
+    def _is_self(self, node: ast.AST) -> bool:
+        match node:
+            case ast.Subscript(ast.Attribute(attr="modules"), ast.Name("__name__")):
+                return True
+        return isinstance(node, ast.Name) and node.id in self._selves
+
+    def _absolute(self, node: ast.ImportFrom) -> str:
+        parts = self.name.split(".") if node.level else []
+        base = parts[: len(parts) - node.level + self.is_package]
+        return ".".join(filter(None, [*base, node.module]))
+
+
+def dotted(node: ast.AST | None) -> str:
+    """`a.b.c` for that expression, and nothing for any other kind."""
+    match node:
+        case ast.Name(name):
+            return name
+        case ast.Attribute(owner, name) if prefix := dotted(owner):
+            return f"{prefix}.{name}"
+    return ""
+
+
+def callee(node: ast.expr) -> str:
+    """`cache` for `functools.cache`, `cache()` and `cache[int]`."""
+    while isinstance(node, ast.Call | ast.Subscript):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return dotted(node).rpartition(".")[2]

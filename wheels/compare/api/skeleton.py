@@ -1,0 +1,94 @@
+"""Parsing a module without the bodies of its functions.
+
+They are most of the code and no part of the API. Cutting them first is several times faster than
+parsing them, and removes nearly all syntax that is newer than the Python that runs tftool.
+"""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+
+_DEEPEST_BRACKETS = 12
+
+
+def _many(*choices: str) -> str:
+    # Not `*+`, which matches wrongly before Python 3.11.5.
+    return f"(?>(?:{'|'.join(choices)})*)"
+
+
+def _quoted(quote: str) -> str:
+    long = _many(rf"[^{quote}\\]++", r"\\.", f"{quote}(?!{quote * 2})")
+    short = _many(rf"[^{quote}\\\n]++", r"\\.")
+    return f"{quote * 3}{long}{quote * 3}|{quote}{short}{quote}"
+
+
+_STRING = "|".join(map(_quoted, "\"'"))
+_COMMENT = r"#[^\n]*+"
+
+
+def _brackets(depth: int) -> str:
+    inner = [_brackets(depth - 1)] if depth else []
+    return r"[(\[{]" + _many(r"""[^][(){}"'#]++""", *inner, _STRING, _COMMENT) + r"[])}]"
+
+
+_LINE = _many(r"""[^][(){}"'#\\\n]++""", _brackets(_DEEPEST_BRACKETS), _STRING, _COMMENT, r"\\\n")
+_BLANK = rf"[ \t\f]*+(?:{_COMMENT})?\n"
+_DEF = r"(?:async[ \t]+)?def[ \t]"
+_OTHER_LINES = re.compile(_many(rf"(?![ \t]*+{_DEF}){_LINE}\n"), re.DOTALL)
+_TEXT = re.compile(f"{_STRING}|{_COMMENT}", re.DOTALL)
+_TYPE_PARAMETERS = re.compile(
+    rf"^([ \t]*(?:{_DEF}|class |type )\w+)(?=\[){_brackets(3)}", re.DOTALL | re.MULTILINE
+)
+_TYPE_STATEMENT = re.compile(r"^([ \t]*)type (\w+ *=)", re.MULTILINE)
+_BODY = _many(_BLANK, rf"(?P=indent)[ \t]{_LINE}\n")
+_HEADER_AND_BODY = re.compile(
+    rf"(?P<header>(?P<indent>[ \t]*+){_LINE}\n){_many(_BLANK)}(?P<body>{_BODY})", re.DOTALL
+)
+
+
+def parse_skeleton(source: str) -> ast.Module | None:
+    """None for what this Python cannot parse."""
+    skeleton = "".join(_without_bodies(source + "\n"))
+    return (
+        _parse(skeleton)
+        or _parse(_TYPE_STATEMENT.sub(r"\1\2", _TYPE_PARAMETERS.sub(r"\1", skeleton)))
+        or _parse(source)
+    )
+
+
+def without_text(source: str) -> str:
+    """The code alone, with no strings or comments."""
+    return _TEXT.sub(" ", source)
+
+
+def short_strings(source: str) -> set[str]:
+    """What stands between single quotes of either kind, which leaves out docstrings."""
+    found = _TEXT.findall(source)
+    return {text[1:-1] for text in found if not text.startswith(("#", '"""', "'''"))}
+
+
+def _without_bodies(source: str) -> Iterator[str]:
+    position = 0
+    while other := _OTHER_LINES.match(source, position):
+        yield other[0]
+        position = other.end()
+        if not (function := _HEADER_AND_BODY.match(source, position)):
+            break
+        position = function.end()
+        # A module's `__getattr__` says which names it serves.
+        if function["body"] and "def __getattr__" not in function["header"]:
+            yield f"{function['header']}{function['indent']} ...\n"
+        else:
+            yield function[0]
+    yield source[position:]
+
+
+def _parse(source: str) -> ast.Module | None:
+    with (
+        suppress(SyntaxError, ValueError, RecursionError, MemoryError),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        return ast.parse(source)
+    return None

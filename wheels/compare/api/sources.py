@@ -1,0 +1,69 @@
+"""A wheel's modules as outlines, each read when it is first needed."""
+
+import importlib.util
+import re
+from typing import BinaryIO
+
+from tftool.results import CheckFailedError
+from tftool.wheels.compare.api.outline import Outline
+from tftool.wheels.member import Member
+from tftool.wheels.modules import Module, find_modules, parents
+from tftool.wheels.wheel import ZIP_ERRORS, Wheel
+
+MAX_SOURCE_SIZE = 64 * 1024**2
+
+Outlines = dict[tuple[str, bool, str], Outline]
+"""Shared by the wheels, so that a module that has not changed is parsed once."""
+
+
+class Sources:
+    def __init__(self, wheel: Wheel, archive: BinaryIO, outlines: Outlines) -> None:
+        self.wheel, self._archive, self._outlines = wheel, archive, outlines
+        paths = wheel.installed_paths
+        self.code = find_modules(path for path in paths if path.endswith(".py"))
+        stubs = {re.sub(r"^(\w+)-stubs/", r"\1/", p)[:-1]: p for p in paths if p.endswith(".pyi")}
+        self._stubs = {name: (m, stubs[m.path]) for name, m in find_modules(stubs).items()}
+        self.compiled = {name for name, module in wheel.modules.items() if module.is_extension}
+        # A stub proves no module, except in a wheel of nothing else.
+        real = wheel.modules.keys() or self._stubs.keys()
+        self.names = {each for name in real for each in (*parents(name), name)}
+        self.children: dict[str, list[str]] = {}
+        for name in sorted(self.names):
+            self.children.setdefault(name.rpartition(".")[0], []).append(name)
+        self.unparsed: list[str] = []
+        self._by_path: dict[str, Outline] = {}
+
+    def text(self, path: str) -> str:
+        info = self.wheel.installed_paths[path]
+        if info.file_size > MAX_SOURCE_SIZE:
+            return "\0"  # which no Python parses
+        try:
+            content = b"".join(Member(self._archive.fileno(), info).blocks())
+        except ZIP_ERRORS as error:
+            raise CheckFailedError(
+                "audit.archive",
+                path,
+                f"This member of {self.wheel.path.name} is damaged: {error}",
+                "Build or download it again.",
+            ) from error
+        try:
+            return importlib.util.decode_source(content)
+        except (SyntaxError, UnicodeError, LookupError):
+            return "\0"
+
+    def outline(self, name: str) -> Outline | None:
+        module = self.code.get(name)
+        return self._parse(module, module.path) if module else None
+
+    def stub(self, name: str) -> Outline | None:
+        return self._parse(*self._stubs[name]) if name in self._stubs else None
+
+    def _parse(self, module: Module, path: str) -> Outline:
+        if path not in self._by_path:
+            key = module.name, module.is_package, self.text(path)
+            if key not in self._outlines:
+                self._outlines[key] = Outline(*key)
+            self._by_path[path] = self._outlines[key]
+            if not self._outlines[key].is_readable:
+                self.unparsed.append(module.name)
+        return self._by_path[path]

@@ -1,0 +1,50 @@
+"""What a name turns out to be, once imports and aliases have been followed."""
+
+import ast
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tftool.wheels.compare.api.outline import Outline, callee
+
+Kind = Literal[
+    "module", "class", "function", "property", "object", "constant", "external", "unknown"
+]
+
+_PROPERTIES = re.compile(r"\w*property\w*|setter|getter|deleter|reify", re.IGNORECASE)
+_COMMANDS = re.compile(r"command|group|option|argument|fixture|task|hookimpl")
+_CLASS_MAKERS = re.compile(r"namedtuple|NamedTuple|TypedDict|\w*Enum|\w*Flag|make_(data)?class")
+_TYPE_MAKERS = re.compile(r"TypeVar\w*|ParamSpec|NewType|TypeAliasType|getLogger")
+
+
+@dataclass(frozen=True)
+class Thing:
+    """Equal for all the aliases of one definition."""
+
+    kind: Kind
+    home: str
+    """The dotted path of its definition."""
+    node: ast.AST | None = field(default=None, compare=False)
+    outline: Outline | None = field(default=None, compare=False)
+
+    @property
+    def name(self) -> str:
+        return self.home.rpartition(".")[2]
+
+
+def kind_of(name: str, node: ast.AST | None) -> Kind:
+    match node:
+        case ast.ClassDef():
+            return "class"
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            decorators = list(map(callee, node.decorator_list))
+            if any(map(_PROPERTIES.fullmatch, decorators)):
+                return "property"
+            return "object" if any(map(_COMMANDS.fullmatch, decorators)) else "function"
+        case ast.Call() if _CLASS_MAKERS.fullmatch(callee(node)):
+            return "class"
+        case ast.Call() if callee(node) == "property":
+            return "property"
+        case ast.Call() | ast.Attribute() | ast.Lambda() if not name.isupper():
+            return "constant" if _TYPE_MAKERS.fullmatch(callee(node)) else "object"
+    return "constant"

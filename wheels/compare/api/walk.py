@@ -1,0 +1,148 @@
+"""Pairing every public path of the old wheel with what the same path is in the new one."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tftool.config import DiffConfig
+from tftool.tasks import raise_if_cancelled
+from tftool.wheels.compare.api.classes import Classes
+from tftool.wheels.compare.api.namespace import Namespace
+from tftool.wheels.compare.api.public import Exposure, Surface
+from tftool.wheels.compare.api.sources import Sources
+from tftool.wheels.compare.api.things import Thing
+
+_PROTOCOLS = {
+    *("__call__", "__enter__", "__exit__", "__aenter__", "__aexit__", "__await__"),
+    *("__iter__", "__aiter__", "__next__", "__len__", "__getitem__", "__setitem__", "__delitem__"),
+}
+
+
+class Api:
+    def __init__(self, sources: Sources, config: DiffConfig) -> None:
+        self.sources = sources
+        self.namespace = Namespace(sources)
+        self.surface = Surface(self.namespace, config)
+        self.classes = Classes(self.namespace)
+
+
+@dataclass(frozen=True)
+class Route:
+    """One way for a user to reach a thing."""
+
+    path: str
+    exposure: Exposure
+    doubt: str = ""
+    """For a name that seems gone: why it may still be there."""
+    is_inherited: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(".")[2]
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """The least is the one that users type."""
+        path = self.path
+        return (
+            bool(self.doubt),
+            -min(self.exposure, Exposure.DEFINED),
+            self.is_inherited,
+            path.count("."),
+            len(path),
+            path,
+        )
+
+
+@dataclass(frozen=True)
+class Pair:
+    old: Thing | None
+    new: Thing | None
+    is_member: bool = False
+
+
+@dataclass
+class Walk:
+    old: Api
+    new: Api
+    routes: dict[Pair, list[Route]] = field(default_factory=lambda: defaultdict(list))
+
+    def run(self) -> dict[Pair, list[Route]]:
+        """Modules go first and by depth, so that each is entered by its shortest path."""
+        pending = deque(self._roots())
+        classes: list[Pair] = []
+        while pending or classes:
+            raise_if_cancelled()
+            if not pending:
+                pending.extend(step for pair in classes for step in self._members(pair))
+                classes.clear()
+                continue
+            pair, route = pending.popleft()
+            if self.old.surface.is_hidden(route.path):
+                continue
+            is_first = pair not in self.routes
+            self.routes[pair].append(route)
+            if is_first and pair.old and pair.new:
+                if pair.old.kind == pair.new.kind == "module":
+                    pending.extend(self._attributes(pair.old.home, pair.new.home, route.path))
+                elif pair.old.kind == pair.new.kind == "class":
+                    classes.append(pair)
+        return self.routes
+
+    def _roots(self) -> Iterator[tuple[Pair, Route]]:
+        for name in dict.fromkeys([*self.old.surface.roots(), *self.new.surface.roots()]):
+            old, new = (_module(api, name) for api in (self.old, self.new))
+            yield Pair(old, new), Route(name, Exposure.EXPORTED)
+
+    def _attributes(self, was: str, now: str, path: str) -> Iterator[tuple[Pair, Route]]:
+        names = self.new.surface.names(now) | self.old.surface.names(was)
+        bound = {}
+        for name, exposure in sorted(names.items()):
+            old, new = self.old.namespace.lookup(was, name), self.new.namespace.lookup(now, name)
+            is_offered = name in self.old.surface.names(was)
+            bound[name] = (old if is_offered else None) or (None if old else new)
+            if bound[name]:
+                doubt = "" if new else self._doubt(was, now, name)
+                yield Pair(old, new), Route(f"{path}.{name}", exposure, doubt)
+        for name in sorted({*self.old.surface.submodules(was), *self.new.surface.submodules(now)}):
+            if (thing := bound.get(name)) and thing.kind == "module":
+                continue
+            old, new = _module(self.old, f"{was}.{name}"), _module(self.new, f"{now}.{name}")
+            stand_in = None if new else self.new.namespace.lookup(now, name)
+            doubt = f"{now} has an attribute of that name" if stand_in else ""
+            yield Pair(old, new), Route(f"{path}.{name}", Exposure.EXPORTED, doubt)
+
+    def _doubt(self, was: str, now: str, name: str) -> str:
+        why = self.new.namespace.why_open(now)
+        # Declarations that had the name and have lost it are the author's word that it is gone.
+        was_declared = self.old.namespace.is_declared(was, name)
+        declares = any(scope.bindings for _, scope in self.new.namespace.declarations(now))
+        outline = self.new.sources.outline(now)
+        is_mentioned = outline and (f'"{name}"' in outline.source or f"'{name}'" in outline.source)
+        is_settled = was_declared and declares and not is_mentioned
+        return f"{now} {why}" if why and not is_settled else ""
+
+    def _members(self, pair: Pair) -> Iterator[tuple[Pair, Route]]:
+        assert pair.old
+        assert pair.new
+        old, new = self.old.classes[pair.old], self.new.classes[pair.new]
+        owner = min(self.routes[pair], key=lambda route: route.rank)
+        for name in sorted(old.members.keys() | new.members.keys()):
+            was, now = old.members.get(name), new.members.get(name)
+            if name.startswith("_") and name not in _PROTOCOLS:
+                continue
+            if was and now and was.node is now.node and was.kind != "class":
+                continue
+            if was and not now and new.has_without_definition(name):
+                continue
+            why = "" if now else new.why_open(name)
+            is_inherited = name not in (old if was else new).own
+            exposure = min(owner.exposure, Exposure.DEFINED)
+            route = Route(
+                f"{owner.path}.{name}", exposure, why and f"the class {why}", is_inherited
+            )
+            yield Pair(was, now, is_member=True), route
+
+
+def _module(api: Api, name: str) -> Thing | None:
+    return Thing("module", name) if name in api.sources.names else None
