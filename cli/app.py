@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tftool.cli import audit, build, cache, diff, smoke
+from tftool.cli import audit, build, cache, diff, notes, smoke
 from tftool.errors import MachineError, TftoolError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command(
 app.command(epilog="Example: tftool audit dist/")(audit.audit)
 app.command(epilog="Example: tftool build . -o dist")(build.build)
 app.command(epilog="Example: tftool diff mypackage==1.4.0 dist/")(diff.diff)
+app.add_typer(notes.app, name="notes")
 app.add_typer(cache.app, name="cache")
 
 

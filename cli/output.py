@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, NoReturn
 import typer
 from rich.console import Console
 
+from tftool.cli.console import escape_what_cannot_be_encoded, remark, say
 from tftool.cli.formats import FILES, RENDERERS, sanitize, text
 from tftool.cli.options import Format
 from tftool.errors import UsageError
 from tftool.results import Report, Status
-from tftool.text import printable
 
 if TYPE_CHECKING:
     from tftool.smoke.plan import Plan
@@ -45,7 +45,7 @@ class Output:
             for name, format_ in FILES.items():
                 (self.folder / name).write_text(RENDERERS[format_](report), encoding="utf-8")
         if self.format == "text":
-            _escape_what_cannot_be_encoded()
+            escape_what_cannot_be_encoded()
             Console().print(text.render(report, self.verbose, with_passes), soft_wrap=True, end="")
         else:
             sys.stdout.buffer.write(RENDERERS[self.format](report).encode())
@@ -58,13 +58,8 @@ def print_plan(plan: "Plan", format_: Format) -> None:
         rows = [{"suite": suite, "title": t.title, "tags": sorted(t.tags)} for suite, t in tests]
         print(json.dumps({"tests": rows}, indent=2))
         return
-    _escape_what_cannot_be_encoded()
     for suite, test in tests:
         tags = f"  [{', '.join(sorted(test.tags))}]" if test.tags else ""
-        print(printable(f"{suite}: {test.title}{tags}"))
+        say(f"{suite}: {test.title}{tags}")
     if not tests:
-        print("No test is chosen.", file=sys.stderr)
-
-
-def _escape_what_cannot_be_encoded() -> None:
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        remark("No test is chosen.")

@@ -1,13 +1,15 @@
 """Laying the flags of a command over the configuration file."""
 
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tftool.config import Config, load_config
 from tftool.errors import UsageError
-from tftool.wheels.targets import Target
+
+if TYPE_CHECKING:
+    from tftool.wheels.targets import Target
 
 Table = TypeVar("Table", bound=Struct)
 
@@ -18,7 +20,7 @@ def override(table: Table, **flags: object) -> Table:
     return replace(table, **given)
 
 
-def configure(target: Target, strict: bool | None, **flags: object) -> Config:
+def configure(target: "Target", strict: bool | None, **flags: object) -> Config:
     """`flags` are fields of `SmokeConfig`."""
     config = load_config(target.home)
     if isinstance(variables := flags.get("env"), dict):

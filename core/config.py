@@ -65,6 +65,21 @@ class DiffConfig(_Table, frozen=True):
     private: tuple[str, ...] = ()
 
 
+class NotesConfig(_Table, frozen=True):
+    """Paths count from the project's folder."""
+
+    file: str | None = None
+    directory: str | None = None
+    style: str | None = None
+    git: bool = True
+    paths: tuple[str, ...] = ()
+    tag_prefix: str | None = None
+    repository: str | None = None
+    issue_url: str | None = None
+    contributors: bool | None = None
+    bots: tuple[str, ...] = ()
+
+
 class Waiver(_Table, frozen=True):
     id: str
     reason: str
@@ -84,6 +99,7 @@ class Config(_Table, frozen=True):
     audit: AuditConfig = field(default_factory=AuditConfig)
     smoke: SmokeConfig = field(default_factory=SmokeConfig)
     diff: DiffConfig = DiffConfig()
+    notes: NotesConfig = NotesConfig()
     waive: tuple[Waiver, ...] = ()
 
 

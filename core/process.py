@@ -52,7 +52,7 @@ class Finished:
 
 
 class Child:
-    """A running command in a session of its own, with stdout and stderr in one pipe."""
+    """A running command in a session of its own, by default with all its output in one pipe."""
 
     def __init__(
         self,
@@ -61,6 +61,7 @@ class Child:
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
         stdin: int = subprocess.DEVNULL,
+        stderr: int = subprocess.STDOUT,
         pass_fds: Sequence[int] = (),
     ) -> None:
         self._started = time.monotonic()
@@ -70,7 +71,7 @@ class Child:
             cwd=cwd,
             stdin=stdin,
             stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stderr=stderr,
             pass_fds=pass_fds,
             start_new_session=True,
         )

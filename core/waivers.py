@@ -22,7 +22,7 @@ def conclude(
     A `partial` run left some tests out, so it cannot show that a waiver is no longer needed.
     `ran` names the checks that ran and may have left no result.
     """
-    waived = [_waive(result, config.waive) for result in results]
+    waived = [waive(result, config.waive) for result in results]
     ids = {*ran, *(result.id for result in results if result.status is not Status.SKIP)}
     unused = [] if partial else [w for w in config.waive if _is_unused(w, results, ids)]
     return Report(tuple(artifacts), (*waived, *map(_warn_unused, unused)), config.strict)
@@ -35,7 +35,7 @@ def _names(waiver: Waiver, result: Result) -> bool:
     )
 
 
-def _waive(result: Result, waivers: Sequence[Waiver]) -> Result:
+def waive(result: Result, waivers: Sequence[Waiver]) -> Result:
     if result.status in (Status.FAIL, Status.WARN):
         for waiver in waivers:
             if _names(waiver, result):

@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from tftool import process
 from tftool.cache import file_system_time
 from tftool.config import BuildConfig, read_toml
 from tftool.errors import MachineError, UsageError
+from tftool.git import Git
 from tftool.progress import step
 from tftool.results import CheckFailedError, Result, Status
 from tftool.text import last_lines, shorten
@@ -83,10 +83,9 @@ def declared_name(project: Path) -> str | None:
 
 def _source_date(project: Path) -> dict[str, str]:
     """The last commit's time, which makes the build reproducible."""
-    if "SOURCE_DATE_EPOCH" in os.environ or not shutil.which("git"):
+    if "SOURCE_DATE_EPOCH" in os.environ:
         return {}
-    log = ["git", "log", "-1", "--no-show-signature", "--format=%ct"]
-    time = process.run(log, cwd=project, timeout=60).output.strip()
+    time = Git(project).maybe("log", "-1", "--format=%ct")
     return {"SOURCE_DATE_EPOCH": time} if time.isdigit() else {}
 
 

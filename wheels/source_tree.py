@@ -6,7 +6,6 @@ Backends map source folders to packages in many ways, so the mapping is inferred
 import os
 import posixpath
 import re
-import shutil
 import sys
 import zipfile
 from collections import Counter, defaultdict
@@ -15,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tftool import process
+from tftool.git import Git
 from tftool.wheels.modules import is_for_developers, is_public, module_at
 from tftool.wheels.wheel import ZIP_ERRORS, Wheel
 
@@ -78,11 +77,7 @@ def _source_files(project: Path) -> list[str]:
 
 def _git(project: Path, *arguments: str) -> list[str]:
     """The NUL-separated names that git prints; none outside a repository."""
-    if not shutil.which("git"):
-        return []
-    with process.Child(["git", *arguments], cwd=project) as child:
-        output = b"".join(child.output())
-        return os.fsdecode(output).split("\0") if child.wait() == 0 else []
+    return Git(project).maybe(*arguments).split("\0")
 
 
 def _trace_packages(wheel: Wheel, project: Path, files: list[str]) -> dict[str, str]:

@@ -22,7 +22,7 @@ from tftool.wheels.tools import Tools
 from tftool.wheels.wheel import describe, open_wheel, sha256_of
 
 _SDIST_SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".zip")
-_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _FOLDER_NAMES = ("artifacts", "build", "dist", "out", "output", "src", "wheelhouse", "wheels")
 _KINDS = "Give a wheel, an sdist, a folder of wheels, a project folder or a requirement."
 
@@ -49,7 +49,7 @@ class Target:
 def parse_target(text: str) -> Target:
     path = Path(text)
     if text and os.path.isdir(text):
-        if any((path / name).exists() for name in _PROJECT_FILES):
+        if any((path / name).exists() for name in PROJECT_FILES):
             return Target("project", text)
         if any(path.glob("*.whl")):
             return Target("wheels", text)

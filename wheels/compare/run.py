@@ -31,7 +31,9 @@ CHECKS = (
 
 
 @dataclass(frozen=True)
-class Release:
+class Side:
+    """The old release or the new one."""
+
     wheels: Sequence[Wheel]
     is_whole: bool = False
     """Whether these are all its wheels, as in a folder."""
@@ -48,15 +50,13 @@ def diff(
     """What changed for users from one target to the other."""
     interpreter = find_interpreter(python)
     with open_stock(config, progress, for_install=False) as stock:
-        was, now = (Release(stock.add(t, interpreter), t.kind == "wheels") for t in (old, new))
+        was, now = (Side(stock.add(t, interpreter), t.kind == "wheels") for t in (old, new))
         changes = compare(was, now, config.diff, progress)
     results = [*stock.results, *(change.result for change in changes)]
     return conclude(stock.artifacts, results, config, ran=CHECKS if changes else ())
 
 
-def compare(
-    old: Release, new: Release, config: DiffConfig, progress: Progress = silent
-) -> list[Change]:
+def compare(old: Side, new: Side, config: DiffConfig, progress: Progress = silent) -> list[Change]:
     """Each new wheel against the old one that is most like it. A change is given once."""
     changes: dict[tuple[str, str, Status, str], Change] = {}
     with _without_collector():
@@ -66,9 +66,7 @@ def compare(
     return list(changes.values())
 
 
-def _all_changes(
-    old: Release, new: Release, config: DiffConfig, progress: Progress
-) -> Iterator[Change]:
+def _all_changes(old: Side, new: Side, config: DiffConfig, progress: Progress) -> Iterator[Change]:
     outlines: Outlines = {}
     for was, now in _projects(old.wheels, new.wheels):
         yield from compare_platforms(was, now, old.is_whole and new.is_whole)

@@ -1,0 +1,226 @@
+"""`tftool notes add`, `build` and `check`."""
+
+import os
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tftool.cli import changelog, options
+from tftool.errors import UsageError
+
+if TYPE_CHECKING:
+    from tftool.config import Config
+    from tftool.release_notes.build import Request
+    from tftool.release_notes.project import Project
+
+app = typer.Typer(no_args_is_help=True, help="Write, compile, check and query release notes.")
+
+Previous = Annotated[
+    str | None, typer.Option(metavar="OLD", help="The last release, to find what broke since.")
+]
+
+
+@app.command(epilog="Example: tftool notes add 'Fix a crash in `load`.' --type bugfix --issue 123")
+def add(
+    text: Annotated[str | None, typer.Argument(help="The note; `-` reads it from stdin.")] = None,
+    type_: Annotated[
+        str | None,
+        typer.Option("--type", "-t", metavar="TYPE", help="feature, bugfix, breaking, …"),
+    ] = None,
+    issue: Annotated[
+        str | None, typer.Option("--issue", "-i", metavar="ID", help="Its number.")
+    ] = None,
+    component: Annotated[
+        str | None, typer.Option("--component", "-c", metavar="A/B", help="What to nest it under.")
+    ] = None,
+    message: Annotated[
+        str | None, typer.Option("--message", "-m", metavar="TEXT", help="The note, as a flag.")
+    ] = None,
+) -> None:
+    """Write a fragment. What the flags leave out is asked for."""
+    from tftool.cli.console import say
+    from tftool.config import load_config
+    from tftool.release_notes.project import load_project
+    from tftool.release_notes.sources.fragments import write_fragment
+
+    project = load_project(Path(), load_config(Path()).notes)
+    if text is not None and message is not None:
+        raise UsageError("The note is given twice.", "Put it in quotes, with or without --message.")
+    text = sys.stdin.read() if "-" in (text, message) else message if text is None else text
+    is_asking = text is None and sys.stdin.isatty()
+    type_ = type_ or _ask(f"Type ({', '.join(project.types)})", "--type")
+    text = _ask("What changed for users", "the text") if text is None else text
+    if is_asking:
+        issue = issue or typer.prompt("Issue, if any", "", show_default=False, err=True)
+        component = component or typer.prompt("Component, if any", "", show_default=False, err=True)
+    say(str(write_fragment(project, type_, text, issue or "", component or "")))
+
+
+def _ask(question: str, flag: str) -> str:
+    print(f"{question}: ", end="", file=sys.stderr, flush=True)
+    if not (answer := sys.stdin.readline()):
+        print(file=sys.stderr)
+        raise UsageError(
+            f"There was no answer, so give {flag}.",
+            "Example: tftool notes add 'Fix a crash.' --type bugfix",
+        )
+    return answer.strip()
+
+
+@app.command(epilog="Example: tftool notes build --version 1.5.0 --draft")
+def build(
+    target: Annotated[
+        str, typer.Argument(metavar="TARGET", help="The project, or its wheel for --previous.")
+    ] = ".",
+    version: Annotated[
+        str | None, typer.Option(metavar="V", help="Or `unreleased`. By default the project's.")
+    ] = None,
+    draft: Annotated[bool, typer.Option("--draft", help="Print it, and touch nothing.")] = False,
+    file: changelog.File = None,
+    style: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|PATH", help="tensorflow, keepachangelog, rst or a Jinja template."
+        ),
+    ] = None,
+    date: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Today by default."),
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="REF", help="Instead of the last release's tag.")
+    ] = None,
+    path: Annotated[
+        list[str] | None, typer.Option(metavar="DIR", help="Only commits that touch this.")
+    ] = None,
+    git: Annotated[bool | None, typer.Option(help="Take notes from commits too.")] = None,
+    previous: Previous = None,
+    python: options.BuildPython = None,
+    find_links: options.FindLinks = None,
+    index_url: options.IndexUrl = None,
+    no_index: options.NoIndex = None,
+) -> None:
+    """Compile fragments and commits into the changelog."""
+    from tftool.cli.console import remark, say
+    from tftool.cli.settings import override
+    from tftool.config import load_config
+    from tftool.release_notes.build import Request, compile_notes
+    from tftool.release_notes.project import load_project
+    from tftool.text import plural
+
+    home = Path(target) if _is_project(target) else Path()
+    config = load_config(home)
+    is_template = style and os.path.isfile(style)
+    notes = override(
+        config.notes,
+        file=file and os.path.relpath(file, home),
+        style=os.path.relpath(style, home) if style and is_template else style,
+        paths=path and [os.path.relpath(each, home) for each in path],
+        git=git,
+    )
+    index = override(config.smoke, find_links=find_links, index_url=index_url, no_index=no_index)
+    config, project = override(config, smoke=index), load_project(home, notes)
+    is_unreleased = (version or "").lower() == "unreleased"
+    chosen = changelog.parse(version) if version and not is_unreleased else None
+    request = Request(chosen, date and date.date(), since, may_wait=draft and not version)
+    if previous or not version:
+        request = _complete(request, target, previous, project, config, python, bool(version))
+    compiled = compile_notes(project, request)
+    for warning in compiled.warnings:
+        remark(f"warning: {warning}")
+    if draft:
+        say(compiled.section.rstrip("\r\n"))
+    else:
+        compiled.save()
+        did = (
+            "is up to date"
+            if compiled.after == compiled.before
+            else f"gained {plural(compiled.added, 'note')}"
+        )
+        removed = (
+            f", and {plural(len(compiled.fragments), 'fragment')} went"
+            if compiled.fragments
+            else ""
+        )
+        remark(f"{compiled.file} {did}{removed}.")
+    if compiled.bump:
+        remark(str(compiled.bump))
+
+
+def _is_project(target: str) -> bool:
+    return os.path.isdir(target) and not any(Path(target).glob("*.whl"))
+
+
+def _complete(
+    request: "Request",
+    target: str,
+    previous: str | None,
+    project: "Project",
+    config: "Config",
+    python: str | None,
+    has_version: bool,
+) -> "Request":
+    from tftool.cli.progress import show_progress
+    from tftool.release_notes.release import complete_request
+
+    with show_progress() as progress:
+        return complete_request(
+            request, target, previous, project, config, has_version, python, progress
+        )
+
+
+@app.command(epilog="Example: tftool notes check dist/ --previous mypackage==1.4.0")
+def check(
+    target: options.TargetArgument = ".",
+    previous: Previous = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="REF", help="Fail a branch that adds no note to this.")
+    ] = None,
+    version: Annotated[
+        str | None, typer.Option(metavar="V", help="By default the target's.")
+    ] = None,
+    file: changelog.File = None,
+    python: options.BuildPython = None,
+    find_links: options.FindLinks = None,
+    index_url: options.IndexUrl = None,
+    no_index: options.NoIndex = None,
+    format_: options.FormatOption = "text",
+    report_dir: options.ReportDir = None,
+    strict: options.Strict = None,
+    verbose: options.Verbose = False,
+) -> None:
+    """Check that the notes are ready, and that they name every break."""
+    from tftool.cli.output import Output
+    from tftool.cli.progress import show_progress
+    from tftool.cli.settings import configure, override
+    from tftool.release_notes import check
+    from tftool.wheels.targets import Target, parse_target
+
+    parsed = Target("project", target) if _is_project(target) else parse_target(target)
+    config = configure(
+        parsed, strict, find_links=find_links, index_url=index_url, no_index=no_index
+    )
+    config = override(
+        config, notes=override(config.notes, file=file and os.path.relpath(file, parsed.home))
+    )
+    output = Output(format_, report_dir, verbose)
+    with show_progress() as progress:
+        report = check.check(
+            parsed,
+            config,
+            version=changelog.parse(version) if version else None,
+            previous=parse_target(previous) if previous else None,
+            against=against,
+            python=python,
+            progress=progress,
+        )
+    output.finish(report)
+
+
+app.command("list", epilog="Example: tftool notes list --file CHANGELOG.md")(changelog.list_)
+app.command(epilog="Example: tftool notes show --since 2.4.0 --until 2.6.0 --section breaking")(
+    changelog.show
+)

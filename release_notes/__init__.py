@@ -1,0 +1,1 @@
+"""Sources to one model of a release, and that to and from the formats of changelogs."""

@@ -1,0 +1,35 @@
+"""Setting what changed in the wheel against what the notes say."""
+
+from collections.abc import Iterable
+
+from packaging.version import Version
+
+from tftool.release_notes.changelog.document import Changelog, Release
+from tftool.release_notes.changelog.excerpt import between
+from tftool.release_notes.markup import convert
+from tftool.release_notes.mentions import Mentions
+from tftool.release_notes.model import Entry
+
+
+def sections_for(changelog: Changelog, version: Version) -> list[Release]:
+    """A pre-release, a post-release or a local build may go by the notes of its release."""
+    for each in (version, Version(version.public), Version(version.base_version)):
+        if sections := changelog.sections_of(each):
+            return sections
+    return []
+
+
+def mentions_since(
+    changelog: Changelog,
+    previous: Version,
+    version: Version | None,
+    pending: Iterable[Entry] | None,
+) -> Mentions:
+    """With `pending`, what is not released yet counts too."""
+    releases = between(changelog, previous, version)
+    if version and Version(version.base_version) > previous:
+        releases += sections_for(changelog, version)
+    releases += changelog.sections_of(None) if pending is not None else []
+    texts = [convert(n.text, changelog.syntax, "md") for each in releases for n in each.node.walk()]
+    texts += [convert(e.text, e.syntax or changelog.syntax, "md") for e in pending or ()]
+    return Mentions(texts)

@@ -1,0 +1,1 @@
+"""Reading a changelog, and adding to it."""

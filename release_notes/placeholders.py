@@ -1,0 +1,19 @@
+"""What a template leaves for someone to fill in."""
+
+import re
+
+from tftool.release_notes.markup import CODE
+
+# One word, as in <TAB> or <T>, is as often meant.
+_PLACEHOLDER = re.compile(
+    r"(?<![\w\\])<(?:(?i:insert|todo|tbd|fixme|placeholder)\b[^<>]{0,200}"
+    r"|[A-Z]{2,}[ /][^<>a-z]{2,200})>"
+    r"|^\W*(?:TODO|TBD|FIXME|XXX)(?:\W*$|: .*)"
+    r"|\b(?:YYYY|XXXX|20\d\d|20XX)-(?:MM|XX|xx|\?\?)-(?:DD|XX|xx|\?\?)(?=\)?$)"
+)
+
+
+def find_placeholder(text: str) -> str | None:
+    prose = re.sub(r"(?s)<!--.*?(-->|$)", "", CODE.sub("code", text))
+    match = _PLACEHOLDER.search(prose)
+    return match[0] if match else None

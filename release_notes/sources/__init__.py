@@ -1,0 +1,1 @@
+"""Where entries come from: fragments and git."""

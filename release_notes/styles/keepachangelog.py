@@ -1,0 +1,20 @@
+"""Keep a Changelog. It has six sections, so a breaking change is marked within "Changed"."""
+
+from tftool.release_notes.model import Kind
+from tftool.release_notes.styles.style import Style
+
+STYLE = Style(
+    syntax="md",
+    title=lambda notes: f"[{notes.version}] - {notes.date}" if notes.version else "[Unreleased]",
+    sections={
+        Kind.FEATURE: "Added",
+        **dict.fromkeys([Kind.BREAKING, Kind.CHANGE, Kind.CAVEAT, Kind.DOC, Kind.MISC], "Changed"),
+        Kind.DEPRECATION: "Deprecated",
+        Kind.REMOVAL: "Removed",
+        Kind.BUGFIX: "Fixed",
+        Kind.SECURITY: "Security",
+        Kind.CONTRIBUTORS: "Contributors",
+    },
+    marks=("##", "###", "####"),
+    preamble="# Changelog\n",
+)
