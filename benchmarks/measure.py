@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,10 +18,15 @@ DOWNLOADS = Path(__file__).parents[1] / "build/benchmarks"
 ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
 
 
-def timed(*command: str | Path, cache: Path | None = None, codes: tuple[int, ...] = (0,)) -> float:
+def timed(
+    *command: str | Path,
+    cache: Path | None = None,
+    codes: tuple[int, ...] = (0,),
+    cwd: Path = DOWNLOADS,
+) -> float:
     env = ENVIRONMENT | ({"TFTOOL_CACHE_DIR": str(cache)} if cache else {})
     start = time.perf_counter()
-    done = subprocess.run(command, env=env, cwd=DOWNLOADS, capture_output=True, text=True)
+    done = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True)
     seconds = time.perf_counter() - start
     if done.returncode not in codes:
         sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
@@ -54,6 +60,22 @@ def peak_memory(*command: str | Path) -> float:
 def verdict(name: str, value: float, target: float) -> bool:
     print(f"{'ok  ' if value <= target else 'MISS'} {name}: {value:.3f} (at most {target})")
     return value <= target
+
+
+def peer(package: str) -> Path:
+    """The `bin` folder of a venv that has it."""
+    venv = DOWNLOADS / "peers" / package
+    if not venv.exists():
+        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+        subprocess.run([venv / "bin/pip", "install", "-qq", package], check=True)
+    return venv / "bin"
+
+
+def unpacked(wheel: Path, folder: Path) -> Path:
+    """Its Python files, for the peers that cannot read a wheel."""
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder, [n for n in archive.namelist() if n.endswith((".py", ".pyi"))])
+    return folder
 
 
 def tensorflow(version: str) -> Path:

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measure import DOWNLOADS, TFTOOL, medians, peak_memory, tensorflow, timed, verdict
+from releases import diff, notes
 
 ADD = "import tensorflow as tf; assert tf.add([1, 2, 3, 4], [5, 6, 7, 8]).shape == (4,)"
 KERAS = "import tensorflow as tf; assert 'keras' in tf.keras.__name__"
@@ -151,7 +152,9 @@ def scaling(scratch: Path) -> list[bool]:
 
 
 def main() -> None:
-    benchmarks = {each.__name__: each for each in (smoke, fork, start_up, audit, scaling)}
+    benchmarks = {
+        each.__name__: each for each in (smoke, fork, start_up, audit, scaling, diff, notes)
+    }
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"There is no {', '.join(unknown)}. Choose from: {', '.join(benchmarks)}")
     DOWNLOADS.mkdir(parents=True, exist_ok=True)

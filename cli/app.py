@@ -1,6 +1,7 @@
 """The `tftool` command. Each command imports what it needs itself, to keep start-up short."""
 
 import errno
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -45,6 +46,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports and parsers make many objects and little garbage
     for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signum != signal.SIGHUP or signal.getsignal(signum) != signal.SIG_IGN:  # nohup
             signal.signal(signum, _interrupt)
@@ -56,6 +58,8 @@ def main() -> None:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         hint = "Free some space: `tftool cache prune` may help." if full else ""
         _exit(MachineError(str(error), hint))
+    finally:
+        gc.freeze()  # or the interpreter looks for garbage on its way out
 
 
 def _interrupt(signum: int, frame: object) -> None:

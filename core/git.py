@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,21 +16,17 @@ class Git:
     folder: Path
 
     def ask(self, *arguments: str, input: str = "") -> str:
-        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
-            stdin.write(input.encode())
-            stdin.seek(0)
-            # In English, and without a flush for each record, which is slow.
-            env = {**os.environ, "LC_ALL": "C", "GIT_FLUSH": "0"}
-            command = ["git", "-c", "log.showSignature=false", *arguments]
-            with process.Child(
-                command, cwd=self.folder, env=env, stdin=stdin.fileno(), stderr=stderr.fileno()
-            ) as child:
-                output = b"".join(child.output())
-                if child.wait() == 0:
-                    return output.decode(errors="replace")
-            stderr.seek(0)
-            complaint = stderr.read().decode(errors="replace").strip()
-        raise MachineError(f"git {arguments[0]} failed: {complaint}")
+        return b"".join(self._stream(arguments, input)).decode(errors="replace")
+
+    def records(self, *arguments: str, input: str = "") -> Iterator[str]:
+        """Those that end in NUL, as they come, so that git and its reader work side by side."""
+        pending: list[bytes] = []
+        for chunk in self._stream(arguments, input):
+            whole, end, rest = chunk.rpartition(b"\0")
+            if end:
+                yield from b"".join([*pending, whole]).decode(errors="replace").split("\0")
+                pending.clear()
+            pending.append(rest)
 
     def maybe(self, *arguments: str) -> str:
         """Nothing where there is no git, no repository or no answer."""
@@ -37,3 +34,19 @@ class Git:
             return self.ask(*arguments).removesuffix("\n") if shutil.which("git") else ""
         except MachineError:
             return ""
+
+    def _stream(self, arguments: Sequence[str], input: str) -> Iterator[bytes]:
+        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
+            stdin.write(input.encode())
+            stdin.seek(0)
+            env = {**os.environ, "GIT_FLUSH": "0"}  # a flush for each record is slow
+            command = ["git", "-c", "log.showSignature=false", *arguments]
+            with process.Child(
+                command, cwd=self.folder, env=env, stdin=stdin.fileno(), stderr=stderr.fileno()
+            ) as child:
+                yield from child.output()
+                if child.wait() == 0:
+                    return
+            stderr.seek(0)
+            complaint = stderr.read().decode(errors="replace").strip()
+        raise MachineError(f"git {arguments[0]} failed: {complaint}")

@@ -162,7 +162,7 @@ def _branch(project: Project, fragments: Fragments, against: str) -> Result:
     found += [
         f"commit {each.hash[:7]}"
         for each in (repository.commits([tip]) if project.config.git else ())
-        if declares_note(each.message) or any(entries_in(each.hash, each.message, each.is_merge))
+        if declares_note(each.message) or entries_in(each.hash, each.message, each.is_merge)
     ]
     if found:
         return Result("notes.branch", against, Status.PASS, f"The branch's note is in {found[0]}.")

@@ -84,12 +84,10 @@ def _add_history(
             pending.entries or changelog.sections_of(version) or changelog.sections_of(None)
         )
         added = pool.submit(repository.fragments_added, released) if may_have_fragments else None
-        commits = repository.commits(released)
-        noted = [
-            entry
-            for each in commits
-            for entry in entries_in(each.hash, each.message, each.is_merge)
-        ]
+        notes = {c: entries_in(c.hash, c.message, c.is_merge) for c in repository.commits(released)}
+        reverted = repository.reverted(list(notes))
+        commits = [commit for commit in reversed(notes) if commit.hash not in reverted]
+        noted = [entry for commit in commits for entry in notes[commit]]
         pending.contributors = contributors(repository, commits)
         noted = (
             _without_fragments(noted, pending.entries, added.result(), repository)

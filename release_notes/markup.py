@@ -15,6 +15,7 @@ CODE = re.compile(f"{_FENCE}|{_SPAN}", re.MULTILINE)
 CODE_OR_LINK = re.compile(f"{_FENCE}|{_SPAN}|{_LINK}", re.MULTILINE)
 
 _SPECIAL = re.compile(r"[<\[\]*|\\`]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+#>=~]|(?<=^\d)[.)]")
+_MAY_BE_SPECIAL = re.compile(r"[<\[\]*|\\`&_]")
 _SPAN_OR_SPECIAL = re.compile(f"{_SPAN}|{_SPECIAL.pattern}")
 _RST_INLINE = re.compile(
     r"``(?P<code>[^`]{1,1000})``"
@@ -31,7 +32,7 @@ _RST_BLOCK = re.compile(
 
 def escape(text: str) -> str:
     """Plain text, such as a commit's subject, as Markdown. Code spans stay code spans."""
-    if not _SPECIAL.search(text):
+    if text[:1].isalpha() and not _MAY_BE_SPECIAL.search(text):
         return text
     return _SPAN_OR_SPECIAL.sub(lambda match: match[0] if match["ticks"] else "\\" + match[0], text)
 

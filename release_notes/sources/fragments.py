@@ -116,7 +116,8 @@ def _files(project: Project) -> Iterator[tuple[Path, tuple[str, ...]]]:
 
 
 def _in_issue_order(name: str) -> tuple[bool, str]:
-    return name[0] == "+", re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
+    stem = re.sub(r"\.(md|rst|txt)$", "", name)
+    return name[0] == "+", re.sub(r"\d+", lambda digits: digits[0].zfill(12), stem)
 
 
 def _read(project: Project, path: Path, component: tuple[str, ...]) -> Entry:

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -74,50 +74,41 @@ class Repository:
         found = self.git.maybe("log", "--format=%H", f"-S{text}", "--", str(file.resolve())).split()
         return found[-1] if found else ""
 
-    def commits(self, released: Sequence[str]) -> list[Commit]:
-        """The oldest first, without those of `released` and without reverted pairs."""
-        if self.is_shallow and self._log(released, "--max-parents=0", "--format=%H", paths=()):
+    def commits(self, released: Sequence[str]) -> Iterator[Commit]:
+        """The newest first, without those of `released`."""
+        if self.is_shallow and any(self._log(released, "--max-parents=0", "--format=%H", paths=())):
             raise MachineError(
                 "This is a shallow clone, and its history ends before the last release.",
                 f"{FETCH_ALL} For fragments alone, pass --no-git.",
             )
-        paths = self.project.config.paths
-        fields = self._log(
-            released, "-z", "--format=%H%x00%P%x00%aN%x00%aE%x00%B", paths=paths
-        ).split("\0")
-        commits = list(map(Commit._make, zip(*[iter(fields)] * len(Commit._fields), strict=False)))
-        cancelled = self._cancelled(commits)
-        return [commit for commit in reversed(commits) if commit.hash not in cancelled]
+        layout = "--format=%H%x00%P%x00%aN%x00%aE%x00%B"
+        fields = self._log(released, layout, paths=self.project.config.paths)
+        return map(Commit._make, zip(*[fields] * len(Commit._fields), strict=True))
 
     def fragments_added(self, released: Sequence[str]) -> dict[str, list[str]]:
         """The names of the files that each commit added to the folders of fragments."""
         folders = [str(folder.resolve()) for folder in self.project.fragment_folders.values()]
-        options = ("-z", "--diff-filter=A", "--find-renames", "--name-only", "--format=%x01%H")
+        options = ("--diff-filter=A", "--find-renames", "--name-only", "--format=%x01%H")
         inside = [each for each in folders if Path(each).is_relative_to(self.root)]
-        records = self._log(released, *options, paths=inside).split("\x01")[1:] if inside else []
-        split = (record.replace("\0\n", "\0").strip("\0").split("\0") for record in records)
-        return {commit: paths for commit, *paths in split}
+        added: dict[str, list[str]] = {}
+        for record in self._log(released, *options, paths=inside) if inside else ():
+            if record.startswith("\x01"):
+                paths = added[record[1:]] = []
+            else:
+                paths.append(record.removeprefix("\n"))
+        return added
 
     @property
     def root(self) -> Path:
         return Path(self.git.maybe("rev-parse", "--show-toplevel"))
 
-    def _log(self, released: Sequence[str], *options: str, paths: Sequence[str]) -> str:
+    def _log(self, released: Sequence[str], *options: str, paths: Sequence[str]) -> Iterator[str]:
         revisions = "".join(["HEAD\n", *(f"^{each}\n" for each in released)])
-        return self.git.ask(
-            "log",
-            "--stdin",
-            "--encoding=UTF-8",
-            "--no-follow",
-            "--no-color",
-            *options,
-            "--",
-            *paths,
-            input=revisions,
-        )
+        fixed = ("-z", "--stdin", "--encoding=UTF-8", "--no-follow", "--no-color")
+        return self.git.records("log", *fixed, *options, "--", *paths, input=revisions)
 
-    def _cancelled(self, commits: list[Commit]) -> set[str]:
-        """From the newest, so that reverting a revert brings the first commit back."""
+    def reverted(self, commits: list[Commit]) -> set[str]:
+        """Reverts and what they undo. Reverting a revert brings the first commit back."""
         reverts = [
             (n, each)
             for n, each in enumerate(commits)

@@ -1,7 +1,7 @@
 """The notes in a commit's message."""
 
 import re
-from collections.abc import Iterator
+from functools import cache
 
 from tftool.release_notes.markup import escape
 from tftool.release_notes.model import Entry, Kind
@@ -20,6 +20,7 @@ _NOTHING = re.compile(r"(n/?a|none|no|-)?\.?", re.IGNORECASE)
 _CLOSES = re.compile(
     r"^(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)", re.IGNORECASE | re.MULTILINE
 )
+_REVERT = re.compile(r'Revert "([A-Za-z]+)(.*?: .*?)(?: \(#\d+\))?"( \(#\d+\)|)')
 _PULL_REQUEST = re.compile(r" \(#(\d+)\)$")
 _KINDS = {
     **dict.fromkeys(["feat", "feature", "new"], Kind.FEATURE),
@@ -31,36 +32,48 @@ _KINDS = {
 }
 
 
-def entries_in(commit: str, message: str, is_merge: bool = False) -> Iterator[Entry]:
+def entries_in(commit: str, message: str, is_merge: bool = False) -> list[Entry]:
     """An explicit note replaces the subject. Only a break is noted in spite of `RELNOTES=n/a`."""
     subject, _, body = message.partition("\n")
+    if (undone := _REVERT.match(subject)) and undone[1].lower() in _KINDS:
+        subject = f"revert{undone[2]}{undone[3]}"
     conventional = None if is_merge else _SUBJECT.match(subject)
     type, scope, bang, summary = conventional.groups() if conventional else ("", "", "", subject)
     notes = _NOTE.findall(message) if declares_note(message) else []
     breaks = _BREAKING.findall(body) if "BREAKING" in body else []
     kind = Kind.BREAKING if bang or breaks else _KINDS.get(type.lower())
     if not (kind or notes):
-        return
+        return []
     issues = _CLOSES.findall(body) if "#" in body else []
     if summary[-1:] == ")" and (request := _PULL_REQUEST.search(summary)):
         summary, issues = summary[: request.start()], [request[1], *issues]
+    component = _component(scope)
+    issues_once = tuple(dict.fromkeys(issues) if issues[1:] else issues)
+    if kind and not (notes or breaks):
+        texts = [(kind, f"Reverted: {summary}" if type.lower() == "revert" else summary)]
+    else:
+        texts = _explicit(kind, summary, notes, breaks)
+    return [Entry(k, _plain(text), "md", component, issues_once, (commit,)) for k, text in texts]
+
+
+def _explicit(
+    kind: Kind | None, summary: str, notes: list[tuple[str, str]], breaks: list[str]
+) -> list[tuple[Kind, str]]:
     texts = [
-        (
-            Kind.BREAKING
-            if kind is Kind.BREAKING
-            else _KINDS.get(tag.lower()) or kind or Kind.CHANGE,
-            text,
-        )
+        (kind if kind is Kind.BREAKING else _KINDS.get(tag.lower()) or kind or Kind.CHANGE, text)
         for tag, text in notes
         if not _NOTHING.fullmatch(text.strip())
     ]
-    if kind and not texts and (kind is Kind.BREAKING or not notes):
-        texts = [(kind, f"Reverted: {summary}" if type.lower() == "revert" else summary)]
-    if details := [text for text in breaks if text.strip() != summary]:
-        texts[0] = Kind.BREAKING, " ".join([texts[0][1].rstrip(". ") + ".", *details])
-    component = tuple(filter(None, map(str.strip, scope.split("/")))) if scope else ()
-    for each, text in texts:
-        yield Entry(each, _plain(text), "md", component, tuple(dict.fromkeys(issues)), (commit,))
+    if kind is not Kind.BREAKING:
+        return texts
+    lead = texts[0][1] if texts else summary
+    details = [text for text in breaks if text.strip() != lead]
+    return [(kind, " ".join([lead.rstrip(". ") + ".", *details]) if details else lead), *texts[1:]]
+
+
+@cache
+def _component(scope: str | None) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, (scope or "").split("/"))))
 
 
 def declares_note(message: str) -> bool:

@@ -26,7 +26,7 @@ def follow(changelog: Changelog, name: str) -> Style:
     releases = sorted(
         changelog.numbered, key=lambda each: each.title.order or _NO_VERSION, reverse=True
     )
-    own = [each for each in releases if each.title.product == name.casefold()]
+    own = [each for each in releases if name and each.title.product == name.casefold()]
     releases = own if len(own) * 4 > len(releases) else releases
     if not releases:
         return fit(rst.STYLE if changelog.syntax == "rst" else keepachangelog.STYLE, changelog)

@@ -1,0 +1,115 @@
+import pytest
+
+from support.wheels import make_wheel
+from tftool.release_notes.mentions import Mentions
+from tftool.results import Result, Status
+from tftool.wheels.compare.change import Change
+
+OLD = {
+    "demo/__init__.py": "from .old import Thing\ndef escape(): ...",
+    "demo/old.py": "class Thing: ...",
+}
+
+
+@pytest.fixture
+def pair(repo):
+    old = make_wheel(repo.folder / "tmp", OLD, entry_points="[console_scripts]\nrun = demo:escape")
+    return make_wheel(repo.folder / "tmp", version="1.1.0"), "--previous", str(old)
+
+
+@pytest.mark.parametrize(
+    ("text", "failed"),
+    [
+        (None, "notes.section"),
+        ("## 1.0\n\n- Old.\n", "notes.section"),
+        ("## 1.1.0\n\n### Added\n", "notes.section"),
+        ("## 1.1.0\n\n<INSERT SMALL BLURB>\n", "notes.placeholder"),
+        ("## 1.1.0\n\n* <DOCUMENT BREAKING\n  CHANGES HERE>\n", "notes.placeholder"),
+        ("## 1.1.0\n\n- TODO\n", "notes.placeholder"),
+        ("## 1.1\n\n- Press <TAB>, or `<INSERT X>`.\n\n## 1.0\n\n<INSERT X>\n", None),
+    ],
+)
+def test_the_section(repo, text, failed):
+    repo.write({"CHANGELOG.md": text} if text else {})
+    assert [id for id, _ in repo.check().failed] == [failed] * bool(failed)
+
+
+def test_a_fragment_left_behind_warns(repo):
+    repo.write({"CHANGELOG.md": "## 1.1.0\n\n- A.\n", "changelog.d/1.feature.md": "B."})
+    assert list(repo.check().having("warn")) == [("notes.pending", "CHANGELOG.md")]
+
+
+def test_breaks_must_be_named_in_a_release_since_the_previous_one(repo, pair):
+    repo.write(
+        {
+            "CHANGELOG.md": (
+                "## 1.1.0\n\n- We escape more.\n\n## 1.0.5\n\n- `demo.old` went.\n\n## "
+                "1.0\n\n- Added `escape`.\n"
+            )
+        }
+    )
+    assert set(repo.check(*pair).failed) == {("notes.break", "demo.escape"), ("notes.break", "run")}
+
+
+def test_a_waiver_may_name_either_check(repo, pair):
+    waivers = (
+        "[[waive]]\nid = 'diff.removed'\nreason = 'A'\n[[waive]]\nid = "
+        "'notes.break'\nsubject = 'run'\nreason = 'B'"
+    )
+    repo.write({"CHANGELOG.md": "## 1.1.0\n\n- A.\n", "tftool.toml": waivers})
+    run = repo.check(*pair, "--strict")
+    assert (run.code, len(run.having("waived"))) == (0, 4)
+
+
+@pytest.mark.parametrize("style", ["keepachangelog", "rst", "tensorflow"])
+def test_drafted_entries_satisfy_the_check(repo, pair, style):
+    repo.write({"changelog.d/1.removal.md": "No more `escape`."})
+    assert repo.build(*pair, "--style", style).code == 0
+    assert repo.check(*pair).failed == {}
+    assert "demo.escape" not in repo.tftool("notes", "show").stdout
+    assert "up to date" in repo.build(*pair).stderr
+
+
+@pytest.mark.parametrize(
+    ("id", "name", "text", "is_named"),
+    [
+        ("diff.removed", "tensorflow.estimator", "Removed tf.estimator.", True),
+        ("diff.removed", "keras.layers.Conv2D", "Conv2D is gone", True),
+        ("diff.removed", "demo.load", "No load() now", True),
+        ("diff.removed", "demo.load", "Faster load times", False),
+        ("diff.removed", "demo.load", "Use `json.load` or `load_all`", False),
+        ("diff.removed", "demo.load", "<!-- `load` -->", False),
+        ("diff.script", "run", "The run command is gone", True),
+        ("diff.script", "run", "Tests run faster", False),
+        ("diff.script", "to-pb", "Added `to-pb-2`", False),
+        ("diff.python", "3.8", "Dropped Python 3.7 and 3.8.", True),
+        ("diff.python", "3.1", "Added Python 3.12", False),
+        ("diff.python", "3.8", "Needs numpy 3.8", False),
+    ],
+)
+def test_what_counts_as_naming(id, name, text, is_named):
+    assert Mentions([text]).cover(Change(Result(id, name, Status.FAIL), (name,))) is is_named
+
+
+@pytest.mark.parametrize(
+    ("message", "files", "status"),
+    [
+        ("Work", {}, "fail"),
+        ("chore: work", {"changelog.d/README.md": "How."}, "fail"),
+        ("Work", {"CHANGELOG.md": "# Log\n"}, "fail"),
+        ("Work", {"changelog.d/2.feature.md": "B."}, "pass"),
+        ("Work", {"CHANGELOG.md": "# Log\n\n- A.\n- B.\n"}, "pass"),
+        ("fix: work", {}, "pass"),
+        ("Work\n\nRELNOTES=n/a", {}, "pass"),
+    ],
+)
+def test_a_branch_needs_a_note_of_its_own(repo, message, files, status):
+    repo.commit("feat: base", {"changelog.d/1.feature.md": "A.", "CHANGELOG.md": "# Log\n\n- A.\n"})
+    repo.git("checkout", "-qb", "topic")
+    repo.commit(message, {"code.py": ""} | files)
+    run = repo.check("--against", "main")
+    assert (run.result("notes.branch")["status"], run.code) == (status, status == "fail")
+
+
+def test_an_unknown_ref_is_wrong_usage(repo):
+    assert repo.check("--against", "--all").code == 2

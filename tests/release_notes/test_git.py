@@ -1,0 +1,155 @@
+import pytest
+
+from tftool.release_notes.links import web_address
+from tftool.release_notes.sources.messages import entries_in
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("feat(a/b): fly (#3)\n\nFixes #4", [("feature", "fly", ("a", "b"), ("3", "4"))]),
+        ("refactor!: drop x", [("breaking", "drop x", (), ())]),
+        (
+            "fix: y\n\nBREAKING CHANGE: x is\ngone\nSigned-off-by: a",
+            [("breaking", "y. x is gone", (), ())],
+        ),
+        (
+            "Tidy\n\nRELNOTES=It is\n  fast.\nPiperOrigin-RevId: 1",
+            [("change", "It is fast.", (), ())],
+        ),
+        ("fix: x\r\n\r\nrelease-note: No crash.\r\n", [("bugfix", "No crash.", (), ())]),
+        ("x\n\nRELNOTES[INC]: Gone.", [("breaking", "Gone.", (), ())]),
+        ("fix: <b>*a*</b> `<i>`", [("bugfix", r"\<b>\*a\*\</b> `<i>`", (), ())]),
+        ("feat: x\n\nRELNOTES=n/a", []),
+        ("chore: x", []),
+        ("Fix the thing", []),
+    ],
+)
+def test_messages(message, expected):
+    assert [(e.kind, e.text, e.component, e.issues) for e in entries_in("0", message)] == expected
+
+
+def test_a_newer_tag_on_a_backport_branch_is_not_the_start(repo):
+    repo.commit("feat: ancient")
+    repo.git("tag", "v0.9.0")
+    repo.commit("feat: released")
+    repo.git("tag", "v1.0.0")
+    repo.commit("feat: fresh")
+    repo.git("checkout", "-qb", "backport", "v0.9.0")
+    repo.commit("fix: backported")
+    repo.git("tag", "-am", "Backport", "v0.9.1")
+    repo.git("checkout", "-q", "main")
+    words = ("ancient", "released", "fresh", "backported")
+    assert [word for word in words if word in repo.draft()] == ["fresh"]
+    assert "released" in repo.draft("--since", "v0.9.0")
+
+
+def test_without_tags_the_last_notes_mark_the_start(repo):
+    repo.commit("feat: old", {"CHANGELOG.md": "## 1.0.0\n\n- Something.\n"})
+    repo.commit("feat: fresh")
+    assert ("old" in repo.draft(), "fresh" in repo.draft()) == (False, True)
+
+
+def test_a_monorepo(repo):
+    repo.commit("feat: old", {"a/1": ""})
+    repo.git("tag", "demo-v1.0.0")
+    repo.commit("feat: ours", {"a/2": ""})
+    repo.commit("feat: theirs", {"b/1": ""})
+    repo.git("tag", "other-v1.0.5")
+    draft = repo.draft("--path", "a")
+    assert [word for word in ("old", "ours", "theirs") if word in draft] == ["ours"]
+
+
+def test_reverted_pairs_cancel(repo):
+    repo.git("revert", "--no-edit", repo.commit("feat: undone", {"a": ""}))
+    repo.git("revert", "--no-edit", repo.commit("feat: redone", {"b": ""}))
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.commit("feat: squashed (#1)")
+    repo.commit('Revert "feat: squashed (#1)" (#2)')
+    repo.git("checkout", "-qb", "topic")
+    repo.commit("feat: merged", {"c": ""})
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "--no-ff", "--no-edit", "topic")
+    repo.git("revert", "--no-edit", "-m1", "HEAD")
+    draft = repo.draft()
+    assert [word for word in ("undone", "redone", "squashed", "merged") if word in draft] == [
+        "redone"
+    ]
+
+
+def test_reverting_what_was_released_is_a_note(repo):
+    commit = repo.commit("feat: shipped", {"a": ""})
+    repo.git("tag", "1.0.0")
+    repo.git("revert", "--no-edit", commit)
+    assert "- Reverted: shipped" in repo.draft()
+
+
+def test_a_change_with_a_fragment_and_a_commit_appears_once_in_every_build(repo):
+    repo.commit("feat: with its file", {"changelog.d/+a.feature.md": "First."})
+    repo.commit("fix!: by its issue (#5)")
+    repo.write({"changelog.d/5.bugfix.md": "Second."})
+    repo.build()
+    once = repo.read()
+    assert [line.split(" (")[0] for line in once.splitlines() if line[:2] == "- "] == [
+        "- First.",
+        "- **Breaking:** Second.",
+    ]
+    repo.commit("Release")
+    repo.git("tag", "v1.1.0")
+    assert (repo.build().code, repo.read()) == (0, once)
+
+
+def test_a_reworded_entry_does_not_come_back(repo):
+    repo.commit("feat: terse")
+    repo.build()
+    repo.write({"CHANGELOG.md": repo.read().replace("terse", "Eloquent.")})
+    repo.build()
+    assert "terse" not in repo.read()
+
+
+def test_contributors(repo):
+    repo.write({".mailmap": "Author Two <two@example.com> <old@example.com>\n"})
+    repo.commit(
+        "feat: a\n\nCo-authored-by: 2nd <old@example.com>\nco-authored-by: <i>Three "
+        "<3@example.com>\nCo-Authored-By: Four* <4@example.com>"
+    )
+    repo.commit("fix: b", author="one <ONE@example.com>")
+    repo.commit("fix: c", author="dependabot[bot] <1@example.com>")
+    assert repo.draft().endswith("contributions from Author One, Author Two, Four\\*.\n")
+
+
+def test_a_shallow_clone_is_refused_only_if_it_lacks_the_range(repo, tmp_path):
+    repo.commit("feat: a")
+    repo.git("tag", "v1.0.0")
+    repo.commit("feat: b")
+    for depth in "12":
+        repo.git("clone", "-q", "--depth", depth, tmp_path.as_uri(), f"tmp/{depth}")
+    run = repo.build("tmp/1")
+    assert (run.code, "shallow clone" in run.stderr, "--unshallow" in run.stderr) == (3, True, True)
+    assert repo.build("tmp/1", "--no-git").code == repo.build("tmp/2").code == 0
+
+
+def test_a_released_version_takes_no_more_notes(repo):
+    repo.git("tag", "v1.1.0")
+    repo.commit("feat: later")
+    run = repo.build()
+    assert (run.code, "1.1.0 to 1.2.0" in run.stderr) == (2, True)
+    assert repo.draft().startswith("## [Unreleased]")
+
+
+def test_links_come_from_the_remote_without_its_login(repo):
+    repo.git("remote", "add", "origin", "https://me:secret@example.com/a/b.git")
+    commit = repo.commit("fix: CVE-2024-1234 and #8, not `#9`")
+    assert (
+        "- [CVE-2024-1234](https://www.cve.org/CVERecord?id=CVE-2024-1234) and "
+        "[#8](https://example.com/a/b/issues/8), not `#9` "
+        f"([{commit[:7]}](https://example.com/a/b/commit/{commit}))\n"
+    ) in repo.draft()
+
+
+@pytest.mark.parametrize(
+    "remote",
+    ["git@example.com:a/b.git", "ssh://git@example.com:22/a/b", "https://example.com/a/b/issues"],
+)
+def test_remotes(remote):
+    assert web_address(remote) == "https://example.com/a/b"

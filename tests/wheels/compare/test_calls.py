@@ -1,0 +1,122 @@
+"""Which changes to parameters and classes are breaks."""
+
+import inspect
+from itertools import combinations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tftool.wheels.compare.api.signatures import compare_signatures, signature_of
+from tftool.wheels.compare.api.skeleton import parse_skeleton
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("a, b", "a", "fail Calls break: `b` was removed."),
+        ("a, b", "a, c", "fail Calls break: `b` is now `c`"),
+        ("a, name=0", "a, pad=0, name=0", "fail Calls break: `name` moved from position 2 to 3"),
+        ("a=1", "a", "fail Calls break: `a` is now required."),
+        ("a", "a, *, b", "fail Calls break: `b` is new and required"),
+        ("a", "*, a", "fail Calls break: `a` is now keyword-only."),
+        ("a", "a, /", "fail Calls break: `a` is now positional-only."),
+        ("a, **kw", "a", "fail Calls break: `**kwargs` was removed."),
+        ("*, a=1", "**kw", "warn Calls may break: `a` was removed."),
+        ("*args, **kw", "a, b=1", "warn Calls may break"),
+        ("a, /", "b, /", None),
+        ("*, a, b", "*, b, a", None),
+        ("a", "a=1, b=2, *args, c=3, **kw", None),
+        ("a, _cache=0", "a", None),
+    ],
+)
+def test_parameters(changes, old, new, expected):
+    found = changes(f"def f({old}): ...", f"def f({new}): ...")
+    assert found["demo.f"].startswith(expected) if expected else found == {}
+
+
+def test_a_wrapped_function_is_compared_by_its_keywords(changes):
+    source = "def _op({}): ...\nOp = export('Op')(to_raw_op(_op))\n__all__ = ['Op']"
+    assert changes(source.format("a, name=0"), source.format("a, b=0, name=0")) == {}
+    assert changes(source.format("a, b"), source.format("a"))["demo.Op"].startswith("warn")
+
+
+def test_a_new_decorator_may_keep_old_calls_working(changes):
+    assert changes("def f(a): ...", "@renamed('a', 'b')\ndef f(b): ...")["demo.f"].startswith(
+        "warn"
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("class A:\n def m(self): ...", "class A: ...", {"demo.A.m": "fail"}),
+        ("class A:\n def m(self): ...", "class _B:\n def m(self): ...\nclass A(_B): ...", {}),
+        ("class _B:\n def m(self): ...\nclass A(_B): ...", "class A: ...", {"demo.A.m": "fail"}),
+        (
+            "class Base:\n def m(s): ...\nclass A(Base): ...",
+            "class Base: ...\nclass A(Base): ...",
+            {"demo.Base.m": "fail"},
+        ),
+        ("class A(dict):\n def get(self): ...", "class A(dict): ...", {}),
+        ("class A(dict):\n def m(self): ...", "class A(dict): ...", {"demo.A.m": "fail"}),
+        ("class A(x.B):\n def m(self): ...", "class A(x.B): ...", {"demo.A.m": "warn"}),
+        (
+            "class A:\n @property\n def p(self): ...",
+            "class A:\n def __init__(self):\n  self.p = 1",
+            {},
+        ),
+        (
+            "class A:\n @property\n def p(self): ...",
+            "class A:\n def p(self): ...",
+            {"demo.A.p": "fail"},
+        ),
+        ("class A:\n def m(self, a): ...", "class A:\n @staticmethod\n def m(a): ...", {}),
+        ("class A:\n def __len__(self): ...", "class A: ...", {"demo.A.__len__": "fail"}),
+        ("class A: ...", "class A:\n def __init__(self, a): ...", {"demo.A": "fail"}),
+        (
+            "@dataclass\nclass A:\n a: int",
+            "@dataclass\nclass A:\n a: int\n b: int",
+            {"demo.A": "fail"},
+        ),
+        (
+            "@dataclass\nclass A:\n a: int",
+            "@dataclass\nclass A:\n a: int\n b: int = field(default=1)",
+            {},
+        ),
+        ("def f(): ...", "async def f(): ...", {"demo.f": "fail"}),
+        ("def f(a): ...", "class f:\n def __init__(self, a): ...", {}),
+        ("@click.command()\ndef f(a): ...", "@click.command()\ndef f(a, b): ...", {}),
+    ],
+)
+def test_classes_and_kinds(changes, old, new, expected):
+    assert {subject: text[:4] for subject, text in changes(old, new).items()} == expected
+
+
+@st.composite
+def parameter_lists(draw):
+    names = draw(st.lists(st.sampled_from("abc"), unique=True))
+    slash, star, optional = (draw(st.integers(0, len(names))) for _ in range(3))
+    parts = [name + "=0" * (index >= optional) for index, name in enumerate(names)]
+    slash = min(slash, star)
+    rest = ["*", *parts[star:]] if parts[star:] else []
+    return ", ".join([*parts[:slash], *["/"] * bool(slash), *parts[slash:star], *rest])
+
+
+@given(parameter_lists(), parameter_lists())
+def test_no_call_that_python_would_now_refuse_is_missed(old, new):
+    def accepts(parameters, count, names):
+        try:
+            inspect.signature(eval(f"lambda {parameters}: 0")).bind(
+                *[0] * count, **dict.fromkeys(names)
+            )
+        except TypeError:
+            return False
+        return True
+
+    calls = [(n, names) for n in range(4) for k in range(4) for names in combinations("abc", k)]
+    is_broken = any(accepts(old, *call) and not accepts(new, *call) for call in calls)
+    was, now = (signature_of(parse_skeleton(f"def f({p}): ...").body[0], False) for p in (old, new))
+    faults = list(compare_signatures(was, now))
+    assert not is_broken or any(fault.is_certain for fault in faults)
+    assert old != new or not faults
