@@ -6,7 +6,9 @@ from tftool.text import printable
 
 
 def say(text: str) -> None:
-    escape_what_cannot_be_encoded()
+    """A file or a pipe gets UTF-8, whatever the locale."""
+    encoding = None if sys.stdout.isatty() else "utf-8"
+    sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     print(printable(text))
 
 

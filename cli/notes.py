@@ -13,7 +13,7 @@ from tftool.errors import UsageError
 
 if TYPE_CHECKING:
     from tftool.config import Config
-    from tftool.release_notes.build import Request
+    from tftool.release_notes.build import Draft, Request
     from tftool.release_notes.project import Project
 
 app = typer.Typer(no_args_is_help=True, help="Write, compile, check and query release notes.")
@@ -109,7 +109,6 @@ def build(
     from tftool.config import load_config
     from tftool.release_notes.build import Request, compile_notes
     from tftool.release_notes.project import load_project
-    from tftool.text import plural
 
     home = Path(target) if _is_project(target) else Path()
     config = load_config(home)
@@ -135,19 +134,20 @@ def build(
         say(compiled.section.rstrip("\r\n"))
     else:
         compiled.save()
-        did = (
-            "is up to date"
-            if compiled.after == compiled.before
-            else f"gained {plural(compiled.added, 'note')}"
-        )
-        removed = (
-            f", and {plural(len(compiled.fragments), 'fragment')} went"
-            if compiled.fragments
-            else ""
-        )
-        remark(f"{compiled.file} {did}{removed}.")
+        remark(_summary(compiled))
     if compiled.bump:
         remark(str(compiled.bump))
+
+
+def _summary(draft: "Draft") -> str:
+    from tftool.text import plural
+
+    if draft.after == draft.before:
+        text = f"{draft.file} is up to date."
+    else:
+        notes = f", with {plural(draft.added, 'new note')}" if draft.added else ""
+        text = f"{'Updated' if draft.before else 'Created'} {draft.file}{notes}."
+    return text + f" Deleted {plural(len(draft.fragments), 'fragment')}." * bool(draft.fragments)
 
 
 def _is_project(target: str) -> bool:

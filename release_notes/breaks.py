@@ -1,14 +1,15 @@
 """Setting what changed in the wheel against what the notes say."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from packaging.version import Version
 
 from tftool.release_notes.changelog.document import Changelog, Release
 from tftool.release_notes.changelog.excerpt import between
+from tftool.release_notes.changelog.outline import Node
 from tftool.release_notes.markup import convert
 from tftool.release_notes.mentions import Mentions
-from tftool.release_notes.model import Entry
+from tftool.release_notes.model import Entry, Kind, is_of_kind
 
 
 def sections_for(changelog: Changelog, version: Version) -> list[Release]:
@@ -30,6 +31,19 @@ def mentions_since(
     if version and Version(version.base_version) > previous:
         releases += sections_for(changelog, version)
     releases += changelog.sections_of(None) if pending is not None else []
-    texts = [convert(n.text, changelog.syntax, "md") for each in releases for n in each.node.walk()]
-    texts += [convert(e.text, e.syntax or changelog.syntax, "md") for e in pending or ()]
+    texts = [
+        convert(text, changelog.syntax, "md") for each in releases for text in _texts(each.node)
+    ]
+    texts += [
+        f"{e.kind} {convert(e.text, e.syntax or changelog.syntax, 'md')}" for e in pending or ()
+    ]
     return Mentions(texts)
+
+
+def _texts(parent: Node, section: str = "") -> Iterator[str]:
+    for node in parent.children:
+        # A parent such as `tf.keras.Model` is the subject of the entries under it.
+        yield " ".join(
+            [section, node.text, *(each.text for each in node.children if not node.label)]
+        )
+        yield from _texts(node, "breaking" if is_of_kind(node.label, Kind.BREAKING) else section)

@@ -23,7 +23,7 @@ from tftool.release_notes.gather import Pending, gather, not_yet_written
 from tftool.release_notes.markup import escape
 from tftool.release_notes.model import Entry, Kind, Notes
 from tftool.release_notes.project import Project
-from tftool.release_notes.styles.choose import Pen, choose_pen
+from tftool.release_notes.styles.choose import NO_CHANGES, Pen, choose_pen
 from tftool.results import Status
 
 if TYPE_CHECKING:
@@ -106,11 +106,16 @@ def compile_notes(project: Project, request: Request) -> Draft:
     if entries or (version and not own):
         after, section = _write(project, changelog, pen, notes, version, sections)
     warnings = [*project.warnings, *(f"{p.subject}: {p.message}" for p in pending.problems)]
+    warnings += [
+        f"The section {each.title.text!r} is not released yet, and keeps its entries."
+        for each in changelog.numbered[:1]
+        if each.title.is_unreleased and each is not own
+    ]
     if version and bump and not bump.is_met_by(version):
         warnings.append(f"{version} is a smaller step than the changes call for.")
     if version and not (entries or own or (unreleased and unreleased[0].node.children)):
         warnings.append("No fragment or commit has a note for this release.")
-    fragments = [path for entry in pending.entries for path in entry.fragments]
+    fragments = sorted({path for entry in pending.entries for path in entry.fragments})
     return Draft(
         project.file, changelog.text, after, section, len(entries), fragments, bump, warnings
     )
@@ -139,6 +144,10 @@ def _write(
         lines = "".join(text.splitlines(keepends=True)[: heading.own_lines[-1] + 1])
         changelog = Changelog(release_unreleased(changelog, section, lines), changelog.syntax)
         section = changelog.sections_of(version)[0]
+    if section.node.children and (filler := section.node.children[0]).text == NO_CHANGES:
+        lines = "".join(changelog.lines[: filler.start - 1] + changelog.lines[filler.end :])
+        changelog = Changelog(changelog.bom + lines, changelog.syntax)
+        section = next(each for each in changelog.releases if each.start == section.start)
     merged = Changelog(merge(changelog, section, text), changelog.syntax)
     same = next(each for each in merged.releases if each.start == section.start)
     return merged.text, merged.source(same.node)

@@ -148,17 +148,15 @@ def _branch(project: Project, fragments: Fragments, against: str) -> Result:
     git, tip = repository.git, repository.resolve(against)
     if not (base := git.maybe("merge-base", tip, "HEAD")):
         raise UsageError(f"HEAD and {against} have no commit in common here.", FETCH_ALL)
-    touched = git.ask(
-        "diff", "--numstat", "-z", "--no-renames", "--relative", base, "--", *project.config.paths
-    )
-    changes = [line.split("\t", 2) for line in filter(None, touched.split("\0"))]
-    grown = git.ask(
-        "diff", "--name-only", "-z", "--find-renames=100%", "--diff-filter=AM", "--relative", base
-    ).split("\0")
+    is_changed = git.ask("diff", "--name-only", "--relative", base, "--", *project.config.paths)
+    options = ("-z", "--name-only", "--find-renames=100%", "--diff-filter=AM", "--relative")
+    grown = git.ask("diff", *options, base).split("\0")
     grown += git.ask("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-    shrunk = {path for added, _, path in changes if added == "0"} & {project.file.name}
-    notes = {project.file, *(path for entry in fragments.entries for path in entry.fragments)}
-    found = [path for path in grown if Path(project.folder, path) in notes and path not in shrunk]
+    notes = {path for entry in fragments.entries for path in entry.fragments}
+    found = [path for path in grown if Path(project.folder, path) in notes]
+    name, now = os.path.relpath(project.file, project.folder), open_changelog(project)
+    before = Changelog(git.maybe("show", f"{base}:./{name}"), now.syntax)
+    found += [name] * (now.entry_count > before.entry_count)
     found += [
         f"commit {each.hash[:7]}"
         for each in (repository.commits([tip]) if project.config.git else ())
@@ -166,7 +164,7 @@ def _branch(project: Project, fragments: Fragments, against: str) -> Result:
     ]
     if found:
         return Result("notes.branch", against, Status.PASS, f"The branch's note is in {found[0]}.")
-    if not changes:
+    if not is_changed:
         return Result("notes.branch", against, Status.SKIP, "The branch changes nothing.")
     hint = (
         "Run `tftool notes add`, or put `RELNOTES=n/a` in a commit message if users will not "

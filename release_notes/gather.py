@@ -18,6 +18,9 @@ from tftool.release_notes.sources.messages import entries_in
 from tftool.results import Result
 from tftool.tasks import thread_pool
 
+_BREAKS = (Kind.BREAKING, Kind.REMOVAL)
+_HASH = re.compile(r"\b[0-9a-f]{7}(?=[0-9a-f]*\b)")
+_ISSUE = re.compile(r"(?:#|/(?:issues|pull)/|:(?:issue|pr):`)(\d+)")
 _REFERENCES = re.compile(r"( (\d+|[0-9a-f]{7}))+$")
 
 
@@ -37,7 +40,7 @@ def gather(
 ) -> Pending:
     fragments = read_fragments(project)
     pending = Pending(_merge_alike(fragments.entries), fragments.problems)
-    earlier = [order for each in changelog.numbered if (order := each.title.order)]
+    earlier = [order for each in changelog.published if (order := each.title.order)]
     pending.previous = max(
         (each for each in earlier if not version or each < version), default=None
     )
@@ -102,24 +105,26 @@ def _without_fragments(
 ) -> list[Entry]:
     """A fragment speaks for the commit that added it, and for one with its issue or its words."""
     root = repository.root
-    by_path = {path.resolve(): entry for entry in fragments for path in entry.fragments}
-    by_issue = {issue: entry for entry in fragments for issue in entry.issues}
+    speakers = [entry for entry in fragments if entry.kind not in (Kind.DOC, Kind.MISC)]
+    by_path = {path.resolve(): entry for entry in speakers for path in entry.fragments}
+    by_issue = {issue: entry for entry in speakers for issue in entry.issues}
     by_words = {gist(entry.text): entry for entry in fragments}
+    waiting = {path.resolve() for entry in fragments for path in entry.fragments}
     rest = []
     for entry in noted:
-        paths = [root / path for path in added.get(entry.commits[0], ()) if _is_fragment_name(path)]
+        paths = [root / p for p in added.get(entry.commits[0], ()) if _is_fragment_name(p)]
         issues = [*entry.issues, *re.findall(r"#(\d+)", entry.text)] if by_issue else []
-        twins = [
-            *map(by_path.get, paths),
-            *map(by_issue.get, issues),
-            by_words and by_words.get(gist(entry.text)),
-        ]
-        twin = next(filter(None, twins), None)
-        if isinstance(twin, Entry):
+        same = [*map(by_issue.get, issues), by_words.get(gist(entry.text)) if by_words else None]
+        beside = [each for path in paths if (each := by_path.get(path))]
+        is_break = entry.kind is Kind.BREAKING
+        # A commit may bring a fragment about something else, which must not hide its break.
+        beside = [each for each in beside if not is_break or each.kind in _BREAKS]
+        if twin := next(filter(None, [*same, *beside]), None):
             twin.commits += entry.commits  # by which a later build knows that they are covered
-            if entry.kind is Kind.BREAKING and twin.kind not in (Kind.BREAKING, Kind.REMOVAL):
+            if is_break and twin.kind not in _BREAKS:
                 twin.kind, twin.type = Kind.BREAKING, ""
-        elif not paths:  # or its fragment has been compiled already
+                twin.text += f"\n\n{entry.footer}" * bool(entry.footer)
+        elif is_break or waiting.issuperset(paths):  # or its fragment has been compiled already
             rest.append(entry)
     return rest
 
@@ -143,19 +148,23 @@ def not_yet_written(
     entries: list[Entry], changelog: Changelog, sections: list[Release]
 ) -> list[Entry]:
     """A commit is known by its hash or its issue, so rewording its entry does not bring it back."""
-    source = "".join(changelog.source(each.node) for each in sections)
-    if not source:
+    if not changelog.text:
         return entries
-    tokens = {word[:7] for word in re.findall(r"\b[0-9a-f]{7,}\b", source)}
-    issues = set(re.findall(r"(?:#|/(?:issues|pull)/|:(?:issue|pr):`)(\d+)", source))
-    leaves = {gist(node.text) for each in sections for node in each.node.walk()}
-    leaves |= {_REFERENCES.sub("", text).removeprefix("breaking ") for text in leaves}
+    hashes = set(_HASH.findall(changelog.text))
+    texts = [node.text for each in sections for node in each.node.walk()]
+    issues = {issue for text in texts for issue in _ISSUE.findall(text)}
+    # An entry that names its commit does not stand for another commit with the same issue.
+    claimed = {issue for text in texts if not _HASH.search(text) for issue in _ISSUE.findall(text)}
+    words = set(map(gist, texts))
+    words |= {_REFERENCES.sub("", text).removeprefix("breaking ") for text in words}
 
     def is_written(entry: Entry) -> bool:
-        has_words = gist(convert(entry.text, entry.syntax, changelog.syntax)) in leaves
+        has_words = (
+            bool(words) and gist(convert(entry.text, entry.syntax, changelog.syntax)) in words
+        )
         if entry.fragments:
             return has_words and bool(entry.text) and issues.issuperset(entry.issues)
-        has_hash = any(commit[:7] in tokens for commit in entry.commits)
-        return has_words or has_hash or not issues.isdisjoint(entry.issues)
+        has_issue = entry.kind is not Kind.BREAKING and not claimed.isdisjoint(entry.issues)
+        return has_words or has_issue or all(commit[:7] in hashes for commit in entry.commits)
 
     return [entry for entry in entries if not is_written(entry)]

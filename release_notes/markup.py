@@ -37,6 +37,10 @@ def escape(text: str) -> str:
     return _SPAN_OR_SPECIAL.sub(lambda match: match[0] if match["ticks"] else "\\" + match[0], text)
 
 
+def without_comments(text: str) -> str:
+    return re.sub(r"(?s)<!--.*?(-->|\Z)", "", text)
+
+
 def convert(text: str, source: Syntax | None, target: Syntax) -> str:
     if source in (None, target):
         return text

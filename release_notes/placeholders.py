@@ -2,7 +2,7 @@
 
 import re
 
-from tftool.release_notes.markup import CODE
+from tftool.release_notes.markup import CODE, without_comments
 
 # One word, as in <TAB> or <T>, is as often meant.
 _PLACEHOLDER = re.compile(
@@ -14,6 +14,6 @@ _PLACEHOLDER = re.compile(
 
 
 def find_placeholder(text: str) -> str | None:
-    prose = re.sub(r"(?s)<!--.*?(-->|$)", "", CODE.sub("code", text))
+    prose = without_comments(CODE.sub("code", text))
     match = _PLACEHOLDER.search(prose)
     return match[0] if match else None

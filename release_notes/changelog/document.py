@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from tftool.files import read_text
 from tftool.release_notes.changelog.outline import Node, nest, parse_blocks, split_lines
-from tftool.release_notes.changelog.titles import Title, read_title
+from tftool.release_notes.changelog.titles import Title, read_title, with_byline
 from tftool.release_notes.model import Syntax
 
 MAX_SIZE = 32 * 1024**2
@@ -49,6 +49,16 @@ class Changelog:
     def numbered(self) -> list[Release]:
         return [release for release in self.releases if release.title.version]
 
+    @property
+    def published(self) -> list[Release]:
+        """Without one that has a number and says that it is unreleased."""
+        return [release for release in self.numbered if not release.title.is_unreleased]
+
+    @property
+    def entry_count(self) -> int:
+        body = (block for block in self.blocks if block.type != "heading")
+        return sum(1 + sum(1 for _ in block.walk()) for block in body)
+
     def sections_of(self, version: Version | None) -> list[Release]:
         """One file may serve several products. None asks for the unreleased section."""
         if version is None:
@@ -83,7 +93,9 @@ class Changelog:
         starts = set(anchors.values())
         return [
             Release(
-                titles[heading],
+                with_byline(titles[heading], body[0].text)
+                if body and body[0].type == "text"
+                else titles[heading],
                 nest(heading, [b for b in body if b.start not in starts]),
                 anchors.get(heading, heading.start),
             )

@@ -4,7 +4,7 @@ import calendar
 import datetime
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from packaging.version import InvalidVersion, Version
 
@@ -30,7 +30,7 @@ _VERSION = re.compile(
 )
 _UNRELEASED = re.compile(
     r"unreleased|not yet released|in development|upcoming|^\W*(next( release| version)?"
-    r"|main|master|head|dev|development( version)?|latest changes)\W*$",
+    r"|main|master|pending|head|dev|development( version)?|latest changes)\W*$",
     re.IGNORECASE,
 )
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)|\]\[[^][]*\]| <[^<>\s]*>`_+|<[^<>]*>|\{#[^{}]*\}")
@@ -46,6 +46,8 @@ class Title:
     is_plain: bool
     """Whether nothing but a date or a remark in brackets follows the version."""
     is_unreleased: bool
+    byline: str = ""
+    """The line under the heading, if the date is there."""
 
     @property
     def order(self) -> Version | None:
@@ -76,6 +78,17 @@ def read_title(heading: str) -> Title | None:
     version = match["version"] or match["number"]
     return Title(
         text, version, (dated and _date(dated)) or None, " ".join(words), is_plain, is_unreleased
+    )
+
+
+def with_byline(title: Title, text: str) -> Title:
+    """A line under the heading, such as "Released 2024-01-02" or "Unreleased", adds to it."""
+    if title.date or len(text.split()) > 6:
+        return title
+    if dated := find_date(text):
+        return replace(title, date=_date(dated), byline=text)
+    return (
+        replace(title, is_unreleased=True) if text.strip("*_.").lower() == "unreleased" else title
     )
 
 

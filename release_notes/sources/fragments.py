@@ -5,7 +5,7 @@ import os
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from itertools import count
 from pathlib import Path
@@ -13,6 +13,7 @@ from pathlib import Path
 from tftool.errors import UsageError
 from tftool.files import read_text
 from tftool.release_notes.changelog.document import syntax_of
+from tftool.release_notes.markup import without_comments
 from tftool.release_notes.model import Entry, Kind, Syntax, kind_of_title
 from tftool.release_notes.placeholders import find_placeholder
 from tftool.release_notes.project import Project
@@ -47,7 +48,7 @@ def read_fragments(project: Project) -> Fragments:
             )
             continue
         try:
-            found.entries.append(_read(project, path, component))
+            found.entries += _split(_read(project, path, component))
         except UsageError as error:
             message = str(error).replace(str(path), "It")
             found.problems.append(
@@ -135,6 +136,13 @@ def _read(project: Project, path: Path, component: tuple[str, ...]) -> Entry:
     )
 
 
+def _split(entry: Entry) -> list[Entry]:
+    """A fragment that is a list of bullets holds several entries."""
+    if not re.match(r"[-*] ", entry.text) or re.search(r"\n(?![-*] )\S", entry.text):
+        return [entry]
+    return [replace(entry, text=_clean(part)) for part in re.split(r"\n(?=[-*] )", entry.text)]
+
+
 def _parse_name(project: Project, name: str) -> tuple[str, str]:
     """The type is looked for from the end, since an issue's id may have dots."""
     parts = name.split(".")
@@ -168,7 +176,7 @@ def _clean(text: str) -> str:
 
 
 def _check_text(project: Project, text: str, type: str, has_issue: bool) -> None:
-    if not text and not (
+    if not without_comments(text).strip() and not (
         (has_issue and project.types[type].kind is Kind.MISC)
         or (has_issue and not project.types[type].shows_text)
     ):

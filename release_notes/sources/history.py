@@ -52,6 +52,20 @@ class Repository:
     def is_shallow(self) -> bool:
         return self.git.maybe("rev-parse", "--is-shallow-repository") == "true"
 
+    @property
+    def paths(self) -> Sequence[str]:
+        """A project in a subfolder, with tags named after it, is one of a monorepo's."""
+        for path in self.project.config.paths:
+            if not self.git.maybe("log", "-1", "--format=%H", "--", path):
+                raise UsageError(f"No commit has touched {self.project.folder / path}.")
+        name = self.project.name
+        is_one_of_many = (
+            name
+            and self.git.maybe("rev-parse", "--show-prefix")
+            and self.git.maybe("tag", "--list", f"{name}[-/@_]*")
+        )
+        return self.project.config.paths or (["."] if is_one_of_many else [])
+
     def release_tags(self) -> dict[Version, str]:
         """Those that HEAD descends from. In a monorepo, those named after the project."""
         tags = self.git.ask(
@@ -82,7 +96,7 @@ class Repository:
                 f"{FETCH_ALL} For fragments alone, pass --no-git.",
             )
         layout = "--format=%H%x00%P%x00%aN%x00%aE%x00%B"
-        fields = self._log(released, layout, paths=self.project.config.paths)
+        fields = self._log(released, layout, paths=self.paths)
         return map(Commit._make, zip(*[fields] * len(Commit._fields), strict=True))
 
     def fragments_added(self, released: Sequence[str]) -> dict[str, list[str]]:

@@ -53,7 +53,11 @@ def entries_in(commit: str, message: str, is_merge: bool = False) -> list[Entry]
         texts = [(kind, f"Reverted: {summary}" if type.lower() == "revert" else summary)]
     else:
         texts = _explicit(kind, summary, notes, breaks)
-    return [Entry(k, _plain(text), "md", component, issues_once, (commit,)) for k, text in texts]
+    footer = _plain(" ".join(breaks)) if breaks else ""
+    return [
+        Entry(k, _plain(text), "md", component, issues_once, (commit,), footer=footer)
+        for k, text in texts
+    ]
 
 
 def _explicit(

@@ -14,6 +14,8 @@ from tftool.release_notes.styles.render import Writer
 from tftool.release_notes.styles.towncrier import towncrier_style
 from tftool.text import suggest
 
+NO_CHANGES = "No significant changes."
+
 
 @dataclass(frozen=True)
 class Pen:
@@ -28,7 +30,7 @@ class Pen:
     def write(self, notes: Notes, is_empty: bool) -> str:
         notes = notes if self.thanks and not is_empty else replace(notes, contributors=[])
         if not self.template:
-            return self.writer.release(notes, "No significant changes.\n" * is_empty)
+            return self.writer.release(notes, f"{NO_CHANGES}\n" * is_empty)
         from tftool.release_notes.styles.template import render_template  # slow to import
 
         text = render_template(self.template, notes, self.writer)

@@ -24,7 +24,9 @@ Item = TypeVar("Item")
 def follow(changelog: Changelog, name: str) -> Style:
     """`name` is the project's, for a file that serves several products."""
     releases = sorted(
-        changelog.numbered, key=lambda each: each.title.order or _NO_VERSION, reverse=True
+        changelog.published or changelog.numbered,
+        key=lambda each: each.title.order or _NO_VERSION,
+        reverse=True,
     )
     own = [each for each in releases if name and each.title.product == name.casefold()]
     releases = own if len(own) * 4 > len(releases) else releases
@@ -39,7 +41,9 @@ def follow(changelog: Changelog, name: str) -> Style:
     labels = [n for each in recent for n in each.node.children if n.type == "item" and n.kind]
     bullets = [node.mark for node in nodes if node.type == "item" and node.mark[0] in "-*+"]
     is_flat = (
-        len(recent) > 2 and bullets and not any(node.kind for node in nodes if node.type != "item")
+        len(changelog.numbered) > 1
+        and bullets
+        and not any(node.kind for node in nodes if node.type != "item")
     )
     form = (
         "bullets"
@@ -55,6 +59,7 @@ def follow(changelog: Changelog, name: str) -> Style:
         style,
         title=lambda notes: _title_like(model, notes) if notes.version else style.title(notes),
         footer=lambda notes: _definition_like(changelog, model, notes),
+        byline=lambda notes: _byline_like(model, notes),
         sections=sections,
         bullet=_commonest(bullets) if bullets else style.bullet,
         form=form,  # type: ignore[arg-type]
@@ -121,6 +126,12 @@ def _title_like(model: Release, notes: Notes) -> str:
         text = text[: date.start()] + "\0" + text[date.end() :]
     text = _next_link(text, version, notes)
     return text.replace("\0", spell_like(date, notes.date)) if date else text
+
+
+def _byline_like(model: Release, notes: Notes) -> str:
+    line = model.title.byline
+    date = find_date(line) if notes.version else None
+    return line.replace(date[0], spell_like(date, notes.date)) + "\n" if date else ""
 
 
 def _next_link(text: str, version: str, notes: Notes) -> str:

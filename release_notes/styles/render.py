@@ -11,7 +11,8 @@ from tftool.release_notes.styles.style import Style
 
 _TAGS = {Kind.BREAKING: "Breaking", Kind.CAVEAT: "Known caveat", Kind.SECURITY: "Security"}
 _ENDS_IN_BLOCK = re.compile(
-    r"\n[ \t]*(```|~~~|[-*+] |\d+\. |\|)[^\n]*$|::[^\n]*\n\n(?:[ \t].*|\n)+$|\n\n {4}.*(\n {4}.*)*$"
+    r"\n[ \t]*(```|~~~|[-*+] |\d+\. |\||\[[^]\n]+\]: |\.\. _)[^\n]*$|::[^\n]*\n\n"
+    r"(?:[ \t].*|\n)+$|\n\n {4}.*(\n {4}.*)*$"
 )
 _IS_CODE = re.compile(r"\w+([._]\w+)+|[A-Z]\w*[a-z0-9][A-Z]\w*")
 
@@ -36,7 +37,10 @@ class Writer:
     links: Links
 
     def release(self, notes: Notes, lead: str = "") -> str:
-        blocks = [self.style.heading(self.style.title(notes), 0), *filter(None, [lead])]
+        blocks = [
+            self.style.heading(self.style.title(notes), 0),
+            *filter(None, [self.style.byline(notes), lead]),
+        ]
         if self.style.components_as_headings:
             for name in dict.fromkeys(
                 entry.component[:1]

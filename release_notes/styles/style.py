@@ -21,6 +21,7 @@ class Style:
     components_as_headings: bool = False
     preamble: str = ""
     """What a new file starts with."""
+    byline: Callable[[Notes], str] = lambda notes: ""
     footer: Callable[[Notes], str] = lambda notes: ""
 
     @property

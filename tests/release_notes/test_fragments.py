@@ -54,7 +54,7 @@ def test_add_refuses_what_build_could_not_read(repo, flags):
         ("feature.123.md", "Text.", "Rename it to 123.feature.md"),
         ("124", "Text.", "not ISSUE.TYPE"),
         ("1.featur.md", "Text.", "Did you mean 'feature'?"),
-        ("1.feature.md", "\n", "empty"),
+        ("1.feature.md", "\n<!-- Write here -->", "empty"),
         ("1.feature.md", "<<<<<<< HEAD\na", "conflict markers"),
         ("1.feature.md", "```\na", "not closed"),
         ("1.feature.md", "é".encode("utf-16"), "not UTF-8"),
@@ -128,3 +128,11 @@ def test_towncrier_defaults(repo):
         "demo 1.1.0 (2026-03-04)\n=======================\n\n"
         "Deprecations and Removals\n-------------------------\n\n- No ``x``. (#5)\n"
     )
+
+
+def test_a_list_is_several_entries_and_a_link_definition_stays_whole(repo):
+    repo.write(
+        {"changelog.d/1.feature.md": "- One\n- Two", "changelog.d/2.bugfix.md": "[A].\n\n[A]: b"}
+    )
+    assert "- One (#1)\n- Two (#1)\n" in repo.draft()
+    assert "  [A]: b\n\n  (#2)\n" in repo.draft()

@@ -153,3 +153,31 @@ def test_links_come_from_the_remote_without_its_login(repo):
 )
 def test_remotes(remote):
     assert web_address(remote) == "https://example.com/a/b"
+
+
+def test_nothing_hides_a_breaking_commit(repo):
+    repo.commit("feat!: beside a fragment", {"changelog.d/1.bugfix.md": "Typo."})
+    repo.commit("feat!: documented (#2)", {"changelog.d/2.doc.md": "Docs."})
+    repo.commit("feat!: mentioned (#3)", {"CHANGELOG.md": "## Unreleased\n\n- See #3.\n"})
+    repo.commit("fix: a (#4)\n\nBREAKING CHANGE: explained", {"changelog.d/4.bugfix.md": "Fix."})
+    draft = repo.draft()
+    assert draft.count("**Breaking:**") == 4
+    assert all(words in draft for words in ("beside a", "documented", "mentioned", "explained"))
+
+
+def test_a_commit_is_listed_once_and_its_issue_hides_no_other(repo):
+    repo.commit("fix: first (#5)")
+    repo.build()
+    repo.commit("fix: second (#5)", {"a": ""})
+    repo.build()
+    repo.git("tag", "v1.0.0", "HEAD~2")
+    repo.build("--version", "1.2.0", "--since", "v1.0.0")
+    assert (repo.read().count("first"), repo.read().count("second")) == (1, 1)
+
+
+def test_a_package_of_a_monorepo_keeps_to_its_folder(repo):
+    repo.commit("Add", {"a/pyproject.toml": "[project]\nname = 'a'\nversion = '1.1'"})
+    repo.git("tag", "a-v1.0")
+    repo.commit("feat: theirs", {"b/1": ""})
+    assert "theirs" not in repo.draft("a")
+    assert repo.build("--path", "typo").code == 2

@@ -203,3 +203,16 @@ def test_building_only_inserts_and_only_once(tmp_path_factory, blocks, newline, 
     section = changelog.source(changelog.sections_of(Version("2"))[0].node)
     assert [section.count(words) for words in ("No `x`.", "f()", "Mended.")] == [1, 1, 1]
     assert compiled(folder, {"CHANGELOG.md": after.encode()}).after == after
+
+
+def test_an_empty_release_that_gains_an_entry_stops_saying_so(tmp_path):
+    compiled(tmp_path, {}).save()
+    assert compiled(tmp_path, FIX).section == "## [2.0.0] - 2026-03-04\n\n### Fixed\n\n- Mended.\n"
+
+
+def test_a_flat_file_with_the_date_under_the_heading(tmp_path):
+    text = "".join(
+        f"Version {v}\n-----------\n\nReleased 2020-01-02\n\n-   A.\n\n" for v in ("1.1", "1.0")
+    )
+    section = compiled(tmp_path, FIX | {"CHANGES.rst": text}).section
+    assert section == "Version 2.0.0\n-------------\n\nReleased 2026-03-04\n\n-   Mended.\n"

@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 
 from tftool.wheels.compare.change import Change, broken, harmless
 from tftool.wheels.entry_points import SCRIPT_GROUPS
+from tftool.wheels.modules import is_public
 from tftool.wheels.wheel import Wheel
 
 _RESTORE = "Restore it, or tell users in the release notes."
@@ -26,7 +27,9 @@ def compare_metadata(old: Wheel, new: Wheel) -> Iterator[Change]:
 def _scripts(wheel: Wheel) -> set[str]:
     files = (re.fullmatch(r"[^/]+\.data/scripts/([^/]+)", m.filename) for m in wheel.members)
     declared = {entry.name for entry in wheel.entry_points if entry.group in SCRIPT_GROUPS}
-    return declared | {match[1] for match in files if match}
+    mains = (name.removesuffix(".__main__") for name in wheel.modules if name.endswith(".__main__"))
+    modules = {f"python -m {name}" for name in mains if "." not in name and is_public(name)}
+    return declared | modules | {match[1] for match in files if match}
 
 
 def _plugins(wheel: Wheel) -> set[str]:

@@ -25,7 +25,7 @@ from tftool.wheels.wheel import Wheel
 
 CHECKS = (
     *("diff.removed", "diff.signature", "diff.script", "diff.entry-point", "diff.extra"),
-    *("diff.python", "diff.platform", "diff.typed", "diff.data-file"),
+    *("diff.python", "diff.platform", "diff.typed", "diff.data-file", "diff.base"),
 )
 """Those that can fail. They report nothing where nothing changed."""
 

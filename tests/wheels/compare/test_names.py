@@ -43,6 +43,7 @@ def test_a_lost_alias_says_where_the_definition_still_is(changes):
         "LIMIT = 3\nAlias = list[int]\nT = TypeVar('T')\nlog = logging.getLogger()",
         "import re\npattern = re.compile('a')",
         "def _private(): ...",
+        "import sys\nif sys.version_info[0] == 2:\n    def u(s): ...",
         "__all__ = []\ndef helper(): ...",
         "def gone(): ...\ndel gone",
         "if __name__ == '__main__':\n    def main(): ...",
@@ -151,6 +152,15 @@ def test_public_roots_are_configurable(changes):
     assert list(changes(old, new, private=("demo.a",))) == ["demo.b.f"]
 
 
+def test_a_kit_for_tests_is_public_and_tests_are_not(changes):
+    assert list(changes({"demo/test.py": "class Client: ..."}, "")) == ["demo.test"]
+    assert changes({"demo/test/__init__.py": FUNCTION, "demo/test/test_a.py": ""}, "") == {}
+
+
+def test_a_main_module_is_a_script(changes):
+    assert list(changes({"demo/__main__.py": ""}, "")) == ["python -m demo"]
+
+
 def test_additions_pass(changes):
     found = changes(FUNCTION, "def f(a, b=1): ...\nclass New: ...", passes=True)
     assert (found["demo.New"], found["demo.f"]) == ("pass A new class.", "pass It gains `b`.")
@@ -170,7 +180,7 @@ def test_syntax_newer_than_the_running_python_is_read(changes):
         'f"{{a["b"]}}"'
     )
     assert changes(source.format("a"), source.format("b")) == {
-        "demo.Box.get": "fail Calls break: `a` is now `b` (new: `b`)."
+        "demo.Box.get": "fail Calls break: `a` is now `b`."
     }
 
 

@@ -21,6 +21,7 @@ class Callable:
     spelt_out: frozenset[str] = frozenset()
     """The words in its decorators' arguments, such as a parameter's former name."""
     is_async: bool = False
+    needs_instance: bool = False
     is_wrapped: bool = False
     """Passed through a call, which may change how it takes its arguments."""
 
@@ -43,6 +44,8 @@ def as_callable(api: Api, thing: Thing, is_member: bool) -> Callable | None:
             frozenset(map(callee, node.decorator_list)) - _KEEP_PARAMETERS,
             frozenset(word for each in node.decorator_list for word in _words(each)),
             isinstance(node, ast.AsyncFunctionDef) and not node.decorator_list,
+            is_member
+            and not {"staticmethod", "classmethod"} & set(map(callee, node.decorator_list)),
         )
     while isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords:
         node = node.args[0]
@@ -62,7 +65,10 @@ def compare_calls(old: Callable, new: Callable) -> Iterator[Fault]:
         is_shimmed = has_shim or fault.text.split("`")[1] in new.spelt_out - old.spelt_out
         yield Fault(fault.text, fault.is_certain and not is_shimmed)
     if old.is_async != new.is_async and not (old.decorators or new.decorators):
-        yield Fault(f"it is {'now' if new.is_async else 'no longer'} `async`")
+        # A plain function may still return something to await.
+        yield Fault(f"it is {'now' if new.is_async else 'no longer'} `async`", new.is_async)
+    if new.needs_instance and not old.needs_instance and not new.home.endswith("__"):
+        yield Fault("it can no longer be called on the class", not new.decorators)
 
 
 def _words(decorator: ast.expr) -> set[str]:

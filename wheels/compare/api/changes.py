@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from tftool.results import Result, Status
 from tftool.text import plural, some
 from tftool.wheels.compare.api.calls import as_callable, compare_calls
+from tftool.wheels.compare.api.outline import callee
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.signatures import Fault, new_parameters
 from tftool.wheels.compare.api.things import Thing
@@ -14,7 +15,7 @@ from tftool.wheels.compare.api.walk import Api, Pair, Route, Walk
 from tftool.wheels.compare.change import Change, harmless
 from tftool.wheels.modules import parents
 
-_DEFINITIONS = ("module", "class", "function", "property")
+_DEFINITIONS = ("module", "class", "function", "property", "member")
 _RESTORE = "Restore it, or tell users in the release notes."
 
 
@@ -32,6 +33,8 @@ def compare_apis(old: Api, new: Api) -> Iterator[Change]:
     removals: dict[tuple[str, str], tuple[Pair, list[Route]]] = {}
     for pair, found in routes.items():
         if pair.old and pair.new:
+            if pair.old.kind == pair.new.kind == "class":
+                yield from _lost_bases(old, new, pair.old, pair.new, found)
             home, faults, gains = _compare(old, new, pair)
             if faults or gains:
                 calls[home, faults, gains] += found
@@ -110,16 +113,37 @@ def _compare(old: Api, new: Api, pair: Pair) -> tuple[str, tuple[Fault, ...], st
     before, after = as_callable(old, was, pair.is_member), as_callable(new, now, pair.is_member)
     kinds = {was.kind, now.kind}
     if before and after:
-        if before.signature == after.signature and before.is_async == after.is_async:
+        if before == after:
             return "", (), ""
         gains = ", ".join(f"`{name}`" for name in new_parameters(before.signature, after.signature))
         return before.home, tuple(compare_calls(before, after)), gains
+    if kinds == {"property"} and _decorators(was) & {"setter"} and _decorators(now) == {"property"}:
+        return was.home, (Fault("it can no longer be set"),), ""
     if len(kinds) == 2 and (kinds == {"function", "property"} or was.kind == "module"):
         is_certain = now.kind in _DEFINITIONS
         return was.home, (Fault(f"it is no longer a {_noun(pair, was)}", is_certain),), ""
     if before and len(kinds) == 2 and was.kind in _DEFINITIONS and now.kind not in _DEFINITIONS:
         return was.home, (Fault("its parameters can no longer be read", False),), ""
     return "", (), ""
+
+
+def _decorators(thing: Thing) -> set[str]:
+    return set(map(callee, getattr(thing.node, "decorator_list", ())))
+
+
+def _lost_bases(
+    old: Api, new: Api, was: Thing, now: Thing, routes: list[Route]
+) -> Iterator[Change]:
+    """Only where the class's own list of bases changed, and not for all its subclasses."""
+    bases = [list(map(ast.dump, getattr(each.node, "bases", ()))) for each in (was, now)]
+    if bases[0] == bases[1] or new.classes[now].unread_bases:
+        return
+    if lost := sorted(old.classes[was].lineage - new.classes[now].lineage - {now.name}):
+        is_error = "BaseException" in old.classes[was].lineage
+        text = f"is no longer a subclass of {some([f'`{name}`' for name in lost])}."
+        message = f"It {text}" + " An `except` that caught it may not." * is_error
+        status = Status.FAIL if is_error else Status.WARN
+        yield _change("diff.base", status, routes, message, _RESTORE, f"`{routes[0].path}` {text}")
 
 
 def _call_change(routes: list[Route], faults: tuple[Fault, ...], gains: str) -> Change:
@@ -131,7 +155,7 @@ def _call_change(routes: list[Route], faults: tuple[Fault, ...], gains: str) -> 
     text = "; ".join(texts[:4]) + (
         f"; and {plural(len(texts) - 4, 'more change')}" if texts[4:] else ""
     )
-    text += f" (new: {gains})." if gains else "."
+    text += f" (new: {gains})." if gains and gains not in text else "."
     if is_certain:
         hint = "Keep the old calls working, or tell users in the release notes."
         return _change(

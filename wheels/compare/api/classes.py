@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import enum
 import importlib
 import re
 from collections.abc import Iterator
@@ -44,6 +45,17 @@ class Class:
             node.bases or node.decorator_list or node.keywords
         )
         return Signature(()) if is_bare else None
+
+    @property
+    def lineage(self) -> set[str]:
+        """The public names of all that it is an instance of."""
+        builtin = (each.__name__ for base in self.builtin_bases for each in base.__mro__)
+        names = {*(each.name for each in self.ancestry[1:]), *builtin} - {
+            "object",
+            "ABC",
+            "Generic",
+        }
+        return {name for name in names if name[0] != "_"}
 
     def has_without_definition(self, name: str) -> bool:
         """Whether it is inherited from the standard library, or set on the instance."""
@@ -101,6 +113,11 @@ class Classes:
         for name in whole.own:
             member = self._namespace.follow(outline, thing.home, name, scope.bindings[name][0])
             whole.members[name] = member or Thing("unknown", f"{thing.home}.{name}")
+        if any(issubclass(base, enum.Enum) for base in whole.builtin_bases):
+            values = (
+                name for name in whole.own if whole.members[name].kind in ("constant", "object")
+            )
+            whole.members |= {name: Thing("member", f"{thing.home}.{name}") for name in values}
         if _is_record(node):
             whole.is_record = not whole.unread_bases
             whole.fields |= {each.name: each for each in _fields(node)}
@@ -143,11 +160,14 @@ def _is_record(node: ast.ClassDef) -> bool:
 
 def _fields(node: ast.ClassDef) -> Iterator[Parameter]:
     by_position = not any(keywords_of(each).get("kw_only") for each in node.decorator_list)
+    # attrs takes `x` for the field `_x`.
+    is_attrs = any(callee(each) in _RECORD_DECORATORS[1:] for each in node.decorator_list)
     for statement in node.body:
         match statement:
             case ast.AnnAssign(annotation=kind) if callee(kind) == "KW_ONLY":
                 by_position = False
             case ast.AnnAssign(ast.Name(name), kind, value) if "ClassVar" not in ast.unparse(kind):
+                name = name.lstrip("_") or name if is_attrs else name
                 if not isinstance(value, ast.Call) or callee(value) not in _FIELD_MAKERS:
                     yield Parameter(name, value is None, by_position)
                 elif (options := keywords_of(value)).get("init", True):

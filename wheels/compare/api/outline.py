@@ -12,6 +12,11 @@ from tftool.wheels.compare.api.skeleton import parse_skeleton, without_text
 
 _BINDERS = re.compile(r"^[ \t]*(from [\w.]+ )?import (\([^)]*\)|.*)|^\w+", re.MULTILINE)
 
+_NEVER_ON_IMPORT = re.compile(
+    r"__name__ == '__main__'|(\w+\.)?PY2|not (\w+\.)?PY3"
+    r"|sys\.version_info(\[0\]|\.major|\[:\d\])? (== 2|< 3|< \(3,( 0)?\))"
+)
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -108,7 +113,7 @@ class Outline:
                     hints = self.for_type_checkers if scope is self.scope else scope
                     self._read(node.body, hints, is_fallback)
                     self._read(node.orelse, scope, is_fallback)
-                case ast.If(test=ast.Compare(ast.Name("__name__"), [ast.Eq()])):
+                case ast.If(test=test) if _NEVER_ON_IMPORT.fullmatch(ast.unparse(test)):
                     self._read(node.orelse, scope, is_fallback)
                 case ast.If() | ast.For() | ast.While():
                     self._read([*node.body, *node.orelse], scope, True)

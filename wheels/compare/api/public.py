@@ -44,7 +44,11 @@ class Surface:
         if self._has_generated_api(module):
             return []
         names = (child.rpartition(".")[2] for child in self._sources.children.get(module, []))
-        return [name for name in names if is_public_module(f"package.{name}")]
+        return [
+            name
+            for name in names
+            if is_public_module(f"package.{name}") or self._is_test_kit(module, name)
+        ]
 
     def names(self, module: str) -> dict[str, Exposure]:
         if module not in self._names:
@@ -52,6 +56,17 @@ class Surface:
             found = sorted(self._find(module))  # so that the greatest exposure of a name wins
             self._names[module] = {name: how for name, how in found if not name.startswith("_")}
         return self._names[module]
+
+    def _is_test_kit(self, module: str, name: str) -> bool:
+        """`package.test` with no tests in it is for the users' own, as Django's is."""
+        if name != "test" or "." in module:
+            return False
+        own = self._sources.outline(f"{module}.test")
+        inside = [each for each in self._sources.names if each.startswith(f"{module}.test.")]
+        has_tests = any(re.search(r"\.(test_\w+|\w+_test)$", each) for each in inside)
+        return bool(
+            own and self.names(own.name) and not has_tests and "def test_" not in own.source
+        )
 
     def _has_generated_api(self, module: str) -> bool:
         """Such a package, as TensorFlow is, offers what it takes from `_api` and no folder else."""

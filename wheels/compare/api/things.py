@@ -8,7 +8,7 @@ from typing import Literal
 from tftool.wheels.compare.api.outline import Outline, callee
 
 Kind = Literal[
-    "module", "class", "function", "property", "object", "constant", "external", "unknown"
+    "module", "class", "function", "property", "member", "object", "constant", "external", "unknown"
 ]
 
 _PROPERTIES = re.compile(r"\w*property\w*|setter|getter|deleter|reify", re.IGNORECASE)
