@@ -1,5 +1,6 @@
 """Timing commands side by side."""
 
+import hashlib
 import os
 import statistics
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import time
 import zipfile
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -55,6 +57,19 @@ def peak_memory(*command: str | Path) -> float:
                 peak = max(peak, sum(p.memory_info().rss for p in (root, *root.children(True))))
             time.sleep(0.02)
     return peak / 1e6
+
+
+def read_floor(wheel: Path) -> float:
+    """Inflate and hash every member with the standard library, in two threads."""
+    start = time.perf_counter()
+    with zipfile.ZipFile(wheel) as archive, ThreadPoolExecutor(2) as pool:
+
+        def read(member: zipfile.ZipInfo) -> None:
+            with archive.open(member) as file:
+                hashlib.file_digest(file, "sha256")
+
+        list(pool.map(read, sorted(archive.infolist(), key=lambda member: -member.file_size)))
+    return time.perf_counter() - start
 
 
 def verdict(name: str, value: float, target: float) -> bool:

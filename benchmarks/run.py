@@ -6,13 +6,13 @@ import os
 import shutil
 import sys
 import tempfile
-import time
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measure import DOWNLOADS, TFTOOL, medians, peak_memory, tensorflow, timed, verdict
+from measure import DOWNLOADS, TFTOOL, medians, peak_memory, read_floor, tensorflow, timed, verdict
 from releases import diff, notes
+
+from diagrams import drawing, imports
 
 ADD = "import tensorflow as tf; assert tf.add([1, 2, 3, 4], [5, 6, 7, 8]).shape == (4,)"
 KERAS = "import tensorflow as tf; assert 'keras' in tf.keras.__name__"
@@ -97,19 +97,6 @@ def start_up(scratch: Path) -> list[bool]:
     return [verdict("--help / bare Typer", times["tftool --help"] / times["bare Typer"], 1.5)]
 
 
-def read_floor(wheel: Path) -> float:
-    """Inflate and hash every member with the standard library, in two threads."""
-    start = time.perf_counter()
-    with zipfile.ZipFile(wheel) as archive, ThreadPoolExecutor(2) as pool:
-
-        def read(member: zipfile.ZipInfo) -> None:
-            with archive.open(member) as file:
-                hashlib.file_digest(file, "sha256")
-
-        list(pool.map(read, sorted(archive.infolist(), key=lambda member: -member.file_size)))
-    return time.perf_counter() - start
-
-
 def audit(scratch: Path) -> list[bool]:
     wheel = tensorflow("2.22.0")
     times = medians(
@@ -153,7 +140,8 @@ def scaling(scratch: Path) -> list[bool]:
 
 def main() -> None:
     benchmarks = {
-        each.__name__: each for each in (smoke, fork, start_up, audit, scaling, diff, notes)
+        each.__name__: each
+        for each in (smoke, fork, start_up, audit, scaling, diff, notes, imports, drawing)
     }
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"There is no {', '.join(unknown)}. Choose from: {', '.join(benchmarks)}")

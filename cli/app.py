@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tftool.cli import audit, build, cache, diff, notes, smoke
+from tftool.cli import audit, build, cache, diagram, diff, notes, smoke
 from tftool.errors import MachineError, TftoolError
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ app.command(epilog="Example: tftool audit dist/")(audit.audit)
 app.command(epilog="Example: tftool build . -o dist")(build.build)
 app.command(epilog="Example: tftool diff mypackage==1.4.0 dist/")(diff.diff)
 app.add_typer(notes.app, name="notes")
+app.add_typer(diagram.app, name="diagram")
 app.add_typer(cache.app, name="cache")
 
 

@@ -1,5 +1,7 @@
 """Arguments and options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -47,3 +49,9 @@ IndexUrl = Annotated[
 NoIndex = Annotated[
     bool | None, typer.Option("--no-index", help="Use only --find-links.", rich_help_panel=INDEX)
 ]
+
+
+def joined(*parts: Callable[..., object]) -> inspect.Signature:
+    """One command's parameters, from those of several functions or dataclasses."""
+    parameters = (each for part in parts for each in inspect.signature(part).parameters.values())
+    return inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in parameters])

@@ -80,6 +80,29 @@ class NotesConfig(_Table, frozen=True):
     bots: tuple[str, ...] = ()
 
 
+class DiagramConfig(_Table, frozen=True):
+    """Paths count from the project's folder."""
+
+    source: Literal["imports", "deps", "libs", "model", "pipeline", "spec", "render"]
+    output: str
+    input: str = ""
+    title: str | None = None
+    direction: Literal["down", "right"] | None = None
+    page: str | int | None = None
+    scale: Annotated[float, Meta(ge=0.1, le=16)] = 2
+    background: str | None = None
+    python: str | None = None
+    depth: Annotated[int, Meta(ge=1)] | None = None
+    focus: str | None = None
+    exclude: tuple[str, ...] = ()
+    previous: str | None = None
+    extras: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.source in ("model", "spec", "render") and not self.input:
+            raise ValueError(f"A diagram of the source {self.source!r} needs an `input`")
+
+
 class Waiver(_Table, frozen=True):
     id: str
     reason: str
@@ -100,6 +123,7 @@ class Config(_Table, frozen=True):
     smoke: SmokeConfig = field(default_factory=SmokeConfig)
     diff: DiffConfig = DiffConfig()
     notes: NotesConfig = NotesConfig()
+    diagram: tuple[DiagramConfig, ...] = ()
     waive: tuple[Waiver, ...] = ()
 
 

@@ -1,11 +1,10 @@
-"""The report for programs. Fields are only ever added to schema 1."""
+"""The report for programs."""
 
 import json
 from dataclasses import asdict
 
+from tftool.reports import SCHEMA
 from tftool.results import Report
-
-SCHEMA = 1
 
 
 def render(report: Report) -> str:

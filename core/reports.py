@@ -1,0 +1,27 @@
+"""Reading back a JSON report."""
+
+from pathlib import Path
+
+import msgspec
+
+from tftool.errors import UsageError
+from tftool.files import read_text
+from tftool.results import Report
+
+SCHEMA = 1
+"""Fields are only ever added to it."""
+MAX_SIZE = 512 * 1024**2
+
+
+def load_report(path: Path) -> Report:
+    """A folder stands for the `report.json` in it."""
+    file = path / "report.json" if path.is_dir() else path
+    try:
+        document = msgspec.json.decode(read_text(file, MAX_SIZE).removeprefix("\ufeff"), type=dict)
+        if document.get("schema") != SCHEMA:
+            raise UsageError(
+                f"{file} is not a report of schema {SCHEMA}.", "If it is newer, upgrade tftool."
+            )
+        return msgspec.convert(document, Report)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise UsageError(f"{file} is not a report of tftool's: {error}") from error

@@ -1,0 +1,1 @@
+"""Sources to one graph model, that to a layout, that to a draw.io file, and that to a picture."""

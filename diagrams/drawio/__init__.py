@@ -1,0 +1,1 @@
+"""draw.io files: their cells, reading and writing them, and keeping what people changed."""

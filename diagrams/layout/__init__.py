@@ -1,0 +1,1 @@
+"""Giving a graph its places, as a page of cells."""

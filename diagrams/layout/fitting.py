@@ -1,0 +1,157 @@
+"""Fitting new boxes and arrows into a page whose other cells must not move."""
+
+import heapq
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from tftool.diagrams.drawio.cells import Cell, Geometry, Page
+from tftool.diagrams.geometry import Box, Point, bounds, box_at, union
+from tftool.diagrams.layout.place import PADDING
+from tftool.diagrams.layout.wiring import wire
+from tftool.diagrams.render.labels import place_label
+from tftool.diagrams.render.scene import Scene, style_of
+
+_CLEARANCE, _STEP, _RINGS = 18, 24, 40
+_MOST_OBSTACLES = 60
+
+
+class Fitter:
+    def __init__(self, page: Page, unplaced: Collection[str]) -> None:
+        """`unplaced` are the cells whose geometry means nothing yet."""
+        self._page = page
+        scene = Scene(page)
+        self.boxes = {id: box for id, box in scene.boxes.items() if id not in unplaced}
+        self.routes = {id: route for id, route in scene.routes.items() if id not in unplaced}
+        self._parents = {cell.parent for cell in page.cells.values()}
+
+    def put(self, cell: Cell, children: Sequence[Cell]) -> None:
+        """Near what it is joined to. Its containers grow where they have room to."""
+        assert cell.geometry
+        size = cell.geometry.box
+        containers = [each for each in self._page.ancestors(cell) if each.id in self.boxes]
+        spots = [
+            box_at(point, size.width, size.height) for point in _rings(self._wish(cell, children))
+        ]
+        free = (spot for spot in spots if self._is_free(cell, spot, containers))
+        everything = union(self.boxes.values())
+        spot = next(free, None)
+        for container, box in self._grown(spot, containers) if spot else ():
+            self._set_box(container, box)
+        self._set_box(
+            cell, spot or size._replace(x=everything.right + 3 * _CLEARANCE, y=everything.y)
+        )
+        for child in children:
+            if child.geometry and child.parent in self.boxes:
+                self.boxes[child.id] = child.geometry.box.moved(*self.boxes[child.parent][:2])
+
+    def is_blocked(self, edge: Cell) -> bool:
+        route = self.routes.get(edge.id, [])
+        return any(box.grown(-1).is_crossed_by(route) for box in self._obstacles(edge))
+
+    def connect(self, edge: Cell) -> None:
+        """By the shortest way around the boxes."""
+        if edge.source not in self.boxes or edge.target not in self.boxes:
+            return
+        source, target = self.boxes[edge.source], self.boxes[edge.target]
+        if edge.source == edge.target:
+            route = [
+                source.at(1, 0.3),
+                *(source.at(1, y).moved(24, 0) for y in (0.3, 0.7)),
+                source.at(1, 0.7),
+            ]
+        else:
+            middle = union([source, target]).centre
+            near = sorted(self._obstacles(edge), key=lambda box: math.dist(box.centre, middle))
+            route = _shortest_way(source.centre, target.centre, near[:_MOST_OBSTACLES])
+            route[0], route[-1] = _exit(source, route[1]), _exit(target, route[-2])
+        wire(
+            edge,
+            route,
+            [(self._page.cells[id], self.boxes[id]) for id in (edge.source, edge.target)],
+        )
+        self.routes[edge.id] = route
+
+    def _obstacles(self, edge: Cell) -> list[Box]:
+        ends = [self.boxes[id].centre for id in (edge.source, edge.target) if id in self.boxes]
+        return [
+            box
+            for id, box in self.boxes.items()
+            if id not in self._parents and box.width and not any(map(box.holds, ends))
+        ]
+
+    def _wish(self, cell: Cell, children: Sequence[Cell]) -> Point:
+        own = {cell.id, *(child.id for child in children)}
+        edges = [
+            each for each in self._page.cells.values() if each.source in own or each.target in own
+        ]
+        others = [
+            self.boxes[id].centre for e in edges for id in (e.source, e.target) if id in self.boxes
+        ]
+        home = self.boxes.get(cell.parent) or union(self.boxes.values())
+        x, y = bounds(others).centre if others else home.centre
+        return Point(
+            round(max(home.x, min(x, home.right))), round(max(home.y, min(y, home.bottom)))
+        )
+
+    def _is_free(self, cell: Cell, spot: Box, containers: list[Cell]) -> bool:
+        label = place_label(cell, style_of(cell), spot)
+        room = union([spot, label.extent] if label else [spot]).grown(_CLEARANCE)
+        homes = {container.id for container in containers}
+        if any(room.overlaps(box) for id, box in self.boxes.items() if id not in homes):
+            return False
+        if containers and (
+            spot.x - PADDING < self.boxes[containers[0].id].x
+            or spot.y - PADDING < self.boxes[containers[0].id].y
+        ):
+            return False  # it would have to move its corner, and so its other children
+        for container, grown in self._grown(spot, containers):
+            before = self.boxes[container.id]
+            if any(grown.overlaps(box) and not before.overlaps(box) for box in self.boxes.values()):
+                return False
+        return not any(map(room.grown(6 - _CLEARANCE).is_crossed_by, self.routes.values()))
+
+    def _grown(self, box: Box, containers: list[Cell]) -> Iterator[tuple[Cell, Box]]:
+        for container in containers:
+            before = self.boxes[container.id]
+            width, height = box.right + PADDING - before.x, box.bottom + PADDING - before.y
+            box = before._replace(width=max(before.width, width), height=max(before.height, height))
+            if box != before:
+                yield container, box
+
+    def _set_box(self, cell: Cell, box: Box) -> None:
+        parent = self.boxes.get(cell.parent, Box(0, 0))
+        self.boxes[cell.id] = box
+        cell.geometry = replace(cell.geometry or Geometry(), box=box.moved(-parent.x, -parent.y))
+
+
+def _rings(centre: Point) -> list[Point]:
+    steps = range(-_RINGS, _RINGS + 1)
+    offsets = sorted(
+        ((x, y) for x in steps for y in steps), key=lambda each: (math.hypot(*each), -each[1])
+    )
+    return [centre.moved(x * _STEP, y * _STEP) for x, y in offsets]
+
+
+def _exit(box: Box, towards: Point) -> Point:
+    dx, dy = towards.x - box.centre.x, towards.y - box.centre.y
+    reach = 1 / max(abs(dx) / (box.width / 2 or 1), abs(dy) / (box.height / 2 or 1), 1)
+    return box.centre.moved(dx * reach, dy * reach)
+
+
+def _shortest_way(start: Point, goal: Point, obstacles: list[Box]) -> list[Point]:
+    corners = [goal, *(corner for box in obstacles for corner in box.grown(8).corners)]
+    walls = [box.grown(3) for box in obstacles]
+    queue, seen = [(0.0, 0.0, [start])], set()
+    while queue:
+        _, walked, way = heapq.heappop(queue)
+        # Only a step that is about to be taken is checked, which saves most of the checks.
+        if way[-1] in seen or any(wall.is_crossed_by(way[-2:]) for wall in walls):
+            continue
+        if way[-1] == goal and way[1:]:
+            return way
+        seen.add(way[-1])
+        for corner in corners:
+            further = walked + math.dist(way[-1], corner) + 10  # a bend has its price
+            heapq.heappush(queue, (further + math.dist(corner, goal), further, [*way, corner]))
+    return [start, goal]

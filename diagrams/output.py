@@ -1,0 +1,204 @@
+"""The file that a diagram goes to: writing it without loss, and checking that it is current."""
+
+import os
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tftool.diagrams.drawio.baseline import baseline_of, place_of
+from tftool.diagrams.drawio.cells import Page
+from tftool.diagrams.drawio.merge import merge_pages
+from tftool.diagrams.drawio.read import MAX_SIZE, read_pages
+from tftool.diagrams.formats import dot, mermaid
+from tftool.diagrams.formats.pictures import encode_picture, read_mark
+from tftool.diagrams.graph import Graph
+from tftool.diagrams.layout.compose import box_id, compose
+from tftool.diagrams.layout.place import place
+from tftool.diagrams.render.picture import draw
+from tftool.errors import UsageError
+from tftool.files import read_bytes, write_atomically
+from tftool.text import suggest
+
+SUFFIXES = (".drawio.svg", ".drawio.png", ".drawio", ".svg", ".png", ".mmd", ".dot")
+
+_TEXTS = {".mmd": (mermaid.write_mermaid, mermaid.MARK), ".dot": (dot.write_dot, dot.MARK)}
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path
+    is_fresh: bool = False
+    """Whether to ignore, and overwrite, what is there."""
+    page: str | None = None
+    """The one to draw: its number from 1, or its name."""
+    scale: float = 2
+    background: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.suffix:
+            raise UsageError(
+                f"tftool cannot write {self.path.name}.", f"End the name in {', '.join(SUFFIXES)}."
+            )
+
+    @property
+    def suffix(self) -> str:
+        return next((each for each in SUFFIXES if self.path.name.lower().endswith(each)), "")
+
+    @property
+    def is_editable(self) -> bool:
+        return self.suffix.startswith(".drawio")
+
+    def write(self, graphs: Sequence[Graph]) -> list[str]:
+        """Returns warnings."""
+        old = self._old_pages() if self.is_editable else []
+        if not self.is_editable:
+            self._refuse_foreign()
+            graphs = [graphs[self._index([graph.title for graph in graphs])]]
+        if self.suffix in _TEXTS:
+            self._save(_TEXTS[self.suffix][0](graphs[0]).encode())
+            return []
+        ids = {graph.id for graph in graphs}
+        pages = [
+            compose(graph, placed, ids) for graph, placed in zip(graphs, place(graphs), strict=True)
+        ]
+        if not self.is_editable:
+            return self._save_picture(pages[0], graphs[0].inventory(), [])
+        return self._save_pages(merge_pages(old, pages, [graph.inventory() for graph in graphs]))
+
+    def render(self, pages: Sequence[Page]) -> list[str]:
+        """Draw a file that exists. Returns warnings."""
+        if self.suffix not in SUFFIXES[:2] + SUFFIXES[3:5]:
+            raise UsageError(f"A draw.io file cannot become {self.suffix}.", "Write .svg or .png.")
+        self._refuse_foreign()
+        page = pages[self._index([page.name for page in pages])]
+        return self._save_picture(page, _drawn(page), pages if self.is_editable else [])
+
+    def differences(self, graphs: Sequence[Graph]) -> dict[str, str]:
+        """What is wrong with each box and arrow that is."""
+        if self.is_editable:
+            pages = {page.id: _standing(page) for page in self._old_pages()}
+            return {
+                f"{name} on the page {graph.title!r}" if graph is not graphs[0] else name: problem
+                for graph in graphs
+                for name, problem in _compare(pages.get(graph.id, {}), graph.inventory()).items()
+            }
+        self._refuse_foreign()
+        graph, content = graphs[self._index([g.title for g in graphs])], self._existing()
+        if self.suffix not in _TEXTS:
+            return _compare(read_mark(content) or {}, graph.inventory())
+        texts = content.decode(errors="replace"), _TEXTS[self.suffix][0](graph)
+        return _compare(
+            *({line.strip(): "" for line in text.splitlines() if line.strip()} for text in texts)
+        )
+
+    def render_differences(self, pages: Sequence[Page]) -> dict[str, str]:
+        self._refuse_foreign()
+        return _compare(
+            read_mark(self._existing()) or {}, _drawn(pages[self._index([p.name for p in pages])])
+        )
+
+    def _existing(self) -> bytes:
+        return (
+            read_bytes(self.path, MAX_SIZE)
+            if os.path.exists(self.path) and not self.is_fresh
+            else b""
+        )
+
+    def _old_pages(self) -> list[Page]:
+        if not (content := self._existing()):
+            return []
+        try:
+            pages = read_pages(content, str(self.path))
+        except UsageError as error:
+            raise UsageError(str(error), "Pass --fresh to overwrite it.") from error
+        if not any(map(baseline_of, pages)):
+            raise self._foreign()
+        return pages
+
+    def _refuse_foreign(self) -> None:
+        content = self._existing()
+        mark = _TEXTS[self.suffix][1].encode() if self.suffix in _TEXTS else None
+        if content and not (mark in content[:4096] if mark else read_mark(content) is not None):
+            raise self._foreign()
+
+    def _foreign(self) -> UsageError:
+        return UsageError(
+            f"tftool did not make {self.path}.",
+            "Choose another name, or pass --fresh to overwrite it.",
+        )
+
+    def _index(self, names: list[str]) -> int:
+        wanted = self.page or "1"
+        numbers = [str(number) for number in range(1, len(names) + 1)]
+        for choices in (numbers, [name.casefold() for name in names]):
+            if wanted.casefold() in choices:
+                return choices.index(wanted.casefold())
+        raise UsageError(
+            f"There is no page {wanted!r}.",
+            f"They count from 1 to {len(names)}. {suggest(wanted, names)}",
+        )
+
+    def _save_pages(self, pages: list[Page]) -> list[str]:
+        if self.suffix != ".drawio":
+            return self._save_picture(pages[self._index([page.name for page in pages])], {}, pages)
+        self._save(_as_drawio(pages).encode())
+        return []
+
+    def _save_picture(
+        self, page: Page, inventory: dict[str, str], embedded: Sequence[Page]
+    ) -> list[str]:
+        source = _as_drawio(embedded) if embedded else ""
+        picture = draw(page, self.background)
+        content, warnings = encode_picture(
+            picture, self.suffix.endswith("png"), self.scale, inventory, source
+        )
+        self._save(content)
+        return warnings
+
+    def _save(self, content: bytes) -> None:
+        if content != self._existing():
+            write_atomically(self.path, content)
+
+
+def _as_drawio(pages: Sequence[Page]) -> str:
+    from tftool.diagrams.drawio.write import write_pages  # only these formats need drawpyo
+
+    return write_pages(pages)
+
+
+def _standing(page: Page) -> dict[str, str]:
+    """The page's inventory, less what a person has deleted or joined to other boxes."""
+
+    def stands(id: str) -> bool:
+        if not (cell := page.cells.get(id)) or cell.kind != "edge":
+            return bool(cell)
+        source, target = (end.removeprefix(box_id("")) for end in (cell.source, cell.target))
+        return f"arrow {source} → {target}" in (id, id.rpartition(" (")[0])
+
+    baseline = baseline_of(page)
+    return {id: text for id, text in baseline.inventory.items() if stands(id)} if baseline else {}
+
+
+def _drawn(page: Page) -> dict[str, str]:
+    """A fingerprint of each cell, by which a rendered picture is checked against its source."""
+    cells = (cell for cell in page.cells.values() if cell.kind)
+    texts = {c.id: "|".join([c.label, c.style, c.source, c.target, place_of(c)]) for c in cells}
+    return {f"cell {id}": f"{zlib.crc32(text.encode()):08x}" for id, text in texts.items()}
+
+
+def _compare(stored: dict[str, str], current: dict[str, str]) -> dict[str, str]:
+    found = {name: "It is missing from the diagram." for name in current if name not in stored}
+    found |= {
+        name: "It is in the diagram, and no longer exists."
+        for name in stored
+        if name not in current
+    }
+    for name in current.keys() & stored.keys():
+        if stored[name] != current[name]:
+            found[name] = (
+                "It has changed."
+                if name.startswith("cell ")
+                else f"It was {stored[name]!r}, and is {current[name]!r}."
+            )
+    return dict(sorted(found.items()))

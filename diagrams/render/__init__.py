@@ -1,0 +1,1 @@
+"""Drawing a page of cells as draw.io would, without a browser."""

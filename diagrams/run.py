@@ -1,0 +1,85 @@
+"""`tftool diagram` as a library."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from tftool.config import DiagramConfig
+from tftool.diagrams.drawio.read import MAX_SIZE, read_pages
+from tftool.diagrams.gather import Gatherer
+from tftool.diagrams.output import Output
+from tftool.errors import UsageError
+from tftool.files import read_bytes
+from tftool.progress import step
+from tftool.results import CheckFailedError, Result, Status
+from tftool.text import plural, some
+
+CHECKS = ("diagram.stale", "diagram.picture")
+
+
+def make_diagrams(
+    diagrams: Sequence[DiagramConfig],
+    gatherer: Gatherer,
+    *,
+    check: bool = False,
+    fresh: bool = False,
+) -> list[Result]:
+    """With `check` nothing is written, and a diagram that no longer matches its source fails."""
+    if check and fresh:
+        raise UsageError("--check writes nothing, so --fresh has no meaning with it.")
+    outputs = [
+        Output(
+            gatherer.home / d.output,
+            fresh,
+            str(d.page) if d.page is not None else None,
+            d.scale,
+            d.background,
+        )
+        for d in diagrams
+    ]
+    results: list[Result] = []
+    with gatherer.resources:
+        for diagram, output in zip(diagrams, outputs, strict=True):
+            try:
+                with step(gatherer.progress, f"{'Check' if check else 'Draw'} {diagram.output}"):
+                    results += (_check if check else _write)(diagram, output, gatherer)
+            except CheckFailedError as failure:
+                results.append(failure.result)
+    return results
+
+
+def _write(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterator[Result]:
+    if diagram.source == "render":
+        source = gatherer.home / diagram.input
+        warnings, message = (
+            output.render(read_pages(read_bytes(source, MAX_SIZE), str(source))),
+            "Drawn.",
+        )
+    else:
+        graphs = gatherer.graphs(diagram)
+        warnings = output.write(graphs)
+        message = f"{len(graphs[0].nodes)} boxes and {plural(len(graphs[0].edges), 'arrow')}."
+        message += f" It has {plural(len(graphs) - 1, 'more page')}." * (
+            output.is_editable and len(graphs) > 1
+        )
+    yield Result("diagram.file", diagram.output, Status.PASS, message)
+    yield from (Result("diagram.picture", diagram.output, Status.WARN, text) for text in warnings)
+
+
+def _check(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterator[Result]:
+    hint = "Make it again, as with `tftool diagram build`."
+    if not os.path.exists(output.path):
+        yield Result("diagram.stale", diagram.output, Status.FAIL, "It does not exist.", hint)
+        return
+    if diagram.source == "render":
+        source = gatherer.home / diagram.input
+        differences = output.render_differences(
+            read_pages(read_bytes(source, MAX_SIZE), str(source))
+        )
+    else:
+        differences = output.differences(gatherer.graphs(diagram))
+    if differences:
+        detail = "\n".join(f"{name}: {problem}" for name, problem in differences.items())
+        message = f"It no longer matches its source: {some(list(differences))}."
+        yield Result("diagram.stale", diagram.output, Status.FAIL, message, hint, detail)
+    else:
+        yield Result("diagram.stale", diagram.output, Status.PASS, "It is current.")

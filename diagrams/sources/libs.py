@@ -1,0 +1,138 @@
+"""`diagram libs`: a wheel's native code and what it links to."""
+
+import posixpath
+import re
+from collections import defaultdict
+
+from tftool.cache import temporary_folder
+from tftool.config import AuditConfig
+from tftool.diagrams.graph import Edge, Graph, Look, Node
+from tftool.diagrams.sources.folding import MOST_BOXES, choose_arrows
+from tftool.text import plural, some
+from tftool.units import format_size
+from tftool.wheels.audit.hosts import hosts
+from tftool.wheels.audit.loader import Loader
+from tftool.wheels.audit.policy import known_policies, policy_for
+from tftool.wheels.audit.scan import Scan, scan_wheel
+from tftool.wheels.wheel import Wheel
+
+_MODULE, _BUNDLED = Look("teal", meaning="extension module"), Look("blue", meaning="bundled")
+_SYSTEM, _MISSING = Look("grey", meaning="from the system"), Look("red", "dashed", "missing")
+_RUNTIME = "C and C++ runtime"
+_IN_RUNTIME = re.compile(
+    r"ld-|ld64|lib(c|m|dl|rt|util|pthread|gcc_s|stdc\+\+|c\+\+|System)[.-]"
+    r"|api-ms-win|kernel32|vcruntime|msvc[pr]|ucrtbase",
+    re.IGNORECASE,
+)
+_OF_WINDOWS = re.compile(
+    r"python\d*t?\.dll|\w+32\.dll|(ntdll|bcrypt\w*|dbghelp|psapi|shlwapi|iphlpapi|userenv|version|winmm|rpcrt4|dxgi|setupapi|mswsock)\.dll",
+    re.IGNORECASE,
+)
+
+
+def library_graph(wheel: Wheel) -> Graph:
+    with temporary_folder() as folder:
+        scan = scan_wheel(wheel, AuditConfig(), folder, False)
+    links, outside = _links(scan)
+    sizes = {member.filename: member.file_size for member in wheel.members}
+    natives = {native.path: native for native in scan.natives if native.path in links}
+    nodes: list[Node] = []
+    box_of: dict[str, str] = {}
+    for paths in _alike(links, {path for path, native in natives.items() if native.module}):
+        size = format_size(sum(sizes[natives[path].member] for path in paths))
+        look = _MODULE if natives[paths[0]].module else _BUNDLED
+        folder_name = posixpath.commonpath([posixpath.dirname(path) for path in paths])
+        label = _stable(posixpath.basename(paths[0]))
+        if paths[1:]:
+            label = f"{len(paths)} {'extension modules' if look is _MODULE else 'binaries'}"
+        detail = (
+            f"{size} in {'/'.join(folder_name.split('/')[:3])}"
+            if folder_name and paths[1:]
+            else size
+        )
+        nodes.append(Node(_stable(paths[0]), label, detail, look, tooltip="\n".join(paths[:20])))
+        box_of |= dict.fromkeys(paths, nodes[-1].id)
+    runtime = sorted(
+        name for name, look in outside.items() if look is _SYSTEM and _IN_RUNTIME.match(name)
+    )
+    box_of |= {name: _RUNTIME if name in runtime else name for name in outside}
+    nodes += [
+        Node(name, name, look=look) for name, look in sorted(outside.items()) if name not in runtime
+    ]
+    if runtime:
+        stems = list(dict.fromkeys(re.split(r"\.|-(?:win|linux)", name)[0] for name in runtime))
+        nodes.append(Node(_RUNTIME, _RUNTIME, some(stems, 8), _SYSTEM, tooltip="\n".join(runtime)))
+    pairs = {(box_of[path], box_of[other]) for path, needs in links.items() for other in needs}
+    missing = {name for name, look in outside.items() if look is _MISSING}
+    # All native code needs the runtime, so an arrow to it is the first to go.
+    weights = {link: 1 if link[1] == _RUNTIME else 2 for link in pairs if link[0] != link[1]}
+    arrows = choose_arrows(weights, [link for link in weights if link[1] in missing], len(nodes))
+    edges = [
+        Edge(*link, look=Look("red" if link[1] in missing else "grey")) for link in arrows.shown
+    ]
+    hidden = len(weights) - len(edges)
+    notes = [
+        f"Left out: {plural(hidden, 'arrow')}, {arrows.implied} of them implied by a longer way."
+    ] * bool(hidden)
+    notes += ["The wheel has no native code."] * (not nodes)
+    return Graph(
+        "libs", f"Native libraries of {wheel.name}", nodes, edges, [], notes, has_figures=True
+    )
+
+
+def _stable(name: str) -> str:
+    """Without the hash or the ABI tag, which change from one build to the next."""
+    return re.sub(r"-[0-9a-f]{8}(?=[.-])|\.(cpython|cp3|abi3)[\w-]*(?=\.(so|pyd)$)", "", name)
+
+
+def _links(scan: Scan) -> tuple[dict[str, set[str]], dict[str, Look]]:
+    """What each binary needs: paths in the wheel, and the names of libraries outside it."""
+    host = next(iter(hosts(scan)), None)
+    binaries = {n.path: b for n in scan.natives for b in n.binaries if not host or host.runs(b)}
+    known = known_policies("manylinux", host.architecture) if host else []
+    policy = (host and policy_for(host.platform)) or next(reversed(known), None)
+    unmet = Loader(scan, host).unmet if host and host.format == "ELF" else {}
+    by_name = {
+        name.lower(): path
+        for path, b in binaries.items()
+        for name in (posixpath.basename(path), b.soname or "")
+    }
+    links: dict[str, set[str]] = {path: set() for path in binaries}
+    outside = {}
+    for path, binary in binaries.items():
+        for needed in binary.needed:
+            name = posixpath.basename(needed)
+            if name.lower() in by_name and path not in unmet.get(needed, ()):
+                links[path].add(by_name[name.lower()])
+                continue
+            is_promised = bool(policy and policy.allows(name)) or needed.startswith(
+                ("/usr/lib/", "/System/")
+            )
+            is_system = is_promised or _IN_RUNTIME.match(name) or _OF_WINDOWS.fullmatch(name)
+            outside[name] = _SYSTEM if is_system else _MISSING
+            links[path].add(name)
+    return links, outside
+
+
+def _alike(links: dict[str, set[str]], modules: set[str]) -> list[list[str]]:
+    """Binaries that link alike share a box, by ever looser tests until the page has room."""
+    users = defaultdict(set)
+    for path, needs in links.items():
+        for other in needs:
+            users[other].add(path)
+    groups: dict[object, list[str]] = {}
+    for looseness in range(4):
+        groups = defaultdict(list)
+        for path in sorted(links):
+            linked = frozenset(each for each in links[path] if not _IN_RUNTIME.match(each))
+            is_leaf = not users[path]
+            keys = [
+                path,
+                linked if is_leaf else path,
+                (linked if is_leaf else len(users[path]) > 2 and path),
+                is_leaf or (len(users[path]) > 2 and path),
+            ]
+            groups[path in modules, keys[looseness]].append(path)
+        if len(groups) <= (MOST_BOXES - 4 if looseness else 12):
+            break
+    return list(groups.values())

@@ -1,0 +1,130 @@
+"""The modules of a wheel or a source tree, and which import which. Nothing is run."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tftool.config import read_toml
+from tftool.tasks import raise_if_cancelled
+from tftool.wheels.compare.api.skeleton import without_text
+from tftool.wheels.compare.api.sources import MAX_SOURCE_SIZE, Sources
+from tftool.wheels.modules import Module, find_modules, is_for_developers, is_public, parents
+from tftool.wheels.wheel import Wheel
+
+_IMPORT = re.compile(r"\bimport[ \t]+((?:[\w., \t]|\\\n)+)")
+_FROM = re.compile(r"\bfrom[ \t]*([\w.]+?)[ \t\\\n]*\bimport[ \t\\\n]*(\([^)]*|(?:[^\n;\\]|\\\n)*)")
+_FOR_TYPE_CHECKERS = re.compile(
+    r"^([ \t]*)if [\w.]*TYPE_CHECKING:.*\n(?:\1[ \t)].*\n|[ \t]*\n)*", re.MULTILINE
+)
+_NOT_CODE = re.compile(
+    r"build|dist|scripts|tools|venv|env|node_modules|site-packages|noxfile|tasks"
+)
+
+
+@dataclass(frozen=True)
+class Imports:
+    name: str
+    modules: dict[str, frozenset[str]]
+    """What each imports, of the others. Tests are left out."""
+
+
+def imports_of_wheel(wheel: Wheel) -> Imports:
+    with wheel.path.open("rb") as archive:
+        sources = Sources(wheel, archive, {})
+        texts = {name: sources.text(module.path) for name, module in sources.code.items()}
+    return _link(wheel.name, wheel.modules, texts)
+
+
+def imports_of_tree(folder: Path, name: str) -> Imports | None:
+    """None if its packages cannot be found without a build."""
+    files = {path: file for prefix, root in _roots(folder) for path, file in _files(root, prefix)}
+    modules, texts = find_modules(files), {}
+    for module in modules.values():
+        with suppress(OSError):
+            if not module.is_extension and files[module.path].stat().st_size <= MAX_SOURCE_SIZE:
+                texts[module.name] = files[module.path].read_text("utf-8-sig", errors="replace")
+    return _link(name, modules, texts) if modules else None
+
+
+def _roots(folder: Path) -> list[tuple[str, Path]]:
+    """Each file or folder of code, with the path that it has once it is installed."""
+    if (folder / "__init__.py").is_file():
+        return [(folder.resolve().name, folder)]
+    mapping = read_toml(folder / "pyproject.toml")
+    for key in ("tool", "setuptools", "package-dir"):
+        mapping = mapping[key] if isinstance(mapping.get(key), dict) else {}
+    roots = [(name.replace(".", "/"), folder / str(path)) for name, path in mapping.items() if name]
+    for parent in () if roots else (str(mapping.get("", "src")), ".", "python", "lib"):
+        found = [
+            p
+            for p in sorted((folder / parent).glob("*"))
+            if is_public(p.stem) and not _NOT_CODE.fullmatch(p.stem)
+        ]
+        packages = [
+            p
+            for p in found
+            if (p / "__init__.py").is_file() or (parent == "src" and any(p.glob("*/__init__.py")))
+        ]
+        modules = [p for p in found if p.suffix == ".py"] if parent != "." or not packages else []
+        if packages or (modules and not roots):
+            roots = [(path.name, path) for path in (*packages, *modules)]
+        if packages:
+            break
+    return roots
+
+
+def _files(root: Path, prefix: str) -> Iterator[tuple[str, Path]]:
+    if root.is_file():
+        yield prefix, root
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = filter(str.isidentifier, subfolders)
+        inside = Path(prefix, Path(folder).relative_to(root))
+        yield from (
+            (f"{inside}/{name}", Path(folder, name)) for name in names if name.endswith(".py")
+        )
+
+
+def _link(name: str, modules: Mapping[str, Module], texts: Mapping[str, str]) -> Imports:
+    own = {
+        each
+        for each in modules
+        if not is_for_developers(each) and each.partition(".")[0] not in ("tests", "test")
+    }
+    linked = {}
+    for module in sorted(own):
+        raise_if_cancelled()
+        named = imported_names(texts.get(module, ""), modules[module])
+        nearest = (
+            next((each for each in (n, *parents(n)[-1:]) if each in own), module) for n in named
+        )
+        linked[module] = frozenset(nearest) - {module}
+    return Imports(name, linked)
+
+
+def imported_names(source: str, module: Module) -> set[str]:
+    """Absolute, and with `from a import b` as `a.b`. The file need not parse."""
+    code = without_text(source) + "\n" if "import" in source else ""
+    code = _FOR_TYPE_CHECKERS.sub("", code) if "TYPE_CHECKING" in code else code
+    names: set[str] = set()
+
+    def take_from(match: re.Match[str]) -> str:
+        rest, parts = match[1].lstrip("."), module.name.split(".")
+        level = len(match[1]) - len(rest)
+        base = parts[: len(parts) - level + module.is_package] if level else []
+        names.update(".".join([*base, *filter(None, [rest]), each]) for each in _listed(match[2]))
+        return ""
+
+    for listed in _IMPORT.findall(_FROM.sub(take_from, code)):
+        names.update(_listed(listed))
+    return names
+
+
+def _listed(text: str) -> list[str]:
+    return [
+        words[0]
+        for part in text.strip("(").split(",")
+        if (words := part.replace("\\", " ").split())
+    ]
