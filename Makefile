@@ -29,6 +29,7 @@ bench: setup
 
 docs: setup
 	$(BIN)/python docs/generate.py
+	$(BIN)/tftool diagram build
 
 setup: $(INSTALLED)
 

@@ -46,7 +46,7 @@ def dependency_graph(
         Node(name, name, distributions[canonicalize_name(name)].version, looks.get(name, _INDIRECT))
         for name in names
     ]
-    # Where there are many, an arrow that sets no bound on what the wheel requires anyway adds least.
+    # Of many arrows, one that sets no bound on what the wheel requires anyway adds least.
     spare = [
         link
         for link, bounds in sorted(demands.items())

@@ -1,0 +1,109 @@
+"""What a person changes in draw.io survives."""
+
+from dataclasses import replace
+
+import pytest
+
+from tftool.diagrams.drawio.cells import Cell, Geometry, Page, parse_style
+from tftool.diagrams.geometry import Box, Point
+from tftool.diagrams.output import Output
+from tftool.errors import UsageError
+
+FIRST = "a-g.b a-g.c g.b-d"
+
+
+def move(drawing, id, dx, dy):
+    cell = drawing.cells[id]
+    cell.geometry = replace(cell.geometry, box=cell.geometry.box.moved(dx, dy))
+
+
+def add_note(drawing, parent="1"):
+    drawing.cells["mine"] = Cell(
+        "mine", parent, "vertex", "Mine", "shape=note;", Geometry(Box(-300, 5, 80, 40))
+    )
+
+
+def test_an_untouched_file_is_laid_out_anew(drawing):
+    drawing.make("x-y")
+    drawing.make(FIRST)
+    regenerated = drawing.path.read_bytes()
+    drawing.make(FIRST, is_fresh=True)
+    assert drawing.path.read_bytes() == regenerated
+
+
+def test_positions_styles_labels_shapes_and_pages_survive(drawing):
+    drawing.make(FIRST)
+    move(drawing, "box d", 400, 30)
+    drawing.cells["box a"].style += "fillColor=#123456;"
+    drawing.cells["box a"].label = "Renamed"
+    add_note(drawing)
+    del drawing.cells["title"]
+    drawing.pages.append(Page("own", "Own", {"0": Cell("0")}))
+    before = drawing.save().boxes
+    for edges in (f"{FIRST} g.b-g.new g.new-d x-h.y h.y-h.z", f"{FIRST} a-d"):
+        after = drawing.make(edges).boxes
+        assert all(after[id] == before[id] for id in ("box a", "box d", "box g.b", "mine"))
+        assert parse_style(drawing.cells["box a"].style)["fillColor"] == "#123456"
+        assert (drawing.cells["box a"].label, "title" in drawing.cells) == ("Renamed", False)
+        assert [page.id for page in drawing.pages] == ["page", "own"]
+        once = drawing.path.read_bytes()
+        drawing.make(edges)
+        assert drawing.path.read_bytes() == once
+    assert "mine" not in drawing.make(FIRST, is_fresh=True).boxes
+
+
+def test_what_is_new_is_placed_in_the_clear(drawing):
+    drawing.make(FIRST)
+    add_note(drawing)
+    drawing.save()
+    scene = drawing.make(f"{FIRST} g.b-g.new g.new-d a-d x-h.y h.y-h.z")
+    leaves = {id: box for id, box in scene.boxes.items() if id not in ("box g", "box h")}
+    assert not any(a.overlaps(b) for i, a in leaves.items() for j, b in leaves.items() if i < j)
+    assert all(map(scene.boxes["box g"].holds, leaves["box g.new"].corners))
+    for id, route in scene.routes.items():
+        ends = drawing.cells[id].source, drawing.cells[id].target
+        assert not any(
+            box.grown(-1).is_crossed_by(route) for i, box in leaves.items() if i not in ends
+        )
+
+
+def test_what_hung_on_a_removed_box_stays_in_sight(drawing):
+    drawing.make(FIRST)
+    add_note(drawing, parent="box g")
+    drawing.cells["line"] = Cell(
+        "line", "1", "edge", geometry=Geometry(), source="mine", target="box g.c"
+    )
+    before = drawing.save()
+    after = drawing.make("a-d")
+    assert after.boxes["mine"] == before.boxes["mine"]
+    assert after.routes["line"][-1] == before.routes["line"][-1]
+
+
+def test_a_bent_arrow_stays_bent(drawing):
+    drawing.make(FIRST)
+    arrow = drawing.cells["arrow g.b → d"]
+    arrow.geometry = replace(arrow.geometry, points=(Point(-50, 60),))
+    drawing.save()
+    assert drawing.make(f"{FIRST} d-e").routes["arrow g.b → d"][1] == (-50, 60)
+
+
+def test_a_deleted_or_rejoined_arrow_is_stale_and_comes_back(drawing):
+    drawing.make(FIRST)
+    move(drawing, "box d", 100, 0)
+    del drawing.cells["arrow a → g.b"]
+    drawing.cells["arrow a → g.c"].target = "box d"
+    drawing.save()
+    assert list(Output(drawing.path).differences([drawing.graph])) == [
+        "arrow a → g.b",
+        "arrow a → g.c",
+    ]
+    drawing.make(FIRST)
+    assert Output(drawing.path).differences([drawing.graph]) == {}
+
+
+def test_a_newer_format_is_not_touched(drawing):
+    drawing.make(FIRST)
+    drawing.cells["0"].data["tftool"] = '{"format": 2}'
+    drawing.save()
+    with pytest.raises(UsageError, match="newer tftool"):
+        drawing.make(FIRST)

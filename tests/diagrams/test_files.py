@@ -1,0 +1,112 @@
+"""Formats, checking and the spec, through the command."""
+
+import html
+from xml.etree import ElementTree
+
+import pygraphviz
+import pytest
+
+from support.command import PROJECT
+from support.wheels import write_files
+from tftool.diagrams.drawio.read import read_pages
+from tftool.diagrams.output import SUFFIXES
+
+SPEC = (
+    'node = [{ id = "web" }, { id = "db", shape = "Database" }]\nedge = '
+    '[{ from = "web", to = "db" }]'
+)
+GROWN = SPEC.replace('{ id = "web" }', '{ id = "web" }, { id = "cache" }').replace(
+    'to = "db"', 'to = "cache"'
+)
+NASTY = '<b>"x"</b> & \\N #q; `y`'
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_each_format_is_reproducible_checked_and_guarded(tftool, spec, suffix):
+    file = tftool.folder / f"out{suffix}"
+    file.write_text("Someone else's.")
+    assert (spec(SPEC, file).code, file.read_text()) == (2, "Someone else's.")
+    assert spec(SPEC, file, "--fresh", env={"PYTHONHASHSEED": 1}).code == 0
+    first = file.read_bytes()
+    assert spec(SPEC, file, "--check").code == 0
+    stale = spec(GROWN, file, "--check", "--format", "json").result("diagram.stale")
+    assert (stale["status"], "cache" in stale["message"], file.read_bytes()) == (
+        "fail",
+        True,
+        first,
+    )
+    assert spec(SPEC, file, env={"PYTHONHASHSEED": 2}).code == 0
+    assert file.read_bytes() == first
+
+
+def test_an_editable_picture_holds_its_diagram(tftool, spec):
+    spec(SPEC, "a.drawio.png")
+    assert tftool("diagram", "render", "a.drawio.png", "-o", "a.svg").code == 0
+    assert ">web<" in (tftool.folder / "a.svg").read_text()
+
+
+def test_any_label_stays_text(tftool, spec):
+    for name in ("a.drawio.svg", "a.dot", "a.mmd"):
+        assert spec(f"[[node]]\nid = 'end'\nlabel = '{NASTY}'\ntooltip = '<i>'", name).code == 0
+    svg = (tftool.folder / "a.drawio.svg").read_bytes()
+    assert NASTY in [each.text for each in ElementTree.fromstring(svg).iter()]
+    cell = read_pages(svg, "it")[0].cells["box end"]
+    assert (cell.label, cell.data["tooltip"]) == (
+        f"<b>{html.escape(NASTY, quote=False)}</b>",
+        "&lt;i&gt;",
+    )
+    drawn = pygraphviz.AGraph(string=(tftool.folder / "a.dot").read_text()).draw(
+        format="svg", prog="dot"
+    )
+    assert NASTY in [each.text for each in ElementTree.fromstring(drawn).iter()]
+    assert (
+        'n_end("#60;b#62;#34;x#34;#60;/b#62; #38; #92;N #35;q#59; #96;y#96;")'
+        in (tftool.folder / "a.mmd").read_text()
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            SPEC.replace("Database", "databse"),
+            "node 2 (db): there is no shape 'databse'. Did you mean 'database'?",
+        ),
+        (
+            SPEC.replace('to = "db"', 'to = "dbs"'),
+            "edge 1 (web → dbs): there is no node or group 'dbs'. Did you mean 'db'?",
+        ),
+        (SPEC.replace("shape", "shap"), "Did you mean 'shape'?"),
+        (SPEC.replace('id = "db"', 'id = "web"'), "already taken"),
+        (SPEC + '\ngroup = [{ id = "g", group = "g" }]', "inside itself"),
+        ('[node]\nid = "a"', "[[node]]"),
+        ("", "no node"),
+    ],
+)
+def test_a_mistake_in_a_spec_is_named_with_its_fix(spec, text, expected):
+    run = spec(text)
+    assert (run.code, expected in run.stderr) == (2, True)
+
+
+def test_an_edge_may_end_on_a_group(spec):
+    text = (
+        'group = [{ id = "g" }]\nnode = [{ id = "a" }, { id = "b", group = "g" }]\nedge = '
+        '[{ from = "a", to = "g", label = "x" }]'
+    )
+    assert [spec(text, name).code for name in ("a.svg", "a.dot")] == [0, 0]
+
+
+def test_missing_system_libraries_are_named_and_stop_nothing_else(tftool, spec, wheel):
+    write_files(
+        tftool.folder, {"stub/pygraphviz.py": "raise ImportError('libglib-2.0.so.0: cannot open')"}
+    )
+    env = {"PYTHONPATH": tftool.folder / "stub"}
+    run = spec(SPEC, env=env)
+    assert (run.code, "apt-get install libglib2.0-0" in run.stderr) == (3, True)
+    assert spec(SPEC, "a.mmd", env=env).code == tftool("audit", wheel, env=env).code == 0
+
+
+def test_the_projects_own_diagrams_are_current(tftool):
+    tftool.folder = PROJECT
+    run = tftool("diagram", "build", "--check", "--format", "json")
+    assert (run.failed, len(run.having("pass"))) == ({}, 3), "run `make docs`"

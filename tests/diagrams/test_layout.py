@@ -1,0 +1,50 @@
+from itertools import combinations
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tftool.diagrams.graph import Edge, Graph, Group, Node
+from tftool.diagrams.layout.compose import compose
+from tftool.diagrams.layout.place import place
+from tftool.diagrams.render.labels import place_label
+from tftool.diagrams.render.scene import Scene, style_of
+from tftool.diagrams.theme import SHAPES
+
+WORDS = st.text("WMil_ <&", max_size=45)
+
+
+@st.composite
+def graphs(draw):
+    groups = [Group("g", draw(WORDS)), Group("h", "Inner", "g")]
+    homes = ["h", *draw(st.lists(st.sampled_from(["", "", "g", "h"]), min_size=3, max_size=12))]
+    shapes = st.sampled_from(list(SHAPES))
+    nodes = [
+        Node(str(n), draw(WORDS), draw(WORDS), shape=draw(shapes), group=g)
+        for n, g in enumerate(homes)
+    ]
+    ids = st.sampled_from([node.id for node in nodes])
+    edges = draw(
+        st.lists(st.builds(Edge, ids, ids, st.sampled_from(["", "", "a label"])), max_size=20)
+    )
+    return Graph(
+        "page", "Title", nodes, edges, groups, ["A note."], draw(st.sampled_from(["down", "right"]))
+    )
+
+
+@settings(max_examples=8)
+@given(st.lists(graphs(), min_size=8, max_size=8))
+def test_nothing_overlaps_is_crossed_or_is_clipped(batch):
+    for graph, placement in zip(batch, place(batch), strict=True):
+        page = compose(graph, placement, ())
+        scene = Scene(page)
+        boxes = {node.id: scene.boxes[f"box {node.id}"] for node in graph.nodes}
+        assert not any(a.overlaps(b) for a, b in combinations(boxes.values(), 2))
+        for node in graph.nodes:
+            cell, box = page.cells[f"box {node.id}"], boxes[node.id]
+            label = place_label(cell, style_of(cell), box)
+            assert not label or all(map(placement.boxes[node.id].grown(1).holds, label.box.corners))
+            assert all(map(scene.boxes["box g"].holds, box.corners)) == bool(node.group)
+            assert cell.parent == (f"box {node.group}" if node.group else "1")
+        for id, edge in zip(graph.edge_ids(), graph.edges, strict=True):
+            others = [box for name, box in boxes.items() if name not in (edge.source, edge.target)]
+            assert not any(box.is_crossed_by(scene.routes[f"arrow {id}"]) for box in others)

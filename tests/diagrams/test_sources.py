@@ -1,0 +1,160 @@
+import json
+import random
+import zipfile
+
+import grimp
+import pytest
+
+from support.binaries import elf
+from support.command import PROJECT
+from support.wheels import make_wheel, write_files
+from tftool.config import Config, DiagramConfig, SmokeConfig
+from tftool.diagrams.gather import Gatherer
+from tftool.diagrams.sources.imports import import_graphs
+from tftool.diagrams.sources.modules import Imports, imports_of_tree
+
+CODE = {
+    "demo/__init__.py": "raise SystemExit",
+    "demo/a.py": "from . import b, c as d\ndef f():\n    import demo.data.e",
+    "demo/b.py": "from .a import (\n    f,  # import demo.c\n)\nprint 'broken",
+    "demo/c.py": "'''import demo.a'''\nif TYPE_CHECKING:\n    import demo.b\nimport demo.fast",
+    "demo/data/e.py": "",
+    "demo/fast.abi3.so": "",
+    "demo/tests/test_a.py": "import demo.a",
+}
+
+
+@pytest.fixture
+def graphs(tmp_path, shared_cache, monkeypatch):
+    monkeypatch.setenv("TFTOOL_CACHE_DIR", str(shared_cache))
+
+    def run(source, input, **settings):
+        index = SmokeConfig(no_index=True, find_links=(str(tmp_path),))
+        gatherer = Gatherer(Config(smoke=index), tmp_path)
+        with gatherer.resources:
+            return gatherer.graphs(DiagramConfig(source, "", str(input), **settings))
+
+    return run
+
+
+def arrows(graph, value=lambda edge: edge.label):
+    return {f"{e.source}>{e.target}".replace("demo.", ""): value(e) for e in graph.edges}
+
+
+def test_imports_are_read_from_text_and_cycles_marked(graphs, tmp_path):
+    [graph] = graphs("imports", make_wheel(tmp_path, CODE))
+    assert arrows(graph, lambda edge: edge.is_backward) == {
+        "a>b": False,
+        "a>c": False,
+        "a>data.e": False,
+        "b>a": True,
+        "c>fast": False,
+    }
+    assert graph.edges[0].tooltip == "1 import\ndemo.a → demo.b"
+    assert [group.id for group in graph.groups] == ["demo.data"]
+
+
+def test_a_source_tree_with_focus_exclude_and_previous(graphs, tmp_path):
+    write_files(
+        tmp_path / "project/src", CODE | {"demo/a.py": "import demo.c, demo.new", "demo/new.py": ""}
+    )
+    old = str(make_wheel(tmp_path, CODE))
+    [graph] = graphs("imports", "project", previous=old, focus="demo.a", exclude=("*.data",))
+    colours = arrows(graph, lambda edge: edge.look.colour)
+    assert (colours["a>b"], colours["a>c"], colours["a>new"], "a>data" in colours) == (
+        "red",
+        "grey",
+        "green",
+        False,
+    )
+
+
+def test_it_finds_what_grimp_finds():
+    ours = imports_of_tree(PROJECT, "tftool").modules
+    theirs = grimp.build_graph("tftool", cache_dir=None, exclude_type_checking_imports=True)
+    for module in theirs.modules:
+        assert ours[module] == theirs.find_modules_directly_imported_by(module) - {module}
+
+
+def test_a_big_package_is_pruned_says_so_and_links_to_pages():
+    chance = random.Random(0)
+    names = [f"demo.p{p}.m{m}" for p in range(40) for m in range(10)]
+    modules = Imports("demo", {name: frozenset(chance.sample(names, 5)) - {name} for name in names})
+    first, *rest = import_graphs(modules, None, None, None, [])
+    assert all(len(g.nodes) <= 25 and len(g.edges) <= 45 for g in (first, *rest))
+    assert "and 6 more" in first.notes[0]
+    assert "arrows are left out" in first.notes[1]
+    assert rest
+    assert {page.id for page in rest} <= {node.page for node in first.nodes}
+    assert len(import_graphs(modules, None, None, 1, [])[0].nodes) == 40
+
+
+def test_deps(graphs, tmp_path):
+    needs = ["Requires-Dist: a[x]>=1", "Requires-Dist: never; python_version<'3'"]
+    make_wheel(
+        tmp_path,
+        name="a",
+        version="1.5",
+        metadata=["Provides-Extra: x", "Requires-Dist: b<3; extra=='x'"],
+    )
+    make_wheel(tmp_path, name="b", version="2")
+    [graph] = graphs("deps", make_wheel(tmp_path, metadata=needs))
+    assert arrows(graph) == {"demo>a": ">=1", "a>b": "<3"}
+    assert [node.detail for node in graph.nodes] == ["1.0", "1.5", "2"]
+
+
+def test_libs(graphs, tmp_path):
+    module = elf(needed=["libown.so", "libc.so.6"], rpath="$ORIGIN")
+    files = {f"demo/m{n}.abi3.so": module for n in range(30)}
+    files["demo/libown.so"] = elf(needed=["libgone.so"])
+    [graph] = graphs("libs", make_wheel(tmp_path, files, tag="cp311-abi3-manylinux_2_17_x86_64"))
+    meanings = {node.label: node.look.meaning for node in graph.nodes}
+    assert (
+        meanings.items()
+        >= {
+            "30 extension modules": "extension module",
+            "libown.so": "bundled",
+            "libgone.so": "missing",
+        }.items()
+    )
+    assert "demo/libown.so>libgone.so" in arrows(graph)
+
+
+def test_a_keras_file_is_only_read(graphs, tmp_path):
+    tensor = {
+        "class_name": "__keras_tensor__",
+        "config": {"shape": [None, 4], "dtype": "float32", "keras_history": ["in", 0, 0]},
+    }
+    layers = [
+        {"class_name": "InputLayer", "name": "in", "config": {}},
+        {
+            "class_name": "Lambda",
+            "name": "f",
+            "config": {"function": {"code": "exit()"}},
+            "inbound_nodes": [{"args": [tensor]}],
+        },
+    ]
+    with zipfile.ZipFile(tmp_path / "m.keras", "w") as archive:
+        archive.writestr(
+            "config.json",
+            json.dumps(
+                {"config": {"layers": layers, "input_layers": [], "output_layers": ["f", 0, 0]}}
+            ),
+        )
+    [graph] = graphs("model", "m.keras")
+    assert arrows(graph) == {"in>f": "float32 [?, 4]"}
+    assert [node.look.meaning for node in graph.nodes] == ["input", "output"]
+
+
+@pytest.mark.parametrize("name", ["m.keras", "saved_model.pb", "m.h5"])
+def test_what_is_no_model_is_refused(tftool, name):
+    write_files(tftool.folder, {name: "Not a model at all."})
+    assert tftool("diagram", "model", name, "-o", "m.svg").code == 2
+
+
+def test_a_report_colours_the_pipeline(tftool, graphs, tmp_path):
+    tftool("audit", make_wheel(tmp_path, {}), "--report-dir", "reports")
+    looks = {
+        node.id: node.look.meaning for node in graphs("pipeline", "reports/report.json")[0].nodes
+    }
+    assert (looks["audit"], looks["smoke"], looks["verdict"]) == ("failed", "did not run", "failed")
