@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := $(sort $(shell find core cli diagrams release_notes smoke wheels -type f ! -name '*.pyc'))
+SOURCES := $(sort $(shell find core cli diagrams gate release_notes smoke wheels -type f ! -name '*.pyc'))
 SHELL_SCRIPTS := .ci/run $(shell find smoke tests examples -name '*.bats' -o -name '*.bash')
 
 # A strict editable install is a tree of links, so it is renewed when the list of files changes.

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tftool.cli import audit, build, cache, diagram, diff, notes, smoke
+from tftool.cli import audit, build, cache, diagram, diff, gate, notes, smoke, start
 from tftool.errors import MachineError, TftoolError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command(epilog="Example: tftool gate dist/ --previous auto --report-dir reports")(gate.gate)
 app.command(
     epilog="Example: tftool smoke dist/ --python 3.11 --python 3.12",
     context_settings={"allow_extra_args": True},
@@ -23,6 +24,9 @@ app.command(
 app.command(epilog="Example: tftool audit dist/")(audit.audit)
 app.command(epilog="Example: tftool build . -o dist")(build.build)
 app.command(epilog="Example: tftool diff mypackage==1.4.0 dist/")(diff.diff)
+app.command(epilog="Example: tftool report reports/ --verify dist/")(gate.report)
+app.command(epilog="Example: tftool init --workflow")(start.init)
+app.command(epilog="Example: tftool doctor")(start.doctor)
 app.add_typer(notes.app, name="notes")
 app.add_typer(diagram.app, name="diagram")
 app.add_typer(cache.app, name="cache")
@@ -71,8 +75,8 @@ def _interrupt(signum: int, frame: object) -> None:
 
 
 def _exit(error: TftoolError) -> None:
-    from tftool.text import printable
+    from tftool.cli.console import remark
 
     hint = f"\nhint: {error.hint}" if error.hint else ""
-    print(printable(f"error: {error}{hint}"), file=sys.stderr)
+    remark(f"error: {error}{hint}")
     sys.exit(error.exit_code)

@@ -2,6 +2,7 @@
 
 import sys
 
+from tftool.cli.github import defuse
 from tftool.text import printable
 
 
@@ -9,11 +10,11 @@ def say(text: str) -> None:
     """A file or a pipe gets UTF-8, whatever the locale."""
     encoding = None if sys.stdout.isatty() else "utf-8"
     sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
-    print(printable(text))
+    print(defuse(printable(text)))
 
 
 def remark(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    print(defuse(printable(text)), file=sys.stderr)
 
 
 def escape_what_cannot_be_encoded() -> None:

@@ -1,6 +1,5 @@
 """`tftool diagram`. Options that several of its commands share are the fields of a class."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -82,7 +81,7 @@ def _source(example: str, *shared: type) -> Callable[[Callable[..., None]], None
             values["input"] = values.pop("target", None) or values.pop("file", None) or ""
             _make(run, values | {"source": declared.__name__})
 
-        command.__signature__ = options.joined(declared, *shared, _File, _Run)  # type: ignore[attr-defined]
+        vars(command)["__signature__"] = options.joined(declared, *shared, _File, _Run)
         app.command(epilog=f"Example: tftool diagram {declared.__name__} {example}")(command)
 
     return register
@@ -148,13 +147,11 @@ def render(
     """Draw a file that was made in draw.io."""
 
 
-def build(**values: Any) -> None:
+@app.command(epilog="Example: tftool diagram build --check")
+@options.with_group("run", _Run)
+def build(run: _Run) -> None:
     """Make every diagram in the configuration."""
-    _make(_Run(**values), None)
-
-
-build.__signature__ = inspect.signature(_Run)  # type: ignore[attr-defined]
-app.command(epilog="Example: tftool diagram build --check")(build)
+    _make(run, None)
 
 
 def _make(run: _Run, settings: Settings | None) -> None:

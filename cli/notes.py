@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, help="Write, compile, check and query release notes.")
 
 Previous = Annotated[
-    str | None, typer.Option(metavar="OLD", help="The last release, to find what broke since.")
+    str | None, typer.Option(metavar="OLD|auto", help="The last release, to find what broke since.")
 ]
 
 
@@ -212,7 +212,7 @@ def check(
             parsed,
             config,
             version=changelog.parse(version) if version else None,
-            previous=parse_target(previous) if previous else None,
+            previous=previous,
             against=against,
             python=python,
             progress=progress,

@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -55,3 +56,21 @@ def joined(*parts: Callable[..., object]) -> inspect.Signature:
     """One command's parameters, from those of several functions or dataclasses."""
     parameters = (each for part in parts for each in inspect.signature(part).parameters.values())
     return inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in parameters])
+
+
+def with_group(name: str, group: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Offers the fields of a dataclass as options, and hands them to the command as `name`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def grouped(**values: Any) -> None:
+            fields = {field: values.pop(field) for field in group.__annotations__}
+            command(**values, **{name: group(**fields)})
+
+        parameters = [
+            each for each in joined(command, group).parameters.values() if each.name != name
+        ]
+        vars(grouped)["__signature__"] = inspect.Signature(parameters)
+        return grouped
+
+    return decorate

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, NoReturn
 import typer
 from rich.console import Console
 
+from tftool.cli import github
 from tftool.cli.console import escape_what_cannot_be_encoded, remark, say
 from tftool.cli.formats import FILES, RENDERERS, sanitize, text
 from tftool.cli.options import Format
 from tftool.errors import UsageError
+from tftool.files import write_atomically
 from tftool.results import Report, Status
 
 if TYPE_CHECKING:
@@ -43,13 +45,24 @@ class Output:
         report = sanitize(report)
         if self.folder:
             for name, format_ in FILES.items():
-                (self.folder / name).write_text(RENDERERS[format_](report), encoding="utf-8")
+                write_atomically(self.folder / name, RENDERERS[format_](report).encode())
+        escape_what_cannot_be_encoded()
+        if github.is_active():
+            report = self._tell_github(report)
         if self.format == "text":
-            escape_what_cannot_be_encoded()
             Console().print(text.render(report, self.verbose, with_passes), soft_wrap=True, end="")
         else:
-            sys.stdout.buffer.write(RENDERERS[self.format](report).encode())
+            sys.stdout.buffer.write(github.defuse(RENDERERS[self.format](report)).encode())
         raise typer.Exit(int(report.status is Status.FAIL))
+
+    def _tell_github(self, report: Report) -> Report:
+        """Returns the report with nothing in it that the runner would obey."""
+        github.add_summary(RENDERERS["markdown"](report))
+        report = sanitize(report, github.defuse)
+        log = sys.stdout if self.format == "text" else sys.stderr
+        log.write(github.folded("Every result, with its output", text.render(report, True).plain))
+        log.writelines(github.annotations(report))
+        return report
 
 
 def print_plan(plan: "Plan", format_: Format) -> None:

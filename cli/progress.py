@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tftool.cli.github import defuse
 from tftool.progress import Event, Progress
 from tftool.text import printable
 
@@ -24,7 +25,7 @@ def _line(event: Event) -> str:
         "end": f": {event.seconds:.1f} s",
         "abort": f": stopped after {event.seconds:.1f} s",
     }
-    return printable(event.title + endings.get(event.kind, ""))
+    return defuse(printable(event.title + endings.get(event.kind, "")))
 
 
 def _plain_progress(event: Event) -> None:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from tftool.errors import UsageError
 from tftool.text import suggest
-from tftool.units import parse_size
+from tftool.units import parse_share, parse_size
 
 Seconds = Annotated[float, Meta(gt=0)]
 
@@ -63,6 +63,7 @@ class SmokeConfig(IndexConfig, frozen=True):
 class DiffConfig(_Table, frozen=True):
     public: tuple[str, ...] = ()
     private: tuple[str, ...] = ()
+    max_growth: str | None = None
 
 
 class NotesConfig(_Table, frozen=True):
@@ -158,11 +159,14 @@ def load_config(folder: Path) -> Config:
         config = msgspec.convert(table, Config)
         for limit in config.audit.max_size.values():
             parse_size(str(limit))
+        parse_share(config.diff.max_growth or "0%")
     except msgspec.ValidationError as error:
         hint = 'Write a list, such as ["3.12"].' if "Expected `array`" in str(error) else ""
         raise UsageError(f"{source}: {str(error).replace('`$.', '`')}", hint) from error
     except UsageError as error:
         raise UsageError(f"{source}: {error}", error.hint) from error
+    if config.previous and _is_path(f"./{config.previous}", folder):
+        config = replace(config, previous=os.path.join(folder, config.previous))
     return replace(config, smoke=_anchor_paths(config.smoke, folder))
 
 

@@ -17,6 +17,10 @@ class UsageError(TftoolError):
     exit_code = 2
 
 
+class NoSuchReleaseError(UsageError):
+    """The index answered, and has nothing that meets a requirement."""
+
+
 class MachineError(TftoolError):
     """This machine prevented a verdict. Trying again, or elsewhere, may work."""
 

@@ -1,7 +1,7 @@
 """The one list of results from which every report format and the exit code derive."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -30,6 +30,10 @@ class Result:
     waiver: str = ""
 
 
+def skipped_stage(stage: str, reason: str) -> Result:
+    return Result(f"{stage}.stage", stage, Status.SKIP, reason)
+
+
 class CheckFailedError(Exception):
     """A failed check that leaves its stage nothing to go on with, such as a failed build."""
 
@@ -52,10 +56,58 @@ class Artifact:
 
 
 @dataclass(frozen=True)
+class Step:
+    title: str
+    start: float
+    """In seconds since the run began."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Environment:
+    """A venv in which a wheel was tested."""
+
+    artifact: str
+    python: str
+    python_version: str
+    dependencies: tuple[str, ...]
+    """As the lines of a constraints file."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run of the gate, on one machine."""
+
+    started: str
+    platform: str
+    tools: dict[str, str]
+    stages: tuple[str, ...]
+    shard: str = ""
+    plan: str = ""
+    """The same for all shards of one division of the work."""
+    previous: tuple[Artifact, ...] = ()
+    environments: tuple[Environment, ...] = ()
+    steps: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """For people to look at. No verdict depends on it."""
+
+    kind: str
+    """`space` has sizes; `notes` has Markdown and `diagram` a data URL as its text."""
+    title: str
+    text: str = ""
+    sizes: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Report:
     artifacts: tuple[Artifact, ...]
     results: tuple[Result, ...]
     strict: bool = False
+    runs: tuple[Run, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
 
     def blocks(self, result: Result) -> bool:
         return result.status is Status.FAIL or (self.strict and result.status is Status.WARN)

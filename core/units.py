@@ -25,6 +25,10 @@ def parse_age(text: str) -> float:
     return _parse(text, _SECONDS, "an age, such as 12h, 30d or 2w")
 
 
+def parse_share(text: str) -> float:
+    return _parse(text, {"%": 0.01}, "a percentage, such as 20%")
+
+
 def format_size(size: float) -> str:
     if size < 1024:
         return f"{size:.0f} B"
@@ -35,8 +39,8 @@ def format_size(size: float) -> str:
     return f"{size:.1f} {unit}"
 
 
-def _parse(text: str, units: Mapping[str, int], expected: str) -> float:
-    match = re.fullmatch(r"(\d{1,20}(?:\.\d+)?)\s*([a-z]*)", text.strip().lower())
+def _parse(text: str, units: Mapping[str, float], expected: str) -> float:
+    match = re.fullmatch(r"(\d{1,20}(?:\.\d+)?)\s*([a-z%]*)", text.strip().lower())
     if not match or match[2] not in units:
         raise UsageError(f"{text!r} is not {expected}.")
     return float(match[1]) * units[match[2]]

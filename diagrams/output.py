@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -96,6 +97,17 @@ class Output:
         self._refuse_foreign()
         return _compare(
             read_mark(self._existing()) or {}, _drawn(pages[self._index([p.name for p in pages])])
+        )
+
+    def preview(self) -> str:
+        """A data URL of the file's picture; empty for a text format."""
+        content, kind = self._existing(), "png" if self.suffix.endswith("png") else "svg+xml"
+        if self.suffix == ".drawio":
+            content = draw(read_pages(content, str(self.path))[0]).svg().encode()
+        return (
+            ""
+            if self.suffix in _TEXTS
+            else f"data:image/{kind};base64,{b64encode(content).decode()}"
         )
 
     def _existing(self) -> bytes:

@@ -34,7 +34,7 @@ def check(
     config: Config,
     *,
     version: Version | None = None,
-    previous: Target | None = None,
+    previous: str | None = None,
     against: str | None = None,
     python: str | None = None,
     progress: Progress = silent,

@@ -12,8 +12,9 @@ from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.project import Project
 from tftool.results import Artifact, Result, Status
 from tftool.waivers import waive
-from tftool.wheels.compare.change import Change
-from tftool.wheels.compare.run import Side, compare
+from tftool.wheels.compare.change import Change, Side
+from tftool.wheels.compare.previous import fetch_previous
+from tftool.wheels.compare.run import compare
 from tftool.wheels.interpreters import find_interpreter
 from tftool.wheels.stock import open_stock
 from tftool.wheels.targets import PROJECT_FILES, Target, parse_target
@@ -31,7 +32,7 @@ class ReadRelease:
 
 def read_release(
     target: Target,
-    previous: Target | None,
+    previous: str | None,
     project: Project,
     config: Config,
     needs_version: bool,
@@ -44,14 +45,20 @@ def read_release(
         return ReadRelease(declared)
     interpreter = find_interpreter(python)
     with open_stock(config, progress, for_install=False) as stock:
-        old = stock.add(previous, interpreter) if previous else []
         new = stock.add(target, interpreter)
-        is_whole = bool(previous and previous.kind == "wheels"), target.kind == "wheels"
-        changes = compare(Side(old, is_whole[0]), Side(new, is_whole[1]), config.diff, progress)
-    others = [*stock.results, *(change.result for change in changes if not change.note)]
+        old = fetch_previous(previous, new, stock, interpreter) if previous else Side([])
+        changes = compare(old, Side(new, target.kind == "wheels"), config.diff, progress)
+    others = [
+        *stock.results,
+        *(
+            change.result
+            for change in changes
+            if not change.note and change.result.id != "diff.size"
+        ),
+    ]
     return ReadRelease(
         max((wheel.version for wheel in new), default=declared),
-        old[0].version if old and new else None,
+        old.wheels[0].version if old.wheels and new else None,
         [change for change in changes if change.note and change.result.status is Status.FAIL],
         stock.artifacts,
         [
@@ -80,8 +87,7 @@ def complete_request(
             return request
         raise UsageError("There is no project here to take the version from.", "Give --version.")
     parsed = parse_target(target) if is_buildable else Target("project", target)
-    old = parse_target(previous) if previous else None
-    release = read_release(parsed, old, project, config, not has_version, python, progress)
+    release = read_release(parsed, previous, project, config, not has_version, python, progress)
     if failed := [each for each in release.results if each.status is Status.FAIL]:
         raise UsageError(f"{failed[0].subject}: {failed[0].message}", "`tftool build` shows more.")
     # A development version is a guess, so its notes stay unreleased.

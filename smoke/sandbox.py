@@ -133,7 +133,9 @@ def open_sandbox(venv: Venv, wheel: Wheel, config: SmokeConfig) -> Iterator[tupl
         sandbox = Sandbox(root, venv, wheel, env, config.timeout)
         _furnish(sandbox)
         try:
-            namespaces = _create_namespaces(sandbox, config, cleanup)
+            if config.network:
+                raise OSError("it was asked for")
+            namespaces = _create_namespaces(cleanup)
             status, message = Status.PASS, "Tests see only loopback."
         except OSError as error:
             namespaces, status, message = (), Status.SKIP, f"Tests can reach the network: {error}."
@@ -184,15 +186,22 @@ def _furnish(sandbox: Sandbox) -> None:
     py.chmod(0o755)
 
 
-def _create_namespaces(
-    sandbox: Sandbox, config: SmokeConfig, cleanup: ExitStack
-) -> tuple[int, ...]:
-    if config.network:
-        raise OSError("it was asked for")
+def why_not_isolated() -> str:
+    """Empty if this machine can cut tests off from the network."""
+    try:
+        with ExitStack() as cleanup:
+            _create_namespaces(cleanup)
+    except OSError as error:
+        return str(error)
+    return ""
+
+
+def _create_namespaces(cleanup: ExitStack) -> tuple[int, ...]:
     if sys.platform != "linux":
         raise OSError("only Linux has network namespaces")
-    command = [sys.executable, "-I", "-S", *sandbox.launch("network")]
-    with Child(command, env=sandbox.env, stdin=subprocess.PIPE) as holder:
+    script = str(Path(__file__).with_name("guest") / "network.py")
+    command = [sys.executable, "-IS", "-c", f"import runpy; runpy.run_path({script!a})['main']()"]
+    with Child(command, stdin=subprocess.PIPE) as holder:
         reply = holder.reply(timeout=30) or "no reply"
         if not reply.endswith("net"):
             raise OSError(f"this system does not permit a network namespace ({reply})")

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,7 +27,12 @@ from tftool.wheels.wheel import Wheel
 
 
 def run_trial(
-    wheel: Wheel, interpreter: Interpreter, plan: Plan, repeat: Repeat, tools: Tools
+    wheel: Wheel,
+    interpreter: Interpreter,
+    plan: Plan,
+    repeat: Repeat,
+    tools: Tools,
+    previous: Callable[[], Wheel | None],
 ) -> list[Result]:
     config = repeat.config
     with tools.cache.scratch(keep=config.keep) as scratch, thread_pool(1) as pool:
@@ -41,7 +47,7 @@ def run_trial(
             wheel = replace(wheel, path=Path(shutil.copy(wheel.path, scratch)))
         with open_sandbox(venv, wheel, config) as (sandbox, isolation):
             project = repeat.target.path if repeat.target.kind == "project" else None
-            context = Context(sandbox, config, tools, project)
+            context = Context(sandbox, config, tools, project, previous)
             tested = Runner(plan, context, bats.result(), repeat).run()
             if config.keep:
                 kept = f"Kept the venv in {venv.root} and the tests' files in {sandbox.root}"
@@ -59,7 +65,11 @@ def _install(
     with step(tools.progress, f"Install {wheel.name} {wheel.version} on {interpreter.label}"):
         venv = install(wheel, interpreter, root, config, tools)
     message, seconds = f"Installed with {config.installer}.", time.monotonic() - start
-    return venv, Result("install.wheel", wheel.name, Status.PASS, message, seconds=seconds)
+    others = (each for each in venv.distributions.values() if each.name != wheel.name)
+    pins = "\n".join(f"{each.name}=={each.dist_info.stem.rpartition('-')[2]}" for each in others)
+    return venv, Result(
+        "install.wheel", wheel.name, Status.PASS, message, detail=pins, seconds=seconds
+    )
 
 
 def _report_changes(venv: Venv) -> list[Result]:

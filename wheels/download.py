@@ -16,7 +16,7 @@ from unearth import Link, PackageFinder, TargetPython
 from unearth.auth import MultiDomainBasicAuth
 from unearth.fetchers import PyPIClient
 
-from tftool.errors import MachineError, UsageError
+from tftool.errors import MachineError, NoSuchReleaseError
 from tftool.progress import step
 from tftool.results import CheckFailedError
 from tftool.tasks import raise_if_cancelled
@@ -116,7 +116,7 @@ def _explain_absence(
             "\n".join(others[:20]),
         )
     versions = dict.fromkeys(str(p.version) for p in finder.find_all_packages(requirement.name))
-    raise UsageError(
+    raise NoSuchReleaseError(
         f"{requirement} is not a file or folder here, and the index has no such release.",
         f"It has {some(list(versions), 5)}." if versions else "Check the spelling and the index.",
     )

@@ -28,6 +28,8 @@ class Stock:
     results: list[Result] = field(default_factory=list)
     """What was found in building and opening them."""
     local_builds: set[Path] = field(default_factory=set)
+    sdists: list[Path] = field(default_factory=list)
+    """Only the first, where a project is built for several Pythons."""
     _asked: set[Target] = field(default_factory=set)
 
     def wheels_for(self, target: Target, interpreter: Interpreter) -> list[Wheel]:
@@ -48,6 +50,7 @@ class Stock:
             self.results.append(replace(failure.result, python=interpreter.label))
             return []
         self.results += built.results
+        self.sdists = self.sdists or [*filter(None, [built.sdist])]
         paths = [self._open(path) for path in built.wheels]
         if any(result.id == "build.wheel" for result in built.results):
             self.local_builds.update(paths)

@@ -123,11 +123,11 @@ def build_target(
                 open_wheel(wheel)
         except CheckFailedError as failure:
             return conclude([], [failure.result], config)
-        files = [_deliver(file, output) for file in (built.sdist, *built.wheels) if file]
+        files = [deliver(file, output) for file in (built.sdist, *built.wheels) if file]
     return conclude([describe(file, sha256_of(file)) for file in files], built.results, config)
 
 
-def _deliver(file: Path, output: Path) -> Path:
+def deliver(file: Path, output: Path) -> Path:
     """Copy by way of a draft, so that an interrupted run leaves no half of a wheel."""
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output, prefix=".tftool-") as draft:

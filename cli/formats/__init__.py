@@ -24,13 +24,17 @@ FILES = {
 Record = TypeVar("Record", Artifact, Result)
 
 
-def sanitize(report: Report) -> Report:
+def sanitize(report: Report, clean: Callable[[str], str] = printable) -> Report:
     """Without credentials or control characters, and with line breaks only in `detail`."""
-    artifacts, results = map(_sanitize, report.artifacts), map(_sanitize, report.results)
-    return replace(report, artifacts=tuple(artifacts), results=tuple(results))
+    artifacts = tuple(_sanitize(each, clean) for each in report.artifacts)
+    return replace(
+        report,
+        artifacts=artifacts,
+        results=tuple(_sanitize(each, clean) for each in report.results),
+    )
 
 
-def _sanitize(record: Record) -> Record:
-    texts = {name: printable(value) for name, value in vars(record).items() if type(value) is str}
+def _sanitize(record: Record, clean: Callable[[str], str]) -> Record:
+    texts = {name: clean(value) for name, value in vars(record).items() if type(value) is str}
     lines = {name: text.replace("\n", " ") for name, text in texts.items() if name != "detail"}
     return replace(record, **texts | lines)  # type: ignore[arg-type]

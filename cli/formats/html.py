@@ -1,43 +1,169 @@
-"""One HTML file that needs no network."""
+"""One HTML file with no script, which needs no network."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterator
 from html import escape
+from importlib import resources
 
 from tftool.cli.formats import summary
 from tftool.results import Report, Result, Status
+from tftool.units import format_size
 
-_HEAD = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>tftool report</title>
-<style>
-:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
-body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
-details { border-top: 1px solid #8884; padding: .3rem 0 }
-pre { overflow-x: auto; background: #8882; padding: .6rem }
-.fail { color: #d73a49 } .warn { color: #b08800 } .pass { color: #28a745 }
-.skip, .waived { color: #6a8caf }
-</style>"""
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_PICTURE = re.compile(r"data:image/(svg\+xml|png);base64,[A-Za-z0-9+/=]+")
+_FINDINGS = (Status.FAIL, Status.WARN, Status.WAIVED)
 
 
 def render(report: Report) -> str:
-    places = summary.places(report)
-    parts = [
-        _HEAD,
-        f'<h1 class="{report.status}">{escape(summary.verdict(report))}</h1>',
+    sections = {
+        "Findings": _results(report, summary.with_status(report, *_FINDINGS)),
+        "Matrix": _matrix(report),
+        "Timeline": _timeline(report),
+        "What takes the space": _space(report),
+        "Changes for users": _results(report, _rest(report, is_diff=True)),
+        "Release notes": _notes(report),
+        "Diagrams": _diagrams(report),
+        "Other results": _results(report, _rest(report, is_diff=False)),
+        "To repeat it": _provenance(report),
+    }
+    bodies = {title: "\n".join(parts) for title, parts in sections.items()}
+    filters = (
+        f'<label class="{status}"><input type="checkbox" id="show-{status}" checked> '
+        f"{count:,} {status}</label>"
+        for status, count in report.counts.items()
+    )
+    verdict = escape(summary.verdict(report))
+    lines = [
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>tftool: {verdict}</title>",
+        f"<style>\n{(resources.files(__package__) / 'report.css').read_text()}</style>",
+        f'<header class="{report.status}"><h1>{verdict}</h1>',
         *(f"<p>{escape(summary.describe(artifact))}</p>" for artifact in report.artifacts),
-        *(_result(r, places[r.artifact, r.python]) for r in summary.with_status(report, *Status)),
+        f"</header>\n<nav>Show: {''.join(filters)}</nav>",
+        *(
+            f"<section><h2>{title}</h2>\n{body}\n</section>"
+            for title, body in bodies.items()
+            if body
+        ),
     ]
-    return "\n".join(parts) + "\n</html>\n"
+    return "\n".join(lines) + "\n</html>\n"
 
 
-def _result(result: Result, place: str) -> str:
-    parts = [
-        "<details>" if result.status is Status.PASS else "<details open>",
-        f'<summary><b class="{result.status}">{result.status.upper()}</b> {escape(result.id)}',
-        f" <b>{escape(result.subject)}</b> {escape(place)}</summary>",
-        f"<p>{escape(result.message)}</p>" if result.message else "",
-        f"<pre>{escape(result.detail)}</pre>" if result.detail else "",
-        *(f"<p><b>{label}:</b> {escape(text)}</p>" for label, text in summary.remarks(result)),
-    ]
-    return "".join(parts) + "</details>"
+def _rest(report: Report, is_diff: bool) -> list[Result]:
+    rest = summary.with_status(report, Status.SKIP, Status.PASS)
+    return [r for r in rest if (r.id.startswith("diff.") and r.status is Status.PASS) == is_diff]
+
+
+def _results(report: Report, results: list[Result]) -> Iterator[str]:
+    places = summary.places(report)
+    for result in results:
+        is_finding = result.status in _FINDINGS
+        line = (
+            f'<span class="badge">{result.status}</span> <span '
+            f'class="faint">{escape(result.id)}</span> '
+            f"<b>{escape(result.subject)}</b> <span "
+            f'class="faint">{escape(places[result.artifact, result.python])}</span> '
+        )
+        body = [f"<p>{escape(result.message)}</p>"] * is_finding
+        body += [f"<pre>{escape(result.detail)}</pre>"] * bool(result.detail)
+        for label, text in summary.remarks(result):
+            body.append(
+                f"<p><b>{label}:</b> "
+                + (f"<code>{escape(text)}</code>" if label == "Repeat" else escape(text))
+                + "</p>"
+            )
+        line += "" if is_finding else escape(result.message)
+        if body:
+            start = f'<details class="result {result.status}"{" open" * is_finding}>'
+            yield f"{start}<summary>{line}</summary>{''.join(body)}</details>"
+        else:
+            yield f'<div class="result {result.status}">{line}</div>'
+
+
+def _matrix(report: Report) -> Iterator[str]:
+    cells = defaultdict(list)
+    for result in (r for r in report.results if r.artifact and r.python):
+        cells[result.artifact, result.python].append(result)
+    pythons = sorted({python or "" for _, python in cells}, key=lambda label: (len(label), label))
+    if not pythons:
+        return
+    yield "<table><tr><th>Wheel" + "".join(f"<th>Python {escape(python)}" for python in pythons)
+    for artifact in (each for each in report.artifacts if each.file.endswith(".whl")):
+        yield f"<tr><th>{escape(artifact.file)}"
+        for python in pythons:
+            part = Report((), tuple(cells.get((artifact.file, python), ())), report.strict)
+            yield (
+                f'<td class="{part.status}">{escape(summary.verdict(part))}'
+                if part.results
+                else '<td class="skip">not run'
+            )
+    yield "</table>"
+
+
+def _bar(label: str, start: float, length: float, whole: float, figure: str) -> str:
+    place = f"margin-left:{start / (whole or 1):.2%};width:{length / (whole or 1):.2%}"
+    return (
+        f'<div class="bar"><span>{escape(label)}</span><div><i '
+        f'style="{place}"></i></div><span>{figure}</span></div>'
+    )
+
+
+def _timeline(report: Report) -> Iterator[str]:
+    whole = max((step.start + step.seconds for run in report.runs for step in run.steps), default=0)
+    for run in report.runs:
+        yield from [f"<h3>{escape(' on '.join(filter(None, [run.shard, run.platform])))}</h3>"] * (
+            len(report.runs) > 1
+        )
+        yield from (
+            _bar(each.title, each.start, each.seconds, whole, f"{each.seconds:.1f} s")
+            for each in run.steps
+        )
+
+
+def _space(report: Report) -> Iterator[str]:
+    for each in (each for each in report.attachments if each.kind == "space"):
+        yield f"<h3>{escape(each.title)}</h3>"
+        start, whole = 0, sum(each.sizes.values())
+        for name, size in each.sizes.items():
+            yield _bar(name, start, size, whole, format_size(size))
+            start += size
+
+
+def _notes(report: Report) -> Iterator[str]:
+    for each in (each for each in report.attachments if each.kind == "notes"):
+        from markdown_it import MarkdownIt
+
+        text = MarkdownIt("commonmark", {"html": False}).disable("image").render(each.text)
+        yield f'<h3>{escape(each.title)}</h3>\n<div class="notes">{text}</div>'
+
+
+def _diagrams(report: Report) -> Iterator[str]:
+    for each in report.attachments:
+        if each.kind == "diagram" and _PICTURE.fullmatch(each.text):
+            title = escape(each.title)
+            yield (
+                f'<figure><img src="{each.text}" '
+                f'alt="{title}"><figcaption>{title}</figcaption></figure>'
+            )
+
+
+def _provenance(report: Report) -> Iterator[str]:
+    for run in report.runs:
+        tools = ", ".join(f"{name} {version}" for name, version in run.tools.items())
+        yield f"<p>{escape(f'{run.started} on {run.platform}, with {tools}.')}</p>"
+        yield from (
+            f"<p>Compared with {escape(summary.describe(each))}</p>" for each in run.previous
+        )
+        for each in run.environments:
+            title = escape(
+                f"What was installed with {each.artifact} on Python {each.python_version}"
+            )
+            pins = escape("\n".join(each.dependencies) or "Nothing else.")
+            yield f"<details><summary>{title}</summary><pre>{pins}</pre></details>"
+    yield from (
+        f"<p><code>{escape(each.sha256)}</code> {escape(each.file)}</p>"
+        for each in report.artifacts
+    )

@@ -14,5 +14,7 @@ def render(report: Report) -> str:
         "strict": report.strict,
         "artifacts": [asdict(artifact) for artifact in report.artifacts],
         "results": [asdict(r) | {"seconds": round(r.seconds, 3)} for r in report.results],
+        "runs": list(map(asdict, report.runs)),
+        "attachments": list(map(asdict, report.attachments)),
     }
     return json.dumps(document, indent=2) + "\n"

@@ -15,7 +15,9 @@ from tftool.wheels.modules import Module, find_modules, is_for_developers, is_pu
 from tftool.wheels.wheel import Wheel
 
 _IMPORT = re.compile(r"\bimport[ \t]+((?:[\w., \t]|\\\n)+)")
-_FROM = re.compile(r"\bfrom[ \t]*([\w.]+?)[ \t\\\n]*\bimport[ \t\\\n]*(\([^)]*|(?:[^\n;\\]|\\\n)*)")
+_FROM = re.compile(
+    r"\bfrom[ \t]*([\w.]+?)[ \t\\\n]*\bimport\b[ \t\\\n]*(\([^)]*|(?:[^\n;\\]|\\\n)*)"
+)
 _FOR_TYPE_CHECKERS = re.compile(
     r"^([ \t]*)if [\w.]*TYPE_CHECKING:.*\n(?:\1[ \t)].*\n|[ \t]*\n)*", re.MULTILINE
 )

@@ -1,6 +1,7 @@
 """What a check of the any-wheel suite is given."""
 
 import mmap
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,8 @@ class Context:
     tools: Tools
     project: Path | None
     """The folder that the wheel was built from, if the target is one."""
+    previous: Callable[[], Wheel | None]
+    """Gives the last release's wheel for this Python, if there is one to compare with."""
 
     @property
     def wheel(self) -> Wheel:

@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tftool.process import Finished
 from tftool.results import Result, Status
 from tftool.smoke.anywheel.blame import DECLARE_IT, Blame, blame, is_own, wants_extra
 from tftool.smoke.anywheel.context import Context
 from tftool.smoke.anywheel.probing import Outcome, probe
+from tftool.smoke.anywheel.regressions import imported_before
 from tftool.smoke.causes import cause_of, missing_module
 from tftool.text import last_lines, plural, shorten, some
 from tftool.wheels.modules import Module, is_auxiliary, is_public
@@ -29,7 +31,14 @@ def check_top_level(context: Context) -> Iterator[Result]:
         if done.ok and _IMPORTED in done.output:
             yield Result(_ID, name, Status.PASS, seconds=done.seconds)
         else:
-            yield _top_level_failure(name, done, context)
+            result = _top_level_failure(name, done, context)
+            is_new = result.status is Status.WARN and imported_before([Outcome(name)], context)
+            yield _regression(result) if is_new else result
+
+
+def _regression(result: Result) -> Result:
+    message = f"{result.message}. That worked in the previous release."
+    return replace(result, status=Status.FAIL, message=message)
 
 
 def _top_level_failure(name: str, done: Finished, context: Context) -> Result:
@@ -67,8 +76,13 @@ def check_modules(context: Context) -> Iterator[Result]:
         root = outcomes.get(outcome.parent, outcome)
         if root.error:
             groups[blame(root, context.sandbox)].append(outcome)
+    doubtful = [each for found in groups if found.status is Status.WARN for each in groups[found]]
+    regressed = imported_before(doubtful, context)
     for found, failures in groups.items():
-        if _fails_alone(failures, found.status, context):
+        if lost := [each for each in failures if each.reference in regressed]:
+            if any(each.error for each in probe(context.sandbox, [lost[0].reference], fresh=True)):
+                yield _regression(_group_result(found, lost))
+        elif _fails_alone(failures, found.status, context):
             yield _group_result(found, failures)
     if imported := sum(not (outcome.error or outcome.parent) for outcome in outcomes.values()):
         message = f"{imported:,} of {plural(len(names), 'module')} below the top level import."

@@ -225,9 +225,7 @@ def test_an_unknown_stencil_is_a_labelled_box_and_a_warning(tftool):
     [
         (lambda: '<!DOCTYPE a [<!ENTITY b "c">]><mxfile>&b;</mxfile>', "entities"),
         (
-            lambda: (
-                f"<mxfile><diagram>{base64.b64encode(zlib.compress(bytes(70 << 20), wbits=-15)).decode()}</diagram></mxfile>"
-            ),
+            lambda: f"<mxfile><diagram>{packed('a' * (70 << 20))}</diagram></mxfile>",
             "unpacks to more",
         ),
         (lambda: "<a>" * 1000, "levels"),

@@ -70,6 +70,9 @@ class Command:
         """Offline, with a JSON report."""
         return self("smoke", *arguments, "--no-index", "--format", "json", **options)
 
+    def gate(self, *arguments, **options):
+        return self("gate", *arguments, "--no-index", "--format", "json", **options)
+
     def bats(self, wheel, source, *arguments, **options):
         write_files(self.folder, {"suite/a.bats": source})
         return self.smoke(wheel, "--suite", "suite", *arguments, **options)

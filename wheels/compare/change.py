@@ -1,8 +1,19 @@
-"""One difference between two releases."""
+"""Two releases, and one difference between them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tftool.results import Result, Status
+from tftool.wheels.wheel import Wheel
+
+
+@dataclass(frozen=True)
+class Side:
+    """The old release or the new one."""
+
+    wheels: Sequence[Wheel]
+    is_whole: bool = False
+    """Whether these are all its wheels, as in a folder."""
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from tftool.results import Result, Status
 from tftool.text import plural, some
-from tftool.units import format_size
+from tftool.units import format_size, parse_share
 from tftool.wheels.compare.api.skeleton import short_strings
 from tftool.wheels.compare.api.sources import Sources
 from tftool.wheels.compare.change import Change, broken, harmless
@@ -19,7 +20,7 @@ _FILE_FINDERS = ("__file__", "resources", "pkgutil", "PackageLoader")
 _MOST_LISTED = 10
 
 
-def compare_files(old: Wheel, new: Sources) -> Iterator[Change]:
+def compare_files(old: Wheel, new: Sources, max_growth: str | None) -> Iterator[Change]:
     was, now = (
         {path for path in wheel.installed_paths if ".dist-info/" not in path}
         for wheel in (old, new.wheel)
@@ -35,7 +36,7 @@ def compare_files(old: Wheel, new: Sources) -> Iterator[Change]:
             f"{count:>7,} gone from {name}" for name, count in folders.most_common(_MOST_LISTED)
         ]
         yield harmless("diff.files", new.wheel.name, message, "\n".join(lines))
-    yield _size(old, new.wheel)
+    yield _size(old, new.wheel, max_growth)
 
 
 def _by_suffix(paths: list[str]) -> str:
@@ -115,7 +116,7 @@ def _mentions(files: list[str], folders: set[str], new: Sources) -> Iterator[tup
                         yield path, module
 
 
-def _size(old: Wheel, new: Wheel) -> Change:
+def _size(old: Wheel, new: Wheel, max_growth: str | None) -> Change:
     growth = Counter[str]()
     for sign, wheel in ((-1, old), (1, new)):
         for member in wheel.members:
@@ -128,4 +129,8 @@ def _size(old: Wheel, new: Wheel) -> Change:
     largest = sorted(growth.items(), key=lambda item: (-abs(item[1]), item[0]))[:_MOST_LISTED]
     lines = [f"{'-+'[n > 0] + format_size(abs(n)):>11}  {name}" for name, n in largest if n]
     message = f"{format_size(was)} to {format_size(now)} ({now / was - 1:+.1%})."
+    if max_growth and now > was * (1 + parse_share(max_growth)):
+        message += f" It may grow by {max_growth}."
+        hint = "Leave out what does not belong, or raise `max-growth`."
+        return Change(Result("diff.size", new.name, Status.FAIL, message, hint, "\n".join(lines)))
     return harmless("diff.size", new.name, message, "\n".join(lines))

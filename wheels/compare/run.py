@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tftool.config import Config, DiffConfig
 from tftool.errors import UsageError
@@ -14,7 +14,7 @@ from tftool.waivers import conclude
 from tftool.wheels.compare.api.changes import compare_apis
 from tftool.wheels.compare.api.sources import Outlines, Sources
 from tftool.wheels.compare.api.walk import Api
-from tftool.wheels.compare.change import Change
+from tftool.wheels.compare.change import Change, Side
 from tftool.wheels.compare.files import compare_files
 from tftool.wheels.compare.metadata import compare_metadata
 from tftool.wheels.compare.platforms import compare_platforms
@@ -28,15 +28,6 @@ CHECKS = (
     *("diff.python", "diff.platform", "diff.typed", "diff.data-file", "diff.base"),
 )
 """Those that can fail. They report nothing where nothing changed."""
-
-
-@dataclass(frozen=True)
-class Side:
-    """The old release or the new one."""
-
-    wheels: Sequence[Wheel]
-    is_whole: bool = False
-    """Whether these are all its wheels, as in a folder."""
 
 
 def diff(
@@ -117,7 +108,7 @@ def _compare_wheels(old: Wheel, new: Wheel, config: DiffConfig, outlines: Outlin
             raise UsageError(f"The public root {root!r} is a module of neither wheel.", hint)
         try:
             api = list(compare_apis(Api(was, config), Api(now, config)))
-            return [*api, *compare_metadata(old, new), *compare_files(old, now)]
+            return [*api, *compare_metadata(old, new), *compare_files(old, now, config.max_growth)]
         except CheckFailedError as failure:
             return [Change(failure.result)]
         except RecursionError:

@@ -1,0 +1,57 @@
+name: tftool
+description: Tell whether a Python wheel is safe to publish.
+
+inputs:
+  command:
+    description: The tftool command, such as gate or report.
+    default: gate
+  target:
+    description: A project, a wheel, a folder of wheels or a requirement. For report, a folder of reports.
+    default: "."
+  previous:
+    description: The last release, or auto.
+    default: ""
+  shard:
+    description: This job's share of the work, as I/N.
+    default: ""
+  report-dir:
+    description: Where the reports go.
+    default: tftool-report
+  arguments:
+    description: More options, split at spaces.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.12"
+        update-environment: false
+    - name: Install tftool
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -m venv "$RUNNER_TEMP/tftool"
+        "$RUNNER_TEMP/tftool/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        mkdir -p "$RUNNER_TEMP/tftool-bin"
+        ln -sf "$RUNNER_TEMP/tftool/bin/tftool" "$RUNNER_TEMP/tftool-bin/"
+        echo "$RUNNER_TEMP/tftool-bin" >> "$GITHUB_PATH"
+    - name: Run tftool
+      if: inputs.command != ''
+      shell: bash
+      # Inputs go through variables, so that none of them can become code.
+      env:
+        COMMAND: ${{ inputs.command }}
+        TARGET: ${{ inputs.target }}
+        PREVIOUS: ${{ inputs.previous }}
+        SHARD: ${{ inputs.shard }}
+        REPORT_DIR: ${{ inputs.report-dir }}
+        ARGUMENTS: ${{ inputs.arguments }}
+      run: |
+        set -f
+        # shellcheck disable=SC2086
+        tftool $COMMAND --report-dir "$REPORT_DIR" ${PREVIOUS:+--previous "$PREVIOUS"} \
+          ${SHARD:+--shard "$SHARD"} $ARGUMENTS -- "$TARGET"

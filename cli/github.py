@@ -1,0 +1,44 @@
+"""All that is particular to GitHub Actions."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from tftool.results import Report, Status
+from tftool.text import shorten
+
+_MOST_ANNOTATIONS = 50
+_LARGEST_SUMMARY = 900_000
+_COMMAND = re.compile(r"(?m)^([^\S\n]*:)(?=:)|(##)(?=\[)")
+
+
+def is_active() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def defuse(text: str) -> str:
+    """The runner obeys `::` at the start of a line, and `##[` anywhere in it."""
+    return _COMMAND.sub(r"\1\2 ", text) if is_active() else text
+
+
+def folded(title: str, text: str) -> str:
+    return f"::group::{title}\n{defuse(text)}\n::endgroup::\n"
+
+
+def annotations(report: Report) -> Iterator[str]:
+    for status in (Status.FAIL, Status.WARN):
+        for result in [r for r in report.results if r.status is status][:_MOST_ANNOTATIONS]:
+            title = _escape(shorten(f"{result.id} {result.subject}", 200))
+            title = title.replace(":", "%3A").replace(",", "%2C")
+            message = _escape("\n".join(filter(None, [result.message, result.hint])))
+            yield f"::{'error' if report.blocks(result) else 'warning'} title={title}::{message}\n"
+
+
+def add_summary(markdown: str) -> None:
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(path, "ab") as file:
+            file.write(markdown.encode()[:_LARGEST_SUMMARY].rpartition(b"\n")[0] + b"\n")
+
+
+def _escape(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

@@ -1,0 +1,51 @@
+"""`tftool init` and `tftool doctor`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tftool.cli import options
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The project's.")] = Path(),
+    workflow: Annotated[bool, typer.Option("--workflow", help="Also a GitHub workflow.")] = False,
+    action: Annotated[
+        str | None, typer.Option(metavar="OWNER/REPO@REF", help="Where the workflow gets tftool.")
+    ] = None,
+) -> None:
+    """Add a configuration and a first smoke test. Nothing is overwritten."""
+    from tftool.cli.console import remark, say
+    from tftool.gate.init import ACTION, init_project
+
+    for path, is_new in init_project(folder, action or (ACTION if workflow else None)).items():
+        say(f"Created {path}" if is_new else f"Kept {path}")
+    if workflow and not action:
+        remark(f"In the workflow, replace {ACTION} with the repository that holds your tftool.")
+    remark("Next: tftool gate")
+
+
+def doctor(
+    find_links: options.FindLinks = None,
+    index_url: options.IndexUrl = None,
+    no_index: options.NoIndex = None,
+    format_: options.FormatOption = "text",
+    report_dir: options.ReportDir = None,
+    strict: options.Strict = None,
+) -> None:
+    """Check that this machine has what tftool needs."""
+    from tftool.cli.output import Output
+    from tftool.cli.progress import show_progress
+    from tftool.cli.settings import configure
+    from tftool.gate import doctor
+    from tftool.wheels.targets import Target
+
+    index = {"find_links": find_links, "index_url": index_url, "no_index": no_index}
+    config, output = (
+        configure(Target("project", "."), strict, **index),
+        Output(format_, report_dir, False),
+    )
+    with show_progress() as progress:
+        report = doctor.doctor(config, progress)
+    output.finish(report, with_passes=True)

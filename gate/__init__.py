@@ -1,0 +1,1 @@
+"""The parts run together: stages, shards, and merging their reports."""

@@ -1,0 +1,27 @@
+"""Finding the release to compare with."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from tftool.errors import NoSuchReleaseError
+from tftool.wheels.compare.change import Side
+from tftool.wheels.interpreters import Interpreter
+from tftool.wheels.stock import Stock
+from tftool.wheels.targets import Target, parse_target
+from tftool.wheels.wheel import Wheel
+
+AUTO = "auto"
+
+
+def fetch_previous(
+    wanted: str, wheels: Sequence[Wheel], stock: Stock, interpreter: Interpreter
+) -> Side:
+    """`wanted` is a target, or `auto` for the newest release below each of the wheels, if any."""
+    if wanted != AUTO:
+        target = parse_target(wanted)
+        return Side(stock.add(target, interpreter), target.kind == "wheels")
+    found = []
+    for name, version in dict.fromkeys((wheel.name, wheel.version.public) for wheel in wheels):
+        with suppress(NoSuchReleaseError):
+            found += stock.add(Target("requirement", f"{name}<{version}"), interpreter)
+    return Side(found)
