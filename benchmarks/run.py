@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import os
 import shutil
 import sys
@@ -61,6 +62,48 @@ def smoke(scratch: Path) -> list[bool]:
     targets = {"core, empty cache": 0.65, "default, empty cache": 1, "default, second run": 0.5}
     plain = times["plain recipe"]
     return [verdict(f"{name} / plain", times[name] / plain, most) for name, most in targets.items()]
+
+
+def gate(scratch: Path) -> list[bool]:
+    wheel, previous = tensorflow("2.22.0"), tensorflow("2.21.0")
+    flags = (
+        "--previous",
+        previous,
+        "--no-index",
+        "--find-links",
+        wheel.parent,
+        "--find-links",
+        previous.parent,
+    )
+
+    def own_recipe() -> float:
+        auditwheel = timed(sys.executable, "-m", "auditwheel", "show", wheel)
+        return auditwheel + plain_recipe(wheel, emptied(scratch / "venv"))
+
+    def run_gate() -> float:
+        cache = emptied(scratch / "cache")
+        return timed(
+            TFTOOL,
+            "gate",
+            wheel,
+            *flags,
+            "--report-dir",
+            DOWNLOADS / "gate",
+            cache=cache,
+            codes=(1,),
+        )
+
+    before, recipe, after = run_gate(), own_recipe(), run_gate()
+    print(
+        f"  TensorFlow's recipe: {recipe:.1f} s\n  gate: {before:.1f} s before it, "
+        f"{after:.1f} s after"
+    )
+    results = json.loads((DOWNLOADS / "gate/report.json").read_text())["results"]
+    failed = {result["subject"] for result in results if result["status"] == "fail"}
+    return [
+        verdict("gate / TensorFlow's recipe", (before + after) / 2 / recipe, 1 / 4),
+        verdict("wrong verdicts", len(failed ^ {"tensorboard", "import_pb_to_tensorboard"}), 0),
+    ]
 
 
 def fork(scratch: Path) -> list[bool]:
@@ -141,7 +184,7 @@ def scaling(scratch: Path) -> list[bool]:
 def main() -> None:
     benchmarks = {
         each.__name__: each
-        for each in (smoke, fork, start_up, audit, scaling, diff, notes, imports, drawing)
+        for each in (smoke, gate, fork, start_up, audit, scaling, diff, notes, imports, drawing)
     }
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"There is no {', '.join(unknown)}. Choose from: {', '.join(benchmarks)}")

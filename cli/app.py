@@ -2,13 +2,13 @@
 
 import errno
 import gc
-import signal
 import sys
 from typing import Annotated
 
 import typer
 
 from tftool.cli import audit, build, cache, diagram, diff, gate, notes, smoke, start
+from tftool.cli.signals import interrupt_on_signals
 from tftool.errors import MachineError, TftoolError
 
 app = typer.Typer(
@@ -52,9 +52,7 @@ def _options(
 
 def main() -> None:
     gc.set_threshold(100_000)  # imports and parsers make many objects and little garbage
-    for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signum != signal.SIGHUP or signal.getsignal(signum) != signal.SIG_IGN:  # nohup
-            signal.signal(signum, _interrupt)
+    interrupt_on_signals()
     try:
         app()
     except TftoolError as error:
@@ -65,13 +63,6 @@ def main() -> None:
         _exit(MachineError(str(error), hint))
     finally:
         gc.freeze()  # or the interpreter looks for garbage on its way out
-
-
-def _interrupt(signum: int, frame: object) -> None:
-    """Unwind, which stops children and removes files. A second signal must not cut that short."""
-    for ignored in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ignored, lambda *_: None)
-    raise KeyboardInterrupt
 
 
 def _exit(error: TftoolError) -> None:

@@ -95,6 +95,7 @@ class Graph:
             f"box {group.id}": joined(group.label, group.group and f"in {group.group}")
             for group in self.groups
         }
+        found["title"] = joined(self.title, *([] if self.has_figures else self.notes))
         for node in self.nodes:
             exact = [] if self.has_figures else [node.detail, node.shape, node.look.colour]
             found[f"box {node.id}"] = joined(

@@ -17,6 +17,7 @@ from tftool.diagrams.graph import Graph
 from tftool.diagrams.layout.compose import box_id, compose
 from tftool.diagrams.layout.place import place
 from tftool.diagrams.render.picture import draw
+from tftool.diagrams.render.style import safe_colour
 from tftool.errors import UsageError
 from tftool.files import read_bytes, write_atomically
 from tftool.text import suggest
@@ -42,6 +43,11 @@ class Output:
                 f"tftool cannot write {self.path.name}.", f"End the name in {', '.join(SUFFIXES)}."
             )
 
+        if self.background and safe_colour(self.background, "") != self.background:
+            raise UsageError(
+                f"{self.background!r} is not a colour.", "Give one such as white, #fafafa or none."
+            )
+
     @property
     def suffix(self) -> str:
         return next((each for each in SUFFIXES if self.path.name.lower().endswith(each)), "")
@@ -55,7 +61,7 @@ class Output:
         old = self._old_pages() if self.is_editable else []
         if not self.is_editable:
             self._refuse_foreign()
-            graphs = [graphs[self._index([graph.title for graph in graphs])]]
+            graphs = [graphs[self.index([graph.title for graph in graphs])]]
         if self.suffix in _TEXTS:
             self._save(_TEXTS[self.suffix][0](graphs[0]).encode())
             return []
@@ -65,14 +71,21 @@ class Output:
         ]
         if not self.is_editable:
             return self._save_picture(pages[0], graphs[0].inventory(), [])
-        return self._save_pages(merge_pages(old, pages, [graph.inventory() for graph in graphs]))
+        pages, warnings = merge_pages(old, pages, [graph.inventory() for graph in graphs])
+        return warnings + self._save_pages(pages)
 
     def render(self, pages: Sequence[Page]) -> list[str]:
         """Draw a file that exists. Returns warnings."""
         if self.suffix not in SUFFIXES[:2] + SUFFIXES[3:5]:
             raise UsageError(f"A draw.io file cannot become {self.suffix}.", "Write .svg or .png.")
         self._refuse_foreign()
-        page = pages[self._index([page.name for page in pages])]
+        if self.is_editable and (content := self._existing()):
+            inside = map(_drawn, read_pages(content, str(self.path)))
+            if read_mark(content) not in inside:
+                raise UsageError(
+                    f"{self.path} holds another diagram, or edits.", "Pass --fresh to overwrite it."
+                )
+        page = pages[self.index([page.name for page in pages])]
         return self._save_picture(page, _drawn(page), pages if self.is_editable else [])
 
     def differences(self, graphs: Sequence[Graph]) -> dict[str, str]:
@@ -85,7 +98,7 @@ class Output:
                 for name, problem in _compare(pages.get(graph.id, {}), graph.inventory()).items()
             }
         self._refuse_foreign()
-        graph, content = graphs[self._index([g.title for g in graphs])], self._existing()
+        graph, content = graphs[self.index([g.title for g in graphs])], self._existing()
         if self.suffix not in _TEXTS:
             return _compare(read_mark(content) or {}, graph.inventory())
         texts = content.decode(errors="replace"), _TEXTS[self.suffix][0](graph)
@@ -96,7 +109,7 @@ class Output:
     def render_differences(self, pages: Sequence[Page]) -> dict[str, str]:
         self._refuse_foreign()
         return _compare(
-            read_mark(self._existing()) or {}, _drawn(pages[self._index([p.name for p in pages])])
+            read_mark(self._existing()) or {}, _drawn(pages[self.index([p.name for p in pages])])
         )
 
     def preview(self) -> str:
@@ -140,7 +153,7 @@ class Output:
             "Choose another name, or pass --fresh to overwrite it.",
         )
 
-    def _index(self, names: list[str]) -> int:
+    def index(self, names: list[str]) -> int:
         wanted = self.page or "1"
         numbers = [str(number) for number in range(1, len(names) + 1)]
         for choices in (numbers, [name.casefold() for name in names]):
@@ -153,7 +166,7 @@ class Output:
 
     def _save_pages(self, pages: list[Page]) -> list[str]:
         if self.suffix != ".drawio":
-            return self._save_picture(pages[self._index([page.name for page in pages])], {}, pages)
+            return self._save_picture(pages[self.index([page.name for page in pages])], {}, pages)
         self._save(_as_drawio(pages).encode())
         return []
 
@@ -184,7 +197,7 @@ def _standing(page: Page) -> dict[str, str]:
 
     def stands(id: str) -> bool:
         if not (cell := page.cells.get(id)) or cell.kind != "edge":
-            return bool(cell)
+            return bool(cell) or id == "title"
         source, target = (end.removeprefix(box_id("")) for end in (cell.source, cell.target))
         return f"arrow {source} → {target}" in (id, id.rpartition(" (")[0])
 
@@ -200,7 +213,11 @@ def _drawn(page: Page) -> dict[str, str]:
 
 
 def _compare(stored: dict[str, str], current: dict[str, str]) -> dict[str, str]:
-    found = {name: "It is missing from the diagram." for name in current if name not in stored}
+    found = {
+        name: "It is missing from the diagram, or not attached."
+        for name in current
+        if name not in stored
+    }
     found |= {
         name: "It is in the diagram, and no longer exists."
         for name in stored

@@ -57,7 +57,8 @@ def _write(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterat
     else:
         graphs = gatherer.graphs(diagram)
         warnings = output.write(graphs)
-        message = f"{len(graphs[0].nodes)} boxes and {plural(len(graphs[0].edges), 'arrow')}."
+        shown = graphs[0 if output.is_editable else output.index([g.title for g in graphs])]
+        message = f"{len(shown.nodes)} boxes and {plural(len(shown.edges), 'arrow')}."
         message += f" It has {plural(len(graphs) - 1, 'more page')}." * (
             output.is_editable and len(graphs) > 1
         )

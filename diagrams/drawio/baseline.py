@@ -22,6 +22,7 @@ class Made(msgspec.Struct, array_like=True):
 
 class Baseline(msgspec.Struct):
     format: int
+    id: str
     name: str
     attributes: dict[str, str]
     inventory: dict[str, str]
@@ -60,7 +61,7 @@ def record(cell: Cell) -> Made:
 
 def new_baseline(page: Page, inventory: dict[str, str]) -> Baseline:
     cells = {id: record(cell) for id, cell in page.cells.items() if cell.kind}
-    return Baseline(FORMAT, page.name, dict(page.attributes), inventory, cells)
+    return Baseline(FORMAT, page.id, page.name, dict(page.attributes), inventory, cells)
 
 
 def store(page: Page, baseline: Baseline) -> None:
@@ -69,7 +70,7 @@ def store(page: Page, baseline: Baseline) -> None:
 
 
 def baseline_of(page: Page) -> Baseline | None:
-    """None for a page that a person made."""
+    """None for a page that a person made, or copied from one of ours."""
     text = next(
         (cell.data[_KEY] for cell in page.cells.values() if _KEY in cell.data and not cell.kind),
         None,
@@ -79,9 +80,24 @@ def baseline_of(page: Page) -> Baseline | None:
             raise UsageError(
                 f"The page {page.name!r} was made by a newer tftool.", "Upgrade tftool."
             )
-        return msgspec.json.decode(text, type=Baseline) if text else None
+        baseline = msgspec.json.decode(text, type=Baseline) if text else None
     except msgspec.DecodeError as error:
         hint = "Restore the file, or start over with --fresh."
         raise UsageError(
             f"tftool's data on the page {page.name!r} is damaged: {error}", hint
         ) from error
+    return baseline if baseline and baseline.id == page.id else None
+
+
+def edited_cells(page: Page, baseline: Baseline) -> list[str]:
+    """Those that a person added or changed."""
+
+    def is_as_made(cell: Cell, made: Made) -> bool:
+        now = record(cell)
+        is_same = (now.label, now.place, now.data) == (made.label, made.place, made.data)
+        return is_same and parse_style(now.style) == parse_style(made.style)
+
+    cells = (cell for cell in page.cells.values() if cell.kind)
+    return [
+        c.id for c in cells if c.id not in baseline.cells or not is_as_made(c, baseline.cells[c.id])
+    ]

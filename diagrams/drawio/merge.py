@@ -6,6 +6,7 @@ from dataclasses import replace
 from tftool.diagrams.drawio.baseline import (
     Baseline,
     baseline_of,
+    edited_cells,
     new_baseline,
     place_of,
     record,
@@ -16,6 +17,7 @@ from tftool.diagrams.geometry import Box, box_at, union
 from tftool.diagrams.layout.fitting import Fitter
 from tftool.diagrams.layout.margins import GAP, LAYER, LEGEND, NOTES, TITLE
 from tftool.diagrams.render.scene import Scene
+from tftool.text import some
 
 _PINS = tuple(
     f"{end}{key}" for end in ("exit", "entry") for key in ("X", "Y", "Dx", "Dy", "Perimeter")
@@ -24,20 +26,30 @@ _PINS = tuple(
 
 def merge_pages(
     old: Sequence[Page], new: Sequence[Page], inventories: Sequence[dict[str, str]]
-) -> list[Page]:
-    """A person's pages stay, and so does one of ours that is no longer made if they added to it."""
+) -> tuple[list[Page], list[str]]:
+    """With warnings. A person's pages stay, and so does any of ours that they edited."""
     fresh = {page.id: (page, inventory) for page, inventory in zip(new, inventories, strict=True)}
-    pages = []
+    pages, warnings = [], []
     for page in old:
         baseline = baseline_of(page)
+        edited = edited_cells(page, baseline) if baseline else []
         if baseline and page.id in fresh:
+            anchors = {id: {c.parent, c.source, c.target} for id, c in page.cells.items()}
             pages.append(_Merge(page, baseline, *fresh.pop(page.id)).run())
-        elif not baseline or _added(page, baseline):
+            gone = page.cells.keys() - pages[-1].cells.keys()
+            if lost := [id for id in edited if id in gone]:
+                warnings.append(f"No longer drawn, with the edits to them: {some(lost)}.")
+            if loose := [id for id in edited if id not in gone and anchors[id] & gone]:
+                warnings.append(f"Left in place, though what they were on is gone: {some(loose)}.")
+        elif not baseline or edited:
             pages.append(page)
+            warnings += [f"The page {page.name!r} is kept for its edits, and not updated."] * bool(
+                edited
+            )
     for page, inventory in fresh.values():
         store(page, new_baseline(page, inventory))
         pages.insert(0 if page is new[0] else len(pages), page)
-    return pages
+    return pages, warnings
 
 
 def _added(page: Page, baseline: Baseline) -> list[Cell]:

@@ -1,6 +1,7 @@
 """A graph as a Mermaid flowchart."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from tftool.diagrams.formats.names import identifiers, nested
@@ -57,6 +58,7 @@ def _arrow(edge: Edge) -> str:
 
 def _text(text: str) -> str:
     """Whatever Mermaid, Markdown or HTML could read as markup becomes an entity."""
+    text = unicodedata.normalize("NFC", text)
     safe = re.sub(
         r"[^\w .,:/=+()?'\n-]|(?<![^\W_])_|_(?![^\W_])|:(?=fa-|/)", lambda m: f"#{ord(m[0])};", text
     )

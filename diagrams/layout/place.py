@@ -41,9 +41,35 @@ def place(graphs: Sequence[Graph]) -> list[Placement]:
 
 
 def _directions(graph: Graph) -> list[Direction]:
-    if graph.direction or len(graph.nodes) > _LARGE:
+    if graph.direction or _is_large(graph):
         return [graph.direction or "right"]
     return ["down", "right"]
+
+
+def _is_large(graph: Graph) -> bool:
+    return len(graph.nodes) + len(graph.edges) > _LARGE
+
+
+def _against_the_flow(graph: Graph) -> set[int]:
+    """The edges to turn round so that no cycle is left. Graphviz would turn half of one instead."""
+    backward = {index for index, edge in enumerate(graph.edges) if edge.is_backward}
+    leaving = defaultdict(list)
+    for index, edge in enumerate(graph.edges):
+        leaving[edge.source] += [(index, edge.target)] * (index not in backward)
+    seen: set[str] = set()
+    for start in (each.id for each in graph.boxes if each.id not in seen):
+        way = {start: iter(leaving[start])}
+        seen.add(start)
+        while way:
+            index, target = next(way[next(reversed(way))], (0, None))
+            if target is None:
+                way.popitem()
+            elif target in way:
+                backward.add(index)
+            elif target not in seen:
+                seen.add(target)
+                way[target] = iter(leaving[target])
+    return backward
 
 
 def _shrinkage(placement: Placement) -> float:
@@ -57,6 +83,7 @@ class _Dot:
         self._sizes = {node.id: node_size(node) for node in graph.nodes}
         self._names = {node.id: f"n{index}" for index, node in enumerate(graph.nodes)}
         self._clusters = {group.id: f"cluster{index}" for index, group in enumerate(graph.groups)}
+        self._backward = _against_the_flow(graph)
         self._first: dict[str, str] = {}
         """A node in each group, which stands for it at the end of an edge."""
         for node in graph.nodes:
@@ -76,9 +103,7 @@ class _Dot:
         has_labels = any(edge.label for edge in graph.edges)
         is_across = self._direction == "right"
         gap = (18 if is_across else 11) if has_labels else (48 if is_across else 36)
-        effort = (
-            "nslimit=0.2; nslimit1=0.2; mclimit=0.1;" if len(graph.nodes) > _LARGE else "mclimit=4;"
-        )
+        effort = "nslimit=0.2; nslimit1=0.2; mclimit=0.1;" if _is_large(graph) else "mclimit=4;"
         content: dict[str, list[str]] = defaultdict(list)
         for node in graph.nodes:
             content[node.group].append(
@@ -105,13 +130,17 @@ class _Dot:
 
     def _edges(self, content: dict[str, list[str]], span: int) -> Iterator[str]:
         for index, edge in enumerate(self._graph.edges):
-            ends = (edge.target, edge.source) if edge.is_backward else (edge.source, edge.target)
+            ends = (
+                (edge.target, edge.source)
+                if index in self._backward
+                else (edge.source, edge.target)
+            )
             tail, head = (self._names[self._first.get(end, end)] for end in ends)
             leave, enter = (
                 f"{key}={self._clusters[end]}," if end in self._clusters else ""
                 for key, end in zip(("ltail", "lhead"), ends, strict=True)
             )
-            weight = f"weight={1 if edge.is_backward else round(edge.width)}"
+            weight = f"weight={1 if index in self._backward else round(edge.width)}"
             if not edge.label:
                 yield f"{tail} -> {head} [id=e{index}, {leave} {enter} minlen={span}, {weight}];"
                 continue
@@ -159,7 +188,9 @@ class _Dot:
             if edge.label:
                 labels[index] = point(objects[f"l{index}"]["pos"])
                 route = [*route, labels[index], *legs[f"f{index}"]]
-            route = simplified(route, 0.15)[:: -1 if edge.is_backward else 1]
+            if edge.label and edge.source == edge.target:
+                route = _loop(route[0], labels[index])
+            route = simplified(route, 0.15)[:: -1 if index in self._backward else 1]
             routes.append(
                 route if route[1:] else [boxes[edge.source].centre, boxes[edge.target].centre]
             )
@@ -169,6 +200,12 @@ class _Dot:
 def _node(name: str, size: Size, clearance: int = 0) -> str:
     width, height = ((each + 2 * clearance) / 72 for each in size)
     return f"{name} [width={width:.4f}, height={height:.4f}];"
+
+
+def _loop(tip: Point, label: Point) -> list[Point]:
+    """Out to the label and back, with room between the two ways."""
+    dx, dy = (9, 0) if abs(tip.y - label.y) > abs(tip.x - label.x) else (0, 7)
+    return [tip.moved(-dx, -dy), label.moved(-dx, -dy), label.moved(dx, dy), tip.moved(dx, dy)]
 
 
 def _polyline(controls: list[Point]) -> list[Point]:

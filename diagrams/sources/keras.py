@@ -52,7 +52,7 @@ def _graphs(model: Any, id: str) -> Iterator[Graph]:
                 name,
                 name,
                 _summary(layer),
-                _NESTED if is_nested else look,
+                _NESTED if is_nested and look is _LAYER else look,
                 page=f"{id}/{name}" * is_nested,
             )
         )

@@ -11,7 +11,7 @@ from tftool.config import read_toml
 from tftool.tasks import raise_if_cancelled
 from tftool.wheels.compare.api.skeleton import without_text
 from tftool.wheels.compare.api.sources import MAX_SOURCE_SIZE, Sources
-from tftool.wheels.modules import Module, find_modules, is_for_developers, is_public, parents
+from tftool.wheels.modules import Module, find_modules, is_public, parents
 from tftool.wheels.wheel import Wheel
 
 _IMPORT = re.compile(r"\bimport[ \t]+((?:[\w., \t]|\\\n)+)")
@@ -21,6 +21,8 @@ _FROM = re.compile(
 _FOR_TYPE_CHECKERS = re.compile(
     r"^([ \t]*)if [\w.]*TYPE_CHECKING:.*\n(?:\1[ \t)].*\n|[ \t]*\n)*", re.MULTILINE
 )
+# A `package.test` without tests in it is for its users, and stays.
+_TESTS = re.compile(r"(^|\.)(tests|conftest)(\.|$)|^test(\.|$)|\.(test_\w+|\w+_test)$")
 _NOT_CODE = re.compile(
     r"build|dist|scripts|tools|venv|env|node_modules|site-packages|noxfile|tasks"
 )
@@ -63,7 +65,7 @@ def _roots(folder: Path) -> list[tuple[str, Path]]:
         found = [
             p
             for p in sorted((folder / parent).glob("*"))
-            if is_public(p.stem) and not _NOT_CODE.fullmatch(p.stem)
+            if p.stem.isidentifier() and is_public(p.stem) and not _NOT_CODE.fullmatch(p.stem)
         ]
         packages = [
             p
@@ -90,11 +92,7 @@ def _files(root: Path, prefix: str) -> Iterator[tuple[str, Path]]:
 
 
 def _link(name: str, modules: Mapping[str, Module], texts: Mapping[str, str]) -> Imports:
-    own = {
-        each
-        for each in modules
-        if not is_for_developers(each) and each.partition(".")[0] not in ("tests", "test")
-    }
+    own = {each for each in modules if not _TESTS.search(each)}
     linked = {}
     for module in sorted(own):
         raise_if_cancelled()

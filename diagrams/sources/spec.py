@@ -90,7 +90,7 @@ def spec_graph(path: Path) -> Graph:
     edges = reader.read_all(spec.edge, _Edge, "edge")
     if not reader.problems:
         reader.check_references(groups, nodes, edges)
-    if problems := reader.problems:
+    if problems := list(dict.fromkeys(reader.problems)):
         more = [f"and {len(problems) - 20} more"] * (len(problems) > 20)
         raise UsageError("\n  ".join([f"{path} has mistakes:", *problems[:20], *more]))
     ordered = sorted(groups.values(), key=lambda group: reader.depths[group.id])

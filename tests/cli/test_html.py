@@ -19,10 +19,12 @@ NASTY = "<img src=x onerror=\"document.title='ran'\">"
 # The report allows no script of its own, so a page around it does the looking.
 PROBE = """<iframe src="reports/report.html" width="380" onload="
 const page = this.contentDocument, all = (selector) => [...page.querySelectorAll(selector)];
-const shown = () => [...new Set(all('.result').filter(e => e.offsetParent).map(e => e.classList[1]))];
-const seen = { title: page.title, before: shown(), sections: all('section > h2').map(e => e.textContent),
+const shown = () => all('.result').filter(e => e.offsetParent).map(e => e.classList[1]);
+const seen = {
+  title: page.title, before: shown(), sections: all('section > h2').map(e => e.textContent),
   pictures: all('img').map(e => e.naturalWidth > 0), text: page.body.textContent,
-  overflows: page.documentElement.scrollWidth > 380, paper: getComputedStyle(page.body).backgroundColor };
+  overflows: page.documentElement.scrollWidth > 380,
+  paper: getComputedStyle(page.body).backgroundColor };
 page.querySelector('#show-pass').click();
 document.querySelector('pre').textContent = JSON.stringify({ ...seen, after: shown() });
 "></iframe><pre></pre>"""

@@ -6,6 +6,7 @@ import pytest
 
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page, parse_style
 from tftool.diagrams.geometry import Box, Point
+from tftool.diagrams.graph import Node
 from tftool.diagrams.output import Output
 from tftool.errors import UsageError
 
@@ -107,3 +108,26 @@ def test_a_newer_format_is_not_touched(drawing):
     drawing.save()
     with pytest.raises(UsageError, match="newer tftool"):
         drawing.make(FIRST)
+
+
+def test_no_edit_goes_silently(drawing):
+    drawing.make(FIRST)
+    move(drawing, "box d", 100, 0)
+    drawing.pages.append(replace(drawing.pages[0], id="copy"))
+    drawing.save()
+    smaller = replace(drawing.graph, nodes=[Node("a", "a")], edges=[], groups=[])
+    [warning] = Output(drawing.path).write([replace(smaller, id="other")])
+    assert "kept for its edits" in warning
+    [warning] = Output(drawing.path).write([smaller])
+    assert "box d" in warning
+    drawing.load()
+    assert [page.id for page in drawing.pages] == ["page", "copy"]
+
+
+def test_rendering_does_not_overwrite_an_editable_diagram(drawing, tmp_path):
+    drawing.make(FIRST)
+    rendered, made = Output(tmp_path / "a.drawio.svg"), Output(tmp_path / "b.drawio.svg")
+    made.write([drawing.graph])
+    assert rendered.render(drawing.pages) == rendered.render(drawing.pages) == []
+    with pytest.raises(UsageError, match="another diagram"):
+        made.render(drawing.pages)

@@ -110,3 +110,8 @@ def test_the_projects_own_diagrams_are_current(tftool):
     tftool.folder = PROJECT
     run = tftool("diagram", "build", "--check", "--format", "json")
     assert (run.failed, len(run.having("pass"))) == ({}, 3), "run `make docs`"
+
+
+def test_a_changed_title_is_stale(spec):
+    spec(SPEC)
+    assert spec(f"title = 'New'\n{SPEC}", "out.svg", "--check").code == 1

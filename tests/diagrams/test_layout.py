@@ -48,3 +48,11 @@ def test_nothing_overlaps_is_crossed_or_is_clipped(batch):
         for id, edge in zip(graph.edge_ids(), graph.edges, strict=True):
             others = [box for name, box in boxes.items() if name not in (edge.source, edge.target)]
             assert not any(box.is_crossed_by(scene.routes[f"arrow {id}"]) for box in others)
+
+
+def test_a_labelled_reply_runs_straight_back():
+    edges = [Edge("a", "b", "request"), Edge("b", "a", "response")]
+    [placement] = place(
+        [Graph("page", "", [Node("a", "a"), Node("b", "b")], edges, direction="down")]
+    )
+    assert placement.boxes["a"].bottom < placement.labels[1].y < placement.boxes["b"].y

@@ -5,7 +5,7 @@ import zipfile
 import grimp
 import pytest
 
-from support.binaries import elf
+from support.binaries import elf, macho
 from support.command import PROJECT
 from support.wheels import make_wheel, write_files
 from tftool.config import Config, DiagramConfig, SmokeConfig
@@ -118,6 +118,20 @@ def test_libs(graphs, tmp_path):
         }.items()
     )
     assert "demo/libown.so>libgone.so" in arrows(graph)
+
+
+def test_libs_of_a_macos_wheel(graphs, tmp_path):
+    module = macho("arm64", needed=["@loader_path/libown.dylib", "/opt/libgone.dylib"])
+    files = {"demo/m.abi3.so": module, "demo/libown.dylib": macho("arm64")}
+    [graph] = graphs("libs", make_wheel(tmp_path, files, tag="cp311-abi3-macosx_11_0_arm64"))
+    assert set(arrows(graph)) == {"demo/m.so>demo/libown.dylib", "demo/m.so>libgone.dylib"}
+
+
+def test_a_flat_layout_beside_hidden_folders(graphs, tmp_path):
+    write_files(
+        tmp_path, {".git/HEAD": "", "demo/__init__.py": "", "demo/test.py": "", "tests/a.py": ""}
+    )
+    assert [node.id for node in graphs("imports", ".")[0].nodes] == ["demo.test"]
 
 
 def test_a_keras_file_is_only_read(graphs, tmp_path):

@@ -176,3 +176,17 @@ def test_paths_with_spaces_and_other_letters(tftool, tmp_path, own_cache):
         "diagram",
     }
     assert tftool("report", "my repörts", "--verify", "néw one").code == 0
+
+
+def test_a_signal_that_lands_on_another_thread_interrupts_all_the_same():
+    script = """
+import signal, threading
+from tftool.cli.signals import interrupt_on_signals
+interrupt_on_signals()
+threading.Timer(0.3, lambda: signal.pthread_kill(threading.get_ident(), signal.SIGTERM)).start()
+try:
+    threading.Event().wait()
+except KeyboardInterrupt:
+    raise SystemExit(130)
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 130

@@ -126,7 +126,7 @@ def test_auto_is_the_newest_release_below_and_never_the_default(tftool, tmp_path
         )
         return [each["version"] for each in json.loads(run.stdout)["runs"][0]["previous"]]
 
-    with serve_index(tmp_path / "index") as url:
+    with serve_index(tmp_path / "index") as (url, _):
         assert previous("2.0", "--previous", "auto") == ["1.5"]
         assert previous("2.0") == previous("1.0", "--previous", "auto") == []
 

@@ -89,6 +89,28 @@ def test_sabotage_fails_the_matching_tests_and_no_other(tftool, tmp_path, sabota
     assert failed == {title for titles in sabotage.values() for title in titles}
 
 
+EXPORTS = """
+@test "exports" {
+  py --fresh <<'PY'
+import keras, os
+model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(8), keras.layers.Dense(2)])
+model.save(os.environ["OUT"] + "/m.keras")
+model.export(os.environ["OUT"] + "/saved")
+PY
+}
+"""
+
+
+def test_real_models_are_drawn(tftool, tmp_path):
+    (tmp_path / "a.bats").write_text(EXPORTS)
+    flags = "--suite", "a.bats", "--env", f"OUT={tmp_path}", "--no-audit", "--no-fork"
+    assert tftool("smoke", TENSORFLOW, *flags).code == 0
+    for name in ("m.keras", "saved"):
+        assert tftool("diagram", "model", name, "-o", "m.mmd").code == 0
+        assert "float32 #91;?, 8#93;" in (text := (tmp_path / "m.mmd").read_text())
+    assert ("MatMul" in text, "-.->" in text) == (True, True)
+
+
 def test_a_missing_gpu_fails_when_one_is_required(tftool):
     flags = ["--tags", "gpu", "--require-gpu", "--env", "CUDA_VISIBLE_DEVICES=-1"]
     run = tftool("smoke", TENSORFLOW, *flags, "--format", "json")

@@ -54,17 +54,19 @@ def elf(
     return header + table + body + dynamic
 
 
-def macho(*architectures, minimum=(11, 0), imports=()):
+def macho(*architectures, minimum=(11, 0), imports=(), needed=()):
     def thin(architecture):
         cpu = {"x86_64": 0x1000007, "arm64": 0x100000C}[architecture]
         symbols, strings = b"", b"\0"
         for name in imports:
             symbols += struct.pack("<IB11x", len(strings), 1)
             strings += f"_{name}\0".encode()
-        header = struct.pack("<4sI4xIII8x", b"\xcf\xfa\xed\xfe", cpu, 8, 2, 48)
+        header = struct.pack("<4sI4xIII8x", b"\xcf\xfa\xed\xfe", cpu, 8, 2 + len(needed), 48)
         version = struct.pack("<IIII8x", 0x32, 24, 1, minimum[0] << 16 | minimum[1] << 8)
-        table = struct.pack("<6I", 2, 24, 80, len(imports), 80 + len(symbols), len(strings))
-        return header + version + table + symbols + strings
+        links = b"".join(struct.pack("<III12x104s", 0xC, 128, 24, n.encode()) for n in needed)
+        at = 80 + len(links)
+        table = struct.pack("<6I", 2, 24, at, len(imports), at + len(symbols), len(strings))
+        return header + version + links + table + symbols + strings
 
     if len(architectures) == 1:
         return thin(architectures[0])

@@ -2,7 +2,15 @@
 
 from collections.abc import Iterator
 
-from tftool.wheels.binaries.model import MOST_ENTRIES, Binary, Source, symbol_names, table, unpack
+from tftool.wheels.binaries.model import (
+    MOST_ENTRIES,
+    Binary,
+    Source,
+    string,
+    symbol_names,
+    table,
+    unpack,
+)
 
 _THIN = {b"\xcf\xfa\xed\xfe": 32, b"\xce\xfa\xed\xfe": 28}  # the size of the header
 _UNIVERSAL = b"\xca\xfe\xba\xbe"
@@ -11,6 +19,7 @@ MAGIC = (*_THIN, _UNIVERSAL)
 _CPUS = {7: "i386", 0x1000007: "x86_64", 0x100000C: "arm64"}
 _EXECUTABLE, _DYLIB, _BUNDLE = 2, 6, 8
 _SYMTAB, _VERSION_MIN_MACOSX, _BUILD_VERSION = 0x2, 0x24, 0x32
+_LOAD_DYLIB = (0xC, 0x8000001F)  # plain and re-exported, but not weak
 _MACOS, _UNDEFINED_EXTERNAL, _WEAK = 1, 0x01, 0x40
 _OLDEST_JAVA = 45
 
@@ -31,12 +40,15 @@ def _slice(
     source: Source, start: int, header: int, commands: int, cpu: str, kind: int, symbols: bool
 ) -> Binary:
     offset, version, imports = start + header, 0, frozenset[str]()
+    needed = []
     for _ in range(min(commands, MOST_ENTRIES)):
         command, size = unpack(source, "<II", offset)
         if command == _VERSION_MIN_MACOSX:
             [version] = unpack(source, "<I", offset + 8)
         elif command == _BUILD_VERSION and unpack(source, "<I", offset + 8) == (_MACOS,):
             [version] = unpack(source, "<I", offset + 12)
+        elif command in _LOAD_DYLIB:
+            needed.append(string(source, offset + unpack(source, "<I", offset + 8)[0], 1024))
         elif command == _SYMTAB and symbols:
             first, count, strings = unpack(source, "<III", offset + 8)
             rows = table(source, "<IBxH8x" if header == 32 else "<IBxH4x", start + first, count)
@@ -47,4 +59,6 @@ def _slice(
             imports, symbols = symbol_names(source, (start + strings + n + 1 for n in names)), False
         offset += size
     minimum = (version >> 16, version >> 8 & 0xFF) if version else None
-    return Binary("Mach-O", cpu, kind != _EXECUTABLE, imports=imports, minimum_os=minimum)
+    return Binary(
+        "Mach-O", cpu, kind != _EXECUTABLE, tuple(needed), imports=imports, minimum_os=minimum
+    )
