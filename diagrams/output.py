@@ -80,7 +80,7 @@ class Output:
             raise UsageError(f"A draw.io file cannot become {self.suffix}.", "Write .svg or .png.")
         self._refuse_foreign()
         if self.is_editable and (content := self._existing()):
-            inside = map(_drawn, read_pages(content, str(self.path)))
+            inside = list(map(_drawn, read_pages(content, str(self.path))))
             if read_mark(content) not in inside:
                 raise UsageError(
                     f"{self.path} holds another diagram, or edits.", "Pass --fresh to overwrite it."

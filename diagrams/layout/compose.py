@@ -6,9 +6,9 @@ from collections.abc import Collection
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page
 from tftool.diagrams.geometry import Box, Point, number
 from tftool.diagrams.graph import Edge, Graph, Group, Node
+from tftool.diagrams.layout.dot import PADDING, Placement
 from tftool.diagrams.layout.margins import LAYER, arrow_style, box_style, margins, text_html
 from tftool.diagrams.layout.measure import text_size
-from tftool.diagrams.layout.place import PADDING, Placement
 from tftool.diagrams.layout.wiring import wire
 from tftool.diagrams.theme import (
     BACKGROUND,

@@ -1,19 +1,18 @@
 """Fitting new boxes and arrows into a page whose other cells must not move."""
 
-import heapq
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page
 from tftool.diagrams.geometry import Box, Point, bounds, box_at, union
-from tftool.diagrams.layout.place import PADDING
+from tftool.diagrams.layout.detours import detour
+from tftool.diagrams.layout.dot import PADDING
 from tftool.diagrams.layout.wiring import wire
 from tftool.diagrams.render.labels import place_label
 from tftool.diagrams.render.scene import Scene, style_of
 
 _CLEARANCE, _STEP, _RINGS = 18, 24, 40
-_MOST_OBSTACLES = 60
 
 
 class Fitter:
@@ -53,18 +52,7 @@ class Fitter:
         """By the shortest way around the boxes."""
         if edge.source not in self.boxes or edge.target not in self.boxes:
             return
-        source, target = self.boxes[edge.source], self.boxes[edge.target]
-        if edge.source == edge.target:
-            route = [
-                source.at(1, 0.3),
-                *(source.at(1, y).moved(24, 0) for y in (0.3, 0.7)),
-                source.at(1, 0.7),
-            ]
-        else:
-            middle = union([source, target]).centre
-            near = sorted(self._obstacles(edge), key=lambda box: math.dist(box.centre, middle))
-            route = _shortest_way(source.centre, target.centre, near[:_MOST_OBSTACLES])
-            route[0], route[-1] = _exit(source, route[1]), _exit(target, route[-2])
+        route = detour(self.boxes[edge.source], self.boxes[edge.target], self._obstacles(edge))
         wire(
             edge,
             route,
@@ -131,27 +119,3 @@ def _rings(centre: Point) -> list[Point]:
         ((x, y) for x in steps for y in steps), key=lambda each: (math.hypot(*each), -each[1])
     )
     return [centre.moved(x * _STEP, y * _STEP) for x, y in offsets]
-
-
-def _exit(box: Box, towards: Point) -> Point:
-    dx, dy = towards.x - box.centre.x, towards.y - box.centre.y
-    reach = 1 / max(abs(dx) / (box.width / 2 or 1), abs(dy) / (box.height / 2 or 1), 1)
-    return box.centre.moved(dx * reach, dy * reach)
-
-
-def _shortest_way(start: Point, goal: Point, obstacles: list[Box]) -> list[Point]:
-    corners = [goal, *(corner for box in obstacles for corner in box.grown(8).corners)]
-    walls = [box.grown(3) for box in obstacles]
-    queue, seen = [(0.0, 0.0, [start])], set()
-    while queue:
-        _, walked, way = heapq.heappop(queue)
-        # Only a step that is about to be taken is checked, which saves most of the checks.
-        if way[-1] in seen or any(wall.is_crossed_by(way[-2:]) for wall in walls):
-            continue
-        if way[-1] == goal and way[1:]:
-            return way
-        seen.add(way[-1])
-        for corner in corners:
-            further = walked + math.dist(way[-1], corner) + 10  # a bend has its price
-            heapq.heappush(queue, (further + math.dist(corner, goal), further, [*way, corner]))
-    return [start, goal]

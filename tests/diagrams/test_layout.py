@@ -1,6 +1,6 @@
 from itertools import combinations
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tftool.diagrams.graph import Edge, Graph, Group, Node
@@ -31,7 +31,7 @@ def graphs(draw):
     )
 
 
-@settings(max_examples=8)
+@settings(max_examples=8, phases=[Phase.generate])  # shrinking would run Graphviz for minutes
 @given(st.lists(graphs(), min_size=8, max_size=8))
 def test_nothing_overlaps_is_crossed_or_is_clipped(batch):
     for graph, placement in zip(batch, place(batch), strict=True):
