@@ -2,14 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := $(sort $(shell find core cli diagrams gate release_notes smoke wheels -type f ! -name '*.pyc'))
 SHELL_SCRIPTS := .ci/run $(shell find smoke tests examples -name '*.bats' -o -name '*.bash')
+ACTIONLINT := $(or $(shell command -v actionlint),build/tools/bin/actionlint)
 
 # A strict editable install is a tree of links, so it is renewed when the list of files changes.
 INSTALLED := .venv/installed-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: smoke test test-quick lint bench docs setup clean
+.PHONY: smoke gate test test-quick lint lint-workflows bench docs setup clean
 
 smoke: setup
 	$(BIN)/tftool smoke tensorflow-cpu==2.21.0
+
+gate: setup
+	$(BIN)/tftool gate --strict --report-dir build/report
 
 test: setup
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
@@ -23,6 +27,14 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/shellcheck $(SHELL_SCRIPTS)
+
+lint-workflows: setup $(ACTIONLINT)
+	sed 's|$${action}|owner/tftool@main|' gate/templates/workflow.yml.txt > build/workflow.yml
+	$(ACTIONLINT) -shellcheck $(BIN)/shellcheck build/workflow.yml examples/ci/github-matrix.yml
+
+build/tools/bin/actionlint:
+	@command -v micromamba >/dev/null || { echo "Install actionlint, or micromamba."; exit 1; }
+	micromamba create -q -y -p $(CURDIR)/build/tools -c conda-forge actionlint
 
 bench: setup
 	$(BIN)/python benchmarks/run.py

@@ -3,13 +3,14 @@
 import random
 from pathlib import Path
 
-from measure import TFTOOL, medians, peer, read_floor, tensorflow, timed, unpacked, verdict
+from measure import TFTOOL, medians, peer, read_floor, tensorflow, timed, verdict
 
 
 def imports(scratch: Path) -> list[bool]:
     wheel = tensorflow("2.22.0")
     keras = next(wheel.parent.glob("keras-*.whl"))
-    tree, pydeps = unpacked(keras, scratch / "tree"), peer("pydeps") / "pydeps"
+    pydeps = peer("pydeps") / "pydeps"
+    timed(pydeps.with_name("pip"), "install", keras)  # it reads what is installed
     # pydeps only writes DOT here, which spares it the layout that tftool does.
     flags = (
         "--no-output",
@@ -28,7 +29,7 @@ def imports(scratch: Path) -> list[bool]:
     times = medians(
         3,
         {
-            "pydeps, Keras": lambda: timed(pydeps, "keras", *flags, cwd=tree),
+            "pydeps, Keras": lambda: timed(pydeps, "keras", *flags),
             "tftool, Keras": lambda: draw(keras),
             "read floor": lambda: read_floor(wheel),
             "tftool, TensorFlow": lambda: draw(wheel),

@@ -2,8 +2,10 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,13 +36,14 @@ class Gatherer:
     resources: ExitStack = field(default_factory=ExitStack)
     _stock: "Stock | None" = None
 
-    def graphs(self, diagram: DiagramConfig) -> list[Graph]:
-        graphs: list[Graph] = getattr(self, f"_{diagram.source}")(diagram)
+    def graphs(self, diagram: DiagramConfig, all_pages: bool = True) -> list[Graph]:
+        pages = getattr(self, f"_{diagram.source}")(diagram)
+        graphs: list[Graph] = list(islice(pages, None if all_pages else 1))
         graphs[0].title = diagram.title or graphs[0].title
         graphs[0].direction = diagram.direction or graphs[0].direction
         return graphs
 
-    def _imports(self, diagram: DiagramConfig) -> list[Graph]:
+    def _imports(self, diagram: DiagramConfig) -> Iterator[Graph]:
         from tftool.diagrams.sources.imports import import_graphs
 
         old = self._modules(diagram.previous, diagram) if diagram.previous else None

@@ -55,7 +55,7 @@ def _write(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterat
             "Drawn.",
         )
     else:
-        graphs = gatherer.graphs(diagram)
+        graphs = gatherer.graphs(diagram, output.is_editable or bool(output.page))
         warnings = output.write(graphs)
         shown = graphs[0 if output.is_editable else output.index([g.title for g in graphs])]
         message = f"{len(shown.nodes)} boxes and {plural(len(shown.edges), 'arrow')}."
@@ -77,7 +77,9 @@ def _check(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterat
             read_pages(read_bytes(source, MAX_SIZE), str(source))
         )
     else:
-        differences = output.differences(gatherer.graphs(diagram))
+        differences = output.differences(
+            gatherer.graphs(diagram, output.is_editable or bool(output.page))
+        )
     if differences:
         detail = "\n".join(f"{name}: {problem}" for name, problem in differences.items())
         message = f"It no longer matches its source: {some(list(differences))}."

@@ -1,22 +1,12 @@
-"""tftool on itself, and on the examples that the docs show."""
+"""The example project, and the lists in the docs. `make gate` runs tftool on its own wheel."""
 
 import json
 import runpy
 import shutil
 
-import pytest
-
 from support.command import PROJECT
 
 NOT_SOURCE = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__")
-
-
-@pytest.mark.slow
-def test_its_own_wheel_passes(tftool, tmp_path):
-    shutil.copytree(PROJECT, tmp_path / "project", ignore=NOT_SOURCE)
-    run = tftool("smoke", "project", "--strict", "--format", "json")
-    assert (run.code, run.having("fail"), run.having("warn")) == (0, {}, {})
-    assert run.verdicts["Only tftool is at the top of site-packages"] == "pass"
 
 
 def test_the_example_passes_and_is_the_one_in_the_docs(tftool, tmp_path):

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from tftool.diagrams.graph import PLAIN_ARROW, Edge, Graph, Group, Look, Node
@@ -24,7 +24,7 @@ _CYCLE = Look("amber", meaning="closes a cycle")
 
 def import_graphs(
     new: Imports, old: Imports | None, focus: str | None, depth: int | None, exclude: Sequence[str]
-) -> list[Graph]:
+) -> Iterator[Graph]:
     """The overview, and then a page for each big package on it."""
     releases = [_without(each, exclude) for each in (new, old) if each]
     tree = Tree({module for release in releases for module in release})
@@ -43,13 +43,9 @@ def import_graphs(
     big = sorted(
         (node.page for node in first.nodes if node.page), key=lambda name: -tree.sizes[name]
     )
-    return [
-        first,
-        *(
-            _Page(tree, releases, name, None).graph(name, f"Imports in {name}")
-            for name in sorted(big[:_MOST_PAGES])
-        ),
-    ]
+    yield first
+    for name in sorted(big[:_MOST_PAGES]):
+        yield _Page(tree, releases, name, None).graph(name, f"Imports in {name}")
 
 
 def _without(imports: Imports, patterns: Sequence[str]) -> dict[str, frozenset[str]]:

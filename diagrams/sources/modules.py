@@ -9,9 +9,8 @@ from pathlib import Path
 
 from tftool.config import read_toml
 from tftool.tasks import raise_if_cancelled
-from tftool.wheels.compare.api.skeleton import without_text
-from tftool.wheels.compare.api.sources import MAX_SOURCE_SIZE, Sources
 from tftool.wheels.modules import Module, find_modules, is_public, parents
+from tftool.wheels.python_text import MAX_SOURCE_SIZE, read_source, without_text
 from tftool.wheels.wheel import Wheel
 
 _IMPORT = re.compile(r"\bimport[ \t]+((?:[\w., \t]|\\\n)+)")
@@ -37,8 +36,8 @@ class Imports:
 
 def imports_of_wheel(wheel: Wheel) -> Imports:
     with wheel.path.open("rb") as archive:
-        sources = Sources(wheel, archive, {})
-        texts = {name: sources.text(module.path) for name, module in sources.code.items()}
+        code = find_modules(path for path in wheel.installed_paths if path.endswith(".py"))
+        texts = {name: read_source(wheel, archive, module.path) for name, module in code.items()}
     return _link(wheel.name, wheel.modules, texts)
 
 

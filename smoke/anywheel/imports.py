@@ -76,14 +76,14 @@ def check_modules(context: Context) -> Iterator[Result]:
         root = outcomes.get(outcome.parent, outcome)
         if root.error:
             groups[blame(root, context.sandbox)].append(outcome)
+    groups = {
+        b: failures for b, failures in groups.items() if _fails_alone(failures, b.status, context)
+    }
     doubtful = [each for found in groups if found.status is Status.WARN for each in groups[found]]
     regressed = imported_before(doubtful, context)
     for found, failures in groups.items():
-        if lost := [each for each in failures if each.reference in regressed]:
-            if any(each.error for each in probe(context.sandbox, [lost[0].reference], fresh=True)):
-                yield _regression(_group_result(found, lost))
-        elif _fails_alone(failures, found.status, context):
-            yield _group_result(found, failures)
+        lost = [each for each in failures if each.reference in regressed]
+        yield _regression(_group_result(found, lost)) if lost else _group_result(found, failures)
     if imported := sum(not (outcome.error or outcome.parent) for outcome in outcomes.values()):
         message = f"{imported:,} of {plural(len(names), 'module')} below the top level import."
         yield Result(_ID, f"{wheel.name} (modules)", Status.PASS, message)

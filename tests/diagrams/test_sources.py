@@ -86,7 +86,7 @@ def test_a_big_package_is_pruned_says_so_and_links_to_pages():
     assert "arrows are left out" in first.notes[1]
     assert rest
     assert {page.id for page in rest} <= {node.page for node in first.nodes}
-    assert len(import_graphs(modules, None, None, 1, [])[0].nodes) == 40
+    assert len(next(import_graphs(modules, None, None, 1, [])).nodes) == 40
 
 
 def test_deps(graphs, tmp_path):

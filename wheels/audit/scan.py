@@ -17,6 +17,7 @@ from tftool.tasks import cpu_count, in_parallel
 from tftool.wheels.binaries import Binary, MalformedBinaryError, read_binaries
 from tftool.wheels.member import Member
 from tftool.wheels.modules import Module, module_at, parents
+from tftool.wheels.python_text import MAX_SOURCE_SIZE
 from tftool.wheels.wheel import Wheel, installed_path
 
 STRONG_HASHES = hashlib.algorithms_guaranteed - {
@@ -27,7 +28,6 @@ STRONG_HASHES = hashlib.algorithms_guaranteed - {
     "shake_128",
     "shake_256",
 }
-MAX_SOURCE_SIZE = 64 * 1024**2
 
 _LARGE = 1024**2
 _CODE = (".py", ".pyc", ".so", ".pyd")

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from tftool.results import Result, Status
 from tftool.text import plural, some
 from tftool.units import format_size, parse_share
-from tftool.wheels.compare.api.skeleton import short_strings
 from tftool.wheels.compare.api.sources import Sources
 from tftool.wheels.compare.change import Change, broken, harmless
 from tftool.wheels.modules import Module, is_auxiliary, is_auxiliary_path, module_at
+from tftool.wheels.python_text import short_strings
 from tftool.wheels.wheel import Wheel
 
 _NOT_DATA = re.compile(r"\.(py|pyi|pyc)$|\.dist-info/|(^|/)(\.[^/]*|py\.typed)$")

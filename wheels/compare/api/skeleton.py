@@ -10,41 +10,27 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 
+from tftool.wheels.python_text import COMMENT, STRING, many
+
 _DEEPEST_BRACKETS = 12
-
-
-def _many(*choices: str) -> str:
-    # Not `*+`, which matches wrongly before Python 3.11.5.
-    return f"(?>(?:{'|'.join(choices)})*)"
-
-
-def _quoted(quote: str) -> str:
-    long = _many(rf"[^{quote}\\]++", r"\\.", f"{quote}(?!{quote * 2})")
-    short = _many(rf"[^{quote}\\\n]++", r"\\.")
-    return f"{quote * 3}{long}{quote * 3}|{quote}{short}{quote}"
-
-
-_STRING = "|".join(map(_quoted, "\"'"))
-_COMMENT = r"#[^\n]*+"
 
 
 def _brackets(depth: int) -> str:
     inner = [_brackets(depth - 1)] if depth else []
-    return r"[(\[{]" + _many(r"""[^][(){}"'#]++""", *inner, _STRING, _COMMENT) + r"[])}]"
+    return r"[(\[{]" + many(r"""[^][(){}"'#]++""", *inner, STRING, COMMENT) + r"[])}]"
 
 
-_LINE = _many(r"""[^][(){}"'#\\\n]++""", _brackets(_DEEPEST_BRACKETS), _STRING, _COMMENT, r"\\\n")
-_BLANK = rf"[ \t\f]*+(?:{_COMMENT})?\n"
+_LINE = many(r"""[^][(){}"'#\\\n]++""", _brackets(_DEEPEST_BRACKETS), STRING, COMMENT, r"\\\n")
+_BLANK = rf"[ \t\f]*+(?:{COMMENT})?\n"
 _DEF = r"(?:async[ \t]+)?def[ \t]"
-_OTHER_LINES = re.compile(_many(rf"(?![ \t]*+{_DEF}){_LINE}\n"), re.DOTALL)
-_TEXT = re.compile(f"{_STRING}|{_COMMENT}", re.DOTALL)
+_OTHER_LINES = re.compile(many(rf"(?![ \t]*+{_DEF}){_LINE}\n"), re.DOTALL)
 _TYPE_PARAMETERS = re.compile(
     rf"^([ \t]*(?:{_DEF}|class |type )\w+)(?=\[){_brackets(3)}", re.DOTALL | re.MULTILINE
 )
 _TYPE_STATEMENT = re.compile(r"^([ \t]*)type (\w+ *=)", re.MULTILINE)
-_BODY = _many(_BLANK, rf"(?P=indent)[ \t]{_LINE}\n")
+_BODY = many(_BLANK, rf"(?P=indent)[ \t]{_LINE}\n")
 _HEADER_AND_BODY = re.compile(
-    rf"(?P<header>(?P<indent>[ \t]*+){_LINE}\n){_many(_BLANK)}(?P<body>{_BODY})", re.DOTALL
+    rf"(?P<header>(?P<indent>[ \t]*+){_LINE}\n){many(_BLANK)}(?P<body>{_BODY})", re.DOTALL
 )
 
 
@@ -56,17 +42,6 @@ def parse_skeleton(source: str) -> ast.Module | None:
         or _parse(_TYPE_STATEMENT.sub(r"\1\2", _TYPE_PARAMETERS.sub(r"\1", skeleton)))
         or _parse(source)
     )
-
-
-def without_text(source: str) -> str:
-    """The code alone, with no strings or comments."""
-    return _TEXT.sub(" ", source)
-
-
-def short_strings(source: str) -> set[str]:
-    """What stands between single quotes of either kind, which leaves out docstrings."""
-    found = _TEXT.findall(source)
-    return {text[1:-1] for text in found if not text.startswith(("#", '"""', "'''"))}
 
 
 def _without_bodies(source: str) -> Iterator[str]:

@@ -1,16 +1,12 @@
 """A wheel's modules as outlines, each read when it is first needed."""
 
-import importlib.util
 import re
 from typing import BinaryIO
 
-from tftool.results import CheckFailedError
 from tftool.wheels.compare.api.outline import Outline
-from tftool.wheels.member import Member
 from tftool.wheels.modules import Module, find_modules, parents
-from tftool.wheels.wheel import ZIP_ERRORS, Wheel
-
-MAX_SOURCE_SIZE = 64 * 1024**2
+from tftool.wheels.python_text import read_source
+from tftool.wheels.wheel import Wheel
 
 Outlines = dict[tuple[str, bool, str], Outline]
 """Shared by the wheels, so that a module that has not changed is parsed once."""
@@ -34,22 +30,7 @@ class Sources:
         self._by_path: dict[str, Outline] = {}
 
     def text(self, path: str) -> str:
-        info = self.wheel.installed_paths[path]
-        if info.file_size > MAX_SOURCE_SIZE:
-            return "\0"  # which no Python parses
-        try:
-            content = b"".join(Member(self._archive.fileno(), info).blocks())
-        except ZIP_ERRORS as error:
-            raise CheckFailedError(
-                "audit.archive",
-                path,
-                f"This member of {self.wheel.path.name} is damaged: {error}",
-                "Build or download it again.",
-            ) from error
-        try:
-            return importlib.util.decode_source(content)
-        except (SyntaxError, UnicodeError, LookupError):
-            return "\0"
+        return read_source(self.wheel, self._archive, path)
 
     def outline(self, name: str) -> Outline | None:
         module = self.code.get(name)
