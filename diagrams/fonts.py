@@ -3,13 +3,16 @@
 import unicodedata
 from functools import cache
 from importlib import resources
-from typing import Any
 
-from fontTools.ttLib import TTFont
+from PIL import ImageFont
 
 FAMILY = "Arimo"
 LINE_HEIGHT, ASCENT = 1.2, 0.947
 """In ems. The second is from the top of a line to its baseline."""
+
+_EM = 2048
+"""The font's own units, at which nothing is rounded."""
+_NO_GLYPH = "\uffff"
 
 
 def font_files() -> list[str]:
@@ -23,27 +26,25 @@ def text_width(text: str, size: float, is_bold: bool = False) -> float:
 
 
 def lacks(character: str) -> bool:
-    return ord(character) not in _characters() and not character.isspace()
+    return not (character.isascii() or character.isspace()) and _outline(character) == _outline(
+        _NO_GLYPH
+    )
 
 
 @cache
-def _font() -> TTFont:
-    return TTFont(font_files()[0], lazy=True)
+def _font(is_bold: bool) -> ImageFont.FreeTypeFont:
+    font = ImageFont.truetype(font_files()[0], _EM, layout_engine=ImageFont.Layout.BASIC)
+    font.set_variation_by_axes([700 if is_bold else 400])
+    return font
 
 
 @cache
-def _characters() -> dict[int, str]:
-    return dict(_font().getBestCmap())
-
-
-@cache
-def _glyphs(is_bold: bool) -> Any:
-    return _font().getGlyphSet(location={"wght": 700} if is_bold else None)
+def _outline(character: str) -> tuple[float, ...]:
+    return _font(False).getbbox(character)
 
 
 @cache
 def _advance(character: str, is_bold: bool) -> float:
-    if name := _characters().get(ord(character)):
-        return float(_glyphs(is_bold)[name].width / _font()["head"].unitsPerEm)
-    # Some other font will draw it, most likely in a square.
-    return 0 if unicodedata.combining(character) else 1.05
+    if lacks(character):  # some other font will draw it, most likely in a square
+        return 0 if unicodedata.combining(character) else 1.05
+    return _font(is_bold).getlength(character) / _EM

@@ -120,25 +120,25 @@ class Gatherer:
 
     def _modules(self, target: str, diagram: DiagramConfig) -> "Imports":
         from tftool.diagrams.sources.modules import imports_of_tree, imports_of_wheel
-        from tftool.wheels.build import declared_name
 
-        folder = self.home / target
-        if os.path.isdir(folder) and (
-            found := imports_of_tree(folder, declared_name(folder) or folder.resolve().name)
-        ):
-            return found
+        if os.path.isdir(folder := self.home / target):
+            from tftool.wheels.build import declared_name
+
+            if found := imports_of_tree(folder, declared_name(folder) or folder.resolve().name):
+                return found
         return imports_of_wheel(self._wheel(target, diagram))
 
     def _wheel(self, text: str, diagram: DiagramConfig) -> "Wheel":
-        from tftool.wheels.interpreters import find_interpreter
-        from tftool.wheels.targets import parse_target
         from tftool.wheels.wheel import open_wheel
 
         if text == "." and self.own_wheel:
             return self.own_wheel
+        if text.endswith(".whl") and os.path.isfile(self.home / text):
+            return open_wheel(self.home / text)
+        from tftool.wheels.interpreters import find_interpreter
+        from tftool.wheels.targets import parse_target
+
         target = parse_target(self._located(text))
-        if target.kind == "wheel":
-            return open_wheel(target.path)
         stock, interpreter = self._open_stock(), find_interpreter(diagram.python)
         if not (wheels := stock.add(target, interpreter)):
             failure = [each for each in stock.results if each.status is Status.FAIL][-1]

@@ -13,10 +13,11 @@ from tftool.wheels.modules import Module, find_modules, is_public, parents
 from tftool.wheels.python_text import MAX_SOURCE_SIZE, read_source, without_text
 from tftool.wheels.wheel import Wheel
 
-_IMPORT = re.compile(r"\bimport[ \t]+((?:[\w., \t]|\\\n)+)")
+_IMPORT = re.compile(r"import(?<!\wimport)[ \t]+((?:[\w., \t]|\\\n)+)")
 _FROM = re.compile(
-    r"\bfrom[ \t]*([\w.]+?)[ \t\\\n]*\bimport\b[ \t\\\n]*(\([^)]*|(?:[^\n;\\]|\\\n)*)"
+    r"from(?<!\wfrom)[ \t]*([\w.]+?)[ \t\\\n]*\bimport\b[ \t\\\n]*(\([^)]*|(?:[^\n;\\]|\\\n)*)"
 )
+_DEFINITION = re.compile(r"\n(?:def |class |@)")
 _FOR_TYPE_CHECKERS = re.compile(
     r"^([ \t]*)if [\w.]*TYPE_CHECKING:.*\n(?:\1[ \t)].*\n|[ \t]*\n)*", re.MULTILINE
 )
@@ -105,7 +106,9 @@ def _link(name: str, modules: Mapping[str, Module], texts: Mapping[str, str]) ->
 
 def imported_names(source: str, module: Module) -> set[str]:
     """Absolute, and with `from a import b` as `a.b`. The file need not parse."""
-    code = without_text(source) + "\n" if "import" in source else ""
+    # Most of a module lies below its last import. The quotes end a string that the cut is in.
+    rest = _DEFINITION.search(source, max(0, source.rfind("import")))
+    code = without_text(source[: rest.start()] + "\n\"\"\"'''" if rest else source) + "\n"
     code = _FOR_TYPE_CHECKERS.sub("", code) if "TYPE_CHECKING" in code else code
     names: set[str] = set()
 

@@ -11,6 +11,7 @@ from support.wheels import write_files
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page
 from tftool.diagrams.drawio.read import read_pages
 from tftool.diagrams.drawio.write import write_pages
+from tftool.diagrams.fonts import text_width
 from tftool.diagrams.geometry import Box, Point, simplified
 from tftool.diagrams.render.picture import draw
 from tftool.diagrams.render.scene import Scene
@@ -238,3 +239,8 @@ def test_bad_files_are_refused(tftool, content, cause):
     write_files(tftool.folder, {"a.drawio": content()})
     run = tftool("diagram", "render", "a.drawio", "-o", "a.png")
     assert (run.code, cause in run.stderr) == (2, True)
+
+
+def test_text_has_helveticas_widths_and_unknown_letters_are_noticed():
+    assert [round(text_width("Hello", 100, is_bold)) for is_bold in (False, True)] == [228, 244]
+    assert draw(page(vertex("a", (0, 0, 9, 9), label="é→Ж 模"))).unknown_letters == ["模"]
