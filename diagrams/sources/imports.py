@@ -43,6 +43,7 @@ def import_graphs(
     big = sorted(
         (node.page for node in first.nodes if node.page), key=lambda name: -tree.sizes[name]
     )
+    first.notes += [f"Excluded: {some(exclude, 12)}."] * bool(exclude)
     yield first
     for name in sorted(big[:_MOST_PAGES]):
         yield _Page(tree, releases, name, None).graph(name, f"Imports in {name}")
