@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from tftool.config import Config, DiagramConfig
+from tftool.config import Config, DiagramConfig, load_config
 from tftool.diagrams.graph import Graph
 from tftool.errors import UsageError
 from tftool.progress import Progress, silent
@@ -111,7 +111,8 @@ class Gatherer:
         name = declared_name(self.home) or (
             report.artifacts[0].name if report and report.artifacts else "this project"
         )
-        return [pipeline_graph(name, self.config, report)]
+        # As the file has it: the flags of one run must not make the picture stale.
+        return [pipeline_graph(name, load_config(self.home), report)]
 
     def _spec(self, diagram: DiagramConfig) -> list[Graph]:
         from tftool.diagrams.sources.spec import spec_graph

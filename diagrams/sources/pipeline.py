@@ -44,7 +44,7 @@ def pipeline_graph(name: str, config: Config, report: Report | None) -> Graph:
                 "smoke", suites, [add("install", "new venv", [build], python=python)], python=python
             )
         )
-    diff = add("diff", f"against {config.previous}", [build], bool(config.previous))
+    diff = add("diff", "against the last release", [build], bool(config.previous))
     ends.append(add("notes", "if there is a changelog", [diff]))
     ends.append(
         add("diagram", plural(len(config.diagram), "diagram"), [build], bool(config.diagram))

@@ -159,3 +159,11 @@ def test_another_projects_notes_are_not_this_wheels(tftool, wheel):
         {"pyproject.toml": "[project]\nname = 'other'", "CHANGELOG.md": "## 9\n\n## 9.1\n"},
     )
     assert tftool.gate(wheel, "--only", "notes").result("notes.stage")["status"] == "skip"
+
+
+def test_flags_do_not_make_the_pipelines_picture_stale(tftool, wheel):
+    write_files(
+        tftool.folder, {"tftool.toml": "[[diagram]]\nsource = 'pipeline'\noutput = 'a.svg'"}
+    )
+    tftool("diagram", "build")
+    assert tftool.gate(wheel, "--only", "diagram", "--strict", "--previous", wheel).code == 0
