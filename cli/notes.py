@@ -136,7 +136,7 @@ def build(
         compiled.save()
         remark(_summary(compiled))
     if compiled.bump:
-        remark(str(compiled.bump))
+        remark(compiled.bump.advice(request.version))
 
 
 def _summary(draft: "Draft") -> str:

@@ -36,12 +36,9 @@ def merge_reports(reports: Sequence[Report], config: Config, upload: Path | None
     was_to_test = any("smoke" in run.stages for run in runs) or any(
         r.id.startswith("install.") for r in results
     )
-    found = [
-        *_untested(merged if was_to_test or upload else replace(merged, artifacts=())),
-        *_rebuilt(artifacts),
-    ]
-    findings = [*(waive(each, config.waive) for each in found), *_shards(merged)]
-    findings += _verify(upload, artifacts) if upload else ()
+    findings = [*untested(merged, config)] if was_to_test or upload else []
+    findings += [*_rebuilt(artifacts), *_shards(merged)]
+    findings += [*_verify(upload, artifacts), *_refused(merged)] if upload else []
     return replace(merged, results=(*merged.results, *findings))
 
 
@@ -68,6 +65,7 @@ def _without_stale_skips(results: list[Result]) -> Iterator[Result]:
             result.id == "install.compatible" and result.artifact in tested
         )
         if not (result.status is Status.SKIP and is_done):
+            done.update([stage] * (check == "stage"))  # one reason is enough
             yield result
 
 
@@ -87,20 +85,21 @@ def _shards(report: Report) -> Iterator[Result]:
             )
 
 
-def _untested(report: Report) -> Iterator[Result]:
+def untested(report: Report, config: Config) -> Iterator[Result]:
     tested = _tested(report.results)
     for each in report.artifacts:
         if each.file.endswith(".whl") and each.file not in tested:
-            tags = "-".join(each.file.removesuffix(".whl").split("-")[-3:])
+            subject = f"{each.name} {'-'.join(each.file.removesuffix('.whl').split('-')[-3:])}"
             hint = "Run the gate on its platform, or waive this where tftool cannot run."
-            yield Result(
-                "smoke.untested",
-                f"{each.name} {tags}",
-                Status.FAIL,
-                "It was tested nowhere.",
-                hint,
-                artifact=each.file,
-            )
+            result = Result("smoke.untested", subject, Status.FAIL, "It was tested nowhere.", hint)
+            yield waive(replace(result, artifact=each.file), config.waive)
+
+
+def _refused(report: Report) -> Iterator[Result]:
+    """What only warned in a wheel that was built just for the test fails in one to be uploaded."""
+    for each in report.results:
+        if each.id == "audit.upload" and each.status is Status.WARN:
+            yield replace(each, id="audit.verify", status=Status.FAIL)
 
 
 def _rebuilt(artifacts: Sequence[Artifact]) -> Iterator[Result]:
@@ -122,7 +121,7 @@ def _verify(folder: Path, artifacts: Sequence[Artifact]) -> Iterator[Result]:
     files = {
         path.name: path
         for path in folder.iterdir()
-        if path.name.lower().endswith((".whl", ".tar.gz"))
+        if path.name.lower().endswith((".whl", ".tar.gz", ".zip"))
     }
     known = {each.file for each in artifacts}
     hashes = {(each.file, each.sha256) for each in artifacts}
@@ -137,7 +136,7 @@ def _verify(folder: Path, artifacts: Sequence[Artifact]) -> Iterator[Result]:
                 Status.FAIL,
                 "It is not the file that was checked: its SHA-256 differs.",
             )
-        elif name.endswith(".tar.gz"):
+        elif not name.endswith(".whl") and all(each.endswith(".whl") for each in known):
             status, message = Status.SKIP, "The gate was given wheels, and did not see this sdist."
         else:
             status, message = Status.FAIL, "No report has it."

@@ -12,6 +12,7 @@ from tftool.errors import MachineError, UsageError
 from tftool.gate import record
 from tftool.gate.documents import Documents
 from tftool.gate.matrix import Job, Shard, fingerprint, plan_jobs
+from tftool.gate.merge import untested
 from tftool.progress import Progress, silent
 from tftool.results import Attachment, Report, Result, Run, Status, skipped_stage
 from tftool.smoke import run as smoke
@@ -57,6 +58,11 @@ def gate(
     """If it passes, `output` gets the files that were tested."""
     if "build" not in stages and target.kind in ("project", "sdist"):
         raise UsageError(f"{target.text} must be built to be checked.", "Give its wheels instead.")
+    if output and shard:
+        raise UsageError(
+            "A shard tests only a part, so it has nothing to put in -o.",
+            "Use `tftool report --verify`.",
+        )
     if output and output.exists() and not output.is_dir():
         raise UsageError(f"{output} is not a folder.")
     config, timeline = smoke.checked(target, config), record.Timeline(progress)
@@ -64,6 +70,8 @@ def gate(
     with open_stock(smoke.with_siblings(target, config), timeline, for_install=True) as stock:
         run = _Gate(target, config, stages, shard, stock)
         report = run.run()
+        if output and report.status is Status.PASS:
+            report = replace(report, results=(*report.results, *untested(report, config)))
         if output and report.status is Status.PASS:
             for file in (*stock.sdists, *(wheel.path for wheel in stock.wheels)):
                 deliver(file, output)
@@ -99,13 +107,8 @@ class _Gate:
         shard: Shard | None,
         stock: Stock,
     ) -> None:
-        self._target, self._config, self._stages, self._shard, self._stock = (
-            target,
-            config,
-            stages,
-            shard,
-            stock,
-        )
+        self._target, self._config, self._stock = target, config, stock
+        self._stages, self._shard = stages, shard
         self.previous = Stock(stock.config, stock.tools, stock.scratch, for_install=False)
         self.interpreters: list[Interpreter] = []
         self.fingerprint = ""
@@ -113,7 +116,7 @@ class _Gate:
         self._obstacles: list[MachineError] = []
 
     def run(self) -> Report:
-        stock, shard = self._stock, self._shard
+        stock, shard, options = self._stock, self._shard, self._config.smoke
         # A shard needs only the Pythons of its own jobs, unless it must build or download.
         is_given = self._target.kind in ("wheel", "wheels")
         pythons: dict[str | None, Interpreter] = (
@@ -126,19 +129,11 @@ class _Gate:
         documents = Documents(self._target.home, self._config, stock.wheels, self._attachments)
         with thread_pool(len(STAGES) + 1) as pool:
             old = pool.submit(self._fetch_previous, next(iter(pythons.values())))
+            tests = partial(smoke.try_wheels, self._target, options, fitting, pythons, stock)
+            tests = partial(self._smoke_shard, shard) if shard else tests
             work: dict[str, Callable[[], list[Result]]] = {
                 "audit": partial(audit_in_background, stock),
-                "smoke": partial(self._smoke_shard, shard, old.result)
-                if shard
-                else partial(
-                    smoke.try_wheels,
-                    self._target,
-                    self._config.smoke,
-                    fitting,
-                    pythons,
-                    stock,
-                    old.result,
-                ),
+                "smoke": partial(tests, old.result),
                 "diff": lambda: self._diff(old.result(), documents),
                 "notes": partial(documents.check_notes, stock.tools.progress),
                 "diagram": partial(documents.check_diagrams, stock.tools.progress),
@@ -153,6 +148,13 @@ class _Gate:
     def _conclude(self, results: list[Result]) -> Report:
         stock, options = self._stock, self._config.smoke
         built = stock.results or [skipped_stage("build", "The wheels were built already.")]
+        if "smoke" in self._stages and (options.tags or options.filter):
+            message = "--tags or --filter chose the tests, and the rest did not run."
+            results.append(Result("smoke.suite", "selection", Status.SKIP, message))
+        if not self._shard and all(each.status is Status.SKIP for each in (*built, *results)):
+            results.append(
+                Result("smoke.ran", "stages", Status.WARN, "No stage had anything to check.")
+            )
         is_partial = bool(self._shard or options.tags or options.filter)
         ran = CHECKS if any(result.id == "diff.size" for result in results) else ()
         sdists = [describe(path, sha256_of(path)) for path in stock.sdists]

@@ -139,9 +139,12 @@ def _write(
         marker = project.towncrier.start_string.strip() if project.towncrier else ""
         return insert_release(changelog, version, text, marker), text
     [section] = sections
+    if byline := pen.writer.style.byline(notes):  # it belongs to the heading, and not to the body
+        text = text.replace(f"\n{byline}", "", 1)
     if version and not section.title.version:
         heading = Changelog(text, changelog.syntax).releases[0].node
         lines = "".join(text.splitlines(keepends=True)[: heading.own_lines[-1] + 1])
+        lines += f"\n{byline}" * bool(byline)
         changelog = Changelog(release_unreleased(changelog, section, lines), changelog.syntax)
         section = changelog.sections_of(version)[0]
     if section.node.children and (filler := section.node.children[0]).text == NO_CHANGES:

@@ -28,6 +28,12 @@ class Bump:
         example = f": {self.previous} to {self.version}" if self.previous else ""
         return f"The changes call for a {self.part} release{example}."
 
+    def advice(self, version: Version | None) -> str:
+        """For notes that were written for that version."""
+        if version and self.previous and self.is_met_by(version):
+            return f"The changes call for a {self.part} release or more, which {version} is."
+        return str(self)
+
     def is_met_by(self, version: Version) -> bool:
         return not self.version or Version(version.base_version) >= self.version
 

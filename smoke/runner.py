@@ -70,7 +70,7 @@ class Runner:
                 results += [result for future in in_order for result in future.result()]
         if not any(map(_shows_that_a_test_ran, results)):
             why = "every test was skipped" if results else "none was found or chosen"
-            hint = "See what --suite, --tags and --filter choose with --list."
+            hint = "See what --suite, --tags and --filter choose with `tftool smoke --list`."
             results.append(Result("smoke.ran", "tests", Status.FAIL, f"No test ran: {why}.", hint))
         return results
 

@@ -10,7 +10,7 @@ import sys
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from tftool.config import IndexConfig, read_toml
 from tftool.errors import UsageError
@@ -39,6 +39,12 @@ def find_index(config: IndexConfig) -> Index:
     for link in flags.find_links:
         if "://" not in link and not os.path.exists(link):
             raise UsageError(f"The find-links location {link} does not exist.")
+    if (
+        flags.url
+        and flags.url.startswith("file:///")
+        and not os.path.exists(unquote(flags.url[7:]))
+    ):
+        raise UsageError(f"The index {flags.url} does not exist.")
     certificates = Index(
         certificates=os.environ.get("SSL_CERT_FILE"),
         client_certificate=os.environ.get("SSL_CLIENT_CERT"),

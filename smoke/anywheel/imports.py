@@ -38,7 +38,8 @@ def check_top_level(context: Context) -> Iterator[Result]:
 
 def _regression(result: Result) -> Result:
     message = f"{result.message}. That worked in the previous release."
-    return replace(result, status=Status.FAIL, message=message)
+    hint = "Restore what it needs. Without `tftool gate --previous`, this only warns."
+    return replace(result, status=Status.FAIL, message=message, hint=hint)
 
 
 def _top_level_failure(name: str, done: Finished, context: Context) -> Result:

@@ -167,3 +167,17 @@ def test_flags_do_not_make_the_pipelines_picture_stale(tftool, wheel):
     )
     tftool("diagram", "build")
     assert tftool.gate(wheel, "--only", "diagram", "--strict", "--previous", wheel).code == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"), [([], 1), (["--skip", "smoke"], 1), (["--shard", "1/2"], 2)]
+)
+def test_what_was_not_tested_is_not_delivered(tftool, wheel, flags, code):
+    make_wheel(wheel.parent, tag="py3-none-win_amd64")
+    assert tftool.gate("dist", "-o", "out", *flags).code == code
+    assert not (tftool.folder / "out").exists()
+
+
+def test_a_gate_that_checked_little_says_so(tftool, wheel):
+    assert ("smoke.ran", "stages") in tftool.gate(wheel, "--only", "diagram").having("warn")
+    assert ("smoke.suite", "selection") in tftool.gate(wheel, "--tags", "core").having("skip")

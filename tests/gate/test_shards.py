@@ -121,3 +121,14 @@ def test_a_report_with_only_the_contracts_fields_is_read(tftool):
 def test_what_is_no_report_is_refused(tftool, content):
     write_files(tftool.folder, {"a.json": content})
     assert merge(tftool, "a.json").code == 2
+
+
+def test_verify_refuses_a_strange_sdist_and_what_pypi_would(tftool, wheel):
+    report = json.loads(tftool.gate("dist").stdout)
+    report["artifacts"].append(report["artifacts"][0] | {"file": "demo-1.0.tar.gz"})
+    report["results"].append({"id": "audit.upload", "subject": "linux_x86_64", "status": "warn"})
+    write_files(tftool.folder, {"a.json": json.dumps(report), "dist/old-0.9.tar.gz": ""})
+    assert {subject for _, subject in merge(tftool, "a.json", "--verify", "dist").failed} == {
+        "old",
+        "linux_x86_64",
+    }

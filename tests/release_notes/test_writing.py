@@ -216,3 +216,5 @@ def test_a_flat_file_with_the_date_under_the_heading(tmp_path):
     )
     section = compiled(tmp_path, FIX | {"CHANGES.rst": text}).section
     assert section == "Version 2.0.0\n-------------\n\nReleased 2026-03-04\n\n-   Mended.\n"
+    after = compiled(tmp_path, {"CHANGES.rst": text}, "1.1").after
+    assert after == text.replace("-   A.\n", "-   A.\n-   Mended.\n", 1)

@@ -27,6 +27,7 @@ def compare_files(old: Wheel, new: Sources, max_growth: str | None) -> Iterator[
     )
     vanished, added = sorted(was - now), sorted(now - was)
     yield from _typing_markers(vanished, now)
+    yield from _extensions(old, new.wheel)
     yield from _named_data(vanished, added, now, new)
     if vanished or added:
         message = f"{plural(len(vanished), 'file')} vanished{_by_suffix(vanished)}"
@@ -58,6 +59,15 @@ def _typing_markers(vanished: list[str], now: set[str]) -> Iterator[Change]:
             message = "It is gone, so type checkers will ignore the package's annotations."
             note = f"`{folder}` no longer has a `py.typed` marker."
             yield broken("diff.typed", path, message, _PACKAGE_IT, note, "py.typed")
+
+
+def _extensions(old: Wheel, new: Wheel) -> Iterator[Change]:
+    """Many builds fall back to pure Python, without a word, when the compiler fails."""
+    was, now = ({m.name for m in wheel.modules.values() if m.is_extension} for wheel in (old, new))
+    if was and not now:
+        message = f"It has no compiled module any more. It had {some(sorted(was))}."
+        hint = "If that is not meant, look for a compiler's error in the build's log."
+        yield Change(Result("diff.extension", new.name, Status.WARN, message, hint))
 
 
 def _named_data(

@@ -25,7 +25,14 @@ from tftool.wheels.wheel import Wheel
 
 CHECKS = (
     *("diff.removed", "diff.signature", "diff.script", "diff.entry-point", "diff.extra"),
-    *("diff.python", "diff.platform", "diff.typed", "diff.data-file", "diff.base"),
+    *(
+        "diff.python",
+        "diff.platform",
+        "diff.typed",
+        "diff.data-file",
+        "diff.base",
+        "diff.extension",
+    ),
 )
 """Those that can fail. They report nothing where nothing changed."""
 

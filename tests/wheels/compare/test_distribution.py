@@ -135,3 +135,7 @@ def test_real_releases(tftool):
     assert {"jinja2.Markup", "jinja2.escape", "jinja2.contextfilter", "jinja2.ext.with_"} < removed
     assert broken("jinja2", "3.1.3", "3.1.4") == set()
     assert "keras.layers.Conv2DTranspose" in broken("keras", "3.10.0", "3.11.0")
+
+
+def test_losing_all_compiled_code_warns(changes):
+    assert changes({"demo/_speedups.abi3.so": ""}, "")["demo"].startswith("warn It has no compiled")
