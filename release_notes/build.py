@@ -2,7 +2,7 @@
 
 import datetime
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -106,19 +106,24 @@ def compile_notes(project: Project, request: Request) -> Draft:
     if entries or (version and not own):
         after, section = _write(project, changelog, pen, notes, version, sections)
     warnings = [*project.warnings, *(f"{p.subject}: {p.message}" for p in pending.problems)]
-    warnings += [
-        f"The section {each.title.text!r} is not released yet, and keeps its entries."
-        for each in changelog.numbered[:1]
-        if each.title.is_unreleased and each is not own
-    ]
-    if version and bump and not bump.is_met_by(version):
-        warnings.append(f"{version} is a smaller step than the changes call for.")
-    if version and not (entries or own or (unreleased and unreleased[0].node.children)):
-        warnings.append("No fragment or commit has a note for this release.")
+    is_empty = not (entries or own or any(each.node.children for each in unreleased))
+    warnings += _doubts(changelog, version, bump, is_empty) if version else ()
     fragments = sorted({path for entry in pending.entries for path in entry.fragments})
     return Draft(
         project.file, changelog.text, after, section, len(entries), fragments, bump, warnings
     )
+
+
+def _doubts(
+    changelog: Changelog, version: Version, bump: Bump | None, is_empty: bool
+) -> Iterator[str]:
+    for title in (each.title for each in changelog.numbered[:1]):
+        if title.is_unreleased and title.order != version:
+            yield f"The section {title.text!r} is not released yet, and keeps its entries."
+    if bump and not bump.is_met_by(version):
+        yield f"{version} is a smaller step than the changes call for."
+    if is_empty:
+        yield "No fragment or commit has a note for this release."
 
 
 def _write(

@@ -77,10 +77,14 @@ def draw(page: Page, background: str | None = None) -> Picture:
     parts = list(filter(None, map(painter.paint, painter.scene.cells)))
     x, y, width, height = union(painter.extents).grown(_MARGIN)
     view = Box(math.floor(x), math.floor(y), math.ceil(width) + 1, math.ceil(height) + 1)
+    gradients = (
+        f'<linearGradient id="g{n}" {stops}</linearGradient>'
+        for stops, n in painter.gradients.items()
+    )
     body = "\n".join(
         [
             f'<path d="{rounded(*view, 0)}" fill="{background}"/>',
-            *painter.gradients.values(),
+            *gradients,
             *parts,
         ]
     )
@@ -95,7 +99,7 @@ class _Painter:
         self.extents: list[Box] = []
         self.unknown: set[str] = set()
         self.letters: set[str] = set()
-        self.gradients: dict[str, str] = {}
+        self.gradients: dict[str, int] = {}
 
     def paint(self, cell: Cell) -> str:
         style = style_of(cell)
@@ -204,10 +208,7 @@ class _Painter:
                 style["gradientDirection"], 'x2="0" y2="1"'
             )
             stops = f'{ends}><stop stop-color="{fill}"/><stop offset="1" stop-color="{other}"/>'
-            self.gradients.setdefault(
-                stops, f'<linearGradient id="g{len(self.gradients)}" {stops}</linearGradient>'
-            )
-            fill = f"url(#{self.gradients[stops].split(chr(34))[1]})"
+            fill = f"url(#g{self.gradients.setdefault(stops, len(self.gradients))})"
         opacity = f' fill-opacity="{number(style.number("fillOpacity", 100) / 100)}"' * (
             "fillOpacity" in style
         )

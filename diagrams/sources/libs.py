@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import filterfalse
 
 from tftool.cache import temporary_folder
 from tftool.config import AuditConfig
@@ -18,6 +19,7 @@ from tftool.wheels.wheel import Wheel
 
 _MODULE, _BUNDLED = Look("teal", meaning="extension module"), Look("blue", meaning="bundled")
 _SYSTEM, _MISSING = Look("grey", meaning="from the system"), Look("red", "dashed", "missing")
+_MOST_SINGLES = 12
 _RUNTIME = "C and C++ runtime"
 _IN_RUNTIME = re.compile(
     r"ld-|ld64|lib(c|m|dl|rt|util|pthread|gcc_s|stdc\+\+|c\+\+|System)[.-]"
@@ -116,23 +118,21 @@ def _links(scan: Scan) -> tuple[dict[str, set[str]], dict[str, Look]]:
 
 def _alike(links: dict[str, set[str]], modules: set[str]) -> list[list[str]]:
     """Binaries that link alike share a box, by ever looser tests until the page has room."""
-    users = defaultdict(set)
-    for path, needs in links.items():
-        for other in needs:
-            users[other].add(path)
-    groups: dict[object, list[str]] = {}
-    for looseness in range(4):
-        groups = defaultdict(list)
+    users = Counter(other for needs in links.values() for other in needs)
+
+    def by_links(path: str) -> object:
+        return path if users[path] else frozenset(filterfalse(_IN_RUNTIME.match, links[path]))
+
+    def by_links_or_few_users(path: str) -> object:
+        return "few users" if 0 < users[path] <= 2 else by_links(path)
+
+    def by_role(path: str) -> object:
+        return by_links_or_few_users(path) if users[path] else "no users"
+
+    for likeness in (str, by_links, by_links_or_few_users, by_role):
+        groups: dict[object, list[str]] = defaultdict(list)
         for path in sorted(links):
-            linked = frozenset(each for each in links[path] if not _IN_RUNTIME.match(each))
-            is_leaf = not users[path]
-            keys = [
-                path,
-                linked if is_leaf else path,
-                (linked if is_leaf else len(users[path]) > 2 and path),
-                is_leaf or (len(users[path]) > 2 and path),
-            ]
-            groups[path in modules, keys[looseness]].append(path)
-        if len(groups) <= (MOST_BOXES - 4 if looseness else 12):
+            groups[path in modules, likeness(path)].append(path)
+        if len(groups) <= (_MOST_SINGLES if likeness is str else MOST_BOXES - 4):
             break
     return list(groups.values())

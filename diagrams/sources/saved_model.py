@@ -17,36 +17,11 @@ MAX_SIZE = 2 * 1024**3
 """Protocol buffers' own limit."""
 
 _MOST_PAGES = 20
-_DTYPES = dict(
-    enumerate(
-        [
-            "float32",
-            "float64",
-            "int32",
-            "uint8",
-            "int16",
-            "int8",
-            "string",
-            "complex64",
-            "int64",
-            "bool",
-            "qint8",
-            "quint8",
-            "qint32",
-            "bfloat16",
-            "qint16",
-            "quint16",
-            "uint16",
-            "complex128",
-            "float16",
-            "resource",
-            "variant",
-            "uint32",
-            "uint64",
-        ],
-        1,
-    )
+_DTYPE_NAMES = (
+    "float32 float64 int32 uint8 int16 int8 string complex64 int64 bool qint8 quint8 qint32 "
+    "bfloat16 qint16 quint16 uint16 complex128 float16 resource variant uint32 uint64"
 )
+_DTYPES = dict(enumerate(_DTYPE_NAMES.split(), 1))
 _CALLS = ("StatefulPartitionedCall", "PartitionedCall")
 _OP, _CALL = Look("blue", meaning="op"), Look("purple", meaning="calls a function")
 _VALUE, _CONTROL = (

@@ -176,10 +176,8 @@ def _clean(text: str) -> str:
 
 
 def _check_text(project: Project, text: str, type: str, has_issue: bool) -> None:
-    if not without_comments(text).strip() and not (
-        (has_issue and project.types[type].kind is Kind.MISC)
-        or (has_issue and not project.types[type].shows_text)
-    ):
+    needs_text = project.types[type].shows_text and project.types[type].kind is not Kind.MISC
+    if not without_comments(text).strip() and (needs_text or not has_issue):
         raise UsageError("The fragment is empty.", "Say what changed for users.")
     if re.search(r"(?m)^(<{7}|>{7}) |\0", text):
         raise UsageError("The fragment has conflict markers or binary data.", "Edit it.")

@@ -13,7 +13,7 @@ from tftool.release_notes.changelog.outline import Node
 from tftool.release_notes.changelog.titles import find_date, spell_like
 from tftool.release_notes.model import Kind, Notes
 from tftool.release_notes.styles import keepachangelog, rst, tensorflow
-from tftool.release_notes.styles.style import Style
+from tftool.release_notes.styles.style import Form, Style
 
 _RECENT = 12
 _NO_VERSION = Version("0")
@@ -40,18 +40,11 @@ def follow(changelog: Changelog, name: str) -> Style:
     headings = [node for node in nodes if node.type == "heading" and node.kind]
     labels = [n for each in recent for n in each.node.children if n.type == "item" and n.kind]
     bullets = [node.mark for node in nodes if node.type == "item" and node.mark[0] in "-*+"]
-    is_flat = (
-        len(changelog.numbered) > 1
-        and bullets
-        and not any(node.kind for node in nodes if node.type != "item")
-    )
-    form = (
-        "bullets"
-        if len(labels) > max(len(headings), len(recent) // 2)
-        else "flat"
-        if is_flat
-        else "headings"
-    )
+    form: Form = "headings"
+    if len(labels) > max(len(headings), len(recent) // 2):
+        form = "bullets"
+    elif bullets and changelog.numbered[1:] and not any(n.kind for n in nodes if n.type != "item"):
+        form = "flat"
     sections = dict(style.sections) | _titles(labels if form == "bullets" else headings)
     if style.sections[Kind.BUGFIX] == style.sections[Kind.CHANGE]:
         sections = dict(style.sections)  # TensorFlow's are a fixed set
@@ -62,7 +55,7 @@ def follow(changelog: Changelog, name: str) -> Style:
         byline=lambda notes: _byline_like(model, notes),
         sections=sections,
         bullet=_commonest(bullets) if bullets else style.bullet,
-        form=form,  # type: ignore[arg-type]
+        form=form,
     )
 
 

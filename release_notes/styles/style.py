@@ -6,6 +6,8 @@ from typing import Literal
 
 from tftool.release_notes.model import Kind, Notes, Syntax
 
+Form = Literal["headings", "bullets", "flat"]
+
 
 @dataclass(frozen=True)
 class Style:
@@ -16,7 +18,7 @@ class Style:
     marks: tuple[str, ...]
     """For the release's heading and those below: `##`, or an underline (twice for an overline)."""
     bullet: str = "- "
-    form: Literal["headings", "bullets", "flat"] = "headings"
+    form: Form = "headings"
     """How sections are shown."""
     components_as_headings: bool = False
     preamble: str = ""

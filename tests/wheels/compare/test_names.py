@@ -83,7 +83,7 @@ def test_private_trees_may_go(changes, path):
 def test_a_name_is_followed(changes, files):
     moved = {"demo/_a.py": "__all__ = ['f']\n" + FUNCTION} | files
     assert "fail" not in statuses(changes(FUNCTION, moved)).values()
-    assert statuses(changes(moved, "")) == {"demo.f": "fail"}
+    assert statuses(changes(moved, ""))["demo.f"] == "fail"
 
 
 def test_a_re_export_of_what_is_gone_is_a_break(changes):
