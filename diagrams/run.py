@@ -13,8 +13,6 @@ from tftool.progress import step
 from tftool.results import CheckFailedError, Result, Status
 from tftool.text import plural, some
 
-CHECKS = ("diagram.stale", "diagram.picture")
-
 
 def make_diagrams(
     diagrams: Sequence[DiagramConfig],

@@ -21,7 +21,7 @@ from tftool.release_notes.project import Project, load_project
 from tftool.release_notes.sources.fragments import read_fragments
 from tftool.results import Attachment, Result, Status, skipped_stage
 from tftool.text import printable
-from tftool.wheels.build import declared_name
+from tftool.wheels.build import declared_name, is_built_from
 from tftool.wheels.compare.change import Change
 from tftool.wheels.wheel import Wheel
 
@@ -46,10 +46,7 @@ class Documents:
 
     @property
     def _own_wheel(self) -> Wheel | None:
-        """A variant, such as NAME-cpu, is still the project's own."""
-        name = declared_name(self.home)
-        own = (w for w in self.wheels if not name or f"{w.name}-".startswith(f"{name}-"))
-        return next(own, None)
+        return next((each for each in self.wheels if is_built_from(each.name, self.home)), None)
 
     @property
     def _why_foreign(self) -> str:

@@ -12,7 +12,7 @@ from tftool.smoke.anywheel import CHECKS, Check
 from tftool.smoke.bats.source import Test, declared_tests, toothless_assertions
 from tftool.smoke.selection import Selection
 from tftool.text import suggest
-from tftool.wheels.build import declared_name
+from tftool.wheels.build import declared_name, is_built_from
 from tftool.wheels.wheel import Wheel
 
 ANY_WHEEL, TENSORFLOW = BUILT_IN = ("any-wheel", "tensorflow")
@@ -88,9 +88,7 @@ def _automatic_suites(wheel: Wheel, home: Path) -> dict[str, list[Path]]:
     suites: dict[str, list[Path]] = {ANY_WHEEL: []}
     if _TENSORFLOW_NAMES.fullmatch(wheel.name) or "tensorflow/__init__.py" in wheel.installed_paths:
         suites[TENSORFLOW] = _bats_files(_built_in_folder(TENSORFLOW))
-    # A variant, such as NAME-cpu or NAME-nightly, is still the project's own wheel.
-    project = declared_name(home) or wheel.name
-    if (files := _bats_files(home / PROJECT_SUITE)) and f"{wheel.name}-".startswith(f"{project}-"):
+    if (files := _bats_files(home / PROJECT_SUITE)) and is_built_from(wheel.name, home):
         suites[PROJECT_SUITE] = files
     return suites
 

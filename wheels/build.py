@@ -81,6 +81,11 @@ def declared_name(project: Path) -> str | None:
     return canonicalize_name(str(table["name"])) if table and "name" in table else None
 
 
+def is_built_from(name: str, project: Path) -> bool:
+    """A variant, such as NAME-cpu or NAME-nightly, is still the project's own wheel."""
+    return f"{name}-".startswith(f"{declared_name(project) or name}-")
+
+
 def _source_date(project: Path) -> dict[str, str]:
     """The last commit's time, which makes the build reproducible."""
     if "SOURCE_DATE_EPOCH" in os.environ:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from tftool.results import Result, Status
 from tftool.wheels.wheel import Wheel
 
+RESTORE = "Restore it, or tell users in the release notes."
+
 
 @dataclass(frozen=True)
 class Side:

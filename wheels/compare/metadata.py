@@ -7,12 +7,11 @@ from contextlib import suppress
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
-from tftool.wheels.compare.change import Change, broken, harmless
+from tftool.wheels.compare.change import RESTORE, Change, broken, harmless
 from tftool.wheels.entry_points import SCRIPT_GROUPS
 from tftool.wheels.modules import is_public
 from tftool.wheels.wheel import Wheel
 
-_RESTORE = "Restore it, or tell users in the release notes."
 _PYTHONS = ["2.7", *(f"3.{minor}" for minor in range(40))]
 
 
@@ -39,7 +38,7 @@ def _plugins(wheel: Wheel) -> set[str]:
 def _compare(id: str, noun: str, old: set[str], new: set[str]) -> Iterator[Change]:
     for label in sorted(old - new):
         note, name = f"Removed the `{label}` {noun}.", label.rpartition(":")[2]
-        yield broken(id, label, f"The {noun} was removed.", _RESTORE, note, name)
+        yield broken(id, label, f"The {noun} was removed.", RESTORE, note, name)
     for label in sorted(new - old):
         yield harmless(id, label, f"A new {noun}.")
 

@@ -12,11 +12,10 @@ from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.signatures import Fault, new_parameters
 from tftool.wheels.compare.api.things import Thing
 from tftool.wheels.compare.api.walk import Api, Pair, Route, Walk
-from tftool.wheels.compare.change import Change, harmless
+from tftool.wheels.compare.change import RESTORE, Change, harmless
 from tftool.wheels.modules import parents
 
 _DEFINITIONS = ("module", "class", "function", "property", "member")
-_RESTORE = "Restore it, or tell users in the release notes."
 
 
 def compare_apis(old: Api, new: Api) -> Iterator[Change]:
@@ -97,7 +96,7 @@ def _removal(
         message = f"The {noun} was removed."
     has_moved = survivor and not pair.is_member
     moved = f" It is still at `{survivor}`." if has_moved else ""
-    hint = _RESTORE if status is Status.FAIL else "If users rely on it, check that it still works."
+    hint = RESTORE if status is Status.FAIL else "If users rely on it, check that it still works."
     note = f"Removed `{best.path}`.{moved}"
     gone_parents = [parent for parent in parents(thing.home) if parent in lost]
     yield _change("diff.removed", status, routes, message + moved, hint, note, *gone_parents)
@@ -143,7 +142,7 @@ def _lost_bases(
         text = f"is no longer a subclass of {some([f'`{name}`' for name in lost])}."
         message = f"It {text}" + " An `except` that caught it may not." * is_error
         status = Status.FAIL if is_error else Status.WARN
-        yield _change("diff.base", status, routes, message, _RESTORE, f"`{routes[0].path}` {text}")
+        yield _change("diff.base", status, routes, message, RESTORE, f"`{routes[0].path}` {text}")
 
 
 def _call_change(routes: list[Route], faults: tuple[Fault, ...], gains: str) -> Change:
