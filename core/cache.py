@@ -7,7 +7,6 @@ of one. Its modification time says when it was last used.
 import fcntl
 import glob
 import os
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from pathlib import Path
 import platformdirs
 
 from tftool.errors import MachineError
+from tftool.files import temporary_folder
 from tftool.progress import Event, Progress, silent
 from tftool.tasks import raise_if_cancelled
 
@@ -133,22 +133,6 @@ class Cache:
                     evicted.append(entry)
             self.discard(*(entry.path for entry in evicted))
             return evicted
-
-
-@contextmanager
-def temporary_folder(parent: Path | None = None, *, keep: bool = False) -> Iterator[Path]:
-    if keep:
-        yield Path(tempfile.mkdtemp(prefix="tftool-", dir=parent)).resolve()
-        return
-    # Unlike rmtree, this also removes what a test has made read-only.
-    folder = tempfile.TemporaryDirectory(prefix="tftool-", dir=parent, ignore_cleanup_errors=True)
-    try:
-        yield Path(folder.name).resolve()
-    finally:
-        try:
-            folder.cleanup()
-        finally:
-            shutil.rmtree(folder.name, ignore_errors=True)  # Ctrl-C may have cut the first short
 
 
 def file_system_time(folder: Path | None = None) -> int:

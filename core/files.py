@@ -1,11 +1,14 @@
-"""Reading and replacing the files that users keep."""
+"""Reading and replacing files, and temporary folders that do not outlive their use."""
 
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tftool.errors import UsageError
+from tftool.interrupts import uninterrupted
 from tftool.units import format_size
 
 
@@ -34,8 +37,8 @@ def write_atomically(path: Path, content: bytes) -> None:
     target = path.resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".tftool-") as folder:
-            with (draft := Path(folder, "draft")).open("wb") as file:
+        with temporary_folder(target.parent, prefix=".tftool-") as folder:
+            with (draft := folder / "draft").open("wb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
@@ -44,3 +47,22 @@ def write_atomically(path: Path, content: bytes) -> None:
             draft.replace(target)
     except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def temporary_folder(
+    parent: Path | None = None, *, prefix: str = "tftool-", keep: bool = False
+) -> Iterator[Path]:
+    if keep:
+        yield Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
+        return
+    folder = None
+    try:
+        with uninterrupted():
+            # Unlike rmtree, this also removes what a test has made read-only.
+            folder = tempfile.TemporaryDirectory(None, prefix, parent, ignore_cleanup_errors=True)
+        yield Path(folder.name).resolve()
+    finally:
+        with uninterrupted():
+            if folder:
+                folder.cleanup()

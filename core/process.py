@@ -14,6 +14,7 @@ from typing import Self
 
 import psutil
 
+from tftool.interrupts import uninterrupted
 from tftool.tasks import raise_if_cancelled
 
 Command = Sequence[str | Path]
@@ -81,7 +82,7 @@ class Child:
         return self
 
     def __exit__(self, *error: object) -> None:
-        with self._popen:
+        with uninterrupted(), self._popen:
             self.stop()
 
     @property
@@ -186,5 +187,5 @@ def run(
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
 ) -> Finished:
-    with Child(command, env=env, cwd=cwd) as child:
+    with uninterrupted(), Child(command, env=env, cwd=cwd) as child:
         return child.finish(timeout)

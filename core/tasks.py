@@ -7,6 +7,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
+from tftool.interrupts import take_held_signals
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -23,6 +25,7 @@ def raise_if_cancelled() -> None:
     """Called from every loop that waits or runs long."""
     if any(flag.is_set() for flag in getattr(_thread, "flags", ())):
         raise CancelledError
+    take_held_signals()
 
 
 @contextmanager

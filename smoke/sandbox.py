@@ -16,8 +16,8 @@ from typing import Any
 
 import psutil
 
-from tftool.cache import temporary_folder
 from tftool.config import SmokeConfig
+from tftool.files import temporary_folder
 from tftool.process import Child, Command, Finished, stop_processes
 from tftool.results import Result, Status
 from tftool.wheels.venv import Venv

@@ -12,6 +12,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from tftool.cache import Cache
 from tftool.config import BuildConfig, Config
 from tftool.errors import UsageError
+from tftool.files import temporary_folder
 from tftool.progress import Progress, silent
 from tftool.results import CheckFailedError, Report
 from tftool.waivers import conclude
@@ -130,5 +131,5 @@ def build_target(
 def deliver(file: Path, output: Path) -> Path:
     """Copy by way of a draft, so that an interrupted run leaves no half of a wheel."""
     output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output, prefix=".tftool-") as draft:
-        return Path(shutil.copyfile(file, Path(draft, file.name))).replace(output / file.name)
+    with temporary_folder(output, prefix=".tftool-") as draft:
+        return Path(shutil.copyfile(file, draft / file.name)).replace(output / file.name)

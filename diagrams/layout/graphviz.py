@@ -16,8 +16,8 @@ _PACKAGES = (
 def run_dot(sources: Sequence[str]) -> list[Any]:
     """Graphviz's JSON for each graph in the DOT language."""
     from tftool import process
-    from tftool.cache import temporary_folder
     from tftool.errors import MachineError, UsageError
+    from tftool.files import temporary_folder
     from tftool.text import last_lines
 
     with temporary_folder() as folder:

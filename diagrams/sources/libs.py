@@ -5,10 +5,10 @@ import re
 from collections import Counter, defaultdict
 from itertools import filterfalse
 
-from tftool.cache import temporary_folder
 from tftool.config import AuditConfig
 from tftool.diagrams.graph import Edge, Graph, Look, Node
 from tftool.diagrams.sources.folding import MOST_BOXES, choose_arrows
+from tftool.files import temporary_folder
 from tftool.text import plural, some
 from tftool.units import format_size
 from tftool.wheels.audit.hosts import hosts

@@ -178,13 +178,22 @@ def test_paths_with_spaces_and_other_letters(tftool, tmp_path, own_cache):
     assert tftool("report", "my repörts", "--verify", "néw one").code == 0
 
 
-def test_a_signal_that_lands_on_another_thread_interrupts_all_the_same():
-    script = """
-import signal, threading
+@pytest.mark.parametrize(
+    "sender",
+    [
+        "threading.Timer(0.3, send).start()",
+        "weakref.finalize(threading.Event(), send)",
+    ],
+    ids=["another thread", "a finaliser"],
+)
+def test_a_signal_interrupts_wherever_it_lands(sender):
+    script = f"""
+import signal, threading, weakref
 from tftool.cli.signals import interrupt_on_signals
 interrupt_on_signals()
-threading.Timer(0.3, lambda: signal.pthread_kill(threading.get_ident(), signal.SIGTERM)).start()
+send = lambda: signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
 try:
+    {sender}
     threading.Event().wait()
 except KeyboardInterrupt:
     raise SystemExit(130)

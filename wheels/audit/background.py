@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from tftool import process
-from tftool.cache import temporary_folder
 from tftool.errors import MachineError
+from tftool.files import temporary_folder
 from tftool.progress import step
 from tftool.results import Result
 from tftool.text import last_lines, plural

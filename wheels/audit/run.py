@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tftool.cache import temporary_folder
 from tftool.config import AuditConfig, Config
+from tftool.files import temporary_folder
 from tftool.progress import Progress, silent, step
 from tftool.results import Report, Result
 from tftool.waivers import conclude

@@ -1,0 +1,42 @@
+"""Holding Ctrl-C back where it would leave a process or a folder behind."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+_held: list[Callable[[], object]] = []
+
+
+class _Holder:
+    def __init__(self, handler: Callable[..., object]) -> None:
+        self._handler = handler
+
+    def __call__(self, *arguments: object) -> None:
+        _held.append(partial(self._handler, *arguments))
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """A signal waits for `take_held_signals` or the end of the block."""
+    with ExitStack() as undo:
+        for signum in STOP_SIGNALS if _is_main_thread() else ():
+            handler = signal.getsignal(signum)
+            if callable(handler) and not isinstance(handler, _Holder):
+                undo.callback(take_held_signals)
+                undo.callback(signal.signal, signum, handler)
+                signal.signal(signum, _Holder(handler))
+        yield
+
+
+def take_held_signals() -> None:
+    while _held and _is_main_thread():
+        _held.pop()()
+
+
+def _is_main_thread() -> bool:
+    """Only it handles signals."""
+    return threading.current_thread() is threading.main_thread()
