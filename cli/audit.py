@@ -8,6 +8,7 @@ from tftool.cli import options
 from tftool.errors import UsageError
 
 
+@options.grouped
 def audit(
     targets: Annotated[
         list[str] | None,
@@ -17,13 +18,9 @@ def audit(
         str | None, typer.Option(metavar="ID", help="Say why a rule matters and how to meet it.")
     ] = None,
     python: options.BuildPython = None,
-    find_links: options.FindLinks = None,
-    index_url: options.IndexUrl = None,
-    no_index: options.NoIndex = None,
-    format_: options.FormatOption = "text",
-    report_dir: options.ReportDir = None,
-    strict: options.Strict = None,
-    verbose: options.Verbose = False,
+    *,
+    index: options.IndexFlags,
+    shown: options.OutputFlags,
 ) -> None:
     """Check wheels of any platform without installing or running them."""
     if explain is not None:
@@ -36,10 +33,8 @@ def audit(
     from tftool.wheels.targets import parse_target
 
     parsed = [parse_target(target) for target in targets or ["."]]
-    config = configure(
-        parsed[0], strict, find_links=find_links, index_url=index_url, no_index=no_index
-    )
-    output = Output(format_, report_dir, verbose)
+    config = configure(parsed[0], shown.strict, **vars(index))
+    output = Output(shown)
     with show_progress() as progress:
         report = run.audit(parsed, config, python=python, progress=progress)
     output.finish(report)

@@ -8,6 +8,7 @@ import typer
 from tftool.cli import options
 
 
+@options.grouped
 def build(
     target: options.TargetArgument = ".",
     out_dir: Annotated[
@@ -17,12 +18,9 @@ def build(
     python: Annotated[
         str | None, typer.Option(metavar="VERSION|PATH", help="The Python to build with.")
     ] = None,
-    find_links: options.FindLinks = None,
-    index_url: options.IndexUrl = None,
-    no_index: options.NoIndex = None,
-    format_: options.FormatOption = "text",
-    report_dir: options.ReportDir = None,
-    strict: options.Strict = None,
+    *,
+    index: options.IndexFlags,
+    shown: options.OutputFlags,
 ) -> None:
     """Build the sdist and then the wheel from it, or run the configured build command."""
     from tftool.cli.output import Output
@@ -32,10 +30,8 @@ def build(
     from tftool.wheels.targets import build_target, parse_target
 
     parsed = parse_target(target)
-    config = configure(
-        parsed, strict, find_links=find_links, index_url=index_url, no_index=no_index
-    )
-    output = Output(format_, report_dir, verbose=False)
+    config = configure(parsed, shown.strict, **vars(index))
+    output = Output(shown)
     folder = out_dir or parsed.home / "dist"
     with show_progress() as progress:
         report = build_target(parsed, folder, config, python=python, progress=progress)

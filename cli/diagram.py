@@ -16,20 +16,13 @@ app = typer.Typer(no_args_is_help=True, help="Draw diagrams as draw.io files and
 Settings = dict[str, object]
 """Fields of `DiagramConfig`, and of the index's settings."""
 
-_INDEX = ("find_links", "index_url", "no_index")
-
 
 @dataclass
-class _Run:
+class _Run(options.OutputFlags):
     check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if it is stale.")] = (
         False
     )
-    fresh: Annotated[
-        bool, typer.Option("--fresh", help="Overwrite the file, and any edits in it.")
-    ] = False
-    format_: options.FormatOption = "text"
-    report_dir: options.ReportDir = None
-    strict: options.Strict = None
+    fresh: Annotated[bool, typer.Option("--fresh", help="Overwrite it, and any edits.")] = False
 
 
 @dataclass
@@ -63,12 +56,9 @@ class _Graph:
 
 
 @dataclass
-class _Wheel:
+class _Wheel(options.IndexFlags):
     target: options.TargetArgument = "."
     python: options.BuildPython = None
-    find_links: options.FindLinks = None
-    index_url: options.IndexUrl = None
-    no_index: options.NoIndex = None
 
 
 def _source(example: str, *shared: type) -> Callable[[Callable[..., None]], None]:
@@ -77,7 +67,7 @@ def _source(example: str, *shared: type) -> Callable[[Callable[..., None]], None
     def register(declared: Callable[..., None]) -> None:
         @wraps(declared)
         def command(**values: Any) -> None:
-            run = _Run(**{name: values.pop(name) for name in _Run.__annotations__})
+            run = options.take(_Run, values)
             values["input"] = values.pop("target", None) or values.pop("file", None) or ""
             _make(run, values | {"source": declared.__name__})
 
@@ -148,7 +138,7 @@ def render(
 
 
 @app.command(epilog="Example: tftool diagram build --check")
-@options.with_group("run", _Run)
+@options.grouped
 def build(run: _Run) -> None:
     """Make every diagram in the configuration."""
     _make(run, None)
@@ -166,16 +156,15 @@ def _make(run: _Run, settings: Settings | None) -> None:
     config = override(load_config(Path()), strict=run.strict)
     diagrams = config.diagram
     if settings:
-        config = override(
-            config, smoke=override(config.smoke, **{key: settings.pop(key, None) for key in _INDEX})
-        )
+        index = {key: settings.pop(key, None) for key in vars(options.IndexFlags())}
+        config = override(config, smoke=override(config.smoke, **index))
         diagrams = (override(DiagramConfig("imports", ""), **settings),)
     elif not diagrams:
         raise UsageError(
             "No diagram is configured.",
             "Add a [[tool.tftool.diagram]] table, with a source and an output.",
         )
-    output = Output(run.format_, run.report_dir, False)
+    output = Output(run)
     with show_progress() as progress:
         results = make_diagrams(
             diagrams, Gatherer(config, Path(), progress), check=run.check, fresh=run.fresh

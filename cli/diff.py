@@ -7,6 +7,7 @@ import typer
 from tftool.cli import options
 
 
+@options.grouped
 def diff(
     old: Annotated[str, typer.Argument(metavar="OLD", help="The last release, as any target.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="The one to be published.")],
@@ -17,13 +18,9 @@ def diff(
         list[str] | None, typer.Option(metavar="GLOB", help="Leave out these dotted paths.")
     ] = None,
     python: options.BuildPython = None,
-    find_links: options.FindLinks = None,
-    index_url: options.IndexUrl = None,
-    no_index: options.NoIndex = None,
-    format_: options.FormatOption = "text",
-    report_dir: options.ReportDir = None,
-    strict: options.Strict = None,
-    verbose: options.Verbose = False,
+    *,
+    index: options.IndexFlags,
+    shown: options.OutputFlags,
 ) -> None:
     """Show what changed for users between two releases, without running either."""
     from tftool.cli.output import Output
@@ -33,9 +30,9 @@ def diff(
     from tftool.wheels.targets import parse_target
 
     was, now = parse_target(old), parse_target(new)
-    config = configure(now, strict, find_links=find_links, index_url=index_url, no_index=no_index)
+    config = configure(now, shown.strict, **vars(index))
     config = override(config, diff=override(config.diff, public=public, private=private))
-    output = Output(format_, report_dir, verbose)
+    output = Output(shown)
     with show_progress() as progress:
         report = run.diff(was, now, config, python=python, progress=progress)
     output.finish(report, with_passes=True)

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tftool.cli import options
-from tftool.cli.smoke_flags import Many, SmokeFlags
+from tftool.cli.options import Many
+from tftool.cli.smoke_flags import SmokeFlags
 from tftool.errors import UsageError
 
 if TYPE_CHECKING:
     from tftool.gate.matrix import Job
 
 
-@options.with_group("flags", SmokeFlags)
+@options.grouped
 def gate(
     flags: SmokeFlags,
     target: options.TargetArgument = ".",
@@ -35,10 +36,8 @@ def gate(
     print_matrix: Annotated[
         bool, typer.Option("--print-matrix", help="Print the jobs for CI as JSON, and run none.")
     ] = False,
-    format_: options.FormatOption = "text",
-    report_dir: options.ReportDir = None,
-    strict: options.Strict = None,
-    verbose: options.Verbose = False,
+    *,
+    shown: options.OutputFlags,
 ) -> None:
     """Build, audit, test, compare, and check the notes and diagrams: one verdict."""
     from tftool.cli.output import Output
@@ -49,7 +48,7 @@ def gate(
     from tftool.wheels.targets import parse_target
 
     parsed = parse_target(target)
-    config = override(flags.configure(parsed, strict), previous=previous)
+    config = override(flags.configure(parsed, shown.strict), previous=previous)
     if config.previous and config.previous != "auto":
         parse_target(config.previous)  # a typo is found before the build
     stages, share = run.choose_stages(only or (), skip or ()), parse_shard(shard) if shard else None
@@ -58,7 +57,7 @@ def gate(
             jobs = run.list_jobs(parsed, config, progress)
         _print_matrix(jobs)
         return
-    delivery = Output(format_, report_dir, verbose)
+    delivery = Output(shown)
     with show_progress() as progress:
         report = run.gate(
             parsed, config, stages=stages, shard=share, output=output, progress=progress
@@ -84,6 +83,7 @@ def _print_matrix(jobs: list["Job"]) -> None:
         remark(f"warning: no hosted runner can test {platform}, so its job will skip it.")
 
 
+@options.grouped
 def report(
     files: Annotated[
         list[Path],
@@ -93,10 +93,8 @@ def report(
         Path | None,
         typer.Option(metavar="DIR", help="Fail unless it holds the wheels that passed."),
     ] = None,
-    format_: options.FormatOption = "text",
-    report_dir: options.ReportDir = None,
-    strict: options.Strict = None,
-    verbose: options.Verbose = False,
+    *,
+    shown: options.OutputFlags,
 ) -> None:
     """Merge JSON reports, and print them in any format."""
     from dataclasses import replace
@@ -112,6 +110,4 @@ def report(
         if not found:
             raise UsageError(f"{file} holds no report.json.")
     merged = merge_reports(list(map(load_report, paths)), load_config(Path()), verify)
-    Output(format_, report_dir, verbose).finish(
-        merged if strict is None else replace(merged, strict=strict)
-    )
+    Output(shown).finish(merged if shown.strict is None else replace(merged, strict=shown.strict))

@@ -71,6 +71,7 @@ def _ask(question: str, flag: str) -> str:
 
 
 @app.command(epilog="Example: tftool notes build --version 1.5.0 --draft")
+@options.grouped
 def build(
     target: Annotated[
         str, typer.Argument(metavar="TARGET", help="The project, or its wheel for --previous.")
@@ -99,9 +100,8 @@ def build(
     git: Annotated[bool | None, typer.Option(help="Take notes from commits too.")] = None,
     previous: Previous = None,
     python: options.BuildPython = None,
-    find_links: options.FindLinks = None,
-    index_url: options.IndexUrl = None,
-    no_index: options.NoIndex = None,
+    *,
+    index: options.IndexFlags,
 ) -> None:
     """Compile fragments and commits into the changelog."""
     from tftool.cli.console import remark, say
@@ -120,8 +120,8 @@ def build(
         paths=path and [os.path.relpath(each, home) for each in path],
         git=git,
     )
-    index = override(config.smoke, find_links=find_links, index_url=index_url, no_index=no_index)
-    config, project = override(config, smoke=index), load_project(home, notes)
+    config = override(config, smoke=override(config.smoke, **vars(index)))
+    project = load_project(home, notes)
     is_unreleased = (version or "").lower() == "unreleased"
     chosen = changelog.parse(version) if version and not is_unreleased else None
     request = Request(chosen, date and date.date(), since, may_wait=draft and not version)
@@ -173,6 +173,7 @@ def _complete(
 
 
 @app.command(epilog="Example: tftool notes check dist/ --previous mypackage==1.4.0")
+@options.grouped
 def check(
     target: options.TargetArgument = ".",
     previous: Previous = None,
@@ -184,13 +185,9 @@ def check(
     ] = None,
     file: changelog.File = None,
     python: options.BuildPython = None,
-    find_links: options.FindLinks = None,
-    index_url: options.IndexUrl = None,
-    no_index: options.NoIndex = None,
-    format_: options.FormatOption = "text",
-    report_dir: options.ReportDir = None,
-    strict: options.Strict = None,
-    verbose: options.Verbose = False,
+    *,
+    index: options.IndexFlags,
+    shown: options.OutputFlags,
 ) -> None:
     """Check that the notes are ready, and that they name every break."""
     from tftool.cli.output import Output
@@ -200,13 +197,11 @@ def check(
     from tftool.wheels.targets import Target, parse_target
 
     parsed = Target("project", target) if _is_project(target) else parse_target(target)
-    config = configure(
-        parsed, strict, find_links=find_links, index_url=index_url, no_index=no_index
-    )
+    config = configure(parsed, shown.strict, **vars(index))
     config = override(
         config, notes=override(config.notes, file=file and os.path.relpath(file, parsed.home))
     )
-    output = Output(format_, report_dir, verbose)
+    output = Output(shown)
     with show_progress() as progress:
         report = check.check(
             parsed,

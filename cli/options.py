@@ -2,14 +2,15 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
-OUTPUT, INDEX = "Output", "Index"
-
+Group = TypeVar("Group")
+Many = list[str] | None
 Format = Literal["text", "json", "junit", "markdown"]
 
 TargetArgument = Annotated[
@@ -19,37 +20,44 @@ TargetArgument = Annotated[
         help="A wheel, an sdist, a folder of wheels, a project folder or a requirement.",
     ),
 ]
-FormatOption = Annotated[
-    Format,
-    typer.Option(
-        "--format", metavar="FORMAT", help="text, json, junit or markdown.", rich_help_panel=OUTPUT
-    ),
-]
-ReportDir = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="Also write every format here.", rich_help_panel=OUTPUT),
-]
-Strict = Annotated[
-    bool | None,
-    typer.Option("--strict/--no-strict", help="Fail on warnings too.", rich_help_panel=OUTPUT),
-]
-Verbose = Annotated[
-    bool, typer.Option("--verbose", "-v", help="Also list what passed.", rich_help_panel=OUTPUT)
-]
 BuildPython = Annotated[
     str | None, typer.Option(metavar="VERSION|PATH", help="To build or download for.")
 ]
-FindLinks = Annotated[
-    list[str] | None,
-    typer.Option(metavar="DIR|URL", help="Also look for packages here.", rich_help_panel=INDEX),
-]
-IndexUrl = Annotated[
-    str | None,
-    typer.Option(metavar="URL", help="Instead of pip's or uv's index.", rich_help_panel=INDEX),
-]
-NoIndex = Annotated[
-    bool | None, typer.Option("--no-index", help="Use only --find-links.", rich_help_panel=INDEX)
-]
+
+
+def _index(*names: str, **details: Any) -> Any:
+    return typer.Option(*names, rich_help_panel="Index", **details)
+
+
+def _output(*names: str, **details: Any) -> Any:
+    return typer.Option(*names, rich_help_panel="Output", **details)
+
+
+@dataclass
+class IndexFlags:
+    """Each is named as its field of `SmokeConfig` is."""
+
+    find_links: Annotated[Many, _index(metavar="DIR|URL", help="Also look for packages here.")] = (
+        None
+    )
+    index_url: Annotated[
+        str | None, _index(metavar="URL", help="Instead of pip's or uv's index.")
+    ] = None
+    no_index: Annotated[bool | None, _index("--no-index", help="Use only --find-links.")] = None
+
+
+@dataclass
+class OutputFlags:
+    format: Annotated[
+        Format, _output("--format", metavar="FORMAT", help="text, json, junit or markdown.")
+    ] = "text"
+    report_dir: Annotated[
+        Path | None, _output(metavar="DIR", help="Also write every format here.")
+    ] = None
+    strict: Annotated[
+        bool | None, _output("--strict/--no-strict", help="Fail on warnings too.")
+    ] = None
+    verbose: Annotated[bool, _output("--verbose", "-v", help="Also list what passed.")] = False
 
 
 def joined(*parts: Callable[..., object]) -> inspect.Signature:
@@ -58,19 +66,26 @@ def joined(*parts: Callable[..., object]) -> inspect.Signature:
     return inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in parameters])
 
 
-def with_group(name: str, group: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Offers the fields of a dataclass as options, and hands them to the command as `name`."""
+def take(group: type[Group], values: dict[str, Any]) -> Group:
+    """Move a dataclass's fields out of a command's values."""
+    return group(**{name: values.pop(name) for name in inspect.signature(group).parameters})
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        @wraps(command)
-        def grouped(**values: Any) -> None:
-            fields = {field: values.pop(field) for field in group.__annotations__}
-            command(**values, **{name: group(**fields)})
 
-        parameters = [
-            each for each in joined(command, group).parameters.values() if each.name != name
-        ]
-        vars(grouped)["__signature__"] = inspect.Signature(parameters)
-        return grouped
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Where a parameter is a dataclass, each of its fields becomes an option."""
+    groups = {
+        name: kind
+        for name, kind in command.__annotations__.items()
+        if isinstance(kind, type) and is_dataclass(kind)
+    }
 
-    return decorate
+    @wraps(command)
+    def with_groups(**values: Any) -> None:
+        taken = {name: take(group, values) for name, group in groups.items()}
+        command(**values, **taken)
+
+    parameters = joined(command, *groups.values()).parameters.values()
+    vars(with_groups)["__signature__"] = inspect.Signature(
+        [each for each in parameters if each.name not in groups]
+    )
+    return with_groups

@@ -3,8 +3,6 @@
 import json
 import os
 import sys
-from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import typer
@@ -13,7 +11,7 @@ from rich.console import Console
 from tftool.cli import github
 from tftool.cli.console import escape_what_cannot_be_encoded, remark, say
 from tftool.cli.formats import FILES, RENDERERS, sanitize, text
-from tftool.cli.options import Format
+from tftool.cli.options import Format, OutputFlags
 from tftool.errors import UsageError
 from tftool.files import write_atomically
 from tftool.results import Report, Status
@@ -22,14 +20,10 @@ if TYPE_CHECKING:
     from tftool.smoke.plan import Plan
 
 
-@dataclass(frozen=True)
 class Output:
-    format: Format
-    folder: Path | None
-    verbose: bool
-
-    def __post_init__(self) -> None:
+    def __init__(self, flags: OutputFlags) -> None:
         """Find a bad folder before the work, and let no older report pass for this run's."""
+        self.format, self.folder, self.verbose = flags.format, flags.report_dir, flags.verbose
         if not self.folder:
             return
         try:

@@ -9,16 +9,14 @@ from tftool.cli.smoke_flags import SmokeFlags
 from tftool.errors import UsageError
 
 
-@options.with_group("flags", SmokeFlags)
+@options.grouped
 def smoke(
     context: typer.Context,
     flags: SmokeFlags,
     target: options.TargetArgument = ".",
     list_: Annotated[bool, typer.Option("--list", help="List the tests and run none.")] = False,
-    format_: options.FormatOption = "text",
-    report_dir: options.ReportDir = None,
-    strict: options.Strict = None,
-    verbose: options.Verbose = False,
+    *,
+    shown: options.OutputFlags,
 ) -> None:
     """Build if needed, audit, install in a new venv, and run the smoke tests."""
     from tftool.cli.output import Output, print_plan
@@ -29,14 +27,14 @@ def smoke(
 
     if context.args:
         raise UsageError("smoke takes one target.", "For several wheels, give their folder.")
-    if list_ and format_ not in ("text", "json"):
+    if list_ and shown.format not in ("text", "json"):
         raise UsageError("--list prints text or JSON.")
     parsed = parse_target(target)
-    config = flags.configure(parsed, strict)
-    output = Output(format_, report_dir, verbose)
+    config = flags.configure(parsed, shown.strict)
+    output = Output(shown)
     with show_progress() as progress:
         outcome = (run.plan_smoke if list_ else run.smoke)(parsed, config, progress)
     if isinstance(outcome, Plan):
-        print_plan(outcome, format_)
+        print_plan(outcome, shown.format)
     else:
         output.finish(outcome)

@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from tftool.cli import options
+from tftool.cli.options import IndexFlags, Many
 from tftool.errors import UsageError
 
 if TYPE_CHECKING:
     from tftool.config import Config
     from tftool.wheels.targets import Target
-
-Many = list[str] | None
 
 
 def _venv(*names: str, **details: Any) -> Any:
@@ -25,7 +23,7 @@ def _tests(*names: str, **details: Any) -> Any:
 
 
 @dataclass
-class SmokeFlags:
+class SmokeFlags(IndexFlags):
     """Each is named as its field of `SmokeConfig` is."""
 
     python: Annotated[Many, _venv(metavar="VERSION|PATH", help="Repeat for a matrix.")] = None
@@ -39,9 +37,6 @@ class SmokeFlags:
     ] = None
     installer: Annotated[Literal["uv", "pip"] | None, _venv(help="uv by default.")] = None
     keep: Annotated[bool | None, _venv("--keep", help="Keep the venv, and say where.")] = None
-    find_links: options.FindLinks = None
-    index_url: options.IndexUrl = None
-    no_index: options.NoIndex = None
     suites: Annotated[
         Many,
         _tests("--suite", metavar="NAME|PATH", help="Replaces the automatic choice. Repeatable."),

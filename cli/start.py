@@ -26,13 +26,10 @@ def init(
     remark("Next: tftool gate")
 
 
+@options.grouped
 def doctor(
-    find_links: options.FindLinks = None,
-    index_url: options.IndexUrl = None,
-    no_index: options.NoIndex = None,
-    format_: options.FormatOption = "text",
-    report_dir: options.ReportDir = None,
-    strict: options.Strict = None,
+    index: options.IndexFlags,
+    shown: options.OutputFlags,
 ) -> None:
     """Check that this machine has what tftool needs."""
     from tftool.cli.output import Output
@@ -41,11 +38,7 @@ def doctor(
     from tftool.gate import doctor
     from tftool.wheels.targets import Target
 
-    index = {"find_links": find_links, "index_url": index_url, "no_index": no_index}
-    config, output = (
-        configure(Target("project", "."), strict, **index),
-        Output(format_, report_dir, False),
-    )
+    config, output = configure(Target("project", "."), shown.strict, **vars(index)), Output(shown)
     with show_progress() as progress:
         report = doctor.doctor(config, progress)
     output.finish(report, with_passes=True)

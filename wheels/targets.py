@@ -113,8 +113,7 @@ def build_target(
     progress: Progress = silent,
 ) -> Report:
     """Put the target's wheels, and the sdist if one was built, in `output`."""
-    if output.exists() and not output.is_dir():
-        raise UsageError(f"{output} is not a folder.")
+    check_destination(output)
     interpreter = find_interpreter(python)
     tools = Tools(Cache(), find_index(config.smoke), progress)
     with tools.cache.in_use(progress), tools.cache.scratch() as scratch:
@@ -126,6 +125,15 @@ def build_target(
             return conclude([], [failure.result], config)
         files = [deliver(file, output) for file in (built.sdist, *built.wheels) if file]
     return conclude([describe(file, sha256_of(file)) for file in files], built.results, config)
+
+
+def check_destination(output: Path) -> None:
+    """Find a bad folder before the work, and without making it."""
+    nearest = next(each for each in (output, *output.absolute().parents) if os.path.lexists(each))
+    if not nearest.is_dir():
+        raise UsageError(f"{nearest} is not a folder.")
+    if not os.access(nearest, os.W_OK):
+        raise UsageError(f"Cannot write in {nearest}.")
 
 
 def deliver(file: Path, output: Path) -> Path:
