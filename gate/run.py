@@ -26,7 +26,7 @@ from tftool.wheels.compare.previous import fetch_previous
 from tftool.wheels.compare.run import CHECKS, compare
 from tftool.wheels.interpreters import Interpreter, find_interpreter
 from tftool.wheels.stock import Stock, open_stock
-from tftool.wheels.targets import Target, deliver
+from tftool.wheels.targets import Target, check_destination, deliver
 from tftool.wheels.wheel import Wheel, describe, sha256_of
 
 STAGES = ("build", "audit", "smoke", "diff", "notes", "diagram")
@@ -63,8 +63,8 @@ def gate(
             "A shard tests only a part, so it has nothing to put in -o.",
             "Use `tftool report --verify`.",
         )
-    if output and output.exists() and not output.is_dir():
-        raise UsageError(f"{output} is not a folder.")
+    if output:
+        check_destination(output)
     config, timeline = smoke.checked(target, config), record.Timeline(progress)
     stages = [each for each in stages if each != "audit" or config.smoke.audit]
     with open_stock(smoke.with_siblings(target, config), timeline, for_install=True) as stock:
@@ -109,6 +109,7 @@ class _Gate:
     ) -> None:
         self._target, self._config, self._stock = target, config, stock
         self._stages, self._shard = stages, shard
+        self._repeat = Repeat(target, config.smoke, config.previous)
         self.previous = Stock(stock.config, stock.tools, stock.scratch, for_install=False)
         self.interpreters: list[Interpreter] = []
         self.fingerprint = ""
@@ -116,7 +117,7 @@ class _Gate:
         self._obstacles: list[MachineError] = []
 
     def run(self) -> Report:
-        stock, shard, options = self._stock, self._shard, self._config.smoke
+        stock, shard = self._stock, self._shard
         # A shard needs only the Pythons of its own jobs, unless it must build or download.
         is_given = self._target.kind in ("wheel", "wheels")
         pythons: dict[str | None, Interpreter] = (
@@ -129,7 +130,7 @@ class _Gate:
         documents = Documents(self._target.home, self._config, stock.wheels, self._attachments)
         with thread_pool(len(STAGES) + 1) as pool:
             old = pool.submit(self._fetch_previous, next(iter(pythons.values())))
-            tests = partial(smoke.try_wheels, self._target, options, fitting, pythons, stock)
+            tests = partial(smoke.try_wheels, self._repeat, fitting, pythons, stock)
             tests = partial(self._smoke_shard, shard) if shard else tests
             work: dict[str, Callable[[], list[Result]]] = {
                 "audit": partial(audit_in_background, stock),
@@ -224,6 +225,6 @@ class _Gate:
             self.interpreters.append(python := find_interpreter(job.python))
             wheels: list[Wheel] = [] if python.misfit(job.wheel) else [job.wheel]
             results += smoke.try_on(
-                wheels, python, Repeat(self._target, job.python, options), stock, previous, files
+                wheels, python, replace(self._repeat, python=job.python), stock, previous, files
             )
         return results

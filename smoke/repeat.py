@@ -17,8 +17,10 @@ _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH", re.IGNORECAS
 @dataclass(frozen=True)
 class Repeat:
     target: Target
-    python: str | None
     config: SmokeConfig
+    previous: str | None = None
+    """Some failures only warn unless there is a release to compare with."""
+    python: str | None = None
 
     def command(self, titles: Sequence[str] = ()) -> str:
         """For the tests with these titles, or for the whole run."""
@@ -46,6 +48,9 @@ class Repeat:
             "--require-gpu": config.require_gpu,
         }
         words = ["tftool", "smoke", shlex.quote(self.target.text)]
+        if self.previous:
+            words[1] = "gate"
+            words += ["--only", "smoke", "--previous", shlex.quote(self.previous)]
         words += [f"{flag} {shlex.quote(str(v))}" for flag in values for v in values[flag] if v]
         words += [flag for flag, on in switches.items() if on]
         for name, value in config.env.items():

@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec import structs
 
-from tftool.config import Config, SmokeConfig
+from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.progress import Progress, silent
 from tftool.results import Report, Result, Status
@@ -39,15 +39,14 @@ def smoke(target: Target, config: Config, progress: Progress = silent) -> Report
     ):
         fitting = {key: stock.wheels_for(target, python) for key, python in pythons.items()}
         audit = pool.submit(audit_in_background, stock) if options.audit else None
-        tested = try_wheels(target, options, fitting, pythons, stock, lambda: None)
+        tested = try_wheels(Repeat(target, options), fitting, pythons, stock, lambda: None)
         audited = audit.result() if audit else []
     results, is_partial = [*stock.results, *audited, *tested], bool(options.tags or options.filter)
     return never_untested(conclude(stock.artifacts, results, config, partial=is_partial))
 
 
 def try_wheels(
-    target: Target,
-    options: SmokeConfig,
+    repeat: Repeat,
     fitting: Mapping[str | None, list[Wheel]],
     pythons: Mapping[str | None, Interpreter],
     stock: Stock,
@@ -57,7 +56,7 @@ def try_wheels(
     results: list[Result] = []
     for request, python in pythons.items():
         results += try_on(
-            fitting[request], python, Repeat(target, request, options), stock, previous
+            fitting[request], python, replace(repeat, python=request), stock, previous
         )
     used = {wheel.path for wheels in fitting.values() for wheel in wheels}
     unused = [wheel for wheel in stock.wheels if wheel.path not in used and stock.wheels[1:]]

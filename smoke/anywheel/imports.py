@@ -38,7 +38,7 @@ def check_top_level(context: Context) -> Iterator[Result]:
 
 def _regression(result: Result) -> Result:
     message = f"{result.message}. That worked in the previous release."
-    hint = "Restore what it needs. Without `tftool gate --previous`, this only warns."
+    hint = "Restore what it needs, or waive this if it is meant to need an extra now."
     return replace(result, status=Status.FAIL, message=message, hint=hint)
 
 

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import shlex
 
 import pytest
 
@@ -99,6 +100,14 @@ def test_a_module_that_imported_before_must_still(tftool, tmp_path):
     run = tftool.gate(new, "--previous", old, "--find-links", tmp_path)
     assert list(run.failed) == [("smoke.import", "helper")]
     assert ("smoke.import", "absent") in run.having("warn")
+    repeat = shlex.split(run.failed["smoke.import", "helper"]["command"])
+    assert list(tftool(*repeat[1:], "--format", "json").failed) == [("smoke.import", "helper")]
+
+
+@pytest.mark.parametrize("command", ["gate", "build"])
+def test_a_bad_output_folder_is_found_before_the_work(tftool, wheel, command):
+    run = tftool(command, wheel, "-o", wheel / "inside")
+    assert (run.code, run.stderr) == (2, f"error: {wheel} is not a folder.\n")
 
 
 def test_growth_past_the_configured_share_fails(tftool, tmp_path):
