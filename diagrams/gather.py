@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice
@@ -37,8 +37,15 @@ class Gatherer:
     _stock: "Stock | None" = None
 
     def graphs(self, diagram: DiagramConfig, all_pages: bool = True) -> list[Graph]:
-        pages = getattr(self, f"_{diagram.source}")(diagram)
-        graphs: list[Graph] = list(islice(pages, None if all_pages else 1))
+        sources: dict[str, Callable[[DiagramConfig], Iterable[Graph]]] = {
+            "imports": self._imports,
+            "deps": self._deps,
+            "libs": self._libs,
+            "model": self._model,
+            "pipeline": self._pipeline,
+            "spec": self._spec,
+        }
+        graphs = list(islice(sources[diagram.source](diagram), None if all_pages else 1))
         graphs[0].title = diagram.title or graphs[0].title
         graphs[0].direction = diagram.direction or graphs[0].direction
         return graphs

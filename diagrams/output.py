@@ -24,6 +24,7 @@ from tftool.text import suggest
 
 SUFFIXES = (".drawio.svg", ".drawio.png", ".drawio", ".svg", ".png", ".mmd", ".dot")
 
+_SHOWN = "the page in the picture"
 _TEXTS = {".mmd": (mermaid.write_mermaid, mermaid.MARK), ".dot": (dot.write_dot, dot.MARK)}
 
 
@@ -91,12 +92,13 @@ class Output:
     def differences(self, graphs: Sequence[Graph]) -> dict[str, str]:
         """What is wrong with each box and arrow that is."""
         if self.is_editable:
-            pages = {page.id: _standing(page) for page in self._old_pages()}
+            old = self._old_pages()
+            pages = {page.id: _standing(page) for page in old}
             return {
                 f"{name} on the page {graph.title!r}" if graph is not graphs[0] else name: problem
                 for graph in graphs
                 for name, problem in _compare(pages.get(graph.id, {}), graph.inventory()).items()
-            }
+            } or self._wrong_page(old)
         self._refuse_foreign()
         graph, content = graphs[self.index([g.title for g in graphs])], self._existing()
         if self.suffix not in _TEXTS:
@@ -105,6 +107,13 @@ class Output:
         return _compare(
             *({line.strip(): "" for line in text.splitlines() if line.strip()} for text in texts)
         )
+
+    def _wrong_page(self, pages: Sequence[Page]) -> dict[str, str]:
+        """Saving in draw.io drops the mark: the page that is shown is then a person's choice."""
+        mark = read_mark(self._existing()) or {}
+        if _SHOWN not in mark:
+            return {}
+        return _compare(mark, {_SHOWN: pages[self.index([page.name for page in pages])].id})
 
     def render_differences(self, pages: Sequence[Page]) -> dict[str, str]:
         self._refuse_foreign()
@@ -166,7 +175,8 @@ class Output:
 
     def _save_pages(self, pages: list[Page]) -> list[str]:
         if self.suffix != ".drawio":
-            return self._save_picture(pages[self.index([page.name for page in pages])], {}, pages)
+            shown = pages[self.index([page.name for page in pages])]
+            return self._save_picture(shown, {_SHOWN: shown.id}, pages)
         self._save(_as_drawio(pages).encode())
         return []
 

@@ -1,5 +1,6 @@
 """A graph as a Mermaid flowchart."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -16,8 +17,8 @@ def write_mermaid(graph: Graph) -> str:
         f"flowchart {'LR' if graph.direction == 'right' else 'TB'}",
         *(f"  {line}" for line in _body(graph)),
     ]
-    title = re.sub(r'["\\\x00-\x1f<>]', " ", graph.title)
-    return "\n".join(["---", f'title: "{title}"', "---", MARK, *lines]) + "\n"
+    title = json.dumps(re.sub(r"[\x00-\x1f<>]", " ", graph.title), ensure_ascii=False)
+    return "\n".join(["---", f"title: {title}", "---", MARK, *lines]) + "\n"
 
 
 def _body(graph: Graph) -> Iterator[str]:

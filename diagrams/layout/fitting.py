@@ -52,7 +52,8 @@ class Fitter:
         """By the shortest way around the boxes."""
         if edge.source not in self.boxes or edge.target not in self.boxes:
             return
-        route = detour(self.boxes[edge.source], self.boxes[edge.target], self._obstacles(edge))
+        obstacles = [*self._obstacles(edge), *self._titles()]
+        route = detour(self.boxes[edge.source], self.boxes[edge.target], obstacles)
         wire(
             edge,
             route,
@@ -67,6 +68,13 @@ class Fitter:
             for id, box in self.boxes.items()
             if id not in self._parents and box.width and not any(map(box.holds, ends))
         ]
+
+    def _titles(self) -> Iterator[Box]:
+        for id, box in self.boxes.items():
+            cell = self._page.cells[id]
+            label = place_label(cell, style_of(cell), box) if id in self._parents else None
+            if label and not label.extent.grown(2).holds(box.centre):
+                yield label.extent
 
     def _wish(self, cell: Cell, children: Sequence[Cell]) -> Point:
         own = {cell.id, *(child.id for child in children)}

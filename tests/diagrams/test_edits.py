@@ -8,6 +8,8 @@ from tftool.diagrams.drawio.cells import Cell, Geometry, Page, parse_style
 from tftool.diagrams.geometry import Box, Point
 from tftool.diagrams.graph import Node
 from tftool.diagrams.output import Output
+from tftool.diagrams.render.labels import place_label
+from tftool.diagrams.render.scene import style_of
 from tftool.errors import UsageError
 
 FIRST = "a-g.b a-g.c g.b-d"
@@ -131,3 +133,23 @@ def test_rendering_does_not_overwrite_an_editable_diagram(drawing, tmp_path):
     assert rendered.render(drawing.pages) == rendered.render(drawing.pages) == []
     with pytest.raises(UsageError, match="another diagram"):
         made.render(drawing.pages)
+
+
+@pytest.mark.parametrize("name", ["a.drawio.svg", "a.drawio.png"])
+def test_a_picture_of_another_page_is_stale(drawing, tmp_path, name):
+    drawing.make(FIRST)
+    graphs = [drawing.graph, replace(drawing.graph, id="second", title="Second")]
+    Output(tmp_path / name, page="2").write(graphs)
+    assert Output(tmp_path / name, page="second").differences(graphs) == {}
+    assert list(Output(tmp_path / name).differences(graphs)) == ["the page in the picture"]
+
+
+def test_a_new_arrow_goes_around_a_containers_title(drawing):
+    scene = drawing.make("x-y g.b-z")
+    group = drawing.cells["box g"]
+    title = place_label(group, style_of(group), scene.boxes["box g"]).extent
+    inner = scene.boxes["box g.b"].centre
+    far = inner.moved(*(6 * (b - a) for a, b in zip(inner, title.centre, strict=True)))
+    move(drawing, "box x", *(b - a for a, b in zip(scene.boxes["box x"].centre, far, strict=True)))
+    drawing.save()
+    assert not title.is_crossed_by(drawing.make("x-y g.b-z x-g.b").routes["arrow x → g.b"])
