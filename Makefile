@@ -31,6 +31,8 @@ lint: setup
 lint-workflows: setup $(ACTIONLINT)
 	sed 's|$${action}|owner/tftool@main|' gate/templates/workflow.yml.txt > build/workflow.yml
 	$(ACTIONLINT) -shellcheck $(BIN)/shellcheck build/workflow.yml examples/ci/github-matrix.yml
+	$(BIN)/check-jsonschema --builtin-schema vendor.github-actions action.yml
+	$(BIN)/check-jsonschema --builtin-schema vendor.gitlab-ci examples/ci/gitlab-ci.yml
 
 build/tools/bin/actionlint:
 	@command -v micromamba >/dev/null || { echo "Install actionlint, or micromamba."; exit 1; }
