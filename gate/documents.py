@@ -20,7 +20,7 @@ from tftool.release_notes.gather import gather
 from tftool.release_notes.project import Project, load_project
 from tftool.release_notes.sources.fragments import read_fragments
 from tftool.results import Attachment, Result, Status, skipped_stage
-from tftool.text import printable
+from tftool.text import printable, shorten
 from tftool.wheels.build import declared_name, is_built_from
 from tftool.wheels.compare.change import Change
 from tftool.wheels.wheel import Wheel
@@ -70,17 +70,16 @@ class Documents:
             gather(self._project, self._changelog, None).entries if version.is_devrelease else None
         )
         mentions = mentions_since(self._changelog, previous, version, pending)
-        return [
-            replace(
-                each.result,
-                status=Status.PASS,
-                message=f"The notes name it. {each.result.message}",
-                hint="",
-            )
-            if each.note and each.result.status is Status.FAIL and mentions.cover(each)
-            else each.result
-            for each in changes
-        ]
+        results = []
+        for change in changes:
+            result = change.result
+            if change.note and result.status is Status.FAIL and (entry := mentions.cover(change)):
+                message = f"The notes name it. {result.message}"
+                result = replace(
+                    result, status=Status.PASS, message=message, hint="", detail=shorten(entry)
+                )
+            results.append(result)
+        return results
 
     def check_notes(self, progress: Progress) -> list[Result]:
         with step(progress, "Check the notes"):

@@ -38,7 +38,9 @@ def merge_reports(reports: Sequence[Report], config: Config, upload: Path | None
     )
     findings = [*untested(merged, config)] if was_to_test or upload else []
     findings += [*_rebuilt(artifacts), *_shards(merged)]
-    findings += [*_verify(upload, artifacts), *_refused(merged)] if upload else []
+    # A gate that failed has delivered nothing, and its verdict says more than a missing folder.
+    if upload and (upload.exists() or merged.status is not Status.FAIL):
+        findings += [*_verify(upload, artifacts), *_refused(merged)]
     return replace(merged, results=(*merged.results, *findings))
 
 
@@ -76,13 +78,13 @@ def _shards(report: Report) -> Iterator[Result]:
         splits[count, run.plan].append(index)
     for (count, _), present in splits.items():
         expected = map(str, range(1, min(int(count), 9999) + 1)) if count.isdigit() else ()
-        hint = "Run it, and give its report too."
-        if len(splits) > 1:
-            hint += " Every shard needs the same wheels and the same --python."
         for index in (each for each in expected if each not in present):
-            yield Result(
-                "smoke.shard", f"{index}/{count}", Status.FAIL, "Its report is missing.", hint
-            )
+            message, hint = "Its report is missing.", "Run it, and give its report too."
+            if any(run.shard == f"{index}/{count}" for run in report.runs):
+                message = "Its report is of other work than that of the other shards."
+            if len(splits) > 1:
+                hint = "Every shard needs the same wheels, the same --python and the smoke stage."
+            yield Result("smoke.shard", f"{index}/{count}", Status.FAIL, message, hint)
 
 
 def untested(report: Report, config: Config) -> Iterator[Result]:
@@ -96,9 +98,9 @@ def untested(report: Report, config: Config) -> Iterator[Result]:
 
 
 def _refused(report: Report) -> Iterator[Result]:
-    """What only warned in a wheel that was built just for the test fails in one to be uploaded."""
+    """What only warned in a wheel that may be a mere trial fails in one to be uploaded."""
     for each in report.results:
-        if each.id == "audit.upload" and each.status is Status.WARN:
+        if each.id in ("audit.upload", "diff.version") and each.status is Status.WARN:
             yield replace(each, id="audit.verify", status=Status.FAIL)
 
 

@@ -202,7 +202,7 @@ class _Gate:
             if each.status is Status.FAIL
             else each
             for each in self.previous.results
-            if each.status is not Status.PASS
+            if each.status is not Status.PASS and each.id != "build.extension"
         ]
         if not (old and old.wheels):
             reason = "There is no earlier release." if old else "No previous release was given."

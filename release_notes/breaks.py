@@ -11,6 +11,8 @@ from tftool.release_notes.markup import convert
 from tftool.release_notes.mentions import Mentions
 from tftool.release_notes.model import Entry, Kind, is_of_kind
 
+_LONGEST_CONTEXT = 1000
+
 
 def sections_for(changelog: Changelog, version: Version) -> list[Release]:
     """A pre-release, a post-release or a local build may go by the notes of its release."""
@@ -40,10 +42,13 @@ def mentions_since(
     return Mentions(texts)
 
 
-def _texts(parent: Node, section: str = "") -> Iterator[str]:
+def _texts(parent: Node, context: str = "") -> Iterator[str]:
+    # Under "Deprecations and Removals", an entry that speaks of the one is not the other.
+    is_mixed = is_of_kind(parent.label, Kind.DEPRECATION)
     for node in parent.children:
-        # A parent such as `tf.keras.Model` is the subject of the entries under it.
-        yield " ".join(
-            [section, node.text, *(each.text for each in node.children if not node.label)]
-        )
-        yield from _texts(node, "breaking" if is_of_kind(node.label, Kind.BREAKING) else section)
+        own = "" if is_mixed and "deprecat" in node.text.lower() else context
+        yield (text := f"{own} {node.text}")
+        if node.label:
+            yield from _texts(node, "breaking" if is_of_kind(node.label, Kind.BREAKING) else own)
+        else:  # a parent such as `tf.keras.Model` is the subject of the entries under it
+            yield from _texts(node, text[:_LONGEST_CONTEXT])

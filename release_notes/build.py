@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -152,7 +153,8 @@ def _write(
         lines += f"\n{byline}" * bool(byline)
         changelog = Changelog(release_unreleased(changelog, section, lines), changelog.syntax)
         section = changelog.sections_of(version)[0]
-    if section.node.children and (filler := section.node.children[0]).text == NO_CHANGES:
+    filler = next(iter(section.node.children), None)
+    if filler and re.fullmatch(rf"{NO_CHANGES}( since \S+)?\.", filler.text):
         lines = "".join(changelog.lines[: filler.start - 1] + changelog.lines[filler.end :])
         changelog = Changelog(changelog.bom + lines, changelog.syntax)
         section = next(each for each in changelog.releases if each.start == section.start)

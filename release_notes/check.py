@@ -1,6 +1,7 @@
 """`tftool notes check` as a library."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +13,10 @@ from tftool.errors import UsageError
 from tftool.progress import Progress, silent
 from tftool.release_notes.breaks import mentions_since, sections_for
 from tftool.release_notes.build import open_changelog
-from tftool.release_notes.changelog.document import Changelog, Release
+from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, Release
+from tftool.release_notes.changelog.outline import Node
 from tftool.release_notes.gather import gather
+from tftool.release_notes.markup import without_comments
 from tftool.release_notes.placeholders import find_placeholder
 from tftool.release_notes.project import Project, load_project
 from tftool.release_notes.release import read_release
@@ -92,7 +95,7 @@ def _section(project: Project, name: str, sections: Sequence[Release], version: 
             else "There is no changelog."
         )
         return Result("notes.section", name, Status.FAIL, problem, hint)
-    if not any(node.type != "heading" for each in sections for node in each.node.walk()):
+    if not any(_says_something(node, each) for each in sections for node in each.node.walk()):
         return Result(
             "notes.section", name, Status.FAIL, f"The section for {version} is empty.", hint
         )
@@ -100,6 +103,12 @@ def _section(project: Project, name: str, sections: Sequence[Release], version: 
         message = f"The heading still says {sections[0].title.text!r}."
         return Result("notes.section", name, Status.WARN, message, "Give it the date.")
     return Result("notes.section", name, Status.PASS, sections[0].title.text)
+
+
+def _says_something(node: Node, release: Release) -> bool:
+    is_frame = node.type == "heading" or node.text == release.title.byline
+    has_words = re.search(r"\w", without_comments(node.text))
+    return bool(has_words) and not is_frame and not LINK_DEFINITION.match(node.text)
 
 
 def _placeholders(name: str, sections: Sequence[Release]) -> Iterator[Result]:
@@ -118,25 +127,25 @@ def _placeholders(name: str, sections: Sequence[Release]) -> Iterator[Result]:
             )
 
 
-def _break(change: Change, is_named: bool, project: Project, config: Config) -> Result:
+def _break(change: Change, entry: str, project: Project, config: Config) -> Result:
     """A waiver may name either check: `notes.break`, or the one of `diff`."""
     found = change.result
-    if is_named:
+    if entry:
         return replace(
             found,
             id="notes.break",
             status=Status.PASS,
             message="The notes name it.",
             hint="",
-            detail="",
+            detail=shorten(entry),
         )
     return replace(
         waive(found, config.waive),
         id="notes.break",
         message=f"The notes do not name this break. {found.message}",
         hint=(
-            f"Name it, in backticks, in {project.file.name}; `tftool notes build --previous` "
-            "drafts the entry."
+            f"Say in {project.file.name} what became of it, with its name in backticks. "
+            "`tftool notes build --previous` drafts the entry."
         ),
     )
 

@@ -123,7 +123,7 @@ def _without_fragments(
             twin.commits += entry.commits  # by which a later build knows that they are covered
             if is_break and twin.kind not in _BREAKS:
                 twin.kind, twin.type = Kind.BREAKING, ""
-                twin.text += f"\n\n{entry.footer}" * bool(entry.footer)
+                twin.text += f"\n\n{entry.text}" * (gist(entry.text) != gist(twin.text))
         elif is_break or waiting.issuperset(paths):  # or its fragment has been compiled already
             rest.append(entry)
     return rest

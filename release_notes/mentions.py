@@ -1,7 +1,7 @@
 """Whether release notes name a break."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from tftool.release_notes.markup import CODE, without_comments
 from tftool.wheels.compare.change import Change
@@ -23,54 +23,97 @@ _DROPS_SUPPORT = re.compile(
     r"|unsupported|end.of.life|EOL|only|>=|\d\+",
     re.IGNORECASE,
 )
+_MOVES_PLATFORM = re.compile(
+    rf"{_DROPS_SUPPORT.pattern}|switch|upgrad|updat|bump|rais|mov|stop|\bnow?\b", re.IGNORECASE
+)
+_SAYS_GONE = re.compile(
+    r"\b(break(ing)?|(?<!non-)incompat\w*|removal|gone|no more|now private|made private"
+    r"|(remov|delet|renam|mov|replac|retir|supersed|relocat|privatiz)ed?|drop(ped)?"
+    r"|(?<!longer )(?<!now )(?<!` )(removes|drops|deletes|renames|moves|replaces)"
+    r"|no longer (be )?(available|exists?|export|expos|provid|support|public|import|present|ship"
+    r"|includ|part|inherit|deriv|subclass|an? )\w*)\b",
+    re.IGNORECASE,
+)
+_SOME_DAY = re.compile(
+    r"\b(will|would|may|might|to|not|(scheduled|slated|marked|planned) for|pending)"
+    r" (\w+ ){0,2}?(remov|drop|delet|renam|replac|no longer)\w*|non-breaking",
+    re.IGNORECASE,
+)
+_OF_PARAMETERS = re.compile(r"param|arg|keyword|option", re.IGNORECASE)
 
 
 class Mentions:
-    """Each entry comes with the title of its section, which may say what it does not."""
+    """Each entry comes after its parents, which may say what it does not."""
 
     def __init__(self, entries: Iterable[str]) -> None:
         visible = (re.sub(r"https?://\S+", " ", without_comments(text)) for text in entries)
-        self._entries = [text.replace("\\", "") for text in visible]
-        self._all = _Names(self._entries)
-        self._altered = _Names(list(filter(_ALTERS_CALLS.search, self._entries)))
+        self._entries = [text.replace("\\", "").strip() for text in visible]
+        self._altering = list(filter(_ALTERS_CALLS.search, self._entries))
+        self._altered = _Names(self._altering)
+        self._gone = _Names(list(filter(_says_gone, self._entries)))
 
-    def cover(self, change: Change) -> bool:
+    def cover(self, change: Change) -> str:
+        """The entry that tells users of the break, if there is one."""
         id = change.result.id
         if id in ("diff.removed", "diff.base", "diff.signature"):
-            return any(
-                map((self._altered if id == "diff.signature" else self._all).has, change.names)
-            )
+            names = self._gone if id == "diff.removed" else self._altered
+            found = map(names.find, change.names)
+            return next(filter(None, found), "") or self._cover_parameters(change)
         if id == "diff.python":
             versions = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, change.names))})(?!\d)")
-            about = (text for text in self._entries if "python" in text.lower())
-            return any(versions.search(text) and _DROPS_SUPPORT.search(text) for text in about)
-        return any(self._has_word(name, id) for name in change.names)
+            about = (t for t in self._entries if "python" in t.lower() and versions.search(t))
+            return next(filter(_DROPS_SUPPORT.search, about), "")
+        tells = _MOVES_PLATFORM.search if id == "diff.platform" else _says_gone
+        about = (t for name in change.names for t in self._with_word(name, id))
+        return next(filter(tells, about), "")
 
-    def _has_word(self, name: str, id: str) -> bool:
+    def _cover_parameters(self, change: Change) -> str:
+        """An entry that names a parameter, and no function, holds wherever that parameter was."""
+        related, found = _names_in_code(change.note), []
+        for parameter in change.parameters:
+            entries = (t for t in self._altering if parameter in t and _OF_PARAMETERS.search(t))
+            about = (t for t in entries if {parameter} <= _names_in_code(t) <= related)
+            found.append(next(filter(_says_gone, about), ""))
+        return found[0] if found and all(found) else ""
+
+    def _with_word(self, name: str, id: str) -> Iterator[str]:
         word = re.compile(rf"(?i)(?<![^\W_])(?<!\w[.-]){re.escape(name)}(?![^\W_]|[.-]\w)")
         context = _CONTEXTS.get(id, "") if name.isalpha() else ""
-        return bool(word.search(self._all.code)) or any(
-            word.search(text) and re.search(context, text, re.IGNORECASE) for text in self._entries
-        )
+        for text in filter(word.search, self._entries):
+            if word.search(_code(text)) or re.search(context, text, re.IGNORECASE):
+                yield text
+
+
+def _says_gone(text: str) -> bool:
+    """A deprecation, which announces a removal, does not."""
+    return bool(_SAYS_GONE.search(_SOME_DAY.sub("", CODE.sub("`code`", text))))
+
+
+def _code(text: str) -> str:
+    return " ".join(match[0] for match in CODE.finditer(text))
+
+
+def _names_in_code(text: str) -> set[str]:
+    return {match[1] for match in _DOTTED.finditer(_code(text))}
 
 
 class _Names:
     """An ordinary word such as "escape" names a function only where it is written as code."""
 
     def __init__(self, entries: list[str]) -> None:
-        self.code = " ".join(match[0] for text in entries for match in CODE.finditer(text))
-        self._names = {match[1] for match in _DOTTED.finditer(self.code)}
-        for match in _DOTTED.finditer(" ".join(entries)):
-            if match[2] or _LOOKS_LIKE_CODE.search(match[1]):
-                self._names.add(match[1])
-        self._roots: dict[str, set[str]] = {}
-        for root, _, rest in (name.partition(".") for name in self._names):
-            self._roots.setdefault(rest, set()).add(root)
+        self._entries: dict[str, str] = {}
+        for text in entries:
+            plain = (m[1] for m in _DOTTED.finditer(text) if m[2] or _LOOKS_LIKE_CODE.search(m[1]))
+            for name in (*_names_in_code(text), *plain):
+                self._entries.setdefault(name, text)
+        self._roots: dict[str, list[str]] = {}
+        for root, _, rest in (name.partition(".") for name in self._entries):
+            self._roots.setdefault(rest, []).append(root)
 
-    def has(self, path: str) -> bool:
+    def find(self, path: str) -> str:
         parts = path.split(".")
-        if any(".".join(parts[start:]) in self._names for start in range(len(parts))):
-            return True
+        names, rest = [".".join(parts[start:]) for start in range(len(parts))], ".".join(parts[1:])
         # `tf.estimator` or `np.cast`, by the abbreviation under which the package is imported.
-        roots = self._roots.get(".".join(parts[1:]), ()) if parts[1:] else ()
-        return any(len(root) <= 4 and re.match(".*".join(root), parts[0]) for root in roots)
+        roots = self._roots.get(rest, ()) if rest else ()
+        names += [f"{r}.{rest}" for r in roots if len(r) <= 4 and re.match(".*".join(r), parts[0])]
+        return next(filter(None, map(self._entries.get, names)), "")

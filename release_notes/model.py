@@ -72,8 +72,6 @@ class Entry:
     fragments: tuple[Path, ...] = ()
     type: str = ""
     """As a fragment's name gives it."""
-    footer: str = ""
-    """The part of a commit's text that explains its break."""
 
 
 @dataclass(frozen=True)

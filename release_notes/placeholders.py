@@ -8,6 +8,7 @@ from tftool.release_notes.markup import CODE, without_comments
 _PLACEHOLDER = re.compile(
     r"(?<![\w\\])<(?:(?i:insert|todo|tbd|fixme|placeholder)\b[^<>]{0,200}"
     r"|[A-Z]{2,}[ /][^<>a-z]{2,200})>"
+    r"|^\\?\[(?i:(?:\w+ ){0,2}(?:descri(?:be|ption)|insert|summary of)\b)[^][]*\]$"
     r"|^\W*(?:TODO|TBD|FIXME|XXX)(?:\W*$|: .*)"
     r"|\b(?:YYYY|XXXX|20\d\d|20XX)-(?:MM|XX|xx|\?\?)-(?:DD|XX|xx|\?\?)(?=\)?$)"
 )

@@ -19,6 +19,8 @@ from tftool.wheels.interpreters import find_interpreter
 from tftool.wheels.stock import open_stock
 from tftool.wheels.targets import PROJECT_FILES, Target, parse_target
 
+_NOT_ABOUT_NOTES = ("build.extension", "diff.import", "diff.size")
+
 
 @dataclass
 class ReadRelease:
@@ -48,14 +50,8 @@ def read_release(
         new = stock.add(target, interpreter)
         old = fetch_previous(previous, new, stock, interpreter) if previous else Side([])
         changes = compare(old, Side(new, target.kind == "wheels"), config.diff, progress)
-    others = [
-        *stock.results,
-        *(
-            change.result
-            for change in changes
-            if not change.note and change.result.id != "diff.size"
-        ),
-    ]
+    unnoted = (change.result for change in changes if not change.note)
+    others = [each for each in (*stock.results, *unnoted) if each.id not in _NOT_ABOUT_NOTES]
     return ReadRelease(
         max((wheel.version for wheel in new), default=declared),
         old.wheels[0].version if old.wheels and new else None,

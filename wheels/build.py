@@ -17,6 +17,7 @@ from tftool.git import Git
 from tftool.progress import step
 from tftool.results import CheckFailedError, Result, Status
 from tftool.text import last_lines, shorten
+from tftool.wheels.build_log import lost_extensions
 from tftool.wheels.interpreters import Interpreter
 from tftool.wheels.tools import Tools
 from tftool.wheels.wheel import project_name
@@ -46,7 +47,7 @@ def build(
         with step(tools.progress, f"Build with {config.command[0]}"):
             return _run_command(source, config, env)
 
-    def make(kind: str, origin: Path) -> tuple[Path, Result]:
+    def make(kind: str, origin: Path) -> tuple[Path, list[Result]]:
         with step(tools.progress, f"Build the {kind} of {subject}"):
             done = tools.uv(
                 *("build", f"--{kind}", "--no-sources", "--no-create-gitignore", "--force-pep517"),
@@ -57,15 +58,16 @@ def build(
             if not done.ok:
                 raise _failure(f"build.{kind}", subject, f"Building the {kind}", done, _HINTS[kind])
         [made] = (output / kind).iterdir()
-        return made, Result(f"build.{kind}", subject, Status.PASS, made.name, seconds=done.seconds)
+        passed = Result(f"build.{kind}", subject, Status.PASS, made.name, seconds=done.seconds)
+        return made, [passed, *(lost_extensions(done.output, made) if kind == "wheel" else ())]
 
     if not is_project:
-        wheel, result = make("wheel", source)
-        return Built((wheel,), (result,))
+        wheel, results = make("wheel", source)
+        return Built((wheel,), tuple(results))
     _forget_old_sdist(source)
     sdist, first = make("sdist", source)
     wheel, second = make("wheel", sdist)
-    return Built((wheel,), (first, second), sdist)
+    return Built((wheel,), (*first, *second), sdist)
 
 
 def _forget_old_sdist(project: Path) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
@@ -26,6 +26,7 @@ from tftool.wheels.interpreters import Interpreter
 from tftool.wheels.seals import seal
 from tftool.wheels.snapshots import entry_key, is_intact
 from tftool.wheels.tools import Tools, unreachable
+from tftool.wheels.wheel import Wheel, sha256_of
 
 # unearth warns of every index that lacks a project, which is normal with several.
 logging.getLogger("unearth").addHandler(logging.NullHandler())
@@ -35,11 +36,36 @@ def download(requirement: Requirement, interpreter: Interpreter, tools: Tools) -
     """The best wheel, or else the sdist, as a file in the cache or on this machine."""
     with _connect(tools.index) as (client, replies):
         finder = _finder(client, tools.index, _Target(interpreter))
-        best = finder.find_best_match(requirement).best
+        matches = finder.find_matches(requirement, allow_prereleases=True)
+        # As installers do: a pre-release only if it is asked for, or if there is nothing else.
+        versions = set(requirement.specifier.filter(m.version for m in matches if m.version))
+        best = next((m for m in matches if not m.version or m.version in versions), None)
         _raise_for_refusal(replies, found=bool(best))
         if not best:
             _explain_absence(requirement, interpreter, finder)
         return best.link.file_path if best.link.is_file else _fetch(best.link, client, tools)
+
+
+def taken_names(wheels: Sequence[Wheel], index: Index) -> list[Wheel]:
+    """Those whose file name the index has given to another file, which it never replaces."""
+    with _connect(index) as (client, _):
+        finder = _finder(client, index, TargetPython())
+        finder.ignore_compatibility = True
+        links = [
+            package.link
+            for project in {wheel.name for wheel in wheels}
+            for package in finder.find_all_packages(project, allow_yanked=True)
+        ]
+
+    def differs(link: Link, wheel: Wheel) -> bool:
+        digest = sha256_of(link.file_path) if link.is_file else _promised_digest(link)
+        return bool(digest) and digest != sha256_of(wheel.path)
+
+    return [w for w in wheels if any(e.filename == w.path.name and differs(e, w) for e in links)]
+
+
+def _promised_digest(link: Link) -> str:
+    return next(iter((link.hash_option or {}).get("sha256", [])), "").lower()
 
 
 def raise_if_refused(project: str, index: Index) -> None:
@@ -141,7 +167,7 @@ def _finder(client: PyPIClient, index: Index, target: TargetPython) -> PackageFi
 
 def _fetch(link: Link, client: PyPIClient, tools: Tools) -> Path:
     name = Path(link.filename).name
-    promised = next(iter((link.hash_option or {}).get("sha256", [])), "").lower()
+    promised = _promised_digest(link)
     # Without a hash from the index, only the download can tell that the file has not changed.
     if promised.isalnum() and (entry := tools.cache.find("wheels", entry_key(promised, name))):
         if is_intact(entry / name):

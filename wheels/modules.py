@@ -96,6 +96,11 @@ def is_auxiliary(name: str) -> bool:
     return is_for_developers(name) or any(map(_NOT_FOR_IMPORT.fullmatch, name.split(".")[1:]))
 
 
+def is_for_users(name: str) -> bool:
+    """Code that may run for them, by an import or by `python -m`."""
+    return not is_auxiliary(name.removesuffix(".__main__"))
+
+
 def is_auxiliary_path(path: str) -> bool:
     return is_auxiliary(path.rpartition("/")[0].replace("/", "."))
 
@@ -109,5 +114,6 @@ def is_public(name: str) -> bool:
 
 def surely_lacks(source: bytes, name: str) -> bool:
     """Whether a module with this source cannot have the attribute, whatever is installed."""
-    is_mentioned = re.search(rb"(?<!\w)%s(?!\w)" % re.escape(name.encode()), source)
+    word = re.escape(name.encode())
+    is_mentioned = re.search(rb"%s(?<!\w%s)(?!\w)" % (word, word), source)
     return not is_mentioned and not _DYNAMIC_NAMES.search(source)

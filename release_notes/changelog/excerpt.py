@@ -14,9 +14,8 @@ from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.markup import to_markdown
 from tftool.release_notes.model import Kind, is_of_kind
 
-_TAG = re.compile(
-    r"[*_\[(]*(breaking(?: changes?)?|security|deprecated)(?:[*_\])]|:)", re.IGNORECASE
-)
+_TAGS = r"((?:breaking|(?:backwards?[- ])?incompatible)(?: changes?)?|security|deprecated)"
+_TAG = re.compile(rf"^[*_\[(]*{_TAGS}(?:[*_\])]|:)|\*{_TAGS}:?\*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,8 +25,8 @@ class Query:
     text: str = ""
 
     def is_section(self, node: Node) -> bool:
-        tag = _TAG.match(node.text)
-        title = node.label or (tag[1] if tag else "")
+        tag = _TAG.search(node.text)
+        title = node.label or (tag[1] or tag[2] if tag else "")
         return any(
             is_of_kind(title, Kind(wanted)) if wanted in tuple(Kind) else wanted in title.casefold()
             for wanted in map(str.casefold, self.sections)

@@ -4,10 +4,11 @@ Nesting goes by indentation alone, since changelogs are often too loosely writte
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tftool.release_notes.changelog.titles import read_title
 from tftool.release_notes.model import Kind, Syntax, kind_of_title
 
 _DEEPEST = 50
@@ -17,6 +18,7 @@ _UNDERLINES = {
     "rst": re.compile(r"([=\-~^\"'`#*+.:_])\1{2,}\s*"),
 }
 _BULLET = re.compile(r"[ \t]*(?:[-*+•]|\d{1,3}[.)])[ \t]+(?=\S)")
+_PLAIN_TITLE = re.compile(r"(?i:(?:version|release) )?v?\d+\.\d.{0,60}")
 _RULE = re.compile(r" *([-*_])(?: *\1){2,}\s*")
 _FENCE = re.compile(r"(```+)[^`]*$|(~~~+)")
 
@@ -59,7 +61,19 @@ def split_lines(text: str) -> list[str]:
 
 def parse_blocks(lines: Sequence[str], syntax: Syntax) -> list[Node]:
     """The top-level blocks in order. Headings have no children yet: see `nest`."""
-    return _Parser([line.rstrip("\r\n").expandtabs(4) for line in lines], syntax).parse()
+    bare = [line.rstrip("\r\n").expandtabs(4) for line in lines]
+    blocks = _Parser(bare, syntax).parse()
+    titles = (read_title(block.text) for block in blocks if block.type == "heading")
+    if any(title and title.version for title in titles):
+        return blocks
+    plain = {number for number, line in enumerate(bare) if _is_plain_title(line)}
+    return _Parser(bare, syntax, plain).parse() if plain else blocks
+
+
+def _is_plain_title(line: str) -> bool:
+    """Such as "Version 1.2 released 2020-01-02", in a file that does not mark its headings."""
+    title = read_title(line) if _PLAIN_TITLE.fullmatch(line) else None
+    return bool(title and (title.date or title.is_plain))
 
 
 def nest(root: Node, blocks: Sequence[Node]) -> Node:
@@ -77,8 +91,9 @@ def nest(root: Node, blocks: Sequence[Node]) -> Node:
 
 
 class _Parser:
-    def __init__(self, lines: list[str], syntax: Syntax) -> None:
-        self._lines, self._syntax = lines, syntax
+    def __init__(self, lines: list[str], syntax: Syntax, titles: Container[int] = ()) -> None:
+        """`titles` are the numbers of lines that are headings without any mark."""
+        self._lines, self._syntax, self._titles = lines, syntax, titles
         self._blocks: list[Node] = []
         self._open: list[Node] = []
         self._marks: list[str] = []
@@ -131,6 +146,8 @@ class _Parser:
         return True
 
     def _heading(self, number: int, line: str) -> Node | None:
+        if number in self._titles and not (self._open and self._open[-1].end == number):
+            return Node("heading", number, number + 1, 2, line.strip(), "", [number])
         if self._syntax == "md" and (match := _ATX.fullmatch(line)):
             if line[0] == " " and self._open and self._open[-1].type == "item":
                 return None

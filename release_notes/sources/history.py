@@ -19,7 +19,7 @@ FETCH_ALL = "Run `git fetch --unshallow --tags`, or set `fetch-depth: 0` in acti
 
 _TAG = re.compile(r"(?:(.+?)[-/@_])??v?(\d+(?:\.\d+)+\S*|(?<=v)\d+)")
 _REVERTS = re.compile(r"^(?:This reverts commit|Reverts|Refs:) ([0-9a-f]{7,64})\b", re.MULTILINE)
-_REVERT_SUBJECT = re.compile(r'(?:Revert|revert:) "(.*)"')
+_REVERT_SUBJECT = re.compile(r'(?:Revert|revert:) "(.*)"|revert: (.*)')
 
 
 class Commit(NamedTuple):
@@ -142,7 +142,8 @@ class Repository:
             ]
             # After a squash or a rebase, only the subject still says what was reverted.
             if not targets and (subject := _REVERT_SUBJECT.match(revert.message)):
-                targets = [commits[n] for n in by_subject.get(subject[1], ()) if n > number][:1]
+                alike = by_subject.get(subject[1] or subject[2], ())
+                targets = [commits[n] for n in alike if n > number][:1]
             if targets and revert.hash not in cancelled:
                 cancelled.update([revert.hash, *(target.hash for target in targets)])
                 for merge in (target.hash for target in targets if target.is_merge):

@@ -7,15 +7,18 @@ from tftool.release_notes.markup import escape
 from tftool.release_notes.model import Entry, Kind
 
 _SUBJECT = re.compile(r"([A-Za-z]+)(?:\(([^()\n]*)\))?(!)?: +(\S.*)")
-_REST_OF_PARAGRAPH = (
-    r"(.*(?:\n(?![ \t]*$|[A-Z][\w-]*(?:: | #\d|=)|BREAKING[ -]CHANGE|\(cherry picked|"
-    r"(?i:relnotes|release[- ]note)).*)*)"
+_ANOTHER_NOTE = r"BREAKING[ -]CHANGE|\(cherry picked|(?i:relnotes|release[- ]note)"
+_REST_OF_PARAGRAPH = rf"(.*(?:\n(?![ \t]*$|[A-Z][\w-]*(?:: | #\d|=)|{_ANOTHER_NOTE}).*)*)"
+# "Before:" and the like belong to a footer. A squashed commit lists its parts with `* type:`.
+_REST_OF_FOOTER = (
+    r"(.*(?:\n(?![A-Z]\w*(?:-\w+)+: |(?i:close[sd]?|fix(?:e[sd])?|resolve[sd]?|refs?)(?::| #)"
+    rf"|{_ANOTHER_NOTE}|\* \w\S*: |---).*)*)"
 )
 _NOTE = re.compile(
     rf"^[ \t]*(?i:RELNOTES(?:\[(\w+)\])?[ \t]*[=:]|Release[- ]Notes?:){_REST_OF_PARAGRAPH}",
     re.MULTILINE,
 )
-_BREAKING = re.compile(rf"^BREAKING[ -]CHANGES?:\s*{_REST_OF_PARAGRAPH}", re.MULTILINE)
+_BREAKING = re.compile(rf"^BREAKING[ -]CHANGES?:\s*{_REST_OF_FOOTER}", re.MULTILINE)
 _NOTHING = re.compile(r"(n/?a|none|no|-)?\.?", re.IGNORECASE)
 _CLOSES = re.compile(
     r"^(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)", re.IGNORECASE | re.MULTILINE
@@ -53,11 +56,7 @@ def entries_in(commit: str, message: str, is_merge: bool = False) -> list[Entry]
         texts = [(kind, f"Reverted: {summary}" if type.lower() == "revert" else summary)]
     else:
         texts = _explicit(kind, summary, notes, breaks)
-    footer = _plain(" ".join(breaks)) if breaks else ""
-    return [
-        Entry(k, _plain(text), "md", component, issues_once, (commit,), footer=footer)
-        for k, text in texts
-    ]
+    return [Entry(k, _plain(text), "md", component, issues_once, (commit,)) for k, text in texts]
 
 
 def _explicit(
@@ -72,7 +71,11 @@ def _explicit(
         return texts
     lead = texts[0][1] if texts else summary
     details = [text for text in breaks if text.strip() != lead]
-    return [(kind, " ".join([lead.rstrip(". ") + ".", *details]) if details else lead), *texts[1:]]
+    return [(kind, " ".join(map(_sentence, [lead, *details])) if details else lead), *texts[1:]]
+
+
+def _sentence(text: str) -> str:
+    return re.sub(r"(?<=[\w`)])\s*\Z", ".", text)
 
 
 @cache

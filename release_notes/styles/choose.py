@@ -14,7 +14,7 @@ from tftool.release_notes.styles.render import Writer
 from tftool.release_notes.styles.towncrier import towncrier_style
 from tftool.text import suggest
 
-NO_CHANGES = "No significant changes."
+NO_CHANGES = "No significant changes"
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,10 @@ class Pen:
     def write(self, notes: Notes, is_empty: bool) -> str:
         notes = notes if self.thanks and not is_empty else replace(notes, contributors=[])
         if not self.template:
-            return self.writer.release(notes, f"{NO_CHANGES}\n" * is_empty)
+            # A release candidate's section has the news, and a reader must be sent there.
+            previous = parse_version(notes.previous)
+            since = f" since {previous}" if previous and previous.is_prerelease else ""
+            return self.writer.release(notes, f"{NO_CHANGES}{since}.\n" * is_empty)
         from tftool.release_notes.styles.template import render_template  # slow to import
 
         text = render_template(self.template, notes, self.writer)

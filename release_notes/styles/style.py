@@ -16,7 +16,10 @@ class Style:
     sections: Mapping[str, str]
     """Titles, in their order, by kind or by fragment type. Several may share one."""
     marks: tuple[str, ...]
-    """For the release's heading and those below: `##`, or an underline (twice for an overline)."""
+    """For the release's heading and those below: `##`, or an underline (twice for an overline).
+
+    An empty one gives a plain line.
+    """
     bullet: str = "- "
     form: Form = "headings"
     """How sections are shown."""
@@ -32,8 +35,8 @@ class Style:
 
     def heading(self, title: str, level: int) -> str:
         mark = self.marks[min(level, len(self.marks) - 1)]
-        if self.syntax == "md" and mark[0] == "#":
-            return f"{mark} {title}\n"
+        if not mark or (self.syntax == "md" and mark[0] == "#"):
+            return f"{mark} {title}\n".lstrip()
         # A wide character takes two columns.
         rule = mark[0] * max(3, len(title) + sum(ord(each) >= 0x1100 for each in title)) + "\n"
         return rule * (len(mark) - 1) + f"{title}\n{rule}"

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from tftool.process import Finished
@@ -13,11 +14,13 @@ from tftool.smoke.anywheel.probing import Outcome, probe
 from tftool.smoke.anywheel.regressions import imported_before
 from tftool.smoke.causes import cause_of, missing_module
 from tftool.text import last_lines, plural, shorten, some
+from tftool.wheels.imports import Import, unguarded_imports
 from tftool.wheels.modules import Module, is_auxiliary, is_public
 
 _ID = "smoke.import"
 _IMPORTED = "-- imported --"
 _MOST_CONFIRMATIONS = 3
+_INDENTED_PRIVATE_IMPORT = re.compile(rb"\n[ \t]++(?:from|import) .*\b_")
 
 
 def check_top_level(context: Context) -> Iterator[Result]:
@@ -70,13 +73,17 @@ def _path_hooks(context: Context) -> Iterator[Result]:
 def check_modules(context: Context) -> Iterator[Result]:
     wheel = context.wheel
     names = [name for name, module in context.modules.items() if _is_for_import(module)]
-    names = [name for name in names if name not in context.top_level]
+    private = _imported_late(context) - set(names)
+    names = [name for name in (*names, *sorted(private)) if name not in context.top_level]
     outcomes = {outcome.reference: outcome for outcome in probe(context.sandbox, names)}
     groups: dict[Blame, list[Outcome]] = defaultdict(list)
     for outcome in outcomes.values():
         root = outcomes.get(outcome.parent, outcome)
         if root.error:
-            groups[blame(root, context.sandbox)].append(outcome)
+            found = blame(root, context.sandbox)
+            # The function that imports a private module may never be called here.
+            is_doubtful = outcome.reference in private
+            groups[replace(found, status=Status.WARN) if is_doubtful else found].append(outcome)
     groups = {
         b: failures for b, failures in groups.items() if _fails_alone(failures, b.status, context)
     }
@@ -95,6 +102,21 @@ def _is_for_import(module: Module) -> bool:
     if module.is_extension:
         return is_public(module.name.rpartition(".")[0] or "top") and not is_auxiliary(module.name)
     return is_public(module.name)
+
+
+def _imported_late(context: Context) -> set[str]:
+    """The private modules that a function imports, which importing the public ones leaves out."""
+    modules, found = context.modules, set[str]()
+
+    def is_private(wanted: Import) -> bool:
+        return wanted.path in modules and "._" in wanted.path and not is_auxiliary(wanted.path)
+
+    for module in (each for each in modules.values() if not each.is_extension):
+        with suppress(OSError):
+            source = (context.sandbox.venv.site_packages / module.path).read_bytes()
+            if _INDENTED_PRIVATE_IMPORT.search(source) and is_public(module.name):
+                found |= {each.path for each in unguarded_imports(source, module, is_private)}
+    return found
 
 
 def _fails_alone(failures: list[Outcome], status: Status, context: Context) -> bool:

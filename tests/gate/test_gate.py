@@ -190,3 +190,29 @@ def test_what_was_not_tested_is_not_delivered(tftool, wheel, flags, code):
 def test_a_gate_that_checked_little_says_so(tftool, wheel):
     assert ("smoke.ran", "stages") in tftool.gate(wheel, "--only", "diagram").having("warn")
     assert ("smoke.suite", "selection") in tftool.gate(wheel, "--tags", "core").having("skip")
+
+
+def test_a_private_module_that_a_function_imports_is_tried(tftool, tmp_path):
+    files = {"demo/__init__.py": "def bar():\n    from ._impl import Bar, Editr\n"}
+    old = make_wheel(tmp_path, files | {"demo/_impl.py": "Bar = Editr = 1"})
+    new = make_wheel(tmp_path, files | {"demo/_impl.py": "import yaml\nBar = 1"}, version="2")
+    run = tftool.gate(new)
+    warnings = {("smoke.import", "yaml"), ("audit.imports", "demo._impl.Editr")}
+    assert (run.failed, set(run.having("warn"))) == ({}, warnings)
+    assert list(tftool.gate(new, "--previous", old).failed) == [("smoke.import", "yaml")]
+
+
+def test_a_version_that_is_published_already_warns_and_cannot_be_uploaded(tftool, tmp_path):
+    published = make_wheel(tmp_path / "index", OLD)
+    flags = "--previous", "auto", "--find-links", "index", "--report-dir", "reports"
+    assert tftool.gate(published, *flags).having("warn") == {}
+    run = tftool.gate(make_wheel(tmp_path / "dist"), *flags)
+    assert (run.failed, list(run.having("warn"))) == ({}, [("diff.version", "demo")])
+    run = tftool("report", "reports", "--verify", "dist", "--format", "json")
+    assert "has 1.0 already" in run.failed["audit.verify", "demo"]["message"]
+
+
+def test_verifying_after_a_failed_gate_gives_its_verdict(tftool, tmp_path):
+    broken = make_wheel(tmp_path, {"demo/__init__.py": "1/0"})
+    assert tftool.gate(broken, "-o", "out", "--report-dir", "reports").code == 1
+    assert tftool("report", "reports", "--verify", "out").code == 1

@@ -1,6 +1,9 @@
 import pytest
+from packaging.version import Version
 
 from support.wheels import make_wheel
+from tftool.release_notes.breaks import mentions_since
+from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.mentions import Mentions
 from tftool.results import Result, Status
 from tftool.wheels.compare.change import Change
@@ -23,6 +26,8 @@ def pair(repo):
         (None, "notes.section"),
         ("## 1.0\n\n- Old.\n", "notes.section"),
         ("## 1.1.0\n\n### Added\n", "notes.section"),
+        ("## 1.1.0\n\n<!-- write here -->\n\n### Added\n\n-\n\n## 1.0\n", "notes.section"),
+        ("## 1.1.0\n\n- \\[Short description of the change.\\]\n", "notes.placeholder"),
         ("## 1.1.0\n\n<INSERT SMALL BLURB>\n", "notes.placeholder"),
         ("## 1.1.0\n\n* <DOCUMENT BREAKING\n  CHANGES HERE>\n", "notes.placeholder"),
         ("## 1.1.0\n\n- TODO\n", "notes.placeholder"),
@@ -43,7 +48,7 @@ def test_breaks_must_be_named_in_a_release_since_the_previous_one(repo, pair):
     repo.write(
         {
             "CHANGELOG.md": (
-                "## 1.1.0\n\n- We escape more.\n\n## 1.0.5\n\n- `demo.old` went.\n\n## "
+                "## 1.1.0\n\n- We escape more.\n\n## 1.0.5\n\n- `demo.old` is gone.\n\n## "
                 "1.0\n\n- Added `escape`.\n"
             )
         }
@@ -75,23 +80,70 @@ def test_drafted_entries_satisfy_the_check(repo, pair, style):
     [
         ("diff.removed", "tensorflow.estimator", "Removed tf.estimator.", True),
         ("diff.removed", "keras.layers.Conv2D", "Conv2D is gone", True),
-        ("diff.removed", "demo.load", "No load() now", True),
-        ("diff.removed", "demo.load", "Faster load times", False),
-        ("diff.removed", "demo.load", "Use `json.load` or `load_all`", False),
-        ("diff.removed", "demo.load", "<!-- `load` -->", False),
+        ("diff.removed", "demo.load", "No more load()", True),
+        ("diff.removed", "demo.load", "`load` is no longer exported", True),
+        ("diff.removed", "demo.load", "This release removes `load`", True),
+        ("diff.removed", "demo.load", "Renamed `load` to `read`", True),
+        ("diff.removed", "demo.load", "`load(sort=True)` now sorts the keys", False),
+        ("diff.removed", "demo.load", "`load` no longer drops comments", False),
+        ("diff.removed", "demo.load", "`load` calls `remove` less often", False),
+        ("diff.removed", "demo.load", "Deprecated `load`, which will be removed in 3.0", False),
+        ("diff.removed", "demo.load", "`load` is scheduled for removal", False),
+        ("diff.script", "run", "The `run` command is faster", False),
+        ("diff.data-file", "cacert.pem", "Updated `cacert.pem`", False),
+        ("diff.platform", "Windows", "Add Windows arm64 wheels", False),
+        ("diff.platform", "manylinux", "Switched to manylinux_2_28", True),
+        ("diff.removed", "demo.load", "Removed load times", False),
+        ("diff.removed", "demo.load", "Removed `json.load` and `load_all`", False),
+        ("diff.removed", "demo.load", "Removed <!-- `load` -->", False),
         ("diff.signature", "demo.load", "Make `load` faster.", False),
         ("diff.signature", "demo.load", "`load` no longer takes `strict`.", True),
         ("diff.python", "3.8", "Fix a crash on Python 3.8.", False),
         ("diff.script", "run", "The run command is gone", True),
-        ("diff.script", "run", "Tests run faster", False),
-        ("diff.script", "to-pb", "Added `to-pb-2`", False),
+        ("diff.script", "run", "Removed tests that run long", False),
+        ("diff.script", "to-pb", "Removed `to-pb-2`", False),
         ("diff.python", "3.8", "Dropped Python 3.7 and 3.8.", True),
         ("diff.python", "3.1", "Added Python 3.12", False),
         ("diff.python", "3.8", "Needs numpy 3.8", False),
     ],
 )
 def test_what_counts_as_naming(id, name, text, is_named):
-    assert Mentions([text]).cover(Change(Result(id, name, Status.FAIL), (name,))) is is_named
+    change = Change(Result(id, name, Status.FAIL), (name,))
+    assert Mentions([text]).cover(change) == text * is_named
+
+
+@pytest.mark.parametrize(
+    ("body", "is_named"),
+    [
+        ("### Removed\n\n- `load`, deprecated since 0.9.", True),
+        ("### Fixed\n\n- `load` keeps comments.", False),
+        ("### Deprecations and Removals\n\n- `load`.", True),
+        ("### Deprecations and Removals\n\n- `load` is deprecated.", False),
+        ("- `demo`\n  - Faster `load`.\n  - Removed `save`.", False),
+        ("- Removed from `demo`:\n  - `load`", True),
+    ],
+)
+def test_an_entry_is_read_with_its_parents_and_not_its_siblings(body, is_named):
+    notes = mentions_since(Changelog(f"## 2.0\n\n{body}\n", "md"), Version("1"), None, None)
+    change = Change(Result("diff.removed", "demo.load", Status.FAIL), ("demo.load",))
+    assert bool(notes.cover(change)) is is_named
+
+
+@pytest.mark.parametrize(
+    ("entries", "code"),
+    [
+        (["The `proxies` argument has been removed.", "Removed the `app` parameter."], 0),
+        (["The `proxies` argument has been removed."], 1),
+        (["Removed the `proxies` argument of `other`.", "Removed the `app` parameter."], 1),
+    ],
+)
+def test_naming_each_lost_parameter_is_enough(repo, entries, code):
+    old, new = (
+        make_wheel(repo.folder / "tmp", {"demo/__init__.py": f"def get({given}): ..."}, version=v)
+        for given, v in [("url, *, proxies=0, app=0", "1.0"), ("url", "1.1.0")]
+    )
+    repo.write({"CHANGELOG.md": "\n- ".join(["## 1.1.0\n", *entries])})
+    assert repo.check(new, "--previous", old).code == code
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from tftool.release_notes.sources.messages import entries_in
         ("refactor!: drop x", [("breaking", "drop x", (), ())]),
         (
             "fix: y\n\nBREAKING CHANGE: x is\ngone\nSigned-off-by: a",
-            [("breaking", "y. x is gone", (), ())],
+            [("breaking", "y. x is gone.", (), ())],
         ),
         (
             "Tidy\n\nRELNOTES=It is\n  fast.\nPiperOrigin-RevId: 1",
@@ -181,3 +181,32 @@ def test_a_package_of_a_monorepo_keeps_to_its_folder(repo):
     repo.commit("feat: theirs", {"b/1": ""})
     assert "theirs" not in repo.draft("a")
     assert repo.build("--path", "typo").code == 2
+
+
+def test_a_fragment_with_the_same_issue_keeps_the_words_of_a_break(repo):
+    repo.commit("feat!: remove load_file (#5)")
+    repo.write({"changelog.d/5.bugfix.md": "Fix a crash."})
+    draft = repo.draft()
+    assert ("Fix a crash." in draft, "remove load_file" in draft) == (True, True)
+
+
+def test_a_breaking_footer_runs_to_the_next_trailer(repo):
+    repo.commit(
+        "feat: clean up\n\nBREAKING CHANGE: these go:\n\n- `load`\n\nAfter: use `read`\n\n"
+        "BREAKING CHANGE: so does `save`\n\nSigned-off-by: Author One\nFixes #3"
+    )
+    assert "clean up. these go: - `load` After: use `read`. so does `save`. (#3, " in repo.draft()
+
+
+def test_a_conventional_revert_cancels_by_its_subject(repo):
+    repo.commit("feat: wip")
+    repo.commit("revert: feat: wip")
+    assert "wip" not in repo.draft()
+
+
+def test_a_final_release_points_to_its_candidate(repo):
+    repo.write({"CHANGELOG.md": "## 1.1.0rc1\n\n- News.\n"})
+    assert repo.build("--no-git").code == 0
+    assert "No significant changes since 1.1.0rc1." in repo.read()
+    repo.write({"changelog.d/1.bugfix.md": "Late."})
+    assert (repo.build("--no-git").code, "No significant" in repo.read()) == (0, False)

@@ -174,3 +174,10 @@ def test_escaped_text_stays_text(text):
     children = [child for token in tokens for child in token.children or ()]
     assert {token.type for token in tokens} <= {"paragraph_open", "inline", "paragraph_close"}
     assert "".join(child.content for child in children if child.type == "text") == text
+
+
+def test_an_entry_may_be_tagged_as_incompatible(tftool):
+    entries = ["*Backwards-incompatible*: A.", "B. **Breaking:** C.", "D is incompatible: fixed."]
+    (tftool.folder / "CHANGELOG.md").write_text("\n- ".join(["## 1.0\n", *entries]))
+    shown = tftool("notes", "show", "1.0", "--section", "breaking").stdout
+    assert [entry in shown for entry in entries] == [True, True, False]

@@ -218,3 +218,18 @@ def test_a_flat_file_with_the_date_under_the_heading(tmp_path):
     assert section == "Version 2.0.0\n-------------\n\nReleased 2026-03-04\n\n-   Mended.\n"
     after = compiled(tmp_path, {"CHANGES.rst": text}, "1.1").after
     assert after == text.replace("-   A.\n", "-   A.\n-   Mended.\n", 1)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_headings_without_any_mark(repo, newline):
+    old = (
+        "Version 1.0.1 released 2026-01-02\n\n* Works with Python\n3.9\n\n"
+        "Version 1.0 released 2025-01-02\n\n* First.\n"
+    ).replace("\n", newline)
+    repo.write({"CHANGES.txt": old})
+    for word in ("One", "Two"):
+        repo.write({f"changelog.d/+{word}.bugfix.md": f"{word}."})
+        assert repo.build().code == 0
+    new = "Version 1.1.0 released 2026-03-04\n\n* One.\n* Two.\n\n".replace("\n", newline)
+    assert repo.read("CHANGES.txt") == new + old
+    assert repo.check().failed == {}

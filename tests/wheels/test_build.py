@@ -75,3 +75,19 @@ def test_a_command_that_makes_no_wheel_fails(tftool, tmp_path, script, message, 
     assert message in failure["message"]
     assert failure["detail"].endswith(detail)
     assert len(failure["detail"]) < 1000
+
+
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [("int ok;", None), ("int broken", "fail"), ("#include <stdabsent.h>", "warn")],
+)
+def test_an_extension_that_silently_did_not_compile(tftool, source, status):
+    setup = (
+        "from setuptools import Extension, setup\n"
+        "fast = Extension('demo._fast', ['fast.c'], optional=True)\n"
+        "setup(name='demo', version='1', packages=['demo'], ext_modules=[fast])"
+    )
+    write_files(tftool.folder / "c", {"setup.py": setup, "demo/__init__.py": "", "fast.c": source})
+    results = tftool("build", "c", "--format", "json").results
+    found = {r["subject"]: r["status"] for r in results if r["id"] == "build.extension"}
+    assert found == ({"demo._fast": status} if status else {})

@@ -117,3 +117,14 @@ def test_a_matrix_runs_on_each_python(tftool, wheel):
     run = tftool.bats(wheel, source, *(f"--python={version}" for version in versions))
     tests = [result for result in run.results if result["id"] == "smoke.test"]
     assert [(t["python"], t["detail"].split()[-1]) for t in tests] == [(v, v) for v in versions]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "version"),
+    [("demo", "1.0"), ("demo<3", "1.0"), ("demo>=1.0b1", "2.0b1"), ("demo>1", "2.0b1")],
+)
+def test_a_pre_release_is_taken_only_if_asked_for_or_alone(tftool, tmp_path, wanted, version):
+    for each in ("1.0", "2.0b1"):
+        make_wheel(tmp_path / "index", version=each)
+    run = tftool("audit", wanted, "--no-index", "--find-links", "index")
+    assert f"demo-{version}-py3" in run.stdout

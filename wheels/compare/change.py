@@ -25,6 +25,8 @@ class Change:
     """What release notes may call it: its aliases, and removed parents."""
     note: str = ""
     """For a break, a draft of its release note, in Markdown."""
+    parameters: tuple[str, ...] = ()
+    """Those at fault, where a call breaks."""
 
 
 def broken(id: str, subject: str, message: str, hint: str, note: str, *names: str) -> Change:

@@ -57,7 +57,7 @@ def _typing_markers(vanished: list[str], now: set[str]) -> Iterator[Change]:
             continue
         if not any(f"{outer}/py.typed" in now for outer in _folders({path})):
             message = "It is gone, so type checkers will ignore the package's annotations."
-            note = f"`{folder}` no longer has a `py.typed` marker."
+            note = f"Removed the `py.typed` marker of `{folder}`."
             yield broken("diff.typed", path, message, _PACKAGE_IT, note, "py.typed")
 
 
@@ -66,7 +66,7 @@ def _extensions(old: Wheel, new: Wheel) -> Iterator[Change]:
     was, now = ({m.name for m in wheel.modules.values() if m.is_extension} for wheel in (old, new))
     if was and not now:
         message = f"It has no compiled module any more. It had {some(sorted(was))}."
-        hint = "If that is not meant, look for a compiler's error in the build's log."
+        hint = "If that is not meant, check how the build chooses whether to compile."
         yield Change(Result("diff.extension", new.name, Status.WARN, message, hint))
 
 

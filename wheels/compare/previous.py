@@ -1,9 +1,10 @@
 """Finding the release to compare with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from tftool.errors import NoSuchReleaseError
+from tftool.results import Result, Status
 from tftool.wheels.compare.change import Side
 from tftool.wheels.interpreters import Interpreter
 from tftool.wheels.stock import Stock
@@ -24,4 +25,19 @@ def fetch_previous(
     for name, version in dict.fromkeys((wheel.name, wheel.version.public) for wheel in wheels):
         with suppress(NoSuchReleaseError):
             found += stock.add(Target("requirement", f"{name}<{version}"), interpreter)
+    stock.results += _already_published(wheels, stock)
     return Side(found)
+
+
+def _already_published(wheels: Sequence[Wheel], stock: Stock) -> Iterator[Result]:
+    from tftool.wheels.download import taken_names  # slow to import
+
+    for wheel in taken_names(wheels, stock.tools.index):
+        message = (
+            f"The index has {wheel.version} already, with other contents. It would refuse this "
+            "file, and the comparison is with the release before."
+        )
+        hint = "Raise the version before you publish."
+        yield Result(
+            "diff.version", wheel.name, Status.WARN, message, hint, artifact=wheel.path.name
+        )

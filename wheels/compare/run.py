@@ -16,6 +16,7 @@ from tftool.wheels.compare.api.sources import Outlines, Sources
 from tftool.wheels.compare.api.walk import Api
 from tftool.wheels.compare.change import Change, Side
 from tftool.wheels.compare.files import compare_files
+from tftool.wheels.compare.imports import compare_imports
 from tftool.wheels.compare.metadata import compare_metadata
 from tftool.wheels.compare.platforms import compare_platforms
 from tftool.wheels.interpreters import find_interpreter
@@ -24,15 +25,9 @@ from tftool.wheels.targets import Target
 from tftool.wheels.wheel import Wheel
 
 CHECKS = (
-    *("diff.removed", "diff.signature", "diff.script", "diff.entry-point", "diff.extra"),
-    *(
-        "diff.python",
-        "diff.platform",
-        "diff.typed",
-        "diff.data-file",
-        "diff.base",
-        "diff.extension",
-    ),
+    *("diff.removed", "diff.signature", "diff.base", "diff.import", "diff.extension"),
+    *("diff.script", "diff.entry-point", "diff.extra", "diff.python", "diff.platform"),
+    *("diff.typed", "diff.data-file"),
 )
 """Those that can fail. They report nothing where nothing changed."""
 
@@ -114,8 +109,13 @@ def _compare_wheels(old: Wheel, new: Wheel, config: DiffConfig, outlines: Outlin
             hint = suggest(root, now.children.get(root.rpartition(".")[0], []))
             raise UsageError(f"The public root {root!r} is a module of neither wheel.", hint)
         try:
-            api = list(compare_apis(Api(was, config), Api(now, config)))
-            return [*api, *compare_metadata(old, new), *compare_files(old, now, config.max_growth)]
+            api = Api(now, config)
+            return [
+                *compare_apis(Api(was, config), api),
+                *compare_imports(old, api),
+                *compare_metadata(old, new),
+                *compare_files(old, now, config.max_growth),
+            ]
         except CheckFailedError as failure:
             return [Change(failure.result)]
         except RecursionError:

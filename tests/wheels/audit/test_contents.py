@@ -67,14 +67,15 @@ def test_files_that_are_not_meant_for_every_python(audit):
     [
         ("def f():\n    from .gone import g", "demo.gone"),
         ("def f():\n    import demo.sub.gone", "demo.sub.gone"),
-        ("from .sub.here import x\nfrom . import attribute\nimport other.gone", None),
+        ("def f():\n    from .sub.here import (\n        x, # y\n        z)", "demo.sub.here.z"),
+        ("from .sub.here import x as y\nfrom . import attribute\nimport other.gone", None),
         ("try:\n    import demo.gone\nexcept ImportError:\n    pass", None),
         ("'''\nimport demo.gone\n'''", None),
         ("import demo.gone\n__path__.append('elsewhere')", None),
     ],
 )
 def test_imports_of_its_own_modules(audit, source, missing):
-    found = audit({"demo/__init__.py": source, "demo/sub/here.py": ""})
+    found = audit({"demo/__init__.py": source, "demo/sub/here.py": "x = 1"})
     assert found == ([f"warn imports {missing}"] if missing else [])
 
 

@@ -140,3 +140,9 @@ def test_no_call_that_python_would_now_refuse_is_missed(old, new):
     faults = list(compare_signatures(was, now))
     assert not is_broken or any(fault.is_certain for fault in faults)
     assert old != new or not faults
+
+
+def test_a_method_that_became_abstract_warns(changes):
+    source = "import abc\nclass A(abc.ABC):\n{}    def f(self): ..."
+    found = changes(source.format(""), source.format("    @abc.abstractmethod\n"))
+    assert found["demo.A.f"].startswith("warn Calls may break: it is now abstract")

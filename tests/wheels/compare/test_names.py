@@ -89,7 +89,7 @@ def test_a_name_is_followed(changes, files):
 def test_a_re_export_of_what_is_gone_is_a_break(changes):
     init = {INIT: "from ._a import f"}
     assert list(changes(init | {"demo/_a.py": FUNCTION}, init | {"demo/_a.py": ""})) == ["demo.f"]
-    assert list(changes(init | {"demo/_a.py": FUNCTION}, init)) == ["demo.f"]
+    assert list(changes(init | {"demo/_a.py": FUNCTION}, init)) == ["demo.f", "demo._a"]
 
 
 def test_a_stale_stub_hides_nothing(changes):
@@ -186,3 +186,16 @@ def test_syntax_newer_than_the_running_python_is_read(changes):
 
 def test_windows_line_ends_and_a_byte_order_mark_are_read(changes):
     assert list(changes({INIT: b"\xef\xbb\xbfdef f():\r\n    pass\r\n"}, "")) == ["demo.f"]
+
+
+def test_a_function_does_not_stand_in_for_a_module(changes):
+    module = {"demo/request.py": "class Methods: ..."}
+    assert changes(module, "def request(): ...") == {"demo.request": "fail The module was removed."}
+    hidden = {INIT: "from .request import request", "demo/request.py": "def request(): ..."}
+    assert statuses(changes(hidden, "def request(): ...")) == {"demo.request": "warn"}
+
+
+def test_a_name_that_is_handed_to_a_lazy_importer_may_be_there(changes):
+    new = "from other import lazy\nlazy(globals(), aliases={'connect': '.legacy'})"
+    found = changes("def connect(): ...\ndef serve(): ...", new)
+    assert statuses(found) == {"demo.connect": "warn", "demo.serve": "fail"}

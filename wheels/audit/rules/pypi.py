@@ -30,8 +30,8 @@ def upload(scan: Scan) -> Iterator[Finding]:
     over 512 characters, and a wheel over 64 MiB unpacked that is 50 times its own size. For a wheel
     that tftool has just built, the tag and the version only warn: repairing and tagging come later.
 
-    Fix: Repair Linux wheels with auditwheel, and correct the rest in the project's metadata. Waive
-    this rule for a private index.
+    Fix: For a Linux tag, run auditwheel. For a local version, build from a tagged commit. Correct
+    the rest in the project's metadata. Waive this rule for a private index.
     """
     wheel, status = scan.wheel, fail_if(not scan.is_local_build)
     for platform in sorted({tag.platform for tag in wheel.tags}):

@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tftool.results import Result, Status
 from tftool.text import plural, some
@@ -157,11 +158,20 @@ def _call_change(routes: list[Route], faults: tuple[Fault, ...], gains: str) -> 
     text += f" (new: {gains})." if gains and gains not in text else "."
     if is_certain:
         hint = "Keep the old calls working, or tell users in the release notes."
-        return _change(
+        change = _change(
             "diff.signature", Status.FAIL, routes, f"Calls break: {text}", hint, f"`{path}`: {text}"
         )
+        return replace(change, parameters=_parameters_at_fault(faults))
     hint = "The source does not show whether the old calls still work. Try them."
     return _change("diff.signature", Status.WARN, routes, f"Calls may break: {text}", hint, "")
+
+
+def _parameters_at_fault(faults: tuple[Fault, ...]) -> tuple[str, ...]:
+    """Empty if something else is too. One that only moved was pushed by the others."""
+    certain = [each.text for each in faults if each.is_certain]
+    causes = [text for text in certain if "` moved from" not in text] or certain
+    is_all = all(text.startswith("`") for text in causes)
+    return tuple(dict.fromkeys(text.split("`")[1] for text in causes)) if is_all else ()
 
 
 def _unread(old: Api, new: Api, routes: dict[Pair, list[Route]]) -> Iterator[Change]:

@@ -109,7 +109,9 @@ class Walk:
                 continue
             old, new = _module(self.old, f"{was}.{name}"), _module(self.new, f"{now}.{name}")
             stand_in = None if new else self.new.namespace.lookup(now, name)
-            doubt = f"{now} has an attribute of that name" if stand_in else ""
+            hid_it = (before := self.old.namespace.lookup(was, name)) and before.kind != "module"
+            may_serve = stand_in and (hid_it or stand_in.kind not in ("function", "class"))
+            doubt = f"{now} has an attribute of that name" if may_serve else ""
             yield Pair(old, new), Route(f"{path}.{name}", Exposure.EXPORTED, doubt)
 
     def _doubt(self, was: str, now: str, name: str) -> str:
@@ -119,6 +121,8 @@ class Walk:
         declares = any(scope.bindings for _, scope in self.new.namespace.declarations(now))
         outline = self.new.sources.outline(now)
         is_mentioned = outline and (f'"{name}"' in outline.source or f"'{name}'" in outline.source)
+        if outline and is_mentioned and not why and "globals()" in outline.source:
+            why = "names it, and hands its `globals()` to other code"
         is_settled = was_declared and declares and not is_mentioned
         return f"{now} {why}" if why and not is_settled else ""
 
