@@ -1,5 +1,6 @@
 """Setting what changed in the wheel against what the notes say."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from packaging.version import Version
@@ -44,7 +45,7 @@ def mentions_since(
 
 def _texts(parent: Node, context: str = "") -> Iterator[str]:
     # Under "Deprecations and Removals", an entry that speaks of the one is not the other.
-    is_mixed = is_of_kind(parent.label, Kind.DEPRECATION)
+    is_mixed = is_of_kind(parent.label, Kind.DEPRECATION) and re.search(" and |&|/", parent.label)
     for node in parent.children:
         own = "" if is_mixed and "deprecat" in node.text.lower() else context
         yield (text := f"{own} {node.text}")

@@ -116,6 +116,7 @@ def test_what_counts_as_naming(id, name, text, is_named):
     ("body", "is_named"),
     [
         ("### Removed\n\n- `load`, deprecated since 0.9.", True),
+        ("Deprecated APIs are removed:\n\n- `load` (deprecated in 0.9).", True),
         ("### Fixed\n\n- `load` keeps comments.", False),
         ("### Deprecations and Removals\n\n- `load`.", True),
         ("### Deprecations and Removals\n\n- `load` is deprecated.", False),
