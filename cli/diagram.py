@@ -33,7 +33,10 @@ class _File:
             "--output",
             "-o",
             metavar="FILE",
-            help=".drawio, .svg, .png, .drawio.svg, .drawio.png, .mmd or .dot.",
+            help=(
+                ".svg, .png, .drawio.svg or .drawio.png; except for render, also .drawio, "
+                ".mmd or .dot."
+            ),
         ),
     ]
     page: Annotated[str | None, typer.Option(metavar="N|NAME", help="The one to draw, from 1.")] = (
@@ -161,7 +164,7 @@ def _make(run: _Run, settings: Settings | None) -> None:
         diagrams = (override(DiagramConfig("imports", ""), **settings),)
     elif not diagrams:
         raise UsageError(
-            "No diagram is configured.",
+            f"No diagram is configured in {Path.cwd()}.",
             "Add a [[tool.tftool.diagram]] table, with a source and an output.",
         )
     output = Output(run)

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from tftool.config import Config, DiagramConfig, load_config
-from tftool.diagrams.graph import Graph
+from tftool.diagrams.graph import Graph, Kept
 from tftool.errors import UsageError
 from tftool.progress import Progress, silent
 from tftool.results import CheckFailedError, Status
@@ -36,9 +37,11 @@ class Gatherer:
     resources: ExitStack = field(default_factory=ExitStack)
     _stock: "Stock | None" = None
 
-    def graphs(self, diagram: DiagramConfig, all_pages: bool = True) -> list[Graph]:
+    def graphs(
+        self, diagram: DiagramConfig, all_pages: bool = True, kept: Kept | None = None
+    ) -> list[Graph]:
         sources: dict[str, Callable[[DiagramConfig], Iterable[Graph]]] = {
-            "imports": self._imports,
+            "imports": partial(self._imports, kept=kept or {}),
             "deps": self._deps,
             "libs": self._libs,
             "model": self._model,
@@ -50,7 +53,7 @@ class Gatherer:
         graphs[0].direction = diagram.direction or graphs[0].direction
         return graphs
 
-    def _imports(self, diagram: DiagramConfig) -> Iterator[Graph]:
+    def _imports(self, diagram: DiagramConfig, kept: Kept) -> Iterator[Graph]:
         from tftool.diagrams.sources.imports import import_graphs
 
         old = self._modules(diagram.previous, diagram) if diagram.previous else None
@@ -60,6 +63,7 @@ class Gatherer:
             diagram.focus,
             diagram.depth,
             diagram.exclude,
+            kept,
         )
 
     def _deps(self, diagram: DiagramConfig) -> list[Graph]:

@@ -1,5 +1,6 @@
 """What every source gives, and every format is made from. All its text is plain text."""
 
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -7,6 +8,8 @@ Direction = Literal["down", "right"]
 Colour = Literal["blue", "grey", "green", "amber", "red", "purple", "teal", "white"]
 Arrow = Literal["forward", "both", "none"]
 Line = Literal["solid", "dashed", "dotted"]
+Kept = Mapping[str, Set[str]]
+"""By page, the ids of boxes and arrows that must not be folded away, since they were edited."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tftool.diagrams.drawio.baseline import baseline_of, place_of
+from PIL.ImageColor import colormap
+
+from tftool.diagrams.drawio.baseline import baseline_of, edited_cells, place_of
 from tftool.diagrams.drawio.cells import Page
 from tftool.diagrams.drawio.merge import merge_pages
 from tftool.diagrams.drawio.read import MAX_SIZE, read_pages
@@ -44,7 +46,7 @@ class Output:
                 f"tftool cannot write {self.path.name}.", f"End the name in {', '.join(SUFFIXES)}."
             )
 
-        if self.background and safe_colour(self.background, "") != self.background:
+        if self.background and not _is_colour(self.background):
             raise UsageError(
                 f"{self.background!r} is not a colour.", "Give one such as white, #fafafa or none."
             )
@@ -56,6 +58,18 @@ class Output:
     @property
     def is_editable(self) -> bool:
         return self.suffix.startswith(".drawio")
+
+    def edited(self) -> dict[str, set[str]]:
+        """For each page, the boxes and arrows that a person changed or hung something on."""
+        found = {}
+        for page in self._old_pages() if self.is_editable else ():
+            baseline = baseline_of(page)
+            cells = map(page.cells.__getitem__, edited_cells(page, baseline) if baseline else ())
+            ids = (id for c in cells for id in (c.id, c.parent, c.source, c.target))
+            found[page.id] = {
+                id.partition(" ")[2] for id in ids if id.startswith(("box ", "arrow "))
+            }
+        return found
 
     def write(self, graphs: Sequence[Graph]) -> list[str]:
         """Returns warnings."""
@@ -78,7 +92,10 @@ class Output:
     def render(self, pages: Sequence[Page]) -> list[str]:
         """Draw a file that exists. Returns warnings."""
         if self.suffix not in SUFFIXES[:2] + SUFFIXES[3:5]:
-            raise UsageError(f"A draw.io file cannot become {self.suffix}.", "Write .svg or .png.")
+            raise UsageError(
+                f"render draws pictures, and cannot write {self.suffix}.",
+                "End the name in .svg, .png, .drawio.svg or .drawio.png.",
+            )
         self._refuse_foreign()
         if self.is_editable and (content := self._existing()):
             inside = list(map(_drawn, read_pages(content, str(self.path))))
@@ -174,8 +191,8 @@ class Output:
         )
 
     def _save_pages(self, pages: list[Page]) -> list[str]:
+        shown = pages[self.index([page.name for page in pages])]
         if self.suffix != ".drawio":
-            shown = pages[self.index([page.name for page in pages])]
             return self._save_picture(shown, {_SHOWN: shown.id}, pages)
         self._save(_as_drawio(pages).encode())
         return []
@@ -194,6 +211,11 @@ class Output:
     def _save(self, content: bytes) -> None:
         if content != self._existing():
             write_atomically(self.path, content)
+
+
+def _is_colour(text: str) -> bool:
+    is_unknown_name = text.isalpha() and text.lower() not in (*colormap, "none", "transparent")
+    return safe_colour(text, "") == text and not is_unknown_name
 
 
 def _as_drawio(pages: Sequence[Page]) -> str:
@@ -229,7 +251,7 @@ def _compare(stored: dict[str, str], current: dict[str, str]) -> dict[str, str]:
         if name not in stored
     }
     found |= {
-        name: "It is in the diagram, and no longer exists."
+        name: "It is in the diagram, and would no longer be drawn."
         for name in stored
         if name not in current
     }

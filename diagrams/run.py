@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from tftool.config import DiagramConfig
 from tftool.diagrams.drawio.read import MAX_SIZE, read_pages
 from tftool.diagrams.gather import Gatherer
+from tftool.diagrams.graph import Graph
 from tftool.diagrams.output import Output
 from tftool.errors import UsageError
 from tftool.files import read_bytes
@@ -45,6 +46,10 @@ def make_diagrams(
     return results
 
 
+def _graphs(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> list[Graph]:
+    return gatherer.graphs(diagram, output.is_editable or bool(output.page), output.edited())
+
+
 def _write(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterator[Result]:
     if diagram.source == "render":
         source = gatherer.home / diagram.input
@@ -53,10 +58,11 @@ def _write(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterat
             "Drawn.",
         )
     else:
-        graphs = gatherer.graphs(diagram, output.is_editable or bool(output.page))
+        graphs = _graphs(diagram, output, gatherer)
         warnings = output.write(graphs)
         shown = graphs[0 if output.is_editable else output.index([g.title for g in graphs])]
-        message = f"{len(shown.nodes)} boxes and {plural(len(shown.edges), 'arrow')}."
+        boxes = "1 box" if len(shown.nodes) == 1 else f"{len(shown.nodes):,} boxes"
+        message = f"{boxes} and {plural(len(shown.edges), 'arrow')}."
         message += f" It has {plural(len(graphs) - 1, 'more page')}." * (
             output.is_editable and len(graphs) > 1
         )
@@ -65,7 +71,8 @@ def _write(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterat
 
 
 def _check(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterator[Result]:
-    hint = "Make it again, as with `tftool diagram build`."
+    is_configured = diagram in gatherer.config.diagram
+    hint = "Run `tftool diagram build`." if is_configured else "Run this again without --check."
     if not os.path.exists(output.path):
         yield Result("diagram.stale", diagram.output, Status.FAIL, "It does not exist.", hint)
         return
@@ -75,9 +82,7 @@ def _check(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterat
             read_pages(read_bytes(source, MAX_SIZE), str(source))
         )
     else:
-        differences = output.differences(
-            gatherer.graphs(diagram, output.is_editable or bool(output.page))
-        )
+        differences = output.differences(_graphs(diagram, output, gatherer))
     if differences:
         detail = "\n".join(f"{name}: {problem}" for name, problem in differences.items())
         message = f"It no longer matches its source: {some(list(differences))}."

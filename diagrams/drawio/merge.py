@@ -1,5 +1,7 @@
 """Regenerating a file that a person has edited: three ways, from the baseline."""
 
+import html
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -13,6 +15,7 @@ from tftool.diagrams.drawio.baseline import (
     store,
 )
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page, format_style, parse_style
+from tftool.diagrams.drawio.parallel import renumbered
 from tftool.diagrams.geometry import Box, box_at, union
 from tftool.diagrams.layout.fitting import Fitter
 from tftool.diagrams.layout.margins import GAP, LAYER, LEGEND, NOTES, TITLE
@@ -30,12 +33,16 @@ def merge_pages(
     """With warnings. A person's pages stay, and so does any of ours that they edited."""
     fresh = {page.id: (page, inventory) for page, inventory in zip(new, inventories, strict=True)}
     pages, warnings = [], []
-    for page in old:
-        baseline = baseline_of(page)
+    for stored in old:
+        page, baseline = stored, baseline_of(stored)
+        if baseline and page.id in fresh:
+            page, baseline = renumbered(page, baseline, fresh[page.id][0])
         edited = edited_cells(page, baseline) if baseline else []
         if baseline and page.id in fresh:
             anchors = {id: {c.parent, c.source, c.target} for id, c in page.cells.items()}
-            pages.append(_Merge(page, baseline, *fresh.pop(page.id)).run())
+            merge = _Merge(page, baseline, *fresh.pop(page.id))
+            pages.append(merge.run())
+            warnings += merge.warnings
             gone = page.cells.keys() - pages[-1].cells.keys()
             if lost := [id for id in edited if id in gone]:
                 warnings.append(f"No longer drawn, with the edits to them: {some(lost)}.")
@@ -83,6 +90,7 @@ class _Merge:
         }
         self._is_arranged = bool(self._moved or _added(old, base))
         self._unplaced: list[str] = []
+        self.warnings: list[str] = []
 
     def run(self) -> Page:
         old, base, new = self._old, self._base, self._new
@@ -129,7 +137,7 @@ class _Merge:
         style = _three_way(*map(parse_style, (made.style, theirs.style, ours.style)))
         cell = replace(
             ours,
-            label=ours.label if theirs.label == made.label else theirs.label,
+            label=self._label(id, made.label, theirs.label, ours.label),
             style=format_style(style),
             attributes=theirs.attributes,
             data=_three_way(made.data, theirs.data, ours.data),
@@ -137,6 +145,18 @@ class _Merge:
         if id in self._moved or (self._is_arranged and not _is_margin(id)):
             self._keep_place(cell, theirs, ours)
         return cell
+
+    def _label(self, id: str, made: str, theirs: str, ours: str) -> str:
+        """Line by line: a person may have changed the name, and the source the detail below it."""
+        if made in (theirs, ours) or theirs == ours:
+            return theirs if made == ours else ours
+        was, mine, now = (re.split(r"(<[^<>]*>)", each) for each in (made, theirs, ours))
+        changes = {a: b for a, b in zip(was, now, strict=False) if a != b}
+        if len(was) == len(now) and all(was.count(a) == mine.count(a) == 1 for a in changes):
+            return "".join(changes.get(piece, piece) for piece in mine)
+        text = " ".join(html.unescape(" ".join(now[::2])).split())
+        self.warnings.append(f"The edited label of {id} is kept, but its source now says {text!r}.")
+        return theirs
 
     def _keep_place(self, cell: Cell, theirs: Cell, ours: Cell) -> None:
         made = self._base.cells[cell.id]
@@ -155,6 +175,7 @@ class _Merge:
         is_leaf = cell.kind == "vertex" and "container=1" not in ours.style
         if is_leaf and cell.geometry and ours.geometry and cell.label != theirs.label:
             old, new = cell.geometry.box, ours.geometry.box  # a longer label must still fit
+            old = box_at(old.centre, 0, 0) if "container=1" in made.style else old
             grown = box_at(old.centre, max(old.width, new.width), max(old.height, new.height))
             cell.geometry = replace(cell.geometry, box=grown)
         entry = self._next.cells[cell.id]
@@ -203,7 +224,9 @@ class _Merge:
         new = [page.cells[id] for id in self._unplaced]
         for cell in new:
             if cell.kind == "vertex" and cell.parent not in self._unplaced:
-                fitter.put(cell, [each for each in new if cell in page.ancestors(each)])
+                children = [each for each in new if cell in page.ancestors(each)]
+                if not fitter.put(cell, children):
+                    self.warnings.append(f"There is no room for {cell.id}: move it into place.")
         for id in self._next.cells.keys() - self._moved - set(self._unplaced):
             if (edge := page.cells.get(id)) and edge.source and fitter.is_blocked(edge):
                 new.append(edge)

@@ -17,7 +17,9 @@ def write_mermaid(graph: Graph) -> str:
         f"flowchart {'LR' if graph.direction == 'right' else 'TB'}",
         *(f"  {line}" for line in _body(graph)),
     ]
-    title = json.dumps(re.sub(r"[\x00-\x1f<>]", " ", graph.title), ensure_ascii=False)
+    # Mermaid drops what looks like a tag from a title, and reads no entities there.
+    plain = " ".join(graph.title.split()).translate({ord("<"): "\u2039", ord(">"): "\u203a"})
+    title = json.dumps(plain, ensure_ascii=False)
     return "\n".join(["---", f"title: {title}", "---", MARK, *lines]) + "\n"
 
 

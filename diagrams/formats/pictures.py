@@ -16,10 +16,10 @@ def encode_picture(
     picture: Picture, is_png: bool, scale: float, inventory: dict[str, str], source: str
 ) -> tuple[bytes, list[str]]:
     """With warnings. `source` is the draw.io file to embed, if any."""
-    warnings = [
-        f"tftool cannot draw {name}, so a plain box or line stands in for it."
-        for name in picture.unknown_shapes
-    ]
+    unknown = ", ".join(picture.unknown_shapes)
+    warnings = [f"A plain box or line stands in for what tftool cannot draw: {unknown}."] * bool(
+        unknown
+    )
     mark = json.dumps({"format": 1, "inventory": inventory}, ensure_ascii=False)
     if not is_png:
         embedded = f' content="{escape(source)}"' if source else ""

@@ -6,9 +6,8 @@ from collections.abc import Collection
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page
 from tftool.diagrams.geometry import Box, Point, number
 from tftool.diagrams.graph import Edge, Graph, Group, Node
-from tftool.diagrams.layout.dot import PADDING, Placement
+from tftool.diagrams.layout.dot import Placement
 from tftool.diagrams.layout.margins import LAYER, arrow_style, box_style, margins, text_html
-from tftool.diagrams.layout.measure import text_size
 from tftool.diagrams.layout.wiring import wire
 from tftool.diagrams.theme import (
     BACKGROUND,
@@ -37,7 +36,7 @@ def box_id(id: str) -> str:
 def compose(graph: Graph, placement: Placement, pages: Collection[str]) -> Page:
     """`pages` are the ids that a box may link to."""
     boxes = placement.boxes | {n.id: _icon_box(n, placement.boxes[n.id]) for n in graph.nodes}
-    vertices = {group.id: _container(group, boxes[group.id], placement) for group in graph.groups}
+    vertices = {group.id: _container(group, placement) for group in graph.groups}
     vertices |= {node.id: _box(node, pages) for node in graph.nodes}
     for each in graph.boxes:
         parent = boxes[each.group] if each.group else Box(0, 0)
@@ -86,13 +85,14 @@ def _box(node: Node, pages: Collection[str]) -> Cell:
     return Cell(box_id(node.id), kind="vertex", label=label, style=style, data=data)
 
 
-def _container(group: Group, box: Box, placement: Placement) -> Cell:
+def _container(group: Group, placement: Placement) -> Cell:
     paint = PAINTS[group.colour]
+    indent = placement.titles[group.id].x - placement.boxes[group.id].x + 2
     style = (
         f"rounded=1;absoluteArcSize=1;arcSize=16;container=1;collapsible=0;{_TEXT}"
         f"fillColor={paint.wash};strokeColor={paint.stroke};strokeOpacity=45;"
         f"fontSize={LABEL_SIZE};fontStyle=1;fontColor={FAINT_INK};align=left;verticalAlign=top;"
-        f"spacingTop=-2;spacingLeft={number(_title_indent(group, box, placement))};"
+        f"spacingTop=-2;spacingLeft={number(indent)};"
     )
     return Cell(
         box_id(group.id),
@@ -100,19 +100,6 @@ def _container(group: Group, box: Box, placement: Placement) -> Cell:
         label=text_html(group.label).replace("<br>", " "),
         style=style,
     )
-
-
-def _title_indent(group: Group, box: Box, placement: Placement) -> float:
-    """The first place along the top that the fewest arrows cross."""
-    width = text_size(group.label, LABEL_SIZE, True).width
-    bar = Box(box.x, box.y + 4, box.width, PADDING - 8)
-    routes = [route for route in placement.routes if bar.is_crossed_by(route)]
-
-    def crossings(indent: int) -> int:
-        title = Box(bar.x + indent - 2, bar.y, width + 8, bar.height)
-        return sum(map(title.is_crossed_by, routes))
-
-    return min(range(8, max(9, min(2000, int(box.width - width - 8))), 8), key=crossings)
 
 
 def _arrow(id: str, edge: Edge) -> Cell:

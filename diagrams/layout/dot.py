@@ -6,13 +6,13 @@ Graphviz gets sizes and no text. An edge's label is a node of its own, so nothin
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from tftool.diagrams.geometry import Box, Point, box_at, simplified
 from tftool.diagrams.graph import Direction, Graph
-from tftool.diagrams.layout.measure import Size, node_size, text_size
-from tftool.diagrams.theme import DETAIL_SIZE, LABEL_SIZE
+from tftool.diagrams.layout.measure import Size, node_size, text_size, title_width
+from tftool.diagrams.theme import DETAIL_SIZE
 
 PADDING = 26
 """Inside a container, which is room for its title."""
@@ -30,6 +30,8 @@ class Placement:
     routes: list[list[Point]]
     labels: dict[int, Point]
     """The centre of an edge's label, by the edge's index."""
+    titles: dict[str, Box] = field(default_factory=dict)
+    """Where each group's is."""
 
 
 def is_large(graph: Graph) -> bool:
@@ -50,12 +52,9 @@ class Dot:
             for id in self._groups_of(node.id):
                 self._first.setdefault(id, node.id)
         for group in graph.groups:  # which is as wide as its title only if something in it is
-            size, title = (
-                self._sizes[self._first[group.id]],
-                text_size(group.label, LABEL_SIZE, True),
-            )
+            size = self._sizes[self._first[group.id]]
             self._sizes[self._first[group.id]] = size._replace(
-                width=max(size.width, title.width // 2 * 2 - PADDING)
+                width=max(size.width, title_width(group) // 2 * 2 - PADDING)
             )
 
     def source(self) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse, tee
 
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page
 from tftool.diagrams.geometry import Box, Point, bounds, box_at, union
@@ -24,17 +25,18 @@ class Fitter:
         self.routes = {id: route for id, route in scene.routes.items() if id not in unplaced}
         self._parents = {cell.parent for cell in page.cells.values()}
 
-    def put(self, cell: Cell, children: Sequence[Cell]) -> None:
-        """Near what it is joined to. Its containers grow where they have room to."""
+    def put(self, cell: Cell, children: Sequence[Cell]) -> bool:
+        """Near what it is joined to. Its containers grow. False if they have no room to."""
         assert cell.geometry
         size = cell.geometry.box
         containers = [each for each in self._page.ancestors(cell) if each.id in self.boxes]
-        spots = [
-            box_at(point, size.width, size.height) for point in _rings(self._wish(cell, children))
-        ]
-        free = (spot for spot in spots if self._is_free(cell, spot, containers))
         everything = union(self.boxes.values())
-        spot = next(free, None)
+        home = self.boxes[containers[0].id] if containers else everything
+        points = [*_rings(self._wish(cell, children)), *_rings(home.at(1, 1))]
+        spots = [box_at(point, size.width, size.height) for point in points]
+        free, anywhere = tee(spot for spot in spots if self._is_free(cell, spot, containers))
+        # An arrow in the way is a lesser evil, since it can be led around.
+        spot = next(filterfalse(self._is_on_a_route, free), None) or next(anywhere, None)
         for container, box in self._grown(spot, containers) if spot else ():
             self._set_box(container, box)
         self._set_box(
@@ -43,6 +45,7 @@ class Fitter:
         for child in children:
             if child.geometry and child.parent in self.boxes:
                 self.boxes[child.id] = child.geometry.box.moved(*self.boxes[child.parent][:2])
+        return bool(spot) or not containers
 
     def is_blocked(self, edge: Cell) -> bool:
         route = self.routes.get(edge.id, [])
@@ -105,7 +108,10 @@ class Fitter:
             before = self.boxes[container.id]
             if any(grown.overlaps(box) and not before.overlaps(box) for box in self.boxes.values()):
                 return False
-        return not any(map(room.grown(6 - _CLEARANCE).is_crossed_by, self.routes.values()))
+        return True
+
+    def _is_on_a_route(self, spot: Box) -> bool:
+        return any(map(spot.grown(6).is_crossed_by, self.routes.values()))
 
     def _grown(self, box: Box, containers: list[Cell]) -> Iterator[tuple[Cell, Box]]:
         for container in containers:

@@ -5,7 +5,7 @@ import textwrap
 from typing import NamedTuple
 
 from tftool.diagrams.fonts import LINE_HEIGHT, text_width
-from tftool.diagrams.graph import Node
+from tftool.diagrams.graph import Group, Node
 from tftool.diagrams.theme import DETAIL_SIZE, LABEL_SIZE, SHAPES
 
 _LONGEST_LINE = 36
@@ -31,6 +31,11 @@ def text_size(text: str, size: float, is_bold: bool = False) -> Size:
     lines = lines_of(text)
     width = max((text_width(line, size, is_bold) for line in lines), default=0)
     return Size(math.ceil(width), math.ceil(len(lines) * size * LINE_HEIGHT))
+
+
+def title_width(group: Group) -> int:
+    """A title is on one line, however long."""
+    return math.ceil(text_width(" ".join(lines_of(group.label)), LABEL_SIZE, True))
 
 
 def node_size(node: Node) -> Size:

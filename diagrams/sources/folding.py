@@ -1,7 +1,7 @@
 """Choosing the boxes and arrows of a page from more than it can show."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass
 
 from tftool.wheels.modules import parents
@@ -53,8 +53,16 @@ class Arrows:
     shown: list[Link]
     backward: set[Link]
     """All that close a cycle, shown or not."""
-    implied: int
-    """How many are left out because a longer way leads there too."""
+    implied: set[Link]
+    """Those that are left out because a longer way leads there too."""
+
+    def why_hidden(self, hidden: Set[Link]) -> str:
+        reasons = {
+            "that a longer way implies": hidden & self.implied,
+            "that close a cycle": hidden & self.backward,
+            "of the lightest": hidden - self.implied - self.backward,
+        }
+        return ", ".join(f"{len(links)} {reason}" for reason, links in reasons.items() if links)
 
 
 def choose_arrows(
@@ -74,7 +82,7 @@ def choose_arrows(
     forward = [link for link in forward if link in strong or len(weights) < 2 * MOST_ARROWS]
     against = [link for link in by_weight if link in backward]
     shown = {*forward, *against[-max(_MOST_BACKWARD, limit - len(forward)) :]}
-    implied = 0
+    implied = set()
     for link in forward:
         if (
             len(shown) > limit
@@ -82,7 +90,7 @@ def choose_arrows(
             and link[1] in _reachable(link[0], shown - backward - {link})
         ):
             shown.remove(link)
-            implied += 1
+            implied.add(link)
     degrees = Counter(end for link in shown for end in link)
     for link in by_weight:
         if len(shown) > MOST_ARROWS and link in shown and all(degrees[end] > 1 for end in link):

@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from fnmatch import fnmatchcase
 
-from tftool.diagrams.graph import PLAIN_ARROW, Edge, Graph, Group, Look, Node
+from tftool.diagrams.graph import PLAIN_ARROW, Edge, Graph, Group, Kept, Look, Node
 from tftool.diagrams.sources.folding import MOST_BOXES, Link, Tree, choose_arrows
 from tftool.diagrams.sources.modules import Imports
 from tftool.errors import UsageError
@@ -23,7 +23,12 @@ _CYCLE = Look("amber", meaning="closes a cycle")
 
 
 def import_graphs(
-    new: Imports, old: Imports | None, focus: str | None, depth: int | None, exclude: Sequence[str]
+    new: Imports,
+    old: Imports | None,
+    focus: str | None,
+    depth: int | None,
+    exclude: Sequence[str],
+    kept: Kept,
 ) -> Iterator[Graph]:
     """The overview, and then a page for each big package on it."""
     releases = [_without(each, exclude) for each in (new, old) if each]
@@ -39,14 +44,16 @@ def import_graphs(
             suggest(focus, tree.children.get(focus.rpartition(".")[0], tops)),
         )
     root = focus or (tops[0] if len(tops) == 1 and tree.is_package(tops[0]) else "")
-    first = _Page(tree, releases, root, depth).graph("imports", f"Imports in {root or new.name}")
+    overview = _Page(tree, releases, root, depth, kept.get("imports", set()))
+    first = overview.graph("imports", f"Imports in {root or new.name}")
     big = sorted(
         (node.page for node in first.nodes if node.page), key=lambda name: -tree.sizes[name]
     )
     first.notes += [f"Excluded: {some(exclude, 12)}."] * bool(exclude)
     yield first
     for name in sorted(big[:_MOST_PAGES]):
-        yield _Page(tree, releases, name, None).graph(name, f"Imports in {name}")
+        page = _Page(tree, releases, name, None, kept.get(name, set()))
+        yield page.graph(name, f"Imports in {name}")
 
 
 def _without(imports: Imports, patterns: Sequence[str]) -> dict[str, frozenset[str]]:
@@ -60,17 +67,27 @@ def _without(imports: Imports, patterns: Sequence[str]) -> dict[str, frozenset[s
 
 class _Page:
     def __init__(
-        self, tree: Tree, releases: list[dict[str, frozenset[str]]], root: str, depth: int | None
+        self,
+        tree: Tree,
+        releases: list[dict[str, frozenset[str]]],
+        root: str,
+        depth: int | None,
+        kept: Set[str],
     ) -> None:
         """`releases` are the new one and perhaps the old."""
         self._tree, self._root, self._is_pruned = tree, root, depth is None
+        self._kept = kept
         self._inside = set(tree.frontier(root, depth) if tree.is_package(root) else [root])
+        for package in sorted({p for box in kept & tree.sizes.keys() for p in parents(box)}):
+            if self._is_pruned and package in self._inside:
+                self._inside ^= {package, *tree.children[package]}
         if depth and len(self._inside) > MAX_BOXES:
             raise UsageError(
                 f"That depth gives {len(self._inside):,} boxes, and the limit is {MAX_BOXES:,}."
             )
         box_of = {module: self._box_of(leaf) for module, leaf in tree.leaf.items()}
         self._present = [{box_of[module] for module in release} for release in releases]
+        self._users = Counter(box_of[other] for used in releases[0].values() for other in used)
         self._links: list[dict[Link, list[Link]]] = []
         """For each release, the imports behind each arrow."""
         for release in releases:
@@ -90,7 +107,8 @@ class _Page:
         arrows = choose_arrows(weights, changed)
         heaviest = max(weights.values(), default=1)
         edges = []
-        for link in arrows.shown:
+        shown = {*arrows.shown, *(link for link in weights if " → ".join(link) in self._kept)}
+        for link in sorted(shown):
             lines = [f"{module} → {other}" for module, other in examples[link][:4]]
             is_backward = link in arrows.backward
             edges.append(
@@ -105,15 +123,8 @@ class _Page:
         notes = [
             f"Left out, as least connected: {some([self._short(b) for b in left_out], 12)}."
         ] * bool(left_out)
-        if hidden := len(weights) - len(edges):
-            cycles = len(arrows.backward - set(arrows.shown))
-            reasons = {
-                "that a longer way implies": arrows.implied,
-                "that close a cycle": cycles,
-                "light ones": hidden - arrows.implied - cycles,
-            }
-            counts = ", ".join(f"{count} {reason}" for reason, count in reasons.items() if count)
-            notes.append(f"{hidden} of {len(weights)} arrows are left out: {counts}.")
+        if hidden := weights.keys() - shown:
+            notes.append(f"Of {len(weights)} arrows, left out: {arrows.why_hidden(hidden)}.")
         groups = self._groups(boxes)
         nodes = [self._node(box, {group.id for group in groups}) for box in sorted(boxes)]
         return Graph(id, title, nodes, edges, groups, notes, has_figures=True)
@@ -142,10 +153,13 @@ class _Page:
         inside = sorted(
             (b for b in self._inside if traffic[b] or not b.endswith(".__init__")), key=rank
         ) or sorted(self._inside)
-        outside = sorted(traffic.keys() - self._inside, key=lambda box: (-traffic[box], box))
-        room = max(_MOST_OUTSIDERS, MOST_BOXES // 2 - len(inside))
+        outside = sorted(
+            traffic.keys() - self._inside, key=lambda box: (-traffic[box], -self._users[box], box)
+        )
+        room = max(_MOST_OUTSIDERS, MOST_BOXES - 2 * len(inside) - 4)
         count = MOST_BOXES - len(outside[:room]) if self._is_pruned else len(inside)
-        return {*inside[:count], *outside[:room]}, [*inside[count:], *outside[room:]]
+        chosen = {*inside[:count], *outside[:room]} | ({*self._inside, *outside} & self._kept)
+        return chosen, [box for box in (*inside, *outside) if box not in chosen]
 
     def _groups(self, boxes: set[str]) -> list[Group]:
         """The page's own package needs a frame only where there is something outside it."""

@@ -2,14 +2,15 @@
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Callable
 from itertools import filterfalse
 
 from tftool.config import AuditConfig
 from tftool.diagrams.graph import Edge, Graph, Look, Node
 from tftool.diagrams.sources.folding import MOST_BOXES, choose_arrows
 from tftool.files import temporary_folder
-from tftool.text import plural, some
+from tftool.text import some
 from tftool.units import format_size
 from tftool.wheels.audit.hosts import hosts
 from tftool.wheels.audit.loader import Loader
@@ -19,7 +20,7 @@ from tftool.wheels.wheel import Wheel
 
 _MODULE, _BUNDLED = Look("teal", meaning="extension module"), Look("blue", meaning="bundled")
 _SYSTEM, _MISSING = Look("grey", meaning="from the system"), Look("red", "dashed", "missing")
-_MOST_SINGLES = 12
+_MOST_SINGLES, _MOST_NAMED = 12, 5
 _RUNTIME = "C and C++ runtime"
 _IN_RUNTIME = re.compile(
     r"ld-|ld64|lib(c|m|dl|rt|util|pthread|gcc_s|stdc\+\+|c\+\+|System)[.-]"
@@ -52,6 +53,9 @@ def library_graph(wheel: Wheel) -> Graph:
             if folder_name and paths[1:]
             else size
         )
+        if 1 < len(paths) <= _MOST_NAMED:
+            label = ", ".join(_stable(posixpath.basename(p)).partition(".")[0] for p in paths)
+            detail = size
         nodes.append(Node(_stable(paths[0]), label, detail, look, tooltip="\n".join(paths[:20])))
         box_of |= dict.fromkeys(paths, nodes[-1].id)
     runtime = sorted(
@@ -72,10 +76,8 @@ def library_graph(wheel: Wheel) -> Graph:
     edges = [
         Edge(*link, look=Look("red" if link[1] in missing else "grey")) for link in arrows.shown
     ]
-    hidden = len(weights) - len(edges)
-    notes = [
-        f"Left out: {plural(hidden, 'arrow')}, {arrows.implied} of them implied by a longer way."
-    ] * bool(hidden)
+    hidden = weights.keys() - set(arrows.shown)
+    notes = [f"Of {len(weights)} arrows, left out: {arrows.why_hidden(hidden)}."] * bool(hidden)
     notes += ["The wheel has no native code."] * (not nodes)
     return Graph(
         "libs", f"Native libraries of {wheel.name}", nodes, edges, [], notes, has_figures=True
@@ -117,22 +119,40 @@ def _links(scan: Scan) -> tuple[dict[str, set[str]], dict[str, Look]]:
 
 
 def _alike(links: dict[str, set[str]], modules: set[str]) -> list[list[str]]:
-    """Binaries that link alike share a box, by ever looser tests until the page has room."""
-    users = Counter(other for needs in links.values() for other in needs)
+    """Binaries share a box by ever looser tests, until the page has room.
 
-    def by_links(path: str) -> object:
-        return path if users[path] else frozenset(filterfalse(_IN_RUNTIME.match, links[path]))
+    None of the tests joins two that have a third between them, which would look like a cycle.
+    """
+    users: dict[str, set[str]] = defaultdict(set)
+    for path, needs in links.items():
+        for other in needs:
+            users[other].add(path)
 
-    def by_links_or_few_users(path: str) -> object:
-        return "few users" if 0 < users[path] <= 2 else by_links(path)
+    def needs_of(path: str) -> object:
+        return frozenset(filterfalse(_IN_RUNTIME.match, links[path]))
 
-    def by_role(path: str) -> object:
-        return by_links_or_few_users(path) if users[path] else "no users"
+    def roots_of(path: str) -> object:
+        """The binaries that nothing links to, and that bring this one in."""
+        above = frontier = users[path]
+        while frontier := {each for user in frontier for each in users[user]} - above:
+            above = above | frontier
+        return frozenset(each for each in above if not users[each])
 
-    for likeness in (str, by_links, by_links_or_few_users, by_role):
+    # For those that something links to, and for the rest.
+    tests: list[tuple[Callable[[str], object], Callable[[str], object]]] = [
+        (str, str),
+        (str, needs_of),
+        (lambda path: frozenset(users[path]), needs_of),
+        (roots_of, needs_of),
+        (lambda path: frozenset(users[path]), bool),
+        (roots_of, bool),
+        (bool, bool),
+    ]
+    for of_used, of_unused in tests:
         groups: dict[object, list[str]] = defaultdict(list)
         for path in sorted(links):
-            groups[path in modules, likeness(path)].append(path)
-        if len(groups) <= (_MOST_SINGLES if likeness is str else MOST_BOXES - 4):
+            likeness = of_used(path) if users[path] else of_unused(path)
+            groups[path in modules, bool(users[path]), likeness].append(path)
+        if len(groups) <= (_MOST_SINGLES if of_unused is str else MOST_BOXES - 3):
             break
     return list(groups.values())

@@ -97,15 +97,13 @@ def _link(name: str, modules: Mapping[str, Module], texts: Mapping[str, str]) ->
     for module in sorted(own):
         raise_if_cancelled()
         named = imported_names(texts.get(module, ""), modules[module])
-        nearest = (
-            next((each for each in (n, *parents(n)[-1:]) if each in own), module) for n in named
-        )
-        linked[module] = frozenset(nearest) - {module}
+        nearest = (next((e for e in (n, *parents(n)[-1:]) if e in modules), module) for n in named)
+        linked[module] = frozenset(own.intersection(nearest)) - {module}
     return Imports(name, linked)
 
 
 def imported_names(source: str, module: Module) -> set[str]:
-    """Absolute, and with `from a import b` as `a.b`. The file need not parse."""
+    """Absolute: `from a import b` is `a.b`, and `import a` is `a.*`. The file need not parse."""
     # Most of a module lies below its last import. The quotes end a string that the cut is in.
     rest = _DEFINITION.search(source, max(0, source.rfind("import")))
     code = without_text(source[: rest.start()] + "\n\"\"\"'''" if rest else source) + "\n"
@@ -120,7 +118,7 @@ def imported_names(source: str, module: Module) -> set[str]:
         return ""
 
     for listed in _IMPORT.findall(_FROM.sub(take_from, code)):
-        names.update(_listed(listed))
+        names.update(f"{each}.*" for each in _listed(listed))
     return names
 
 

@@ -1,12 +1,14 @@
 """What a person changes in draw.io survives."""
 
+import re
 from dataclasses import replace
 
 import pytest
 
+from support.wheels import write_files
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page, parse_style
 from tftool.diagrams.geometry import Box, Point
-from tftool.diagrams.graph import Node
+from tftool.diagrams.graph import Edge, Graph, Node
 from tftool.diagrams.output import Output
 from tftool.diagrams.render.labels import place_label
 from tftool.diagrams.render.scene import style_of
@@ -153,3 +155,57 @@ def test_a_new_arrow_goes_around_a_containers_title(drawing):
     move(drawing, "box x", *(b - a for a, b in zip(scene.boxes["box x"].centre, far, strict=True)))
     drawing.save()
     assert not title.is_crossed_by(drawing.make("x-y g.b-z x-g.b").routes["arrow x → g.b"])
+
+
+def test_an_edited_module_is_not_folded_away_when_others_come(tftool, drawing):
+    code = {"shop/__init__.py": "", "shop/core/__init__.py": "", "shop/core/money.py": ""}
+    write_files(tftool.folder, code | {"shop/cli.py": "import shop.core.money"})
+    command = "diagram", "imports", "shop", "-o", drawing.path, "--strict"
+    assert tftool(*command).code == 0
+    drawing.load()
+    drawing.cells["box shop.core.money"].label = "Cash"
+    drawing.save()
+    assert tftool(*command, "--check").code == 0
+    write_files(tftool.folder, {f"shop/m{n}.py": "import shop.cli" for n in range(30)})
+    assert (tftool(*command).code, tftool(*command, "--check").code) == (0, 0)
+    drawing.load()
+    assert drawing.cells["box shop.core.money"].label == "Cash"
+
+
+def test_a_label_is_merged_line_by_line_or_the_conflict_is_told(drawing):
+    def write(label, detail):
+        warnings = Output(drawing.path).write([Graph("page", "", [Node("a", label, detail)])])
+        drawing.load()
+        return warnings
+
+    write("App", "port 443")
+    drawing.cells["box a"].label = drawing.cells["box a"].label.replace("App", "Web app")
+    drawing.save()
+    assert write("App", "port 8080") == []
+    assert re.findall(">([^<]+)", drawing.cells["box a"].label) == ["Web app", "port 8080"]
+    assert "now says 'Shop port 8080'" in write("Shop", "port 8080")[0]
+    assert "Web app" in drawing.cells["box a"].label
+
+
+def test_an_edit_stays_with_its_arrow_among_parallel_ones(drawing):
+    def write(*labels):
+        edges = [Edge("a", "b", label) for label in labels]
+        graph = Graph("page", "", [Node("a", "a"), Node("b", "b")], edges)
+        warnings = Output(drawing.path).write([graph])
+        drawing.load()
+        return [cell.label for cell in drawing.cells.values() if "red" in cell.style], len(warnings)
+
+    write("reads", "writes")
+    drawing.cells["arrow a → b"].style += "strokeColor=red;"
+    drawing.save()
+    assert write("locks", "writes", "reads") == (["reads"], 0)
+    assert write("reads", "writes") == (["reads"], 0)
+    assert write("writes") == ([], 1)
+
+
+def test_many_new_boxes_all_go_into_their_container(drawing):
+    drawing.make(FIRST)
+    add_note(drawing)
+    drawing.save()
+    boxes = drawing.make(" ".join([FIRST, *(f"g.m{n}-d" for n in range(14))])).boxes
+    assert all(boxes["box g"].holds(boxes[f"box g.m{n}"].centre) for n in range(14))

@@ -1,5 +1,6 @@
 from itertools import combinations
 
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -56,3 +57,17 @@ def test_a_labelled_reply_runs_straight_back():
         [Graph("page", "", [Node("a", "a"), Node("b", "b")], edges, direction="down")]
     )
     assert placement.boxes["a"].bottom < placement.labels[1].y < placement.boxes["b"].y
+
+
+@pytest.mark.parametrize(
+    ("title", "is_crossed"),
+    [("shop.api", False), ("A private cloud in the west, for production only", True)],
+)
+def test_a_title_fits_its_container_and_arrows_avoid_a_short_one(title, is_crossed):
+    nodes = [Node("a", "a"), Node("b", "b", group="g")]
+    graph = Graph("page", "", nodes, [Edge("a", "b")], [Group("g", title)], direction="down")
+    page = compose(graph, place([graph])[0], ())
+    scene, cell = Scene(page), page.cells["box g"]
+    text = place_label(cell, style_of(cell), scene.boxes["box g"]).extent
+    assert all(map(scene.boxes["box g"].holds, text.corners))
+    assert text.is_crossed_by(scene.routes["arrow a → b"]) is is_crossed

@@ -1,6 +1,7 @@
 import json
 import random
 import zipfile
+from itertools import pairwise
 
 import grimp
 import pytest
@@ -80,13 +81,13 @@ def test_a_big_package_is_pruned_says_so_and_links_to_pages():
     chance = random.Random(0)
     names = [f"demo.p{p}.m{m}" for p in range(40) for m in range(10)]
     modules = Imports("demo", {name: frozenset(chance.sample(names, 5)) - {name} for name in names})
-    first, *rest = import_graphs(modules, None, None, None, [])
+    first, *rest = import_graphs(modules, None, None, None, [], {})
     assert all(len(g.nodes) <= 25 and len(g.edges) <= 45 for g in (first, *rest))
     assert "and 6 more" in first.notes[0]
-    assert "arrows are left out" in first.notes[1]
+    assert "arrows, left out" in first.notes[1]
     assert rest
     assert {page.id for page in rest} <= {node.page for node in first.nodes}
-    assert len(next(import_graphs(modules, None, None, 1, [])).nodes) == 40
+    assert len(next(import_graphs(modules, None, None, 1, [], {})).nodes) == 40
 
 
 def test_deps(graphs, tmp_path):
@@ -172,3 +173,21 @@ def test_a_report_colours_the_pipeline(tftool, graphs, tmp_path):
         node.id: node.look.meaning for node in graphs("pipeline", "reports/report.json")[0].nodes
     }
     assert (looks["audit"], looks["smoke"], looks["verdict"]) == ("failed", "did not run", "failed")
+
+
+def test_importing_a_test_or_an_absent_module_draws_no_arrow(graphs, tmp_path):
+    files = {"demo/__init__.py": "", "demo/test_tools.py": "", "demo/b.py": "import demo"}
+    files["demo/a.py"] = "import demo.gone\nfrom demo import test_tools"
+    assert list(arrows(graphs("imports", make_wheel(tmp_path, files))[0])) == ["b>__init__"]
+
+
+def test_folded_libraries_show_no_cycle_and_keep_their_users_apart(graphs, tmp_path):
+    files = {}
+    for n in range(6):
+        chain = [f"m{n}.abi3.so", *(f"lib{letter}{n}.so" for letter in "abcd"), "libc.so.6"]
+        files |= {f"demo/{a}": elf(needed=[b], rpath="$ORIGIN") for a, b in pairwise(chain)}
+    [graph] = graphs("libs", make_wheel(tmp_path, files, tag="cp311-abi3-manylinux_2_17_x86_64"))
+    labels = {node.id: node.label for node in graph.nodes}
+    links = {(labels[edge.source], labels[edge.target]) for edge in graph.edges}
+    assert ("m3.so", "liba3, libb3, libc3, libd3") in links
+    assert not links & {link[::-1] for link in links}
