@@ -9,6 +9,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from tftool.config import Config, NotesConfig
+from tftool.errors import UsageError
 from tftool.progress import Progress, step
 from tftool.release_notes.breaks import mentions_since, sections_for
 from tftool.release_notes.build import open_changelog
@@ -41,8 +42,17 @@ class Documents:
         return load_project(self.home, self.config.notes)
 
     @cached_property
+    def _read(self) -> tuple[Changelog, UsageError | None]:
+        """A changelog that cannot be read must not stop the other stages."""
+        project = self._project
+        try:
+            return open_changelog(project), None
+        except UsageError as error:
+            return Changelog("", "md"), error
+
+    @property
     def _changelog(self) -> Changelog:
-        return open_changelog(self._project)
+        return self._read[0]
 
     @property
     def _own_wheel(self) -> Wheel | None:
@@ -90,6 +100,11 @@ class Documents:
             return [skipped_stage("notes", self._why_foreign)]
         fragments, version = read_fragments(self._project), self._version
         is_configured = self.config.notes != NotesConfig() or self._project.towncrier
+        if error := self._read[1]:
+            status = Status.FAIL if is_configured or fragments.entries else Status.WARN
+            return [
+                Result("notes.section", self._project.file.name, status, str(error), error.hint)
+            ]
         if not (
             is_configured or self._changelog.releases or fragments.entries or fragments.problems
         ):

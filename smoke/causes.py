@@ -14,8 +14,11 @@ _FATAL_SIGNALS = {
     "Floating point exception": "SIGFPE",
     "Floating-point exception": "SIGFPE",
 }
-# The first line that is not indented after a frame of a traceback.
-_EXCEPTION = re.compile(r'^  File ".*\n(?:  .*\n){0,20}([A-Za-z_][\w.<>]*(?::.*)?)$', re.MULTILINE)
+# The first line that is not indented after a frame of a traceback, or after rich's box.
+_EXCEPTION = re.compile(
+    r'^(?:  File ".*\n(?:  .*\n){0,20}|╰─+╯\n(?=\w+Error:))([A-Za-z_][\w.<>]*(?::.*)?)$',
+    re.MULTILINE,
+)
 
 
 def signal_name(number: int) -> str:

@@ -3,40 +3,38 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from tftool.results import CheckFailedError, Result, Status
-from tftool.text import last_lines, shorten
+from tftool.text import shorten
 from tftool.wheels.wheel import open_wheel
 
 _ATTEMPT = re.compile(r"^building '([\w.]+)' extension$", re.MULTILINE)
-_COMPILER_ERROR = re.compile(r"^\S+:\d+:(?:\d+:)? (?:fatal )?error: .*", re.MULTILINE)
-_SYSTEM_HEADER = re.compile(r"\b(Python|std\w+)\.h\b")
+_COMPILER_ERROR = re.compile(r"^(?:\S+:\d+|cc1\w*|clang\S*): (?:fatal )?error: .*", re.MULTILINE)
+_OTHER_ERROR = re.compile(r"\bld: .*|command '.*' failed.*")
+_MACHINES_FAULT = re.compile(r"\b(Python|std\w+)\.h\b|linker command|unrecognized|unsupported")
 
 
 def lost_extensions(log: str, wheel: Path) -> Iterator[Result]:
     """Many a setup.py falls back to pure Python when the compiler fails."""
-    if not (attempts := list(_ATTEMPT.finditer(log))):
-        return
     with suppress(CheckFailedError):  # whoever opens the wheel next reports that
-        modules = open_wheel(wheel).modules.values()
-        built = {module.name.rpartition(".")[2] for module in modules if module.is_extension}
-        for attempt in attempts:
-            if attempt[1].rpartition(".")[2] in built:
-                continue
-            if error := _COMPILER_ERROR.search(log, attempt.end()):
-                # Without the system's headers, it is this machine that is at fault.
-                status = Status.WARN if _SYSTEM_HEADER.search(error[0]) else Status.FAIL
-                cause, lines = shorten(error[0]), log[error.start() :].split("\n")[:20]
-            elif failure := re.compile(r"command '.*' failed.*").search(log, attempt.end()):
-                status, cause, lines = Status.WARN, shorten(failure[0]), []
-            else:
-                continue
-            yield Result(
-                "build.extension",
-                attempt[1],
-                status,
-                f"It did not compile, and the build went on without it: {cause}",
-                "Correct the error. If a file is missing, add it to the sdist.",
-                last_lines("\n".join(lines)),
-            )
+        attempts = {match[1]: match.end() for match in _ATTEMPT.finditer(log)}
+        paths = map(PurePosixPath, open_wheel(wheel).installed_paths if attempts else ())
+        built = {path.name.partition(".")[0] for path in paths if path.suffix in (".so", ".pyd")}
+        for name, start in attempts.items():
+            if name.rpartition(".")[2] not in built:
+                yield _lost(name, log[start:])
+
+
+def _lost(name: str, log: str) -> Result:
+    """It fails only for an error in the project's own code."""
+    error = _COMPILER_ERROR.search(log)
+    cause = error or _OTHER_ERROR.search(log)
+    return Result(
+        "build.extension",
+        name,
+        Status.FAIL if error and not _MACHINES_FAULT.search(error[0]) else Status.WARN,
+        "The build went on without it" + (f": {shorten(cause[0])}" if cause else "."),
+        "Correct the error. If a file is missing, add it to the sdist.",
+        "\n".join(log.strip().split("\n")[:25]),
+    )

@@ -12,7 +12,7 @@ from typing import NoReturn
 import httpx2
 from packaging.requirements import Requirement
 from packaging.tags import Tag
-from unearth import Link, PackageFinder, TargetPython
+from unearth import Link, Package, PackageFinder, TargetPython
 from unearth.auth import MultiDomainBasicAuth
 from unearth.fetchers import PyPIClient
 
@@ -51,17 +51,19 @@ def taken_names(wheels: Sequence[Wheel], index: Index) -> list[Wheel]:
     with _connect(index) as (client, _):
         finder = _finder(client, index, TargetPython())
         finder.ignore_compatibility = True
-        links = [
-            package.link
-            for project in {wheel.name for wheel in wheels}
-            for package in finder.find_all_packages(project, allow_yanked=True)
-        ]
+        projects = {wheel.name for wheel in wheels}
+        files = {name: list(finder.find_all_packages(name, allow_yanked=True)) for name in projects}
+    return [each for each in wheels if any(_clashes(file, each) for file in files[each.name])]
 
-    def differs(link: Link, wheel: Wheel) -> bool:
+
+def _clashes(file: Package, wheel: Wheel) -> bool:
+    link = file.link
+    if link.filename == wheel.path.name:
         digest = sha256_of(link.file_path) if link.is_file else _promised_digest(link)
         return bool(digest) and digest != sha256_of(wheel.path)
-
-    return [w for w in wheels if any(e.filename == w.path.name and differs(e, w) for e in links)]
+    # auditwheel has yet to give it its name.
+    is_unrepaired = any(tag.platform.startswith("linux_") for tag in wheel.tags)
+    return is_unrepaired and not link.is_file and file.version == str(wheel.version)
 
 
 def _promised_digest(link: Link) -> str:

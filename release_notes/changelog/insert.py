@@ -7,12 +7,14 @@ from itertools import pairwise
 
 from packaging.version import Version
 
+from tftool.errors import UsageError
 from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, Release
 from tftool.release_notes.changelog.outline import Node, nest, parse_blocks, split_lines
 from tftool.release_notes.markup import gist
 from tftool.release_notes.model import Kind
 
 _MARKER = re.compile(r"(\.\.|<!--) *(towncrier release notes start|scriv-insert-here|version list)")
+_VERSION_IN_PROSE = re.compile(r"(?<![^\s(\[])v?\d+\.\d")
 
 Insertion = tuple[int, str]
 """Lines, and the number of the one that they go before."""
@@ -62,7 +64,15 @@ def _place(changelog: Changelog, version: Version | None, marker: str) -> int:
             return _skip_blanks(changelog, number + 1)
     # Below the title and the introduction, and above a release whose heading is not understood.
     dated = (each.start for each in changelog.headings[1:] if re.search(r"\d", each.text))
-    return next(dated, changelog.footer)
+    if (place := next(dated, None)) is not None:
+        return place
+    prose = re.sub(r"(?s)```.*?```|<!--.*?-->", "", changelog.text[:100_000])
+    if len(_VERSION_IN_PROSE.findall(prose)) > 2:
+        raise UsageError(
+            "The changelog seems to list releases, but none has a heading that tftool can read.",
+            "Put the line `<!-- version list -->` where new ones go, or give another --file.",
+        )
+    return changelog.footer
 
 
 def _skip_blanks(changelog: Changelog, number: int) -> int:

@@ -20,6 +20,17 @@ from tftool.wheels.modules import Module, is_auxiliary, is_public
 _ID = "smoke.import"
 _IMPORTED = "-- imported --"
 _MOST_CONFIRMATIONS = 3
+# What is made on demand is not asked for, since that may need an optional package.
+_IMPORT = """import {name}
+print({mark!r}, flush=True)
+import sys as _sys
+_module = _sys.modules.get({name!r})
+if type(_module) is type(_sys) and "__getattr__" not in vars(_module):
+    _all = vars(_module).get("__all__")
+    for _name in _all if isinstance(_all, (list, tuple)) else ():
+        if not hasattr(_module, str(_name)):
+            print("-- undefined:", _name)
+"""
 _INDENTED_PRIVATE_IMPORT = re.compile(rb"\n[ \t]++(?:from|import) .*\b_")
 
 
@@ -30,13 +41,22 @@ def check_top_level(context: Context) -> Iterator[Result]:
         yield from _path_hooks(context)
     for name in context.top_level:
         fresh = [] if [name] == context.preloaded[:1] else ["--fresh"]
-        done = context.sandbox.py(*fresh, "-c", f"import {name}; print({_IMPORTED!r}, flush=True)")
+        done = context.sandbox.py(*fresh, "-c", _IMPORT.format(name=name, mark=_IMPORTED))
         if done.ok and _IMPORTED in done.output:
             yield Result(_ID, name, Status.PASS, seconds=done.seconds)
+            yield from _undefined_exports(name, done.output, context)
         else:
             result = _top_level_failure(name, done, context)
             is_new = result.status is Status.WARN and imported_before([Outcome(name)], context)
             yield _regression(result) if is_new else result
+
+
+def _undefined_exports(package: str, output: str, context: Context) -> Iterator[Result]:
+    for name in re.findall(r"(?m)^-- undefined: (\w+)$", output):
+        path = f"{package}.{name}"
+        if not any(f"{module}.".startswith(f"{path}.") for module in context.wheel.modules):
+            message = f"`__all__` lists it, and it is not defined: `from {package} import *` fails."
+            yield Result(_ID, path, Status.FAIL, message, "Define it, or correct `__all__`.")
 
 
 def _regression(result: Result) -> Result:

@@ -216,3 +216,10 @@ def test_verifying_after_a_failed_gate_gives_its_verdict(tftool, tmp_path):
     broken = make_wheel(tmp_path, {"demo/__init__.py": "1/0"})
     assert tftool.gate(broken, "-o", "out", "--report-dir", "reports").code == 1
     assert tftool("report", "reports", "--verify", "out").code == 1
+
+
+def test_an_unreadable_changelog_stops_no_other_stage(tftool, tmp_path, wheel):
+    (tmp_path / "CHANGES").write_bytes("1.0\n\n- Caf\xe9.\n".encode("latin-1"))
+    run = tftool.gate(wheel)
+    assert (run.code, run.result("install.wheel")["status"]) == (0, "pass")
+    assert "not UTF-8" in run.having("warn")["notes.section", "CHANGES"]["message"]

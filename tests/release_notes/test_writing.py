@@ -233,3 +233,12 @@ def test_headings_without_any_mark(repo, newline):
     new = "Version 1.1.0 released 2026-03-04\n\n* One.\n* Two.\n\n".replace("\n", newline)
     assert repo.read("CHANGES.txt") == new + old
     assert repo.check().failed == {}
+
+
+def test_a_file_whose_releases_are_not_understood_needs_a_marker(repo):
+    old = "".join(f"What is new in 1.0.{n}, you ask:\n  Little.\n\n" for n in (3, 2, 1))
+    repo.write({"NEWS": old, "changelog.d/1.bugfix.md": "Mended."})
+    assert (repo.build().code, repo.read("NEWS"), repo.fragments) == (2, old, ["1.bugfix.md"])
+    repo.write({"NEWS": f"<!-- version list -->\n\n{old}"})
+    assert repo.build().code == 0
+    assert ("Mended" in repo.read("NEWS"), repo.read("NEWS").endswith(old)) == (True, True)

@@ -6,6 +6,7 @@ import pytest
 
 from support.index import serve_index
 from support.wheels import make_wheel, write_files
+from tftool.smoke.causes import python_failure
 
 both_ways = pytest.mark.parametrize("flags", [(), ("--no-fork",)], ids=["forked", "fresh"])
 
@@ -255,3 +256,17 @@ def test_smoke_audits_unless_told_not_to(tftool, tmp_path):
     wheel = make_wheel(tmp_path, {"demo.py": "", "docs/index.md": ""})
     assert list(tftool.smoke(wheel).failed) == [("audit.top-level", "docs")]
     assert not tftool.smoke(wheel, "--no-audit").failed
+
+
+@pytest.mark.parametrize(
+    ("more", "code"), [("", 1), ("def __getattr__(name): raise AttributeError", 0)]
+)
+def test_all_lists_only_what_is_defined(tftool, tmp_path, more, code):
+    source = f"a = b = 1\n__all__ = ['sub', 'a' 'b']\n{more}"
+    run = tftool.smoke(make_wheel(tmp_path, {"demo/__init__.py": source, "demo/sub.py": ""}))
+    assert list(run.failed) == [("smoke.import", "demo.ab")] * code
+
+
+def test_the_cause_is_found_below_a_traceback_that_rich_drew():
+    output = "╭─ Traceback ─╮\n│ a.py:1 in f │\n╰─────────────╯\nTypeError: too many\n"
+    assert python_failure(output) == "TypeError: too many"

@@ -79,7 +79,7 @@ def test_a_command_that_makes_no_wheel_fails(tftool, tmp_path, script, message, 
 
 @pytest.mark.parametrize(
     ("source", "status"),
-    [("int ok;", None), ("int broken", "fail"), ("#include <stdabsent.h>", "warn")],
+    [("int ok;", None), ("int broken", "fail"), ("", "fail"), ("#include <stdabsent.h>", "warn")],
 )
 def test_an_extension_that_silently_did_not_compile(tftool, source, status):
     setup = (
@@ -87,7 +87,8 @@ def test_an_extension_that_silently_did_not_compile(tftool, source, status):
         "fast = Extension('demo._fast', ['fast.c'], optional=True)\n"
         "setup(name='demo', version='1', packages=['demo'], ext_modules=[fast])"
     )
-    write_files(tftool.folder / "c", {"setup.py": setup, "demo/__init__.py": "", "fast.c": source})
+    write_files(tftool.folder / "c", {"setup.py": setup, "demo/__init__.py": ""})
+    write_files(tftool.folder / "c", {"fast.c": source} if source else {})
     results = tftool("build", "c", "--format", "json").results
     found = {r["subject"]: r["status"] for r in results if r["id"] == "build.extension"}
     assert found == ({"demo._fast": status} if status else {})

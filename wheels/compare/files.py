@@ -28,6 +28,7 @@ def compare_files(old: Wheel, new: Sources, max_growth: str | None) -> Iterator[
     vanished, added = sorted(was - now), sorted(now - was)
     yield from _typing_markers(vanished, now)
     yield from _extensions(old, new.wheel)
+    yield from _translations(vanished, now)
     yield from _named_data(vanished, added, now, new)
     if vanished or added:
         message = f"{plural(len(vanished), 'file')} vanished{_by_suffix(vanished)}"
@@ -59,6 +60,15 @@ def _typing_markers(vanished: list[str], now: set[str]) -> Iterator[Change]:
             message = "It is gone, so type checkers will ignore the package's annotations."
             note = f"Removed the `py.typed` marker of `{folder}`."
             yield broken("diff.typed", path, message, _PACKAGE_IT, note, "py.typed")
+
+
+def _translations(vanished: list[str], now: set[str]) -> Iterator[Change]:
+    """gettext computes their names, and a build loses them easily, since git ignores them."""
+    lost = [path for path in vanished if path.endswith(".mo") and not is_auxiliary_path(path)]
+    if lost and not any(path.endswith(".mo") for path in now):
+        message = f"No compiled translation is left. It had {len(lost):,}."
+        note = "Removed the translations (`.mo`)."
+        yield broken("diff.data-file", "*.mo", message, _PACKAGE_IT, note, "translations")
 
 
 def _extensions(old: Wheel, new: Wheel) -> Iterator[Change]:

@@ -139,3 +139,9 @@ def test_real_releases(tftool):
 
 def test_losing_all_compiled_code_warns(changes):
     assert changes({"demo/_speedups.abi3.so": ""}, "")["demo"].startswith("warn It has no compiled")
+
+
+def test_losing_every_translation_is_a_break(changes):
+    german, french = ({f"demo/locale/{each}/LC_MESSAGES/demo.mo": ""} for each in ("de", "fr"))
+    assert changes(german | french, french) == {}
+    assert changes(german | french, {})["*.mo"].startswith("fail")
