@@ -14,7 +14,8 @@ from tftool.release_notes.markup import gist
 from tftool.release_notes.model import Kind
 
 _MARKER = re.compile(r"(\.\.|<!--) *(towncrier release notes start|scriv-insert-here|version list)")
-_VERSION_IN_PROSE = re.compile(r"(?<![^\s(\[])v?\d+\.\d")
+_VERSION_IN_PROSE = re.compile(r"(?<![^\s(])v?\d+(?:\.\d+)+")
+_NOT_PROSE = re.compile(r"```|~~~|<!--|\.\. ")
 
 Insertion = tuple[int, str]
 """Lines, and the number of the one that they go before."""
@@ -66,8 +67,8 @@ def _place(changelog: Changelog, version: Version | None, marker: str) -> int:
     dated = (each.start for each in changelog.headings[1:] if re.search(r"\d", each.text))
     if (place := next(dated, None)) is not None:
         return place
-    prose = re.sub(r"(?s)```.*?```|<!--.*?-->", "", changelog.text[:100_000])
-    if len(_VERSION_IN_PROSE.findall(prose)) > 2:
+    prose = (block.text for block in changelog.blocks if not _NOT_PROSE.match(block.text))
+    if len({version for text in prose for version in _VERSION_IN_PROSE.findall(text)}) > 2:
         raise UsageError(
             "The changelog seems to list releases, but none has a heading that tftool can read.",
             "Put the line `<!-- version list -->` where new ones go, or give another --file.",
