@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from tftool.release_notes.markup import CODE, without_comments
 from tftool.wheels.compare.change import Change
@@ -14,10 +15,12 @@ _CONTEXTS = {
     "diff.extra": r"extra",
 }
 _ALTERS_CALLS = re.compile(
-    r"break|incompat|remov|renam|chang|requir|param|arg|signature|keyword|position|order|mov|drop"
-    r"|replac|instead|\b(no|now|new|add|take|accept|gain|los[et])",
+    r"\b(breaking|incompat|remov|renam|chang|requir|param|(kw)?arg|signature|keyword|position"
+    r"|(?<!in )(re)?order|mov|drop|replac|instead|async|coroutine|propert|read.only|method"
+    r"|no longer be (set|called)|inherit|subclass|deriv|base class)",
     re.IGNORECASE,
 )
+_MAY_ALTER_CALLS = re.compile(r"\b(no|now|new|add|take|accept|support|gain|los[et])", re.IGNORECASE)
 _DROPS_SUPPORT = re.compile(
     r"break|incompat|drop|remov|requir|need|minim|at least|no longer|or (later|newer|above|higher)"
     r"|unsupported|end.of.life|EOL|only|>=|\d\+",
@@ -35,8 +38,10 @@ _SAYS_GONE = re.compile(
     re.IGNORECASE,
 )
 _SOME_DAY = re.compile(
-    r"\b(will|would|may|might|to|not|(scheduled|slated|marked|planned) for|pending)"
-    r" (\w+ ){0,2}?(remov|drop|delet|renam|replac|no longer)\w*|non-breaking",
+    r"\b(will|would|may|might|not|to be|(plan|intend|going|expect)\w* to"
+    r"|(scheduled|slated|marked|planned) for|pending)"
+    r" ((be|been|get|also|soon|later|yet|then|\w+ly) ){0,3}"
+    r"(remov|drop|delet|renam|mov|replac|no longer)\w*|non-breaking",
     re.IGNORECASE,
 )
 _OF_PARAMETERS = re.compile(r"param|arg|keyword|option", re.IGNORECASE)
@@ -48,17 +53,15 @@ class Mentions:
     def __init__(self, entries: Iterable[str]) -> None:
         visible = (re.sub(r"https?://\S+", " ", without_comments(text)) for text in entries)
         self._entries = [text.replace("\\", "").strip() for text in visible]
-        self._altering = list(filter(_ALTERS_CALLS.search, self._entries))
-        self._altered = _Names(self._altering)
-        self._gone = _Names(list(filter(_says_gone, self._entries)))
+        self._names = _Names(self._entries)
 
     def cover(self, change: Change) -> str:
         """The entry that tells users of the break, if there is one."""
         id = change.result.id
         if id in ("diff.removed", "diff.base", "diff.signature"):
-            names = self._gone if id == "diff.removed" else self._altered
-            found = map(names.find, change.names)
-            return next(filter(None, found), "") or self._cover_parameters(change)
+            about = (text for name in change.names for text in self._names.find(name))
+            says = _says_gone if id == "diff.removed" else partial(_says_altered, change)
+            return next(filter(says, about), "") or self._cover_parameters(change)
         if id == "diff.python":
             versions = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, change.names))})(?!\d)")
             about = (t for t in self._entries if "python" in t.lower() and versions.search(t))
@@ -71,7 +74,7 @@ class Mentions:
         """An entry that names a parameter, and no function, holds wherever that parameter was."""
         related, found = _names_in_code(change.note), []
         for parameter in change.parameters:
-            entries = (t for t in self._altering if parameter in t and _OF_PARAMETERS.search(t))
+            entries = (t for t in self._entries if parameter in t and _OF_PARAMETERS.search(t))
             about = (t for t in entries if {parameter} <= _names_in_code(t) <= related)
             found.append(next(filter(_says_gone, about), ""))
         return found[0] if found and all(found) else ""
@@ -89,6 +92,14 @@ def _says_gone(text: str) -> bool:
     return bool(_SAYS_GONE.search(_SOME_DAY.sub("", CODE.sub("`code`", text))))
 
 
+def _says_altered(change: Change, text: str) -> bool:
+    """Words such as "now" and "add" are in any entry, so they need the parameter beside them."""
+    words = CODE.sub("`code`", text)
+    parameters = _names_in_code(change.note) - {change.result.subject}
+    is_specific = not parameters.isdisjoint(re.findall(r"\w+", text))
+    return bool(_ALTERS_CALLS.search(words) or (is_specific and _MAY_ALTER_CALLS.search(words)))
+
+
 def _code(text: str) -> str:
     return " ".join(match[0] for match in CODE.finditer(text))
 
@@ -101,19 +112,19 @@ class _Names:
     """An ordinary word such as "escape" names a function only where it is written as code."""
 
     def __init__(self, entries: list[str]) -> None:
-        self._entries: dict[str, str] = {}
+        self._entries: dict[str, list[str]] = {}
         for text in entries:
             plain = (m[1] for m in _DOTTED.finditer(text) if m[2] or _LOOKS_LIKE_CODE.search(m[1]))
-            for name in (*_names_in_code(text), *plain):
-                self._entries.setdefault(name, text)
+            for name in sorted({*_names_in_code(text), *plain}):
+                self._entries.setdefault(name, []).append(text)
         self._roots: dict[str, list[str]] = {}
         for root, _, rest in (name.partition(".") for name in self._entries):
             self._roots.setdefault(rest, []).append(root)
 
-    def find(self, path: str) -> str:
+    def find(self, path: str) -> list[str]:
         parts = path.split(".")
         names, rest = [".".join(parts[start:]) for start in range(len(parts))], ".".join(parts[1:])
         # `tf.estimator` or `np.cast`, by the abbreviation under which the package is imported.
         roots = self._roots.get(rest, ()) if rest else ()
         names += [f"{r}.{rest}" for r in roots if len(r) <= 4 and re.match(".*".join(r), parts[0])]
-        return next(filter(None, map(self._entries.get, names)), "")
+        return [text for name in names for text in self._entries.get(name, ())]

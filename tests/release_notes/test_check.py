@@ -89,6 +89,11 @@ def test_drafted_entries_satisfy_the_check(repo, pair, style):
         ("diff.removed", "demo.load", "`load` calls `remove` less often", False),
         ("diff.removed", "demo.load", "Deprecated `load`, which will be removed in 3.0", False),
         ("diff.removed", "demo.load", "`load` is scheduled for removal", False),
+        ("diff.removed", "demo.load", "`load` will eventually be moved", False),
+        ("diff.removed", "demo.load", "`load` is going to be removed", False),
+        ("diff.removed", "demo.load", "We plan to remove `load`", False),
+        ("diff.removed", "demo.load", "To simplify we removed `load`", True),
+        ("diff.removed", "demo.load", "We decided to remove `load`", True),
         ("diff.script", "run", "The `run` command is faster", False),
         ("diff.data-file", "cacert.pem", "Updated `cacert.pem`", False),
         ("diff.platform", "Windows", "Add Windows arm64 wheels", False),
@@ -97,7 +102,12 @@ def test_drafted_entries_satisfy_the_check(repo, pair, style):
         ("diff.removed", "demo.load", "Removed `json.load` and `load_all`", False),
         ("diff.removed", "demo.load", "Removed <!-- `load` -->", False),
         ("diff.signature", "demo.load", "Make `load` faster.", False),
+        ("diff.signature", "demo.load", "`load` is now twice as fast on large files.", False),
+        ("diff.signature", "demo.load", "`load` caches, in order to keep line breaks.", False),
+        ("diff.signature", "demo.load", "`load` no longer calls `remove`.", False),
         ("diff.signature", "demo.load", "`load` no longer takes `strict`.", True),
+        ("diff.signature", "demo.load", "Changed the signature of `load`.", True),
+        ("diff.signature", "demo.load", "`load` is now `async`.", True),
         ("diff.python", "3.8", "Fix a crash on Python 3.8.", False),
         ("diff.script", "run", "The run command is gone", True),
         ("diff.script", "run", "Removed tests that run long", False),
@@ -108,7 +118,8 @@ def test_drafted_entries_satisfy_the_check(repo, pair, style):
     ],
 )
 def test_what_counts_as_naming(id, name, text, is_named):
-    change = Change(Result(id, name, Status.FAIL), (name,))
+    note = f"`{name}`: `strict` was removed; it is now `async`."
+    change = Change(Result(id, name, Status.FAIL), (name,), note)
     assert Mentions([text]).cover(change) == text * is_named
 
 
