@@ -22,6 +22,7 @@ from tftool.diagrams.layout.margins import GAP, LAYER, LEGEND, NOTES, TITLE
 from tftool.diagrams.render.scene import Scene
 from tftool.text import some
 
+_TAG = re.compile(r"(<[^<>]*>)")
 _PINS = tuple(
     f"{end}{key}" for end in ("exit", "entry") for key in ("X", "Y", "Dx", "Dy", "Perimeter")
 )
@@ -33,30 +34,43 @@ def merge_pages(
     """With warnings. A person's pages stay, and so does any of ours that they edited."""
     fresh = {page.id: (page, inventory) for page, inventory in zip(new, inventories, strict=True)}
     pages, warnings = [], []
-    for stored in old:
-        page, baseline = stored, baseline_of(stored)
+    for page in old:
+        baseline = baseline_of(page)
         if baseline and page.id in fresh:
-            page, baseline = renumbered(page, baseline, fresh[page.id][0])
-        edited = edited_cells(page, baseline) if baseline else []
-        if baseline and page.id in fresh:
-            anchors = {id: {c.parent, c.source, c.target} for id, c in page.cells.items()}
-            merge = _Merge(page, baseline, *fresh.pop(page.id))
-            pages.append(merge.run())
-            warnings += merge.warnings
-            gone = page.cells.keys() - pages[-1].cells.keys()
-            if lost := [id for id in edited if id in gone]:
-                warnings.append(f"No longer drawn, with the edits to them: {some(lost)}.")
-            if loose := [id for id in edited if id not in gone and anchors[id] & gone]:
-                warnings.append(f"Left in place, though what they were on is gone: {some(loose)}.")
-        elif not baseline or edited:
+            merged, problems = _merge_page(page, baseline, *fresh.pop(page.id))
+            pages.append(merged)
+            warnings += problems
+        elif not baseline:
             pages.append(page)
-            warnings += [f"The page {page.name!r} is kept for its edits, and not updated."] * bool(
-                edited
-            )
+        elif edited_cells(page, baseline):
+            pages.append(page)
+            warnings.append(f"The page {page.name!r} is kept for its edits, and not updated.")
     for page, inventory in fresh.values():
         store(page, new_baseline(page, inventory))
         pages.insert(0 if page is new[0] else len(pages), page)
     return pages, warnings
+
+
+def _merge_page(
+    old: Page, baseline: Baseline, new: Page, inventory: dict[str, str]
+) -> tuple[Page, list[str]]:
+    old, baseline = renumbered(old, baseline, new)
+    edited = edited_cells(old, baseline)
+    # A person's shape has a random id, so it goes by its label.
+    names = {c.id: _plain(c.label) for c in _added(old, baseline)}
+    anchors = {id: {cell.parent, cell.source, cell.target} for id, cell in old.cells.items()}
+    merge = _Merge(old, baseline, new, inventory)
+    page, warnings = merge.run(), merge.warnings
+    gone = old.cells.keys() - page.cells.keys()
+    if lost := [id for id in edited if id in gone]:
+        warnings.append(f"No longer drawn, with the edits to them: {some(lost)}.")
+    if loose := [names.get(id) or id for id in edited if id not in gone and anchors[id] & gone]:
+        warnings.append(f"Left in place, though what they were on is gone: {some(loose)}.")
+    return page, warnings
+
+
+def _plain(label: str) -> str:
+    return " ".join(html.unescape(_TAG.sub(" ", label)).split())
 
 
 def _added(page: Page, baseline: Baseline) -> list[Cell]:
@@ -150,11 +164,11 @@ class _Merge:
         """Line by line: a person may have changed the name, and the source the detail below it."""
         if made in (theirs, ours) or theirs == ours:
             return theirs if made == ours else ours
-        was, mine, now = (re.split(r"(<[^<>]*>)", each) for each in (made, theirs, ours))
+        was, mine, now = (_TAG.split(each) for each in (made, theirs, ours))
         changes = {a: b for a, b in zip(was, now, strict=False) if a != b}
         if len(was) == len(now) and all(was.count(a) == mine.count(a) == 1 for a in changes):
             return "".join(changes.get(piece, piece) for piece in mine)
-        text = " ".join(html.unescape(" ".join(now[::2])).split())
+        text = _plain(ours)
         self.warnings.append(f"The edited label of {id} is kept, but its source now says {text!r}.")
         return theirs
 

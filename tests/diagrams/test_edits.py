@@ -84,6 +84,15 @@ def test_what_hung_on_a_removed_box_stays_in_sight(drawing):
     assert after.routes["line"][-1] == before.routes["line"][-1]
 
 
+def test_a_shape_that_came_loose_is_named_by_its_label(drawing):
+    drawing.make(FIRST)
+    add_note(drawing, parent="box g")
+    drawing.cells["mine"].label = "<b>Q&amp;A</b> note"
+    drawing.save()
+    [warning] = Output(drawing.path).write([Graph("page", "", [Node("a", "a")])])
+    assert warning.endswith(": Q&A note.")
+
+
 def test_a_bent_arrow_stays_bent(drawing):
     drawing.make(FIRST)
     arrow = drawing.cells["arrow g.b → d"]
