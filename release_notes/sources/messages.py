@@ -1,6 +1,7 @@
 """The notes in a commit's message."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from tftool.release_notes.markup import escape
@@ -25,6 +26,7 @@ _CLOSES = re.compile(
 )
 _REVERT = re.compile(r'Revert "([A-Za-z]+)(.*?: .*?)(?: \(#\d+\))?"( \(#\d+\)|)')
 _PULL_REQUEST = re.compile(r" \(#(\d+)\)$")
+_SQUASHED_SUBJECT = re.compile(r"^\r?\n\* (.*)(?=\n\r?\n|\s*\Z)", re.MULTILINE)
 _KINDS = {
     **dict.fromkeys(["feat", "feature", "new"], Kind.FEATURE),
     **dict.fromkeys(["fix", "bugfix"], Kind.BUGFIX),
@@ -36,6 +38,23 @@ _KINDS = {
 
 
 def entries_in(commit: str, message: str, is_merge: bool = False) -> list[Entry]:
+    """A squashed commit speaks for its parts if it says what it is, but never hides their break."""
+    own = _own_entries(commit, message, is_merge)
+    if "\n* " not in message or is_merge or any(each.kind is Kind.BREAKING for each in own):
+        return own
+    speaks = own or _SUBJECT.match(message) or declares_note(message)
+    parts = (entry for each in _squashed(message) for entry in _own_entries(commit, each, False))
+    return own + [each for each in parts if each.kind is Kind.BREAKING or not speaks]
+
+
+def _squashed(message: str) -> Iterator[str]:
+    """The subjects that GitHub lists under a pull request's title, each with its number."""
+    title, _, body = message.partition("\n")
+    if request := _PULL_REQUEST.search(title.rstrip()):
+        yield from (each.rstrip() + request[0] for each in _SQUASHED_SUBJECT.findall(body))
+
+
+def _own_entries(commit: str, message: str, is_merge: bool) -> list[Entry]:
     """An explicit note replaces the subject. Only a break is noted in spite of `RELNOTES=n/a`."""
     subject, _, body = message.partition("\n")
     if (undone := _REVERT.match(subject)) and undone[1].lower() in _KINDS:

@@ -23,6 +23,18 @@ from tftool.release_notes.sources.messages import entries_in
         ("feat: x\n\nRELNOTES=n/a", []),
         ("chore: x", []),
         ("Fix the thing", []),
+        (
+            "Flying (#7)\r\n\r\n* feat(a): fly\r\n\r\n* typo\r\n\r\n* fix: land\r\n",
+            [("feature", "fly", ("a",), ("7",)), ("bugfix", "land", (), ("7",))],
+        ),
+        (
+            "feat: fly (#7)\n\n* fix: review\n\n* refactor!: drop x\n\n---------\n",
+            [("feature", "fly", (), ("7",)), ("breaking", "drop x", (), ("7",))],
+        ),
+        ("feat!: fly (#7)\n\n* feat!: take off\n", [("breaking", "fly", (), ("7",))]),
+        ("Flying (#7)\n\n* feat: fly\n\nRELNOTES=n/a", []),
+        ("chore: tidy (#7)\n\n* fix: review\n", []),
+        ("Update x (#7)\n\nIts notes:\n\n* feat!: theirs\n* fix: theirs too\n", []),
     ],
 )
 def test_messages(message, expected):
