@@ -21,6 +21,7 @@ _ALTERS_CALLS = re.compile(
     re.IGNORECASE,
 )
 _MAY_ALTER_CALLS = re.compile(r"\b(no|now|new|add|take|accept|support|gain|los[et])", re.IGNORECASE)
+_BINDS_SUBCLASSES = re.compile(r"\b(breaking|incompat|abstract|must)", re.IGNORECASE)
 _DROPS_SUPPORT = re.compile(
     r"break|incompat|drop|remov|requir|need|minim|at least|no longer|or (later|newer|above|higher)"
     r"|unsupported|end.of.life|EOL|only|>=|\d\+",
@@ -62,6 +63,9 @@ class Mentions:
             about = (text for name in change.names for text in self._names.find(name))
             says = _says_gone if id == "diff.removed" else partial(_says_altered, change)
             return next(filter(says, about), "") or self._cover_parameters(change)
+        if id == "diff.abstract":
+            about = (text for name in change.names for text in self._names.find(name))
+            return next(filter(_BINDS_SUBCLASSES.search, about), "")
         if id == "diff.python":
             versions = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, change.names))})(?!\d)")
             about = (t for t in self._entries if "python" in t.lower() and versions.search(t))

@@ -108,6 +108,8 @@ def test_drafted_entries_satisfy_the_check(repo, pair, style):
         ("diff.signature", "demo.load", "`load` no longer takes `strict`.", True),
         ("diff.signature", "demo.load", "Changed the signature of `load`.", True),
         ("diff.signature", "demo.load", "`load` is now `async`.", True),
+        ("diff.abstract", "demo.Store", "A subclass of `Store` must define `flush`.", True),
+        ("diff.abstract", "demo.Store", "`Store` is faster.", False),
         ("diff.python", "3.8", "Fix a crash on Python 3.8.", False),
         ("diff.script", "run", "The run command is gone", True),
         ("diff.script", "run", "Removed tests that run long", False),

@@ -27,7 +27,7 @@ from tftool.wheels.wheel import Wheel
 CHECKS = (
     *("diff.removed", "diff.signature", "diff.base", "diff.import", "diff.extension"),
     *("diff.script", "diff.entry-point", "diff.extra", "diff.python", "diff.platform"),
-    *("diff.typed", "diff.data-file"),
+    *("diff.typed", "diff.data-file", "diff.abstract"),
 )
 """Those that can fail. They report nothing where nothing changed."""
 

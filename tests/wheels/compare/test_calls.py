@@ -142,7 +142,52 @@ def test_no_call_that_python_would_now_refuse_is_missed(old, new):
     assert old != new or not faults
 
 
-def test_a_method_that_became_abstract_warns(changes):
-    source = "import abc\nclass A(abc.ABC):\n{}    def f(self): ..."
-    found = changes(source.format(""), source.format("    @abc.abstractmethod\n"))
-    assert found["demo.A.f"].startswith("warn Calls may break: it is now abstract")
+ABSTRACT = "\n  @abstractmethod\n  def {}(self): ..."
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [("\n  def f(self): ...", "warn"), (ABSTRACT.format("g"), "warn"), ("\n  pass", "fail")],
+)
+def test_a_new_abstract_method(changes, before, expected):
+    head = "from abc import ABC, abstractmethod\nclass A(ABC):"
+    found = changes(head + before, head + before + ABSTRACT.format("f"))
+    assert {subject: text[:4] for subject, text in found.items()} == {"demo.A.f": expected}
+
+
+@pytest.mark.parametrize("name", ["f", "_f", "__len__", "__lt__"])
+@pytest.mark.parametrize("bases", ["ABC", "metaclass=ABCMeta", "object"])
+@pytest.mark.parametrize(
+    "heir",
+    [
+        "class A(_Base): ...",
+        "class A(_Base):\n  def {}(self): ...",
+        "class A(_Base):\n  {} = None",
+        "class A(dict, _Base): ...",
+        "class _Mixin:\n  def {}(self): ...\nclass A(_Mixin, _Base): ...",
+        "class _Mixin:\n  def {}(self): ...\nclass A(_Base, _Mixin): ...",
+    ],
+)
+def test_an_heir_fails_where_python_refuses_it(changes, name, bases, heir):
+    head = f"from abc import ABC, ABCMeta, abstractmethod\nclass _Base({bases}):\n  pass"
+    new = f"{head}{ABSTRACT.format(name)}\n{heir.format(name)}"
+    exec(new, real := {})
+    found = changes(f"{head}\nclass A(_Base): ...", new)
+    assert [text[:4] for text in found.values()] == ["fail"] * inspect.isabstract(real["A"])
+
+
+@pytest.mark.parametrize(
+    ("base", "name", "is_break"),
+    [
+        ("object", "__call__", True),
+        ("abc.ABC", "register", True),
+        ("enum.Enum", "__iter__", True),
+        ("collections.abc.Mapping", "__len__", True),
+        ("collections.abc.Mapping", "keys", False),
+        ("dict", "__len__", False),
+    ],
+)
+def test_a_lost_method_is_excused_only_by_one_that_instances_inherit(changes, base, name, is_break):
+    head = f"import abc, collections.abc, enum\nclass A({base}):\n  pass"
+    found = changes(f"{head}\n  def {name}(self): ...", head)
+    assert found == ({f"demo.A.{name}": "fail The method was removed."} if is_break else {})

@@ -22,7 +22,6 @@ class Callable:
     """The words in its decorators' arguments, such as a parameter's former name."""
     is_async: bool = False
     needs_instance: bool = False
-    is_abstract: bool = False
     is_wrapped: bool = False
     """Passed through a call, which may change how it takes its arguments."""
 
@@ -47,7 +46,6 @@ def as_callable(api: Api, thing: Thing, is_member: bool) -> Callable | None:
             frozenset(word for each in node.decorator_list for word in _words(each)),
             isinstance(node, ast.AsyncFunctionDef) and not node.decorator_list,
             is_member and not {"staticmethod", "classmethod"} & decorators,
-            "abstractmethod" in decorators,
         )
     while isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords:
         node = node.args[0]
@@ -71,8 +69,6 @@ def compare_calls(old: Callable, new: Callable) -> Iterator[Fault]:
         yield Fault(f"it is {'now' if new.is_async else 'no longer'} `async`", new.is_async)
     if new.needs_instance and not old.needs_instance and not new.home.endswith("__"):
         yield Fault("it can no longer be called on the class", not new.decorators)
-    if new.is_abstract and not old.is_abstract:
-        yield Fault("it is now abstract, so each subclass must define it", False)
 
 
 def _words(decorator: ast.expr) -> set[str]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from tftool.results import Result, Status
 from tftool.text import plural, some
 from tftool.wheels.compare.api.calls import as_callable, compare_calls
-from tftool.wheels.compare.api.outline import callee
+from tftool.wheels.compare.api.classes import Class
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.signatures import Fault, new_parameters
 from tftool.wheels.compare.api.things import Thing
@@ -35,6 +35,7 @@ def compare_apis(old: Api, new: Api) -> Iterator[Change]:
         if pair.old and pair.new:
             if pair.old.kind == pair.new.kind == "class":
                 yield from _lost_bases(old, new, pair.old, pair.new, found)
+                yield from _new_abstract(old.classes[pair.old], new.classes[pair.new], found)
             home, faults, gains = _compare(old, new, pair)
             if faults or gains:
                 calls[home, faults, gains] += found
@@ -117,7 +118,7 @@ def _compare(old: Api, new: Api, pair: Pair) -> tuple[str, tuple[Fault, ...], st
             return "", (), ""
         gains = ", ".join(f"`{name}`" for name in new_parameters(before.signature, after.signature))
         return before.home, tuple(compare_calls(before, after)), gains
-    if kinds == {"property"} and _decorators(was) & {"setter"} and _decorators(now) == {"property"}:
+    if kinds == {"property"} and "setter" in was.decorators and now.decorators == {"property"}:
         return was.home, (Fault("it can no longer be set"),), ""
     if len(kinds) == 2 and (kinds == {"function", "property"} or was.kind == "module"):
         is_certain = now.kind in _DEFINITIONS
@@ -125,10 +126,6 @@ def _compare(old: Api, new: Api, pair: Pair) -> tuple[str, tuple[Fault, ...], st
     if before and len(kinds) == 2 and was.kind in _DEFINITIONS and now.kind not in _DEFINITIONS:
         return was.home, (Fault("its parameters can no longer be read", False),), ""
     return "", (), ""
-
-
-def _decorators(thing: Thing) -> set[str]:
-    return set(map(callee, getattr(thing.node, "decorator_list", ())))
 
 
 def _lost_bases(
@@ -144,6 +141,25 @@ def _lost_bases(
         message = f"It {text}" + " An `except` that caught it may not." * is_error
         status = Status.FAIL if is_error else Status.WARN
         yield _change("diff.base", status, routes, message, RESTORE, f"`{routes[0].path}` {text}")
+
+
+def _new_abstract(was: Class, now: Class, routes: list[Route]) -> Iterator[Change]:
+    """A class that was abstract already is only listed for what it adds itself."""
+    was_concrete = not (was.abstract or was.unread_bases)
+    for name in sorted(now.abstract - was.abstract):
+        members = [replace(route, path=f"{route.path}.{name}") for route in routes]
+        owners = [route.path for route in routes]
+        # One that it had may have raised `NotImplementedError`, so that only subclasses were used.
+        is_sure = name not in was.members and routes[0].exposure > Exposure.MAYBE
+        if was_concrete and is_sure and now.is_blocked_by(name):
+            message = f"It is new and abstract, so `{owners[0]}` can no longer be instantiated."
+            hint = "Define it, or tell users in the release notes."
+            note = f"Subclasses of `{owners[0]}` must define the abstract method `{name}`."
+            yield _change("diff.abstract", Status.FAIL, members, message, hint, note, *owners)
+        elif name in now.own:
+            message = "It is now abstract, so each subclass must define it."
+            hint = "If users subclass it, give it a default or tell them in the release notes."
+            yield _change("diff.abstract", Status.WARN, members, message, hint, "")
 
 
 def _call_change(routes: list[Route], faults: tuple[Fault, ...], gains: str) -> Change:

@@ -1,5 +1,6 @@
 """A class with all that it inherits."""
 
+import abc
 import ast
 import builtins
 import enum
@@ -19,6 +20,7 @@ _INSPECTED = re.compile(
     r"abc|argparse|ast|collections(\.abc)?|contextlib|enum|io|json|logging|threading|typing|unittest"
 )
 _RECORD_DECORATORS = ("dataclass", "define", "frozen", "mutable")
+_ABSTRACT = {f"abstract{kind}" for kind in ("method", "property", "classmethod", "staticmethod")}
 _FIELD_MAKERS = ("field", "Field", "ib", "attrib")
 
 
@@ -57,9 +59,28 @@ class Class:
         }
         return {name for name in names if name[0] != "_"}
 
+    @property
+    def abstract(self) -> set[str]:
+        """The members that a subclass must define."""
+        return {name for name, member in self.members.items() if member.decorators & _ABSTRACT}
+
+    def is_blocked_by(self, abstract: str) -> bool:
+        """Whether Python is sure to refuse instances for want of that member."""
+        nodes = [each.node for each in self.ancestry if isinstance(each.node, ast.ClassDef)]
+        is_enforced = any(isinstance(base, abc.ABCMeta) for base in self.builtin_bases) or any(
+            callee(keyword.value) == "ABCMeta" for node in nodes for keyword in node.keywords
+        )
+        may_get_it = (
+            self.unread_bases
+            or "__init_subclass__" in self.members
+            or any(node.decorator_list for node in nodes)
+            or _provide(self.builtin_bases, abstract)
+        )
+        return is_enforced and not may_get_it
+
     def has_without_definition(self, name: str) -> bool:
         """Whether it is inherited from the standard library, or set on the instance."""
-        if any(hasattr(base, name) for base in (object, *self.builtin_bases)):
+        if _provide(self.builtin_bases, name):
             return True
         assignment = re.compile(rf"\bself\.{name}\b *(:.*)?=[^=]|__slots__[^)\]]*['\"]{name}['\"]")
         return any(assignment.search(_source_of(each)) for each in self.ancestry)
@@ -75,6 +96,12 @@ class Class:
             if each.outline and re.search(patch, each.outline.source):
                 return "gets members at run time"
         return ""
+
+
+def _provide(bases: list[type], name: str) -> bool:
+    """`hasattr` would count what only the class has, such as `__call__` and an ABC's `register`."""
+    owners = (each for base in bases for each in base.__mro__[:-1] if name in vars(each))
+    return any(name not in getattr(each, "__abstractmethods__", ()) for each in owners)
 
 
 def _source_of(class_: Thing) -> str:

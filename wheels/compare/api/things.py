@@ -31,6 +31,10 @@ class Thing:
     def name(self) -> str:
         return self.home.rpartition(".")[2]
 
+    @property
+    def decorators(self) -> set[str]:
+        return set(map(callee, getattr(self.node, "decorator_list", ())))
+
 
 def kind_of(name: str, node: ast.AST | None) -> Kind:
     match node:
