@@ -11,7 +11,7 @@ import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tftool.git import Git
@@ -27,6 +27,7 @@ _NOT_FOR_RUN_TIME = re.compile(
     r"|md|rst|bzl|bazel|cmake|build|orig|swp|log)$|~$|/(BUILD|CMakeLists\.txt|Makefile|LICENSE.*|README.*)$",
     re.IGNORECASE,
 )
+_PATH_STRING = re.compile(r"""["']((?:[\w./%-]|\{[^{}"'\n]{0,200}\}){1,200})["']""")
 _ROOTS = ("", "src/")
 _GENERATED = re.compile(r"(version|_pb2|_pb2_grpc|config|__about__)_*\.py$")
 
@@ -38,11 +39,14 @@ class Difference:
     source: str
     is_missing: bool
     is_certain: bool
+    is_ignored: bool = False
 
 
 def compare_with_source(wheel: Wheel, project: Path) -> list[Difference] | None:
     """None if no package of the wheel can be traced to a source folder."""
-    files = _source_files(project)
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    ignored = set(_git(project, *listing))
+    files = _source_files(project, ignored)
     packages = _trace_packages(wheel, project, files)
     code = _code(wheel)
     siblings = list(_missing_siblings(wheel, files, code))
@@ -52,16 +56,18 @@ def compare_with_source(wheel: Wheel, project: Path) -> list[Difference] | None:
         or {f"{r}{p}" for r in _ROOTS for p in wheel.installed_paths} & set(files)
     ):
         return None
-    return [*siblings, *_missing(wheel, files, packages, code), *_stale(wheel, project, packages)]
+    # Data that the code names and git ignores may also be written at run time, so it only warns.
+    hidden = _ignored_data(project, ignored, packages)
+    missing = [
+        replace(each, is_certain=False, is_ignored=True) if each.source in hidden else each
+        for each in _missing(wheel, [*files, *sorted(hidden)], packages, code)
+        if each.is_certain or each.source not in hidden
+    ]
+    return [*siblings, *missing, *_stale(wheel, project, packages)]
 
 
-def _source_files(project: Path) -> list[str]:
+def _source_files(project: Path, ignored: set[str]) -> list[str]:
     """Without what git ignores, which a clean checkout would not have."""
-    ignored = set(
-        _git(
-            project, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-        )
-    )
     found = []
     for folder, subfolders, names in os.walk(project):
         prefix = f"{os.path.relpath(folder, project)}/".removeprefix("./")
@@ -73,6 +79,17 @@ def _source_files(project: Path) -> list[str]:
         ]
         found += [prefix + n for n in sorted(names) if n[0] != "." and prefix + n not in ignored]
     return found
+
+
+def _ignored_data(project: Path, ignored: set[str], packages: dict[str, str]) -> set[str]:
+    inside = [
+        path
+        for path in ignored
+        if _translate(path, packages) and not _NOT_SOURCE.fullmatch(Path(path).name)
+    ]
+    files = [path for path in inside if not path.endswith("/")]
+    files += [path + name for path in inside for name in _source_files(project / path, set())]
+    return {file for file in files if not file.endswith(".py")}
 
 
 def _git(project: Path, *arguments: str) -> list[str]:
@@ -101,7 +118,7 @@ def _trace_packages(wheel: Wheel, project: Path, files: list[str]) -> dict[str, 
 def _missing(
     wheel: Wheel, files: list[str], packages: dict[str, str], code: str
 ) -> Iterator[Difference]:
-    strings = re.findall(r"""["']([\w./-]{1,200})["']""", code)
+    strings = _PATH_STRING.findall(code)
     quoted = {part for string in strings for part in string.split("/")}
     words = set(re.findall(r"\w+", code))
     for file in files:

@@ -20,7 +20,10 @@ def check_source(context: Context) -> Iterator[Result]:
         yield Result(_ID, context.wheel.name, Status.PASS)
     for difference in differences or ():
         status = Status.FAIL if difference.is_certain else Status.WARN
-        if difference.is_missing:
+        if difference.is_ignored:
+            message = f"The code names {difference.source}, git ignores it, and the wheel lacks it."
+            hint = "Unless it is made at run time, take it out of .gitignore and package it."
+        elif difference.is_missing:
             message = f"The source has {difference.source}, and the wheel lacks it."
             hint = "Add it to the packages or package data and to the sdist, or waive it."
         else:

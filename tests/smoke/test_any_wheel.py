@@ -213,7 +213,8 @@ def test_lowest_direct_finds_a_missing_lower_bound(tftool, tmp_path):
 
 def test_a_project_folder_is_compared_with_its_wheel(tftool, tmp_path):
     shipped = {
-        "demo/__init__.py": "CONFIG = 'config.json', 'templates'\ndef f():\n    import helper"
+        "demo/__init__.py": "CONFIG = 'config.json', 'templates', 'words.db', 'data'\n"
+        "def f(n):\n    import helper\n    open(f'{HERE}/tables/{n}.json')"
     }
     left_out = [
         "sub/__init__.py",
@@ -225,13 +226,17 @@ def test_a_project_folder_is_compared_with_its_wheel(tftool, tmp_path):
         "a.c",
         "tests/a.py",
         "ignored.py",
+        "tables/en.json",
+        "notes.db",
+        "words.db",
+        "data/a.csv",
     ]
     project = write_files(
         tmp_path / "project",
         {
             "tftool.toml": "build.command = ['cp', '-r', '../made', 'dist']",
             "src/helper.py": "",
-            ".gitignore": "ignored.py",
+            ".gitignore": "ignored.py\n*.db\ndata/",
             "src/demo/__init__.py": shipped["demo/__init__.py"],
             **{f"src/demo/{name}": "" for name in [*left_out, "deleted.py"]},
         },
@@ -243,7 +248,8 @@ def test_a_project_folder_is_compared_with_its_wheel(tftool, tmp_path):
     make_wheel(tmp_path / "made", shipped | extra)
     assert findings(tftool.smoke("project"), "smoke.source") == {
         **dict.fromkeys(["demo/sub/__init__.py", "demo/config.json", "demo/py.typed"], "fail"),
-        "demo/templates/a.html": "fail",
+        **dict.fromkeys(["demo/templates/a.html", "demo/tables/en.json"], "fail"),
+        **dict.fromkeys(["demo/words.db", "demo/data/a.csv"], "warn"),
         "helper.py": "fail",
         "demo/_unused.py": "warn",
         "demo/logo.png": "warn",
