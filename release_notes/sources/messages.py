@@ -1,7 +1,6 @@
 """The notes in a commit's message."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 
 from tftool.release_notes.markup import escape
@@ -26,7 +25,8 @@ _CLOSES = re.compile(
 )
 _REVERT = re.compile(r'Revert "([A-Za-z]+)(.*?: .*?)(?: \(#\d+\))?"( \(#\d+\)|)')
 _PULL_REQUEST = re.compile(r" \(#(\d+)\)$")
-_SQUASHED_SUBJECT = re.compile(r"^\r?\n\* (.*)(?=\n\r?\n|\s*\Z)", re.MULTILINE)
+_NEXT_PART = re.compile(r"(?<!:)\n\n\* |\n\* (?=\w\S*: )")
+_SILENT_TYPES = ("build", "chore", "ci", "doc", "docs", "refactor", "style", "test", "tests")
 _KINDS = {
     **dict.fromkeys(["feat", "feature", "new"], Kind.FEATURE),
     **dict.fromkeys(["fix", "bugfix"], Kind.BUGFIX),
@@ -38,23 +38,40 @@ _KINDS = {
 
 
 def entries_in(commit: str, message: str, is_merge: bool = False) -> list[Entry]:
-    """A squashed commit speaks for its parts if it says what it is, but never hides their break."""
-    own = _own_entries(commit, message, is_merge)
-    if "\n* " not in message or is_merge or any(each.kind is Kind.BREAKING for each in own):
-        return own
-    speaks = own or _SUBJECT.match(message) or declares_note(message)
-    parts = (entry for each in _squashed(message) for entry in _own_entries(commit, each, False))
-    return own + [each for each in parts if each.kind is Kind.BREAKING or not speaks]
-
-
-def _squashed(message: str) -> Iterator[str]:
-    """The subjects that GitHub lists under a pull request's title, each with its number."""
     title, _, body = message.partition("\n")
-    if request := _PULL_REQUEST.search(title.rstrip()):
-        yield from (each.rstrip() + request[0] for each in _SQUASHED_SUBJECT.findall(body))
+    if (
+        body.lstrip()[:2] == "* "
+        and not is_merge
+        and (request := _PULL_REQUEST.search(title.rstrip()))
+    ):
+        parts = _NEXT_PART.split(body.replace("\r\n", "\n").lstrip()[2:])
+        return _squashed(commit, title.rstrip(), request[0], parts)
+    return _own_entries(commit, message, is_merge)
 
 
-def _own_entries(commit: str, message: str, is_merge: bool) -> list[Entry]:
+def _squashed(commit: str, title: str, number: str, parts: list[str]) -> list[Entry]:
+    """GitHub lists a pull request's commits under its title, which speaks for them if it can."""
+    undone = {match[1] for part in parts if (match := re.match(r'Revert "(.*)"', part))}
+    undone &= {part.partition("\n")[0] for part in parts}
+    undone |= {f'Revert "{subject}"' for subject in undone}
+    kept = [
+        (subject, body)
+        for subject, _, body in (part.partition("\n") for part in parts)
+        if subject not in undone
+    ]
+    typed = _SUBJECT.match(title)
+    if typed and (typed[3] or typed[1].lower() in (*_KINDS, *_SILENT_TYPES)):
+        # A rule ends each body's footer.
+        found = _own_entries(commit, "\n\n---\n".join([title, *(body for _, body in kept)]))
+        subjects = (entry for each, _ in kept for entry in _own_entries(commit, each + number))
+        found += [entry for entry in subjects if entry.kind is Kind.BREAKING]
+    else:
+        messages = (f"{subject}{number}\n{body}" for subject, body in kept)
+        found = [entry for message in messages for entry in _own_entries(commit, message)]
+    return list({(entry.kind, entry.component, entry.text): entry for entry in found}.values())
+
+
+def _own_entries(commit: str, message: str, is_merge: bool = False) -> list[Entry]:
     """An explicit note replaces the subject. Only a break is noted in spite of `RELNOTES=n/a`."""
     subject, _, body = message.partition("\n")
     if (undone := _REVERT.match(subject)) and undone[1].lower() in _KINDS:

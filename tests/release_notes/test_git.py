@@ -31,7 +31,23 @@ from tftool.release_notes.sources.messages import entries_in
             "feat: fly (#7)\n\n* fix: review\n\n* refactor!: drop x\n\n---------\n",
             [("feature", "fly", (), ("7",)), ("breaking", "drop x", (), ("7",))],
         ),
-        ("feat!: fly (#7)\n\n* feat!: take off\n", [("breaking", "fly", (), ("7",))]),
+        (
+            "feat!: fly (#7)\n\n* feat!: fly\n\n* fix!: drop x\n",
+            [("breaking", "fly", (), ("7",)), ("breaking", "drop x", (), ("7",))],
+        ),
+        (
+            "fix: y (#7)\n\n* one\n\nBREAKING CHANGE: gone are:\n\n* a\n\n* wip\n",
+            [("breaking", r"y. gone are: \* a.", (), ("7",))],
+        ),
+        (
+            "Signer: z (#7)\n\n* fix: y\n\nBREAKING CHANGE: x is gone.\n\n* feat: fly\nhigh",
+            [("breaking", "y. x is gone.", (), ("7",)), ("feature", "fly", (), ("7",))],
+        ),
+        (
+            "Z (#7)\n\n* fix: y\n* fix: y\n* chore: ci\n\nRELNOTES=n/a",
+            [("bugfix", "y", (), ("7",))],
+        ),
+        ('Z (#7)\n\n* feat!: x\n\n* Revert "feat!: x"\n\nThis reverts commit 0123456.', []),
         ("Flying (#7)\n\n* feat: fly\n\nRELNOTES=n/a", []),
         ("chore: tidy (#7)\n\n* fix: review\n", []),
         ("Update x (#7)\n\nIts notes:\n\n* feat!: theirs\n* fix: theirs too\n", []),
