@@ -147,12 +147,16 @@ ABSTRACT = "\n  @abstractmethod\n  def {}(self): ..."
 
 @pytest.mark.parametrize(
     ("before", "expected"),
-    [("\n  def f(self): ...", "warn"), (ABSTRACT.format("g"), "warn"), ("\n  pass", "fail")],
+    [
+        ("\n  def f(self): ...", {"demo.A.f": "warn"}),
+        (ABSTRACT.format("g"), {"demo.A.f": "warn"}),
+        ("\n  pass", {"demo.A": "fail"}),
+    ],
 )
 def test_a_new_abstract_method(changes, before, expected):
     head = "from abc import ABC, abstractmethod\nclass A(ABC):"
     found = changes(head + before, head + before + ABSTRACT.format("f"))
-    assert {subject: text[:4] for subject, text in found.items()} == {"demo.A.f": expected}
+    assert {subject: text[:4] for subject, text in found.items()} == expected
 
 
 @pytest.mark.parametrize("name", ["f", "_f", "__len__", "__lt__"])
@@ -163,6 +167,7 @@ def test_a_new_abstract_method(changes, before, expected):
         "class A(_Base): ...",
         "class A(_Base):\n  def {}(self): ...",
         "class A(_Base):\n  {} = None",
+        "class A(_Base):\n  {}: int",
         "class A(dict, _Base): ...",
         "class _Mixin:\n  def {}(self): ...\nclass A(_Mixin, _Base): ...",
         "class _Mixin:\n  def {}(self): ...\nclass A(_Base, _Mixin): ...",
@@ -174,6 +179,77 @@ def test_an_heir_fails_where_python_refuses_it(changes, name, bases, heir):
     exec(new, real := {})
     found = changes(f"{head}\nclass A(_Base): ...", new)
     assert [text[:4] for text in found.values()] == ["fail"] * inspect.isabstract(real["A"])
+
+
+BASE = "\nclass _Base({}):" + ABSTRACT.format("f")
+SIZED = "\nclass A({}):\n  def __len__(self): ..."
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            BASE.format("ABC") + "\nclass A(_Base):\n  def f(self): ...",
+            BASE.format("ABC") + "\nclass A(_Base): ...",
+        ),
+        (BASE.format("") + SIZED.format("_Base"), BASE.format("ABC") + SIZED.format("_Base")),
+        (SIZED.format(""), BASE.format("Protocol") + SIZED.format("_Base")),
+        (
+            "\nclass _Base(ABC):\n  def f(self): ..." + SIZED.format("_Base"),
+            BASE.format("ABC") + SIZED.format("_Base"),
+        ),
+        (SIZED.format(""), BASE.format("ABC") + "\n@dataclass" + SIZED.format("_Base")),
+        (SIZED.format("Sized"), SIZED.format("Sequence")),
+    ],
+)
+def test_other_ways_to_become_abstract(changes, old, new):
+    head = "from abc import ABC, abstractmethod\nfrom typing import Protocol, Sequence, Sized"
+    assert changes(head + old, head + new)["demo.A"].startswith("fail It can no longer be inst")
+
+
+@pytest.mark.parametrize("kept", ["x", "getitem", "index", "add", "gt", "eq"])
+@pytest.mark.parametrize(
+    ("name", "use"),
+    [
+        ("contains", "1 in a"),
+        ("int", "int(a)"),
+        ("fspath", "__import__('os').fspath(a)"),
+        ("add", "a + 1"),
+        ("rsub", "1 - a"),
+        ("iadd", "a += 1"),
+        ("lt", "a < A()"),
+        ("hash", "hash(a)"),
+        ("repr", "repr(a)"),
+    ],
+)
+def test_a_lost_special_method_fails_where_python_raises(changes, name, use, kept):
+    new = f"class A:\n  def __{kept}__(self, *args): return 1"
+    found = changes(f"{new}\n  def __{name}__(self, *args): return 1", new)
+    try:
+        exec(f"{new}\na = A()\n{use}", {})
+    except TypeError:
+        assert found == {f"demo.A.__{name}__": "fail The method was removed."}
+    else:
+        assert not found
+
+
+def test_dropping_six_makes_nothing_abstract(changes):
+    heir = SIZED.format("_Base")
+    old = "import six\n@six.add_metaclass(ABCMeta)" + BASE.format("") + heir
+    assert not changes(old, "from abc import ABC" + BASE.format("ABC") + heir)
+
+
+@pytest.mark.parametrize(("now", "status"), [("a, /", "warn"), ("b", "warn"), ("a, b", "fail")])
+def test_a_stub_may_have_been_wrong_about_names(changes, now, status):
+    old, new = ({"demo/m.abi3.so": "", "demo/m.pyi": f"def f({p}): ..."} for p in ("a", now))
+    assert changes(old, new)["demo.m.f"].startswith(status)
+
+
+def test_a_decorator_may_supply_what_seems_to_be_missing(changes):
+    heir = "from abc import ABC" + BASE.format("ABC") + "\n@delegate\nclass A(_Base): ..."
+    assert changes("class A: ...", heir)["demo.A.f"].startswith("warn")
+    found = changes("class A:\n  def __le__(self, other): ...", "@total_ordering\nclass A: ...")
+    assert found["demo.A.__le__"].startswith("warn")
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,14 @@ def test_a_re_export_of_what_is_gone_is_a_break(changes):
     assert list(changes(init | {"demo/_a.py": FUNCTION}, init)) == ["demo.f", "demo._a"]
 
 
+def test_a_packages_stub_describes_what_it_imports_from_compiled_code(changes):
+    files = {INIT: "from ._native import A", "demo/_native.abi3.so": ""}
+    old, new = (files | {"demo/__init__.pyi": f"class A:\n  def {n}(self): ..."} for n in "fg")
+    assert statuses(changes(old, new)) == {"demo.A.f": "fail"}
+    typed = files | {INIT: "from ._native import A, NaN", "demo/__init__.pyi": "NaN: float"}
+    assert statuses(changes(typed, files)) == {"demo.NaN": "fail"}
+
+
 def test_a_stale_stub_hides_nothing(changes):
     assert statuses(changes(FUNCTION, {"demo/__init__.pyi": FUNCTION})) == {"demo.f": "fail"}
 

@@ -24,6 +24,7 @@ class Callable:
     needs_instance: bool = False
     is_wrapped: bool = False
     """Passed through a call, which may change how it takes its arguments."""
+    is_from_stub: bool = False
 
 
 def as_callable(api: Api, thing: Thing, is_member: bool) -> Callable | None:
@@ -46,6 +47,9 @@ def as_callable(api: Api, thing: Thing, is_member: bool) -> Callable | None:
             frozenset(word for each in node.decorator_list for word in _words(each)),
             isinstance(node, ast.AsyncFunctionDef) and not node.decorator_list,
             is_member and not {"staticmethod", "classmethod"} & decorators,
+            is_from_stub=bool(
+                thing.outline and thing.outline is api.sources.stub(thing.outline.name)
+            ),
         )
     while isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords:
         node = node.args[0]
@@ -61,9 +65,12 @@ def compare_calls(old: Callable, new: Callable) -> Iterator[Fault]:
         return
     # A decorator that came with the change may be there to keep the old calls working.
     has_shim = new.decorators - old.decorators
+    # Stubs often give names to parameters that compiled code only ever took by position.
+    surely_taken = old.signature.by_position() if old.is_from_stub else old.signature
+    sure = set(compare_signatures(surely_taken, new.signature))
     for fault in compare_signatures(old.signature, new.signature):
         is_shimmed = has_shim or fault.text.split("`")[1] in new.spelt_out - old.spelt_out
-        yield Fault(fault.text, fault.is_certain and not is_shimmed)
+        yield Fault(fault.text, fault.is_certain and fault in sure and not is_shimmed)
     if old.is_async != new.is_async and not (old.decorators or new.decorators):
         # A plain function may still return something to await.
         yield Fault(f"it is {'now' if new.is_async else 'no longer'} `async`", new.is_async)

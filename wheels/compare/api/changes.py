@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tftool.results import Result, Status
 from tftool.text import plural, some
+from tftool.wheels.compare.api.abstract import abstract_members, blockers, is_concrete
 from tftool.wheels.compare.api.calls import as_callable, compare_calls
 from tftool.wheels.compare.api.classes import Class
 from tftool.wheels.compare.api.public import Exposure
@@ -26,7 +27,7 @@ def compare_apis(old: Api, new: Api) -> Iterator[Change]:
     survivors = {
         pair.old: found[0].path
         for pair, found in routes.items()
-        if pair.old and pair.new and pair.old.name == pair.new.name
+        if pair.old and pair.new and pair.old.name == pair.new.name and not pair.is_member
     }
     lost = {pair.old.home for pair in routes if pair.old and not pair.new}
     calls: dict[tuple[str, tuple[Fault, ...], str], list[Route]] = defaultdict(list)
@@ -145,21 +146,24 @@ def _lost_bases(
 
 def _new_abstract(was: Class, now: Class, routes: list[Route]) -> Iterator[Change]:
     """A class that was abstract already is only listed for what it adds itself."""
-    was_concrete = not (was.abstract or was.unread_bases)
-    for name in sorted(now.abstract - was.abstract):
+    gained = abstract_members(now) - abstract_members(was)
+    # Marking a method of its own makes plain what `NotImplementedError` may have said all along.
+    marked = was.own & now.own
+    removed = was.members.keys() - now.members.keys()
+    was_made = is_concrete(was) and routes[0].exposure > Exposure.MAYBE
+    if was_made and (lacking := sorted(blockers(now) - marked - removed)):
+        names = some([f"`{name}`" for name in lacking])
+        message = f"It can no longer be instantiated: it does not implement {names}."
+        hint = "Define what it lacks, or tell users in the release notes that it is abstract."
+        note = f"`{routes[0].path}` is now abstract: subclasses must define {names}."
+        yield _change("diff.abstract", Status.FAIL, routes, message, hint, note)
+        return
+    is_in_doubt = was_made and now.is_decorated
+    for name in sorted(gained if is_in_doubt else gained & now.own):
         members = [replace(route, path=f"{route.path}.{name}") for route in routes]
-        owners = [route.path for route in routes]
-        # One that it had may have raised `NotImplementedError`, so that only subclasses were used.
-        is_sure = name not in was.members and routes[0].exposure > Exposure.MAYBE
-        if was_concrete and is_sure and now.is_blocked_by(name):
-            message = f"It is new and abstract, so `{owners[0]}` can no longer be instantiated."
-            hint = "Define it, or tell users in the release notes."
-            note = f"Subclasses of `{owners[0]}` must define the abstract method `{name}`."
-            yield _change("diff.abstract", Status.FAIL, members, message, hint, note, *owners)
-        elif name in now.own:
-            message = "It is now abstract, so each subclass must define it."
-            hint = "If users subclass it, give it a default or tell them in the release notes."
-            yield _change("diff.abstract", Status.WARN, members, message, hint, "")
+        message = "It is now abstract, so each subclass must define it."
+        hint = "If users subclass it, a default would keep their code working."
+        yield _change("diff.abstract", Status.WARN, members, message, hint, "")
 
 
 def _call_change(routes: list[Route], faults: tuple[Fault, ...], gains: str) -> Change:
@@ -193,10 +197,12 @@ def _parameters_at_fault(faults: tuple[Fault, ...]) -> tuple[str, ...]:
 def _unread(old: Api, new: Api, routes: dict[Pair, list[Route]]) -> Iterator[Change]:
     """What was compared, and what could not be."""
     shared = [(p.old, p.new) for p in routes if p.old and p.new and p.old.kind == "module"]
+    homes = {was.home for was, _ in shared}
+    homes |= {p.old.home.rpartition(".")[0] for p in routes if p.old and p.old.kind == "unknown"}
     compiled = [
-        was.home
-        for was, _ in shared
-        if was.home in old.sources.compiled and not any(old.namespace.scopes(was.home))
+        name
+        for name in sorted(homes)
+        if name in old.sources.compiled and not any(old.namespace.scopes(name))
     ]
     for name in sorted({*old.sources.unparsed, *new.sources.unparsed}):
         if old.sources.outline(name) is not new.sources.outline(name):

@@ -1,6 +1,5 @@
 """A class with all that it inherits."""
 
-import abc
 import ast
 import builtins
 import enum
@@ -11,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tftool.wheels.compare.api.namespace import Namespace, base_path
-from tftool.wheels.compare.api.outline import callee
+from tftool.wheels.compare.api.outline import callee, dotted
 from tftool.wheels.compare.api.signatures import Parameter, Signature, keywords_of
 from tftool.wheels.compare.api.things import Thing
 
@@ -20,7 +19,6 @@ _INSPECTED = re.compile(
     r"abc|argparse|ast|collections(\.abc)?|contextlib|enum|io|json|logging|threading|typing|unittest"
 )
 _RECORD_DECORATORS = ("dataclass", "define", "frozen", "mutable")
-_ABSTRACT = {f"abstract{kind}" for kind in ("method", "property", "classmethod", "staticmethod")}
 _FIELD_MAKERS = ("field", "Field", "ib", "attrib")
 
 
@@ -60,27 +58,20 @@ class Class:
         return {name for name in names if name[0] != "_"}
 
     @property
-    def abstract(self) -> set[str]:
-        """The members that a subclass must define."""
-        return {name for name, member in self.members.items() if member.decorators & _ABSTRACT}
+    def is_decorated(self) -> bool:
+        return any(each.decorators for each in self.ancestry)
 
-    def is_blocked_by(self, abstract: str) -> bool:
-        """Whether Python is sure to refuse instances for want of that member."""
-        nodes = [each.node for each in self.ancestry if isinstance(each.node, ast.ClassDef)]
-        is_enforced = any(isinstance(base, abc.ABCMeta) for base in self.builtin_bases) or any(
-            callee(keyword.value) == "ABCMeta" for node in nodes for keyword in node.keywords
+    def has_from_stdlib(self, name: str) -> bool:
+        """`hasattr` would count what only the class has: `__call__`, or an ABC's `register`."""
+        owners = (each for base in self.builtin_bases for each in base.__mro__[:-1])
+        return any(
+            vars(each).get(name) and name not in getattr(each, "__abstractmethods__", ())
+            for each in owners
         )
-        may_get_it = (
-            self.unread_bases
-            or "__init_subclass__" in self.members
-            or any(node.decorator_list for node in nodes)
-            or _provide(self.builtin_bases, abstract)
-        )
-        return is_enforced and not may_get_it
 
     def has_without_definition(self, name: str) -> bool:
         """Whether it is inherited from the standard library, or set on the instance."""
-        if _provide(self.builtin_bases, name):
+        if self.has_from_stdlib(name):
             return True
         assignment = re.compile(rf"\bself\.{name}\b *(:.*)?=[^=]|__slots__[^)\]]*['\"]{name}['\"]")
         return any(assignment.search(_source_of(each)) for each in self.ancestry)
@@ -96,12 +87,6 @@ class Class:
             if each.outline and re.search(patch, each.outline.source):
                 return "gets members at run time"
         return ""
-
-
-def _provide(bases: list[type], name: str) -> bool:
-    """`hasattr` would count what only the class has, such as `__call__` and an ABC's `register`."""
-    owners = (each for base in bases for each in base.__mro__[:-1] if name in vars(each))
-    return any(name not in getattr(each, "__abstractmethods__", ()) for each in owners)
 
 
 def _source_of(class_: Thing) -> str:
@@ -136,7 +121,10 @@ class Classes:
             elif path.rpartition(".")[2] not in ("Protocol", "NamedTuple"):
                 whole.unread_bases.append(base.home if base else ast.unparse(expression))
         scope = outline.members(node)
-        whole.own = frozenset(scope.bindings.keys() - scope.deleted)
+        # An annotation without a value overrides nothing.
+        annotated = {name for name in whole.members if scope.bindings.get(name) == [None]}
+        annotated &= {dotted(each.target) for each in node.body if isinstance(each, ast.AnnAssign)}
+        whole.own = frozenset(scope.bindings.keys() - scope.deleted - annotated)
         for name in whole.own:
             member = self._namespace.follow(outline, thing.home, name, scope.bindings[name][0])
             whole.members[name] = member or Thing("unknown", f"{thing.home}.{name}")

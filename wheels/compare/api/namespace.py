@@ -99,7 +99,7 @@ class Namespace:
             *(self.declarations(module) if is_served else ()),
         ]:
             if name not in scope.deleted and (thing := self._in_scope(each, scope, name)):
-                return thing
+                return self._as_declared(module, name, thing)
         if outline and not self._submodule(module, name):
             is_global = "global " in outline.source and re.search(
                 rf"(?m)^\s+global [\w, ]*\b{re.escape(name)}\b", outline.source
@@ -107,6 +107,12 @@ class Namespace:
             if is_served or is_global:
                 return Thing("unknown", f"{module}.{name}")
         return None
+
+    def _as_declared(self, module: str, name: str, thing: Thing) -> Thing:
+        """A package's stub may describe what it imports from a compiled module that has none."""
+        stub = self.sources.stub(module) if thing.kind == "unknown" else None
+        declared = self._in_scope(stub, stub.scope, name) if stub else None
+        return declared if declared and declared.kind in ("class", "function") else thing
 
     def _in_scope(self, outline: Outline, scope: Scope, name: str) -> Thing | None:
         for binding in scope.bindings.get(name, ()):

@@ -28,6 +28,10 @@ class Signature:
     def positional(self) -> list[Parameter]:
         return [each for each in self.parameters if each.by_position]
 
+    def by_position(self) -> Self:
+        parameters = (replace(each, by_name=not each.by_position) for each in self.parameters)
+        return replace(self, parameters=tuple(parameters))
+
     def by_keyword(self) -> Self:
         parameters = tuple(replace(each, by_position=False) for each in self.parameters)
         return replace(self, parameters=parameters, has_args=False)

@@ -10,12 +10,8 @@ from tftool.wheels.compare.api.classes import Classes
 from tftool.wheels.compare.api.namespace import Namespace
 from tftool.wheels.compare.api.public import Exposure, Surface
 from tftool.wheels.compare.api.sources import Sources
+from tftool.wheels.compare.api.special import SPECIAL, is_spared, why_it_may_work
 from tftool.wheels.compare.api.things import Thing
-
-_PROTOCOLS = {
-    *("__call__", "__enter__", "__exit__", "__aenter__", "__aexit__", "__await__"),
-    *("__iter__", "__aiter__", "__next__", "__len__", "__getitem__", "__setitem__", "__delitem__"),
-}
 
 
 class Api:
@@ -133,13 +129,13 @@ class Walk:
         owner = min(self.routes[pair], key=lambda route: route.rank)
         for name in sorted(old.members.keys() | new.members.keys()):
             was, now = old.members.get(name), new.members.get(name)
-            if name.startswith("_") and name not in _PROTOCOLS:
+            if name.startswith("_") and name not in SPECIAL:
                 continue
             if was and now and was.node is now.node and was.kind != "class":
                 continue
-            if was and not now and new.has_without_definition(name):
+            if was and not now and (new.has_without_definition(name) or is_spared(new, name)):
                 continue
-            why = "" if now else new.why_open(name)
+            why = "" if now else new.why_open(name) or why_it_may_work(new, name)
             is_inherited = name not in (old if was else new).own
             exposure = min(owner.exposure, Exposure.DEFINED)
             route = Route(
