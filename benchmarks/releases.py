@@ -70,7 +70,7 @@ def notes(scratch: Path) -> list[bool]:
     cliff = peer("git-cliff") / "git-cliff"
     build = ("notes", "build", "--version", "1.0.0", "--draft")
     times = medians(
-        7,
+        21,
         {
             "git-cliff": lambda: timed(cliff, "--offline", "--tag", "1.0.0", cwd=scratch),
             "tftool notes": lambda: timed(TFTOOL, *build, cwd=scratch),

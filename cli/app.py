@@ -51,7 +51,7 @@ def _options(
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # imports and parsers make many objects and little garbage
+    gc.set_threshold(1_000_000)  # imports and parsers make many objects and little garbage
     interrupt_on_signals()
     try:
         app()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 # The first branch takes in a password with an unescaped slash.
-_CREDENTIALS = re.compile(r"(?<=://)(?:[^\s/:]{1,256}:\S{1,4096}|[^\s/]{1,4096})@")
+_CREDENTIALS = re.compile(r"://(?:[^\s/:]{1,256}:\S{1,4096}|[^\s/]{1,4096})@")
 _QUERY_SECRET = re.compile(
     r"([?&][\w-]{0,40}(?:token|key|secret|password|signature|credential)=)[^\s&#'\"`)]+", re.I
 )
@@ -17,7 +17,7 @@ _UNPRINTABLE = re.compile(
 
 def redact(text: str) -> str:
     """Hide the credentials in any URL."""
-    return _QUERY_SECRET.sub(r"\1****", _CREDENTIALS.sub("****@", text))
+    return _QUERY_SECRET.sub(r"\1****", _CREDENTIALS.sub("://****@", text))
 
 
 def printable(text: str) -> str:

@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 
 from tftool.release_notes.sources.history import Commit, Repository
 
-_CO_AUTHOR = re.compile(r"^co-authored-by:[ \t]*([^<>\n]+<[^<>\n]*>)", re.IGNORECASE | re.MULTILINE)
+_CO_AUTHOR = re.compile(r"\n(?i:co-authored-by):[ \t]*([^<>\n]+<[^<>\n]*>)")
 _BOT = re.compile(
     r"\[bot\]|(^|[ _.-])(ro)?bot($|[ _@+-])|^(dependabot|renovate|github[- ]actions?"
     r"|pre-commit-ci|copilot)\b"
@@ -22,7 +22,7 @@ def contributors(repository: Repository, commits: Sequence[Commit]) -> list[str]
         f"{name} <{email}>" for name, email in dict.fromkeys(c[2:4] for c in work)
     )
     helpers = dict.fromkeys(
-        _CO_AUTHOR.findall("\n".join(c.message for c in work if "-by:" in c.message.lower()))
+        _CO_AUTHOR.findall("\n".join(c.message for c in work if "<" in c.message))
     )
     if helpers:
         mapped = repository.git.ask("check-mailmap", "--stdin", input="\n".join(helpers) + "\n")

@@ -25,6 +25,7 @@ _CLOSES = re.compile(
 )
 _REVERT = re.compile(r'Revert "([A-Za-z]+)(.*?: .*?)(?: \(#\d+\))?"( \(#\d+\)|)')
 _PULL_REQUEST = re.compile(r" \(#(\d+)\)$")
+_SQUASH = re.compile(r"(?P<title>.*(?P<number> \(#\d+\)))[ \r]*\n\s*\* ")
 _NEXT_PART = re.compile(r"(?<!:)\n\n\* |\n\* (?=\w\S*: )")
 _SILENT_TYPES = ("build", "chore", "ci", "doc", "docs", "refactor", "style", "test", "tests")
 _KINDS = {
@@ -38,14 +39,9 @@ _KINDS = {
 
 
 def entries_in(commit: str, message: str, is_merge: bool = False) -> list[Entry]:
-    title, _, body = message.partition("\n")
-    if (
-        body.lstrip()[:2] == "* "
-        and not is_merge
-        and (request := _PULL_REQUEST.search(title.rstrip()))
-    ):
-        parts = _NEXT_PART.split(body.replace("\r\n", "\n").lstrip()[2:])
-        return _squashed(commit, title.rstrip(), request[0], parts)
+    if "*" in message and not is_merge and (squash := _SQUASH.match(message)):
+        parts = _NEXT_PART.split(message[squash.end() :].replace("\r\n", "\n"))
+        return _squashed(commit, squash["title"], squash["number"], parts)
     return _own_entries(commit, message, is_merge)
 
 
@@ -89,9 +85,9 @@ def _own_entries(commit: str, message: str, is_merge: bool = False) -> list[Entr
     component = _component(scope)
     issues_once = tuple(dict.fromkeys(issues) if issues[1:] else issues)
     if kind and not (notes or breaks):
-        texts = [(kind, f"Reverted: {summary}" if type.lower() == "revert" else summary)]
-    else:
-        texts = _explicit(kind, summary, notes, breaks)
+        text = f"Reverted: {summary}" if type.lower() == "revert" else summary
+        return [Entry(kind, _plain(text), "md", component, issues_once, (commit,))]
+    texts = _explicit(kind, summary, notes, breaks)
     return [Entry(k, _plain(text), "md", component, issues_once, (commit,)) for k, text in texts]
 
 
