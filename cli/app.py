@@ -53,6 +53,7 @@ def _options(
 def main() -> None:
     gc.set_threshold(1_000_000)  # imports and parsers make many objects and little garbage
     interrupt_on_signals()
+    _keep_only("".join(sys.argv[1:2]))
     try:
         app()
     except TftoolError as error:
@@ -63,6 +64,14 @@ def main() -> None:
         _exit(MachineError(str(error), hint))
     finally:
         gc.freeze()  # or the interpreter looks for garbage on its way out
+
+
+def _keep_only(name: str) -> None:
+    """Typer builds every command before it runs one, which a short run feels."""
+    commands = [c for c in app.registered_commands if getattr(c.callback, "__name__", "") == name]
+    groups = [group for group in app.registered_groups if group.name == name]
+    if commands or groups:
+        app.registered_commands, app.registered_groups = commands, groups
 
 
 def _exit(error: TftoolError) -> None:

@@ -87,11 +87,13 @@ def _add_history(
             pending.entries or changelog.sections_of(version) or changelog.sections_of(None)
         )
         added = pool.submit(repository.fragments_added, released) if may_have_fragments else None
-        notes = {c: entries_in(c.hash, c.message, c.is_merge) for c in repository.commits(released)}
-        reverted = repository.reverted(list(notes))
-        commits = [commit for commit in reversed(notes) if commit.hash not in reverted]
-        noted = [entry for commit in commits for entry in notes[commit]]
-        pending.contributors = contributors(repository, commits)
+        notes = [
+            (c, entries_in(c.hash, c.message, c.is_merge)) for c in repository.commits(released)
+        ]
+        reverted = repository.reverted([commit for commit, _ in notes])
+        kept = [pair for pair in reversed(notes) if pair[0].hash not in reverted]
+        noted = [entry for _, entries in kept for entry in entries]
+        pending.contributors = contributors(repository, [commit for commit, _ in kept])
         noted = (
             _without_fragments(noted, pending.entries, added.result(), repository)
             if added

@@ -121,5 +121,6 @@ def declares_note(message: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    words = " ".join(text.split())
-    return escape(words if words.isprintable() else "".join(filter(str.isprintable, words)))
+    if "  " in text or not text.isprintable():
+        text = "".join(filter(str.isprintable, " ".join(text.split())))
+    return escape(text.strip())

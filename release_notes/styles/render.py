@@ -1,6 +1,7 @@
 """Writing a release in a style."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -22,13 +23,13 @@ class Group:
     """Entries, and under them those of each component."""
 
     entries: list[Entry] = field(default_factory=list)
-    components: dict[str, "Group"] = field(default_factory=dict)
+    components: dict[str, "Group"] = field(default_factory=lambda: defaultdict(Group))
 
     def add(self, entry: Entry, path: tuple[str, ...]) -> None:
-        if path:
-            self.components.setdefault(path[0], Group()).add(entry, path[1:])
-        else:
-            self.entries.append(entry)
+        group = self
+        for name in path:
+            group = group.components[name]
+        group.entries.append(entry)
 
 
 @dataclass(frozen=True)
