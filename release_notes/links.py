@@ -10,7 +10,7 @@ _REFERENCE = (
     r"(?<![\w&/#\\\[-])(?:#(?P<issue>\d{1,9})|(?P<cve>CVE-\d{4}-\d{4,8})"
     r"|(?P<ghsa>GHSA(?:-\w{4}){3})|(?P<commit>[0-9a-f]{40}))(?![\w\]])"
 )
-_MAY_REFER = re.compile(r"[0-9G]")
+_MAY_REFER = re.compile(r"[0-9G]")  # only a GHSA id may lack a digit
 _URL = r"https?://\S+"
 _IN_TEXT = {
     "md": re.compile(f"{CODE_OR_LINK.pattern}|{_URL}|{_REFERENCE}", re.MULTILINE),

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tftool.release_notes.links import web_address
 from tftool.release_notes.sources.messages import entries_in
@@ -55,6 +57,21 @@ from tftool.release_notes.sources.messages import entries_in
 )
 def test_messages(message, expected):
     assert [(e.kind, e.text, e.component, e.issues) for e in entries_in("0", message)] == expected
+
+
+PARTS = ["fix: a", "wip", "feat(b)!: {}", "chore!: {}\nmore", "fix: c\n\nBREAKING CHANGE: {}"]
+
+
+@given(
+    st.sampled_from(["Title", "Topic: title", "feat: title", "fix!: title", "chore: title"]),
+    st.lists(st.sampled_from([*PARTS, "docs: d\n\nRELNOTES=n/a"]), min_size=1, max_size=6),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_a_squash_loses_no_break(title, parts, newline):
+    bullets = [f"* {part.format(f'gone{n}')}" for n, part in enumerate(parts)]
+    entries = entries_in("0", "\n\n".join([f"{title} (#1)", *bullets]).replace("\n", newline))
+    breaks = " ".join(entry.text for entry in entries if entry.kind == "breaking")
+    assert all(f"gone{n}" in breaks for n, part in enumerate(parts) if "{}" in part)
 
 
 def test_a_newer_tag_on_a_backport_branch_is_not_the_start(repo):

@@ -199,11 +199,15 @@ SIZED = "\nclass A({}):\n  def __len__(self): ..."
             BASE.format("ABC") + SIZED.format("_Base"),
         ),
         (SIZED.format(""), BASE.format("ABC") + "\n@dataclass" + SIZED.format("_Base")),
+        (
+            "\nclass A(Container):\n  def __iter__(self): ...\n  def __contains__(self, x): ...",
+            "\nclass A(Container):\n  def __iter__(self): ...",
+        ),
         (SIZED.format("Sized"), SIZED.format("Sequence")),
     ],
 )
 def test_other_ways_to_become_abstract(changes, old, new):
-    head = "from abc import ABC, abstractmethod\nfrom typing import Protocol, Sequence, Sized"
+    head = "from abc import ABC\nfrom typing import Container, Protocol, Sequence, Sized"
     assert changes(head + old, head + new)["demo.A"].startswith("fail It can no longer be inst")
 
 
@@ -266,4 +270,4 @@ def test_a_decorator_may_supply_what_seems_to_be_missing(changes):
 def test_a_lost_method_is_excused_only_by_one_that_instances_inherit(changes, base, name, is_break):
     head = f"import abc, collections.abc, enum\nclass A({base}):\n  pass"
     found = changes(f"{head}\n  def {name}(self): ...", head)
-    assert found == ({f"demo.A.{name}": "fail The method was removed."} if is_break else {})
+    assert found.get(f"demo.A.{name}") == ("fail The method was removed." if is_break else None)

@@ -149,9 +149,8 @@ def _new_abstract(was: Class, now: Class, routes: list[Route]) -> Iterator[Chang
     gained = abstract_members(now) - abstract_members(was)
     # Marking a method of its own makes plain what `NotImplementedError` may have said all along.
     marked = was.own & now.own
-    removed = was.members.keys() - now.members.keys()
     was_made = is_concrete(was) and routes[0].exposure > Exposure.MAYBE
-    if was_made and (lacking := sorted(blockers(now) - marked - removed)):
+    if was_made and (lacking := sorted(blockers(now) - marked)):
         names = some([f"`{name}`" for name in lacking])
         message = f"It can no longer be instantiated: it does not implement {names}."
         hint = "Define what it lacks, or tell users in the release notes that it is abstract."
