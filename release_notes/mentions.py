@@ -59,12 +59,11 @@ class Mentions:
     def cover(self, change: Change) -> str:
         """The entry that tells users of the break, if there is one."""
         id = change.result.id
+        about: Iterator[str] = (text for name in change.names for text in self._names.find(name))
         if id in ("diff.removed", "diff.base", "diff.signature"):
-            about = (text for name in change.names for text in self._names.find(name))
             says = _says_gone if id == "diff.removed" else partial(_says_altered, change)
             return next(filter(says, about), "") or self._cover_parameters(change)
         if id == "diff.abstract":
-            about = (text for name in change.names for text in self._names.find(name))
             return next(filter(_BINDS_SUBCLASSES.search, about), "")
         if id == "diff.python":
             versions = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, change.names))})(?!\d)")

@@ -47,14 +47,11 @@ def entries_in(commit: str, message: str, is_merge: bool = False) -> list[Entry]
 
 def _squashed(commit: str, title: str, number: str, parts: list[str]) -> list[Entry]:
     """GitHub lists a pull request's commits under its title, which speaks for them if it can."""
+    listed = [part.partition("\n") for part in parts]
     undone = {match[1] for part in parts if (match := re.match(r'Revert "(.*)"', part))}
-    undone &= {part.partition("\n")[0] for part in parts}
+    undone &= {subject for subject, _, _ in listed}
     undone |= {f'Revert "{subject}"' for subject in undone}
-    kept = [
-        (subject, body)
-        for subject, _, body in (part.partition("\n") for part in parts)
-        if subject not in undone
-    ]
+    kept = [(subject, body) for subject, _, body in listed if subject not in undone]
     typed = _SUBJECT.match(title)
     if typed and (typed[3] or typed[1].lower() in (*_KINDS, *_SILENT_TYPES)):
         # A rule ends each body's footer.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tftool.wheels.compare.api.dynamic import strings_in
-from tftool.wheels.compare.api.outline import Function, callee, dotted
+from tftool.wheels.compare.api.outline import Function, dotted
 from tftool.wheels.compare.api.signatures import Fault, Signature, compare_signatures, signature_of
 from tftool.wheels.compare.api.things import Thing
 from tftool.wheels.compare.api.walk import Api
@@ -39,7 +39,7 @@ def as_callable(api: Api, thing: Thing, is_member: bool) -> Callable | None:
         signature = signature_of(node, is_member)
         if not signature:
             return None
-        decorators = frozenset(map(callee, node.decorator_list))
+        decorators = frozenset(thing.decorators)
         return Callable(
             thing.home,
             signature,
@@ -65,10 +65,10 @@ def compare_calls(old: Callable, new: Callable) -> Iterator[Fault]:
         return
     # A decorator that came with the change may be there to keep the old calls working.
     has_shim = new.decorators - old.decorators
-    # Stubs often give names to parameters that compiled code only ever took by position.
-    surely_taken = old.signature.by_position() if old.is_from_stub else old.signature
-    sure = set(compare_signatures(surely_taken, new.signature))
-    for fault in compare_signatures(old.signature, new.signature):
+    found = sure = list(compare_signatures(old.signature, new.signature))
+    if old.is_from_stub:  # which often names parameters that compiled code takes only by position
+        sure = list(compare_signatures(old.signature.by_position(), new.signature))
+    for fault in found:
         is_shimmed = has_shim or fault.text.split("`")[1] in new.spelt_out - old.spelt_out
         yield Fault(fault.text, fault.is_certain and fault in sure and not is_shimmed)
     if old.is_async != new.is_async and not (old.decorators or new.decorators):

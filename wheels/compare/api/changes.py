@@ -146,7 +146,9 @@ def _lost_bases(
 
 def _new_abstract(was: Class, now: Class, routes: list[Route]) -> Iterator[Change]:
     """A class that was abstract already is only listed for what it adds itself."""
-    gained = abstract_members(now) - abstract_members(was)
+    if not (abstract := abstract_members(now)):
+        return
+    gained = abstract - abstract_members(was)
     # Marking a method of its own makes plain what `NotImplementedError` may have said all along.
     marked = was.own & now.own
     was_made = is_concrete(was) and routes[0].exposure > Exposure.MAYBE
