@@ -13,7 +13,7 @@ from tftool.errors import UsageError
 
 if TYPE_CHECKING:
     from tftool.config import Config
-    from tftool.release_notes.build import Draft, Request
+    from tftool.release_notes.build import Draft, NotesRequest
     from tftool.release_notes.project import Project
 
 app = typer.Typer(no_args_is_help=True, help="Write, compile, check and query release notes.")
@@ -107,7 +107,7 @@ def build(
     from tftool.cli.console import remark, say
     from tftool.cli.settings import override
     from tftool.config import load_config
-    from tftool.release_notes.build import Request, compile_notes
+    from tftool.release_notes.build import NotesRequest, compile_notes
     from tftool.release_notes.project import load_project
 
     home = Path(target) if _is_project(target) else Path()
@@ -124,7 +124,7 @@ def build(
     project = load_project(home, notes)
     is_unreleased = (version or "").lower() == "unreleased"
     chosen = changelog.parse(version) if version and not is_unreleased else None
-    request = Request(chosen, date and date.date(), since, may_wait=draft and not version)
+    request = NotesRequest(chosen, date and date.date(), since, may_wait=draft and not version)
     if previous or not version:
         request = _complete(request, target, previous, project, config, python, bool(version))
     compiled = compile_notes(project, request)
@@ -155,14 +155,14 @@ def _is_project(target: str) -> bool:
 
 
 def _complete(
-    request: "Request",
+    request: "NotesRequest",
     target: str,
     previous: str | None,
     project: "Project",
     config: "Config",
     python: str | None,
     has_version: bool,
-) -> "Request":
+) -> "NotesRequest":
     from tftool.cli.progress import show_progress
     from tftool.release_notes.release import complete_request
 

@@ -23,7 +23,7 @@ from tftool.tasks import raise_if_cancelled
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheEntry:
     kind: str
     path: Path
     size: int
@@ -109,7 +109,7 @@ class Cache:
                 for record in [*link.parent.glob(f"{glob.escape(link.name)}.*"), link]:
                     record.unlink(missing_ok=True)
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[CacheEntry]:
         """Everything that can be evicted, least recently used first."""
         found = []
         for path in [*self.unpacked_wheels(), *self._store.glob("[!.]*/*")]:
@@ -118,10 +118,12 @@ class Cache:
             stamp = path.parent if path.parent == self._store / "uv" else path
             with suppress(FileNotFoundError):
                 if path.is_dir() and not path.match("uv/archive-*"):
-                    found.append(Entry(kind, path, _size(path), stamp.stat().st_mtime))
+                    found.append(CacheEntry(kind, path, _size(path), stamp.stat().st_mtime))
         return sorted(found, key=lambda entry: entry.last_used)
 
-    def prune(self, *, max_age: float, max_size: int, progress: Progress = silent) -> list[Entry]:
+    def prune(
+        self, *, max_age: float, max_size: int, progress: Progress = silent
+    ) -> list[CacheEntry]:
         """Evict what was unused for `max_age` seconds, then more until the rest fits."""
         with self.lock("use", exclusive=True, progress=progress):
             entries = self.entries()

@@ -20,8 +20,8 @@ from tftool.results import CheckFailedError, Status
 
 if TYPE_CHECKING:
     from tftool.diagrams.sources.modules import Imports
+    from tftool.wheels.archive.wheel import Wheel
     from tftool.wheels.stock import Stock
-    from tftool.wheels.wheel import Wheel
 
 
 @dataclass
@@ -68,11 +68,11 @@ class Gatherer:
 
     def _deps(self, diagram: DiagramConfig) -> list[Graph]:
         from tftool.diagrams.sources.deps import dependency_graph
-        from tftool.wheels.install import install
-        from tftool.wheels.interpreters import find_interpreter
-        from tftool.wheels.snapshots import snapshot
+        from tftool.wheels.archive.wheel import open_wheel
+        from tftool.wheels.envs.install import install
+        from tftool.wheels.envs.interpreters import find_interpreter
+        from tftool.wheels.store.snapshots import snapshot
         from tftool.wheels.targets import parse_target
-        from tftool.wheels.wheel import open_wheel
 
         text, stock = self._located(diagram.input or "."), self._open_stock()
         wheel = open_wheel(
@@ -116,7 +116,7 @@ class Gatherer:
     def _pipeline(self, diagram: DiagramConfig) -> list[Graph]:
         from tftool.diagrams.sources.pipeline import pipeline_graph
         from tftool.reports import load_report
-        from tftool.wheels.build import declared_name
+        from tftool.wheels.acquire.build import declared_name
 
         report = load_report(self.home / diagram.input) if diagram.input else None
         name = declared_name(self.home) or (
@@ -134,20 +134,20 @@ class Gatherer:
         from tftool.diagrams.sources.modules import imports_of_tree, imports_of_wheel
 
         if os.path.isdir(folder := self.home / target):
-            from tftool.wheels.build import declared_name
+            from tftool.wheels.acquire.build import declared_name
 
             if found := imports_of_tree(folder, declared_name(folder) or folder.resolve().name):
                 return found
         return imports_of_wheel(self._wheel(target, diagram))
 
     def _wheel(self, text: str, diagram: DiagramConfig) -> "Wheel":
-        from tftool.wheels.wheel import open_wheel
+        from tftool.wheels.archive.wheel import open_wheel
 
         if text == "." and self.own_wheel:
             return self.own_wheel
         if text.endswith(".whl") and os.path.isfile(self.home / text):
             return open_wheel(self.home / text)
-        from tftool.wheels.interpreters import find_interpreter
+        from tftool.wheels.envs.interpreters import find_interpreter
         from tftool.wheels.targets import parse_target
 
         target = parse_target(self._located(text))

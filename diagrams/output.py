@@ -31,7 +31,7 @@ _TEXTS = {".mmd": (mermaid.write_mermaid, mermaid.MARK), ".dot": (dot.write_dot,
 
 
 @dataclass(frozen=True)
-class Output:
+class DiagramFile:
     path: Path
     is_fresh: bool = False
     """Whether to ignore, and overwrite, what is there."""

@@ -7,7 +7,7 @@ from tftool.config import DiagramConfig
 from tftool.diagrams.drawio.read import MAX_SIZE, read_pages
 from tftool.diagrams.gather import Gatherer
 from tftool.diagrams.graph import Graph
-from tftool.diagrams.output import Output
+from tftool.diagrams.output import DiagramFile
 from tftool.errors import UsageError
 from tftool.files import read_bytes
 from tftool.progress import step
@@ -26,7 +26,7 @@ def make_diagrams(
     if check and fresh:
         raise UsageError("--check writes nothing, so --fresh has no meaning with it.")
     outputs = [
-        Output(
+        DiagramFile(
             gatherer.home / d.output,
             fresh,
             str(d.page) if d.page is not None else None,
@@ -46,11 +46,11 @@ def make_diagrams(
     return results
 
 
-def _graphs(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> list[Graph]:
+def _graphs(diagram: DiagramConfig, output: DiagramFile, gatherer: Gatherer) -> list[Graph]:
     return gatherer.graphs(diagram, output.is_editable or bool(output.page), output.edited())
 
 
-def _write(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterator[Result]:
+def _write(diagram: DiagramConfig, output: DiagramFile, gatherer: Gatherer) -> Iterator[Result]:
     if diagram.source == "render":
         source = gatherer.home / diagram.input
         warnings, message = (
@@ -70,7 +70,7 @@ def _write(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterat
     yield from (Result("diagram.picture", diagram.output, Status.WARN, text) for text in warnings)
 
 
-def _check(diagram: DiagramConfig, output: Output, gatherer: Gatherer) -> Iterator[Result]:
+def _check(diagram: DiagramConfig, output: DiagramFile, gatherer: Gatherer) -> Iterator[Result]:
     is_configured = diagram in gatherer.config.diagram
     hint = "Run `tftool diagram build`." if is_configured else "Run this again without --check."
     if not os.path.exists(output.path):

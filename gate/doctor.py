@@ -15,9 +15,9 @@ from tftool.results import Report, Result, Status
 from tftool.smoke.bats.install import find_bats
 from tftool.smoke.sandbox import why_not_isolated
 from tftool.tasks import in_parallel
-from tftool.wheels.download import raise_if_refused
-from tftool.wheels.index import find_index
-from tftool.wheels.interpreters import find_interpreter
+from tftool.wheels.acquire.download import raise_if_refused
+from tftool.wheels.envs.index import find_index
+from tftool.wheels.envs.interpreters import find_interpreter
 
 Check = tuple[str, Status, Callable[[], str]]
 """Its subject, what its failure amounts to, and a function that raises or says what it found."""

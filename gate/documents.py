@@ -22,9 +22,9 @@ from tftool.release_notes.project import Project, load_project
 from tftool.release_notes.sources.fragments import read_fragments
 from tftool.results import Attachment, Result, Status, skipped_stage
 from tftool.text import printable, shorten
-from tftool.wheels.build import declared_name, is_built_from
+from tftool.wheels.acquire.build import declared_name, is_built_from
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.change import Change
-from tftool.wheels.wheel import Wheel
 
 _LARGEST_PICTURE = 2 * 1024**2
 
@@ -119,7 +119,7 @@ class Documents:
         if self._why_foreign or not self.config.diagram:
             return [skipped_stage("diagram", self._why_foreign or "No diagram is configured.")]
         from tftool.diagrams.gather import Gatherer  # slow to import, and often not needed
-        from tftool.diagrams.output import Output
+        from tftool.diagrams.output import DiagramFile
         from tftool.diagrams.run import make_diagrams
 
         gatherer = Gatherer(self.config, self.home, progress, self._own_wheel)
@@ -129,7 +129,7 @@ class Documents:
             if (
                 os.path.isfile(path)
                 and path.stat().st_size <= _LARGEST_PICTURE
-                and (url := Output(path).preview())
+                and (url := DiagramFile(path).preview())
             ):
                 self.attachments.append(Attachment("diagram", printable(diagram.output), url))
         return results

@@ -9,7 +9,7 @@ from tftool.config import read_toml
 from tftool.diagrams.sources.modules import imports_of_tree
 from tftool.errors import UsageError
 from tftool.smoke.plan import PROJECT_SUITE
-from tftool.wheels.build import declared_name
+from tftool.wheels.acquire.build import declared_name
 from tftool.wheels.targets import PROJECT_FILES
 
 ACTION = "OWNER/tftool@main"

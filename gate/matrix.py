@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from packaging.tags import Tag
 
 from tftool.errors import UsageError
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.metadata import admitted_pythons
-from tftool.wheels.interpreters import OLDEST
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.envs.interpreters import OLDEST
 
 _RUNNERS = {
     r"any|(many)?linux.*_x86_64": "ubuntu-latest",

@@ -10,7 +10,7 @@ from tftool.errors import UsageError
 from tftool.results import Artifact, Report, Result, Status
 from tftool.text import some
 from tftool.waivers import waive
-from tftool.wheels.wheel import project_name, sha256_of
+from tftool.wheels.archive.wheel import project_name, sha256_of
 
 _OWN_CHECKS = ("smoke.shard", "smoke.untested", "audit.verify")
 

@@ -11,8 +11,8 @@ from tftool.progress import Event, Progress
 from tftool.results import Attachment, Environment, Result, Status, Step
 from tftool.smoke.bats.install import VERSION as BATS_VERSION
 from tftool.text import printable
-from tftool.wheels.interpreters import Interpreter
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.interpreters import Interpreter
 
 _MOST_PARTS = 12
 

@@ -20,14 +20,14 @@ from tftool.smoke.repeat import Repeat
 from tftool.tasks import thread_pool
 from tftool.text import suggest
 from tftool.waivers import conclude
+from tftool.wheels.archive.wheel import Wheel, describe, sha256_of
 from tftool.wheels.audit.background import audit_in_background
 from tftool.wheels.compare.change import Side
 from tftool.wheels.compare.previous import fetch_previous
 from tftool.wheels.compare.run import CHECKS, compare
-from tftool.wheels.interpreters import Interpreter, find_interpreter
+from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
 from tftool.wheels.stock import Stock, open_stock
 from tftool.wheels.targets import Target, check_destination, deliver
-from tftool.wheels.wheel import Wheel, describe, sha256_of
 
 STAGES = ("build", "audit", "smoke", "diff", "notes", "diagram")
 

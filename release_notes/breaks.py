@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from packaging.version import Version
 
-from tftool.release_notes.changelog.document import Changelog, Release
+from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.excerpt import between
-from tftool.release_notes.changelog.outline import Node
+from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.markup import convert
 from tftool.release_notes.mentions import Mentions
 from tftool.release_notes.model import Entry, Kind, is_of_kind
@@ -15,7 +15,7 @@ from tftool.release_notes.model import Entry, Kind, is_of_kind
 _LONGEST_CONTEXT = 1000
 
 
-def sections_for(changelog: Changelog, version: Version) -> list[Release]:
+def sections_for(changelog: Changelog, version: Version) -> list[ReleaseSection]:
     """A pre-release, a post-release or a local build may go by the notes of its release."""
     for each in (version, Version(version.public), Version(version.base_version)):
         if sections := changelog.sections_of(each):
@@ -43,7 +43,7 @@ def mentions_since(
     return Mentions(texts)
 
 
-def _texts(parent: Node, context: str = "") -> Iterator[str]:
+def _texts(parent: OutlineNode, context: str = "") -> Iterator[str]:
     # Under "Deprecations and Removals", an entry that speaks of the one is not the other.
     is_mixed = is_of_kind(parent.label, Kind.DEPRECATION) and re.search(" and |&|/", parent.label)
     for node in parent.children:

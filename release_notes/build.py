@@ -13,7 +13,12 @@ from packaging.version import Version
 from tftool.errors import UsageError
 from tftool.files import write_atomically
 from tftool.release_notes.bump import Bump, bump_for
-from tftool.release_notes.changelog.document import Changelog, Release, read_changelog, syntax_of
+from tftool.release_notes.changelog.document import (
+    Changelog,
+    ReleaseSection,
+    read_changelog,
+    syntax_of,
+)
 from tftool.release_notes.changelog.insert import (
     insert_release,
     is_newest,
@@ -32,7 +37,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Request:
+class NotesRequest:
     version: Version | None
     """None writes to the unreleased section."""
     date: datetime.date | None = None
@@ -69,7 +74,7 @@ def open_changelog(project: Project) -> Changelog:
     return read_changelog(project.file) if exists else Changelog("", syntax_of(project.file))
 
 
-def compile_notes(project: Project, request: Request) -> Draft:
+def compile_notes(project: Project, request: NotesRequest) -> Draft:
     changelog, version = open_changelog(project), request.version
     pending = gather(project, changelog, version, request.since)
     _refuse_malformed(pending)
@@ -133,7 +138,7 @@ def _write(
     pen: Pen,
     notes: Notes,
     version: Version | None,
-    sections: list[Release],
+    sections: list[ReleaseSection],
 ) -> tuple[str, str]:
     """The whole file, and the release's section in it."""
     text = pen.write(
@@ -163,13 +168,17 @@ def _write(
     return merged.text, merged.source(same.node)
 
 
-def _own_section(project: Project, changelog: Changelog, version: Version | None) -> Release | None:
+def _own_section(
+    project: Project, changelog: Changelog, version: Version | None
+) -> ReleaseSection | None:
     sections = changelog.sections_of(version)
     named = [each for each in sections if each.title.product == project.name.casefold()]
     return next(iter(named or sections), None)
 
 
-def _unnamed_breaks(changelog: Changelog, request: Request, pending: list[Entry]) -> list[Entry]:
+def _unnamed_breaks(
+    changelog: Changelog, request: NotesRequest, pending: list[Entry]
+) -> list[Entry]:
     if not request.broken_since:
         return []
     from tftool.release_notes.breaks import mentions_since  # only this needs to read wheels

@@ -13,8 +13,8 @@ from tftool.errors import UsageError
 from tftool.progress import Progress, silent
 from tftool.release_notes.breaks import mentions_since, sections_for
 from tftool.release_notes.build import open_changelog
-from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, Release
-from tftool.release_notes.changelog.outline import Node
+from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
+from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.gather import gather
 from tftool.release_notes.markup import without_comments
 from tftool.release_notes.placeholders import find_placeholder
@@ -86,7 +86,9 @@ def check_files(
     return results
 
 
-def _section(project: Project, name: str, sections: Sequence[Release], version: Version) -> Result:
+def _section(
+    project: Project, name: str, sections: Sequence[ReleaseSection], version: Version
+) -> Result:
     hint = f"Run `tftool notes build --version {version}`, or write it by hand."
     if not sections:
         problem = (
@@ -105,13 +107,13 @@ def _section(project: Project, name: str, sections: Sequence[Release], version: 
     return Result("notes.section", name, Status.PASS, sections[0].title.text)
 
 
-def _says_something(node: Node, release: Release) -> bool:
+def _says_something(node: OutlineNode, release: ReleaseSection) -> bool:
     is_frame = node.type == "heading" or node.text == release.title.byline
     has_words = re.search(r"\w", without_comments(node.text))
     return bool(has_words) and not is_frame and not LINK_DEFINITION.match(node.text)
 
 
-def _placeholders(name: str, sections: Sequence[Release]) -> Iterator[Result]:
+def _placeholders(name: str, sections: Sequence[ReleaseSection]) -> Iterator[Result]:
     seen = set()
     for node in (node for each in sections for node in (each.node, *each.node.walk())):
         is_code = node.text.startswith(("```", "~~~"))

@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from tftool.errors import UsageError
-from tftool.release_notes.changelog.document import Changelog, Release
+from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.markup import convert, gist
 from tftool.release_notes.model import Entry, Kind
 from tftool.release_notes.project import Project
@@ -147,7 +147,7 @@ def _merge_alike(entries: list[Entry]) -> list[Entry]:
 
 
 def not_yet_written(
-    entries: list[Entry], changelog: Changelog, sections: list[Release]
+    entries: list[Entry], changelog: Changelog, sections: list[ReleaseSection]
 ) -> list[Entry]:
     """A commit is known by its hash or its issue, so rewording its entry does not bring it back."""
     if not changelog.text:

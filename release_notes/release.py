@@ -7,7 +7,7 @@ from packaging.version import Version
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.progress import Progress
-from tftool.release_notes.build import Request
+from tftool.release_notes.build import NotesRequest
 from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.project import Project
 from tftool.results import Artifact, Result, Status
@@ -15,7 +15,7 @@ from tftool.waivers import waive
 from tftool.wheels.compare.change import Change, Side
 from tftool.wheels.compare.previous import fetch_previous
 from tftool.wheels.compare.run import compare
-from tftool.wheels.interpreters import find_interpreter
+from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.stock import open_stock
 from tftool.wheels.targets import PROJECT_FILES, Target, parse_target
 
@@ -67,7 +67,7 @@ def read_release(
 
 
 def complete_request(
-    request: Request,
+    request: NotesRequest,
     target: str,
     previous: str | None,
     project: Project,
@@ -75,7 +75,7 @@ def complete_request(
     has_version: bool,
     python: str | None,
     progress: Progress,
-) -> Request:
+) -> NotesRequest:
     """Fill in the target's version, unless one was chosen, and the breaks that no waiver covers."""
     is_buildable = target != "." or any((project.folder / name).exists() for name in PROJECT_FILES)
     if not (is_buildable or previous or project.version):

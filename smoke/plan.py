@@ -12,8 +12,8 @@ from tftool.smoke.anywheel import CHECKS, Check
 from tftool.smoke.bats.source import Test, declared_tests, toothless_assertions
 from tftool.smoke.selection import Selection
 from tftool.text import suggest
-from tftool.wheels.build import declared_name, is_built_from
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.acquire.build import declared_name, is_built_from
+from tftool.wheels.archive.wheel import Wheel
 
 ANY_WHEEL, TENSORFLOW = BUILT_IN = ("any-wheel", "tensorflow")
 PROJECT_SUITE = "tests/smoke"

@@ -17,13 +17,13 @@ from tftool.smoke.selection import Selection
 from tftool.smoke.trial import run_trial
 from tftool.tasks import thread_pool
 from tftool.waivers import conclude
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.background import audit_in_background
 from tftool.wheels.compare.change import Side
-from tftool.wheels.install import check_install_options
-from tftool.wheels.interpreters import Interpreter, find_interpreter
+from tftool.wheels.envs.install import check_install_options
+from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
 from tftool.wheels.stock import Stock, open_stock
 from tftool.wheels.targets import Target
-from tftool.wheels.wheel import Wheel
 
 Previous = Callable[[], Side | None]
 """Gives the last release, which may still be on its way."""

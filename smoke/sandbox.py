@@ -20,8 +20,8 @@ from tftool.config import SmokeConfig
 from tftool.files import temporary_folder
 from tftool.process import Child, Command, Finished, stop_processes
 from tftool.results import Result, Status
-from tftool.wheels.venv import Venv
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.venv import Venv
 
 _INHERITED = re.compile(
     r"LANG|LC_\w+|TZ|USER|LOGNAME|CC|CXX|SDKROOT|DEVELOPER_DIR|(DY)?LD_LIBRARY_PATH|BATS_LIB_PATH"

@@ -17,13 +17,13 @@ from tftool.smoke.runner import Runner
 from tftool.smoke.sandbox import open_sandbox
 from tftool.tasks import thread_pool
 from tftool.text import last_lines, some
-from tftool.wheels.bytecode import save_bytecode
-from tftool.wheels.install import install
-from tftool.wheels.interpreters import Interpreter
-from tftool.wheels.seals import changed_files
-from tftool.wheels.tools import Tools
-from tftool.wheels.venv import Venv
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.install import install
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.tools import Tools
+from tftool.wheels.envs.venv import Venv
+from tftool.wheels.store.bytecode import save_bytecode
+from tftool.wheels.store.seals import changed_files
 
 
 def run_trial(

@@ -9,12 +9,12 @@ from tftool.cache import Cache
 from tftool.config import Config
 from tftool.progress import Progress
 from tftool.results import Artifact, CheckFailedError, Result
-from tftool.wheels.index import find_index
-from tftool.wheels.interpreters import Interpreter
-from tftool.wheels.snapshots import snapshot
+from tftool.wheels.archive.wheel import Wheel, describe, open_wheel, sha256_of
+from tftool.wheels.envs.index import find_index
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.tools import Tools
+from tftool.wheels.store.snapshots import snapshot
 from tftool.wheels.targets import Target, obtain
-from tftool.wheels.tools import Tools
-from tftool.wheels.wheel import Wheel, describe, open_wheel, sha256_of
 
 
 @dataclass

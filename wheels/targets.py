@@ -16,11 +16,11 @@ from tftool.files import temporary_folder
 from tftool.progress import Progress, silent
 from tftool.results import CheckFailedError, Report
 from tftool.waivers import conclude
-from tftool.wheels.build import Built, build
-from tftool.wheels.index import find_index
-from tftool.wheels.interpreters import Interpreter, find_interpreter
-from tftool.wheels.tools import Tools
-from tftool.wheels.wheel import describe, open_wheel, sha256_of
+from tftool.wheels.acquire.build import Built, build
+from tftool.wheels.archive.wheel import describe, open_wheel, sha256_of
+from tftool.wheels.envs.index import find_index
+from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
+from tftool.wheels.envs.tools import Tools
 
 _SDIST_SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".zip")
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -96,7 +96,7 @@ def obtain(
             "Build the wheels first, or name an sdist itself.",
         )
     if target.kind == "requirement":
-        from tftool.wheels.download import download  # slow to import, and seldom needed
+        from tftool.wheels.acquire.download import download  # slow to import, and seldom needed
 
         path = download(Requirement(target.text), interpreter, tools)
     if target.kind != "project" and path.suffix.lower() == ".whl":

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from tftool.diagrams.graph import Edge, Graph, Look, Node
 from tftool.text import plural
-from tftool.wheels.interpreters import Interpreter
+from tftool.wheels.envs.interpreters import Interpreter
 
 _ROOT, _DIRECT = Look("purple", meaning="this wheel"), Look("blue", meaning="required by it")
 _INDIRECT = Look("white", meaning="required by those")

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass
 
-from tftool.wheels.modules import parents
+from tftool.wheels.archive.modules import parents
 
 MOST_BOXES, MOST_ARROWS = 22, 36
 

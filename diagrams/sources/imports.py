@@ -10,7 +10,7 @@ from tftool.diagrams.sources.folding import MOST_BOXES, Link, Tree, choose_arrow
 from tftool.diagrams.sources.modules import Imports
 from tftool.errors import UsageError
 from tftool.text import plural, some, suggest
-from tftool.wheels.modules import parents
+from tftool.wheels.archive.modules import parents
 
 MAX_BOXES = 1000
 

@@ -10,7 +10,7 @@ from tftool.diagrams.graph import Edge, Graph, Look, Node
 from tftool.diagrams.sources.tensors import INPUT, OUTPUT, describe_tensor
 from tftool.errors import UsageError
 from tftool.text import shorten
-from tftool.wheels.wheel import ZIP_ERRORS
+from tftool.wheels.archive.wheel import ZIP_ERRORS
 
 MAX_CONFIG_SIZE = 128 * 1024**2
 

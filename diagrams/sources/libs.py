@@ -12,11 +12,11 @@ from tftool.diagrams.sources.folding import MOST_BOXES, choose_arrows
 from tftool.files import temporary_folder
 from tftool.text import some
 from tftool.units import format_size
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.hosts import hosts
 from tftool.wheels.audit.loader import Loader
 from tftool.wheels.audit.policy import known_policies, policy_for
 from tftool.wheels.audit.scan import Scan, scan_wheel
-from tftool.wheels.wheel import Wheel
 
 _MODULE, _BUNDLED = Look("teal", meaning="extension module"), Look("blue", meaning="bundled")
 _SYSTEM, _MISSING = Look("grey", meaning="from the system"), Look("red", "dashed", "missing")

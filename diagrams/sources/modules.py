@@ -9,9 +9,9 @@ from pathlib import Path
 
 from tftool.config import read_toml
 from tftool.tasks import raise_if_cancelled
-from tftool.wheels.modules import Module, find_modules, is_public, parents
-from tftool.wheels.python_text import MAX_SOURCE_SIZE, read_source, without_text
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.archive.modules import Module, find_modules, is_public, parents
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.source.text import MAX_SOURCE_SIZE, read_source, without_text
 
 _IMPORT = re.compile(r"import(?<!\wimport)[ \t]+((?:[\w., \t]|\\\n)+)")
 _FROM = re.compile(

@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from tftool.files import read_text
-from tftool.release_notes.changelog.outline import Node, nest, parse_blocks, split_lines
+from tftool.release_notes.changelog.outline import OutlineNode, nest, parse_blocks, split_lines
 from tftool.release_notes.changelog.titles import Title, read_title, with_byline
 from tftool.release_notes.model import Syntax
 
@@ -20,9 +20,9 @@ _BOM = "\ufeff"
 
 
 @dataclass(frozen=True, eq=False)
-class Release:
+class ReleaseSection:
     title: Title
-    node: Node
+    node: OutlineNode
     start: int
     """Its first line, which may be an anchor above the heading."""
 
@@ -46,11 +46,11 @@ class Changelog:
         return next((end for end, _ in ends.most_common() if end), "\n")
 
     @property
-    def numbered(self) -> list[Release]:
+    def numbered(self) -> list[ReleaseSection]:
         return [release for release in self.releases if release.title.version]
 
     @property
-    def published(self) -> list[Release]:
+    def published(self) -> list[ReleaseSection]:
         """Without one that has a number and says that it is unreleased."""
         return [release for release in self.numbered if not release.title.is_unreleased]
 
@@ -59,23 +59,23 @@ class Changelog:
         body = (block for block in self.blocks if block.type != "heading")
         return sum(1 + sum(1 for _ in block.walk()) for block in body)
 
-    def sections_of(self, version: Version | None) -> list[Release]:
+    def sections_of(self, version: Version | None) -> list[ReleaseSection]:
         """One file may serve several products. None asks for the unreleased section."""
         if version is None:
             return [release for release in self.releases if not release.title.version]
         return [release for release in self.numbered if release.title.order == version]
 
-    def source(self, node: Node) -> str:
+    def source(self, node: OutlineNode) -> str:
         return "".join(self.lines[node.start : node.end])
 
-    def _is_footer(self, block: Node) -> bool:
+    def _is_footer(self, block: OutlineNode) -> bool:
         lines = self.lines[block.start : block.end]
         is_links = LINK_DEFINITION.match(lines[0]) or re.fullmatch(r"<!--.*-->", block.text)
         return block.type == "text" and bool(is_links)
 
-    def _find_releases(self) -> list[Release]:
+    def _find_releases(self) -> list[ReleaseSection]:
         titles = _release_titles(self.headings)
-        groups: list[list[Node]] = []
+        groups: list[list[OutlineNode]] = []
         is_open = False
         for block in self.blocks:
             if block in titles:
@@ -92,7 +92,7 @@ class Changelog:
         }
         starts = set(anchors.values())
         return [
-            Release(
+            ReleaseSection(
                 with_byline(titles[heading], body[0].text)
                 if body and body[0].type == "text"
                 else titles[heading],
@@ -103,7 +103,7 @@ class Changelog:
         ]
 
 
-def _release_titles(headings: list[Node]) -> dict[Node, Title]:
+def _release_titles(headings: list[OutlineNode]) -> dict[OutlineNode, Title]:
     """Most are at one level. One at another must look like them, or "Python 3.9" would count."""
     titles = {node: title for node in headings if (title := read_title(node.text))}
     votes = Counter[int]()
@@ -128,7 +128,7 @@ def _release_titles(headings: list[Node]) -> dict[Node, Title]:
     }
 
 
-def _ends_release(block: Node, heading: Node) -> bool:
+def _ends_release(block: OutlineNode, heading: OutlineNode) -> bool:
     """A section such as "Fixed" that was typed at the release's own level still belongs to it."""
     if block.type != "heading" or block.depth > heading.depth:
         return False

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 from packaging.version import Version
 
 from tftool.errors import UsageError
-from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, Release
-from tftool.release_notes.changelog.outline import Node
+from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
+from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.markup import to_markdown
 from tftool.release_notes.model import Kind, is_of_kind
@@ -24,7 +24,7 @@ class Query:
     """Each a kind, or words of a title."""
     text: str = ""
 
-    def is_section(self, node: Node) -> bool:
+    def is_section(self, node: OutlineNode) -> bool:
         tag = _TAG.search(node.text)
         title = node.label or (tag[1] or tag[2] if tag else "")
         return any(
@@ -32,7 +32,7 @@ class Query:
             for wanted in map(str.casefold, self.sections)
         )
 
-    def is_text(self, node: Node) -> bool:
+    def is_text(self, node: OutlineNode) -> bool:
         return _searchable(self.text) in _searchable(node.text)
 
 
@@ -40,7 +40,7 @@ def _searchable(text: str) -> str:
     return " ".join(re.sub(r"[`\\]", "", text).casefold().split())
 
 
-def find_release(changelog: Changelog, name: str | None) -> list[Release]:
+def find_release(changelog: Changelog, name: str | None) -> list[ReleaseSection]:
     """The sections of a version, of `unreleased`, or by default of the newest version."""
     if not name:
         found = between(changelog, None, None)[-1:]
@@ -58,7 +58,9 @@ def find_release(changelog: Changelog, name: str | None) -> list[Release]:
     return found
 
 
-def between(changelog: Changelog, since: Version | None, until: Version | None) -> list[Release]:
+def between(
+    changelog: Changelog, since: Version | None, until: Version | None
+) -> list[ReleaseSection]:
     """After `since` and up to `until`, the oldest first."""
     ordered = [(order, each) for each in changelog.numbered if (order := each.title.order)]
     return [
@@ -69,7 +71,7 @@ def between(changelog: Changelog, since: Version | None, until: Version | None) 
 
 
 def excerpt(
-    changelog: Changelog, releases: Sequence[Release], query: Query, with_titles: bool
+    changelog: Changelog, releases: Sequence[ReleaseSection], query: Query, with_titles: bool
 ) -> str:
     """Each entry that the query finds, under its parents. Empty if there is none."""
     parts = []
@@ -86,7 +88,9 @@ def excerpt(
     return text and f"{text}\n\n{_definitions(changelog, text)}".rstrip() + "\n"
 
 
-def _select(node: Node, query: Query, in_section: bool, has_text: bool) -> Iterator[Node]:
+def _select(
+    node: OutlineNode, query: Query, in_section: bool, has_text: bool
+) -> Iterator[OutlineNode]:
     in_section, has_text = in_section or query.is_section(node), has_text or query.is_text(node)
     below = [
         each for child in node.children for each in _select(child, query, in_section, has_text)
@@ -96,7 +100,7 @@ def _select(node: Node, query: Query, in_section: bool, has_text: bool) -> Itera
         yield from below
 
 
-def _markdown(changelog: Changelog, release: Release, nodes: list[Node]) -> str:
+def _markdown(changelog: Changelog, release: ReleaseSection, nodes: list[OutlineNode]) -> str:
     lines = {}
     top = min((node.depth for node in release.node.walk() if node.type == "heading"), default=0)
     for node in nodes:

@@ -8,8 +8,8 @@ from itertools import pairwise
 from packaging.version import Version
 
 from tftool.errors import UsageError
-from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, Release
-from tftool.release_notes.changelog.outline import Node, nest, parse_blocks, split_lines
+from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
+from tftool.release_notes.changelog.outline import OutlineNode, nest, parse_blocks, split_lines
 from tftool.release_notes.markup import gist
 from tftool.release_notes.model import Kind
 
@@ -33,7 +33,7 @@ def insert_release(
     return _apply(changelog, [_apart(changelog, _place(changelog, version, marker), text)])
 
 
-def release_unreleased(changelog: Changelog, unreleased: Release, heading: str) -> str:
+def release_unreleased(changelog: Changelog, unreleased: ReleaseSection, heading: str) -> str:
     """A heading just below "Unreleased" makes all that was written there this release's."""
     return _apply(
         changelog,
@@ -41,12 +41,12 @@ def release_unreleased(changelog: Changelog, unreleased: Release, heading: str) 
     )
 
 
-def merge(changelog: Changelog, release: Release, text: str) -> str:
+def merge(changelog: Changelog, release: ReleaseSection, text: str) -> str:
     """Add to a section whatever it lacks of `text`, a whole release with its heading."""
     lines = split_lines(text)
     blocks = parse_blocks(lines, changelog.syntax)
     body = blocks[1:] if blocks and blocks[0].type == "heading" else blocks
-    new = nest(Node("heading", 0, 0, 0, ""), body)
+    new = nest(OutlineNode("heading", 0, 0, 0, ""), body)
     return _apply(changelog, list(_missing(changelog, release.node, new, lines)))
 
 
@@ -88,11 +88,13 @@ def _apart(changelog: Changelog, number: int, text: str) -> Insertion:
     return number, "\n" * bool("".join(before).strip()) + text + "\n" * bool("".join(after).strip())
 
 
-def _key(node: Node) -> str:
+def _key(node: OutlineNode) -> str:
     return gist(node.label or node.text)
 
 
-def _missing(changelog: Changelog, old: Node, new: Node, lines: list[str]) -> Iterator[Insertion]:
+def _missing(
+    changelog: Changelog, old: OutlineNode, new: OutlineNode, lines: list[str]
+) -> Iterator[Insertion]:
     twins = {_key(child): child for child in reversed(old.children)}
     body = [c for c in old.children if c.type != "heading" and not LINK_DEFINITION.match(c.text)]
     follows_item = bool(body) and body[-1].type == "item"
@@ -118,7 +120,7 @@ def _missing(changelog: Changelog, old: Node, new: Node, lines: list[str]) -> It
         follows_item = child.type == "item"
 
 
-def _same_section(old: Node, section: Node) -> Node | None:
+def _same_section(old: OutlineNode, section: OutlineNode) -> OutlineNode | None:
     if not (kind := section.kind) or (section.type != "heading" and section.depth):
         return None
     deeper = (node for node in old.walk() if node.type == "heading")
@@ -126,7 +128,7 @@ def _same_section(old: Node, section: Node) -> Node | None:
     return next((node for node in candidates if node.kind is kind), None)
 
 
-def _section_place(old: Node, new: Node, section: Node) -> int:
+def _section_place(old: OutlineNode, new: OutlineNode, section: OutlineNode) -> int:
     later = {each.kind for each in new.children if each.start > section.start} | {Kind.CONTRIBUTORS}
     previous = old.own_lines[-1] + 1
     for child in old.children:
@@ -136,13 +138,15 @@ def _section_place(old: Node, new: Node, section: Node) -> int:
     return previous
 
 
-def _relevel(text: str, heading: Node, parent: Node) -> str:
+def _relevel(text: str, heading: OutlineNode, parent: OutlineNode) -> str:
     if not (heading.mark.startswith("#") and text.startswith("#") and parent.mark[:1] == "#"):
         return text
     return "#" * (parent.depth + 1) + text.removeprefix(heading.mark)
 
 
-def _indent_like(text: str, item: Node, parent: Node, siblings: list[Node]) -> str:
+def _indent_like(
+    text: str, item: OutlineNode, parent: OutlineNode, siblings: list[OutlineNode]
+) -> str:
     items = [each for each in siblings if each.type == "item"]
     inner = parent.depth + len(parent.mark) if parent.type == "item" else 0
     column = items[-1].depth if items else inner

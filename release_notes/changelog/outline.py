@@ -24,7 +24,7 @@ _FENCE = re.compile(r"(```+)[^`]*$|(~~~+)")
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class OutlineNode:
     type: Literal["heading", "item", "text"]
     start: int
     end: int
@@ -36,7 +36,7 @@ class Node:
     mark: str = ""
     """What makes it one: `##`, an underline's character (twice with an overline), or the bullet."""
     own_lines: list[int] = field(default_factory=list)
-    children: list["Node"] = field(default_factory=list)
+    children: list["OutlineNode"] = field(default_factory=list)
 
     @property
     def label(self) -> str:
@@ -48,7 +48,7 @@ class Node:
     def kind(self) -> Kind | None:
         return kind_of_title(self.label)
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["OutlineNode"]:
         for child in self.children:
             yield child
             yield from child.walk()
@@ -59,7 +59,7 @@ def split_lines(text: str) -> list[str]:
     return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
 
 
-def parse_blocks(lines: Sequence[str], syntax: Syntax) -> list[Node]:
+def parse_blocks(lines: Sequence[str], syntax: Syntax) -> list[OutlineNode]:
     """The top-level blocks in order. Headings have no children yet: see `nest`."""
     bare = [line.rstrip("\r\n").expandtabs(4) for line in lines]
     blocks = _Parser(bare, syntax).parse()
@@ -76,7 +76,7 @@ def _is_plain_title(line: str) -> bool:
     return bool(title and (title.date or title.is_plain))
 
 
-def nest(root: Node, blocks: Sequence[Node]) -> Node:
+def nest(root: OutlineNode, blocks: Sequence[OutlineNode]) -> OutlineNode:
     """Put each block under the heading that it follows."""
     stack = [root]
     for block in blocks:
@@ -94,13 +94,13 @@ class _Parser:
     def __init__(self, lines: list[str], syntax: Syntax, titles: Container[int] = ()) -> None:
         """`titles` are the numbers of lines that are headings without any mark."""
         self._lines, self._syntax, self._titles = lines, syntax, titles
-        self._blocks: list[Node] = []
-        self._open: list[Node] = []
+        self._blocks: list[OutlineNode] = []
+        self._open: list[OutlineNode] = []
         self._marks: list[str] = []
         self._closer = ""
         """What ends the code or the comment that is being passed over."""
 
-    def parse(self) -> list[Node]:
+    def parse(self) -> list[OutlineNode]:
         number = self._after_front_matter()
         while number < len(self._lines):
             line = self._lines[number]
@@ -145,15 +145,17 @@ class _Parser:
             self._closer = ""
         return True
 
-    def _heading(self, number: int, line: str) -> Node | None:
+    def _heading(self, number: int, line: str) -> OutlineNode | None:
         if number in self._titles and not (self._open and self._open[-1].end == number):
-            return Node("heading", number, number + 1, 2, line.strip(), "", [number])
+            return OutlineNode("heading", number, number + 1, 2, line.strip(), "", [number])
         if self._syntax == "md" and (match := _ATX.fullmatch(line)):
             if line[0] == " " and self._open and self._open[-1].type == "item":
                 return None
             title = match[2].rstrip()
             title = title.rstrip("#").rstrip() if title.rstrip("#").endswith(" ") else title
-            return Node("heading", number, number + 1, len(match[1]), title, match[1], [number])
+            return OutlineNode(
+                "heading", number, number + 1, len(match[1]), title, match[1], [number]
+            )
         underline = _UNDERLINES[self._syntax]
         is_overlined = self._syntax == "rst" and bool(underline.fullmatch(line))
         end = number + 2 + is_overlined
@@ -167,7 +169,9 @@ class _Parser:
         mark = match[1] * (1 + is_overlined)
         self._marks += [mark] * (mark not in self._marks)
         level = "=-".index(mark) + 1 if self._syntax == "md" else self._marks.index(mark) + 1
-        return Node("heading", number, end, level, title.strip(), mark, list(range(number, end)))
+        return OutlineNode(
+            "heading", number, end, level, title.strip(), mark, list(range(number, end))
+        )
 
     def _body(self, number: int, line: str) -> None:
         indent = len(line) - len(line.lstrip())
@@ -179,7 +183,7 @@ class _Parser:
                 self._open.pop()
         if (bullet and len(self._open) < _DEEPEST) or not self._open:
             mark = line[indent : bullet.end()] if bullet else ""
-            node = Node("item" if bullet else "text", number, number, indent, "", mark)
+            node = OutlineNode("item" if bullet else "text", number, number, indent, "", mark)
             (self._open[-1].children if self._open else self._blocks).append(node)
             self._open.append(node)
         self._extend(number)
@@ -189,7 +193,7 @@ class _Parser:
             elif content.startswith("<!--") and "-->" not in content:
                 self._closer = "-->"
 
-    def _holds(self, node: Node, indent: int, is_bullet: bool) -> bool:
+    def _holds(self, node: OutlineNode, indent: int, is_bullet: bool) -> bool:
         if node.type == "item":
             return indent >= node.depth + 2
         last = self._lines[node.own_lines[-1]].strip()

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from packaging.version import Version
 
-from tftool.release_notes.changelog.document import Changelog, Release
-from tftool.release_notes.changelog.outline import Node
+from tftool.release_notes.changelog.document import Changelog, ReleaseSection
+from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.changelog.titles import find_date, spell_like
 from tftool.release_notes.model import Kind, Notes
 from tftool.release_notes.styles import keepachangelog, rst, tensorflow
-from tftool.release_notes.styles.style import Form, Style
+from tftool.release_notes.styles.style import Form, NotesStyle
 
 _RECENT = 12
 _NO_VERSION = Version("0")
@@ -21,7 +21,7 @@ _NO_VERSION = Version("0")
 Item = TypeVar("Item")
 
 
-def follow(changelog: Changelog, name: str) -> Style:
+def follow(changelog: Changelog, name: str) -> NotesStyle:
     """`name` is the project's, for a file that serves several products."""
     releases = sorted(
         changelog.published or changelog.numbered,
@@ -59,7 +59,7 @@ def follow(changelog: Changelog, name: str) -> Style:
     )
 
 
-def fit(style: Style, changelog: Changelog) -> Style:
+def fit(style: NotesStyle, changelog: Changelog) -> NotesStyle:
     """With headings at the levels that the file has for them."""
     releases = changelog.releases[:_RECENT]
     if not releases:
@@ -80,7 +80,7 @@ def has_thanks(changelog: Changelog) -> bool:
     return any(node.kind is Kind.CONTRIBUTORS for node in sections)
 
 
-def _nearest(changelog: Changelog, model: Release) -> Style:
+def _nearest(changelog: Changelog, model: ReleaseSection) -> NotesStyle:
     if changelog.syntax == "rst":
         return rst.STYLE
     is_tensorflow = re.fullmatch(r"Release \S+", model.node.text) and not any(
@@ -94,18 +94,18 @@ def _commonest(items: Iterable[Item]) -> Item:
     return Counter(items).most_common(1)[0][0]
 
 
-def _titles(sections: list[Node]) -> dict[str, str]:
+def _titles(sections: list[OutlineNode]) -> dict[str, str]:
     kinds = {kind for node in sections if (kind := node.kind)}
     return {kind: _commonest(node.text for node in sections if node.kind is kind) for kind in kinds}
 
 
-def _shape(release: Release) -> str:
+def _shape(release: ReleaseSection) -> str:
     date = find_date(release.node.text)
     text = release.node.text.replace(date[0], "D") if date else release.node.text
     return re.sub(r"\d[\w.]*", "V", text.replace(release.title.version or "", "0"))
 
 
-def _title_like(model: Release, notes: Notes) -> str:
+def _title_like(model: ReleaseSection, notes: Notes) -> str:
     text, version = model.node.text, model.title.version or ""
     date = find_date(text) if model.title.date else None
     # What follows the version and the date, such as a code name, was that release's alone.
@@ -121,7 +121,7 @@ def _title_like(model: Release, notes: Notes) -> str:
     return text.replace("\0", spell_like(date, notes.date)) if date else text
 
 
-def _byline_like(model: Release, notes: Notes) -> str:
+def _byline_like(model: ReleaseSection, notes: Notes) -> str:
     line = model.title.byline
     date = find_date(line) if notes.version else None
     return line.replace(date[0], spell_like(date, notes.date)) + "\n" if date else ""
@@ -139,7 +139,7 @@ def _next_link(text: str, version: str, notes: Notes) -> str:
     )
 
 
-def _definition_like(changelog: Changelog, model: Release, notes: Notes) -> str:
+def _definition_like(changelog: Changelog, model: ReleaseSection, notes: Notes) -> str:
     """A heading such as `[1.2.0]` needs its link defined."""
     version = model.title.version or ""
     starts = tuple(f"[{prefix}{version}]: " for prefix in ("", "v"))

@@ -1,9 +1,9 @@
 """Keep a Changelog. It has six sections, so a breaking change is marked within "Changed"."""
 
 from tftool.release_notes.model import Kind
-from tftool.release_notes.styles.style import Style
+from tftool.release_notes.styles.style import NotesStyle
 
-STYLE = Style(
+STYLE = NotesStyle(
     syntax="md",
     title=lambda notes: f"[{notes.version}] - {notes.date}" if notes.version else "[Unreleased]",
     sections={

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from tftool.release_notes.links import Links
 from tftool.release_notes.markup import convert, escape
 from tftool.release_notes.model import Entry, Kind, Notes, is_of_kind
-from tftool.release_notes.styles.style import Style
+from tftool.release_notes.styles.style import NotesStyle
 
 _TAGS = {Kind.BREAKING: "Breaking", Kind.CAVEAT: "Known caveat", Kind.SECURITY: "Security"}
 _ENDS_IN_BLOCK = re.compile(
@@ -19,11 +19,11 @@ _IS_CODE = re.compile(r"\w+([._]\w+)+|[A-Z]\w*[a-z0-9][A-Z]\w*")
 
 
 @dataclass
-class Group:
+class EntryGroup:
     """Entries, and under them those of each component."""
 
     entries: list[Entry] = field(default_factory=list)
-    components: dict[str, "Group"] = field(default_factory=lambda: defaultdict(Group))
+    components: dict[str, "EntryGroup"] = field(default_factory=lambda: defaultdict(EntryGroup))
 
     def add(self, entry: Entry, path: tuple[str, ...]) -> None:
         group = self
@@ -34,7 +34,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Writer:
-    style: Style
+    style: NotesStyle
     links: Links
 
     def release(self, notes: Notes, lead: str = "") -> str:
@@ -91,7 +91,7 @@ class Writer:
 
     def bullets(self, entries: list[Entry], section: str, depth: int = 0, skip: int = 0) -> str:
         """Nested by component, less the first `skip` parts of it."""
-        group = Group()
+        group = EntryGroup()
         for entry in entries:
             group.add(entry, entry.component[skip:])
         return "".join(self._items(group, section, depth)).strip("\n") + "\n"
@@ -108,7 +108,7 @@ class Writer:
                 gap = "\n" * (self.style.syntax == "rst")
                 yield f"{self.style.bullet}{title}\n{gap}{self.bullets(found, title, 1)}"
 
-    def _items(self, group: Group, section: str, depth: int) -> Iterator[str]:
+    def _items(self, group: EntryGroup, section: str, depth: int) -> Iterator[str]:
         bullet = self.style.bullet
         indent, gap = " " * len(bullet) * depth, "\n" * (self.style.syntax == "rst")
         inner = "\n" + indent + " " * len(bullet)

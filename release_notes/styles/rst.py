@@ -1,9 +1,9 @@
 """reStructuredText, as Sphinx projects write it."""
 
 from tftool.release_notes.model import Kind
-from tftool.release_notes.styles.style import Style
+from tftool.release_notes.styles.style import NotesStyle
 
-STYLE = Style(
+STYLE = NotesStyle(
     syntax="rst",
     title=lambda notes: f"{notes.version} ({notes.date})" if notes.version else "Unreleased",
     sections={

@@ -10,7 +10,7 @@ Form = Literal["headings", "bullets", "flat"]
 
 
 @dataclass(frozen=True)
-class Style:
+class NotesStyle:
     syntax: Syntax
     title: Callable[[Notes], str]
     sections: Mapping[str, str]

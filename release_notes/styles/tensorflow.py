@@ -1,9 +1,9 @@
 """The style of TensorFlow's RELEASE.md."""
 
 from tftool.release_notes.model import Kind
-from tftool.release_notes.styles.style import Style
+from tftool.release_notes.styles.style import NotesStyle
 
-STYLE = Style(
+STYLE = NotesStyle(
     syntax="md",
     title=lambda notes: f"Release {notes.version}" if notes.version else "Unreleased",
     sections={

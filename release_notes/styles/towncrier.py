@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from tftool.release_notes.model import Notes
 from tftool.release_notes.project import Project
-from tftool.release_notes.styles.style import Style
+from tftool.release_notes.styles.style import NotesStyle
 
 
-def towncrier_style(project: Project, followed: Style, has_releases: bool) -> Style:
+def towncrier_style(project: Project, followed: NotesStyle, has_releases: bool) -> NotesStyle:
     """Where the settings leave the title to a template, the file's last release shows it."""
     settings = project.towncrier
     assert settings

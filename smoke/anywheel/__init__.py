@@ -7,7 +7,7 @@ from tftool.results import Result
 from tftool.smoke.anywheel import extras, imports, scripts, source, version
 from tftool.smoke.anywheel.context import Context
 from tftool.smoke.bats.source import Test
-from tftool.wheels.consistency import check_dependencies
+from tftool.wheels.envs.consistency import check_dependencies
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from tftool.results import Status
 from tftool.smoke.anywheel.probing import Outcome
 from tftool.smoke.causes import missing_module
 from tftool.smoke.sandbox import Sandbox
-from tftool.wheels.modules import (
+from tftool.wheels.archive.modules import (
     DRIVER_LIBRARY,
     is_auxiliary,
     is_in_package,
@@ -17,7 +17,7 @@ from tftool.wheels.modules import (
     parents,
     surely_lacks,
 )
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.archive.wheel import Wheel
 
 _OTHER_PLATFORM = re.compile(
     r"(?<![a-z])(ps)?(win(32|64|dows|api|rt)?|nt|msvc|cygwin|darwin|mac(os|osx)?|osx|cocoa|linux"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from tftool.config import SmokeConfig
 from tftool.smoke.sandbox import Sandbox
-from tftool.wheels.modules import Module, is_public, top_level_modules
-from tftool.wheels.tools import Tools
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.archive.modules import Module, is_public, top_level_modules
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.tools import Tools
 
 
 @dataclass(frozen=True)

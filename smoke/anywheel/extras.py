@@ -7,8 +7,8 @@ from tftool.process import Finished
 from tftool.results import Result, Status
 from tftool.smoke.anywheel.context import Context
 from tftool.text import last_lines
-from tftool.wheels.complaints import confirm_index, installer_complaint
-from tftool.wheels.install import requirement_for
+from tftool.wheels.envs.complaints import confirm_index, installer_complaint
+from tftool.wheels.envs.install import requirement_for
 
 _ID = "smoke.extra"
 _CONTRADICTION = re.compile(r"incompatible|∅")

@@ -14,8 +14,8 @@ from tftool.smoke.anywheel.probing import Outcome, probe
 from tftool.smoke.anywheel.regressions import imported_before
 from tftool.smoke.causes import cause_of, missing_module
 from tftool.text import last_lines, plural, shorten, some
-from tftool.wheels.imports import Import, unguarded_imports
-from tftool.wheels.modules import Module, is_auxiliary, is_public
+from tftool.wheels.archive.modules import Module, is_auxiliary, is_public
+from tftool.wheels.source.imports import Import, unguarded_imports
 
 _ID = "smoke.import"
 _IMPORTED = "-- imported --"

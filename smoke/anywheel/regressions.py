@@ -13,9 +13,9 @@ from tftool.results import CheckFailedError
 from tftool.smoke.anywheel.context import Context
 from tftool.smoke.anywheel.probing import Outcome, probe
 from tftool.smoke.sandbox import open_sandbox
-from tftool.wheels.install import install
-from tftool.wheels.snapshots import snapshot
-from tftool.wheels.wheel import Wheel, open_wheel
+from tftool.wheels.archive.wheel import Wheel, open_wheel
+from tftool.wheels.envs.install import install
+from tftool.wheels.store.snapshots import snapshot
 
 
 def imported_before(failures: Sequence[Outcome], context: Context) -> set[str]:

@@ -13,7 +13,7 @@ from tftool.smoke.anywheel.context import Context
 from tftool.smoke.anywheel.probing import PATIENCE_SECONDS, Outcome, probe
 from tftool.smoke.causes import cause_of, missing_module, python_failure
 from tftool.text import last_lines, shorten
-from tftool.wheels.entry_points import EntryPoint
+from tftool.wheels.archive.entry_points import EntryPoint
 
 _SCRIPT, _ENTRY_POINT = "smoke.script", "smoke.entry-point"
 _TRACEBACK = "Traceback (most recent call last)"

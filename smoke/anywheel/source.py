@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tftool.results import Result, Status
 from tftool.smoke.anywheel.context import Context
-from tftool.wheels.source_tree import compare_with_source
+from tftool.wheels.source.tree import compare_with_source
 
 _ID = "smoke.source"
 

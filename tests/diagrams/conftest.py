@@ -4,7 +4,7 @@ from support.wheels import write_files
 from tftool.diagrams.drawio.read import read_pages
 from tftool.diagrams.drawio.write import write_pages
 from tftool.diagrams.graph import Edge, Graph, Group, Node
-from tftool.diagrams.output import Output
+from tftool.diagrams.output import DiagramFile
 from tftool.diagrams.render.scene import Scene
 
 
@@ -23,7 +23,7 @@ class Drawing:
         self.graph = Graph(
             "page", "Title", nodes, [Edge(*pair) for pair in pairs], groups, ["Note."]
         )
-        Output(self.path, **options).write([self.graph])
+        DiagramFile(self.path, **options).write([self.graph])
         return self.load()
 
     def load(self):

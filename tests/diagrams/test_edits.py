@@ -9,7 +9,7 @@ from support.wheels import write_files
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page, parse_style
 from tftool.diagrams.geometry import Box, Point
 from tftool.diagrams.graph import Edge, Graph, Node
-from tftool.diagrams.output import Output
+from tftool.diagrams.output import DiagramFile
 from tftool.diagrams.render.labels import place_label
 from tftool.diagrams.render.scene import style_of
 from tftool.errors import UsageError
@@ -89,7 +89,7 @@ def test_a_shape_that_came_loose_is_named_by_its_label(drawing):
     add_note(drawing, parent="box g")
     drawing.cells["mine"].label = "<b>Q&amp;A</b> note"
     drawing.save()
-    [warning] = Output(drawing.path).write([Graph("page", "", [Node("a", "a")])])
+    [warning] = DiagramFile(drawing.path).write([Graph("page", "", [Node("a", "a")])])
     assert warning.endswith(": Q&A note.")
 
 
@@ -107,12 +107,12 @@ def test_a_deleted_or_rejoined_arrow_is_stale_and_comes_back(drawing):
     del drawing.cells["arrow a → g.b"]
     drawing.cells["arrow a → g.c"].target = "box d"
     drawing.save()
-    assert list(Output(drawing.path).differences([drawing.graph])) == [
+    assert list(DiagramFile(drawing.path).differences([drawing.graph])) == [
         "arrow a → g.b",
         "arrow a → g.c",
     ]
     drawing.make(FIRST)
-    assert Output(drawing.path).differences([drawing.graph]) == {}
+    assert DiagramFile(drawing.path).differences([drawing.graph]) == {}
 
 
 def test_a_newer_format_is_not_touched(drawing):
@@ -129,9 +129,9 @@ def test_no_edit_goes_silently(drawing):
     drawing.pages.append(replace(drawing.pages[0], id="copy"))
     drawing.save()
     smaller = replace(drawing.graph, nodes=[Node("a", "a")], edges=[], groups=[])
-    [warning] = Output(drawing.path).write([replace(smaller, id="other")])
+    [warning] = DiagramFile(drawing.path).write([replace(smaller, id="other")])
     assert "kept for its edits" in warning
-    [warning] = Output(drawing.path).write([smaller])
+    [warning] = DiagramFile(drawing.path).write([smaller])
     assert "box d" in warning
     drawing.load()
     assert [page.id for page in drawing.pages] == ["page", "copy"]
@@ -139,7 +139,7 @@ def test_no_edit_goes_silently(drawing):
 
 def test_rendering_does_not_overwrite_an_editable_diagram(drawing, tmp_path):
     drawing.make(FIRST)
-    rendered, made = Output(tmp_path / "a.drawio.svg"), Output(tmp_path / "b.drawio.svg")
+    rendered, made = DiagramFile(tmp_path / "a.drawio.svg"), DiagramFile(tmp_path / "b.drawio.svg")
     made.write([drawing.graph])
     assert rendered.render(drawing.pages) == rendered.render(drawing.pages) == []
     with pytest.raises(UsageError, match="another diagram"):
@@ -150,9 +150,9 @@ def test_rendering_does_not_overwrite_an_editable_diagram(drawing, tmp_path):
 def test_a_picture_of_another_page_is_stale(drawing, tmp_path, name):
     drawing.make(FIRST)
     graphs = [drawing.graph, replace(drawing.graph, id="second", title="Second")]
-    Output(tmp_path / name, page="2").write(graphs)
-    assert Output(tmp_path / name, page="second").differences(graphs) == {}
-    assert list(Output(tmp_path / name).differences(graphs)) == ["the page in the picture"]
+    DiagramFile(tmp_path / name, page="2").write(graphs)
+    assert DiagramFile(tmp_path / name, page="second").differences(graphs) == {}
+    assert list(DiagramFile(tmp_path / name).differences(graphs)) == ["the page in the picture"]
 
 
 def test_a_new_arrow_goes_around_a_containers_title(drawing):
@@ -183,7 +183,7 @@ def test_an_edited_module_is_not_folded_away_when_others_come(tftool, drawing):
 
 def test_a_label_is_merged_line_by_line_or_the_conflict_is_told(drawing):
     def write(label, detail):
-        warnings = Output(drawing.path).write([Graph("page", "", [Node("a", label, detail)])])
+        warnings = DiagramFile(drawing.path).write([Graph("page", "", [Node("a", label, detail)])])
         drawing.load()
         return warnings
 
@@ -200,7 +200,7 @@ def test_an_edit_stays_with_its_arrow_among_parallel_ones(drawing):
     def write(*labels):
         edges = [Edge("a", "b", label) for label in labels]
         graph = Graph("page", "", [Node("a", "a"), Node("b", "b")], edges)
-        warnings = Output(drawing.path).write([graph])
+        warnings = DiagramFile(drawing.path).write([graph])
         drawing.load()
         return [cell.label for cell in drawing.cells.values() if "red" in cell.style], len(warnings)
 

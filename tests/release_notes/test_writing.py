@@ -11,7 +11,7 @@ from packaging.version import Version
 
 from support.wheels import write_files
 from tftool.config import NotesConfig
-from tftool.release_notes.build import Request, compile_notes
+from tftool.release_notes.build import NotesRequest, compile_notes
 from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.changelog.outline import split_lines
 from tftool.release_notes.project import load_project
@@ -27,7 +27,9 @@ FIX = {"changelog.d/+b.bugfix.md": "Mended."}
 def compiled(folder, files, version="2.0.0", **config):
     write_files(folder, files)
     project = load_project(folder, NotesConfig(git=False, **config))
-    return compile_notes(project, Request(version and Version(version), datetime.date(2026, 3, 4)))
+    return compile_notes(
+        project, NotesRequest(version and Version(version), datetime.date(2026, 3, 4))
+    )
 
 
 def test_tensorflow_style(tmp_path):

@@ -1,9 +1,9 @@
 import os
 
 from support.wheels import write_files
-from tftool.wheels.interpreters import find_interpreter
-from tftool.wheels.seals import changed_files, seal_new_files
-from tftool.wheels.venv import Venv
+from tftool.wheels.envs.interpreters import find_interpreter
+from tftool.wheels.envs.venv import Venv
+from tftool.wheels.store.seals import changed_files, seal_new_files
 
 FILES = {"a.py": "", "a-1.dist-info/WHEEL": "", "a-1.dist-info/RECORD": "a.py\na-1.dist-info/WHEEL"}
 

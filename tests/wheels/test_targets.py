@@ -8,7 +8,7 @@ import pytest
 
 from support.wheels import make_wheel, write_files
 from tftool.errors import MachineError
-from tftool.wheels.interpreters import find_interpreter
+from tftool.wheels.envs.interpreters import find_interpreter
 
 THIS_PYTHON = "{}.{}".format(*sys.version_info)
 

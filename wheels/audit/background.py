@@ -12,8 +12,8 @@ from tftool.files import temporary_folder
 from tftool.progress import step
 from tftool.results import Result
 from tftool.text import last_lines, plural
+from tftool.wheels.archive.wheel import open_wheel
 from tftool.wheels.stock import Stock
-from tftool.wheels.wheel import open_wheel
 
 _TIMEOUT = 3600
 _NICENESS = 10

@@ -5,9 +5,9 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
+from tftool.wheels.archive.modules import is_auxiliary_path
 from tftool.wheels.audit.hosts import Host
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.modules import is_auxiliary_path
 
 
 class Loader:

@@ -11,13 +11,13 @@ from tftool.files import temporary_folder
 from tftool.progress import Progress, silent, step
 from tftool.results import Report, Result
 from tftool.waivers import conclude
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.rules import WHEEL_RULES
 from tftool.wheels.audit.rules.release import release
 from tftool.wheels.audit.scan import scan_wheel
-from tftool.wheels.interpreters import find_interpreter
+from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.stock import open_stock
 from tftool.wheels.targets import Target
-from tftool.wheels.wheel import Wheel
 
 
 def audit(

@@ -14,11 +14,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipInfo
 
 from tftool.config import AuditConfig
 from tftool.tasks import cpu_count, in_parallel
+from tftool.wheels.archive.member import Member
+from tftool.wheels.archive.modules import Module, module_at, parents
+from tftool.wheels.archive.wheel import Wheel, installed_path
 from tftool.wheels.binaries import Binary, MalformedBinaryError, read_binaries
-from tftool.wheels.member import Member
-from tftool.wheels.modules import Module, module_at, parents
-from tftool.wheels.python_text import MAX_SOURCE_SIZE
-from tftool.wheels.wheel import Wheel, installed_path
+from tftool.wheels.source.text import MAX_SOURCE_SIZE
 
 STRONG_HASHES = hashlib.algorithms_guaranteed - {
     "md5",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tftool.results import Result, Status
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.archive.wheel import Wheel
 
 RESTORE = "Restore it, or tell users in the release notes."
 

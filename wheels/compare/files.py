@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from tftool.results import Result, Status
 from tftool.text import plural, some
 from tftool.units import format_size, parse_share
+from tftool.wheels.archive.modules import Module, is_auxiliary, is_auxiliary_path, module_at
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.api.sources import Sources
 from tftool.wheels.compare.change import Change, broken, harmless
-from tftool.wheels.modules import Module, is_auxiliary, is_auxiliary_path, module_at
-from tftool.wheels.python_text import short_strings
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.source.text import short_strings
 
 _NOT_DATA = re.compile(r"\.(py|pyi|pyc)$|\.dist-info/|(^|/)(\.[^/]*|py\.typed)$")
 _PACKAGE_IT = "Have the build include it again."

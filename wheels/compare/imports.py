@@ -8,12 +8,12 @@ from packaging.utils import canonicalize_name
 
 from tftool.results import Result, Status
 from tftool.text import some
+from tftool.wheels.archive.modules import is_for_users, parents
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.api.walk import Api
 from tftool.wheels.compare.change import Change
-from tftool.wheels.imports import Import, unguarded_imports
-from tftool.wheels.modules import is_for_users, parents
-from tftool.wheels.python_text import without_text
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.source.imports import Import, unguarded_imports
+from tftool.wheels.source.text import without_text
 
 
 def compare_imports(old: Wheel, new: Api) -> Iterator[Change]:

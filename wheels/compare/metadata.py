@@ -7,10 +7,10 @@ from contextlib import suppress
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
+from tftool.wheels.archive.entry_points import SCRIPT_GROUPS
+from tftool.wheels.archive.modules import is_public
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.change import RESTORE, Change, broken, harmless
-from tftool.wheels.entry_points import SCRIPT_GROUPS
-from tftool.wheels.modules import is_public
-from tftool.wheels.wheel import Wheel
 
 _PYTHONS = ["2.7", *(f"3.{minor}" for minor in range(40))]
 

@@ -8,9 +8,9 @@ from packaging.tags import Tag
 
 from tftool.results import Result, Status
 from tftool.text import some
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.change import Change, broken, harmless
 from tftool.wheels.compare.metadata import admitted_pythons
-from tftool.wheels.wheel import Wheel
 
 _OLD_NAMES = {"manylinux1": "2_5", "manylinux2010": "2_12", "manylinux2014": "2_17"}
 _WORDS = {

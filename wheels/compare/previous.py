@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from tftool.errors import NoSuchReleaseError
 from tftool.results import Result, Status
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.change import Side
-from tftool.wheels.interpreters import Interpreter
+from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.stock import Stock
 from tftool.wheels.targets import Target, parse_target
-from tftool.wheels.wheel import Wheel
 
 AUTO = "auto"
 
@@ -30,7 +30,7 @@ def fetch_previous(
 
 
 def _already_published(wheels: Sequence[Wheel], stock: Stock) -> Iterator[Result]:
-    from tftool.wheels.download import taken_names  # slow to import
+    from tftool.wheels.acquire.download import taken_names  # slow to import
 
     for wheel in taken_names(wheels, stock.tools.index):
         message = (

@@ -11,6 +11,7 @@ from tftool.progress import Progress, silent, step
 from tftool.results import CheckFailedError, Report, Result, Status
 from tftool.text import suggest
 from tftool.waivers import conclude
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.api.changes import compare_apis
 from tftool.wheels.compare.api.sources import Outlines, Sources
 from tftool.wheels.compare.api.walk import Api
@@ -19,10 +20,9 @@ from tftool.wheels.compare.files import compare_files
 from tftool.wheels.compare.imports import compare_imports
 from tftool.wheels.compare.metadata import compare_metadata
 from tftool.wheels.compare.platforms import compare_platforms
-from tftool.wheels.interpreters import find_interpreter
+from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.stock import open_stock
 from tftool.wheels.targets import Target
-from tftool.wheels.wheel import Wheel
 
 CHECKS = (
     *("diff.removed", "diff.signature", "diff.base", "diff.import", "diff.extension"),

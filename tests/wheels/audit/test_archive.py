@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from support.binaries import elf, macho, pe
 from support.wheels import make_wheel
-from tftool.wheels.member import Member
+from tftool.wheels.archive.member import Member
 
 INIT, RECORD = "demo/__init__.py", "demo-1.0.dist-info/RECORD"
 reuses_fixture = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -2,8 +2,8 @@ import pytest
 
 from support.wheels import make_wheel
 from tftool.config import DiffConfig
+from tftool.wheels.archive.wheel import open_wheel
 from tftool.wheels.compare.run import Side, compare
-from tftool.wheels.wheel import open_wheel
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from itertools import pairwise
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipInfo
 
 from tftool.results import Status
+from tftool.wheels.archive.wheel import installed_path
 from tftool.wheels.audit.rule import Finding, fail_if, rule
 from tftool.wheels.audit.scan import STRONG_HASHES, Scan
-from tftool.wheels.wheel import installed_path
 
 _SCHEMES = ("purelib", "platlib", "scripts", "headers", "data")
 

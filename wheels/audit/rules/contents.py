@@ -9,10 +9,10 @@ from packaging.utils import canonicalize_name
 
 from tftool.results import Status
 from tftool.text import plural, some
+from tftool.wheels.archive.modules import is_auxiliary
+from tftool.wheels.archive.wheel import Wheel, installed_path
 from tftool.wheels.audit.rule import Finding, fail_if, rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.modules import is_auxiliary
-from tftool.wheels.wheel import Wheel, installed_path
 
 _NEVER_TOP_LEVEL = re.compile(r"(tests?|testing|docs?|examples?|samples?)(\.py)?", re.IGNORECASE)
 _SELDOM_TOP_LEVEL = re.compile(r"benchmarks?|build|scripts|src|\.?venv|conftest\.py|setup\.py")

@@ -8,10 +8,10 @@ from packaging.tags import Tag
 
 from tftool.results import Status
 from tftool.text import some
+from tftool.wheels.archive.modules import is_auxiliary, is_auxiliary_path
 from tftool.wheels.audit.hosts import hosts
 from tftool.wheels.audit.rule import Finding, fail_if, rule
 from tftool.wheels.audit.scan import Native, Scan
-from tftool.wheels.modules import is_auxiliary, is_auxiliary_path
 
 
 def _extensions(scan: Scan) -> dict[str, list[Native]]:

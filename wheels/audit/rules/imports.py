@@ -5,10 +5,10 @@ from functools import cache, lru_cache
 
 from tftool.results import Status
 from tftool.text import some
+from tftool.wheels.archive.modules import is_for_users, surely_lacks
 from tftool.wheels.audit.rule import Finding, rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.imports import Import, unguarded_imports
-from tftool.wheels.modules import is_for_users, surely_lacks
+from tftool.wheels.source.imports import Import, unguarded_imports
 
 
 @rule("audit.imports")

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from tftool.results import Status
 from tftool.text import some
+from tftool.wheels.archive.modules import DRIVER_LIBRARY
 from tftool.wheels.audit.hosts import hosts
 from tftool.wheels.audit.loader import Loader
 from tftool.wheels.audit.policy import Policy, known_policies, policy_for
 from tftool.wheels.audit.rule import Finding, fail_if, rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.modules import DRIVER_LIBRARY
 
 
 @rule("audit.libraries")

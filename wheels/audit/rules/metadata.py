@@ -13,11 +13,11 @@ from packaging.utils import canonicalize_name, canonicalize_version
 
 from tftool.results import Status
 from tftool.text import shorten
+from tftool.wheels.archive.entry_points import SCRIPT_GROUPS, EntryPoint, parse_entry_points
+from tftool.wheels.archive.modules import surely_lacks
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.rule import Finding, fail_if, rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.entry_points import SCRIPT_GROUPS, EntryPoint, parse_entry_points
-from tftool.wheels.modules import surely_lacks
-from tftool.wheels.wheel import Wheel
 
 
 @rule("audit.filename")

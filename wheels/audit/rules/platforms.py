@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from tftool.results import Status
 from tftool.text import some
+from tftool.wheels.archive.modules import is_auxiliary, is_auxiliary_path, module_at
 from tftool.wheels.audit.hosts import Host, hosts
 from tftool.wheels.audit.loader import Loader
 from tftool.wheels.audit.policy import known_policies, policy_for
 from tftool.wheels.audit.rule import Finding, fail_if, rule
 from tftool.wheels.audit.scan import Native, Scan
-from tftool.wheels.modules import is_auxiliary, is_auxiliary_path, module_at
 
 _OLDEST_SUPPORTED_MACOS = (10, 13)
 

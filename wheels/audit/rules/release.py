@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from packaging.utils import canonicalize_name
 
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.rule import Finding, rule
-from tftool.wheels.wheel import Wheel
 
 
 def _requirements(wheel: Wheel) -> set[str]:

@@ -10,9 +10,9 @@ from ruff.__main__ import find_ruff_bin
 from tftool import process
 from tftool.results import Status
 from tftool.text import last_lines
+from tftool.wheels.archive.modules import is_auxiliary, is_in_package, module_at
 from tftool.wheels.audit.rule import Finding, fail_if, rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.modules import is_auxiliary, is_in_package, module_at
 
 _OLDEST_KNOWN, _NEWEST_KNOWN = 7, 14
 _FOR_ONE_VERSION = re.compile(r"(?<![a-z])(py(thon)?_?[23]|3_?\d\d?(?!\d))")

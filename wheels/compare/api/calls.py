@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from tftool.wheels.compare.api.definitions import Definition
 from tftool.wheels.compare.api.dynamic import strings_in
 from tftool.wheels.compare.api.outline import Function, dotted
 from tftool.wheels.compare.api.signatures import Fault, Signature, compare_signatures, signature_of
-from tftool.wheels.compare.api.things import Thing
 from tftool.wheels.compare.api.walk import Api
 
 _KEEP_PARAMETERS = {"staticmethod", "classmethod", "abstractmethod", "override", "final", "cache"}
@@ -27,33 +27,38 @@ class Callable:
     is_from_stub: bool = False
 
 
-def as_callable(api: Api, thing: Thing, is_member: bool) -> Callable | None:
-    node = thing.node
-    if thing.kind == "class":
-        constructor = api.classes[thing].constructor
+def as_callable(api: Api, definition: Definition, is_member: bool) -> Callable | None:
+    node = definition.node
+    if definition.kind == "class":
+        constructor = api.classes[definition].constructor
         if isinstance(constructor, Signature):
-            return Callable(thing.home, constructor)
+            return Callable(definition.home, constructor)
         is_written = constructor and constructor.kind == "function"
         return as_callable(api, constructor, True) if constructor and is_written else None
-    if thing.kind == "function" and isinstance(node, Function):
+    if definition.kind == "function" and isinstance(node, Function):
         signature = signature_of(node, is_member)
         if not signature:
             return None
-        decorators = frozenset(thing.decorators)
+        decorators = frozenset(definition.decorators)
         return Callable(
-            thing.home,
+            definition.home,
             signature,
             decorators - _KEEP_PARAMETERS,
             frozenset(word for each in node.decorator_list for word in _words(each)),
             isinstance(node, ast.AsyncFunctionDef) and not node.decorator_list,
             is_member and not {"staticmethod", "classmethod"} & decorators,
             is_from_stub=bool(
-                thing.outline and thing.outline is api.sources.stub(thing.outline.name)
+                definition.outline
+                and definition.outline is api.sources.stub(definition.outline.name)
             ),
         )
     while isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords:
         node = node.args[0]
-    inner = thing.outline and dotted(node) and api.namespace.resolve(thing.outline, dotted(node))
+    inner = (
+        definition.outline
+        and dotted(node)
+        and api.namespace.resolve(definition.outline, dotted(node))
+    )
     wrapped = as_callable(api, inner, is_member) if inner and inner.kind == "function" else None
     return wrapped and replace(wrapped, is_wrapped=True)
 

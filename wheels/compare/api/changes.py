@@ -7,15 +7,15 @@ from dataclasses import replace
 
 from tftool.results import Result, Status
 from tftool.text import plural, some
+from tftool.wheels.archive.modules import parents
 from tftool.wheels.compare.api.abstract import abstract_members, blockers, is_concrete
 from tftool.wheels.compare.api.calls import as_callable, compare_calls
 from tftool.wheels.compare.api.classes import Class
+from tftool.wheels.compare.api.definitions import Definition
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.signatures import Fault, new_parameters
-from tftool.wheels.compare.api.things import Thing
 from tftool.wheels.compare.api.walk import Api, Pair, Route, Walk
 from tftool.wheels.compare.change import RESTORE, Change, harmless
-from tftool.wheels.modules import parents
 
 _DEFINITIONS = ("module", "class", "function", "property", "member")
 
@@ -56,21 +56,23 @@ def compare_apis(old: Api, new: Api) -> Iterator[Change]:
     yield from _unread(old, new, routes)
 
 
-def _identity(thing: Thing, route: Route) -> tuple[str, str]:
+def _identity(definition: Definition, route: Route) -> tuple[str, str]:
     """Spellings stay apart: whoever used one would not look for another in the notes."""
-    is_made = thing.kind == "object" and isinstance(thing.node, ast.Call)
+    is_made = definition.kind == "object" and isinstance(definition.node, ast.Call)
     # An object that several modules make in the same words, such as a lazy module, is one.
-    return ast.unparse(thing.node) if thing.node and is_made else thing.home, route.name
+    return ast.unparse(
+        definition.node
+    ) if definition.node and is_made else definition.home, route.name
 
 
-def _matters(thing: Thing, route: Route) -> bool:
-    return thing.kind in _DEFINITIONS or route.exposure is not Exposure.DEFINED
+def _matters(definition: Definition, route: Route) -> bool:
+    return definition.kind in _DEFINITIONS or route.exposure is not Exposure.DEFINED
 
 
-def _noun(pair: Pair, thing: Thing) -> str:
-    if thing.kind == "function" and pair.is_member:
+def _noun(pair: Pair, definition: Definition) -> str:
+    if definition.kind == "function" and pair.is_member:
         return "method"
-    return thing.kind if thing.kind in (*_DEFINITIONS, "constant") else "name"
+    return definition.kind if definition.kind in (*_DEFINITIONS, "constant") else "name"
 
 
 def _change(
@@ -82,18 +84,18 @@ def _change(
 
 
 def _removal(
-    pair: Pair, thing: Thing, routes: list[Route], survivor: str | None, lost: set[str]
+    pair: Pair, definition: Definition, routes: list[Route], survivor: str | None, lost: set[str]
 ) -> Iterator[Change]:
-    if not (routes := [route for route in routes if _matters(thing, route)]):
+    if not (routes := [route for route in routes if _matters(definition, route)]):
         return
-    best, noun = routes[0], _noun(pair, thing)
+    best, noun = routes[0], _noun(pair, definition)
     if best.doubt:
         status, message = Status.WARN, f"The {noun} is no longer in the source, but {best.doubt}."
     elif best.exposure is Exposure.MAYBE:
         status, message = Status.WARN, f"The {noun} is gone, and may never have been public."
     else:
-        is_constant = thing.kind == "constant" or (
-            thing.kind not in _DEFINITIONS and best.name.isupper()
+        is_constant = definition.kind == "constant" or (
+            definition.kind not in _DEFINITIONS and best.name.isupper()
         )
         status = Status.WARN if is_constant else Status.FAIL
         message = f"The {noun} was removed."
@@ -101,7 +103,7 @@ def _removal(
     moved = f" It is still at `{survivor}`." if has_moved else ""
     hint = RESTORE if status is Status.FAIL else "If users rely on it, check that it still works."
     note = f"Removed `{best.path}`.{moved}"
-    gone_parents = [parent for parent in parents(thing.home) if parent in lost]
+    gone_parents = [parent for parent in parents(definition.home) if parent in lost]
     yield _change("diff.removed", status, routes, message + moved, hint, note, *gone_parents)
 
 
@@ -130,7 +132,7 @@ def _compare(old: Api, new: Api, pair: Pair) -> tuple[str, tuple[Fault, ...], st
 
 
 def _lost_bases(
-    old: Api, new: Api, was: Thing, now: Thing, routes: list[Route]
+    old: Api, new: Api, was: Definition, now: Definition, routes: list[Route]
 ) -> Iterator[Change]:
     """Only where the class's own list of bases changed, and not for all its subclasses."""
     bases = [list(map(ast.dump, getattr(each.node, "bases", ()))) for each in (was, now)]

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from tftool.wheels.compare.api.definitions import Definition
 from tftool.wheels.compare.api.namespace import Namespace, base_path
 from tftool.wheels.compare.api.outline import callee, dotted
 from tftool.wheels.compare.api.signatures import Parameter, Signature, keywords_of
-from tftool.wheels.compare.api.things import Thing
 
 # Bases from these are looked at directly. Importing them has no side effects.
 _INSPECTED = re.compile(
@@ -24,9 +24,9 @@ _FIELD_MAKERS = ("field", "Field", "ib", "attrib")
 
 @dataclass
 class Class:
-    members: dict[str, Thing] = field(default_factory=dict)
+    members: dict[str, Definition] = field(default_factory=dict)
     own: frozenset[str] = frozenset()
-    ancestry: list[Thing] = field(default_factory=list)
+    ancestry: list[Definition] = field(default_factory=list)
     """Itself and its bases in the wheel, in the order in which they are searched."""
     builtin_bases: list[type] = field(default_factory=list)
     unread_bases: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ class Class:
     """Whether its constructor is made from the fields."""
 
     @property
-    def constructor(self) -> Thing | Signature | None:
+    def constructor(self) -> Definition | Signature | None:
         if self.is_record and "__init__" not in self.own:
             return Signature(tuple(self.fields.values()))
         if written := self.members.get("__init__") or self.members.get("__new__"):
@@ -89,7 +89,7 @@ class Class:
         return ""
 
 
-def _source_of(class_: Thing) -> str:
+def _source_of(class_: Definition) -> str:
     source = class_.outline.source if class_.outline else ""
     found = re.search(rf"(?ms)^([ \t]*)class {class_.name}\b.*?(?=^\1(?:class|def) |\Z)", source)
     return found[0] if found else ""
@@ -98,23 +98,23 @@ def _source_of(class_: Thing) -> str:
 class Classes:
     def __init__(self, namespace: Namespace) -> None:
         self._namespace = namespace
-        self._read: dict[Thing, Class] = {}
+        self._read: dict[Definition, Class] = {}
 
-    def __getitem__(self, thing: Thing) -> Class:
-        if thing not in self._read:
-            self._read[thing] = Class(unread_bases=[thing.home])  # for a cycle
-            self._read[thing] = self._assemble(thing)
-        return self._read[thing]
+    def __getitem__(self, definition: Definition) -> Class:
+        if definition not in self._read:
+            self._read[definition] = Class(unread_bases=[definition.home])  # for a cycle
+            self._read[definition] = self._assemble(definition)
+        return self._read[definition]
 
-    def _assemble(self, thing: Thing) -> Class:
-        node, outline = thing.node, thing.outline
+    def _assemble(self, definition: Definition) -> Class:
+        node, outline = definition.node, definition.outline
         if not isinstance(node, ast.ClassDef) or not outline:
-            return Class(ancestry=[thing], unread_bases=["a class that is made at run time"])
-        whole = Class(ancestry=[thing])
+            return Class(ancestry=[definition], unread_bases=["a class that is made at run time"])
+        whole = Class(ancestry=[definition])
         for expression in node.bases:
             path = base_path(expression)
             base = self._namespace.resolve(outline, path) if path else None
-            if base and base.kind == "class" and base != thing:
+            if base and base.kind == "class" and base != definition:
                 self._inherit(whole, self[base])
             elif inspected := _inspect(base.home if base else path):
                 whole.builtin_bases.append(inspected)
@@ -126,13 +126,15 @@ class Classes:
         annotated &= {dotted(each.target) for each in node.body if isinstance(each, ast.AnnAssign)}
         whole.own = frozenset(scope.bindings.keys() - scope.deleted - annotated)
         for name in whole.own:
-            member = self._namespace.follow(outline, thing.home, name, scope.bindings[name][0])
-            whole.members[name] = member or Thing("unknown", f"{thing.home}.{name}")
+            member = self._namespace.follow(outline, definition.home, name, scope.bindings[name][0])
+            whole.members[name] = member or Definition("unknown", f"{definition.home}.{name}")
         if any(issubclass(base, enum.Enum) for base in whole.builtin_bases):
             values = (
                 name for name in whole.own if whole.members[name].kind in ("constant", "object")
             )
-            whole.members |= {name: Thing("member", f"{thing.home}.{name}") for name in values}
+            whole.members |= {
+                name: Definition("member", f"{definition.home}.{name}") for name in values
+            }
         if _is_record(node):
             whole.is_record = not whole.unread_bases
             whole.fields |= {each.name: each for each in _fields(node)}

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator
 
-from tftool.wheels.python_text import without_text
+from tftool.wheels.source.text import without_text
 
 _MARKS = ("globals()", "locals()", "vars()", "exec(", "[__name__]")
 _WRITES = re.compile(

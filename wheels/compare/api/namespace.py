@@ -4,39 +4,43 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tftool.wheels.archive.modules import parents
+from tftool.wheels.compare.api.definitions import Definition, kind_of
 from tftool.wheels.compare.api.outline import Binding, Import, Outline, Scope, dotted
 from tftool.wheels.compare.api.sources import Sources
 from tftool.wheels.compare.api.star import read_all
-from tftool.wheels.compare.api.things import Thing, kind_of
-from tftool.wheels.modules import parents
 
 
 class Namespace:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        self._things: dict[tuple[str, str], Thing | None] = {}
+        self._found: dict[tuple[str, str], Definition | None] = {}
         self._why_open: dict[str, str] = {}
         self._alls: dict[Outline, tuple[frozenset[str], bool]] = {}
 
-    def lookup(self, module: str, name: str) -> Thing | None:
+    def lookup(self, module: str, name: str) -> Definition | None:
         key = module, name
-        if key not in self._things:
+        if key not in self._found:
             # What a cycle finds, as when a package says `from package import submodule`.
-            self._things[key] = self._submodule(module, name)
-            self._things[key] = self._find(module, name) or self._things[key]
-        return self._things[key]
+            self._found[key] = self._submodule(module, name)
+            self._found[key] = self._find(module, name) or self._found[key]
+        return self._found[key]
 
-    def resolve(self, outline: Outline, path: str) -> Thing | None:
+    def resolve(self, outline: Outline, path: str) -> Definition | None:
         """A dotted name as the code of that module sees it."""
         first, *rest = path.split(".")
-        thing = self._in_scope(outline, outline.scope, first) or self.lookup(outline.name, first)
+        definition = self._in_scope(outline, outline.scope, first) or self.lookup(
+            outline.name, first
+        )
         for name in rest:
-            if not thing or thing.kind not in ("module", "external"):
+            if not definition or definition.kind not in ("module", "external"):
                 return None
-            thing = self._imported(thing.home, name)
-        return thing
+            definition = self._imported(definition.home, name)
+        return definition
 
-    def follow(self, outline: Outline, owner: str, name: str, binding: Binding) -> Thing | None:
+    def follow(
+        self, outline: Outline, owner: str, name: str, binding: Binding
+    ) -> Definition | None:
         """`owner` is the module or the class in which the name is bound."""
         if isinstance(binding, Import):
             if binding.name:
@@ -47,7 +51,7 @@ class Namespace:
         if is_alias and (target := self.resolve(outline, path)):
             return target
         name = getattr(binding, "name", name)
-        return Thing(kind_of(name, binding), f"{owner}.{name}", binding, outline)
+        return Definition(kind_of(name, binding), f"{owner}.{name}", binding, outline)
 
     def why_open(self, module: str) -> str:
         """Why the module may have names that its source does not show; empty if it cannot."""
@@ -91,68 +95,68 @@ class Namespace:
         other = self.resolve(outline, path[:-8]) if path.endswith(".__all__") else None
         return self.all_of_module(other.home if other and other.kind == "module" else "")
 
-    def _find(self, module: str, name: str) -> Thing | None:
+    def _find(self, module: str, name: str) -> Definition | None:
         outline = self.sources.outline(module)
         is_served = outline and name in (outline.served or ())
         for each, scope in [
             *self.scopes(module),
             *(self.declarations(module) if is_served else ()),
         ]:
-            if name not in scope.deleted and (thing := self._in_scope(each, scope, name)):
-                return self._as_declared(module, name, thing)
+            if name not in scope.deleted and (definition := self._in_scope(each, scope, name)):
+                return self._as_declared(module, name, definition)
         if outline and not self._submodule(module, name):
             is_global = "global " in outline.source and re.search(
                 rf"(?m)^\s+global [\w, ]*\b{re.escape(name)}\b", outline.source
             )
             if is_served or is_global:
-                return Thing("unknown", f"{module}.{name}")
+                return Definition("unknown", f"{module}.{name}")
         return None
 
-    def _as_declared(self, module: str, name: str, thing: Thing) -> Thing:
+    def _as_declared(self, module: str, name: str, definition: Definition) -> Definition:
         """A package's stub may describe what it imports from a compiled module that has none."""
-        stub = self.sources.stub(module) if thing.kind == "unknown" else None
+        stub = self.sources.stub(module) if definition.kind == "unknown" else None
         declared = self._in_scope(stub, stub.scope, name) if stub else None
-        return declared if declared and declared.kind in ("class", "function") else thing
+        return declared if declared and declared.kind in ("class", "function") else definition
 
-    def _in_scope(self, outline: Outline, scope: Scope, name: str) -> Thing | None:
+    def _in_scope(self, outline: Outline, scope: Scope, name: str) -> Definition | None:
         for binding in scope.bindings.get(name, ()):
-            if thing := self.follow(outline, outline.name, name, binding):
-                return thing
+            if definition := self.follow(outline, outline.name, name, binding):
+                return definition
         for module in reversed(scope.stars):
             listed, is_complete = self.all_of_module(module)
             if name in listed:
                 return self._imported(module, name)
             is_included = not is_complete and not name.startswith("_")
-            if is_included and (thing := self.lookup(module, name)):
-                return thing
+            if is_included and (definition := self.lookup(module, name)):
+                return definition
         return None
 
-    def _imported(self, module: str, name: str) -> Thing | None:
+    def _imported(self, module: str, name: str) -> Definition | None:
         if module not in self.sources.names:
             other = self._module(module)
-            return other and Thing(other.kind, f"{module}.{name}")
-        thing = self.lookup(module, name)
-        if not thing and (self.why_open(module) or not self._is_regular(module)):
-            return Thing("unknown", f"{module}.{name}")
-        return thing
+            return other and Definition(other.kind, f"{module}.{name}")
+        definition = self.lookup(module, name)
+        if not definition and (self.why_open(module) or not self._is_regular(module)):
+            return Definition("unknown", f"{module}.{name}")
+        return definition
 
-    def _module(self, name: str) -> Thing | None:
+    def _module(self, name: str) -> Definition | None:
         """None for one that the wheel should have and lacks."""
         if name in self.sources.names:
-            return Thing("module", name)
+            return Definition("module", name)
         owner = next(filter(self._is_regular, reversed(parents(name))), None)
         if not owner:
-            return Thing("external", name)
+            return Definition("external", name)
         outline = self.sources.outline(owner)
         is_lost = outline and outline.is_package and "__path__" not in outline.source
-        return None if is_lost and not self.why_open(owner) else Thing("unknown", name)
+        return None if is_lost and not self.why_open(owner) else Definition("unknown", name)
 
     def _is_regular(self, module: str) -> bool:
         return module in self.sources.wheel.modules
 
-    def _submodule(self, module: str, name: str) -> Thing | None:
+    def _submodule(self, module: str, name: str) -> Definition | None:
         path = f"{module}.{name}"
-        return Thing("module", path) if path in self.sources.names else None
+        return Definition("module", path) if path in self.sources.names else None
 
     def _find_why_open(self, module: str) -> str:
         outline = self.sources.outline(module)

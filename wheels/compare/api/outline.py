@@ -9,7 +9,7 @@ from functools import cached_property
 
 from tftool.wheels.compare.api.dynamic import served_names, strings_in, writes_own_names
 from tftool.wheels.compare.api.skeleton import parse_skeleton
-from tftool.wheels.python_text import without_text
+from tftool.wheels.source.text import without_text
 
 _BINDERS = re.compile(r"^[ \t]*(from [\w.]+ )?import (\([^)]*\)|.*)|^\w+", re.MULTILINE)
 

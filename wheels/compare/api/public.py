@@ -8,9 +8,9 @@ from enum import IntEnum
 from fnmatch import fnmatchcase
 
 from tftool.config import DiffConfig
+from tftool.wheels.archive.modules import is_public
 from tftool.wheels.compare.api.namespace import Namespace
 from tftool.wheels.compare.api.outline import Binding, Import, Outline, Scope, dotted
-from tftool.wheels.modules import is_public
 
 _INTERNAL = re.compile(r"\.(src|internals?|impl)(\.|$)")
 
@@ -73,9 +73,9 @@ class Surface:
         outline = self._sources.outline(module)
         if f"{module}._api" not in self._sources.children or not outline:
             return False
-        things = (self._namespace.lookup(module, name) for name in self.names(module))
+        definitions = (self._namespace.lookup(module, name) for name in self.names(module))
         return any(
-            t and t.kind == "module" and t.home.startswith(f"{module}._api.") for t in things
+            t and t.kind == "module" and t.home.startswith(f"{module}._api.") for t in definitions
         )
 
     def _find(self, module: str) -> Iterator[tuple[str, Exposure]]:

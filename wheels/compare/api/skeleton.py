@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 
-from tftool.wheels.python_text import COMMENT, STRING, many
+from tftool.wheels.source.text import COMMENT, STRING, many
 
 _DEEPEST_BRACKETS = 12
 

@@ -3,10 +3,10 @@
 import re
 from typing import BinaryIO
 
+from tftool.wheels.archive.modules import Module, find_modules, parents
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.api.outline import Outline
-from tftool.wheels.modules import Module, find_modules, parents
-from tftool.wheels.python_text import read_source
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.source.text import read_source
 
 Outlines = dict[tuple[str, bool, str], Outline]
 """Shared by the wheels, so that a module that has not changed is parsed once."""

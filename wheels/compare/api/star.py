@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 
 from tftool.wheels.compare.api.outline import Outline, dotted
-from tftool.wheels.python_text import without_text
+from tftool.wheels.source.text import without_text
 
 Names = tuple[frozenset[str], bool]
 """The names that were found, and whether they are all of them."""

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from tftool.config import DiffConfig
 from tftool.tasks import raise_if_cancelled
 from tftool.wheels.compare.api.classes import Classes
+from tftool.wheels.compare.api.definitions import Definition
 from tftool.wheels.compare.api.namespace import Namespace
 from tftool.wheels.compare.api.public import Exposure, Surface
 from tftool.wheels.compare.api.sources import Sources
 from tftool.wheels.compare.api.special import SPECIAL, is_spared, why_it_may_work
-from tftool.wheels.compare.api.things import Thing
 
 
 class Api:
@@ -52,8 +52,8 @@ class Route:
 
 @dataclass(frozen=True)
 class Pair:
-    old: Thing | None
-    new: Thing | None
+    old: Definition | None
+    new: Definition | None
     is_member: bool = False
 
 
@@ -101,7 +101,7 @@ class Walk:
                 doubt = "" if new else self._doubt(was, now, name)
                 yield Pair(old, new), Route(f"{path}.{name}", exposure, doubt)
         for name in sorted({*self.old.surface.submodules(was), *self.new.surface.submodules(now)}):
-            if (thing := bound.get(name)) and thing.kind == "module":
+            if (definition := bound.get(name)) and definition.kind == "module":
                 continue
             old, new = _module(self.old, f"{was}.{name}"), _module(self.new, f"{now}.{name}")
             stand_in = None if new else self.new.namespace.lookup(now, name)
@@ -144,5 +144,5 @@ class Walk:
             yield Pair(was, now, is_member=True), route
 
 
-def _module(api: Api, name: str) -> Thing | None:
-    return Thing("module", name) if name in api.sources.names else None
+def _module(api: Api, name: str) -> Definition | None:
+    return Definition("module", name) if name in api.sources.names else None

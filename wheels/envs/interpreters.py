@@ -17,7 +17,7 @@ from uv import find_uv_bin
 
 from tftool import process
 from tftool.errors import MachineError, UsageError
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.archive.wheel import Wheel
 
 OLDEST = (3, 8)
 

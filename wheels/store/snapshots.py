@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tftool.cache import Cache
 from tftool.results import Artifact
-from tftool.wheels.seals import is_sealed, seal
-from tftool.wheels.wheel import describe, sha256_of
+from tftool.wheels.archive.wheel import describe, sha256_of
+from tftool.wheels.store.seals import is_sealed, seal
 
 
 def entry_key(sha256: str, filename: str) -> str:

@@ -12,7 +12,7 @@ from tftool.cache import Cache
 from tftool.errors import MachineError
 from tftool.progress import Progress, silent
 from tftool.text import last_lines
-from tftool.wheels.index import Index
+from tftool.wheels.envs.index import Index
 
 INSTALL_TIMEOUT = 3600
 

@@ -20,10 +20,10 @@ from packaging.version import Version
 
 from tftool.results import Artifact, CheckFailedError
 from tftool.units import format_size
-from tftool.wheels.entry_points import EntryPoint, parse_entry_points
-from tftool.wheels.limits import content_excess, directory_excess
-from tftool.wheels.member import Member
-from tftool.wheels.modules import Module, find_modules
+from tftool.wheels.archive.entry_points import EntryPoint, parse_entry_points
+from tftool.wheels.archive.limits import content_excess, directory_excess
+from tftool.wheels.archive.member import Member
+from tftool.wheels.archive.modules import Module, find_modules
 
 MAX_METADATA_SIZE = 128 * 1024**2
 

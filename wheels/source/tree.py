@@ -15,8 +15,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tftool.git import Git
-from tftool.wheels.modules import is_for_developers, is_public, module_at
-from tftool.wheels.wheel import ZIP_ERRORS, Wheel
+from tftool.wheels.archive.modules import is_for_developers, is_public, module_at
+from tftool.wheels.archive.wheel import ZIP_ERRORS, Wheel
 
 _NOT_SOURCE = re.compile(
     r"\..*|__pycache__|node_modules|site-packages|.*\.egg-info|bazel-.*|_skbuild"

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tftool.cache import Cache
-from tftool.wheels.venv import Distribution, Venv
+from tftool.wheels.envs.venv import Distribution, Venv
 
 _SECOND = 10**9
 

@@ -17,10 +17,10 @@ from tftool.git import Git
 from tftool.progress import step
 from tftool.results import CheckFailedError, Result, Status
 from tftool.text import last_lines, shorten
-from tftool.wheels.build_log import lost_extensions
-from tftool.wheels.interpreters import Interpreter
-from tftool.wheels.tools import Tools
-from tftool.wheels.wheel import project_name
+from tftool.wheels.acquire.build_log import lost_extensions
+from tftool.wheels.archive.wheel import project_name
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.tools import Tools
 
 _HINTS = {
     "sdist": "The log shows what the build backend objects to.",

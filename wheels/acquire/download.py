@@ -21,12 +21,12 @@ from tftool.progress import step
 from tftool.results import CheckFailedError
 from tftool.tasks import raise_if_cancelled
 from tftool.text import some
-from tftool.wheels.index import Index
-from tftool.wheels.interpreters import Interpreter
-from tftool.wheels.seals import seal
-from tftool.wheels.snapshots import entry_key, is_intact
-from tftool.wheels.tools import Tools, unreachable
-from tftool.wheels.wheel import Wheel, sha256_of
+from tftool.wheels.archive.wheel import Wheel, sha256_of
+from tftool.wheels.envs.index import Index
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.tools import Tools, unreachable
+from tftool.wheels.store.seals import seal
+from tftool.wheels.store.snapshots import entry_key, is_intact
 
 # unearth warns of every index that lacks a project, which is normal with several.
 logging.getLogger("unearth").addHandler(logging.NullHandler())

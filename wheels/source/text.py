@@ -5,8 +5,8 @@ import re
 from typing import BinaryIO
 
 from tftool.results import CheckFailedError
-from tftool.wheels.member import Member
-from tftool.wheels.wheel import ZIP_ERRORS, Wheel
+from tftool.wheels.archive.member import Member
+from tftool.wheels.archive.wheel import ZIP_ERRORS, Wheel
 
 MAX_SOURCE_SIZE = 64 * 1024**2
 

@@ -18,7 +18,7 @@ _TYPE_MAKERS = re.compile(r"TypeVar\w*|ParamSpec|NewType|TypeAliasType|getLogger
 
 
 @dataclass(frozen=True)
-class Thing:
+class Definition:
     """Equal for all the aliases of one definition."""
 
     kind: Kind

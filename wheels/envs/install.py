@@ -12,13 +12,13 @@ from tftool.cache import file_system_time
 from tftool.config import SmokeConfig
 from tftool.errors import MachineError, UsageError
 from tftool.text import last_lines, suggest
-from tftool.wheels.bytecode import restore_bytecode
-from tftool.wheels.complaints import raise_for_failure
-from tftool.wheels.interpreters import Interpreter
-from tftool.wheels.seals import origins, seal_new_files
-from tftool.wheels.tools import Tools
-from tftool.wheels.venv import Venv
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.complaints import raise_for_failure
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.tools import Tools
+from tftool.wheels.envs.venv import Venv
+from tftool.wheels.store.bytecode import restore_bytecode
+from tftool.wheels.store.seals import origins, seal_new_files
 
 
 def check_install_options(config: SmokeConfig) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.metadata import RawMetadata, parse_email
 from packaging.utils import canonicalize_name
 
-from tftool.wheels.interpreters import Interpreter
+from tftool.wheels.envs.interpreters import Interpreter
 
 
 @dataclass(frozen=True)

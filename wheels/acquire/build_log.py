@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from tftool.results import CheckFailedError, Result, Status
 from tftool.text import shorten
-from tftool.wheels.wheel import open_wheel
+from tftool.wheels.archive.wheel import open_wheel
 
 _ATTEMPT = re.compile(r"^building '([\w.]+)' extension$", re.MULTILINE)
 _COMPILER_ERROR = re.compile(r"^(?:\S+:\d+|cc1\w*|clang\S*): (?:fatal )?error: .*", re.MULTILINE)

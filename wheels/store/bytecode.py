@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from tftool.cache import Cache
-from tftool.wheels.seals import is_sealed
-from tftool.wheels.venv import Distribution, Venv
+from tftool.wheels.envs.venv import Distribution, Venv
+from tftool.wheels.store.seals import is_sealed
 
 
 def restore_bytecode(venv: Venv, cache: Cache) -> None:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from tftool.wheels.modules import Module
+from tftool.wheels.archive.modules import Module
 
 _STATEMENT = re.compile(
     rb"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]+import\b[ \t]*(\([^)]*|(?:.*\\\r?\n)*.*)"

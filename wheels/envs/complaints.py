@@ -7,8 +7,8 @@ from tftool import process
 from tftool.errors import MachineError, UsageError
 from tftool.results import CheckFailedError
 from tftool.text import last_lines, shorten
-from tftool.wheels.tools import Tools
-from tftool.wheels.wheel import Wheel
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.tools import Tools
 
 _LACKING = re.compile(
     r"([\w.-]+) was not found in the package registry"
@@ -44,7 +44,9 @@ def raise_for_failure(done: process.Finished, wheel: Wheel, tools: Tools) -> Non
 def confirm_index(failed: process.Finished, tools: Tools) -> None:
     """Both installers take an index that refuses to answer for one that lacks the package."""
     if lacking := _LACKING.search(failed.output):
-        from tftool.wheels.download import raise_if_refused  # slow to import, and seldom needed
+        from tftool.wheels.acquire.download import (
+            raise_if_refused,  # slow to import, and seldom needed
+        )
 
         raise_if_refused(next(filter(None, lacking.groups())), tools.index)
 

@@ -24,14 +24,14 @@ class EntryPoint:
         return self.name if self.group in SCRIPT_GROUPS else f"{self.group}:{self.name}"
 
 
-class _Parser(configparser.ConfigParser):
+class _CaseSensitiveParser(configparser.ConfigParser):
     def optionxform(self, optionstr: str) -> str:
         return optionstr
 
 
 def parse_entry_points(content: bytes) -> list[EntryPoint]:
     """Raises `ValueError` for a file that PyPI could not parse."""
-    parser = _Parser(delimiters=("=",), interpolation=None, default_section="\0")
+    parser = _CaseSensitiveParser(delimiters=("=",), interpolation=None, default_section="\0")
     try:
         parser.read_string(content.decode(), "entry_points.txt")
     except configparser.Error as error:

@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name
 
 from tftool.results import Result, Status
 from tftool.text import plural
-from tftool.wheels.venv import Venv
+from tftool.wheels.envs.venv import Venv
 
 _ID = "install.dependencies"
 

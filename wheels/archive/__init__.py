@@ -1,0 +1,1 @@
+"""A wheel as a file: its members, metadata, tags and entry points."""

@@ -1,0 +1,1 @@
+"""Interpreters, venvs, installers and index settings."""

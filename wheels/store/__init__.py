@@ -1,0 +1,1 @@
+"""What the cache keeps of wheels: copies, unpacked files and bytecode."""
