@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tftool.cli import audit, build, cache, diagram, diff, gate, notes, smoke, start
+from tftool.cli import audit, build, cache, diagram, diff, explain, gate, notes, smoke, start
 from tftool.cli.signals import interrupt_on_signals
 from tftool.errors import MachineError, TftoolError
 
@@ -25,6 +25,7 @@ app.command(epilog="Example: tftool audit dist/")(audit.audit)
 app.command(epilog="Example: tftool build . -o dist")(build.build)
 app.command(epilog="Example: tftool diff mypackage==1.4.0 dist/")(diff.diff)
 app.command(epilog="Example: tftool report reports/ --verify dist/")(gate.report)
+app.command(epilog="Example: tftool explain smoke.import")(explain.explain)
 app.command(epilog="Example: tftool init --workflow")(start.init)
 app.command(epilog="Example: tftool doctor")(start.doctor)
 app.add_typer(notes.app, name="notes")
@@ -51,9 +52,9 @@ def _options(
 
 
 def main() -> None:
+    """Run the command line, and turn an error into its message and its exit code."""
     gc.set_threshold(1_000_000)  # imports and parsers make many objects and little garbage
     interrupt_on_signals()
-    _keep_only("".join(sys.argv[1:2]))
     try:
         app()
     except TftoolError as error:
@@ -64,14 +65,6 @@ def main() -> None:
         _exit(MachineError(str(error), hint))
     finally:
         gc.freeze()  # or the interpreter looks for garbage on its way out
-
-
-def _keep_only(name: str) -> None:
-    """Typer builds every command before it runs one, which a short run feels."""
-    commands = [c for c in app.registered_commands if getattr(c.callback, "__name__", "") == name]
-    groups = [group for group in app.registered_groups if group.name == name]
-    if commands or groups:
-        app.registered_commands, app.registered_groups = commands, groups
 
 
 def _exit(error: TftoolError) -> None:

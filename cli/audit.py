@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tftool.cli import options
-from tftool.errors import UsageError
+from tftool.cli.explain import explain as explain_check
 
 
 @options.grouped
@@ -24,7 +24,7 @@ def audit(
 ) -> None:
     """Check wheels of any platform without installing or running them."""
     if explain is not None:
-        _explain(explain)
+        explain_check(f"audit.{explain.lower().removeprefix('audit.')}")
         return
     from tftool.cli.output import Output
     from tftool.cli.progress import show_progress
@@ -33,20 +33,8 @@ def audit(
     from tftool.wheels.targets import parse_target
 
     parsed = [parse_target(target) for target in targets or ["."]]
-    config = configure(parsed[0], shown.strict, **vars(index))
+    config = configure(parsed[0].home, index, strict=shown.strict)
     output = Output(shown)
     with show_progress() as progress:
         report = run.audit(parsed, config, python=python, progress=progress)
     output.finish(report)
-
-
-def _explain(name: str) -> None:
-    import textwrap
-
-    from tftool.text import suggest
-    from tftool.wheels.audit.rules import RULES
-
-    id = f"audit.{name.lower().removeprefix('audit.')}"
-    if id not in RULES:
-        raise UsageError(f"There is no audit rule {name!r}.", suggest(id, RULES))
-    print(id, *(textwrap.fill(text, 80) for text in RULES[id].paragraphs), sep="\n\n")

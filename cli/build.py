@@ -26,11 +26,12 @@ def build(
     from tftool.cli.output import Output
     from tftool.cli.progress import show_progress
     from tftool.cli.settings import configure
+    from tftool.gate.build import build_target
     from tftool.progress import Event
-    from tftool.wheels.targets import build_target, parse_target
+    from tftool.wheels.targets import parse_target
 
     parsed = parse_target(target)
-    config = configure(parsed, shown.strict, **vars(index))
+    config = configure(parsed.home, index, strict=shown.strict)
     output = Output(shown)
     folder = out_dir or parsed.home / "dist"
     with show_progress() as progress:

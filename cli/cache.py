@@ -15,10 +15,11 @@ def info() -> None:
     from tftool.cache import Cache
     from tftool.text import printable
     from tftool.units import format_size
+    from tftool.wheels.store.pruning import list_entries
 
     cache = Cache()
     sizes = Counter[str]()
-    for entry in cache.entries():
+    for entry in list_entries(cache):
         sizes[entry.kind] += entry.size
     print(printable(str(cache.root)))
     for kind, size in (*sizes.most_common(), ("total", sizes.total())):
@@ -39,9 +40,10 @@ def prune(
     from tftool.cli.progress import show_progress
     from tftool.text import plural
     from tftool.units import format_size, parse_age, parse_size
+    from tftool.wheels.store import pruning
 
     age, size = parse_age(max_age), parse_size(max_size)
     with show_progress() as progress:
-        evicted = Cache().prune(max_age=age, max_size=size, progress=progress)
+        evicted = pruning.prune(Cache(), max_age=age, max_size=size, progress=progress)
     freed = format_size(sum(entry.size for entry in evicted))
     print(f"Removed {plural(len(evicted), 'item')}, {freed}.")

@@ -4,21 +4,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from tftool.cli import options
 from tftool.errors import UsageError
 
-app = typer.Typer(no_args_is_help=True, help="Draw diagrams as draw.io files and pictures.")
+if TYPE_CHECKING:
+    from tftool.config import Config
+    from tftool.diagrams.inputs import StageBox
 
-Settings = dict[str, object]
-"""Fields of `DiagramConfig`, and of the index's settings."""
+app = typer.Typer(no_args_is_help=True, help="Draw diagrams as draw.io files and pictures.")
 
 
 @dataclass
-class _Run(options.OutputFlags):
+class _RunFlags(options.OutputFlags):
     check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if it is stale.")] = (
         False
     )
@@ -26,7 +27,7 @@ class _Run(options.OutputFlags):
 
 
 @dataclass
-class _File:
+class _FileFlags:
     output: Annotated[
         str,
         typer.Option(
@@ -39,48 +40,53 @@ class _File:
             ),
         ),
     ]
-    page: Annotated[str | None, typer.Option(metavar="N|NAME", help="The one to draw, from 1.")] = (
-        None
-    )
+    page: Annotated[
+        str | None, typer.Option(metavar="N|NAME", help="The page to draw, from 1.")
+    ] = None
     scale: Annotated[
         float, typer.Option(min=0.1, max=16, metavar="X", help="A PNG's pixels per point.")
     ] = 2
-    background: Annotated[str | None, typer.Option(metavar="COLOUR", help="Or `none`.")] = None
+    background: Annotated[
+        str | None, typer.Option(metavar="COLOUR", help="A colour, or `none`.")
+    ] = None
 
 
 @dataclass
-class _Graph:
-    title: Annotated[str | None, typer.Option(metavar="TEXT", help="Instead of the usual one.")] = (
-        None
-    )
-    direction: Annotated[Literal["down", "right"] | None, typer.Option(help="Of the arrows.")] = (
-        None
-    )
+class _GraphFlags:
+    title: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Replaces the automatic title.")
+    ] = None
+    direction: Annotated[
+        Literal["down", "right"] | None, typer.Option(help="Where arrows point.")
+    ] = None
 
 
 @dataclass
-class _Wheel(options.IndexFlags):
+class _WheelFlags(options.IndexFlags):
     target: options.TargetArgument = "."
     python: options.BuildPython = None
 
 
 def _source(example: str, *shared: type) -> Callable[[Callable[..., None]], None]:
-    """Makes a command of a function that declares, and documents, a source's own options."""
+    """Make a command from a function that declares a source's own options.
+
+    The function's name is the name of the source, and its docstring is the command's help.
+    """
 
     def register(declared: Callable[..., None]) -> None:
         @wraps(declared)
         def command(**values: Any) -> None:
-            run = options.take(_Run, values)
+            run = options.take(_RunFlags, values)
             values["input"] = values.pop("target", None) or values.pop("file", None) or ""
             _make(run, values | {"source": declared.__name__})
 
-        vars(command)["__signature__"] = options.joined(declared, *shared, _File, _Run)
+        vars(command)["__signature__"] = options.joined(declared, *shared, _FileFlags, _RunFlags)
         app.command(epilog=f"Example: tftool diagram {declared.__name__} {example}")(command)
 
     return register
 
 
-@_source("keras==3.10.0 -o imports.drawio.svg", _Wheel, _Graph)
+@_source("keras==3.10.0 -o imports.drawio.svg", _WheelFlags, _GraphFlags)
 def imports(
     depth: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Show every box down to this level.")
@@ -95,42 +101,42 @@ def imports(
         str | None, typer.Option(metavar="OLD", help="Colour what changed since.")
     ] = None,
 ) -> None:
-    """Which packages import which, without importing them."""
+    """Draw which packages import which, without importing them."""
 
 
-@_source("requests -o deps.svg", _Wheel, _Graph)
+@_source("requests -o deps.svg", _WheelFlags, _GraphFlags)
 def deps(
     extras: Annotated[
         list[str] | None, typer.Option("--extra", metavar="NAME", help="With this extra.")
     ] = None,
 ) -> None:
-    """The resolved dependencies, with versions and constraints."""
+    """Draw the resolved dependencies, with versions and constraints."""
 
 
-@_source("dist/ -o libs.png", _Wheel, _Graph)
+@_source("dist/ -o libs.png", _WheelFlags, _GraphFlags)
 def libs() -> None:
-    """The native libraries, and what they link to."""
+    """Draw the native libraries, and what they link to."""
 
 
-@_source("model.keras -o model.svg", _Graph)
+@_source("model.keras -o model.svg", _GraphFlags)
 def model(
     file: Annotated[str, typer.Argument(metavar="INPUT", help="A .keras file or a SavedModel.")],
 ) -> None:
-    """A model's layers or ops, without running its code."""
+    """Draw a model's layers or ops, without running its code."""
 
 
-@_source("--report report.json -o gate.svg", _Graph)
+@_source("--report report.json -o gate.svg", _GraphFlags)
 def pipeline(
     file: Annotated[
         str | None, typer.Option("--report", metavar="FILE", help="Colour it by this run.")
     ] = None,
 ) -> None:
-    """The stages of this project's gate."""
+    """Draw the stages of this project's gate."""
 
 
-@_source("deployment.toml -o deployment.drawio", _Graph)
+@_source("deployment.toml -o deployment.drawio", _GraphFlags)
 def spec(file: Annotated[str, typer.Argument(metavar="INPUT", help="A TOML file.")]) -> None:
-    """Nodes, groups and edges that you list."""
+    """Draw the nodes, groups and edges that a TOML file lists."""
 
 
 @_source("design.drawio --page 2 -o design.png")
@@ -142,34 +148,41 @@ def render(
 
 @app.command(epilog="Example: tftool diagram build --check")
 @options.grouped
-def build(run: _Run) -> None:
+def build(run: _RunFlags) -> None:
     """Make every diagram in the configuration."""
     _make(run, None)
 
 
-def _make(run: _Run, settings: Settings | None) -> None:
+def _make(run: _RunFlags, settings: dict[str, Any] | None) -> None:
+    """Make one diagram from a command's values, or every configured one if there are none."""
     from tftool.cli.output import Output
     from tftool.cli.progress import show_progress
-    from tftool.cli.settings import override
-    from tftool.config import DiagramConfig, load_config
-    from tftool.diagrams.gather import Gatherer
+    from tftool.cli.settings import configure, override
+    from tftool.config import DiagramConfig
+    from tftool.diagrams.inputs import DiagramProject
     from tftool.diagrams.run import make_diagrams
     from tftool.waivers import conclude
 
-    config = override(load_config(Path()), strict=run.strict)
-    diagrams = config.diagram
+    index = options.IndexFlags()
     if settings:
-        index = {key: settings.pop(key, None) for key in vars(options.IndexFlags())}
-        config = override(config, smoke=override(config.smoke, **index))
-        diagrams = (override(DiagramConfig("imports", ""), **settings),)
-    elif not diagrams:
+        index = options.IndexFlags(**{key: settings.pop(key, None) for key in vars(index)})
+    config = configure(Path(), index, strict=run.strict)
+    diagrams = (override(DiagramConfig("imports", ""), **settings),) if settings else config.diagram
+    if not diagrams:
         raise UsageError(
             f"No diagram is configured in {Path.cwd()}.",
             "Add a [[tool.tftool.diagram]] table, with a source and an output.",
         )
     output = Output(run)
     with show_progress() as progress:
-        results = make_diagrams(
-            diagrams, Gatherer(config, Path(), progress), check=run.check, fresh=run.fresh
+        project = DiagramProject(
+            config=config, home=Path(), stage_boxes=_stage_boxes, progress=progress
         )
-    output.finish(conclude([], results, config, partial=bool(settings)), with_passes=True)
+        outcome = make_diagrams(diagrams, project, check=run.check, fresh=run.fresh)
+    output.finish(conclude(outcome, config, is_partial=bool(settings)), with_passes=True)
+
+
+def _stage_boxes(config: "Config") -> list["StageBox"]:
+    from tftool.gate.stages import stage_boxes
+
+    return stage_boxes(config)

@@ -30,7 +30,7 @@ def diff(
     from tftool.wheels.targets import parse_target
 
     was, now = parse_target(old), parse_target(new)
-    config = configure(now, shown.strict, **vars(index))
+    config = configure(now.home, index, strict=shown.strict)
     config = override(config, diff=override(config.diff, public=public, private=private))
     output = Output(shown)
     with show_progress() as progress:

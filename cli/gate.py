@@ -13,7 +13,7 @@ from tftool.cli.smoke_flags import SmokeFlags
 from tftool.errors import UsageError
 
 if TYPE_CHECKING:
-    from tftool.gate.matrix import Job
+    from tftool.gate.matrix import MatrixJob
 
 
 @options.grouped
@@ -25,7 +25,7 @@ def gate(
     ] = None,
     only: Annotated[Many, typer.Option(metavar="STAGE", help="Run just these stages.")] = None,
     skip: Annotated[
-        Many, typer.Option(metavar="STAGE", help="build, audit, smoke, diff, notes or diagram.")
+        Many, typer.Option(metavar="STAGE", help="Leave out these, such as notes,diagram.")
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Put what passed here.")
@@ -37,6 +37,7 @@ def gate(
         bool, typer.Option("--print-matrix", help="Print the jobs for CI as JSON, and run none.")
     ] = False,
     *,
+    index: options.IndexFlags,
     shown: options.OutputFlags,
 ) -> None:
     """Build, audit, test, compare, and check the notes and diagrams: one verdict."""
@@ -45,13 +46,16 @@ def gate(
     from tftool.cli.settings import override
     from tftool.gate import run
     from tftool.gate.matrix import parse_shard
+    from tftool.gate.stages import choose_stages
     from tftool.wheels.targets import parse_target
 
     parsed = parse_target(target)
-    config = override(flags.configure(parsed, shown.strict), previous=previous)
+    config = flags.configure(parsed.home, index, strict=shown.strict)
+    config = override(config, previous=previous)
     if config.previous and config.previous != "auto":
         parse_target(config.previous)  # a typo is found before the build
-    stages, share = run.choose_stages(only or (), skip or ()), parse_shard(shard) if shard else None
+    stages = choose_stages(only or (), skip or ())
+    share = parse_shard(shard) if shard else None
     if print_matrix:
         with show_progress() as progress:
             jobs = run.list_jobs(parsed, config, progress)
@@ -65,7 +69,7 @@ def gate(
     delivery.finish(report)
 
 
-def _print_matrix(jobs: list["Job"]) -> None:
+def _print_matrix(jobs: list["MatrixJob"]) -> None:
     from tftool.cli.console import remark
 
     rows = [
@@ -106,8 +110,9 @@ def report(
 
     paths = []
     for file in files:
-        paths += (found := sorted(file.rglob("report.json")) if os.path.isdir(file) else [file])
+        found = sorted(file.rglob("report.json")) if os.path.isdir(file) else [file]
         if not found:
             raise UsageError(f"{file} holds no report.json.")
+        paths += found
     merged = merge_reports(list(map(load_report, paths)), load_config(Path()), verify)
     Output(shown).finish(merged if shown.strict is None else replace(merged, strict=shown.strict))

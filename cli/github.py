@@ -13,19 +13,22 @@ _COMMAND = re.compile(r"(?m)^([^\S\n]*:)(?=:)|(##)(?=\[)")
 
 
 def is_active() -> bool:
+    """Return whether this runs under GitHub Actions."""
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
 def defuse(text: str) -> str:
-    """The runner obeys `::` at the start of a line, and `##[` anywhere in it."""
+    """Break up text that the runner would obey: `::` at the start of a line, and `##[`."""
     return _COMMAND.sub(r"\1\2 ", text) if is_active() else text
 
 
 def folded(title: str, text: str) -> str:
+    """Return text as a group that is folded in the job's log."""
     return f"::group::{title}\n{defuse(text)}\n::endgroup::\n"
 
 
 def annotations(report: Report) -> Iterator[str]:
+    """Yield a workflow command for each failure and warning, up to a limit."""
     for status in (Status.FAIL, Status.WARN):
         for result in [r for r in report.results if r.status is status][:_MOST_ANNOTATIONS]:
             title = _escape(shorten(f"{result.id} {result.subject}", 200))
@@ -35,6 +38,7 @@ def annotations(report: Report) -> Iterator[str]:
 
 
 def add_summary(markdown: str) -> None:
+    """Append Markdown to the job's summary page."""
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(path, "ab") as file:
             file.write(markdown.encode()[:_LARGEST_SUMMARY].rpartition(b"\n")[0] + b"\n")

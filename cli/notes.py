@@ -12,9 +12,7 @@ from tftool.cli import changelog, options
 from tftool.errors import UsageError
 
 if TYPE_CHECKING:
-    from tftool.config import Config
-    from tftool.release_notes.build import Draft, NotesRequest
-    from tftool.release_notes.project import Project
+    from tftool.release_notes.build import Draft
 
 app = typer.Typer(no_args_is_help=True, help="Write, compile, check and query release notes.")
 
@@ -49,7 +47,9 @@ def add(
     project = load_project(Path(), load_config(Path()).notes)
     if text is not None and message is not None:
         raise UsageError("The note is given twice.", "Put it in quotes, with or without --message.")
-    text = sys.stdin.read() if "-" in (text, message) else message if text is None else text
+    text = message if text is None else text
+    if text == "-":
+        text = sys.stdin.read()
     is_asking = text is None and sys.stdin.isatty()
     type_ = type_ or _ask(f"Type ({', '.join(project.types)})", "--type")
     text = _ask("What changed for users", "the text") if text is None else text
@@ -105,13 +105,14 @@ def build(
 ) -> None:
     """Compile fragments and commits into the changelog."""
     from tftool.cli.console import remark, say
-    from tftool.cli.settings import override
-    from tftool.config import load_config
+    from tftool.cli.progress import show_progress
+    from tftool.cli.settings import configure, override
     from tftool.release_notes.build import NotesRequest, compile_notes
     from tftool.release_notes.project import load_project
+    from tftool.release_notes.release import ReleaseReader
 
     home = Path(target) if _is_project(target) else Path()
-    config = load_config(home)
+    config = configure(home, index)
     is_template = style and os.path.isfile(style)
     notes = override(
         config.notes,
@@ -120,13 +121,16 @@ def build(
         paths=path and [os.path.relpath(each, home) for each in path],
         git=git,
     )
-    config = override(config, smoke=override(config.smoke, **vars(index)))
     project = load_project(home, notes)
     is_unreleased = (version or "").lower() == "unreleased"
     chosen = changelog.parse(version) if version and not is_unreleased else None
     request = NotesRequest(chosen, date and date.date(), since, may_wait=draft and not version)
     if previous or not version:
-        request = _complete(request, target, previous, project, config, python, bool(version))
+        with show_progress() as progress:
+            reader = ReleaseReader(
+                project=project, config=config, previous=previous, python=python, progress=progress
+            )
+            request = reader.complete(request, target, has_version=bool(version))
     compiled = compile_notes(project, request)
     for warning in compiled.warnings:
         remark(f"warning: {warning}")
@@ -147,29 +151,13 @@ def _summary(draft: "Draft") -> str:
     else:
         notes = f", with {plural(draft.added, 'new note')}" if draft.added else ""
         text = f"{'Updated' if draft.before else 'Created'} {draft.file}{notes}."
-    return text + f" Deleted {plural(len(draft.fragments), 'fragment')}." * bool(draft.fragments)
+    if draft.fragments:
+        text += f" Deleted {plural(len(draft.fragments), 'fragment')}."
+    return text
 
 
 def _is_project(target: str) -> bool:
     return os.path.isdir(target) and not any(Path(target).glob("*.whl"))
-
-
-def _complete(
-    request: "NotesRequest",
-    target: str,
-    previous: str | None,
-    project: "Project",
-    config: "Config",
-    python: str | None,
-    has_version: bool,
-) -> "NotesRequest":
-    from tftool.cli.progress import show_progress
-    from tftool.release_notes.release import complete_request
-
-    with show_progress() as progress:
-        return complete_request(
-            request, target, previous, project, config, has_version, python, progress
-        )
 
 
 @app.command(epilog="Example: tftool notes check dist/ --previous mypackage==1.4.0")
@@ -197,7 +185,7 @@ def check(
     from tftool.wheels.targets import Target, parse_target
 
     parsed = Target("project", target) if _is_project(target) else parse_target(target)
-    config = configure(parsed, shown.strict, **vars(index))
+    config = configure(parsed.home, index, strict=shown.strict)
     config = override(
         config, notes=override(config.notes, file=file and os.path.relpath(file, parsed.home))
     )

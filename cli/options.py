@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
-Group = TypeVar("Group")
+Flags = TypeVar("Flags")
 Many = list[str] | None
 Format = Literal["text", "json", "junit", "markdown"]
 
@@ -21,7 +21,7 @@ TargetArgument = Annotated[
     ),
 ]
 BuildPython = Annotated[
-    str | None, typer.Option(metavar="VERSION|PATH", help="To build or download for.")
+    str | None, typer.Option(metavar="VERSION|PATH", help="The Python to build or download for.")
 ]
 
 
@@ -35,19 +35,21 @@ def _output(*names: str, **details: Any) -> Any:
 
 @dataclass
 class IndexFlags:
-    """Each is named as its field of `SmokeConfig` is."""
+    """The flags for the index. Each has the name of its field in `IndexConfig`."""
 
     find_links: Annotated[Many, _index(metavar="DIR|URL", help="Also look for packages here.")] = (
         None
     )
     index_url: Annotated[
-        str | None, _index(metavar="URL", help="Instead of pip's or uv's index.")
+        str | None, _index(metavar="URL", help="Use this instead of pip's or uv's index.")
     ] = None
     no_index: Annotated[bool | None, _index("--no-index", help="Use only --find-links.")] = None
 
 
 @dataclass
 class OutputFlags:
+    """The flags that say how to deliver a report."""
+
     format: Annotated[
         Format, _output("--format", metavar="FORMAT", help="text, json, junit or markdown.")
     ] = "text"
@@ -61,18 +63,18 @@ class OutputFlags:
 
 
 def joined(*parts: Callable[..., object]) -> inspect.Signature:
-    """One command's parameters, from those of several functions or dataclasses."""
+    """Return one signature with the parameters of several functions or dataclasses."""
     parameters = (each for part in parts for each in inspect.signature(part).parameters.values())
     return inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in parameters])
 
 
-def take(group: type[Group], values: dict[str, Any]) -> Group:
-    """Move a dataclass's fields out of a command's values."""
+def take(group: type[Flags], values: dict[str, Any]) -> Flags:
+    """Make a dataclass of flags, and remove its fields from a command's values."""
     return group(**{name: values.pop(name) for name in inspect.signature(group).parameters})
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Where a parameter is a dataclass, each of its fields becomes an option."""
+    """Let a command take a dataclass as a parameter. Each of its fields becomes an option."""
     groups = {
         name: kind
         for name, kind in command.__annotations__.items()

@@ -21,8 +21,10 @@ if TYPE_CHECKING:
 
 
 class Output:
+    """Where a command's report goes. Make it before the work starts."""
+
     def __init__(self, flags: OutputFlags) -> None:
-        """Find a bad folder before the work, and let no older report pass for this run's."""
+        """Refuse a folder that cannot be written, and remove an earlier run's reports."""
         self.format, self.folder, self.verbose = flags.format, flags.report_dir, flags.verbose
         if not self.folder:
             return
@@ -36,6 +38,7 @@ class Output:
             raise UsageError(f"Cannot write reports in {self.folder}: Permission denied.")
 
     def finish(self, report: Report, *, with_passes: bool = False) -> NoReturn:
+        """Write and print the report, and exit with its verdict."""
         report = sanitize(report)
         if self.folder:
             for name, format_ in FILES.items():
@@ -44,22 +47,29 @@ class Output:
         if github.is_active():
             report = self._tell_github(report)
         if self.format == "text":
-            Console().print(text.render(report, self.verbose, with_passes), soft_wrap=True, end="")
+            Console().print(
+                text.render(report, verbose=self.verbose, with_passes=with_passes),
+                soft_wrap=True,
+                end="",
+            )
         else:
             sys.stdout.buffer.write(github.defuse(RENDERERS[self.format](report)).encode())
-        raise typer.Exit(int(report.status is Status.FAIL))
+        raise typer.Exit(1 if report.status is Status.FAIL else 0)
 
     def _tell_github(self, report: Report) -> Report:
-        """Returns the report with nothing in it that the runner would obey."""
+        """Add annotations and a summary. Return the report with no workflow command in it."""
         github.add_summary(RENDERERS["markdown"](report))
         report = sanitize(report, github.defuse)
         log = sys.stdout if self.format == "text" else sys.stderr
-        log.write(github.folded("Every result, with its output", text.render(report, True).plain))
+        log.write(
+            github.folded("Every result, with its output", text.render(report, verbose=True).plain)
+        )
         log.writelines(github.annotations(report))
         return report
 
 
 def print_plan(plan: "Plan", format_: Format) -> None:
+    """Print the tests that `smoke --list` found."""
     tests = [(job.suite, test) for job in plan.jobs for test in job.tests]
     if format_ == "json":
         rows = [{"suite": suite, "title": t.title, "tags": sorted(t.tags)} for suite, t in tests]

@@ -12,6 +12,7 @@ from tftool.text import printable
 
 @contextmanager
 def show_progress() -> Iterator[Progress]:
+    """Give a `Progress` that writes to standard error until the block ends."""
     if sys.stderr.isatty():
         with _live_progress() as progress:
             yield progress

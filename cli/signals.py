@@ -1,4 +1,4 @@
-"""Turning Ctrl-C and its kin into one `KeyboardInterrupt` in the main thread."""
+"""Turning Ctrl-C, SIGTERM and SIGHUP into one `KeyboardInterrupt` in the main thread."""
 
 import os
 import signal
@@ -11,6 +11,7 @@ _unwinding = threading.Lock()
 
 
 def interrupt_on_signals() -> None:
+    """Install the signal handlers. Call this once, at the start."""
     for signum in STOP_SIGNALS:
         if signum != signal.SIGHUP or signal.getsignal(signum) != signal.SIG_IGN:  # nohup
             signal.signal(signum, _interrupt)

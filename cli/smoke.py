@@ -16,6 +16,7 @@ def smoke(
     target: options.TargetArgument = ".",
     list_: Annotated[bool, typer.Option("--list", help="List the tests and run none.")] = False,
     *,
+    index: options.IndexFlags,
     shown: options.OutputFlags,
 ) -> None:
     """Build if needed, audit, install in a new venv, and run the smoke tests."""
@@ -30,7 +31,7 @@ def smoke(
     if list_ and shown.format not in ("text", "json"):
         raise UsageError("--list prints text or JSON.")
     parsed = parse_target(target)
-    config = flags.configure(parsed, shown.strict)
+    config = flags.configure(parsed.home, index, strict=shown.strict)
     output = Output(shown)
     with show_progress() as progress:
         outcome = (run.plan_smoke if list_ else run.smoke)(parsed, config, progress)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -11,7 +12,6 @@ from tftool.errors import UsageError
 
 if TYPE_CHECKING:
     from tftool.config import Config
-    from tftool.wheels.targets import Target
 
 
 def _venv(*names: str, **details: Any) -> Any:
@@ -23,8 +23,8 @@ def _tests(*names: str, **details: Any) -> Any:
 
 
 @dataclass
-class SmokeFlags(IndexFlags):
-    """Each is named as its field of `SmokeConfig` is."""
+class SmokeFlags:
+    """The flags for installing and testing. Each has the name of its field in `SmokeConfig`."""
 
     python: Annotated[Many, _venv(metavar="VERSION|PATH", help="Repeat for a matrix.")] = None
     with_: Annotated[Many, _venv("--with", metavar="REQ", help="Install this as well.")] = None
@@ -62,19 +62,19 @@ class SmokeFlags(IndexFlags):
         bool | None, _tests("--require-gpu", help="Fail the GPU tests if there is no GPU.")
     ] = None
 
-    def configure(self, target: "Target", strict: bool | None) -> "Config":
-        from tftool.cli.settings import configure, parse_variables
-        from tftool.smoke.plan import BUILT_IN
+    def configure(self, home: Path, index: IndexFlags, *, strict: bool | None) -> "Config":
+        """Read a project's settings, and lay these flags over them."""
+        from tftool.cli.settings import configure, override, parse_variables
+        from tftool.smoke.built_in import built_in_names
 
         if self.timeout is not None and not self.timeout > 0:
             raise UsageError("--timeout must be more than 0 seconds.")
+        config = configure(home, index, strict=strict)
         # The library counts a suite's path from the project's folder.
-        home = target.home.resolve()
         suites = self.suites and [
-            s if s in BUILT_IN else os.path.relpath(s or ".", home) for s in self.suites
+            each if each in built_in_names() else os.path.relpath(each or ".", home.resolve())
+            for each in self.suites
         ]
-        return configure(
-            target,
-            strict,
-            **vars(self) | {"suites": suites, "env": parse_variables(self.env or [])},
-        )
+        env = config.smoke.env | parse_variables(self.env or [])
+        smoke = override(config.smoke, **vars(self) | {"suites": suites, "env": env})
+        return override(config, smoke=smoke)

@@ -9,7 +9,9 @@ from tftool.cli import options
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The project's.")] = Path(),
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="The project's folder.")
+    ] = Path(),
     workflow: Annotated[bool, typer.Option("--workflow", help="Also a GitHub workflow.")] = False,
     action: Annotated[
         str | None, typer.Option(metavar="OWNER/REPO@REF", help="Where the workflow gets tftool.")
@@ -36,9 +38,8 @@ def doctor(
     from tftool.cli.progress import show_progress
     from tftool.cli.settings import configure
     from tftool.gate import doctor
-    from tftool.wheels.targets import Target
 
-    config, output = configure(Target("project", "."), shown.strict, **vars(index)), Output(shown)
+    config, output = configure(Path(), index, strict=shown.strict), Output(shown)
     with show_progress() as progress:
         report = doctor.doctor(config, progress)
     output.finish(report, with_passes=True)

@@ -1,7 +1,6 @@
 """Settings from `tftool.toml` or `[tool.tftool]`. Flags override them with `replace`."""
 
 import os
-import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -22,24 +21,37 @@ class _Table(msgspec.Struct, frozen=True, rename="kebab"):
 
 
 class BuildConfig(_Table, frozen=True):
+    """`[build]`: a command that replaces the standard build."""
+
     command: tuple[str, ...] = ()
     wheels: str = "dist/*.whl"
     timeout: Seconds = 12 * 3600
 
 
 class AuditConfig(_Table, frozen=True):
+    """`[audit]`: limits for the static checks."""
+
     max_size: dict[str, str | int] = field(default_factory=dict)
 
 
 class IndexConfig(_Table, frozen=True):
-    """Overrides the user's own settings for pip and uv."""
+    """`[index]`: where packages come from. It overrides the user's settings for pip and uv."""
 
     index_url: str | None = None
     find_links: tuple[str, ...] = ()
     no_index: bool = False
 
 
-class SmokeConfig(IndexConfig, frozen=True):
+class ModulesConfig(_Table, frozen=True):
+    """`[modules]`: globs of dotted names that override what tftool leaves out of the checks."""
+
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class SmokeConfig(_Table, frozen=True):
+    """`[smoke]`: how wheels are installed and tested. Each key has a flag in `SmokeFlags`."""
+
     python: tuple[str, ...] = ()
     with_: tuple[str, ...] = field(default=(), name="with")
     extras: tuple[str, ...] = ()
@@ -59,15 +71,22 @@ class SmokeConfig(IndexConfig, frozen=True):
     require_gpu: bool = False
     keep: bool = False
 
+    @property
+    def chooses_tests(self) -> bool:
+        """Whether `tags` or `filter` may leave some tests out."""
+        return bool(self.tags or self.filter)
+
 
 class DiffConfig(_Table, frozen=True):
+    """`[diff]`: what to compare between two releases."""
+
     public: tuple[str, ...] = ()
     private: tuple[str, ...] = ()
     max_growth: str | None = None
 
 
 class NotesConfig(_Table, frozen=True):
-    """Paths count from the project's folder."""
+    """`[notes]`: the changelog and its sources. Paths count from the project's folder."""
 
     file: str | None = None
     directory: str | None = None
@@ -82,7 +101,7 @@ class NotesConfig(_Table, frozen=True):
 
 
 class DiagramConfig(_Table, frozen=True):
-    """Paths count from the project's folder."""
+    """`[[diagram]]`: one file to draw. Paths count from the project's folder."""
 
     source: Literal["imports", "deps", "libs", "model", "pipeline", "spec", "render"]
     output: str
@@ -105,6 +124,8 @@ class DiagramConfig(_Table, frozen=True):
 
 
 class Waiver(_Table, frozen=True):
+    """`[[waive]]`: a finding that does not block, and the reason why."""
+
     id: str
     reason: str
     subject: str = "*"
@@ -112,13 +133,17 @@ class Waiver(_Table, frozen=True):
     def __post_init__(self) -> None:
         if not self.reason.strip():
             raise ValueError("A waiver needs a reason")
-        if not re.fullmatch(r"(build|audit|install|smoke|diff|notes|diagram)\.[\w.-]+", self.id):
-            raise ValueError(f"{self.id!r} is not the id of a check, such as 'smoke.import'")
+        if not self.id.strip():
+            raise ValueError("A waiver needs the id of a check, such as 'smoke.import'")
 
 
 class Config(_Table, frozen=True):
+    """All of a project's settings."""
+
     strict: bool = False
     previous: str | None = None
+    index: IndexConfig = IndexConfig()
+    modules: ModulesConfig = ModulesConfig()
     build: BuildConfig = BuildConfig()
     audit: AuditConfig = field(default_factory=AuditConfig)
     smoke: SmokeConfig = field(default_factory=SmokeConfig)
@@ -129,7 +154,7 @@ class Config(_Table, frozen=True):
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """The file's tables; none if it does not exist."""
+    """Return the tables of a TOML file. A file that does not exist has none."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError):
@@ -141,7 +166,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def load_config(folder: Path) -> Config:
-    """The settings of the project in `folder`, with its paths made relative to ours."""
+    """Read the settings of the project in `folder`. Without any, return the defaults."""
     own, pyproject = folder / "tftool.toml", folder / "pyproject.toml"
     tools = read_toml(pyproject).get("tool")
     table = tools.get("tftool") if isinstance(tools, dict) else None
@@ -155,7 +180,8 @@ def load_config(folder: Path) -> Config:
             f"{own} has a [tool] table.", "Here the keys need no `tool.tftool` prefix."
         )
     try:
-        _refuse_unknown_keys(table, Config, "")
+        table = _move_index_keys(table)
+        _refuse_unknown_keys(table, Config, prefix="")
         config = msgspec.convert(table, Config)
         for limit in config.audit.max_size.values():
             parse_size(str(limit))
@@ -165,37 +191,55 @@ def load_config(folder: Path) -> Config:
         raise UsageError(f"{source}: {str(error).replace('`$.', '`')}", hint) from error
     except UsageError as error:
         raise UsageError(f"{source}: {error}", error.hint) from error
-    if config.previous and _is_path(f"./{config.previous}", folder):
-        config = replace(config, previous=os.path.join(folder, config.previous))
-    return replace(config, smoke=_anchor_paths(config.smoke, folder))
+    return _anchor_paths(config, folder)
 
 
-def _refuse_unknown_keys(value: object, kind: Any, where: str) -> None:
+def _move_index_keys(table: Any) -> Any:
+    """Move index settings from `[smoke]`, where release 0.1.0 had them, to `[index]`."""
+    if not isinstance(table, dict):
+        return table
+    smoke, index = table.get("smoke"), table.get("index", {})
+    if not (isinstance(smoke, dict) and isinstance(index, dict)):
+        return table
+    keys = [entry.encode_name for entry in msgspec.structs.fields(IndexConfig)]
+    moved = {key: value for key, value in smoke.items() if key in keys}
+    for key in sorted(moved.keys() & index.keys()):
+        raise UsageError(f"{key!r} is set under both [index] and [smoke].", "Keep it in [index].")
+    rest = {key: value for key, value in smoke.items() if key not in keys}
+    return table | {"smoke": rest, "index": index | moved}
+
+
+def _refuse_unknown_keys(value: object, kind: Any, prefix: str) -> None:
     if isinstance(value, list) and get_origin(kind) is tuple:
         for item in value:
-            _refuse_unknown_keys(item, get_args(kind)[0], where)
+            _refuse_unknown_keys(item, get_args(kind)[0], prefix)
     elif isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, _Table):
         known = {entry.encode_name: entry.type for entry in msgspec.structs.fields(kind)}
         for key, item in value.items():
             if key not in known:
-                raise UsageError(f"unknown key {where + key!r}.", suggest(key, known))
-            _refuse_unknown_keys(item, known[key], f"{where}{key}.")
+                raise UsageError(f"unknown key {prefix + key!r}.", suggest(key, known))
+            _refuse_unknown_keys(item, known[key], f"{prefix}{key}.")
 
 
-def _anchor_paths(smoke: SmokeConfig, folder: Path) -> SmokeConfig:
+def _anchor_paths(config: Config, folder: Path) -> Config:
+    """Make the paths in a project's settings count from the current folder."""
+
     def anchored(values: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(v if "://" in v else os.path.join(folder, v) for v in values)
 
     def anchored_unless_name(values: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(os.path.join(folder, v) if _is_path(v, folder) else v for v in values)
 
-    return replace(
-        smoke,
-        constraints=anchored(smoke.constraints),
-        find_links=anchored(smoke.find_links),
-        python=anchored_unless_name(smoke.python),
-        with_=anchored_unless_name(smoke.with_),
+    if config.previous and os.path.exists(folder / config.previous):
+        config = replace(config, previous=os.path.join(folder, config.previous))
+    smoke = replace(
+        config.smoke,
+        constraints=anchored(config.smoke.constraints),
+        python=anchored_unless_name(config.smoke.python),
+        with_=anchored_unless_name(config.smoke.with_),
     )
+    index = replace(config.index, find_links=anchored(config.index.find_links))
+    return replace(config, smoke=smoke, index=index)
 
 
 def _is_path(value: str, folder: Path) -> bool:

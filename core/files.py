@@ -13,6 +13,7 @@ from tftool.units import format_size
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """Read a user's file, and refuse one that is larger than `limit` bytes."""
     try:
         if not path.is_file():
             raise UsageError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
@@ -24,7 +25,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    """With its line ends and any byte order mark as they are."""
+    """Read a user's UTF-8 file. Its line ends and any byte order mark are kept."""
     try:
         return read_bytes(path, limit).decode()
     except UnicodeDecodeError as error:
@@ -33,7 +34,10 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """The file is whole, old or new, whatever happens. A link and the permissions are kept."""
+    """Replace a file in one step, so that it is never half written.
+
+    If the path is a link, its target is replaced. The permissions are kept.
+    """
     target = path.resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -53,6 +57,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 def temporary_folder(
     parent: Path | None = None, *, prefix: str = "tftool-", keep: bool = False
 ) -> Iterator[Path]:
+    """Make a folder, and remove it when the block ends, even after Ctrl-C."""
     if keep:
         yield Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
         return
@@ -60,7 +65,9 @@ def temporary_folder(
     try:
         with uninterrupted():
             # Unlike rmtree, this also removes what a test has made read-only.
-            folder = tempfile.TemporaryDirectory(None, prefix, parent, ignore_cleanup_errors=True)
+            folder = tempfile.TemporaryDirectory(
+                prefix=prefix, dir=parent, ignore_cleanup_errors=True
+            )
         yield Path(folder.name).resolve()
     finally:
         with uninterrupted():

@@ -1,4 +1,4 @@
-"""Asking git."""
+"""Running git, and reading what it prints."""
 
 import os
 import shutil
@@ -13,13 +13,16 @@ from tftool.errors import MachineError
 
 @dataclass(frozen=True)
 class Git:
+    """git, run in one folder. A command that fails raises `MachineError`."""
+
     folder: Path
 
     def ask(self, *arguments: str, input: str = "") -> str:
+        """Run a git command, and return its output."""
         return b"".join(self._stream(arguments, input)).decode(errors="replace")
 
     def records(self, *arguments: str, input: str = "") -> Iterator[str]:
-        """Those that end in NUL, as they come, so that git and its reader work side by side."""
+        """Run a git command, and yield its NUL-separated records as they arrive."""
         pending: list[bytes] = []
         for chunk in self._stream(arguments, input):
             whole, end, rest = chunk.rpartition(b"\0")
@@ -29,7 +32,7 @@ class Git:
             pending.append(rest)
 
     def maybe(self, *arguments: str) -> str:
-        """Nothing where there is no git, no repository or no answer."""
+        """Run a git command, and return its output, or "" if git is missing or fails."""
         try:
             return self.ask(*arguments).removesuffix("\n") if shutil.which("git") else ""
         except MachineError:

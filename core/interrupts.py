@@ -21,7 +21,7 @@ class _Holder:
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """A signal waits for `take_held_signals` or the end of the block."""
+    """Delay Ctrl-C until `take_held_signals` is called or the block ends."""
     with ExitStack() as undo:
         for signum in STOP_SIGNALS if _is_main_thread() else ():
             handler = signal.getsignal(signum)
@@ -33,10 +33,11 @@ def uninterrupted() -> Iterator[None]:
 
 
 def take_held_signals() -> None:
+    """Act now on any signal that `uninterrupted` has delayed."""
     while _held and _is_main_thread():
         _held.pop()()
 
 
 def _is_main_thread() -> bool:
-    """Only it handles signals."""
+    """Python handles signals only in the main thread."""
     return threading.current_thread() is threading.main_thread()

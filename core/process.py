@@ -25,12 +25,13 @@ _GRACE_SECONDS = 1.0
 
 
 class Tail:
-    """The end of a stream of any length."""
+    """Keeps the last 64 KiB of a stream of any length."""
 
     def __init__(self) -> None:
         self._kept = bytearray()
 
     def add(self, chunk: bytes) -> None:
+        """Append a chunk, and drop what no longer fits."""
         self._kept += chunk
         del self._kept[:-OUTPUT_LIMIT]
 
@@ -90,12 +91,14 @@ class Child:
         return time.monotonic() - self._started
 
     def wait(self) -> int:
+        """Wait for the command to end, and return its status."""
         return self._popen.wait()
 
     def output(self) -> Iterator[bytes]:
-        """Chunks until the command ends, with an empty one for each tick of silence.
+        """Yield the output until the command ends, and an empty chunk after each 0.1 s of silence.
 
-        The end is the command's own: a background process may hold the pipe open for ever.
+        This does not wait for the pipe to close, since a background process may hold it open for
+        ever.
         """
         assert self._popen.stdout
         pipe = self._popen.stdout.fileno()
@@ -113,7 +116,10 @@ class Child:
             yield os.read(pipe, 16 * OUTPUT_LIMIT)  # all that a pipe can hold
 
     def reply(self, timeout: float, give_up: Callable[[], bool] = lambda: False) -> str | None:
-        """The rest of the first line with `reply: `, unless the command or the time ends first."""
+        """Wait for a line with `reply: ` in it, and return the rest of that line.
+
+        Return None if the command ends, the time runs out or `give_up` says so first.
+        """
         tail = Tail()
         for chunk in self.output():
             tail.add(chunk)
@@ -130,7 +136,7 @@ class Child:
         stop_with: int = signal.SIGTERM,
         give_up: Callable[[], bool] = lambda: False,
     ) -> Finished:
-        """Wait for the end, for at most `timeout` seconds from now."""
+        """Wait for the command to end, and stop it after `timeout` seconds."""
         deadline = time.monotonic() + timeout
         tail, timed_out = Tail(), False
         for chunk in self.output():
@@ -142,7 +148,7 @@ class Child:
         return Finished(self.wait(), str(tail), self.seconds, timed_out)
 
     def descendants(self) -> list[psutil.Process]:
-        """The command's process tree, and the orphans that are still in its session."""
+        """Return the command's process tree, and the orphans that are still in its session."""
         found = set()
         with suppress(psutil.Error):
             found.update(psutil.Process(self.pid).children(recursive=True))
@@ -153,6 +159,7 @@ class Child:
         return list(found)
 
     def stop(self, first: int = signal.SIGTERM) -> None:
+        """End the command and every process that it started."""
         if self._popen.poll() is None:
             stop_processes(self.descendants(), first)
             self._popen.terminate()
@@ -163,7 +170,7 @@ class Child:
 
 
 def stop_processes(processes: Iterable[psutil.Process], first: int = signal.SIGTERM) -> None:
-    """Send `first`, wait a moment, then kill what is left."""
+    """Send the signal `first`, wait a moment, then kill the processes that are left."""
     remaining = list(processes)
     for signum in (first, signal.SIGKILL):
         for process in remaining:
@@ -187,5 +194,6 @@ def run(
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
 ) -> Finished:
+    """Run a command to its end or its timeout, and return how it ended."""
     with uninterrupted(), Child(command, env=env, cwd=cwd) as child:
         return child.finish(timeout)

@@ -9,7 +9,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Event:
-    """News of one step, which its title identifies. A note belongs to no step."""
+    """News of one step, which its title identifies. An event of kind `note` belongs to no step."""
 
     kind: Literal["start", "advance", "end", "abort", "note"]
     title: str
@@ -26,11 +26,12 @@ Advance = Callable[[int, int | None], None]
 
 
 def silent(event: Event) -> None:
-    """The default `Progress`."""
+    """Ignore an event. This is the default `Progress`."""
 
 
 @contextmanager
 def step(progress: Progress, title: str) -> Iterator[Advance]:
+    """Report the start and the end of a block as one step of the work."""
     start = time.monotonic()
     progress(Event("start", title))
     try:

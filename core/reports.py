@@ -9,12 +9,12 @@ from tftool.files import read_text
 from tftool.results import Report
 
 SCHEMA = 1
-"""Fields are only ever added to it."""
+"""The version of the JSON format. It stays the same while fields are only added."""
 MAX_SIZE = 512 * 1024**2
 
 
 def load_report(path: Path) -> Report:
-    """A folder stands for the `report.json` in it."""
+    """Read a JSON report. If `path` is a folder, read the `report.json` in it."""
     file = path / "report.json" if path.is_dir() else path
     try:
         document = msgspec.json.decode(read_text(file, MAX_SIZE).removeprefix("\ufeff"), type=dict)

@@ -1,11 +1,13 @@
 """The one list of results from which every report format and the exit code derive."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 
 
 class Status(StrEnum):
+    """How a check ended. The members are listed from the gravest to the mildest."""
+
     FAIL = "fail"
     WARN = "warn"
     WAIVED = "waived"
@@ -21,6 +23,7 @@ class Result:
     subject: str
     status: Status
     message: str = ""
+    _: KW_ONLY
     hint: str = ""
     detail: str = ""
     artifact: str | None = None
@@ -28,20 +31,16 @@ class Result:
     seconds: float = 0.0
     command: str = ""
     waiver: str = ""
-
-
-def skipped_stage(stage: str, reason: str) -> Result:
-    return Result(f"{stage}.stage", stage, Status.SKIP, reason)
+    other_id: str = ""
+    """The id that another command gives to the same finding. A waiver may name either id."""
 
 
 class CheckFailedError(Exception):
-    """A failed check that leaves its stage nothing to go on with, such as a failed build."""
+    """A failed check after which its stage cannot go on, such as a failed build."""
 
-    def __init__(
-        self, id: str, subject: str, message: str, hint: str = "", detail: str = ""
-    ) -> None:
-        super().__init__(message)
-        self.result = Result(id, subject, Status.FAIL, message, hint, detail)
+    def __init__(self, result: Result) -> None:
+        super().__init__(result.message)
+        self.result = result
 
 
 @dataclass(frozen=True)
@@ -57,9 +56,11 @@ class Artifact:
 
 @dataclass(frozen=True)
 class Step:
+    """One timed piece of work, for the report's timeline."""
+
     title: str
     start: float
-    """In seconds since the run began."""
+    """Seconds since the run began."""
     seconds: float
 
 
@@ -71,7 +72,7 @@ class Environment:
     python: str
     python_version: str
     dependencies: tuple[str, ...]
-    """As the lines of a constraints file."""
+    """The other installed packages, as the lines of a constraints file."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Run:
     stages: tuple[str, ...]
     shard: str = ""
     plan: str = ""
-    """The same for all shards of one division of the work."""
+    """A fingerprint of the jobs. Shards that divided the same jobs have the same one."""
     previous: tuple[Artifact, ...] = ()
     environments: tuple[Environment, ...] = ()
     steps: tuple[Step, ...] = ()
@@ -92,10 +93,10 @@ class Run:
 
 @dataclass(frozen=True)
 class Attachment:
-    """For people to look at. No verdict depends on it."""
+    """Something for people to look at in the HTML report. No verdict depends on it."""
 
     kind: str
-    """`space` has sizes; `notes` has Markdown and `diagram` a data URL as its text."""
+    """`space` fills `sizes`. `notes` puts Markdown in `text`, and `diagram` a data URL."""
     title: str
     text: str = ""
     sizes: dict[str, int] = field(default_factory=dict)
@@ -103,6 +104,8 @@ class Attachment:
 
 @dataclass(frozen=True)
 class Report:
+    """Everything that a command found."""
+
     artifacts: tuple[Artifact, ...]
     results: tuple[Result, ...]
     strict: bool = False
@@ -110,6 +113,7 @@ class Report:
     attachments: tuple[Attachment, ...] = ()
 
     def blocks(self, result: Result) -> bool:
+        """Return whether this result makes the run fail."""
         return result.status is Status.FAIL or (self.strict and result.status is Status.WARN)
 
     @property

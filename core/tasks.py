@@ -10,19 +10,19 @@ from typing import TypeVar
 from tftool.interrupts import take_held_signals
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+Value = TypeVar("Value")
 
 _thread = threading.local()
 
 
 def cpu_count() -> int:
-    """The cores that this process may use."""
+    """Return the number of cores that this process may use."""
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def raise_if_cancelled() -> None:
-    """Called from every loop that waits or runs long."""
+    """Stop this thread's work if its pool has ended. Every long loop calls this."""
     if any(flag.is_set() for flag in getattr(_thread, "flags", ())):
         raise CancelledError
     take_held_signals()
@@ -30,7 +30,7 @@ def raise_if_cancelled() -> None:
 
 @contextmanager
 def thread_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
-    """A pool whose work, and that of pools inside it, is cancelled when the block ends."""
+    """Open a pool whose work, and that of pools inside it, is cancelled when the block ends."""
     cancelled = threading.Event()
     flags = (*getattr(_thread, "flags", ()), cancelled)
     pool = ThreadPoolExecutor(workers, initializer=lambda: setattr(_thread, "flags", flags))
@@ -41,8 +41,7 @@ def thread_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
         pool.shutdown(cancel_futures=True)
 
 
-def in_parallel(
-    work: Callable[[Item], Outcome], items: Iterable[Item], workers: int
-) -> list[Outcome]:
+def in_parallel(work: Callable[[Item], Value], items: Iterable[Item], workers: int) -> list[Value]:
+    """Call `work` on each item in threads, and return the values in the items' order."""
     with thread_pool(workers) as pool:
         return list(pool.map(work, items))

@@ -21,32 +21,35 @@ def redact(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Redact, drop colours, and spell out what a terminal would obey or XML would refuse."""
+    """Make text safe to show: hide credentials, drop colours, and escape control characters."""
     plain = redact(_COLOUR.sub("", text.replace("\r\n", "\n")))
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], plain)
 
 
 def last_lines(text: str, count: int = 40) -> str:
+    """Return the end of a text, with a mark where it was cut."""
     lines = text.strip("\n").rstrip().split("\n")
     return "\n".join(lines if len(lines) <= count else ["[…]", *lines[-count:]])
 
 
 def shorten(text: str, limit: int = 300) -> str:
+    """Cut a text to `limit` characters, ending in an ellipsis."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def plural(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 file" or "2 files"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def some(items: Sequence[str], count: int = 3) -> str:
-    """The first few items, and how many more there are."""
+    """List the first few items, and say how many more there are."""
     rest = f" and {len(items) - count:,} more" if len(items) > count else ""
     return ", ".join(items[:count]) + rest
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A hint that names the nearest valid choice, or all of them if none is near."""
+    """Return a hint that names the nearest valid choice, or all of them if none is near."""
     choices = sorted(choices)
     if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
         return f"Did you mean {nearest[0]!r}?"

@@ -17,19 +17,22 @@ _SECONDS = {"": _DAY, "s": 1, "m": 60, "h": 3600, "d": _DAY, "w": 7 * _DAY}
 
 
 def parse_size(text: str) -> int:
+    """Return the bytes in a size such as `300MiB` or `2GB`."""
     return round(_parse(text, _BYTES, "a size, such as 300MiB or 2GB"))
 
 
 def parse_age(text: str) -> float:
-    """Seconds. A bare number counts days."""
+    """Return the seconds in an age such as `12h`. A bare number counts days."""
     return _parse(text, _SECONDS, "an age, such as 12h, 30d or 2w")
 
 
 def parse_share(text: str) -> float:
+    """Return the fraction in a percentage such as `20%`."""
     return _parse(text, {"%": 0.01}, "a percentage, such as 20%")
 
 
 def format_size(size: float) -> str:
+    """Write a number of bytes for people, such as `1.5 MiB`."""
     if size < 1024:
         return f"{size:.0f} B"
     for unit in ("KiB", "MiB", "GiB", "TiB"):  # noqa: B007

@@ -1,59 +1,76 @@
 """Waivers: known findings that a project has decided to release with."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
+from tftool.checks import define, find_check, nearest_check
 from tftool.config import Config, Waiver
-from tftool.results import Artifact, Report, Result, Status
+from tftool.outcome import Outcome
+from tftool.results import Report, Result, Status
+
+_UNUSED = define(
+    "STAGE.unused-waiver",
+    """Each waiver names a check that exists, and matches one of its findings.
+
+    A waiver that has outlived its finding would hide the next one. It warns if its check ran and
+    no tests were left out by `--tags`, `--filter` or `--shard`. A waiver for an id that does not
+    exist always warns, and the hint gives the nearest id.
+
+    Fix: Correct the waiver, or remove it from the configuration.
+    """,
+)
 
 
-def conclude(
-    artifacts: Iterable[Artifact],
-    results: Sequence[Result],
-    config: Config,
-    *,
-    partial: bool = False,
-    ran: Iterable[str] = (),
-) -> Report:
-    """Apply the configured waivers and make the report.
+def conclude(outcome: Outcome, config: Config, *, is_partial: bool = False) -> Report:
+    """Apply the configured waivers to an outcome, and return the report.
 
-    A `partial` run left some tests out, so it cannot show that a waiver is no longer needed.
-    `ran` names the checks that ran and may have left no result.
+    A partial run left some tests out, so it cannot show that a waiver is no longer needed.
     """
-    waived = [waive(result, config.waive) for result in results]
-    ids = {*ran, *(result.id for result in results if result.status is not Status.SKIP)}
-    unused = [] if partial else [w for w in config.waive if _is_unused(w, results, ids)]
-    return Report(tuple(artifacts), (*waived, *map(_warn_unused, unused)), config.strict)
-
-
-def _names(waiver: Waiver, result: Result) -> bool:
-    # A subject copied from a report may itself hold brackets, as in `package[extra]`.
-    return waiver.id == result.id and (
-        waiver.subject == result.subject or fnmatchcase(result.subject, waiver.subject)
+    results = [waive(result, config.waive) for result in outcome.results]
+    results += _unknown_waivers(config.waive)
+    if not is_partial:
+        results += _unused_waivers(config.waive, outcome)
+    return Report(
+        artifacts=tuple(dict.fromkeys(outcome.artifacts)),
+        results=tuple(results),
+        strict=config.strict,
+        attachments=outcome.attachments,
     )
 
 
 def waive(result: Result, waivers: Sequence[Waiver]) -> Result:
+    """Return the result as waived if it fails or warns and one of the waivers matches it."""
     if result.status in (Status.FAIL, Status.WARN):
         for waiver in waivers:
-            if _names(waiver, result):
+            if _matches(waiver, result):
                 return replace(result, status=Status.WAIVED, waiver=waiver.reason)
     return result
 
 
-def _is_unused(waiver: Waiver, results: Sequence[Result], ids: set[str]) -> bool:
-    ran = bool(get_close_matches(waiver.id, ids, cutoff=0.9))  # or would have, but for a typo
-    return ran and not any(_names(waiver, r) and r.status is not Status.PASS for r in results)
+def _matches(waiver: Waiver, result: Result) -> bool:
+    # A subject copied from a report may itself hold brackets, as in `package[extra]`.
+    is_subject = waiver.subject == result.subject or fnmatchcase(result.subject, waiver.subject)
+    return waiver.id in (result.id, result.other_id) and is_subject
 
 
-def _warn_unused(waiver: Waiver) -> Result:
-    stage = waiver.id.partition(".")[0]
-    return Result(
-        f"{stage}.unused-waiver",
-        f"{waiver.id} {waiver.subject}",
-        Status.WARN,
-        f"This waiver matches nothing. Its reason was: {waiver.reason}",
-        "Correct it, or remove it from the configuration.",
-    )
+def _unknown_waivers(waivers: Sequence[Waiver]) -> Iterator[Result]:
+    for waiver in waivers:
+        if not find_check(waiver.id):
+            nearest = nearest_check(waiver.id)
+            yield _UNUSED.for_stage(nearest.stage).warned(
+                f"{waiver.id} {waiver.subject}",
+                f"There is no check {waiver.id}, so this waiver does nothing.",
+                hint=f"Did you mean {nearest.id!r}? `tftool explain` lists every check.",
+            )
+
+
+def _unused_waivers(waivers: Sequence[Waiver], outcome: Outcome) -> Iterator[Result]:
+    ran = outcome.ran
+    findings = [result for result in outcome.results if result.status is not Status.PASS]
+    for waiver in waivers:
+        if waiver.id in ran and not any(_matches(waiver, result) for result in findings):
+            yield _UNUSED.for_stage(waiver.id.partition(".")[0]).warned(
+                f"{waiver.id} {waiver.subject}",
+                f"This waiver matches nothing. Its reason was: {waiver.reason}",
+            )

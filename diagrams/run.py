@@ -1,91 +1,132 @@
-"""`tftool diagram` as a library."""
+"""The diagram stage, and `tftool diagram` as a library."""
 
+import importlib
 import os
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
+from tftool.checks import define
 from tftool.config import DiagramConfig
+from tftool.diagrams.drawio.cells import Page
 from tftool.diagrams.drawio.read import MAX_SIZE, read_pages
-from tftool.diagrams.gather import Gatherer
 from tftool.diagrams.graph import Graph
+from tftool.diagrams.inputs import DiagramProject, DiagramRequest
 from tftool.diagrams.output import DiagramFile
 from tftool.errors import UsageError
 from tftool.files import read_bytes
+from tftool.outcome import Outcome
 from tftool.progress import step
-from tftool.results import CheckFailedError, Result, Status
+from tftool.results import CheckFailedError, Result
 from tftool.text import plural, some
+
+_STALE = define(
+    "diagram.stale",
+    """Each diagram exists, and still shows what its source gives.
+
+    A diagram that no longer matches the code misleads its readers. The detail lists the boxes and
+    arrows that differ. Moving or restyling a box by hand does not make a diagram stale.
+
+    Fix: Run `tftool diagram build`.
+    """,
+)
+_FILE = define(
+    "diagram.file",
+    """The diagram was written.
+
+    The result says how many boxes and arrows it has. This check never fails: a file that cannot be
+    written is an error.
+
+    Fix: If the diagram has too many boxes to read, use `--depth`, `--focus` or `--exclude`.
+    """,
+)
+_PICTURE = define(
+    "diagram.picture",
+    """The picture shows the diagram as draw.io would.
+
+    tftool does not draw all of draw.io's shapes, and its font lacks some letters. This check warns
+    wherever the picture had to differ.
+
+    Fix: Use a shape or a letter that tftool draws, or export the picture from draw.io itself.
+    """,
+)
 
 
 def make_diagrams(
     diagrams: Sequence[DiagramConfig],
-    gatherer: Gatherer,
+    project: DiagramProject,
     *,
     check: bool = False,
     fresh: bool = False,
-) -> list[Result]:
-    """With `check` nothing is written, and a diagram that no longer matches its source fails."""
+) -> Outcome:
+    """Draw each diagram. With `check`, write nothing and fail those that are stale."""
     if check and fresh:
         raise UsageError("--check writes nothing, so --fresh has no meaning with it.")
-    outputs = [
+    # Making these first refuses a bad file name before any slow work.
+    files = [
         DiagramFile(
-            gatherer.home / d.output,
-            fresh,
-            str(d.page) if d.page is not None else None,
-            d.scale,
-            d.background,
+            project.home / each.output,
+            is_fresh=fresh,
+            page=str(each.page) if each.page is not None else None,
+            scale=each.scale,
+            background=each.background,
         )
-        for d in diagrams
+        for each in diagrams
     ]
     results: list[Result] = []
-    with gatherer.resources:
-        for diagram, output in zip(diagrams, outputs, strict=True):
+    verb, action = ("Check", _check) if check else ("Draw", _write)
+    with project.resources:
+        for diagram, file in zip(diagrams, files, strict=True):
             try:
-                with step(gatherer.progress, f"{'Check' if check else 'Draw'} {diagram.output}"):
-                    results += (_check if check else _write)(diagram, output, gatherer)
+                with step(project.progress, f"{verb} {diagram.output}"):
+                    results += action(diagram, file, project)
             except CheckFailedError as failure:
                 results.append(failure.result)
-    return results
+    return Outcome(tuple(results))
 
 
-def _graphs(diagram: DiagramConfig, output: DiagramFile, gatherer: Gatherer) -> list[Graph]:
-    return gatherer.graphs(diagram, output.is_editable or bool(output.page), output.edited())
+def _graphs(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -> list[Graph]:
+    """Ask the diagram's source for its pages. A source is the module of that name in `sources`."""
+    source = importlib.import_module(f"tftool.diagrams.sources.{diagram.source}")
+    pages = source.graphs(DiagramRequest(diagram, project, file.edited() or {}))
+    needs_all_pages = file.is_editable or file.page
+    graphs: list[Graph] = list(islice(pages, None if needs_all_pages else 1))
+    graphs[0].title = diagram.title or graphs[0].title
+    graphs[0].direction = diagram.direction or graphs[0].direction
+    return graphs
 
 
-def _write(diagram: DiagramConfig, output: DiagramFile, gatherer: Gatherer) -> Iterator[Result]:
+def _pages_to_render(diagram: DiagramConfig, project: DiagramProject) -> list[Page]:
+    path = project.home / diagram.input
+    return read_pages(read_bytes(path, MAX_SIZE), str(path))
+
+
+def _write(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -> Iterator[Result]:
     if diagram.source == "render":
-        source = gatherer.home / diagram.input
-        warnings, message = (
-            output.render(read_pages(read_bytes(source, MAX_SIZE), str(source))),
-            "Drawn.",
-        )
+        warnings, message = file.render(_pages_to_render(diagram, project)), "Drawn."
     else:
-        graphs = _graphs(diagram, output, gatherer)
-        warnings = output.write(graphs)
-        shown = graphs[0 if output.is_editable else output.index([g.title for g in graphs])]
+        graphs = _graphs(diagram, file, project)
+        warnings = file.write(graphs)
+        shown = graphs[0 if file.is_editable else file.index([each.title for each in graphs])]
         boxes = "1 box" if len(shown.nodes) == 1 else f"{len(shown.nodes):,} boxes"
         message = f"{boxes} and {plural(len(shown.edges), 'arrow')}."
-        message += f" It has {plural(len(graphs) - 1, 'more page')}." * (
-            output.is_editable and len(graphs) > 1
-        )
-    yield Result("diagram.file", diagram.output, Status.PASS, message)
-    yield from (Result("diagram.picture", diagram.output, Status.WARN, text) for text in warnings)
+        if file.is_editable and len(graphs) > 1:
+            message += f" It has {plural(len(graphs) - 1, 'more page')}."
+    yield _FILE.passed(diagram.output, message)
+    yield from (_PICTURE.warned(diagram.output, text) for text in warnings)
 
 
-def _check(diagram: DiagramConfig, output: DiagramFile, gatherer: Gatherer) -> Iterator[Result]:
-    is_configured = diagram in gatherer.config.diagram
-    hint = "Run `tftool diagram build`." if is_configured else "Run this again without --check."
-    if not os.path.exists(output.path):
-        yield Result("diagram.stale", diagram.output, Status.FAIL, "It does not exist.", hint)
+def _check(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -> Iterator[Result]:
+    hint = _STALE.fix if diagram in project.config.diagram else "Run this again without --check."
+    if not os.path.exists(file.path):
+        yield _STALE.failed(diagram.output, "It does not exist.", hint=hint)
         return
     if diagram.source == "render":
-        source = gatherer.home / diagram.input
-        differences = output.render_differences(
-            read_pages(read_bytes(source, MAX_SIZE), str(source))
-        )
+        differences = file.render_differences(_pages_to_render(diagram, project))
     else:
-        differences = output.differences(_graphs(diagram, output, gatherer))
+        differences = file.differences(_graphs(diagram, file, project))
     if differences:
         detail = "\n".join(f"{name}: {problem}" for name, problem in differences.items())
         message = f"It no longer matches its source: {some(list(differences))}."
-        yield Result("diagram.stale", diagram.output, Status.FAIL, message, hint, detail)
+        yield _STALE.failed(diagram.output, message, hint=hint, detail=detail)
     else:
-        yield Result("diagram.stale", diagram.output, Status.PASS, "It is current.")
+        yield _STALE.passed(diagram.output, "It is current.")

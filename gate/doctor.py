@@ -1,12 +1,13 @@
 """`tftool doctor` as a library: what this machine can do, and how to fix what it cannot."""
 
 import shutil
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 from tftool import process
 from tftool.cache import Cache
+from tftool.checks import Finding, Rule, RuleSet
 from tftool.config import Config
 from tftool.diagrams.layout.graphviz import run_dot
 from tftool.errors import MachineError, TftoolError
@@ -15,49 +16,169 @@ from tftool.results import Report, Result, Status
 from tftool.smoke.bats.install import find_bats
 from tftool.smoke.sandbox import why_not_isolated
 from tftool.tasks import in_parallel
-from tftool.wheels.acquire.download import raise_if_refused
+from tftool.wheels.envs.complaints import raise_if_index_refuses
 from tftool.wheels.envs.index import find_index
 from tftool.wheels.envs.interpreters import find_interpreter
 
-Check = tuple[str, Status, Callable[[], str]]
-"""Its subject, what its failure amounts to, and a function that raises or says what it found."""
+
+@dataclass(frozen=True)
+class _Settings:
+    config: Config
+    progress: Progress
+
+
+_rule = RuleSet[_Settings, Finding]()
 
 
 def doctor(config: Config, progress: Progress = silent) -> Report:
-    """What only some commands need warns."""
-    checks: list[Check] = [
-        ("bash", Status.FAIL, partial(_program, "bash", "Install it with the system's packages.")),
-        ("bats", Status.FAIL, lambda: _version_of(str(find_bats(Cache(), progress)))),
-        ("npm", Status.WARN, partial(_program, "npm", "Install Node.js, or bats itself.")),
-        ("git", Status.WARN, partial(_program, "git", "Install it, for notes from commits.")),
-        *(
-            (f"Python {each or ''}".strip(), Status.FAIL, partial(_python, each))
-            for each in config.smoke.python or (None,)
-        ),
-        ("cache", Status.FAIL, _cache),
-        ("index", Status.FAIL, partial(_index, config)),
-        ("Graphviz", Status.WARN, _graphviz),
-        ("isolation", Status.WARN, _isolation),
-    ]
-    return Report((), tuple(in_parallel(_run, checks, 4)), config.strict)
+    """Check the tools. A missing one is only a warning if few commands need it."""
+
+    def apply(rule: Rule[_Settings, Finding]) -> list[Result]:
+        return list(map(rule.result, rule.find(_Settings(config, progress))))
+
+    results = (result for found in in_parallel(apply, _rule, workers=4) for result in found)
+    return Report(artifacts=(), results=tuple(results), strict=config.strict)
 
 
-def _run(check: Check) -> Result:
-    subject, gravity, look = check
-    id = f"doctor.{subject.split()[0].lower()}"
+@_rule("doctor.bash")
+def _bash(settings: _Settings) -> Iterator[Finding]:
+    """bash is on PATH.
+
+    The smoke tests are bats files, and bats is written in bash.
+
+    Fix: Install it with the system's packages.
+    """
+    yield _try("bash", partial(_program, "bash"))
+
+
+@_rule("doctor.bats")
+def _bats(settings: _Settings) -> Iterator[Finding]:
+    """bats 1.8 or newer is in the cache or on PATH, or can be installed from npm.
+
+    Without it, only the tests that every wheel gets can run.
+
+    Fix: Install npm, or bats-core itself.
+    """
+    yield _try("bats", lambda: _version_of(str(find_bats(Cache(), settings.progress))))
+
+
+@_rule("doctor.npm")
+def _npm(settings: _Settings) -> Iterator[Finding]:
+    """npm is on PATH.
+
+    tftool uses it once, to fetch bats. A machine that has bats does not need it, so this warns.
+
+    Fix: Install Node.js, or bats itself.
+    """
+    yield _try("npm", partial(_program, "npm"), otherwise=Status.WARN)
+
+
+@_rule("doctor.git")
+def _git(settings: _Settings) -> Iterator[Finding]:
+    """git is on PATH.
+
+    Notes from commits need it, and builds take their date from it. The rest works, so this warns.
+
+    Fix: Install it, for notes from commits.
+    """
+    yield _try("git", partial(_program, "git"), otherwise=Status.WARN)
+
+
+@_rule("doctor.python")
+def _python(settings: _Settings) -> Iterator[Finding]:
+    """Each configured Python is on this machine.
+
+    tftool downloads no Python, and cannot give a verdict without the ones that you chose.
+
+    Fix: Install it, as with `uv python install`, or configure the path of one.
+    """
+
+    def describe(request: str | None) -> str:
+        found = find_interpreter(request)
+        return f"{found.markers['python_full_version']} at {found.path}"
+
+    for request in settings.config.smoke.python or (None,):
+        yield _try(f"Python {request or ''}".strip(), partial(describe, request))
+
+
+@_rule("doctor.cache")
+def _cache(settings: _Settings) -> Iterator[Finding]:
+    """The cache folder can be written.
+
+    Downloads and venvs are made there.
+
+    Fix: Check its permissions and the free space, or set TFTOOL_CACHE_DIR.
+    """
+
+    def describe() -> str:
+        cache = Cache()
+        with cache.in_use(), cache.scratch():
+            return f"{cache.root}, with {shutil.disk_usage(cache.root).free // 1024**3} GiB free"
+
+    yield _try("cache", describe)
+
+
+@_rule("doctor.index")
+def _index(settings: _Settings) -> Iterator[Finding]:
+    """The package index answers.
+
+    Build backends, dependencies and the previous release all come from it.
+
+    Fix: Check the network and the index's URL, login and certificates.
+    """
+
+    def describe() -> str:
+        index = find_index(settings.config.index)
+        raise_if_index_refuses("pip", index)
+        return "Not used." if index.no_index else f"{index.url or 'The default one'} answers."
+
+    yield _try("index", describe)
+
+
+@_rule("doctor.graphviz")
+def _graphviz(settings: _Settings) -> Iterator[Finding]:
+    """Graphviz can lay out a graph.
+
+    It comes with tftool, but needs some system libraries that slim containers lack. Only diagrams
+    use it, so this warns.
+
+    Fix: Install the system's glib, X11, Xext and Xrender libraries.
+    """
+
+    def describe() -> str:
+        run_dot(['digraph { node [label=""]; a -> b }'])
+        return "It lays out graphs."
+
+    yield _try("Graphviz", describe, otherwise=Status.WARN)
+
+
+@_rule("doctor.isolation")
+def _isolation(settings: _Settings) -> Iterator[Finding]:
+    """This machine can cut tests off from the network.
+
+    That needs Linux's network namespaces. Tests run without them too, so this warns.
+
+    Fix: On Linux, allow unprivileged user namespaces. Or run in a container with no network.
+    """
+    if reason := why_not_isolated():
+        yield Finding("isolation", f"Tests can reach the network: {reason}", Status.WARN)
+    else:
+        yield Finding("isolation", "Tests reach only loopback.", Status.PASS)
+
+
+def _try(subject: str, describe: Callable[[], str], *, otherwise: Status = Status.FAIL) -> Finding:
+    """Pass with what `describe` returns, or report the error that it raises."""
     try:
-        return Result(id, subject, Status.PASS, look())
+        return Finding(subject, describe(), Status.PASS)
     except TftoolError as error:
-        return Result(id, subject, gravity, str(error), error.hint)
+        return Finding(subject, str(error), otherwise, hint=error.hint)
     except OSError as error:
-        return Result(
-            id, subject, gravity, str(error), "Check its permissions, and the free space."
-        )
+        return Finding(subject, str(error), otherwise)
 
 
-def _program(name: str, fix: str) -> str:
+def _program(name: str) -> str:
     if not (path := shutil.which(name)):
-        raise MachineError("It is not on PATH.", fix)
+        raise MachineError("It is not on PATH.")
     return _version_of(path)
 
 
@@ -66,34 +187,3 @@ def _version_of(path: str) -> str:
     if not done.ok:
         raise MachineError(f"{path} does not run: {done.output.strip()}", "Install it again.")
     return done.output.partition("\n")[0]
-
-
-def _python(request: str | None) -> str:
-    found = find_interpreter(request)
-    return f"{found.markers['python_full_version']} at {found.path}"
-
-
-def _cache() -> str:
-    cache = Cache()
-    with cache.in_use(silent), cache.scratch():
-        return f"{cache.root}, with {shutil.disk_usage(cache.root).free // 1024**3} GiB free"
-
-
-def _index(config: Config) -> str:
-    index = find_index(config.smoke)
-    raise_if_refused("pip", index)
-    return "Not used." if index.no_index else f"{index.url or 'The default one'} answers."
-
-
-def _graphviz() -> str:
-    run_dot(['digraph { node [label=""]; a -> b }'])
-    return "It lays out graphs."
-
-
-def _isolation() -> str:
-    if reason := why_not_isolated():
-        hint = "Allow unprivileged user namespaces, or run in a container with no network."
-        raise MachineError(
-            f"Tests can reach the network: {reason}", hint * (sys.platform == "linux")
-        )
-    return "Tests reach only loopback."

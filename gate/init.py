@@ -5,19 +5,21 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from tftool.config import read_toml
+from tftool.config import ModulesConfig, read_toml
 from tftool.diagrams.sources.modules import imports_of_tree
 from tftool.errors import UsageError
 from tftool.smoke.plan import PROJECT_SUITE
-from tftool.wheels.acquire.build import declared_name
-from tftool.wheels.targets import PROJECT_FILES
+from tftool.wheels.acquire.project import PROJECT_FILES, name_in_any_file
 
 ACTION = "OWNER/tftool@main"
 """A stand-in for wherever the user's copy of tftool lives."""
 
 
 def init_project(folder: Path, action: str | None = None) -> dict[Path, bool]:
-    """Whether each file was created. With `action`, one is a GitHub workflow that uses it."""
+    """Create a project's first files, and return for each path whether it is new.
+
+    With `action`, one of the files is a GitHub workflow that uses that action.
+    """
     if not any((folder / name).is_file() for name in PROJECT_FILES):
         raise UsageError(
             f"{folder} has no pyproject.toml, setup.py or setup.cfg.", "Give a project's folder."
@@ -42,9 +44,9 @@ def init_project(folder: Path, action: str | None = None) -> dict[Path, bool]:
 
 
 def _first_check(folder: Path) -> str:
-    """An import of the project's package, where its source shows which that is."""
-    name = (declared_name(folder) or folder.resolve().name.partition("-")[0]).replace("-", "_")
-    found = imports_of_tree(folder, name)
+    """Return a line that imports the project's package, if its source shows which that is."""
+    name = (name_in_any_file(folder) or folder.resolve().name.partition("-")[0]).replace("-", "_")
+    found = imports_of_tree(folder, name, ModulesConfig())
     tops = [each for each in (found.modules if found else ()) if "." not in each]
     own = [each for each in tops if each.lower() == name.lower()] or (
         tops if len(tops) == 1 else []

@@ -1,4 +1,4 @@
-"""The jobs that some wheels call for, and each shard's share of them. Any machine gets the same."""
+"""The jobs that some wheels call for, and each shard's share. Every machine computes the same."""
 
 import hashlib
 import re
@@ -9,20 +9,27 @@ from dataclasses import dataclass
 from packaging.tags import Tag
 
 from tftool.errors import UsageError
+from tftool.wheels.archive.tags import is_free_threaded, parse_platform, python_version
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.compare.metadata import admitted_pythons
 from tftool.wheels.envs.interpreters import OLDEST
 
+# GitHub's hosted runners, by system and machine.
 _RUNNERS = {
-    r"any|(many)?linux.*_x86_64": "ubuntu-latest",
-    r"(many)?linux.*_aarch64": "ubuntu-24.04-arm",
-    r"macosx_.*_(arm64|universal2)": "macos-latest",
-    r"macosx_.*_x86_64": "macos-15-intel",
+    ("any", ""): "ubuntu-latest",
+    ("linux", "x86_64"): "ubuntu-latest",
+    ("manylinux", "x86_64"): "ubuntu-latest",
+    ("linux", "aarch64"): "ubuntu-24.04-arm",
+    ("manylinux", "aarch64"): "ubuntu-24.04-arm",
+    ("macosx", "arm64"): "macos-latest",
+    ("macosx", "universal2"): "macos-latest",
+    ("macosx", "x86_64"): "macos-15-intel",
 }
 
 
 @dataclass(frozen=True)
-class Job:
+class MatrixJob:
+    """One wheel to test on one Python."""
+
     wheel: Wheel
     python: str
 
@@ -32,66 +39,76 @@ class Job:
 
     @property
     def runner(self) -> str | None:
-        """GitHub's hosted one that can test it, if there is one."""
-        return next(
-            (name for tags, name in _RUNNERS.items() if re.fullmatch(tags, self.platform)), None
-        )
+        """The runner hosted by GitHub that can test it, if there is one."""
+        platform = parse_platform(self.platform)
+        return _RUNNERS.get((platform.system, platform.machine))
 
 
 @dataclass(frozen=True)
 class Shard:
+    """One of several machines that divide the work. `index` counts from 1."""
+
     index: int = 1
     count: int = 1
 
     def __str__(self) -> str:
         return f"{self.index}/{self.count}"
 
-    def share(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], slice | None]:
-        """Its jobs, and which of their test files. With more shards than jobs, the files divide."""
+    def share(self, jobs: Sequence[MatrixJob]) -> tuple[Sequence[MatrixJob], slice | None]:
+        """Return this shard's jobs, and which of their test files it runs (None for all).
+
+        With more shards than jobs, several shards take the same job and divide its test files.
+        """
         if self.count <= len(jobs) or not jobs:
             return jobs[self.index - 1 :: self.count], None
         part, job = divmod(self.index - 1, len(jobs))
-        return jobs[job : job + 1], slice(part, None, len(range(job, self.count, len(jobs))))
+        shards_on_job = len(range(job, self.count, len(jobs)))
+        return [jobs[job]], slice(part, None, shards_on_job)
 
 
 def parse_shard(text: str) -> Shard:
+    """Parse the value of `--shard`, such as `2/3`."""
     match = re.fullmatch(r"\s*(\d{1,4})\s*/\s*(\d{1,4})\s*", text)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise UsageError(f"{text!r} is not a shard.", "Write it as I/N, from 1/N to N/N.")
     return Shard(int(match[1]), int(match[2]))
 
 
-def plan_jobs(wheels: Sequence[Wheel], pythons: Sequence[str]) -> list[Job]:
-    """Each wheel on the chosen Pythons that it admits, or else on the one that its tags name."""
+def plan_jobs(wheels: Sequence[Wheel], pythons: Sequence[str]) -> list[MatrixJob]:
+    """Pair each wheel with the chosen Pythons that it admits, or else with the one it names."""
     return [
-        Job(wheel, python)
+        MatrixJob(wheel, python)
         for wheel in sorted(wheels, key=lambda each: each.path.name)
         for python in [each for each in pythons if _admits(wheel, each)] or [_own_python(wheel)]
     ]
 
 
-def fingerprint(jobs: Sequence[Job], pythons: Sequence[str]) -> str:
-    """Shards with different ones divided different work, so together they may miss some."""
+def fingerprint(jobs: Sequence[MatrixJob], pythons: Sequence[str]) -> str:
+    """Return a hash of the work. Shards with different hashes may together miss some of it."""
     words = [*(job.wheel.path.name for job in jobs), *pythons]
     return hashlib.sha256("\n".join(words).encode(errors="replace")).hexdigest()[:16]
 
 
 def _named_python(tag: Tag) -> str | None:
-    match = re.fullmatch(r"(cp|pp)3(\d+)", tag.interpreter)
-    if not match or tag.abi == "abi3":
+    """Return the one Python that a tag is for, such as "3.13t", or None if it is for many."""
+    version, implementation = python_version(tag), tag.interpreter[:2]
+    if implementation not in ("cp", "pp") or tag.abi == "abi3" or not (3,) < version < (4,):
         return None
-    return f"{'pypy' * (match[1] == 'pp')}3.{match[2]}{'t' * tag.abi.endswith('t')}"
+    prefix = "pypy" if implementation == "pp" else ""
+    suffix = "t" if is_free_threaded(tag) else ""
+    return f"{prefix}3.{version[1]}{suffix}"
 
 
 def _admits(wheel: Wheel, python: str) -> bool:
-    if not (match := re.fullmatch(r"(pypy)?(3\.(\d+))(?:\.\d+)?(t?)", python)):
-        return True  # a path, which only its own machine can look at
+    match = re.fullmatch(r"(?P<prefix>pypy|)3\.(?P<minor>\d+)(?:\.\d+)?(?P<suffix>t?)", python)
+    if not match:
+        return True  # it is a path, which only the machine that has it can look at
+    version = f"3.{match['minor']}"
     named = set(map(_named_python, wheel.tags))
     if None not in named:
-        return f"{match[1] or ''}{match[2]}{match[4]}" in named
-    return match[2] in admitted_pythons(wheel) and (3, int(match[3])) >= (
-        wheel.oldest_python or OLDEST
-    )
+        return match["prefix"] + version + match["suffix"] in named
+    is_new_enough = (3, int(match["minor"])) >= (wheel.oldest_python or OLDEST)
+    return version in wheel.admitted_pythons and is_new_enough
 
 
 def _own_python(wheel: Wheel) -> str:

@@ -4,21 +4,19 @@ import datetime
 import platform
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
 from tftool.progress import Event, Progress
-from tftool.results import Attachment, Environment, Result, Status, Step
+from tftool.results import Attachment, Step
 from tftool.smoke.bats.install import VERSION as BATS_VERSION
 from tftool.text import printable
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.interpreters import Interpreter
 
 _MOST_PARTS = 12
 
 
 class Timeline:
-    """A `Progress` that notes each step, and passes the news on."""
+    """A `Progress` that records each step, and passes every event on."""
 
     def __init__(self, progress: Progress) -> None:
         self._progress, self._start = progress, time.monotonic()
@@ -35,30 +33,20 @@ class Timeline:
 
 
 def tool_versions() -> dict[str, str]:
-    """Those that can change a verdict. A bats on PATH may be another than the pinned one."""
+    """Return the versions of the tools that can change a verdict.
+
+    For bats this is the version that tftool installs. One on PATH may differ.
+    """
     names = ("tftool", "uv", "pip", "auditwheel", "ruff")
     found = {name: version(name) for name in names}
     return found | {"python": platform.python_version(), "pinned-bats": BATS_VERSION}
 
 
-def environments(
-    results: Iterable[Result], interpreters: Sequence[Interpreter]
-) -> tuple[Environment, ...]:
-    full = {each.label: each.markers["python_full_version"] for each in interpreters}
-    return tuple(
-        Environment(
-            each.artifact or "",
-            each.python or "",
-            full[each.python or ""],
-            tuple(each.detail.split()),
-        )
-        for each in results
-        if each.id == "install.wheel" and each.status is Status.PASS
-    )
-
-
 def space(wheel: Wheel) -> Attachment:
-    """The packed size of its largest parts. A folder is opened while it is over a quarter."""
+    """Return the packed sizes of a wheel's largest parts.
+
+    A folder that takes over a quarter of the wheel is shown by its contents instead.
+    """
     members = [(member.filename, member.compress_size) for member in wheel.members]
     total, opened = sum(size for _, size in members), {""}
     while True:

@@ -5,22 +5,52 @@ from collections.abc import Iterable, Iterator
 
 from packaging.version import Version
 
+from tftool.checks import define
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.excerpt import between
 from tftool.release_notes.changelog.outline import OutlineNode
+from tftool.release_notes.gather import gather
 from tftool.release_notes.markup import convert
 from tftool.release_notes.mentions import Mentions
 from tftool.release_notes.model import Entry, Kind, is_of_kind
+from tftool.release_notes.project import Project
 
+BREAK = define(
+    "notes.break",
+    """The release notes name every change that breaks users' code.
+
+    Users can prepare for a break that they are told of. `tftool notes check --previous` reports
+    each break under this id, and the gate reports it under its `diff` id. A waiver may name either
+    id, and means the same to both commands.
+
+    Fix: Say in the changelog what became of it, with its name in backticks. `tftool notes build
+    --previous` drafts the entry.
+    """,
+)
 _LONGEST_CONTEXT = 1000
 
 
 def sections_for(changelog: Changelog, version: Version) -> list[ReleaseSection]:
-    """A pre-release, a post-release or a local build may go by the notes of its release."""
+    """Return a version's sections. A version such as `2.0rc1` may use those of `2.0`."""
     for each in (version, Version(version.public), Version(version.base_version)):
         if sections := changelog.sections_of(each):
             return sections
     return []
+
+
+def is_final(version: Version | None) -> bool:
+    """Return whether a version is being released. A development version is only a guess."""
+    return version is not None and not version.is_devrelease
+
+
+def mentions_for(
+    project: Project, changelog: Changelog, previous: Version, version: Version | None
+) -> Mentions:
+    """Return the notes that may name a break. Before a release, uncompiled ones count too."""
+    if is_final(version):
+        return mentions_since(changelog, previous, version, pending=None)
+    pending = gather(project, changelog, None).entries
+    return mentions_since(changelog, previous, version=None, pending=pending)
 
 
 def mentions_since(
@@ -29,11 +59,15 @@ def mentions_since(
     version: Version | None,
     pending: Iterable[Entry] | None,
 ) -> Mentions:
-    """With `pending`, what is not released yet counts too."""
+    """Return the entries after `previous` and up to `version`.
+
+    If `pending` is given, those entries and the unreleased section count too.
+    """
     releases = between(changelog, previous, version)
     if version and Version(version.base_version) > previous:
         releases += sections_for(changelog, version)
-    releases += changelog.sections_of(None) if pending is not None else []
+    if pending is not None:
+        releases += changelog.sections_of(None)
     texts = [
         convert(text, changelog.syntax, "md") for each in releases for text in _texts(each.node)
     ]
@@ -44,7 +78,7 @@ def mentions_since(
 
 
 def _texts(parent: OutlineNode, context: str = "") -> Iterator[str]:
-    # Under "Deprecations and Removals", an entry that speaks of the one is not the other.
+    # Under "Deprecations and Removals", an entry about a deprecation announces no removal.
     is_mixed = is_of_kind(parent.label, Kind.DEPRECATION) and re.search(" and |&|/", parent.label)
     for node in parent.children:
         own = "" if is_mixed and "deprecat" in node.text.lower() else context

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from packaging.version import Version
 
 from tftool.errors import UsageError
 from tftool.files import write_atomically
+from tftool.release_notes.breaks import mentions_since
 from tftool.release_notes.bump import Bump, bump_for
 from tftool.release_notes.changelog.document import (
     Changelog,
@@ -31,9 +31,7 @@ from tftool.release_notes.model import Entry, Kind, Notes
 from tftool.release_notes.project import Project
 from tftool.release_notes.styles.choose import NO_CHANGES, Pen, choose_pen
 from tftool.results import Status
-
-if TYPE_CHECKING:
-    from tftool.wheels.compare.change import Change
+from tftool.wheels.compare.change import Break
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class NotesRequest:
     """None writes to the unreleased section."""
     date: datetime.date | None = None
     since: str | None = None
-    breaks: Sequence["Change"] = ()
+    breaks: Sequence[Break] = ()
     """Each gets an entry, unless the notes since `broken_since` name it."""
     broken_since: Version | None = None
     may_wait: bool = False
@@ -181,10 +179,10 @@ def _unnamed_breaks(
 ) -> list[Entry]:
     if not request.broken_since:
         return []
-    from tftool.release_notes.breaks import mentions_since  # only this needs to read wheels
-
     mentions = mentions_since(changelog, request.broken_since, request.version, pending)
-    return [Entry(Kind.BREAKING, each.note) for each in request.breaks if not mentions.cover(each)]
+    return [
+        Entry(Kind.BREAKING, each.note) for each in request.breaks if not mentions.entry_for(each)
+    ]
 
 
 def _refuse_malformed(pending: Pending) -> None:

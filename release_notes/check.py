@@ -1,35 +1,72 @@
-"""`tftool notes check` as a library."""
+"""The checks of a release's notes, and `tftool notes check` as a library."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
 
 from packaging.version import Version
 
+from tftool.checks import define
 from tftool.config import Config
-from tftool.errors import UsageError
+from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
-from tftool.release_notes.breaks import mentions_since, sections_for
+from tftool.release_notes.branch import check_branch
+from tftool.release_notes.breaks import BREAK, is_final, mentions_for, sections_for
 from tftool.release_notes.build import open_changelog
 from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
 from tftool.release_notes.changelog.outline import OutlineNode
-from tftool.release_notes.gather import gather
 from tftool.release_notes.markup import without_comments
 from tftool.release_notes.placeholders import find_placeholder
 from tftool.release_notes.project import Project, load_project
-from tftool.release_notes.release import read_release
-from tftool.release_notes.sources.fragments import Fragments, read_fragments
-from tftool.release_notes.sources.history import FETCH_ALL, open_repository
-from tftool.release_notes.sources.messages import declares_note, entries_in
-from tftool.results import Report, Result, Status
+from tftool.release_notes.release import ReleaseReader
+from tftool.release_notes.sources.fragments import FRAGMENT, Fragments, read_fragments
+from tftool.results import Report, Result
 from tftool.text import plural, shorten
-from tftool.waivers import conclude, waive
-from tftool.wheels.compare.change import Change
+from tftool.waivers import conclude
 from tftool.wheels.targets import Target
 
-CHECKS = ("notes.section", "notes.placeholder", "notes.fragment")
+SECTION = define(
+    "notes.section",
+    """The changelog has a section for the version, and the section is not empty.
+
+    Users read it to decide whether to upgrade. `2.0rc1` may use the section of `2.0`, and a
+    development version needs none. A heading that still says "unreleased" warns.
+
+    In the gate, a changelog that cannot be read fails if the project has fragments or settings for
+    notes. Otherwise it warns.
+
+    Fix: Run `tftool notes build`, or write the section by hand.
+    """,
+)
+_PLACEHOLDER = define(
+    "notes.placeholder",
+    """The version's section has no text left from a template.
+
+    Such text shows that the notes were never finished. The check looks for `<INSERT …>`,
+    `<WORDS IN CAPITALS>`, and an entry that says TODO or `[Short description]`.
+
+    Fix: Fill it in, or delete it.
+    """,
+)
+_PENDING = define(
+    "notes.pending",
+    """No fragment is left over once the version has its section.
+
+    A fragment that arrived after the notes were built would appear under the next release. This
+    check only warns.
+
+    Fix: Run `tftool notes build`.
+    """,
+)
+_SETTINGS = define(
+    "notes.settings",
+    """tftool follows all of the project's towncrier settings.
+
+    The notes may differ from towncrier's where a setting is not followed. This check only warns.
+
+    Fix: Remove the setting, or get the same effect under [tool.tftool.notes].
+    """,
+)
 
 
 def check(
@@ -42,69 +79,64 @@ def check(
     python: str | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """With `against` this is a branch under review, whose notes need not be compiled yet."""
+    """Check that the notes are ready, and that they name every break since `previous`.
+
+    With `against`, this is a branch under review, whose notes need not be compiled yet.
+    """
     project = load_project(target.home, config.notes)
     changelog, fragments = open_changelog(project), read_fragments(project)
-    results = [_branch(project, fragments, against)] if against else []
-    needs_version = not (version or against)
-    release = read_release(target, previous, project, config, needs_version, python, progress)
-    version = version or release.version
-    is_final = not against and bool(version and not version.is_devrelease)
-    results += [
-        *release.results,
-        *check_files(project, changelog, fragments, version if is_final else None),
-    ]
-    if release.previous:
-        pending = None if is_final else gather(project, changelog, None).entries
-        mentions = mentions_since(
-            changelog, release.previous, version if is_final else None, pending
-        )
-        for change in release.breaks:
-            results.append(_break(change, mentions.cover(change), project, config))
-    ran = [*CHECKS, *(["notes.break"] if release.previous else [])]
-    return conclude(release.artifacts, results, config, ran=ran)
+    branch = [check_branch(project, fragments, against)] if against else []
+    reader = ReleaseReader(
+        project=project, config=config, previous=previous, python=python, progress=progress
+    )
+    facts = reader.read(target, needs_version=not (version or against))
+    version = None if against else version or facts.version
+
+    outcome = Outcome((*branch, *facts.problems), artifacts=facts.artifacts)
+    outcome += check_files(project, changelog, fragments, version)
+    if facts.previous:
+        mentions = mentions_for(project, changelog, facts.previous, version)
+        results = [
+            _break(result, mentions.entry_for(broken), project)
+            for result, broken in facts.breaks.items()
+        ]
+        outcome += Outcome(tuple(results), silent_checks=(BREAK.id,))
+    return conclude(outcome, config)
 
 
 def check_files(
     project: Project, changelog: Changelog, fragments: Fragments, version: Version | None
-) -> list[Result]:
-    """Without a version, nothing is being released yet."""
+) -> Outcome:
+    """Check the fragments and, if a version is being released, its section of the changelog."""
     name = os.path.relpath(project.file, project.folder)
-    results = [
-        Result("notes.settings", "towncrier", Status.WARN, text) for text in project.warnings
-    ]
+    results = [_SETTINGS.warned("towncrier", text) for text in project.warnings]
     results += fragments.problems
-    if not version:
-        return [*results, Result("notes.section", name, Status.SKIP, "This is not a release yet.")]
+    if not (version and is_final(version)):
+        results.append(SECTION.skipped(name, "This is not a release yet."))
+        return Outcome(tuple(results), silent_checks=(FRAGMENT.id,))
     sections = sections_for(changelog, version)
     results += [_section(project, name, sections, version), *_placeholders(name, sections)]
     if fragments.entries and sections:
         message = f"{plural(len(fragments.entries), 'fragment')} did not make it into the notes."
-        results.append(
-            Result("notes.pending", name, Status.WARN, message, "Run `tftool notes build`.")
-        )
-    return results
+        results.append(_PENDING.warned(name, message))
+    return Outcome(tuple(results), silent_checks=(FRAGMENT.id, _PLACEHOLDER.id))
 
 
 def _section(
     project: Project, name: str, sections: Sequence[ReleaseSection], version: Version
 ) -> Result:
     hint = f"Run `tftool notes build --version {version}`, or write it by hand."
+    if not project.file.exists():
+        return SECTION.failed(name, "There is no changelog.", hint=hint)
     if not sections:
-        problem = (
-            f"It has no section for {version}."
-            if project.file.exists()
-            else "There is no changelog."
-        )
-        return Result("notes.section", name, Status.FAIL, problem, hint)
+        return SECTION.failed(name, f"It has no section for {version}.", hint=hint)
     if not any(_says_something(node, each) for each in sections for node in each.node.walk()):
-        return Result(
-            "notes.section", name, Status.FAIL, f"The section for {version} is empty.", hint
-        )
-    if sections[0].title.is_unreleased and not version.is_prerelease:
-        message = f"The heading still says {sections[0].title.text!r}."
-        return Result("notes.section", name, Status.WARN, message, "Give it the date.")
-    return Result("notes.section", name, Status.PASS, sections[0].title.text)
+        return SECTION.failed(name, f"The section for {version} is empty.", hint=hint)
+    title = sections[0].title
+    if title.is_unreleased and not version.is_prerelease:
+        message = f"The heading still says {title.text!r}."
+        return SECTION.warned(name, message, hint="Give it the date.")
+    return SECTION.passed(name, title.text)
 
 
 def _says_something(node: OutlineNode, release: ReleaseSection) -> bool:
@@ -120,65 +152,20 @@ def _placeholders(name: str, sections: Sequence[ReleaseSection]) -> Iterator[Res
         if not is_code and (found := find_placeholder(node.text)) and found not in seen:
             seen.add(found)
             message = f"It is left from a template, in line {node.start + 1} of {name}."
-            yield Result(
-                "notes.placeholder",
-                shorten(found, 80),
-                Status.FAIL,
-                message,
-                "Fill it in, or delete it.",
-            )
+            yield _PLACEHOLDER.failed(shorten(found, 80), message)
 
 
-def _break(change: Change, entry: str, project: Project, config: Config) -> Result:
-    """A waiver may name either check: `notes.break`, or the one of `diff`."""
-    found = change.result
+def _break(found: Result, entry: str, project: Project) -> Result:
+    """Turn a failure of the comparison into the verdict on its release note."""
     if entry:
-        return replace(
-            found,
-            id="notes.break",
-            status=Status.PASS,
-            message="The notes name it.",
-            hint="",
-            detail=shorten(entry),
+        return BREAK.passed(
+            found.subject, "The notes name it.", detail=shorten(entry), artifact=found.artifact
         )
-    return replace(
-        waive(found, config.waive),
-        id="notes.break",
-        message=f"The notes do not name this break. {found.message}",
-        hint=(
-            f"Say in {project.file.name} what became of it, with its name in backticks. "
-            "`tftool notes build --previous` drafts the entry."
-        ),
+    return BREAK.failed(
+        found.subject,
+        f"The notes do not name this break. {found.message}",
+        hint=BREAK.fix.replace("the changelog", project.file.name),
+        detail=found.detail,
+        artifact=found.artifact,
+        other_id=found.id,
     )
-
-
-def _branch(project: Project, fragments: Fragments, against: str) -> Result:
-    repository = open_repository(project)
-    if not repository:
-        raise UsageError("--against needs the project's git history.")
-    git, tip = repository.git, repository.resolve(against)
-    if not (base := git.maybe("merge-base", tip, "HEAD")):
-        raise UsageError(f"HEAD and {against} have no commit in common here.", FETCH_ALL)
-    is_changed = git.ask("diff", "--name-only", "--relative", base, "--", *project.config.paths)
-    options = ("-z", "--name-only", "--find-renames=100%", "--diff-filter=AM", "--relative")
-    grown = git.ask("diff", *options, base).split("\0")
-    grown += git.ask("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-    notes = {path for entry in fragments.entries for path in entry.fragments}
-    found = [path for path in grown if Path(project.folder, path) in notes]
-    name, now = os.path.relpath(project.file, project.folder), open_changelog(project)
-    before = Changelog(git.maybe("show", f"{base}:./{name}"), now.syntax)
-    found += [name] * (now.entry_count > before.entry_count)
-    found += [
-        f"commit {each.hash[:7]}"
-        for each in (repository.commits([tip]) if project.config.git else ())
-        if declares_note(each.message) or entries_in(each.hash, each.message, each.is_merge)
-    ]
-    if found:
-        return Result("notes.branch", against, Status.PASS, f"The branch's note is in {found[0]}.")
-    if not is_changed:
-        return Result("notes.branch", against, Status.SKIP, "The branch changes nothing.")
-    hint = (
-        "Run `tftool notes add`, or put `RELNOTES=n/a` in a commit message if users will not "
-        "notice."
-    )
-    return Result("notes.branch", against, Status.FAIL, "The branch adds no release note.", hint)

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from tftool.release_notes.markup import CODE, without_comments
-from tftool.wheels.compare.change import Change
+from tftool.wheels.compare.change import Break, BreakKind
 
 _DOTTED = re.compile(r"(?<![\w.])\.?([^\W\d]\w*(?:\.\w+)*)(\(\))?")
 _LOOKS_LIKE_CODE = re.compile(r"[_.\d]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
 _CONTEXTS = {
-    "diff.script": r"script|command|executable|CLI",
-    "diff.entry-point": r"entry[ -]?point|plugin",
-    "diff.extra": r"extra",
+    BreakKind.SCRIPT_REMOVED: r"script|command|executable|CLI",
+    BreakKind.ENTRY_POINT_REMOVED: r"entry[ -]?point|plugin",
+    BreakKind.EXTRA_REMOVED: r"extra",
 }
 _ALTERS_CALLS = re.compile(
     r"\b(breaking|incompat|remov|renam|chang|requir|param|(kw)?arg|signature|keyword|position"
@@ -49,57 +48,62 @@ _OF_PARAMETERS = re.compile(r"param|arg|keyword|option", re.IGNORECASE)
 
 
 class Mentions:
-    """Each entry comes after its parents, which may say what it does not."""
+    """The entries of some release notes, each with the text of its parents before it."""
 
     def __init__(self, entries: Iterable[str]) -> None:
         visible = (re.sub(r"https?://\S+", " ", without_comments(text)) for text in entries)
         self._entries = [text.replace("\\", "").strip() for text in visible]
         self._names = _Names(self._entries)
 
-    def cover(self, change: Change) -> str:
-        """The entry that tells users of the break, if there is one."""
-        id = change.result.id
-        about: Iterator[str] = (text for name in change.names for text in self._names.find(name))
-        if id in ("diff.removed", "diff.base", "diff.signature"):
-            says = _says_gone if id == "diff.removed" else partial(_says_altered, change)
-            return next(filter(says, about), "") or self._cover_parameters(change)
-        if id == "diff.abstract":
+    def entry_for(self, broken: Break) -> str:
+        """Return the entry that tells users of a break, or "" if there is none."""
+        kind = broken.kind
+        about: Iterator[str] = (text for name in broken.names for text in self._names.find(name))
+        if kind is BreakKind.REMOVED:
+            return next(filter(_says_gone, about), "")
+        if kind is BreakKind.CALL_CHANGED:
+            altered = (text for text in about if _says_altered(broken, text))
+            return next(altered, "") or self._entry_for_parameters(broken)
+        if kind is BreakKind.MADE_ABSTRACT:
             return next(filter(_BINDS_SUBCLASSES.search, about), "")
-        if id == "diff.python":
-            versions = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, change.names))})(?!\d)")
+        if kind is BreakKind.PYTHON_DROPPED:
+            versions = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, broken.names))})(?!\d)")
             about = (t for t in self._entries if "python" in t.lower() and versions.search(t))
             return next(filter(_DROPS_SUPPORT.search, about), "")
-        tells = _MOVES_PLATFORM.search if id == "diff.platform" else _says_gone
-        about = (t for name in change.names for t in self._with_word(name, id))
+        tells = _MOVES_PLATFORM.search if kind is BreakKind.PLATFORM_DROPPED else _says_gone
+        about = (text for name in broken.names for text in self._with_word(name, kind))
         return next(filter(tells, about), "")
 
-    def _cover_parameters(self, change: Change) -> str:
+    def _entry_for_parameters(self, broken: Break) -> str:
         """An entry that names a parameter, and no function, holds wherever that parameter was."""
-        related, found = _names_in_code(change.note), []
-        for parameter in change.parameters:
+        related, found = {broken.names[0], *broken.related}, []
+        for parameter in broken.parameters:
             entries = (t for t in self._entries if parameter in t and _OF_PARAMETERS.search(t))
             about = (t for t in entries if {parameter} <= _names_in_code(t) <= related)
             found.append(next(filter(_says_gone, about), ""))
         return found[0] if found and all(found) else ""
 
-    def _with_word(self, name: str, id: str) -> Iterator[str]:
+    def _with_word(self, name: str, kind: BreakKind) -> Iterator[str]:
+        """Yield the entries that have the name as code, or beside a word for its kind."""
         word = re.compile(rf"(?i)(?<![^\W_])(?<!\w[.-]){re.escape(name)}(?![^\W_]|[.-]\w)")
-        context = _CONTEXTS.get(id, "") if name.isalpha() else ""
+        context = _CONTEXTS.get(kind, "") if name.isalpha() else ""
         for text in filter(word.search, self._entries):
             if word.search(_code(text)) or re.search(context, text, re.IGNORECASE):
                 yield text
 
 
 def _says_gone(text: str) -> bool:
-    """A deprecation, which announces a removal, does not."""
+    """Return whether an entry says that something is gone. "Will be removed" does not count."""
     return bool(_SAYS_GONE.search(_SOME_DAY.sub("", CODE.sub("`code`", text))))
 
 
-def _says_altered(change: Change, text: str) -> bool:
-    """Words such as "now" and "add" are in any entry, so they need the parameter beside them."""
+def _says_altered(broken: Break, text: str) -> bool:
+    """Return whether an entry says that a call changed.
+
+    Words such as "now" and "add" are in any entry, so they count only beside the parameter's name.
+    """
     words = CODE.sub("`code`", text)
-    parameters = _names_in_code(change.note) - {change.result.subject}
-    is_specific = not parameters.isdisjoint(re.findall(r"\w+", text))
+    is_specific = not set(broken.related).isdisjoint(re.findall(r"\w+", text))
     return bool(_ALTERS_CALLS.search(words) or (is_specific and _MAY_ALTER_CALLS.search(words)))
 
 
@@ -112,7 +116,7 @@ def _names_in_code(text: str) -> set[str]:
 
 
 class _Names:
-    """An ordinary word such as "escape" names a function only where it is written as code."""
+    """The entries by the names in them. An ordinary word counts only if written as code."""
 
     def __init__(self, entries: list[str]) -> None:
         self._entries: dict[str, list[str]] = {}
@@ -125,6 +129,7 @@ class _Names:
             self._roots.setdefault(rest, []).append(root)
 
     def find(self, path: str) -> list[str]:
+        """Return the entries that name a dotted path, in full or by its end."""
         parts = path.split(".")
         names, rest = [".".join(parts[start:]) for start in range(len(parts))], ".".join(parts[1:])
         # `tf.estimator` or `np.cast`, by the abbreviation under which the package is imported.

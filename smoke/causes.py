@@ -22,11 +22,12 @@ _EXCEPTION = re.compile(
 
 
 def signal_name(number: int) -> str:
+    """Return a signal's name, such as SIGSEGV."""
     return signal.Signals(number).name if number in list(signal.Signals) else f"signal {number}"
 
 
 def python_failure(output: str) -> str | None:
-    """The crash or the last uncaught exception, if the output shows one."""
+    """Return the crash or the last uncaught exception that the output shows, if any."""
     if fatal := re.findall(r"Fatal Python error: (.*)", output):
         return f"Crashed with {_FATAL_SIGNALS.get(fatal[0].strip(), fatal[0])}"
     exceptions = _EXCEPTION.findall(output)
@@ -34,16 +35,18 @@ def python_failure(output: str) -> str | None:
 
 
 def missing_module(cause: str) -> str:
-    """The module that the cause says was not found, or nothing."""
+    """Return the module that an error message says was not found, or ""."""
     found = re.search(r"No module named '([\w.]+)'", cause)
     return found[1] if found else ""
 
 
 def timed_out(seconds: float) -> str:
+    """Return the message for a timeout."""
     return f"Timed out after {seconds:g} s"
 
 
 def cause_of(done: Finished, timeout: float) -> str:
+    """Say in one line why a Python process failed."""
     if done.timed_out:
         return timed_out(timeout)
     if done.status < 0:

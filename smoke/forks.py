@@ -9,8 +9,9 @@ from tftool.smoke.sandbox import Sandbox
 _MAX_IMPORT_OUTPUT = 1024**2
 
 
-def why_not_fork(modules: Sequence[str], wanted: bool) -> str | None:
-    if not wanted:
+def why_not_fork(modules: Sequence[str], *, is_wanted: bool) -> str | None:
+    """Say why the fork server cannot be tried, or return None if it can."""
+    if not is_wanted:
         return "it was asked for"
     if sys.platform != "linux":
         return "forking after an import is safe only on Linux"
@@ -18,11 +19,12 @@ def why_not_fork(modules: Sequence[str], wanted: bool) -> str | None:
 
 
 def start_server(sandbox: Sandbox, modules: Sequence[str]) -> Child:
+    """Start the process that imports the modules and then forks for each `py`."""
     return sandbox.start([sandbox.venv.python, *sandbox.launch("preload"), *modules])
 
 
 def await_server(server: Child, sandbox: Sandbox, modules: Sequence[str]) -> str | None:
-    """Wait for the import. Returns why the server cannot be used, if it cannot."""
+    """Wait for the import. Say why the server cannot be used, or return None if it can."""
 
     def prints_too_much() -> bool:
         logs = sandbox.guest.glob("import-*.log")
@@ -34,7 +36,10 @@ def await_server(server: Child, sandbox: Sandbox, modules: Sequence[str]) -> str
 
 
 def exits_cleanly(server: Child, sandbox: Sandbox) -> bool:
-    """Forks skip the interpreter's teardown, so the server's is the one that tests it."""
+    """Stop the server, and return whether it exited with status 0.
+
+    Forks skip the interpreter's teardown, so only the server can show a crash at exit.
+    """
     (sandbox.guest / "stop").touch()
-    sandbox.forking(True).py("-c", "")  # wakes it
+    sandbox.with_forks(on=True).py("-c", "")  # wakes it
     return server.finish(sandbox.timeout).ok

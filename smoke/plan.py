@@ -1,100 +1,105 @@
 """Which suites apply to a wheel, and how their tests divide into jobs that can run side by side."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tftool.config import SmokeConfig
 from tftool.errors import UsageError
-from tftool.results import Result, Status
-from tftool.smoke.anywheel import CHECKS, Check
-from tftool.smoke.bats.source import Test, declared_tests, toothless_assertions
+from tftool.results import Result
+from tftool.smoke.anywheel.registry import AnyWheelTest, any_wheel_tests
+from tftool.smoke.bats.source import Test, assertions_that_cannot_fail, declared_tests
+from tftool.smoke.built_in import ANY_WHEEL, built_in_names, built_in_suites
+from tftool.smoke.checks import SUITE
 from tftool.smoke.selection import Selection
 from tftool.text import suggest
-from tftool.wheels.acquire.build import declared_name, is_built_from
+from tftool.wheels.acquire.project import name_in_any_file
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.targets import Target
 
-ANY_WHEEL, TENSORFLOW = BUILT_IN = ("any-wheel", "tensorflow")
 PROJECT_SUITE = "tests/smoke"
-
-_TENSORFLOW_NAMES = re.compile(
-    r"(intel-)?(tensorflow|tf-nightly)(-(cpu|gpu|rocm|macos|intel|aarch64|aws|tpu|avx512))*"
-)
 
 
 @dataclass(frozen=True)
 class Job:
-    """A check of the any-wheel suite, or the files for one bats process."""
+    """One test of the any-wheel suite, or the files for one bats process."""
 
     suite: str
     files: dict[Path, list[Test]] = field(default_factory=dict)
-    check: Check | None = None
+    any_wheel_test: AnyWheelTest | None = None
 
     @property
-    def built_in(self) -> bool:
-        return self.suite in BUILT_IN
+    def is_built_in(self) -> bool:
+        return self.suite in built_in_names()
 
     @property
     def tests(self) -> list[Test]:
-        if self.check:
-            return [self.check.test]
+        if self.any_wheel_test:
+            return [self.any_wheel_test.test]
         return [test for tests in self.files.values() for test in tests]
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The tests to run on one wheel."""
+
     jobs: tuple[Job, ...]
     selection: Selection
+    preload: tuple[str, ...]
+    """The modules that the built-in suites ask to have imported beforehand."""
     remarks: tuple[Result, ...]
     """What is wrong with the suites themselves, or was left out."""
 
 
-def find_suites(config: SmokeConfig, home: Path) -> dict[str, list[Path]]:
-    """The files of each suite that is named. A path counts from `home`."""
-    suites = {}
+def named_suites(config: SmokeConfig, home: Path) -> dict[str, list[Path]]:
+    """Return the files of each suite that the settings name. A path counts from `home`."""
+    suites: dict[str, list[Path]] = {}
     for suite in config.suites:
-        path = _built_in_folder(suite) if suite in BUILT_IN else home / suite
-        if suite != ANY_WHEEL and not path.exists():
-            hint = "" if "/" in suite or "." in suite else suggest(suite, BUILT_IN)
+        if suite == ANY_WHEEL:
+            suites[suite] = []
+        elif suite in built_in_suites():
+            suites[suite] = _bats_files(built_in_suites()[suite].folder)
+        elif (home / suite).exists():
+            suites[suite] = _bats_files(home / suite)
+        else:
+            hint = "" if "/" in suite or "." in suite else suggest(suite, built_in_names())
             raise UsageError(f"The suite {suite} is not built in, and no such path exists.", hint)
-        suites[suite] = _bats_files(path)
     return suites
 
 
-def make_plan(wheel: Wheel, config: SmokeConfig, home: Path) -> Plan:
+def make_plan(wheel: Wheel, config: SmokeConfig, target: Target) -> Plan:
+    """Choose the suites for a wheel, and the tests in them."""
     selection = Selection(config.tags, config.filter)
-    suites = find_suites(config, home) or _automatic_suites(wheel, home)
-    jobs, remarks = [], []
-    if suites.keys() & BUILT_IN:
-        chosen = selection.choose([check.test for check in CHECKS], built_in=True)
-        jobs += [Job(ANY_WHEEL, check=check) for check in CHECKS if check.test in chosen]
+    suites = named_suites(config, target.home) or _automatic_suites(wheel, target)
+    jobs, remarks, preload = [], [], list[str]()
+    if suites.keys() & built_in_names():
+        jobs += _any_wheel_jobs(selection)
     else:
-        message = "The suites that were named replace it."
-        remarks.append(Result("smoke.suite", ANY_WHEEL, Status.SKIP, message))
+        remarks.append(SUITE.skipped(ANY_WHEEL, "The suites that were named replace it."))
     for suite, files in suites.items():
         jobs += _bats_jobs(suite, files, selection)
-        if suite not in BUILT_IN:
-            remarks += [result for file in files for result in toothless_assertions(file)]
-            if not files:
-                remarks.append(Result("smoke.suite", suite, Status.FAIL, "It has no .bats file."))
-    if not config.suites and PROJECT_SUITE not in suites and _bats_files(home / PROJECT_SUITE):
-        message = f"It tests {declared_name(home)}. Name it with --suite to run it on this wheel."
-        remarks.append(Result("smoke.suite", PROJECT_SUITE, Status.SKIP, message))
-    return Plan(tuple(jobs), selection, tuple(remarks))
+        if suite in built_in_suites():
+            preload += built_in_suites()[suite].settings.preload
+        elif suite != ANY_WHEEL:
+            remarks += _problems_of(suite, files)
+    has_own_tests = bool(_bats_files(target.home / PROJECT_SUITE))
+    if has_own_tests and not config.suites and PROJECT_SUITE not in suites:
+        project = name_in_any_file(target.home)
+        message = f"It tests {project}. Name it with --suite to run it on this wheel."
+        remarks.append(SUITE.skipped(PROJECT_SUITE, message))
+    return Plan(
+        jobs=tuple(jobs), selection=selection, preload=tuple(preload), remarks=tuple(remarks)
+    )
 
 
-def _automatic_suites(wheel: Wheel, home: Path) -> dict[str, list[Path]]:
+def _automatic_suites(wheel: Wheel, target: Target) -> dict[str, list[Path]]:
     suites: dict[str, list[Path]] = {ANY_WHEEL: []}
-    if _TENSORFLOW_NAMES.fullmatch(wheel.name) or "tensorflow/__init__.py" in wheel.installed_paths:
-        suites[TENSORFLOW] = _bats_files(_built_in_folder(TENSORFLOW))
-    if (files := _bats_files(home / PROJECT_SUITE)) and is_built_from(wheel.name, home):
+    for name, suite in built_in_suites().items():
+        if suite.is_for(wheel):
+            suites[name] = _bats_files(suite.folder)
+    if (files := _bats_files(target.home / PROJECT_SUITE)) and target.owns(wheel):
         suites[PROJECT_SUITE] = files
     return suites
-
-
-def _built_in_folder(name: str) -> Path:
-    return Path(__file__).with_name("suites") / name
 
 
 def _bats_files(path: Path) -> list[Path]:
@@ -104,11 +109,24 @@ def _bats_files(path: Path) -> list[Path]:
     return sorted(file for file in found if file.suffix.lower() == ".bats" and file.is_file())
 
 
+def _problems_of(suite: str, files: list[Path]) -> list[Result]:
+    if not files:
+        hint = "Put a .bats file in it. Subfolders are not searched."
+        return [SUITE.failed(suite, "It has no .bats file.", hint=hint)]
+    return [result for file in files for result in assertions_that_cannot_fail(file)]
+
+
+def _any_wheel_jobs(selection: Selection) -> list[Job]:
+    chosen = selection.choose([each.test for each in any_wheel_tests()], is_built_in=True)
+    return [Job(ANY_WHEEL, any_wheel_test=e) for e in any_wheel_tests() if e.test in chosen]
+
+
 def _bats_jobs(suite: str, files: list[Path], selection: Selection) -> Iterator[Job]:
-    built_in = suite in BUILT_IN
-    chosen = {file: selection.choose(declared_tests(file), built_in=built_in) for file in files}
-    if files and files[0].with_name("setup_suite.bash").exists():
-        yield Job(suite, chosen)  # it must run once, around all of them
+    is_built_in = suite in built_in_names()
+    chosen = {f: selection.choose(declared_tests(f), is_built_in=is_built_in) for f in files}
+    # A user's file may generate tests, so only bats can tell that none of them is chosen.
+    chosen = {file: tests for file, tests in chosen.items() if tests or not is_built_in}
+    if chosen and files[0].with_name("setup_suite.bash").exists():
+        yield Job(suite, chosen)  # that hook must run once, around all the files
     else:
-        # Only bats can tell that a user's file generates no test that is chosen.
-        yield from (Job(suite, {f: tests}) for f, tests in chosen.items() if tests or not built_in)
+        yield from (Job(suite, {file: tests}) for file, tests in chosen.items())

@@ -3,57 +3,64 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
-from tftool.config import SmokeConfig
+from msgspec import Struct, structs
+
+from tftool.config import Config
 from tftool.smoke.bats.run import title_pattern
-from tftool.smoke.plan import BUILT_IN
+from tftool.smoke.built_in import built_in_names
 from tftool.wheels.targets import Target
 
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH", re.IGNORECASE)
+# Every other flag is spelt as its key in the configuration is.
+_FLAGS = {"extras": "extra", "constraints": "constraint", "suites": "suite"}
 
 
-@dataclass(frozen=True)
-class Repeat:
-    target: Target
-    config: SmokeConfig
-    previous: str | None = None
-    """Some failures only warn unless there is a release to compare with."""
-    python: str | None = None
+def repeat_command(
+    target: Target, config: Config, *, python: str | None, titles: Sequence[str] = ()
+) -> str:
+    """Return the command that runs the tests with these titles again, or else the whole run."""
+    smoke = structs.replace(
+        config.smoke,
+        python=(python,) if python else (),
+        suites=tuple(_from_here(suite, target) for suite in config.smoke.suites),
+        jobs=None,
+        keep=False,
+    )
+    if titles:
+        smoke = structs.replace(smoke, filter=title_pattern(titles), audit=False)
+    # Some failures only warn unless there is a release to compare with.
+    if config.previous:
+        words = ["gate", target.text, "--only", "smoke", "--previous", config.previous]
+    else:
+        words = ["smoke", target.text]
+    return " ".join([shlex.join(["tftool", *words]), *_flags(config.index), *_flags(smoke)])
 
-    def command(self, titles: Sequence[str] = ()) -> str:
-        """For the tests with these titles, or for the whole run."""
-        config, default, home = self.config, SmokeConfig(), self.target.home
-        values: dict[str, Sequence[object]] = {
-            "--python": [self.python],
-            "--with": config.with_,
-            "--extra": config.extras,
-            "--constraint": config.constraints,
-            "--find-links": config.find_links,
-            "--index-url": [config.index_url],
-            "--resolution": [config.resolution != default.resolution and config.resolution],
-            "--installer": [config.installer != default.installer and config.installer],
-            "--preload": config.preload or (),
-            "--timeout": [config.timeout != default.timeout and f"{config.timeout:g}"],
-            "--suite": [s if s in BUILT_IN else os.path.relpath(home / s) for s in config.suites],
-            "--tags": config.tags,
-            "--filter": [title_pattern(titles) if titles else config.filter],
-        }
-        switches = {
-            "--no-index": config.no_index,
-            "--no-audit": bool(titles) or not config.audit,
-            "--no-fork": not config.fork,
-            "--network": config.network,
-            "--require-gpu": config.require_gpu,
-        }
-        words = ["tftool", "smoke", shlex.quote(self.target.text)]
-        if self.previous:
-            words[1] = "gate"
-            words += ["--only", "smoke", "--previous", shlex.quote(self.previous)]
-        words += [f"{flag} {shlex.quote(str(v))}" for flag in values for v in values[flag] if v]
-        words += [flag for flag, on in switches.items() if on]
-        for name, value in config.env.items():
-            secret = _SECRET_NAME.search(name)
-            words += ["--env", f'{name}="${name}"' if secret else shlex.quote(f"{name}={value}")]
-        return " ".join(words)
+
+def _from_here(suite: str, target: Target) -> str:
+    return suite if suite in built_in_names() else os.path.relpath(target.home / suite)
+
+
+def _flags(table: Struct) -> Iterator[str]:
+    """Yield a flag, ready for the shell, for each setting that differs from its default."""
+    defaults = type(table)()
+    for field in structs.fields(table):
+        value, name = getattr(table, field.name), _FLAGS.get(field.name, field.encode_name)
+        if value == getattr(defaults, field.name):
+            continue
+        if isinstance(value, bool):
+            yield f"--{name}" if value else f"--no-{name}"
+        elif isinstance(value, dict):
+            yield from (f"--{name} {_assignment(*item)}" for item in value.items())
+        elif isinstance(value, tuple):
+            yield from (f"--{name} {shlex.quote(each)}" for each in value if each)
+        elif isinstance(value, float):
+            yield f"--{name} {value:g}"
+        elif value != "":
+            yield f"--{name} {shlex.quote(str(value))}"
+
+
+def _assignment(name: str, value: str) -> str:
+    """Leave a secret for the shell to fill in."""
+    return f'{name}="${name}"' if _SECRET_NAME.search(name) else shlex.quote(f"{name}={value}")

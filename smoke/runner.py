@@ -1,129 +1,158 @@
-"""Running a plan's jobs in a sandbox: forked where that is faithful, and side by side."""
+"""Running a plan's jobs in a sandbox: side by side, and forked where that changes nothing."""
 
 from collections.abc import Sequence
 from concurrent.futures import as_completed
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tftool.checks import define
 from tftool.progress import step
 from tftool.results import Result, Status
 from tftool.smoke import forks
-from tftool.smoke.anywheel.context import Context
-from tftool.smoke.bats.run import run_bats, title_pattern
+from tftool.smoke.anywheel.context import SmokeContext
+from tftool.smoke.bats.run import JobResults, run_bats, title_pattern
+from tftool.smoke.checks import RAN, SUITE, TEST
 from tftool.smoke.plan import Job, Plan
-from tftool.smoke.repeat import Repeat
 from tftool.tasks import cpu_count, thread_pool
 from tftool.text import plural
 
+_FORK = define(
+    "smoke.fork",
+    """The tests shared one import of the package.
 
-def _shows_that_a_test_ran(result: Result) -> bool:
-    is_remark = result.id == "smoke.suite" and result.status is Status.WARN
-    return result.status is not Status.SKIP and not is_remark
+    tftool imports the package once and forks for each test, which is much faster. This result
+    appears only as a skip, when each test had to start a fresh interpreter. It gives the reason.
+    The verdict is the same either way.
+
+    Fix: If the run is too slow, remove the cause, such as a thread that the import starts.
+    """,
+)
 
 
 @dataclass(frozen=True)
 class Runner:
+    """Runs the jobs of one plan on one installed wheel."""
+
     plan: Plan
-    context: Context
+    context: SmokeContext
     bats: Path | None
-    repeat: Repeat
 
     def run(self) -> list[Result]:
+        """Run every job in forks of one import, or else in fresh interpreters."""
         sandbox, modules = self.context.sandbox, self.context.preloaded
-        reason = forks.why_not_fork(modules, self.context.config.fork)
+        reason = forks.why_not_fork(modules, is_wanted=self.context.config.fork)
         if not reason:
             with forks.start_server(sandbox, modules) as server:
-                with step(self.context.tools.progress, f"Import {', '.join(modules)}"):
+                with step(self.context.run.progress, f"Import {', '.join(modules)}"):
                     reason = forks.await_server(server, sandbox, modules)
                 if not reason:
-                    results = self._forking(True)._run_jobs()
+                    results = self._with_forks(on=True)._run_jobs()
                     if forks.exits_cleanly(server, sandbox):
                         return results
                     reason = "the process that imported the package did not exit cleanly"
         message = f"Each test used a fresh interpreter: {reason}."
-        return [Result("smoke.fork", "py", Status.SKIP, message), *self._run_jobs()]
+        return [_FORK.skipped("py", message), *self._run_jobs()]
 
-    def _forking(self, on: bool) -> "Runner":
-        context = replace(self.context, sandbox=self.context.sandbox.forking(on))
+    def _with_forks(self, *, on: bool) -> "Runner":
+        context = replace(self.context, sandbox=self.context.sandbox.with_forks(on=on))
         return replace(self, context=context)
 
     def _run_jobs(self) -> list[Result]:
-        """Imports go first: if one hangs, so would every test after it, each for the timeout."""
         jobs = self.plan.jobs
-        total = sum(len(job.tests) for job in jobs)
-        imports = [job for job in jobs if job.built_in and "import" in job.tests[0].tags]
+        total, completed = sum(len(job.tests) for job in jobs), 0
+        # Imports go first. If one hangs, so would every test after it, each for the full timeout.
+        imports = [job for job in jobs if job.is_built_in and "import" in job.tests[0].tags]
         rest = [job for job in jobs if job not in imports]
-        results: list[Result] = []
-        completed = 0
+        finished: list[tuple[Job, JobResults]] = []
         with (
-            step(self.context.tools.progress, f"Run {plural(total, 'test')}") as advance,
+            step(self.context.run.progress, f"Run {plural(total, 'test')}") as advance,
             thread_pool(self.context.config.jobs or cpu_count()) as pool,
         ):
             for phase in (imports, rest):
-                blocked = any(map(self._blocks, results))
-                longest_first = sorted(phase, key=lambda job: -len(job.tests))
-                futures = {pool.submit(self._run_job, job, blocked): job for job in longest_first}
+                can_import = not any(self._import_failed(*each) for each in finished)
+                futures = {
+                    pool.submit(self._run_job, job, can_import=can_import): job
+                    for job in sorted(phase, key=lambda job: -len(job.tests))
+                }
                 for future in as_completed(futures):
                     completed += len(futures[future].tests)
                     advance(completed, total)
                 in_order = sorted(futures, key=lambda future: jobs.index(futures[future]))
-                results += [result for future in in_order for result in future.result()]
-        if not any(map(_shows_that_a_test_ran, results)):
+                finished += [(futures[future], future.result()) for future in in_order]
+        results = [result for job, found in finished for result in self._finish(job, found)]
+        # If other machines run the remaining jobs, only the merged report can judge this.
+        if not self.context.task.share and not any(found.any_ran for _, found in finished):
             why = "every test was skipped" if results else "none was found or chosen"
-            hint = "See what --suite, --tags and --filter choose with `tftool smoke --list`."
-            results.append(Result("smoke.ran", "tests", Status.FAIL, f"No test ran: {why}.", hint))
+            results.append(RAN.failed("tests", f"No test ran: {why}."))
         return results
 
-    def _blocks(self, result: Result) -> bool:
-        is_main = result.id == "smoke.test" or [result.subject] == self.context.top_level[:1]
-        return is_main and result.status is Status.FAIL
+    def _import_failed(self, job: Job, found: JobResults) -> bool:
+        """Return whether an import job shows that the main package does not import."""
+        failed = [result.subject for result in found.tests if result.status is Status.FAIL]
+        return self.context.main_package in failed if job.any_wheel_test else bool(failed)
 
-    def _run_job(self, job: Job, blocked: bool) -> list[Result]:
-        if blocked and job.built_in and (not job.check or job.check.needs_import):
-            id = "smoke.suite" if job.check else "smoke.test"
-            message = "Not run, because the package does not import."
-            return [Result(id, test.title, Status.SKIP, message) for test in job.tests]
-        results = self._attempt(job)
-        failed = [result.subject for result in results if result.status is Status.FAIL]
-        if failed and job.built_in and not job.check and self.context.sandbox.forks:
-            results = self._confirm(job, results, failed)
-        return [self._finish(job, result) for result in results]
+    def _run_job(self, job: Job, *, can_import: bool) -> JobResults:
+        own = job.any_wheel_test
+        if not can_import and job.is_built_in and (not own or own.needs_import):
+            check, reason = SUITE if own else TEST, "Not run, because the package does not import."
+            return JobResults([check.skipped(test.title, reason) for test in job.tests])
+        if own:
+            return JobResults(list(own.run(self.context)))
+        found = self._run_bats(job)
+        if job.is_built_in and self.context.sandbox.forks:
+            return self._confirm_failures(job, found)
+        return found
 
-    def _confirm(self, job: Job, results: list[Result], failed: list[str]) -> list[Result]:
-        """The verdict on a built-in test that failed in a fork is a fresh interpreter's."""
-        fresh = self._forking(False)
-        if not set(failed) <= {test.title for test in job.tests}:
-            return fresh._attempt(job)
-        again = {result.subject: result for result in fresh._attempt(job, failed)}
-        for subject, result in again.items():
+    def _confirm_failures(self, job: Job, forked: JobResults) -> JobResults:
+        """Run again in a fresh interpreter what failed in a fork, and take that verdict."""
+        fresh = self._with_forks(on=False)
+        failed = [result.subject for result in forked.tests if result.status is Status.FAIL]
+        has_broken_file = any(result.status is Status.FAIL for result in forked.file_problems)
+        if has_broken_file or not set(failed) <= {test.title for test in job.tests}:
+            return fresh._run_bats(job)
+        if not failed:
+            return forked
+        again = fresh._run_bats(job, only=failed)
+        tests = {result.subject: result for result in forked.tests}
+        for result in again.tests:
             if result.status is Status.PASS:
-                again[subject] = replace(result, message="Passed in a fresh interpreter only.")
-        return [*(again.pop(result.subject, result) for result in results), *again.values()]
+                result = replace(result, message="Passed in a fresh interpreter only.")
+            tests[result.subject] = result
+        return JobResults(list(tests.values()), forked.file_problems + again.file_problems)
 
-    def _attempt(self, job: Job, only: Sequence[str] = ()) -> list[Result]:
-        if job.check:
-            return list(job.check.run(self.context))
+    def _run_bats(self, job: Job, *, only: Sequence[str] = ()) -> JobResults:
         assert self.bats
-        titles = {file: only or [t.title for t in tests] for file, tests in job.files.items()}
-        if job.built_in:
-            flags = ["--filter", title_pattern(*titles.values())]
+        titles = {
+            file: [test.title for test in tests if not only or test.title in only]
+            for file, tests in job.files.items()
+        }
+        if job.is_built_in:
+            flags = ["--filter", title_pattern([t for each in titles.values() for t in each])]
         else:
             flags = self.plan.selection.bats_flags
         return run_bats(self.bats, titles, flags, self.context.sandbox)
 
-    def _finish(self, job: Job, result: Result) -> Result:
+    def _finish(self, job: Job, found: JobResults) -> list[Result]:
+        """Give each failure and warning its repeat command, and take temporary paths out of it."""
+        titles = [test.title for test in job.tests]
+        # bats filters on a title as written, so a user's generated test cannot be picked out.
+        whole_job = titles if job.is_built_in else []
+        return [
+            *(
+                self._tidy(r, [r.subject] if r.subject in titles else whole_job)
+                for r in found.tests
+            ),
+            *(self._tidy(result, whole_job) for result in found.file_problems),
+        ]
+
+    def _tidy(self, result: Result, titles: list[str]) -> Result:
         if result.status not in (Status.FAIL, Status.WARN):
             return result
-        titles = [test.title for test in job.tests]
-        if result.id == "smoke.test" and result.subject in titles:
-            titles = [result.subject]
-        elif not job.built_in:
-            titles = []  # bats filters on a title as written, before its variables are expanded
         scrub = self.context.sandbox.scrub
         return replace(
             result,
             subject=scrub(result.subject),
             message=scrub(result.message),
             detail=scrub(result.detail),
-            command=self.repeat.command(titles),
+            command=self.context.task.repeat_command(titles),
         )

@@ -16,6 +16,7 @@ from typing import Any
 
 import psutil
 
+from tftool.checks import define
 from tftool.config import SmokeConfig
 from tftool.files import temporary_folder
 from tftool.process import Child, Command, Finished, stop_processes
@@ -23,6 +24,16 @@ from tftool.results import Result, Status
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.venv import Venv
 
+ISOLATION = define(
+    "smoke.isolation",
+    """The tests could reach no network but loopback.
+
+    A test that reaches the network may pass only because it downloaded what the wheel lacks. The
+    check is skipped, with the reason, under `--network` or where the system has no namespaces.
+
+    Fix: Allow unprivileged user namespaces, or run in a container with no network.
+    """,
+)
 _INHERITED = re.compile(
     r"LANG|LC_\w+|TZ|USER|LOGNAME|CC|CXX|SDKROOT|DEVELOPER_DIR|(DY)?LD_LIBRARY_PATH|BATS_LIB_PATH"
     r"|(CUDA|NVIDIA|HIP|ROCR)_VISIBLE_DEVICES|CUDA_(HOME|PATH)|OPENBLAS_(CORETYPE|L2_SIZE)"
@@ -46,7 +57,7 @@ exec {python} "$@"
 
 
 class _SandboxedChild(Child):
-    """Also owns what its calls of `py` have started, which descends from the fork server."""
+    """A child that also stops what its `py` calls started, which descends from the server."""
 
     def __init__(self, guest: Path, command: Command, **options: Any) -> None:
         super().__init__(command, **options)
@@ -66,12 +77,18 @@ class _SandboxedChild(Child):
             with suppress(psutil.Error):
                 if self._guest.parent.parent.name in " ".join(psutil.Process(monitor).cmdline()):
                     # The worker itself gets its signals through `py`.
-                    found += [p for p in psutil.Process(monitor).children(True) if p.pid != worker]
+                    found += [
+                        p
+                        for p in psutil.Process(monitor).children(recursive=True)
+                        if p.pid != worker
+                    ]
         return found
 
 
 @dataclass(frozen=True)
 class Sandbox:
+    """The folders, variables and network namespace in which one wheel's tests run."""
+
     root: Path
     venv: Venv
     wheel: Wheel
@@ -81,18 +98,19 @@ class Sandbox:
 
     @property
     def guest(self) -> Path:
-        """The copy of `tftool.smoke.guest`."""
+        """The folder with the sandbox's copy of `tftool.smoke.guest`."""
         return self.root / "lib/_tftool"
 
     @property
     def forks(self) -> bool:
         return self.env["TFTOOL_FORK"] == "1"
 
-    def forking(self, on: bool) -> "Sandbox":
-        return replace(self, env=self.env | {"TFTOOL_FORK": str(int(on))})
+    def with_forks(self, *, on: bool) -> "Sandbox":
+        """Return the same sandbox, with `py` using the fork server or not."""
+        return replace(self, env=self.env | {"TFTOOL_FORK": "1" if on else "0"})
 
     def launch(self, module: str) -> list[str]:
-        """Python's arguments that call a guest module's `main` and leave `sys.path` as it was."""
+        """Return Python's arguments to call a guest module's `main`, leaving `sys.path` as is."""
         find = f"import sys; sys.path.insert(0, {str(self.guest.parent)!a})"
         return ["-c", f"{find}; from _tftool.{module} import main; del sys.path[0]; main()"]
 
@@ -109,14 +127,17 @@ class Sandbox:
         )
 
     def run(self, command: Command, timeout: float | None = None) -> Finished:
+        """Run a command to its end or its timeout."""
         with self.start(command) as child:
             # SIGABRT has Python print the stack at which it hangs.
             return child.finish(timeout or self.timeout, stop_with=signal.SIGABRT)
 
     def py(self, *arguments: str | Path, timeout: float | None = None) -> Finished:
+        """Run `py`, as a test would."""
         return self.run([self.root / "bin/py", *arguments], timeout)
 
     def new_folder(self) -> Path:
+        """Make an empty folder inside the sandbox."""
         return Path(tempfile.mkdtemp(dir=self.root / "work"))
 
     def scrub(self, text: str) -> str:
@@ -127,11 +148,11 @@ class Sandbox:
 
 @contextmanager
 def open_sandbox(venv: Venv, wheel: Wheel, config: SmokeConfig) -> Iterator[tuple[Sandbox, Result]]:
-    """The sandbox, and a result that says whether it is cut off from the network."""
+    """Set up a sandbox. Give it, with the result that says if it is cut off from the network."""
     with temporary_folder(keep=config.keep) as root, ExitStack() as cleanup:
         env = _environment(root, venv, wheel, config)
-        sandbox = Sandbox(root, venv, wheel, env, config.timeout)
-        _furnish(sandbox)
+        sandbox = Sandbox(root=root, venv=venv, wheel=wheel, env=env, timeout=config.timeout)
+        _create_files(sandbox)
         try:
             if config.network:
                 raise OSError("it was asked for")
@@ -141,7 +162,7 @@ def open_sandbox(venv: Venv, wheel: Wheel, config: SmokeConfig) -> Iterator[tupl
             namespaces, status, message = (), Status.SKIP, f"Tests can reach the network: {error}."
         yield (
             replace(sandbox, namespaces=namespaces),
-            Result("smoke.isolation", "network", status, message),
+            ISOLATION.result(status, "network", message),
         )
 
 
@@ -173,7 +194,7 @@ def _environment(root: Path, venv: Venv, wheel: Wheel, config: SmokeConfig) -> d
     }
 
 
-def _furnish(sandbox: Sandbox) -> None:
+def _create_files(sandbox: Sandbox) -> None:
     for name in ("bin", "home", "tmp", "work"):
         (sandbox.root / name).mkdir()
     sandbox.guest.mkdir(parents=True)
@@ -187,7 +208,7 @@ def _furnish(sandbox: Sandbox) -> None:
 
 
 def why_not_isolated() -> str:
-    """Empty if this machine can cut tests off from the network."""
+    """Say why this machine cannot cut tests off from the network, or return "" if it can."""
     try:
         with ExitStack() as cleanup:
             _create_namespaces(cleanup)

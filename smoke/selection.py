@@ -18,6 +18,8 @@ for title; do if [[ $title =~ $pattern ]]; then printf y; else printf n; fi; don
 
 @dataclass(frozen=True)
 class Selection:
+    """The values of `--tags` and `--filter`. Making one refuses a malformed value."""
+
     tags: tuple[str, ...] = ()
     """Alternatives, each a list such as `core,!gpu` of which all must hold."""
     pattern: str | None = None
@@ -34,13 +36,13 @@ class Selection:
         # In brackets, since bats takes any argument with a leading dash for its own flags.
         return [*flags, "--filter", f"({self.pattern})"] if self.pattern else flags
 
-    def choose(self, tests: Sequence[Test], *, built_in: bool) -> list[Test]:
-        """A built-in test tagged `slow` is chosen only by naming that tag."""
+    def choose(self, tests: Sequence[Test], *, is_built_in: bool) -> list[Test]:
+        """Return the tests to run. A built-in one tagged `slow` is chosen only by that tag."""
         tagged = [
             test
             for test in tests
-            if (not self.tags and not (built_in and "slow" in test.tags))
-            or any(_allows(_split(tags), test, built_in) for tags in self.tags)
+            if (not self.tags and not (is_built_in and "slow" in test.tags))
+            or any(_allows(_split(tags), test, is_built_in=is_built_in) for tags in self.tags)
         ]
         return [test for test, hit in zip(tagged, self._matches(tagged), strict=True) if hit]
 
@@ -61,9 +63,9 @@ def _split(tags: str) -> list[str]:
     return [tag.strip() for tag in tags.split(",")] if tags else []
 
 
-def _allows(wanted: list[str], test: Test, built_in: bool) -> bool:
+def _allows(wanted: list[str], test: Test, *, is_built_in: bool) -> bool:
     if not wanted:
         return not test.tags
-    if built_in and "slow" in test.tags and "slow" not in wanted:
+    if is_built_in and "slow" in test.tags and "slow" not in wanted:
         return False
     return all((tag.lstrip("! ") in test.tags) != tag.startswith("!") for tag in wanted)

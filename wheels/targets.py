@@ -1,35 +1,34 @@
-"""What a TARGET on the command line means, and how each kind becomes wheels."""
+"""The front door of this package: from a TARGET on the command line to the files of a release."""
 
 import os
-import shutil
-import tempfile
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from tftool.cache import Cache
-from tftool.config import BuildConfig, Config
 from tftool.errors import UsageError
-from tftool.files import temporary_folder
-from tftool.progress import Progress, silent
-from tftool.results import CheckFailedError, Report
-from tftool.waivers import conclude
+from tftool.outcome import Outcome
+from tftool.results import Artifact, CheckFailedError, Result
 from tftool.wheels.acquire.build import Built, build
-from tftool.wheels.archive.wheel import describe, open_wheel, sha256_of
-from tftool.wheels.envs.index import find_index
-from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
-from tftool.wheels.envs.tools import Tools
+from tftool.wheels.acquire.download import download
+from tftool.wheels.acquire.project import PROJECT_FILES, is_built_from
+from tftool.wheels.archive.wheel import Wheel, describe_file, open_wheel, sha256_of
+from tftool.wheels.envs.checks import COMPATIBLE
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.store.snapshots import snapshot
 
 _SDIST_SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".zip")
-PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _FOLDER_NAMES = ("artifacts", "build", "dist", "out", "output", "src", "wheelhouse", "wheels")
 _KINDS = "Give a wheel, an sdist, a folder of wheels, a project folder or a requirement."
 
 
 @dataclass(frozen=True)
 class Target:
+    """What the user gave as TARGET, and which kind of thing it is."""
+
     kind: Literal["wheel", "sdist", "wheels", "project", "requirement"]
     text: str
 
@@ -44,10 +43,21 @@ class Target:
 
     @property
     def extras(self) -> tuple[str, ...]:
+        """The extras that a requirement asks for, as in `keras[torch]`."""
         return tuple(sorted(Requirement(self.text).extras)) if self.kind == "requirement" else ()
+
+    @property
+    def sibling_folders(self) -> tuple[str, ...]:
+        """Where to find wheels that are released together, and so may require each other."""
+        return (self.text,) if self.kind == "wheels" else ()
+
+    def owns(self, wheel: Wheel) -> bool:
+        """Return whether the tests, notes and diagrams in `home` are meant for this wheel."""
+        return self.kind == "project" or is_built_from(wheel.name, self.home)
 
 
 def parse_target(text: str) -> Target:
+    """Decide which kind of target a command-line argument is, or raise `UsageError`."""
     path = Path(text)
     if text and os.path.isdir(text):
         if any((path / name).exists() for name in PROJECT_FILES):
@@ -81,63 +91,105 @@ def parse_target(text: str) -> Target:
     return Target("requirement", text)
 
 
+@dataclass
+class Release:
+    """The wheels and the sdist that a target gives. `obtain` makes one."""
+
+    target: Target
+    wheels: list[Wheel] = field(default_factory=list)
+    sdist: Path | None = None
+    """The sdist, if one was built. If the project was built for several Pythons, the first."""
+    artifacts: list[Artifact] = field(default_factory=list)
+    """The name and hash of each wheel file, even of one that could not be opened."""
+    build_results: list[Result] = field(default_factory=list)
+    errors: list[Result] = field(default_factory=list)
+    """The failures that kept a wheel from being built, downloaded or opened."""
+    local_builds: set[Path] = field(default_factory=set)
+    """The wheels that the standard build made just now."""
+    _obtained_for: dict[Path, list[Wheel]] = field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether these are all the wheels of the release, as in a folder."""
+        return self.target.kind == "wheels"
+
+    @property
+    def files(self) -> list[Path]:
+        """The sdist, if there is one, and the wheels."""
+        return [*filter(None, [self.sdist]), *(wheel.path for wheel in self.wheels)]
+
+    @property
+    def outcome(self) -> Outcome:
+        """What getting the files found."""
+        return Outcome(results=(*self.build_results, *self.errors), artifacts=tuple(self.artifacts))
+
+    def wheels_for(self, interpreter: Interpreter) -> list[Wheel]:
+        """Return the wheels to test on a Python. A download for another Python is not one."""
+        wheels = self._obtained_for.get(interpreter.path, self.wheels)
+        return list(filter(interpreter.fits, wheels))
+
+
 def obtain(
-    target: Target, interpreter: Interpreter, config: BuildConfig, tools: Tools, scratch: Path
-) -> Built:
-    """The target's wheels, downloaded or built for this interpreter where they do not exist."""
+    target: Target,
+    interpreters: Sequence[Interpreter],
+    context: RunContext,
+    *,
+    for_install: bool = False,
+) -> Release:
+    """Find, download or build a target's wheels, so that each Python has one if it can.
+
+    With `for_install`, the wheels are copies in the cache, which cannot change during the run.
+    """
+    release = Release(target)
+    for position, interpreter in enumerate(interpreters):
+        if position > 0 and not _needs_its_own(release, interpreter, context):
+            continue
+        release._obtained_for[interpreter.path] = []
+        try:
+            built = _files_of(target, interpreter, context)
+        except CheckFailedError as failure:
+            release.errors.append(replace(failure.result, python=interpreter.label))
+            continue
+        release.build_results += built.results
+        release.sdist = release.sdist or built.sdist
+        paths = [_add(release, path, context, as_copy=for_install) for path in built.wheels]
+        release._obtained_for[interpreter.path] = [w for w in release.wheels if w.path in paths]
+        if built.is_local_build:
+            release.local_builds.update(paths)
+    return release
+
+
+def _needs_its_own(release: Release, interpreter: Interpreter, context: RunContext) -> bool:
+    """Each Python gets its own download. It gets its own build only if no wheel fits it yet."""
+    kind = release.target.kind
+    can_rebuild = kind == "sdist" or (kind == "project" and not context.config.build.command)
+    return kind == "requirement" or (can_rebuild and not release.wheels_for(interpreter))
+
+
+def _files_of(target: Target, interpreter: Interpreter, context: RunContext) -> Built:
     path = target.path
     if target.kind == "wheels":
         if wheels := sorted(wheel for wheel in path.glob("*.whl") if wheel.is_file()):
-            return Built(tuple(wheels), ())
-        raise CheckFailedError(
-            "install.compatible",
-            path.name,
-            f"{path} holds no wheel.",
-            "Build the wheels first, or name an sdist itself.",
-        )
+            return Built(tuple(wheels))
+        hint = "Build the wheels first, or name an sdist itself."
+        raise COMPATIBLE.error(path.name, f"{path} holds no wheel.", hint=hint)
     if target.kind == "requirement":
-        from tftool.wheels.acquire.download import download  # slow to import, and seldom needed
-
-        path = download(Requirement(target.text), interpreter, tools)
+        path = download(Requirement(target.text), interpreter, context)
     if target.kind != "project" and path.suffix.lower() == ".whl":
-        return Built((path,), ())
-    return build(path, Path(tempfile.mkdtemp(dir=scratch)), interpreter, config, tools)
+        return Built((path,))
+    return build(path, interpreter, context)
 
 
-def build_target(
-    target: Target,
-    output: Path,
-    config: Config,
-    *,
-    python: str | None = None,
-    progress: Progress = silent,
-) -> Report:
-    """Put the target's wheels, and the sdist if one was built, in `output`."""
-    check_destination(output)
-    interpreter = find_interpreter(python)
-    tools = Tools(Cache(), find_index(config.smoke), progress)
-    with tools.cache.in_use(progress), tools.cache.scratch() as scratch:
+def _add(release: Release, path: Path, context: RunContext, *, as_copy: bool) -> Path:
+    """Open a wheel file and add it to the release, unless it is there. Return the path in use."""
+    if as_copy:
+        path, artifact = snapshot(path, context.cache)
+    else:
+        artifact = describe_file(path, sha256_of(path))
+    if artifact not in release.artifacts:
+        release.artifacts.append(artifact)
         try:
-            built = obtain(target, interpreter, config.build, tools, scratch)
-            for wheel in built.wheels:
-                open_wheel(wheel)
+            release.wheels.append(open_wheel(path))
         except CheckFailedError as failure:
-            return conclude([], [failure.result], config)
-        files = [deliver(file, output) for file in (built.sdist, *built.wheels) if file]
-    return conclude([describe(file, sha256_of(file)) for file in files], built.results, config)
-
-
-def check_destination(output: Path) -> None:
-    """Find a bad folder before the work, and without making it."""
-    nearest = next(each for each in (output, *output.absolute().parents) if os.path.lexists(each))
-    if not nearest.is_dir():
-        raise UsageError(f"{nearest} is not a folder.")
-    if not os.access(nearest, os.W_OK):
-        raise UsageError(f"Cannot write in {nearest}.")
-
-
-def deliver(file: Path, output: Path) -> Path:
-    """Copy by way of a draft, so that an interrupted run leaves no half of a wheel."""
-    output.mkdir(parents=True, exist_ok=True)
-    with temporary_folder(output, prefix=".tftool-") as draft:
-        return Path(shutil.copyfile(file, draft / file.name)).replace(output / file.name)
+            release.errors.append(replace(failure.result, artifact=path.name))
+    return path

@@ -1,4 +1,4 @@
-"""One module for each report format. Each is given a report that `sanitize` has been over."""
+"""One module for each report format. Each is given a report that has been through `sanitize`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -25,7 +25,7 @@ Record = TypeVar("Record", Artifact, Result)
 
 
 def sanitize(report: Report, clean: Callable[[str], str] = printable) -> Report:
-    """Without credentials or control characters, and with line breaks only in `detail`."""
+    """Remove credentials and control characters, and all line breaks outside `detail`."""
     artifacts = tuple(_sanitize(each, clean) for each in report.artifacts)
     return replace(
         report,

@@ -16,15 +16,17 @@ _FINDINGS = (Status.FAIL, Status.WARN, Status.WAIVED)
 
 
 def render(report: Report) -> str:
+    """Return the report as one HTML page."""
+    rest = summary.with_status(report, Status.SKIP, Status.PASS)
     sections = {
         "Findings": _results(report, summary.with_status(report, *_FINDINGS)),
         "Matrix": _matrix(report),
         "Timeline": _timeline(report),
         "What takes the space": _space(report),
-        "Changes for users": _results(report, _rest(report, is_diff=True)),
+        "Changes for users": _results(report, [r for r in rest if summary.is_change(r)]),
         "Release notes": _notes(report),
         "Diagrams": _diagrams(report),
-        "Other results": _results(report, _rest(report, is_diff=False)),
+        "Other results": _results(report, [r for r in rest if not summary.is_change(r)]),
         "To repeat it": _provenance(report),
     }
     bodies = {title: "\n".join(parts) for title, parts in sections.items()}
@@ -52,11 +54,6 @@ def render(report: Report) -> str:
     return "\n".join(lines) + "\n</html>\n"
 
 
-def _rest(report: Report, is_diff: bool) -> list[Result]:
-    rest = summary.with_status(report, Status.SKIP, Status.PASS)
-    return [r for r in rest if (r.id.startswith("diff.") and r.status is Status.PASS) == is_diff]
-
-
 def _results(report: Report, results: list[Result]) -> Iterator[str]:
     places = summary.places(report)
     for result in results:
@@ -67,18 +64,20 @@ def _results(report: Report, results: list[Result]) -> Iterator[str]:
             f"<b>{escape(result.subject)}</b> <span "
             f'class="faint">{escape(places[result.artifact, result.python])}</span> '
         )
-        body = [f"<p>{escape(result.message)}</p>"] * is_finding
-        body += [f"<pre>{escape(result.detail)}</pre>"] * bool(result.detail)
+        body = ""
+        if is_finding:
+            body += f"<p>{escape(result.message)}</p>"
+        else:
+            line += escape(result.message)
+        if result.detail:
+            body += f"<pre>{escape(result.detail)}</pre>"
         for label, text in summary.remarks(result):
-            body.append(
-                f"<p><b>{label}:</b> "
-                + (f"<code>{escape(text)}</code>" if label == "Repeat" else escape(text))
-                + "</p>"
-            )
-        line += "" if is_finding else escape(result.message)
+            shown = f"<code>{escape(text)}</code>" if label == "Repeat" else escape(text)
+            body += f"<p><b>{label}:</b> {shown}</p>"
         if body:
-            start = f'<details class="result {result.status}"{" open" * is_finding}>'
-            yield f"{start}<summary>{line}</summary>{''.join(body)}</details>"
+            state = " open" if is_finding else ""
+            start = f'<details class="result {result.status}"{state}>'
+            yield f"{start}<summary>{line}</summary>{body}</details>"
         else:
             yield f'<div class="result {result.status}">{line}</div>'
 
@@ -103,7 +102,7 @@ def _matrix(report: Report) -> Iterator[str]:
     yield "</table>"
 
 
-def _bar(label: str, start: float, length: float, whole: float, figure: str) -> str:
+def _bar(label: str, figure: str, *, start: float, length: float, whole: float) -> str:
     place = f"margin-left:{start / (whole or 1):.2%};width:{length / (whole or 1):.2%}"
     return (
         f'<div class="bar"><span>{escape(label)}</span><div><i '
@@ -114,11 +113,16 @@ def _bar(label: str, start: float, length: float, whole: float, figure: str) -> 
 def _timeline(report: Report) -> Iterator[str]:
     whole = max((step.start + step.seconds for run in report.runs for step in run.steps), default=0)
     for run in report.runs:
-        yield from [f"<h3>{escape(' on '.join(filter(None, [run.shard, run.platform])))}</h3>"] * (
-            len(report.runs) > 1
-        )
+        if len(report.runs) > 1:
+            yield f"<h3>{escape(' on '.join(filter(None, [run.shard, run.platform])))}</h3>"
         yield from (
-            _bar(each.title, each.start, each.seconds, whole, f"{each.seconds:.1f} s")
+            _bar(
+                each.title,
+                f"{each.seconds:.1f} s",
+                start=each.start,
+                length=each.seconds,
+                whole=whole,
+            )
             for each in run.steps
         )
 
@@ -128,7 +132,7 @@ def _space(report: Report) -> Iterator[str]:
         yield f"<h3>{escape(each.title)}</h3>"
         start, whole = 0, sum(each.sizes.values())
         for name, size in each.sizes.items():
-            yield _bar(name, start, size, whole, format_size(size))
+            yield _bar(name, format_size(size), start=start, length=size, whole=whole)
             start += size
 
 

@@ -8,6 +8,7 @@ from tftool.results import Report
 
 
 def render(report: Report) -> str:
+    """Return the report as JSON."""
     document = {
         "schema": SCHEMA,
         "status": report.status,

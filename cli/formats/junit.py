@@ -8,6 +8,7 @@ from tftool.results import Report, Result, Status
 
 
 def render(report: Report) -> str:
+    """Return the report as JUnit XML."""
     suites: dict[str, list[Result]] = {}
     for result in report.results:
         python = f" on Python {result.python}" if result.python else ""
@@ -23,9 +24,9 @@ def render(report: Report) -> str:
 def _totals(report: Report, results: list[Result]) -> dict[str, str]:
     return {
         "tests": str(len(results)),
-        "failures": str(sum(map(report.blocks, results))),
+        "failures": str(len([r for r in results if report.blocks(r)])),
         "errors": "0",
-        "skipped": str(sum(r.status in (Status.SKIP, Status.WAIVED) for r in results)),
+        "skipped": str(len([r for r in results if r.status in (Status.SKIP, Status.WAIVED)])),
         "time": f"{sum(result.seconds for result in results):.3f}",
     }
 

@@ -8,6 +8,7 @@ from tftool.results import Report, Status
 
 
 def render(report: Report) -> str:
+    """Return the report as Markdown."""
     return "\n\n".join(_blocks(report)) + "\n"
 
 
@@ -38,7 +39,7 @@ def _blocks(report: Report) -> Iterator[str]:
 
 
 def _escape(text: str) -> str:
-    """Also keeps GitHub from making links, mentions, emoji and formulas of it."""
+    """Escape Markdown, and what GitHub would turn into links, mentions, emoji or formulas."""
     return re.sub(r"[\\`*_\[\]<>&|~#!@$]|:(?=\S)|(?<=www)\.", r"\\\g<0>", text)
 
 

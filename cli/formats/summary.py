@@ -13,6 +13,7 @@ _COUNTED = {
 
 
 def verdict(report: Report) -> str:
+    """Return the verdict with its counts, such as "FAIL: 1 failed, 30 passed"."""
     counts = ", ".join(f"{count} {_COUNTED[status]}" for status, count in report.counts.items())
     is_strictness = report.status is Status.FAIL and Status.FAIL not in report.counts
     strict = " (strict: a warning fails)" if is_strictness else ""
@@ -20,15 +21,17 @@ def verdict(report: Report) -> str:
 
 
 def describe(artifact: Artifact) -> str:
+    """Return a file's name, its size and the start of its hash."""
     return f"{artifact.file}  {format_size(artifact.size)}  sha256 {artifact.sha256[:12]}"
 
 
 def with_status(report: Report, *statuses: Status) -> list[Result]:
+    """Return the results that have one of these statuses, in the order of the statuses."""
     return [result for status in statuses for result in report.results if result.status is status]
 
 
 def places(report: Report) -> dict[tuple[str | None, str | None], str]:
-    """How to say where a result is from. Nothing is said that holds for all of them."""
+    """Return the words for each wheel and Python. What all results share is left out."""
     keys = {(result.artifact, result.python) for result in report.results}
     several_pythons = len({python for _, python in keys if python}) > 1
     several_wheels = len({artifact for artifact, _ in keys if artifact}) > 1
@@ -42,6 +45,14 @@ def places(report: Report) -> dict[tuple[str | None, str | None], str]:
     return names
 
 
+def is_change(result: Result) -> bool:
+    """Return whether a result lists a harmless change, whose detail is worth showing."""
+    return result.status is Status.PASS and result.id.startswith("diff.")
+
+
 def remarks(result: Result) -> list[tuple[str, str]]:
-    labelled = [("Waived", result.waiver), ("Hint", result.hint), ("Repeat", result.command)]
-    return [(label, text) for label, text in labelled[: 1 if result.waiver else None] if text]
+    """Return the labelled lines to show under a finding."""
+    if result.waiver:
+        return [("Waived", result.waiver)]
+    labelled = [("Hint", result.hint), ("Repeat", result.command)]
+    return [(label, text) for label, text in labelled if text]

@@ -17,11 +17,14 @@ _DETAIL_LINES = 25
 _MOST_SKIPS, _MOST_FINDINGS = 2, 10
 
 
-def render(report: Report, verbose: bool = False, with_passes: bool = False) -> Text:
+def render(report: Report, *, verbose: bool = False, with_passes: bool = False) -> Text:
+    """Return the report as styled text. `with_passes` lists passes even without `verbose`."""
     text, places = Text(), summary.places(report)
     for artifact in report.artifacts:
         text.append(summary.describe(artifact) + "\n", "bold")
-    for status in list(_STYLES)[0 if verbose or with_passes else 1 :]:
+    for status in _STYLES:
+        if status is Status.PASS and not (verbose or with_passes):
+            continue
         groups: dict[tuple[str, str, str], list[Result]] = {}
         for result in summary.with_status(report, status):
             reason = result.message if status is Status.SKIP else ""
@@ -33,11 +36,10 @@ def render(report: Report, verbose: bool = False, with_passes: bool = False) -> 
                 continue
             shown = alike if verbose or status is Status.WAIVED else alike[:_MOST_FINDINGS]
             for result in shown:
-                _add_result(text, result, place, verbose)
+                _add_result(text, result, place, verbose=verbose)
             if rest := [result.subject for result in alike[len(shown) :]]:
-                text.append("" if status is Status.PASS else "\n").append(
-                    status.upper(), _STYLES[status]
-                )
+                text.append("" if status is Status.PASS else "\n")
+                text.append(status.upper(), _STYLES[status])
                 text.append(f" {id}, {len(rest):,} more (see --verbose): {some(rest, 5)}\n")
     return text.append(f"\n{summary.verdict(report)}\n", _STYLES[report.status])
 
@@ -46,8 +48,9 @@ def _add_line(text: Text, result: Result, subject: str, place: str) -> None:
     text.append(result.status.upper(), _STYLES[result.status])
     text.append(f" {result.id} ", "dim").append(subject, "bold")
     text.append(f" ({place})" if place else "", "dim")
-    is_brief = result.status in (Status.PASS, Status.SKIP)
-    text.append(f"{': ' if is_brief else chr(10) + '  '}{result.message}" if result.message else "")
+    if result.message:
+        is_brief = result.status in (Status.PASS, Status.SKIP)
+        text.append(": " if is_brief else "\n  ").append(result.message)
     text.append("\n")
 
 
@@ -57,10 +60,10 @@ def _add_detail(text: Text, detail: str) -> None:
         text.append(f"  | {line}".rstrip() + "\n", "dim")
 
 
-def _add_result(text: Text, result: Result, place: str, verbose: bool) -> None:
+def _add_result(text: Text, result: Result, place: str, *, verbose: bool) -> None:
     if result.status in (Status.PASS, Status.SKIP):
         _add_line(text, result, result.subject, place)
-        if result.id.startswith("diff."):
+        if summary.is_change(result) or (verbose and result.status is Status.SKIP):
             _add_detail(text, result.detail)
         return
     _add_line(text.append("\n"), result, result.subject, place)

@@ -1,5 +1,6 @@
 """`diagram deps`: what installing a wheel brings, and on whose demand."""
 
+import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from importlib.metadata import PathDistribution
@@ -9,18 +10,34 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from tftool.diagrams.graph import Edge, Graph, Look, Node
+from tftool.diagrams.inputs import DiagramRequest
 from tftool.text import plural
-from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.archive.wheel import open_wheel
+from tftool.wheels.envs.install import install
+from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
+from tftool.wheels.store.snapshots import snapshot
 
 _ROOT, _DIRECT = Look("purple", meaning="this wheel"), Look("blue", meaning="required by it")
 _INDIRECT = Look("white", meaning="required by those")
 _MOST_ARROWS = 45
 
 
+def graphs(request: DiagramRequest) -> list[Graph]:
+    """Install the target in a new venv, and draw what came with it."""
+    settings, project = request.settings, request.project
+    extras = settings.extras or project.target(request.target).extras
+    context = project.context.with_smoke_settings(extras=extras, with_=())
+    wheel = open_wheel(snapshot(request.wheel().path, context.cache)[0])
+    interpreter = find_interpreter(settings.python)
+    venv = install(wheel, interpreter, Path(tempfile.mkdtemp(dir=context.scratch), "venv"), context)
+    installed = venv.site_packages.glob("*.dist-info")
+    return [dependency_graph(wheel.name, extras, installed, interpreter)]
+
+
 def dependency_graph(
     root: str, extras: Sequence[str], installed: Iterable[Path], interpreter: Interpreter
 ) -> Graph:
-    """`installed` are the `.dist-info` folders of a venv."""
+    """Draw what `root` requires. `installed` are the `.dist-info` folders of a venv."""
     distributions = {
         canonicalize_name(each.name): each for each in map(PathDistribution, installed)
     }
@@ -46,7 +63,7 @@ def dependency_graph(
         Node(name, name, distributions[canonicalize_name(name)].version, looks.get(name, _INDIRECT))
         for name in names
     ]
-    # Of many arrows, one that sets no bound on what the wheel requires anyway adds least.
+    # On a crowded page, leave out the arrows that set no bound and lead to a direct dependency.
     spare = [
         link
         for link, bounds in sorted(demands.items())
@@ -59,11 +76,13 @@ def dependency_graph(
         if link not in hidden
     ]
     notes = [f"As resolved for Python {interpreter.label}. Labels give the allowed versions."]
-    notes += [
-        f"Left out: {plural(len(hidden), 'arrow')} with no bounds, to what {root} requires itself."
-    ] * bool(hidden)
-    title = f"Dependencies of {root}" + f"[{','.join(extras)}]" * bool(extras)
-    return Graph("deps", title, nodes, edges, [], notes, "right", has_figures=True)
+    if hidden:
+        count = plural(len(hidden), "arrow")
+        notes.append(f"Left out: {count} with no bounds, to what {root} requires itself.")
+    title = f"Dependencies of {root}" + (f"[{','.join(extras)}]" if extras else "")
+    return Graph(
+        "deps", title, nodes=nodes, edges=edges, notes=notes, direction="right", has_figures=True
+    )
 
 
 def _requirements(distribution: PathDistribution) -> list[Requirement]:

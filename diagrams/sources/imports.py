@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence, Set
 from fnmatch import fnmatchcase
 
 from tftool.diagrams.graph import PLAIN_ARROW, Edge, Graph, Group, Kept, Look, Node
+from tftool.diagrams.inputs import DiagramRequest
 from tftool.diagrams.sources.folding import MOST_BOXES, Link, Tree, choose_arrows
-from tftool.diagrams.sources.modules import Imports
+from tftool.diagrams.sources.modules import Imports, imports_of_target
 from tftool.errors import UsageError
 from tftool.text import plural, some, suggest
 from tftool.wheels.archive.modules import parents
@@ -20,6 +21,19 @@ _OUTSIDE = Look("grey", "dashed", "outside this package")
 _ADDED, _REMOVED = Look("green", meaning="added"), Look("red", "dashed", "removed")
 _IMPORTS = Look(PLAIN_ARROW.colour, meaning="imports (thicker: more)")
 _CYCLE = Look("amber", meaning="closes a cycle")
+
+
+def graphs(request: DiagramRequest) -> Iterator[Graph]:
+    """Draw the target's imports, and mark what changed if there is a previous release."""
+    settings = request.settings
+    return import_graphs(
+        new=imports_of_target(request.target, request),
+        old=imports_of_target(settings.previous, request) if settings.previous else None,
+        focus=settings.focus,
+        depth=settings.depth,
+        exclude=settings.exclude,
+        kept=request.edited,
+    )
 
 
 def import_graphs(

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from itertools import filterfalse
 
-from tftool.config import AuditConfig
+from tftool.config import Config
 from tftool.diagrams.graph import Edge, Graph, Look, Node
+from tftool.diagrams.inputs import DiagramRequest
 from tftool.diagrams.sources.folding import MOST_BOXES, choose_arrows
 from tftool.files import temporary_folder
 from tftool.text import some
@@ -33,9 +34,15 @@ _OF_WINDOWS = re.compile(
 )
 
 
+def graphs(request: DiagramRequest) -> list[Graph]:
+    """Draw the native code in the target's wheel."""
+    return [library_graph(request.wheel())]
+
+
 def library_graph(wheel: Wheel) -> Graph:
+    """Draw a wheel's binaries, and the libraries that each of them needs."""
     with temporary_folder() as folder:
-        scan = scan_wheel(wheel, AuditConfig(), folder, False)
+        scan = scan_wheel(wheel, Config(), folder)
     links, outside = _links(scan)
     sizes = {member.filename: member.file_size for member in wheel.members}
     natives = {native.path: native for native in scan.natives if native.path in links}
@@ -77,20 +84,28 @@ def library_graph(wheel: Wheel) -> Graph:
         Edge(*link, look=Look("red" if link[1] in missing else "grey")) for link in arrows.shown
     ]
     hidden = weights.keys() - set(arrows.shown)
-    notes = [f"Of {len(weights)} arrows, left out: {arrows.why_hidden(hidden)}."] * bool(hidden)
-    notes += ["The wheel has no native code."] * (not nodes)
+    notes = []
+    if hidden:
+        notes.append(f"Of {len(weights)} arrows, left out: {arrows.why_hidden(hidden)}.")
+    if not nodes:
+        notes.append("The wheel has no native code.")
     return Graph(
-        "libs", f"Native libraries of {wheel.name}", nodes, edges, [], notes, has_figures=True
+        "libs",
+        f"Native libraries of {wheel.name}",
+        nodes=nodes,
+        edges=edges,
+        notes=notes,
+        has_figures=True,
     )
 
 
 def _stable(name: str) -> str:
-    """Without the hash or the ABI tag, which change from one build to the next."""
+    """Drop the hash and the ABI tag from a name, since they change from build to build."""
     return re.sub(r"-[0-9a-f]{8}(?=[.-])|\.(cpython|cp3|abi3)[\w-]*(?=\.(so|pyd)$)", "", name)
 
 
 def _links(scan: Scan) -> tuple[dict[str, set[str]], dict[str, Look]]:
-    """What each binary needs: paths in the wheel, and the names of libraries outside it."""
+    """Return what each binary needs, and how to draw each library that is outside the wheel."""
     host = next(iter(hosts(scan)), None)
     binaries = {n.path: b for n in scan.natives for b in n.binaries if not host or host.runs(b)}
     known = known_policies("manylinux", host.architecture) if host else []
@@ -119,9 +134,9 @@ def _links(scan: Scan) -> tuple[dict[str, set[str]], dict[str, Look]]:
 
 
 def _alike(links: dict[str, set[str]], modules: set[str]) -> list[list[str]]:
-    """Binaries share a box by ever looser tests, until the page has room.
+    """Group the binaries that share a box. Looser tests are tried until the page has room.
 
-    None of the tests joins two that have a third between them, which would look like a cycle.
+    No test joins two binaries that have a third between them, which would look like a cycle.
     """
     users: dict[str, set[str]] = defaultdict(set)
     for path, needs in links.items():
@@ -138,7 +153,7 @@ def _alike(links: dict[str, set[str]], modules: set[str]) -> list[list[str]]:
             above = above | frontier
         return frozenset(each for each in above if not users[each])
 
-    # For those that something links to, and for the rest.
+    # Each row has a test for the binaries that something links to, and one for the rest.
     tests: list[tuple[Callable[[str], object], Callable[[str], object]]] = [
         (str, str),
         (str, needs_of),

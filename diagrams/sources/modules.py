@@ -3,58 +3,63 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tftool.config import read_toml
+from tftool.config import ModulesConfig, read_toml
+from tftool.diagrams.inputs import DiagramRequest
 from tftool.tasks import raise_if_cancelled
-from tftool.wheels.archive.modules import Module, find_modules, is_public, parents
+from tftool.wheels.acquire.project import declared_name
+from tftool.wheels.archive.modules import Module, find_modules
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.source.text import MAX_SOURCE_SIZE, read_source, without_text
+from tftool.wheels.source.imports import Within, read_imports
+from tftool.wheels.source.roles import Roles
+from tftool.wheels.source.text import read_source, read_source_file
 
-_IMPORT = re.compile(r"import(?<!\wimport)[ \t]+((?:[\w., \t]|\\\n)+)")
-_FROM = re.compile(
-    r"from(?<!\wfrom)[ \t]*([\w.]+?)[ \t\\\n]*\bimport\b[ \t\\\n]*(\([^)]*|(?:[^\n;\\]|\\\n)*)"
-)
-_DEFINITION = re.compile(r"\n(?:def |class |@)")
-_FOR_TYPE_CHECKERS = re.compile(
-    r"^([ \t]*)if [\w.]*TYPE_CHECKING:.*\n(?:\1[ \t)].*\n|[ \t]*\n)*", re.MULTILINE
-)
-# A `package.test` without tests in it is for its users, and stays.
-_TESTS = re.compile(r"(^|\.)(tests|conftest)(\.|$)|^test(\.|$)|\.(test_\w+|\w+_test)$")
-_NOT_CODE = re.compile(
-    r"build|dist|scripts|tools|venv|env|node_modules|site-packages|noxfile|tasks"
+# What lies at the top of a project's folder without being installed.
+_NOT_INSTALLED = re.compile(
+    r"_.*|build|dist|scripts|tools|venv|env|node_modules|noxfile|tasks|setup|conftest"
+    r"|tests?|docs|examples|benchmarks|vendor(ed)?|third_party|extern(als?)?"
 )
 
 
 @dataclass(frozen=True)
 class Imports:
+    """The import graph of one project."""
+
     name: str
     modules: dict[str, frozenset[str]]
-    """What each imports, of the others. Tests are left out."""
+    """Maps each module to the project's other modules that it imports. Tests are left out."""
 
 
-def imports_of_wheel(wheel: Wheel) -> Imports:
-    with wheel.path.open("rb") as archive:
-        code = find_modules(path for path in wheel.installed_paths if path.endswith(".py"))
-        texts = {name: read_source(wheel, archive, module.path) for name, module in code.items()}
-    return _link(wheel.name, wheel.modules, texts)
+def imports_of_target(target: str, request: DiagramRequest) -> Imports:
+    """Read a target's imports from its folder if that can be done, and else from its wheel."""
+    project = request.project
+    if os.path.isdir(folder := project.home / target):
+        name = declared_name(folder) or folder.resolve().name
+        if found := imports_of_tree(folder, name, project.config.modules):
+            return found
+    return imports_of_wheel(project.wheel(target, request.settings.python), project.config.modules)
 
 
-def imports_of_tree(folder: Path, name: str) -> Imports | None:
-    """None if its packages cannot be found without a build."""
+def imports_of_wheel(wheel: Wheel, config: ModulesConfig) -> Imports:
+    """Read the imports of a wheel."""
+    code = find_modules(path for path in wheel.installed_paths if path.endswith(".py"))
+    texts = {module.path: read_source(wheel, module.path) for module in code.values()}
+    # A compiled module may have its source beside it, which then shows its imports.
+    return _link(wheel.name, wheel.modules | code, texts, config)
+
+
+def imports_of_tree(folder: Path, name: str, config: ModulesConfig) -> Imports | None:
+    """Read the imports of a source tree, or return None if only a build can find its packages."""
     files = {path: file for prefix, root in _roots(folder) for path, file in _files(root, prefix)}
-    modules, texts = find_modules(files), {}
-    for module in modules.values():
-        with suppress(OSError):
-            if not module.is_extension and files[module.path].stat().st_size <= MAX_SOURCE_SIZE:
-                texts[module.name] = files[module.path].read_text("utf-8-sig", errors="replace")
-    return _link(name, modules, texts) if modules else None
+    modules = find_modules(files)
+    texts = {module.path: read_source_file(files[module.path]) for module in modules.values()}
+    return _link(name, modules, texts, config) if modules else None
 
 
 def _roots(folder: Path) -> list[tuple[str, Path]]:
-    """Each file or folder of code, with the path that it has once it is installed."""
+    """Return each file or folder of code, with the path that it has once it is installed."""
     if (folder / "__init__.py").is_file():
         return [(folder.resolve().name, folder)]
     mapping = read_toml(folder / "pyproject.toml")
@@ -65,7 +70,7 @@ def _roots(folder: Path) -> list[tuple[str, Path]]:
         found = [
             p
             for p in sorted((folder / parent).glob("*"))
-            if p.stem.isidentifier() and is_public(p.stem) and not _NOT_CODE.fullmatch(p.stem)
+            if p.stem.isidentifier() and not _NOT_INSTALLED.fullmatch(p.stem)
         ]
         packages = [
             p
@@ -91,40 +96,23 @@ def _files(root: Path, prefix: str) -> Iterator[tuple[str, Path]]:
         )
 
 
-def _link(name: str, modules: Mapping[str, Module], texts: Mapping[str, str]) -> Imports:
-    own = {each for each in modules if not _TESTS.search(each)}
+def _link(
+    project: str, modules: Mapping[str, Module], texts: Mapping[str, str], config: ModulesConfig
+) -> Imports:
+    paths = [module.path for module in modules.values()]
+    # `exclude` stops modules from being checked. The diagram has an `exclude` of its own.
+    config = ModulesConfig(include=config.include)
+    roles = Roles(paths, texts.__getitem__, project=project, config=config)
+    shown = {name for name in modules if not roles.is_test(name)}
     linked = {}
-    for module in sorted(own):
+    for name in sorted(shown):
         raise_if_cancelled()
-        named = imported_names(texts.get(module, ""), modules[module])
-        nearest = (next((e for e in (n, *parents(n)[-1:]) if e in modules), module) for n in named)
-        linked[module] = frozenset(own.intersection(nearest)) - {module}
-    return Imports(name, linked)
-
-
-def imported_names(source: str, module: Module) -> set[str]:
-    """Absolute: `from a import b` is `a.b`, and `import a` is `a.*`. The file need not parse."""
-    # Most of a module lies below its last import. The quotes end a string that the cut is in.
-    rest = _DEFINITION.search(source, max(0, source.rfind("import")))
-    code = without_text(source[: rest.start()] + "\n\"\"\"'''" if rest else source) + "\n"
-    code = _FOR_TYPE_CHECKERS.sub("", code) if "TYPE_CHECKING" in code else code
-    names: set[str] = set()
-
-    def take_from(match: re.Match[str]) -> str:
-        rest, parts = match[1].lstrip("."), module.name.split(".")
-        level = len(match[1]) - len(rest)
-        base = parts[: len(parts) - level + module.is_package] if level else []
-        names.update(".".join([*base, *filter(None, [rest]), each]) for each in _listed(match[2]))
-        return ""
-
-    for listed in _IMPORT.findall(_FROM.sub(take_from, code)):
-        names.update(f"{each}.*" for each in _listed(listed))
-    return names
-
-
-def _listed(text: str) -> list[str]:
-    return [
-        words[0]
-        for part in text.strip("(").split(",")
-        if (words := part.replace("\\", " ").split())
-    ]
+        imports = read_imports(texts.get(modules[name].path, ""), modules[name])
+        imported = {
+            # `from a import b` leads to `a.b` if that is a module, and to `a` if it is not.
+            each.path if each.path in modules else each.module
+            for each in imports
+            if Within.TYPE_CHECKING not in each.within
+        }
+        linked[name] = frozenset(imported & shown) - {name}
+    return Imports(project, linked)

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tftool.config import Config
+from tftool.config import Config, load_config
 from tftool.diagrams.graph import Edge, Graph, Look, Node
+from tftool.diagrams.inputs import DiagramRequest, StageBox
+from tftool.reports import load_report
 from tftool.results import Report, Result, Status
-from tftool.text import plural, some
+from tftool.wheels.acquire.project import declared_name
 
 _STAGE, _OFF = Look("blue", meaning="stage"), Look("white", "dashed", "not configured")
 _OUTCOMES = {
@@ -18,48 +20,50 @@ _OUTCOMES = {
 }
 
 
-def pipeline_graph(name: str, config: Config, report: Report | None) -> Graph:
+def graphs(request: DiagramRequest) -> list[Graph]:
+    """Draw the project's gate, coloured by a report if the settings name one."""
+    project = request.project
+    report = load_report(request.input_file) if request.settings.input else None
+    from_report = report.artifacts[0].name if report and report.artifacts else None
+    name = declared_name(project.home) or from_report or "this project"
+    # The settings are read again, so that the flags of one run cannot make the picture stale.
+    config = load_config(project.home)
+    return [pipeline_graph(name, project.stage_boxes(config), config, report)]
+
+
+def pipeline_graph(
+    name: str, stages: Sequence[StageBox], config: Config, report: Report | None
+) -> Graph:
+    """Draw a box for each stage, and one for the verdict."""
     graph = Graph("pipeline", f"Release gate of {name}", direction="right")
     results = report.results if report else ()
+    pythons = sorted({r.python for r in results if r.python}) or config.smoke.python or [""]
 
-    def add(
-        stage: str, detail: str, after: Sequence[str], is_on: bool = True, python: str = ""
-    ) -> str:
+    def add_box(stage: str, summary: str, *, after: str | None, python: str = "") -> str:
         own = [r for r in results if r.id.startswith(f"{stage}.") and python in ("", r.python)]
-        look, counts = _outcome(own) if report else (_STAGE if is_on else _OFF, "")
+        look, counts = _outcome(own) if report else (_STAGE if summary else _OFF, "")
         id = f"{stage} {python}".strip()
-        graph.nodes.append(Node(id, id, "\n".join(filter(None, [detail * is_on, counts])), look))
-        graph.edges += [Edge(each, id) for each in after]
+        graph.nodes.append(Node(id, id, "\n".join(filter(None, [summary, counts])), look))
+        if after:
+            graph.edges.append(Edge(after, id))
         return id
 
-    build = add(
-        "build", config.build.command[0] if config.build.command else "sdist, then wheel", []
-    )
-    ends = [add("audit", "static checks", [build], config.smoke.audit)]
-    suites = some(config.smoke.suites) or "the suites that fit"
-    for python in sorted({r.python for r in results if r.python}) or config.smoke.python or [""]:
-        python = python.rpartition("/")[2]
-        ends.append(
-            add(
-                "smoke", suites, [add("install", "new venv", [build], python=python)], python=python
-            )
-        )
-    diff = add("diff", "against the last release", [build], bool(config.previous))
-    ends.append(add("notes", "if there is a changelog", [diff]))
-    ends.append(
-        add("diagram", plural(len(config.diagram), "diagram"), [build], bool(config.diagram))
-    )
+    boxes = []
+    for stage in stages:
+        if not stage.runs_on_each_python:
+            boxes.append(add_box(stage.name, stage.summary, after=stage.after))
+            continue
+        for python in (each.rpartition("/")[2] for each in pythons):
+            install = add_box("install", "new venv", after=stage.after, python=python)
+            boxes.append(add_box(stage.name, stage.summary, after=install, python=python))
+
+    label = report.status.upper() if report else "verdict"
     look = _OUTCOMES[report.status] if report else _STAGE
     graph.nodes.append(
-        Node(
-            "verdict",
-            report.status.upper() if report else "verdict",
-            "strict" * config.strict,
-            look,
-            "pill",
-        )
+        Node("verdict", label, "strict" if config.strict else "", look, shape="pill")
     )
-    graph.edges += [Edge(each, "verdict") for each in ends]
+    followed = {stage.after for stage in stages}
+    graph.edges += [Edge(box, "verdict") for box in boxes if box not in followed]
     return graph
 
 

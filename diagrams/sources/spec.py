@@ -9,6 +9,7 @@ from msgspec import field
 
 from tftool.config import read_toml
 from tftool.diagrams.graph import Arrow, Colour, Direction, Edge, Graph, Group, Line, Look, Node
+from tftool.diagrams.inputs import DiagramRequest
 from tftool.diagrams.theme import SHAPES
 from tftool.errors import UsageError
 from tftool.files import read_bytes
@@ -74,6 +75,11 @@ _CHOICES: dict[str, Collection[str]] = {
     "arrow": get_args(Arrow),
     "direction": get_args(Direction),
 }
+
+
+def graphs(request: DiagramRequest) -> list[Graph]:
+    """Draw the TOML file that the settings name."""
+    return [spec_graph(request.input_file)]
 
 
 def spec_graph(path: Path) -> Graph:

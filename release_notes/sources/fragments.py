@@ -10,6 +10,7 @@ from fnmatch import fnmatch
 from itertools import count
 from pathlib import Path
 
+from tftool.checks import define
 from tftool.errors import UsageError
 from tftool.files import read_text
 from tftool.release_notes.changelog.document import syntax_of
@@ -17,11 +18,21 @@ from tftool.release_notes.markup import without_comments
 from tftool.release_notes.model import Entry, Kind, Syntax, kind_of_title
 from tftool.release_notes.placeholders import find_placeholder
 from tftool.release_notes.project import Project
-from tftool.results import Result, Status
+from tftool.results import Result
 from tftool.text import suggest
 
 MAX_SIZE = 1024**2
 
+FRAGMENT = define(
+    "notes.fragment",
+    """Every file in the folder of fragments is a well-formed fragment.
+
+    A misnamed fragment would silently be missing from the notes, so it fails. An editor's backup
+    file only warns.
+
+    Fix: Name it ISSUE.TYPE.md, or write it with `tftool notes add`.
+    """,
+)
 _NOT_A_FRAGMENT = re.compile(
     r"\..*|readme(\.\w+)?|.*\.(j2|jinja2?)|_*template\.\w+|__init__\.py|thumbs\.db", re.IGNORECASE
 )
@@ -43,17 +54,13 @@ def read_fragments(project: Project) -> Fragments:
         subject = os.path.relpath(path, project.folder)
         if _BACKUP.fullmatch(path.name):
             message = "It looks like an editor's backup, and is left out."
-            found.problems.append(
-                Result("notes.fragment", subject, Status.WARN, message, "Delete it.")
-            )
+            found.problems.append(FRAGMENT.warned(subject, message, hint="Delete it."))
             continue
         try:
             found.entries += _split(_read(project, path, component))
         except UsageError as error:
             message = str(error).replace(str(path), "It")
-            found.problems.append(
-                Result("notes.fragment", subject, Status.FAIL, message, error.hint)
-            )
+            found.problems.append(FRAGMENT.failed(subject, message, hint=error.hint))
     return found
 
 

@@ -1,44 +1,75 @@
-"""Whether a failure to load is certainly the wheel's fault, and what is at its root."""
+"""Whether a failure to load is certainly the wheel's fault, and what is at its root.
+
+Nothing here runs anything or needs a venv.
+"""
 
 import re
+import sys
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
+from tftool import known_packages
+from tftool.checks import fail_if
 from tftool.results import Status
-from tftool.smoke.anywheel.probing import Outcome
+from tftool.smoke.anywheel.probing import Attempt
 from tftool.smoke.causes import missing_module
-from tftool.smoke.sandbox import Sandbox
-from tftool.wheels.archive.modules import (
-    DRIVER_LIBRARY,
-    is_auxiliary,
-    is_in_package,
-    module_at,
-    parents,
-    surely_lacks,
-)
+from tftool.wheels.archive.modules import is_in_package, module_at, parents
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.source.roles import Roles
+from tftool.wheels.source.text import surely_lacks
 
-_OTHER_PLATFORM = re.compile(
-    r"(?<![a-z])(ps)?(win(32|64|dows|api|rt)?|nt|msvc|cygwin|darwin|mac(os|osx)?|osx|cocoa|linux"
-    r"|\w{0,9}bsd|sunos|solaris|aix|android|ios|emscripten|pyodide|wasm|jython|pypy|py2|python2"
-    r"|cuda|gpu|rocm|tpu)(?![a-z])"
+DECLARE_IT = "If it is needed, declare the dependency."
+
+# The words in a module's name that say what it is for. The keys that can be true of a run are
+# values of `sys.platform` and of `sys.implementation.name`.
+_PLATFORM_WORDS = {
+    "linux": "linux",
+    "darwin": "darwin|mac(os|osx)?|osx|cocoa",
+    "pypy": "pypy",
+    "windows": "win(32|64|dows|api|rt)?|nt|msvc|cygwin",
+    "other systems": r"\w{0,9}bsd|sunos|solaris|aix|android|ios|emscripten|pyodide|wasm",
+    "other Pythons": "jython|py2|python2",
+    "accelerators": "cuda|gpu|rocm|tpu",
+}
+_DEVELOPERS_EXTRA = re.compile(
+    r"(dev(el|elop|eloper|elopment|tools)?|test(s|ing)?|docs?|documentation|lint(ing|ers?)?"
+    r"|typ(es?|ing|echeck|echecking))(-.*)?"
 )
 _WILL_NOT_LOAD = re.compile(
     r"cannot open shared object|undefined symbol|version `.*' not found|invalid ELF header"
     r"|file too short|wrong ELF class|executable stack|dlopen\(|Error (loading shared|relocating) "
-    r"|does not define module export function|binary incompatibility|multiarray failed to import"
+    r"|does not define module export function|"
+    + "|".join(map(re.escape, known_packages.ABI_MISMATCH_MESSAGES))
 )
-_FOR_DEVELOPERS = re.compile(r"dev|test|doc|lint|typ")
-_CANNOT_IMPORT = re.compile(r"ImportError: cannot import name '(\w+)' from '([\w.]+)'")
-_MISSING_ATTRIBUTE = re.compile(r"AttributeError: module '([\w.]+)' has no attribute '(\w+)'")
+_CANNOT_IMPORT = re.compile(
+    r"ImportError: cannot import name '(?P<name>\w+)' from '(?P<module>[\w.]+)'"
+)
+_MISSING_ATTRIBUTE = re.compile(
+    r"AttributeError: module '(?P<module>[\w.]+)' has no attribute '(?P<name>\w+)'"
+)
+_MISSING_FILE = re.compile(r"FileNotFoundError: .*: '(?P<path>(?P<top>[^/']+)/.*)'")
 
-DECLARE_IT = "If it is needed, declare the dependency."
+
+@dataclass(frozen=True, kw_only=True)
+class WheelFacts:
+    """What is known about a wheel and where it was installed."""
+
+    wheel: Wheel
+    roles: Roles
+    source: Callable[[str], str]
+    """Returns the text of one of the wheel's Python files."""
+    interpreter: Interpreter
+    installed: Collection[str]
+    """The names of the distributions in the venv."""
+    system: str = sys.platform
 
 
 @dataclass(frozen=True)
 class Blame:
-    """Failures with an equal `Blame` have one root cause."""
+    """The verdict on a failure. Failures with an equal `Blame` have one root cause."""
 
     subject: str
     status: Status
@@ -46,73 +77,119 @@ class Blame:
     hint: str
 
 
-def blame(outcome: Outcome, sandbox: Sandbox) -> Blame:
-    wheel, name = sandbox.wheel, outcome.reference.partition(":")[0]
-    cause = " ".join(sandbox.scrub(outcome.message).split())
-    raised_in = module_at(sandbox.scrub(outcome.file))
-    culprit = raised_in.name if raised_in and raised_in.name in wheel.modules else name
-    subject, is_certain, hint = _diagnose(outcome, cause, culprit, wheel)
-    module = wheel.modules.get(name)
+@dataclass(frozen=True)
+class _Diagnosis:
+    subject: str
+    is_certain: bool
+    hint: str
+
+
+def blame(attempt: Attempt, facts: WheelFacts) -> Blame:
+    """Judge a module or an object that failed to load.
+
+    It fails if the wheel is certainly at fault, and the code is meant to work here.
+    """
+    name = attempt.reference.partition(":")[0]
+    found = _diagnose(attempt, facts)
+    module = facts.wheel.modules.get(name)
     is_excused = (
-        _OTHER_PLATFORM.search(f"{name} {subject}".replace(name.partition(".")[0], "").lower())
-        or is_auxiliary(subject)
-        or (module and not is_in_package(module, wheel.modules))
+        _is_for_another_platform(name, found.subject, facts)
+        or ("/" not in found.subject and facts.roles.of_module(found.subject).is_left_out)
+        or (module is not None and not is_in_package(module, facts.wheel.modules))
     )
     return Blame(
-        subject, Status.FAIL if is_certain and not is_excused else Status.WARN, cause, hint
+        subject=found.subject,
+        status=fail_if(found.is_certain and not is_excused),
+        cause=attempt.message,
+        hint=found.hint,
     )
 
 
-def _diagnose(outcome: Outcome, cause: str, culprit: str, wheel: Wheel) -> tuple[str, bool, str]:
-    """The subject, whether the wheel is certainly at fault, and the fix."""
-    if outcome.missing and is_own(outcome.missing, wheel):
-        return outcome.missing, True, "Ship the module, or remove the stale code that imports it."
-    if outcome.missing:
-        return outcome.missing, False, f"It may be optional or for another platform. {DECLARE_IT}"
-    if outcome.error == "crash":
-        return culprit, True, "The stack shows where the import crashes."
-    if outcome.error in ("SyntaxError", "IndentationError", "TabError"):
-        return culprit, True, "Correct the syntax, or raise `requires-python`."
-    if _WILL_NOT_LOAD.search(cause) and outcome.error in ("ImportError", "ValueError"):
-        is_driver = DRIVER_LIBRARY.search(cause)
-        return culprit, not is_driver, "Bundle the libraries that it needs, and rebuild it."
-    if outcome.callee in wheel.modules:
-        return culprit, True, "It misuses the wheel's own function: correct or remove it."
-    lost = re.match(r"FileNotFoundError: .*: '(([^/']+)/.*)'", cause)
-    if lost and any(path.startswith(f"{lost[2]}/") for path in wheel.installed_paths):
-        return lost[1], True, "Add the file to the package data."
-    if found := _CANNOT_IMPORT.match(cause):
-        return _absent_name(found[2], found[1], wheel)
-    if found := _MISSING_ATTRIBUTE.match(cause):
-        return _absent_name(found[1], found[2], wheel)
-    return culprit, False, "Correct it, unless it needs set-up that a bare import lacks."
-
-
-def _absent_name(module: str, name: str, wheel: Wheel) -> tuple[str, bool, str]:
-    """A name that the module defines only beside an optional package is not certain."""
-    own = wheel.modules.get(module)
-    if not own:
-        return f"{module}.{name}", False, "The dependency may need a lower or an upper bound."
-    source = None if own.is_extension else wheel.read(wheel.installed_paths[own.path].filename)
-    is_gone = source is not None and surely_lacks(source, name)
-    is_certain = is_gone and f"{module}.{name}" not in wheel.modules
-    return f"{module}.{name}", is_certain, "Ship it, or remove the stale code that imports it."
+def judge_script(cause: str, facts: WheelFacts) -> tuple[Status, str]:
+    """Return the status and the hint for a script that crashed when it was given `--help`."""
+    if "--help" in cause or cause.startswith("EOFError"):
+        return Status.WARN, "It started, and then misread --help or waited for input."
+    if wants_extra(cause, facts):
+        return Status.WARN, "It needs an extra: pass --extra to start it."
+    if not (missing := missing_module(cause)):
+        return Status.FAIL, "Correct the function that the entry point names, or remove it."
+    if is_own(missing, facts.wheel):
+        return Status.FAIL, "Ship the module, or remove the entry point."
+    return Status.FAIL, "Declare the dependency, or remove the entry point."
 
 
 def is_own(name: str, wheel: Wheel) -> bool:
-    """Whether no other distribution could supply the module."""
+    """Return whether a module belongs in the wheel, so that nothing else could supply it."""
     return any(parent in wheel.modules for parent in (*parents(name), name))
 
 
-def wants_extra(cause: str, sandbox: Sandbox) -> bool:
-    """Whether the error asks for one of the wheel's extras, or misses a package that one has."""
-    wheel = sandbox.wheel
-    for_users = [extra for extra in wheel.extras if not _FOR_DEVELOPERS.match(extra)]
+def wants_extra(cause: str, facts: WheelFacts) -> bool:
+    """Return whether an error names an extra for users, or misses a package of such an extra."""
+    wheel = facts.wheel
+    for_users = [extra for extra in wheel.extras if not _DEVELOPERS_EXTRA.fullmatch(extra)]
     if any(f"{wheel.name}[{extra}]" in cause.lower().replace("_", "-") for extra in for_users):
         return True
     project = canonicalize_name(missing_module(cause).partition(".")[0])
-    return project not in sandbox.venv.distributions and any(
+    return project not in facts.installed and any(
         canonicalize_name(requirement.name) == project
-        and sandbox.venv.interpreter.needs(requirement, for_users)
+        and facts.interpreter.needs(requirement, for_users)
         for requirement in wheel.requirements
     )
+
+
+def _is_for_another_platform(name: str, subject: str, facts: WheelFacts) -> bool:
+    """Return whether the module, or what it lacks, is named for a platform that this is not."""
+    here = (facts.system, facts.interpreter.implementation)
+    others = "|".join(words for key, words in _PLATFORM_WORDS.items() if key not in here)
+    prefixes = "|".join(known_packages.PLATFORM_PREFIXES)
+    # The package's own name says nothing: all of `gpu_tools` must import.
+    package = name.partition(".")[0]
+    parts = [part for part in re.split(r"[./ ]", f"{name} {subject}") if part != package]
+    return bool(re.search(rf"(?<![a-z])({prefixes})?({others})(?![a-z])", " ".join(parts).lower()))
+
+
+def _diagnose(attempt: Attempt, facts: WheelFacts) -> _Diagnosis:
+    wheel, cause = facts.wheel, attempt.message
+    raised_in = module_at(attempt.file)
+    if raised_in and raised_in.name in wheel.modules:
+        culprit = raised_in.name
+    else:
+        culprit = attempt.reference.partition(":")[0]
+
+    if attempt.missing and is_own(attempt.missing, wheel):
+        hint = "Ship the module, or remove the stale code that imports it."
+        return _Diagnosis(attempt.missing, is_certain=True, hint=hint)
+    if attempt.missing:
+        hint = f"It may be optional or for another platform. {DECLARE_IT}"
+        return _Diagnosis(attempt.missing, is_certain=False, hint=hint)
+    if attempt.error == "crash":
+        hint = "The stack shows where the import crashes."
+        return _Diagnosis(culprit, is_certain=True, hint=hint)
+    if attempt.error in ("SyntaxError", "IndentationError", "TabError"):
+        hint = "Correct the syntax, or raise `requires-python`."
+        return _Diagnosis(culprit, is_certain=True, hint=hint)
+    if _WILL_NOT_LOAD.search(cause) and attempt.error in ("ImportError", "ValueError"):
+        needs_driver = any(library in cause for library in known_packages.DRIVER_LIBRARIES)
+        hint = "Bundle the libraries that it needs, and rebuild it."
+        return _Diagnosis(culprit, is_certain=not needs_driver, hint=hint)
+    if attempt.callee in wheel.modules:
+        hint = "It misuses the wheel's own function: correct or remove it."
+        return _Diagnosis(culprit, is_certain=True, hint=hint)
+    file = _MISSING_FILE.match(cause)
+    if file and any(path.startswith(f"{file['top']}/") for path in wheel.installed_paths):
+        return _Diagnosis(file["path"], is_certain=True, hint="Add the file to the package data.")
+    if found := _CANNOT_IMPORT.match(cause) or _MISSING_ATTRIBUTE.match(cause):
+        return _absent_name(found["module"], found["name"], facts)
+    hint = "Correct it, unless it needs set-up that a bare import lacks."
+    return _Diagnosis(culprit, is_certain=False, hint=hint)
+
+
+def _absent_name(module: str, name: str, facts: WheelFacts) -> _Diagnosis:
+    path, own = f"{module}.{name}", facts.wheel.modules.get(module)
+    if not own:
+        hint = "The dependency may need a lower or an upper bound."
+        return _Diagnosis(path, is_certain=False, hint=hint)
+    # The module may define the name only when an optional package is there.
+    is_gone = not own.is_extension and surely_lacks(facts.source(own.path), name)
+    hint = "Ship it, or remove the stale code that imports it."
+    return _Diagnosis(path, is_certain=is_gone and path not in facts.wheel.modules, hint=hint)

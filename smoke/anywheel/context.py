@@ -1,53 +1,91 @@
-"""What a check of the any-wheel suite is given."""
+"""What a test of the any-wheel suite is given."""
 
 import mmap
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
 
 from tftool.config import SmokeConfig
+from tftool.smoke.anywheel.blame import WheelFacts
 from tftool.smoke.sandbox import Sandbox
-from tftool.wheels.archive.modules import Module, is_public, top_level_modules
+from tftool.smoke.task import SmokeTask
+from tftool.wheels.archive.modules import Module, top_level_modules
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.tools import Tools
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.source.roles import Roles, roles_of_wheel
+from tftool.wheels.source.text import read_source_file
 
 
 @dataclass(frozen=True)
-class Context:
+class SmokeContext:
+    """An installed wheel, and the sandbox in which to run it."""
+
+    task: SmokeTask
     sandbox: Sandbox
-    config: SmokeConfig
-    tools: Tools
-    project: Path | None
-    """The folder that the wheel was built from, if the target is one."""
-    previous: Callable[[], Wheel | None]
-    """Gives the last release's wheel for this Python, if there is one to compare with."""
+    _: KW_ONLY
+    suite_preload: tuple[str, ...] = ()
 
     @property
     def wheel(self) -> Wheel:
         return self.sandbox.wheel
 
+    @property
+    def run(self) -> RunContext:
+        return self.task.run
+
+    @property
+    def config(self) -> SmokeConfig:
+        return self.run.config.smoke
+
+    def source(self, path: str) -> str:
+        """Return the text of a Python file in site-packages."""
+        return read_source_file(self.sandbox.venv.site_packages / path)
+
+    @cached_property
+    def roles(self) -> Roles:
+        return roles_of_wheel(self.wheel, self.run.config.modules, self.source)
+
+    @cached_property
+    def facts(self) -> WheelFacts:
+        """What `blame` needs to know in order to judge a failure."""
+        venv = self.sandbox.venv
+        return WheelFacts(
+            wheel=self.wheel,
+            roles=self.roles,
+            source=self.source,
+            interpreter=venv.interpreter,
+            installed=venv.distributions.keys(),
+        )
+
     @cached_property
     def modules(self) -> dict[str, Module]:
-        """Without the libraries that only look like modules: loading a plug-in twice may crash."""
+        """The wheel's modules, without the libraries that are only named like one."""
         site = self.sandbox.venv.site_packages
         return {
             name: module
             for name, module in self.wheel.modules.items()
-            if not module.proof or _holds(site / module.path, module.proof)
+            if not module.required_symbol or _holds(site / module.path, module.required_symbol)
         }
 
     @cached_property
     def top_level(self) -> list[str]:
+        """The packages that users import first. The main one leads."""
         modules = top_level_modules(self.modules, self.wheel.name)
-        # A module in a folder without `__init__.py` is left to the check of all modules.
-        whole = [name for name in modules if "." not in name or self.wheel.modules[name].is_package]
-        return list(filter(is_public, whole)) or list(filter(is_public, modules))[:1] or modules[:1]
+        public = [name for name in modules if self.roles.of_module(name).is_importable]
+        # A module in a folder without `__init__.py` is left to the test of all modules.
+        whole = [name for name in public if "." not in name or self.modules[name].is_package]
+        return whole or public[:1] or modules[:1]
+
+    @property
+    def main_package(self) -> str | None:
+        return self.top_level[0] if self.top_level else None
 
     @property
     def preloaded(self) -> list[str]:
-        """What the fork server imports. One package by default, lest it hide another's fault."""
-        return self.top_level[:1] if self.config.preload is None else list(self.config.preload)
+        """What the fork server imports. By default one package, so that it cannot hide another."""
+        if self.config.preload is not None:
+            return list(self.config.preload)
+        return list(self.suite_preload) or self.top_level[:1]
 
 
 def _holds(path: Path, text: bytes) -> bool:

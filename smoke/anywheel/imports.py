@@ -3,24 +3,44 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
+from tftool.checks import define
 from tftool.process import Finished
 from tftool.results import Result, Status
 from tftool.smoke.anywheel.blame import DECLARE_IT, Blame, blame, is_own, wants_extra
-from tftool.smoke.anywheel.context import Context
-from tftool.smoke.anywheel.probing import Outcome, probe
+from tftool.smoke.anywheel.context import SmokeContext
+from tftool.smoke.anywheel.probing import Attempt, probe
+from tftool.smoke.anywheel.registry import any_wheel_test
 from tftool.smoke.anywheel.regressions import imported_before
 from tftool.smoke.causes import cause_of, missing_module
 from tftool.text import last_lines, plural, shorten, some
-from tftool.wheels.archive.modules import Module, is_auxiliary, is_public
-from tftool.wheels.source.imports import Import, unguarded_imports
+from tftool.wheels.archive.modules import Module, is_within, parents
+from tftool.wheels.source.imports import Import, Within, read_imports
+from tftool.wheels.source.roles import Role, Roles
 
-_ID = "smoke.import"
+_CHECK = define(
+    "smoke.import",
+    """The top-level packages and every public module can be imported.
+
+    Any failure of a top-level package fails, even one at Python's exit. So does a `.pth` file that
+    raises, and a name in `__all__` that is not defined. A package other than the main one only
+    warns if it needs an extra.
+
+    A module below the top level fails if it lacks a module, a name or a data file of the wheel's
+    own. It also fails for a wrong call to the wheel's own function, a syntax error, a crash, or an
+    extension that will not load. The subject is then the root cause, such as the missing module.
+
+    Such a module only warns for a missing third-party module, any other exception, `sys.exit` or a
+    hang. It also only warns if it is named for another platform, or lies in a folder without
+    `__init__.py`. In a gate, these fail if the module imported in the previous release.
+
+    Fix: The output shows where. A dependency's version may need a bound.
+    """,
+)
 _IMPORTED = "-- imported --"
 _MOST_CONFIRMATIONS = 3
-# What is made on demand is not asked for, since that may need an optional package.
+# `__all__` is not checked where names are made on demand: they may need an optional package.
 _IMPORT = """import {name}
 print({mark!r}, flush=True)
 import sys as _sys
@@ -31,32 +51,33 @@ if type(_module) is type(_sys) and "__getattr__" not in vars(_module):
         if not hasattr(_module, str(_name)):
             print("-- undefined:", _name)
 """
-_INDENTED_PRIVATE_IMPORT = re.compile(rb"\n[ \t]++(?:from|import) .*\b_")
 
 
-def check_top_level(context: Context) -> Iterator[Result]:
+@any_wheel_test("Top-level packages import", tags=["core", "import"])
+def check_top_level(context: SmokeContext) -> Iterator[Result]:
+    """Import each top-level package in a process of its own."""
     if not context.top_level:
-        yield Result(_ID, context.wheel.name, Status.SKIP, "The wheel has nothing to import.")
+        yield _CHECK.skipped(context.wheel.name, "The wheel has nothing to import.")
     if context.wheel.has_path_hooks:
         yield from _path_hooks(context)
     for name in context.top_level:
         fresh = [] if [name] == context.preloaded[:1] else ["--fresh"]
         done = context.sandbox.py(*fresh, "-c", _IMPORT.format(name=name, mark=_IMPORTED))
         if done.ok and _IMPORTED in done.output:
-            yield Result(_ID, name, Status.PASS, seconds=done.seconds)
+            yield _CHECK.passed(name, seconds=done.seconds)
             yield from _undefined_exports(name, done.output, context)
         else:
             result = _top_level_failure(name, done, context)
-            is_new = result.status is Status.WARN and imported_before([Outcome(name)], context)
+            is_new = result.status is Status.WARN and imported_before([Attempt(name)], context)
             yield _regression(result) if is_new else result
 
 
-def _undefined_exports(package: str, output: str, context: Context) -> Iterator[Result]:
+def _undefined_exports(package: str, output: str, context: SmokeContext) -> Iterator[Result]:
     for name in re.findall(r"(?m)^-- undefined: (\w+)$", output):
         path = f"{package}.{name}"
-        if not any(f"{module}.".startswith(f"{path}.") for module in context.wheel.modules):
+        if not any(is_within(module, path) for module in context.wheel.modules):
             message = f"`__all__` lists it, and it is not defined: `from {package} import *` fails."
-            yield Result(_ID, path, Status.FAIL, message, "Define it, or correct `__all__`.")
+            yield _CHECK.failed(path, message, hint="Define it, or correct `__all__`.")
 
 
 def _regression(result: Result) -> Result:
@@ -65,82 +86,101 @@ def _regression(result: Result) -> Result:
     return replace(result, status=Status.FAIL, message=message, hint=hint)
 
 
-def _top_level_failure(name: str, done: Finished, context: Context) -> Result:
+def _top_level_failure(name: str, done: Finished, context: SmokeContext) -> Result:
     cause = cause_of(done, context.sandbox.timeout)
     when = "Python's exit fails after the import" if _IMPORTED in done.output else "Import fails"
     missing = missing_module(cause)
     if not missing:
-        hint = "The output shows where. A dependency's version may need a bound."
+        hint = _CHECK.fix
     elif is_own(missing, context.wheel):
         hint = "The module is the wheel's own: have the build include it."
     else:
         hint = f"{DECLARE_IT} If users choose it themselves, pass --with or --extra."
     detail = last_lines(done.output.replace(_IMPORTED + "\n", ""), 80)
-    is_optional = name != context.top_level[0] and wants_extra(cause, context.sandbox)
+    is_optional = name != context.main_package and wants_extra(cause, context.facts)
     status = Status.WARN if is_optional else Status.FAIL
-    return Result(_ID, name, status, f"{when}: {cause}", hint, detail, seconds=done.seconds)
+    return _CHECK.result(
+        status, name, f"{when}: {cause}", hint=hint, detail=detail, seconds=done.seconds
+    )
 
 
-def _path_hooks(context: Context) -> Iterator[Result]:
-    """Python reports a broken `.pth` file at every start, and carries on."""
+def _path_hooks(context: SmokeContext) -> Iterator[Result]:
+    """Find `.pth` files that raise. Python prints the error at every start, and carries on."""
     output = context.sandbox.scrub(context.sandbox.py("--fresh", "-c", "").output)
     for file in dict.fromkeys(re.findall(r"Error processing line \d+ of (.*\.pth)", output)):
         if file in context.wheel.installed_paths:
             message, hint = "It raises whenever Python starts.", "Correct or remove it."
-            yield Result(_ID, file, Status.FAIL, message, hint, last_lines(output))
+            yield _CHECK.failed(file, message, hint=hint, detail=last_lines(output))
 
 
-def check_modules(context: Context) -> Iterator[Result]:
-    wheel = context.wheel
-    names = [name for name, module in context.modules.items() if _is_for_import(module)]
-    private = _imported_late(context) - set(names)
-    names = [name for name in (*names, *sorted(private)) if name not in context.top_level]
-    outcomes = {outcome.reference: outcome for outcome in probe(context.sandbox, names)}
-    groups: dict[Blame, list[Outcome]] = defaultdict(list)
-    for outcome in outcomes.values():
-        root = outcomes.get(outcome.parent, outcome)
-        if root.error:
-            found = blame(root, context.sandbox)
-            # The function that imports a private module may never be called here.
-            is_doubtful = outcome.reference in private
-            groups[replace(found, status=Status.WARN) if is_doubtful else found].append(outcome)
+@any_wheel_test("Public modules import", tags=["modules"])
+def check_modules(context: SmokeContext) -> Iterator[Result]:
+    """Import every module below the top level, and report each root cause of failure once."""
+    public = [name for name, each in context.modules.items() if _must_import(each, context.roles)]
+    private = _private_but_imported(context) - set(public)
+    names = [name for name in (*public, *sorted(private)) if name not in context.top_level]
+    attempts = probe(context.sandbox, names)
+
     groups = {
-        b: failures for b, failures in groups.items() if _fails_alone(failures, b.status, context)
+        found: failures
+        for found, failures in _group_by_cause(attempts, private, context).items()
+        if _fails_alone(failures, found.status, context)
     }
     doubtful = [each for found in groups if found.status is Status.WARN for each in groups[found]]
     regressed = imported_before(doubtful, context)
     for found, failures in groups.items():
         lost = [each for each in failures if each.reference in regressed]
         yield _regression(_group_result(found, lost)) if lost else _group_result(found, failures)
-    if imported := sum(not (outcome.error or outcome.parent) for outcome in outcomes.values()):
-        message = f"{imported:,} of {plural(len(names), 'module')} below the top level import."
-        yield Result(_ID, f"{wheel.name} (modules)", Status.PASS, message)
+
+    if imported := [each for each in attempts if not (each.error or each.parent)]:
+        message = f"{len(imported):,} of {plural(len(names), 'module')} below the top level import."
+        yield _CHECK.passed(f"{context.wheel.name} (modules)", message)
+    yield from context.roles.report_left_out("smoke", with_vendored=True)
 
 
-def _is_for_import(module: Module) -> bool:
-    """Extensions are usually private, and are the modules most likely not to load."""
-    if module.is_extension:
-        return is_public(module.name.rpartition(".")[0] or "top") and not is_auxiliary(module.name)
-    return is_public(module.name)
+def _group_by_cause(
+    attempts: list[Attempt], private: set[str], context: SmokeContext
+) -> dict[Blame, list[Attempt]]:
+    by_name = {each.reference: each for each in attempts}
+    groups = defaultdict(list)
+    for attempt in attempts:
+        # A module that was not tried shares the cause of its package's failure.
+        root = by_name.get(attempt.parent, attempt)
+        if root.error:
+            found = blame(root, context.facts)
+            if attempt.reference in private:  # the function that imports it may never be called
+                found = replace(found, status=Status.WARN)
+            groups[found].append(attempt)
+    return groups
 
 
-def _imported_late(context: Context) -> set[str]:
-    """The private modules that a function imports, which importing the public ones leaves out."""
-    modules, found = context.modules, set[str]()
-
-    def is_private(wanted: Import) -> bool:
-        return wanted.path in modules and "._" in wanted.path and not is_auxiliary(wanted.path)
-
-    for module in (each for each in modules.values() if not each.is_extension):
-        with suppress(OSError):
-            source = (context.sandbox.venv.site_packages / module.path).read_bytes()
-            if _INDENTED_PRIVATE_IMPORT.search(source) and is_public(module.name):
-                found |= {each.path for each in unguarded_imports(source, module, is_private)}
-    return found
+def _must_import(module: Module, roles: Roles) -> bool:
+    """A private extension in a public package counts too, since it is the likeliest not to load."""
+    role = roles.of_module(module.name)
+    if module.is_extension and role is Role.PRIVATE:
+        return all(roles.of_module(package).is_importable for package in parents(module.name)[-1:])
+    return role.is_importable
 
 
-def _fails_alone(failures: list[Outcome], status: Status, context: Context) -> bool:
-    """The cause might be a module that was imported before, or even the fork."""
+def _private_but_imported(context: SmokeContext) -> set[str]:
+    """Return the private modules that public ones import in a function, and so do not load."""
+    modules, roles, found = context.modules, context.roles, set[str]()
+
+    def private_modules(each: Import) -> set[str]:
+        names = {each.module, each.path} & modules.keys()
+        return {name for name in names if "._" in name and not name.endswith(".__main__")}
+
+    for name, module in modules.items():
+        if not module.is_extension and roles.of_module(name).is_importable:
+            source = context.source(module.path)
+            for each in read_imports(source, module, lambda each: bool(private_modules(each))):
+                if each.within == Within.FUNCTION:
+                    found |= private_modules(each)
+    return {name for name in found if not roles.of_module(name).is_left_out}
+
+
+def _fails_alone(failures: list[Attempt], status: Status, context: SmokeContext) -> bool:
+    """Confirm a failure alone, since an earlier import or the fork itself may have caused it."""
     tried = [failure for failure in failures if failure.error]
     if status is Status.WARN and (tried[0].missing or tried[0].error == "hang"):
         return True
@@ -150,10 +190,10 @@ def _fails_alone(failures: list[Outcome], status: Status, context: Context) -> b
     )
 
 
-def _group_result(found: Blame, failures: list[Outcome]) -> Result:
+def _group_result(found: Blame, failures: list[Attempt]) -> Result:
     names = [failure.reference for failure in failures]
     message = f"{some(names, 2)} cannot be imported: {shorten(found.cause, 200)}"
     detail = last_lines(failures[0].detail)
     if len(names) > 2:
         detail = f"{plural(len(names), 'module')}: {some(names, 50)}\n{detail}"
-    return Result(_ID, found.subject, found.status, message, found.hint, detail)
+    return _CHECK.result(found.status, found.subject, message, hint=found.hint, detail=detail)

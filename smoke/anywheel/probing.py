@@ -3,7 +3,7 @@
 import ast
 import signal
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tftool.process import OUTPUT_LIMIT, Finished
@@ -17,15 +17,18 @@ _MAX_OUTPUT = 64 * 1024**2
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Attempt:
+    """How loading one module or object went."""
+
     reference: str
+    """A module, or `module:attribute`."""
     error: str = ""
     """The exception's name, or `crash`, `hang` or `exit`. Empty for success."""
     message: str = ""
     missing: str = ""
     """The module that was not found."""
     file: str = ""
-    """Where the exception was raised."""
+    """The file in which the exception was raised, by its path in site-packages."""
     callee: str = ""
     """The module of a function that was called with the wrong arguments."""
     detail: str = ""
@@ -35,32 +38,40 @@ class Outcome:
     """The object, if it is a string."""
 
 
-def probe(sandbox: Sandbox, references: Sequence[str], *, fresh: bool = False) -> list[Outcome]:
-    """They share a process for speed. If one ends it, a new process goes on with the rest."""
-    outcomes: dict[str, Outcome] = {}
-    while pending := [reference for reference in references if reference not in outcomes]:
+def probe(sandbox: Sandbox, references: Sequence[str], *, fresh: bool = False) -> list[Attempt]:
+    """Load each reference, and return how each went. With `fresh`, do not use the fork server.
+
+    They share a process, for speed. If one of them ends it, a new process goes on with the rest.
+    """
+    attempts: dict[str, Attempt] = {}
+    while pending := [reference for reference in references if reference not in attempts]:
         folder = sandbox.new_folder()
         (folder / "references").write_text("\n".join(pending), encoding="utf-8")
         seconds = min(sandbox.timeout, PATIENCE_SECONDS if len(references) > 1 else sandbox.timeout)
-        done = _run(sandbox, folder, seconds, len(pending), fresh)
+        done = _run(sandbox, folder, seconds=seconds, count=len(pending), fresh=fresh)
         lines = (
             (folder / "journal").read_text().splitlines() if (folder / "journal").exists() else []
         )
-        outcomes |= {
-            r: Outcome(r, **ast.literal_eval(line)) for r, line in zip(pending, lines, strict=False)
+        attempts |= {
+            r: Attempt(r, **ast.literal_eval(line)) for r, line in zip(pending, lines, strict=False)
         }
         if len(lines) < len(pending):
             last = pending[len(lines)]
-            outcomes |= {r: Outcome(r, parent=last) for r in pending if r.startswith(f"{last}.")}
-            outcomes[last] = _abrupt_end(last, done, folder / "output", seconds)
-    return [outcomes[reference] for reference in references]
+            attempts |= {r: Attempt(r, parent=last) for r in pending if r.startswith(f"{last}.")}
+            attempts[last] = _abrupt_end(last, done, folder / "output", seconds)
+    return [_scrubbed(attempts[reference], sandbox) for reference in references]
 
 
-def _run(sandbox: Sandbox, folder: Path, seconds: float, count: int, fresh: bool) -> Finished:
+def _scrubbed(attempt: Attempt, sandbox: Sandbox) -> Attempt:
+    message = " ".join(sandbox.scrub(attempt.message).split())
+    return replace(attempt, message=message, file=sandbox.scrub(attempt.file))
+
+
+def _run(sandbox: Sandbox, folder: Path, *, seconds: float, count: int, fresh: bool) -> Finished:
     output = folder / "output"
     output.touch()
     py, script = sandbox.root / "bin/py", sandbox.guest / "probe.py"
-    with sandbox.forking(sandbox.forks and not fresh).start(
+    with sandbox.with_forks(on=sandbox.forks and not fresh).start(
         [py, script, folder, str(seconds)]
     ) as child:
         return child.finish(
@@ -70,13 +81,13 @@ def _run(sandbox: Sandbox, folder: Path, seconds: float, count: int, fresh: bool
         )
 
 
-def _abrupt_end(reference: str, done: Finished, output: Path, seconds: float) -> Outcome:
+def _abrupt_end(reference: str, done: Finished, output: Path, seconds: float) -> Attempt:
     with output.open("rb") as file:
         file.seek(max(0, output.stat().st_size - OUTPUT_LIMIT))
         detail = done.output + file.read().decode(errors="replace")
     output.unlink()
     if done.timed_out or (done.status == 1 and "Timeout (" in detail):
-        return Outcome(reference, "hang", timed_out(seconds), detail=detail)
-    return Outcome(
+        return Attempt(reference, "hang", timed_out(seconds), detail=detail)
+    return Attempt(
         reference, "crash" if done.status < 0 else "exit", cause_of(done, seconds), detail=detail
     )

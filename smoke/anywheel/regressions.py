@@ -1,74 +1,90 @@
 """Whether a module that cannot be imported could be in the previous release."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tftool.progress import step
 from tftool.results import CheckFailedError
-from tftool.smoke.anywheel.context import Context
-from tftool.smoke.anywheel.probing import Outcome, probe
+from tftool.smoke.anywheel.context import SmokeContext
+from tftool.smoke.anywheel.probing import Attempt, probe
 from tftool.smoke.sandbox import open_sandbox
 from tftool.wheels.archive.wheel import Wheel, open_wheel
 from tftool.wheels.envs.install import install
+from tftool.wheels.envs.installers import run_uv
+from tftool.wheels.source.imports import read_imports
+from tftool.wheels.source.text import decode_source
 from tftool.wheels.store.snapshots import snapshot
 
 
-def imported_before(failures: Sequence[Outcome], context: Context) -> set[str]:
-    """The previous release is only installed if its source leaves that open."""
-    old = context.previous() if failures else None
+def imported_before(failures: Sequence[Attempt], context: SmokeContext) -> set[str]:
+    """Return the failed modules that do import in the previous release.
+
+    That release is installed only if its source does not already show that they fail there too.
+    """
+    old = context.task.previous_wheel() if failures else None
     suspects = [each for each in failures if old and each.reference in old.modules]
     if not (old and suspects):
         return set()
-    tools, interpreter = context.tools, context.sandbox.venv.interpreter
-    config = replace(
-        context.config, extras=tuple(e for e in context.config.extras if e in old.extras)
-    )
+    extras = tuple(extra for extra in context.config.extras if extra in old.extras)
+    run = context.run.with_smoke_settings(extras=extras)
     title = f"Try the failed imports in {old.name} {old.version}"
-    with step(tools.progress, title), tools.cache.scratch() as scratch:
-        doomed = _doomed(suspects, old, context, scratch / "dropped")
-        names = [each.reference for each in suspects if not {each.reference, each.parent} & doomed]
+    with step(run.progress, title), run.cache.scratch() as scratch:
+        failed = _certainly_failed_before(suspects, old, context, scratch / "dropped")
+        names = [each.reference for each in suspects if not {each.reference, each.parent} & failed]
         if not names:
             return set()
-        old = open_wheel(snapshot(old.path, tools.cache)[0])
+        old = open_wheel(snapshot(old.path, run.cache)[0])
         try:
-            venv = install(old, interpreter, scratch / "venv", config, tools)
+            venv = install(old, context.task.interpreter, scratch / "venv", run)
         except CheckFailedError:
             return set()  # then nothing in it can be imported today either
-        with open_sandbox(venv, old, config) as (sandbox, _):
-            return {
-                each.reference for each in probe(sandbox, names) if not (each.error or each.parent)
-            }
+        with open_sandbox(venv, old, run.config.smoke) as (sandbox, _):
+            attempts = probe(sandbox, names)
+    return {each.reference for each in attempts if not (each.error or each.parent)}
 
 
-def _doomed(failures: Sequence[Outcome], old: Wheel, context: Context, folder: Path) -> set[str]:
-    """Those that asked outright for the same missing package then, when nothing supplied it."""
-    asked = {}
-    for each in failures:
-        top, path = each.missing.partition(".")[0], old.modules[each.reference].path
-        source = (
-            old.read(old.installed_paths[path].filename) if top and top not in old.modules else None
-        )
-        if source and re.search(rb"(?m)^(import|from) %s\b" % re.escape(top.encode()), source):
-            asked[each.reference] = top
+def _certainly_failed_before(
+    failures: Sequence[Attempt], old: Wheel, context: SmokeContext, folder: Path
+) -> set[str]:
+    """Return the modules that needed the same missing package then, when nothing supplied it."""
+    needed = {
+        each.reference: package
+        for each in failures
+        if (package := each.missing.partition(".")[0]) and _needs(old, each.reference, package)
+    }
+    # A requirement that has since been dropped may have supplied it, so those go into `folder`.
     venv = context.sandbox.venv
     dropped = [
         f"{each.name}[{','.join(each.extras)}]{each.specifier}"
         for each in old.requirements
         if venv.interpreter.needs(each, context.config.extras) and not _is_met(each, context)
     ]
-    command = ("pip", "install", "--python", str(venv.python), "--target", str(folder), *dropped)
-    if asked and dropped and not context.tools.uv(*command).ok:
+    command = ["pip", "install", f"--python={venv.python}", f"--target={folder}", *dropped]
+    if needed and dropped and not run_uv(command, context.run).ok:
         return set()
-    places = (folder, venv.site_packages)
-    return {name for name, top in asked.items() if not any(any(p.glob(f"{top}*")) for p in places)}
+    supplied = {
+        package
+        for package in set(needed.values())
+        for place in (folder, venv.site_packages)
+        if any(place.glob(f"{package}*"))
+    }
+    return {name for name, package in needed.items() if package not in supplied}
 
 
-def _is_met(requirement: Requirement, context: Context) -> bool:
+def _needs(wheel: Wheel, name: str, package: str) -> bool:
+    """Return whether importing one of a wheel's modules is sure to import a foreign package."""
+    module = wheel.modules[name]
+    if module.is_extension or package in wheel.modules:
+        return False
+    content = wheel.read(wheel.installed_paths[module.path].filename) or b""
+    imports = read_imports(decode_source(content), module)
+    return any(each.runs_on_import and each.package == package for each in imports)
+
+
+def _is_met(requirement: Requirement, context: SmokeContext) -> bool:
     installed = context.sandbox.venv.distributions.get(canonicalize_name(requirement.name))
     version = installed.metadata.get("version") if installed and not requirement.extras else None
     return bool(version and requirement.specifier.contains(version, prereleases=True))

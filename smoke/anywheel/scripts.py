@@ -6,16 +6,42 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from tftool.checks import Check, define, fail_if
 from tftool.process import Finished
 from tftool.results import Result, Status
-from tftool.smoke.anywheel.blame import blame, is_own, wants_extra
-from tftool.smoke.anywheel.context import Context
-from tftool.smoke.anywheel.probing import PATIENCE_SECONDS, Outcome, probe
-from tftool.smoke.causes import cause_of, missing_module, python_failure
+from tftool.smoke.anywheel.blame import blame, judge_script
+from tftool.smoke.anywheel.context import SmokeContext
+from tftool.smoke.anywheel.probing import PATIENCE_SECONDS, Attempt, probe
+from tftool.smoke.anywheel.registry import any_wheel_test
+from tftool.smoke.causes import cause_of, python_failure
 from tftool.text import last_lines, shorten
 from tftool.wheels.archive.entry_points import EntryPoint
+from tftool.wheels.archive.modules import is_within
 
-_SCRIPT, _ENTRY_POINT = "smoke.script", "smoke.entry-point"
+_SCRIPT = define(
+    "smoke.script",
+    """Each of the wheel's commands starts when it is run with `--help`.
+
+    Installers create a command without looking at its target. A traceback, a crash, an `async`
+    function or a program that cannot load fails. A non-zero exit status alone does not.
+
+    A command only warns if it needs an extra, takes `--help` for a file name, waits for input, or
+    does not end.
+
+    Fix: Correct the function that the entry point names, or remove it.
+    """,
+)
+_ENTRY_POINT = define(
+    "smoke.entry-point",
+    """Each entry point other than a console script loads.
+
+    A broken plug-in can crash its host for everyone who has it installed. A target that is not
+    there fails, and other errors are judged as `smoke.import` judges a module. So a plug-in that
+    lacks only its host, such as pytest, warns.
+
+    Fix: Point it at `module:object` that the wheel ships, or remove it.
+    """,
+)
 _TRACEBACK = "Traceback (most recent call last)"
 _UNAWAITED = "<coroutine object"
 _CANNOT_START = re.compile(
@@ -23,21 +49,25 @@ _CANNOT_START = re.compile(
 )
 
 
-def check_scripts(context: Context) -> Iterator[Result]:
+@any_wheel_test("Console scripts start", tags=["scripts"])
+def check_scripts(context: SmokeContext) -> Iterator[Result]:
+    """Run each of the wheel's commands with `--help`."""
     wheel = context.wheel
     for entry in wheel.entry_points:
         if entry.group == "console_scripts":
-            # Scripts import their package first, so for the preloaded one a fork is faithful.
-            may_fork = any(f"{entry.module}.".startswith(f"{m}.") for m in context.preloaded[:1])
-            yield _needs_extra(_SCRIPT, entry, context) or _start(entry.name, may_fork, context)
+            # Scripts import their package first, so a fork of that import changes nothing.
+            may_fork = any(is_within(entry.module, m) for m in context.preloaded[:1])
+            yield _needs_extra(_SCRIPT, entry, context) or _start(
+                entry.name, context, may_fork=may_fork
+            )
     for member in wheel.members:
         found = re.fullmatch(r"[^/]+\.data/scripts/([^/]+)", member.filename)
         if found and _is_python_or_native(context.sandbox.venv.bin / found[1]):
-            yield _start(found[1], False, context)
+            yield _start(found[1], context, may_fork=False)
 
 
 def _is_python_or_native(path: Path) -> bool:
-    """A shell script may do anything with an argument that it does not expect."""
+    """A shell script is not started, since it may do anything with an unknown argument."""
     if not path.is_file() or re.search(r"\.(so|dylib|dll|exe)\b", path.name):
         return False
     with path.open("rb") as file:
@@ -45,14 +75,14 @@ def _is_python_or_native(path: Path) -> bool:
     return start.startswith((b"\x7fELF", b"\xcf\xfa")) or bytes(path.with_name("python")) in start
 
 
-def _needs_extra(id: str, entry: EntryPoint, context: Context) -> Result | None:
+def _needs_extra(check: Check, entry: EntryPoint, context: SmokeContext) -> Result | None:
     installed = set(map(canonicalize_name, context.config.extras))
     absent = sorted(set(map(canonicalize_name, entry.extras)) - installed)
     message = f"It needs --extra {' --extra '.join(absent)}."
-    return Result(id, entry.label, Status.SKIP, message) if absent else None
+    return check.skipped(entry.label, message) if absent else None
 
 
-def _start(name: str, may_fork: bool, context: Context) -> Result:
+def _start(name: str, context: SmokeContext, *, may_fork: bool) -> Result:
     sandbox = context.sandbox
     script, seconds = sandbox.venv.bin / name, min(sandbox.timeout, PATIENCE_SECONDS)
     done = sandbox.py(script, "--help", timeout=seconds) if may_fork and sandbox.forks else None
@@ -64,24 +94,23 @@ def _start(name: str, may_fork: bool, context: Context) -> Result:
         cause = shorten(detail.rpartition("\n")[2]) if _CANNOT_START.search(detail) else cause
         if done.output.startswith(_UNAWAITED):
             cause = "its function is `async`, and nothing awaits it"
-        status, hint = _judge(cause, context)
-        return Result(
-            _SCRIPT,
-            name,
+        status, hint = judge_script(cause, context.facts)
+        return _SCRIPT.result(
             status,
+            name,
             f"The script crashes: {cause}",
-            hint,
-            detail,
+            hint=hint,
+            detail=detail,
             seconds=done.seconds,
         )
     if done.timed_out:
         message = f"With --help it was still running after {seconds:g} s."
-        return Result(_SCRIPT, name, Status.WARN, message, "Have it answer --help.", detail)
-    return Result(_SCRIPT, name, Status.PASS, seconds=done.seconds)
+        return _SCRIPT.warned(name, message, hint="Have it answer --help.", detail=detail)
+    return _SCRIPT.passed(name, seconds=done.seconds)
 
 
 def _crashes(done: Finished) -> bool:
-    """Many sound programs exit with 1 or 2 for `--help`."""
+    """Return whether a script crashed. Many sound programs exit with 1 or 2 for `--help`."""
     is_unloadable = done.status in (1, 127) and _CANNOT_START.search(done.output)
     if done.output.startswith(_UNAWAITED):
         return True
@@ -90,45 +119,33 @@ def _crashes(done: Finished) -> bool:
     )
 
 
-def _judge(cause: str, context: Context) -> tuple[Status, str]:
-    if "--help" in cause or cause.startswith("EOFError"):
-        return Status.WARN, "It started, and then misread --help or waited for input."
-    if wants_extra(cause, context.sandbox):
-        return Status.WARN, "It needs an extra: pass --extra to start it."
-    missing = missing_module(cause)
-    if not missing:
-        return Status.FAIL, "Correct the function that the entry point names, or remove it."
-    if is_own(missing, context.wheel):
-        return Status.FAIL, "Ship the module, or remove the entry point."
-    return Status.FAIL, "Declare the dependency, or remove the entry point."
-
-
-def check_entry_points(context: Context) -> Iterator[Result]:
-    """Starting a console script loads it, so those are left out here."""
+@any_wheel_test("Entry points load", tags=["scripts"])
+def check_entry_points(context: SmokeContext) -> Iterator[Result]:
+    """Load each entry point, except the console scripts, which are started instead."""
     entries = [entry for entry in context.wheel.entry_points if entry.group != "console_scripts"]
     references = {entry: f"{entry.module}:{entry.attribute}" for entry in entries}
-    outcomes = {o.reference: o for o in probe(context.sandbox, sorted({*references.values()}))}
+    attempts = {o.reference: o for o in probe(context.sandbox, sorted({*references.values()}))}
     for entry, reference in references.items():
-        outcome = outcomes[reference]
+        attempt = attempts[reference]
         if skipped := _needs_extra(_ENTRY_POINT, entry, context):
             yield skipped
             continue
-        if outcome.error and _is_broken(outcome, context):
-            [outcome] = probe(context.sandbox, [reference], fresh=True)
-        if not outcome.error:
-            yield Result(_ENTRY_POINT, entry.label, Status.PASS)
+        if attempt.error and _is_broken(attempt, context):
+            [attempt] = probe(context.sandbox, [reference], fresh=True)
+        if not attempt.error:
+            yield _ENTRY_POINT.passed(entry.label)
             continue
-        status = Status.FAIL if _is_broken(outcome, context) else Status.WARN
-        found = blame(outcome, context.sandbox)
+        status = fail_if(_is_broken(attempt, context))
+        found = blame(attempt, context.facts)
         message = f"{entry.value} does not load: {shorten(found.cause, 200)}"
-        yield Result(
-            _ENTRY_POINT, entry.label, status, message, found.hint, last_lines(outcome.detail)
+        yield _ENTRY_POINT.result(
+            status, entry.label, message, hint=found.hint, detail=last_lines(attempt.detail)
         )
 
 
-def _is_broken(outcome: Outcome, context: Context) -> bool:
-    """A plug-in may well need its host, such as pytest, without depending on it."""
+def _is_broken(attempt: Attempt, context: SmokeContext) -> bool:
+    """Return whether an entry point is certainly broken, and does not just lack its host."""
     # `package:submodule` loads once the host has imported that submodule.
-    is_submodule = outcome.reference.replace(":", ".") in context.wheel.modules
-    lacks_target = outcome.error == "AttributeError" and not outcome.file and not is_submodule
-    return lacks_target or blame(outcome, context.sandbox).status is Status.FAIL
+    is_submodule = attempt.reference.replace(":", ".") in context.wheel.modules
+    lacks_target = attempt.error == "AttributeError" and not attempt.file and not is_submodule
+    return lacks_target or blame(attempt, context.facts).status is Status.FAIL

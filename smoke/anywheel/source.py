@@ -2,31 +2,48 @@
 
 from collections.abc import Iterator
 
-from tftool.results import Result, Status
-from tftool.smoke.anywheel.context import Context
+from tftool.checks import define, fail_if
+from tftool.results import Result
+from tftool.smoke.anywheel.context import SmokeContext
+from tftool.smoke.anywheel.registry import any_wheel_test
 from tftool.wheels.source.tree import compare_with_source
 
-_ID = "smoke.source"
+_SOURCE = define(
+    "smoke.source",
+    """The wheel has what the project's folder has, and nothing that was deleted from it.
+
+    This check runs when the target is a project folder. It fails if the wheel lacks a public or
+    imported module, `py.typed`, or a data file that the code names. It also fails if the wheel
+    still has a file that git shows as deleted.
+
+    It warns of other files that are left out, and of a data file that the code names and git
+    ignores. It also warns of a module that the source lacks, which the build may have generated.
+
+    Fix: Add it to the packages or package data and to the sdist, or waive it.
+    """,
+)
 
 
-def check_source(context: Context) -> Iterator[Result]:
-    if not context.project:
+@any_wheel_test("The wheel matches the source", tags=["source"], needs_import=False)
+def check_source(context: SmokeContext) -> Iterator[Result]:
+    """Compare the wheel with the project folder, if it was built from one."""
+    target = context.task.target
+    if target.kind != "project":
         return
-    differences = compare_with_source(context.wheel, context.project)
+    differences = compare_with_source(context.wheel, target.path, context.run.config.modules)
     if differences is None:
         message = "None of the wheel's packages was found in the project folder."
-        yield Result(_ID, context.wheel.name, Status.SKIP, message)
+        yield _SOURCE.skipped(context.wheel.name, message)
     elif not differences:
-        yield Result(_ID, context.wheel.name, Status.PASS)
+        yield _SOURCE.passed(context.wheel.name)
     for difference in differences or ():
-        status = Status.FAIL if difference.is_certain else Status.WARN
         if difference.is_ignored:
             message = f"The code names {difference.source}, git ignores it, and the wheel lacks it."
             hint = "Unless it is made at run time, take it out of .gitignore and package it."
         elif difference.is_missing:
             message = f"The source has {difference.source}, and the wheel lacks it."
-            hint = "Add it to the packages or package data and to the sdist, or waive it."
+            hint = _SOURCE.fix
         else:
             message = "The wheel has it, and the source does not."
             hint = "Unless the build generates it, delete build/ and build again."
-        yield Result(_ID, difference.path, status, message, hint)
+        yield _SOURCE.result(fail_if(difference.is_certain), difference.path, message, hint=hint)

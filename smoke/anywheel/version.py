@@ -5,34 +5,45 @@ from collections.abc import Iterator
 
 from packaging.version import InvalidVersion, Version
 
-from tftool.results import Result, Status
-from tftool.smoke.anywheel.context import Context
+from tftool.checks import define, fail_if
+from tftool.results import Result
+from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.probing import probe
+from tftool.smoke.anywheel.registry import any_wheel_test
 
-_ID = "smoke.version"
+_VERSION = define(
+    "smoke.version",
+    """The main package's `__version__` is the wheel's version.
+
+    Programs test `__version__`, and users quote it in bug reports. It may leave out a
+    post-release, a local label or a fourth number. Text that is no version warns.
+
+    Fix: Keep the version in one place, or read it with importlib.metadata.
+    """,
+)
 
 
-def check_version(context: Context) -> Iterator[Result]:
-    """Only the main package's: another may be a bundled project with a version of its own."""
+@any_wheel_test("__version__ agrees with the metadata", tags=["version"])
+def check_version(context: SmokeContext) -> Iterator[Result]:
+    """Check the main package alone. Another may be a bundled project with its own version."""
     if not context.top_level:
         return
     wheel, name = context.wheel, context.top_level[0]
-    [outcome] = probe(context.sandbox, [f"{name}:__version__"])
-    if outcome.value is None:
-        yield Result(_ID, name, Status.SKIP, "It has no __version__ string.")
+    [attempt] = probe(context.sandbox, [f"{name}:__version__"])
+    if attempt.value is None:
+        yield _VERSION.skipped(name, "It has no __version__ string.")
         return
-    message = f"{name}.__version__ is {outcome.value!r}, and the wheel's version {wheel.version}."
-    hint = "Keep the version in one place, or read it with importlib.metadata."
+    message = f"{name}.__version__ is {attempt.value!r}, and the wheel's version {wheel.version}."
     try:
-        stated = Version(re.split(r"\s", outcome.value.strip())[0])
+        stated = Version(re.split(r"\s", attempt.value.strip())[0])
     except InvalidVersion:
-        yield Result(_ID, name, Status.WARN, message, hint)
+        yield _VERSION.warned(name, message)
         return
     if _is_same_code(stated, wheel.version):
-        yield Result(_ID, name, Status.PASS)
+        yield _VERSION.passed(name)
     else:
         is_surely_main = len(context.top_level) == 1 or name.lower() in wheel.name.replace("-", "_")
-        yield Result(_ID, name, Status.FAIL if is_surely_main else Status.WARN, message, hint)
+        yield _VERSION.result(fail_if(is_surely_main), name, message)
 
 
 def _is_same_code(stated: Version, released: Version) -> bool:

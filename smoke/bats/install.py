@@ -26,6 +26,7 @@ _HINT = (
 
 
 def find_bats(cache: Cache, progress: Progress) -> Path:
+    """Return the path of a suitable bats, and install one from npm if there is none."""
     if not shutil.which("bash"):
         raise MachineError("bats needs bash, and there is none on PATH.", "Install bash.")
     if entry := cache.find("bats", VERSION):

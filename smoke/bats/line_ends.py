@@ -13,7 +13,7 @@ _LOAD = re.compile(
 
 
 def mirror_if_needed(files: Iterable[Path], mirror: Path) -> Path:
-    """The root under which to run the files: the real one, or a mirror with clean copies.
+    """Return the root to run the files under: `/`, or a mirror with clean copies of them.
 
     The mirror links to everything else, so that paths relative to a test keep working.
     """
@@ -38,7 +38,7 @@ def mirror_if_needed(files: Iterable[Path], mirror: Path) -> Path:
 
 
 def _scripts(files: list[Path]) -> set[Path]:
-    """The test files, the helpers beside them, and whatever any of these loads by name."""
+    """Return the test files, the helpers beside them, and whatever any of these loads by name."""
     folder = files[0].parent
     pending, found = [*files, *folder.glob("*.bash"), *folder.glob("*.sh")], set[Path]()
     while pending:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tftool.results import Result, Status
@@ -9,15 +10,31 @@ from tftool.smoke.bats.line_ends import mirror_if_needed
 from tftool.smoke.bats.transcript import Case, Transcript
 from tftool.smoke.bats.watchdog import Watchdog
 from tftool.smoke.causes import python_failure, signal_name
+from tftool.smoke.checks import SUITE, TEST
 from tftool.smoke.sandbox import Sandbox
 from tftool.text import last_lines, plural, shorten, some
 
 _UNREADABLE = ("bats-gather-tests", "source")
 
 
+@dataclass(frozen=True)
+class JobResults:
+    """What one job found."""
+
+    tests: list[Result]
+    file_problems: list[Result] = field(default_factory=list)
+    """What went wrong outside any test, such as a failed hook."""
+
+    @property
+    def any_ran(self) -> bool:
+        """Whether the job says anything about the wheel."""
+        has_test = any(result.status is not Status.SKIP for result in self.tests)
+        return has_test or any(result.status is Status.FAIL for result in self.file_problems)
+
+
 def run_bats(
     bats: Path, expected: Mapping[Path, Sequence[str]], filters: Sequence[str], sandbox: Sandbox
-) -> list[Result]:
+) -> JobResults:
     """Run the files in `expected`, which also gives the titles that each is known to hold."""
     folder = sandbox.new_folder()
     root = mirror_if_needed(expected, folder / "mirror")
@@ -40,22 +57,26 @@ def run_bats(
             text = text.replace(str(root), "")
         return _abridge(text)
 
-    results = [_test_result(case, detail(case)) for case in transcript.tests.values()]
-    results += [_hook_result(case, detail(case)) for case in transcript.hooks]
-    results += _tests_not_run(transcript, files)
-    if not any(result.status is Status.FAIL for result in results):
-        results += _unexplained_trouble(transcript, status)
-    return results
+    tests = [_test_result(case, detail(case)) for case in transcript.tests.values()]
+    problems = [_hook_result(case, detail(case)) for case in transcript.hooks]
+    # bats says nothing of the tests behind a failed hook, or behind an `exit` in the file.
+    if transcript.hooks and len(transcript.tests) != transcript.planned:
+        tests += _tests_behind_a_hook(transcript, files)
+    else:
+        problems += _tests_never_seen(transcript, files)
+    if not any(result.status is Status.FAIL for result in (*tests, *problems)):
+        problems += _unexplained_trouble(transcript, status)
+    return JobResults(tests, problems)
 
 
 def title_pattern(titles: Sequence[str]) -> str:
-    """A `--filter` for exactly these titles."""
+    """Return the `--filter` that chooses exactly these titles."""
     escaped = [re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", title) for title in titles]
     return f"^{escaped[0]}$" if len(escaped) == 1 else f"^({'|'.join(escaped)})$"
 
 
 def _abridge(output: str) -> str:
-    """Bats names the failed line first, and the cause tends to come last."""
+    """Keep the first lines, where bats names the failed line, and the last, with the cause."""
     *head, rest = output.split("\n", 3)
     return "\n".join([*head, last_lines(rest, 60)]).strip()
 
@@ -75,10 +96,10 @@ def _cause(case: Case, detail: str) -> str:
 
 def _test_result(case: Case, detail: str) -> Result:
     if case.status in (Status.PASS, Status.SKIP):
-        return Result("smoke.test", case.title, case.status, case.message, seconds=case.seconds)
+        return TEST.result(case.status, case.title, case.message, seconds=case.seconds)
     cause = _cause(case, detail)
     hint = "If it only needs longer, raise --timeout." if cause.startswith("Timed out") else ""
-    return Result("smoke.test", case.title, Status.FAIL, cause, hint, detail, seconds=case.seconds)
+    return TEST.failed(case.title, cause, hint=hint, detail=detail, seconds=case.seconds)
 
 
 def _hook_result(case: Case, detail: str) -> Result:
@@ -86,29 +107,33 @@ def _hook_result(case: Case, detail: str) -> Result:
     if case.title in _UNREADABLE:
         errors = re.findall(r"line \d+: .*", detail)
         message = f"bats cannot load the file: {shorten(errors[0]) if errors else 'see below'}"
-        return Result("smoke.suite", name, Status.FAIL, message, detail=detail)
+        return SUITE.failed(name, message, detail=detail)
     message = f"{case.title} failed: {_cause(case, detail)}"
-    return Result("smoke.suite", f"{name}: {case.title}", Status.FAIL, message, detail=detail)
+    return SUITE.failed(f"{name}: {case.title}", message, detail=detail)
 
 
-def _tests_not_run(transcript: Transcript, files: Mapping[str, Sequence[str]]) -> Iterator[Result]:
-    """Bats says nothing of the tests behind a failed hook, or behind an `exit` in the file."""
+def _tests_behind_a_hook(
+    transcript: Transcript, files: Mapping[str, Sequence[str]]
+) -> Iterator[Result]:
     for file, titles in files.items():
-        name = Path(file).name
-        started = [case.title for case in transcript.tests.values() if case.file == file]
-        if transcript.hooks and len(transcript.tests) != transcript.planned:
-            for title in titles[len(started) :]:
-                message = f"Did not run, because {name} failed before it."
-                yield Result("smoke.test", title, Status.FAIL, message)
-        elif len(started) < len(titles):
+        message = f"Did not run, because {Path(file).name} failed before it."
+        for title in titles[len(transcript.titles_in(file)) :]:
+            yield TEST.failed(title, message, hint="Correct the file or the hook that failed.")
+
+
+def _tests_never_seen(
+    transcript: Transcript, files: Mapping[str, Sequence[str]]
+) -> Iterator[Result]:
+    for file, titles in files.items():
+        if len(started := transcript.titles_in(file)) < len(titles):
             absent = some([repr(title) for title in titles if title not in started])
             message = f"bats never saw {absent or 'some of its tests'}."
             hint = "Call `skip` in setup_file, instead of leaving the file early."
-            yield Result("smoke.suite", name, Status.WARN, message, hint)
+            yield SUITE.warned(Path(file).name, message, hint=hint)
 
 
 def _unexplained_trouble(transcript: Transcript, status: int) -> Iterator[Result]:
-    """Neither the stream nor the exit status is enough by itself."""
+    """Compare bats' stream with its plan and its exit status. Neither is enough alone."""
     count = len(transcript.tests)
     if transcript.planned is None:
         message = "bats could not start the tests."
@@ -119,4 +144,4 @@ def _unexplained_trouble(transcript: Transcript, status: int) -> Iterator[Result
     else:
         return
     detail = last_lines(str(transcript.loose_output))
-    yield Result("smoke.suite", Path(transcript.file).name, Status.FAIL, message, detail=detail)
+    yield SUITE.failed(Path(transcript.file).name, message, detail=detail)

@@ -8,9 +8,21 @@ from itertools import pairwise
 from pathlib import Path
 
 from tftool import process
+from tftool.checks import define
 from tftool.errors import UsageError
-from tftool.results import Result, Status
+from tftool.results import Result
 
+_ASSERTION = define(
+    "smoke.assertion",
+    """Every assertion in your `.bats` files can fail its test.
+
+    bash ignores the status of `! command` unless it is the test's last line. Before bash 4.1, as
+    on macOS, it also ignores that of `[[ ]]`. Such a line looks like a check and is none, so it
+    gets a warning.
+
+    Fix: Write `run ! command`, or add `|| false`.
+    """,
+)
 _TEST = re.compile(r"\s*@test\s+(.*\S)\s+\{.*|.*?([^\s()]+)\s*\(?\)?\s+\{\s+#\s*@test\s*")
 _TAGS = re.compile(r"\s*#\s*bats\s+(test|file)_tags=(.*)")
 _HERE_DOCUMENT = re.compile(r"(?<!<)<<-?\s*['\"\\]?([A-Za-z_]\w*)")
@@ -19,11 +31,14 @@ _LONGEST_LINE = 2000
 
 @dataclass(frozen=True)
 class Test:
+    """A test as it is declared, before it runs."""
+
     title: str
     tags: frozenset[str] = frozenset()
 
 
 def read_lines(path: Path) -> list[str]:
+    """Return the lines of a test file or a helper."""
     try:
         return path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
     except OSError as error:
@@ -31,7 +46,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def declared_tests(path: Path) -> list[Test]:
-    """Those written out in the file. One that a loop generates is known only when bats runs."""
+    """Return the tests written out in a file. Only bats can know those that a loop generates."""
     tests, tags = [], {"file": "", "test": ""}
     for line in read_lines(path):
         if directive := _TAGS.fullmatch(line):
@@ -44,8 +59,8 @@ def declared_tests(path: Path) -> list[Test]:
     return tests
 
 
-def toothless_assertions(path: Path) -> Iterator[Result]:
-    """`set -e` ignores `! command`, and before bash 4.1 `[[ ]]`, unless it ends the test."""
+def assertions_that_cannot_fail(path: Path) -> Iterator[Result]:
+    """Warn of each line that looks like an assertion and cannot fail its test."""
     commands = list(_commands(read_lines(path)))
     for (number, line), (_, following) in pairwise(commands):
         if (
@@ -55,17 +70,17 @@ def toothless_assertions(path: Path) -> Iterator[Result]:
         ):
             continue
         if line.startswith("! "):
-            fix = "Write `run ! command`, or add `|| false`."
+            fix = _ASSERTION.fix
         elif line.startswith(("[[ ", "(( ")) and _bash_version() < (4, 1):
             fix = "This bash is older than 4.1: add `|| false`."
         else:
             continue
         message = f"Line {number} can never fail its test."
-        yield Result("smoke.assertion", f"{path.name}: {line}", Status.WARN, message, fix)
+        yield _ASSERTION.warned(f"{path.name}: {line}", message, hint=fix)
 
 
 def _commands(lines: list[str]) -> Iterator[tuple[int, str]]:
-    """The numbered lines that start a command."""
+    """Yield each command in the lines, with its line number. Here-documents are skipped."""
     terminator, continued = None, False
     for number, line in enumerate(map(str.strip, lines), 1):
         if terminator:

@@ -30,6 +30,8 @@ class Case:
 
 
 class Transcript:
+    """What bats has reported so far."""
+
     def __init__(self, files: list[str]) -> None:
         self.planned: int | None = None
         self.tests: dict[int, Case] = {}
@@ -40,7 +42,7 @@ class Transcript:
         self.latest: Case | None = None
         self.loose_output = Tail()
         self.miscounted = False
-        """Bats fails a run in which output on fd 3 looked like a result, or hid one."""
+        """Whether output on fd 3 confused bats' count of results, for which it fails the run."""
         self.last_event = time.monotonic()
         self._files = files
         self._unfinished_line = b""
@@ -49,7 +51,12 @@ class Transcript:
     def running(self) -> Case | None:
         return self.latest if self.latest and self.latest.status is None else None
 
+    def titles_in(self, file: str) -> list[str]:
+        """Return the titles of the tests of one file that have started."""
+        return [case.title for case in self.tests.values() if case.file == file]
+
     def feed(self, chunk: bytes) -> None:
+        """Take in the next chunk of bats' output."""
         *lines, rest = (self._unfinished_line + chunk).split(b"\n")
         self._unfinished_line = rest[-_LONGEST_LINE:]
         for raw in lines:

@@ -24,6 +24,8 @@ _SHORTEST_HOOK_TIMEOUT = 5.0
 
 
 class Watchdog:
+    """Watches one bats process, and stops a test that hangs or floods its output."""
+
     def __init__(self, child: Child, transcript: Transcript, folder: Path, timeout: float) -> None:
         self._child, self._transcript, self._folder = child, transcript, folder
         self._timeout = timeout
@@ -32,6 +34,7 @@ class Watchdog:
         self._files = ExitStack()
 
     def look(self) -> None:
+        """Check on bats, at most five times a second, and stop what has passed a limit."""
         now = time.monotonic()
         quiet = now - self._transcript.last_event
         if min(quiet, now - self._last_look) < _PATIENCE_SECONDS:
@@ -112,7 +115,7 @@ def _release_stream(processes: dict[psutil.Process, str]) -> None:
 
 
 def _program(process: psutil.Process) -> str:
-    """Which of bats' own scripts the process runs, if any."""
+    """Return the name of the bats script that a process runs, or "" if it runs none."""
     with suppress(psutil.Error):
         for word in process.cmdline()[:3]:
             if "/bats-core/bats" in word:
@@ -121,7 +124,7 @@ def _program(process: psutil.Process) -> str:
 
 
 def _is_test(process: psutil.Process) -> bool:
-    """The test's shell itself, and not a subshell that an earlier test left behind."""
+    """Return whether this is a test's own shell, and not a subshell left by an earlier test."""
     with suppress(psutil.Error):
         parent = process.parent()
         return bool(parent and _program(parent) == "bats-exec-file")

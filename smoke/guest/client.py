@@ -12,6 +12,7 @@ from .request import FORWARDED, FRESH, MAX_DESCRIPTORS, Request
 
 
 def main() -> None:
+    """Send this process's command line to the fork server, and end as its worker does."""
     request = Request.of_this_process()
     try:
         connection = _send(request)

@@ -1,4 +1,4 @@
-"""Ending a process as another one ended. As lean in its imports as `request`."""
+"""Ending a process as another one ended. Every `py` imports this, so it imports little."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def exit_like(status: int) -> NoReturn:
-    """End as another process did: with its exit status, or by its _signal."""
+    """End as another process did: with its exit status, or by its signal."""
     if status < 0:
         if -status != _signal.SIGKILL:
             _signal.signal(-status, _signal.SIG_DFL)

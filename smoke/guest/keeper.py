@@ -13,6 +13,7 @@ from .ending import exit_like
 
 
 def main() -> None:
+    """Join the sandbox's namespaces, run the command, and then kill all that it left behind."""
     namespaces, *command = sys.argv[1:]
     network.join([int(descriptor) for descriptor in namespaces.split()])
     reaping.adopt_orphans()
@@ -42,7 +43,7 @@ def main() -> None:
 
 
 def _watch_tftool(main_thread: int) -> None:
-    """tftool holds the other end of our standard input, so its end tells even of a kill -9."""
+    """Stop when tftool ends, even by `kill -9`: that closes our standard input."""
     os.read(0, 1)
     signal.pthread_kill(main_thread, signal.SIGTERM)
 

@@ -11,6 +11,7 @@ _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 
 
 def join(descriptors: list[int]) -> None:
+    """Enter the namespaces that these open descriptors stand for."""
     for descriptor in descriptors:
         _call("setns", descriptor, 0)
         os.close(descriptor)

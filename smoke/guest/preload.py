@@ -13,6 +13,8 @@ RESERVED_DESCRIPTORS = 64
 
 
 class Preloaded:
+    """Imports the modules, and records their output and the variables that they read."""
+
     def __init__(self, modules: list[str]) -> None:
         self.modules = modules
         self.environment = dict(os.environ)
@@ -59,6 +61,7 @@ def _log(stream: int) -> str:
 
 
 def main() -> None:
+    """Import the modules named on the command line, and then serve forks."""
     modules = sys.argv[1:]
     del sys.argv[1:]
     preloaded = Preloaded(modules)

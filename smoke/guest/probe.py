@@ -13,6 +13,7 @@ KEPT_OUTPUT = 8192
 
 
 def main() -> None:
+    """Load each reference in turn, and write a line to the journal for each."""
     folder, seconds = sys.argv[1], float(sys.argv[2])
     del sys.argv[1:], sys.path[0]
     with open(f"{folder}/references", encoding="utf-8") as file:
@@ -72,7 +73,7 @@ def _describe(error: BaseException, output: int) -> dict[str, str]:
 
 
 def _callee(error: BaseException) -> str:
-    """For a call with the wrong arguments, the module that defines the function."""
+    """If a function was called with the wrong arguments, return the module that defines it."""
     import re
     import traceback
 

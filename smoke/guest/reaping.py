@@ -14,7 +14,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 @lru_cache(None)
 def c_library() -> Any:
-    """None on a Python that was built without ctypes."""
+    """Return the C library, or None on a Python that was built without ctypes."""
     try:
         import ctypes
     except ImportError:
@@ -23,13 +23,13 @@ def c_library() -> Any:
 
 
 def adopt_orphans() -> None:
-    """Descendants whose parent ends become our children instead of init's."""
+    """Make descendants whose parent ends our children, instead of init's."""
     if sys.platform == "linux" and c_library():
         c_library().prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def wait_for(pid: int) -> int:
-    """Its exit status, or minus the signal that killed it. Reaps adopted orphans meanwhile."""
+    """Wait for a child, and return its exit status, or minus the signal that killed it."""
     while True:
         ended, status = os.wait()
         if ended == pid:
@@ -37,6 +37,7 @@ def wait_for(pid: int) -> int:
 
 
 def kill_descendants() -> None:
+    """Kill every process that descends from this one."""
     # Each round makes the next generation our own children.
     while children := _children():
         for pid in children:

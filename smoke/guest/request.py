@@ -24,6 +24,8 @@ FORWARDED = [
 
 
 class Request:
+    """The command line and the inherited state of one call of `py`."""
+
     def __init__(
         self,
         arguments: list[str],
@@ -42,11 +44,20 @@ class Request:
 
     @classmethod
     def of_this_process(cls) -> Request:
+        """Describe the running process."""
         os.umask(umask := os.umask(0))
         ignored = [signum for signum in FORWARDED if _signal.getsignal(signum) == _signal.SIG_IGN]
-        return cls(sys.argv[1:], dict(os.environ), umask, limits(), ignored, open_descriptors())
+        return cls(
+            arguments=sys.argv[1:],
+            environment=dict(os.environ),
+            umask=umask,
+            limits=limits(),
+            ignored_signals=ignored,
+            descriptors=open_descriptors(),
+        )
 
     def send(self, connection: _socket.socket, folder: int) -> None:
+        """Send the request, and pass on the working folder and the open descriptors."""
         body = marshal.dumps(vars(self))
         rights = b"".join(n.to_bytes(4, sys.byteorder) for n in (folder, *self.descriptors))
         header = len(body).to_bytes(8, "big")
@@ -55,7 +66,7 @@ class Request:
 
     @classmethod
     def receive(cls, connection: _socket.socket) -> tuple[Request, list[int]] | None:
-        """The request, and our copies of its working folder and then of its descriptors."""
+        """Read a request. Return it with our copies of its folder and its descriptors."""
         header, rights, _, _ = connection.recvmsg(8, _socket.CMSG_SPACE(4 * (MAX_DESCRIPTORS + 1)))
         if not rights:
             return None
@@ -64,11 +75,12 @@ class Request:
 
 
 def limits() -> list[tuple[int, ...]]:
-    """What `ulimit`, `nice` and `taskset` set."""
+    """Return what `ulimit`, `nice` and `taskset` have set for this process."""
     found = [resource.getrlimit(getattr(resource, n)) for n in dir(resource) if "RLIMIT_" in n]
     return [*found, (os.nice(0), *sorted(os.sched_getaffinity(0)))]
 
 
 def open_descriptors() -> list[int]:
+    """Return the numbers of this process's open file descriptors."""
     # One of those listed is the listing's own, and is closed by now.
     return [int(name) for name in os.listdir("/dev/fd") if os.path.lexists(f"/dev/fd/{name}")]

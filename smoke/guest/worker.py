@@ -25,7 +25,7 @@ _forgotten: list[types.ModuleType] = []
 
 
 def understands(arguments: list[str]) -> bool:
-    """Interpreter options, and the running of folders and archives, are left to Python itself."""
+    """Return whether a fork can run these arguments. Interpreter options need a real start."""
     first = arguments[0] if arguments else "-"
     if first in ("-c", "-m"):
         return len(arguments) > 1
@@ -33,6 +33,7 @@ def understands(arguments: list[str]) -> bool:
 
 
 def run(request: Request, descriptors: list[int], preloaded: Preloaded) -> NoReturn:
+    """Take over the caller's files and settings, run its command line, and exit."""
     _inherit_files(request, descriptors)
     _inherit_settings(request, preloaded)
     _forget_exit_handlers()
@@ -169,7 +170,7 @@ def _report(error: BaseException) -> int:
 
 
 def _finalize() -> bool:
-    """Python's own exit, less the slow teardown of what was preloaded. False if stdout fails."""
+    """Do what Python does at exit, except the slow teardown. Return False if stdout fails."""
     if threading := sys.modules.get("threading"):
         threading._shutdown()
     atexit._run_exitfuncs()

@@ -3,93 +3,112 @@
 import glob
 import os
 import re
+import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
-
 from tftool import process
 from tftool.cache import file_system_time
-from tftool.config import BuildConfig, read_toml
+from tftool.checks import Check, define
+from tftool.config import BuildConfig
 from tftool.errors import MachineError, UsageError
 from tftool.git import Git
 from tftool.progress import step
-from tftool.results import CheckFailedError, Result, Status
+from tftool.results import CheckFailedError, Result
 from tftool.text import last_lines, shorten
 from tftool.wheels.acquire.build_log import lost_extensions
+from tftool.wheels.acquire.project import declared_name
 from tftool.wheels.archive.wheel import project_name
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.envs.interpreters import Interpreter
-from tftool.wheels.envs.tools import Tools
 
-_HINTS = {
-    "sdist": "The log shows what the build backend objects to.",
-    "wheel": "The wheel is built from the sdist: if the log names a missing file, add it there.",
-}
+_SDIST = define(
+    "build.sdist",
+    """The project's build backend makes an sdist.
+
+    Distributions, and users for whom no wheel fits, build from the sdist.
+
+    Fix: The log shows what the build backend objects to.
+    """,
+)
+_WHEEL = define(
+    "build.wheel",
+    """A wheel can be built from the sdist.
+
+    tftool builds the wheel from the sdist, and not from the project's folder. So a file that the
+    sdist lacks fails here, and not on a user's machine.
+
+    Fix: The wheel is built from the sdist: if the log names a missing file, add it there.
+    """,
+)
+_COMMAND = define(
+    "build.command",
+    """The configured build command succeeds, and makes at least one wheel.
+
+    Only wheels written after the command started count, so a stale wheel is never taken for the
+    new one.
+
+    Fix: Run the command by hand, and correct what its output names.
+    """,
+)
 
 
 @dataclass(frozen=True)
 class Built:
+    """The files that a build made, and what it reported."""
+
     wheels: tuple[Path, ...]
-    results: tuple[Result, ...]
+    results: tuple[Result, ...] = ()
     sdist: Path | None = None
+    is_local_build: bool = False
+    """Whether the standard build made the wheel, which has then not been through auditwheel."""
 
 
-def build(
-    source: Path, output: Path, interpreter: Interpreter, config: BuildConfig, tools: Tools
-) -> Built:
-    """Build a project folder or an sdist. `output` must be empty."""
-    source = source.resolve()
+def build(source: Path, interpreter: Interpreter, context: RunContext) -> Built:
+    """Build a project folder or an sdist. Raise `CheckFailedError` if the build fails."""
+    source, config = source.resolve(), context.config.build
     is_project = source.is_dir()
-    subject = (declared_name(source) or source.name) if is_project else project_name(source)
     env = _source_date(source) if is_project else {}
     if is_project and config.command:
-        with step(tools.progress, f"Build with {config.command[0]}"):
+        with step(context.progress, f"Build with {config.command[0]}"):
             return _run_command(source, config, env)
+    subject = (declared_name(source) or source.name) if is_project else project_name(source)
+    results = []
 
-    def make(kind: str, origin: Path) -> tuple[Path, list[Result]]:
-        with step(tools.progress, f"Build the {kind} of {subject}"):
-            done = tools.uv(
-                *("build", f"--{kind}", "--no-sources", "--no-create-gitignore", "--force-pep517"),
-                *("--python", interpreter.path, "--out-dir", output / kind, origin),
-                env=env,
-                timeout=config.timeout,
-            )
+    def make(kind: str, check: Check, origin: Path) -> tuple[Path, str]:
+        """Build one file, and return it with the build's log."""
+        folder = Path(tempfile.mkdtemp(dir=context.scratch))
+        flags = [f"--{kind}", "--no-sources", "--no-create-gitignore", "--force-pep517"]
+        command = ["build", *flags, f"--python={interpreter.path}", f"--out-dir={folder}"]
+        with step(context.progress, f"Build the {kind} of {subject}"):
+            done = run_uv([*command, origin], context, env=env, timeout=config.timeout)
             if not done.ok:
-                raise _failure(f"build.{kind}", subject, f"Building the {kind}", done, _HINTS[kind])
-        [made] = (output / kind).iterdir()
-        passed = Result(f"build.{kind}", subject, Status.PASS, made.name, seconds=done.seconds)
-        return made, [passed, *(lost_extensions(done.output, made) if kind == "wheel" else ())]
+                raise _failure(check, subject, f"Building the {kind}", done)
+        [made] = folder.iterdir()
+        results.append(check.passed(subject, made.name, seconds=done.seconds))
+        return made, done.output
 
-    if not is_project:
-        wheel, results = make("wheel", source)
-        return Built((wheel,), tuple(results))
-    _forget_old_sdist(source)
-    sdist, first = make("sdist", source)
-    wheel, second = make("wheel", sdist)
-    return Built((wheel,), (*first, *second), sdist)
+    sdist = None
+    if is_project:
+        _forget_old_sdist(source)
+        sdist, _ = make("sdist", _SDIST, source)
+    wheel, log = make("wheel", _WHEEL, sdist or source)
+    results += lost_extensions(log, wheel)
+    return Built(wheels=(wheel,), results=tuple(results), sdist=sdist, is_local_build=True)
 
 
 def _forget_old_sdist(project: Path) -> None:
-    """setuptools adds the last build's list of files to the next, which hides one that is lost."""
+    """Delete the last build's list of files. setuptools reuses it, which hides a lost file."""
     if not (project / "PKG-INFO").exists():  # an unpacked sdist relies on that list
         for pattern in ("*.egg-info/SOURCES.txt", "*/*.egg-info/SOURCES.txt"):
             for listing in project.glob(pattern):
                 listing.unlink(missing_ok=True)
 
 
-def declared_name(project: Path) -> str | None:
-    table = read_toml(project / "pyproject.toml").get("project")
-    return canonicalize_name(str(table["name"])) if table and "name" in table else None
-
-
-def is_built_from(name: str, project: Path) -> bool:
-    """A variant, such as NAME-cpu or NAME-nightly, is still the project's own wheel."""
-    return f"{name}-".startswith(f"{declared_name(project) or name}-")
-
-
 def _source_date(project: Path) -> dict[str, str]:
-    """The last commit's time, which makes the build reproducible."""
+    """Return the variable that dates the build by the last commit, to make it reproducible."""
     if "SOURCE_DATE_EPOCH" in os.environ:
         return {}
     time = Git(project).maybe("log", "-1", "--format=%ct")
@@ -112,8 +131,8 @@ def _run_command(project: Path, config: BuildConfig, env: dict[str, str]) -> Bui
             "Install it, or correct `command` under [tool.tftool.build].",
         ) from error
     if not done.ok:
-        raise _failure("build.command", program, "The build command", done)
-    # The change time, since a reproducible build backdates the modification time.
+        raise _failure(_COMMAND, program, "The build command", done)
+    # This goes by the change time, since a reproducible build backdates the modification time.
     after = _matching(project, config.wheels)
     wheels = [
         path
@@ -122,20 +141,19 @@ def _run_command(project: Path, config: BuildConfig, env: dict[str, str]) -> Bui
     ]
     if not wheels:
         older = f" The {len(after)} there are older than its start." if after else ""
-        raise CheckFailedError(
-            "build.command",
+        raise _COMMAND.error(
             program,
             f"The build command made no wheel that matches {config.wheels}.{older}",
-            "Set `wheels` under [tool.tftool.build] to where it writes them.",
-            last_lines(done.output),
+            hint="Set `wheels` under [tool.tftool.build] to where it writes them.",
+            detail=last_lines(done.output),
         )
     names = ", ".join(wheel.name for wheel in wheels)
-    result = Result("build.command", program, Status.PASS, names, seconds=done.seconds)
+    result = _COMMAND.passed(program, names, seconds=done.seconds)
     return Built(tuple(wheels), (result,))
 
 
 def _matching(project: Path, pattern: str) -> dict[Path, int]:
-    """The wheels that match, with their change times. A link adds nothing to its target."""
+    """Return the wheels that match, with their change times. A link counts as its target."""
     found = {}
     for name in sorted(glob.glob(pattern, root_dir=project, recursive=True)):
         with suppress(OSError):
@@ -144,9 +162,7 @@ def _matching(project: Path, pattern: str) -> dict[Path, int]:
     return found
 
 
-def _failure(
-    id: str, subject: str, what: str, done: process.Finished, hint: str = ""
-) -> CheckFailedError:
+def _failure(check: Check, subject: str, what: str, done: process.Finished) -> CheckFailedError:
     causes = re.findall(r"^\s*([\w.]*(?:Error|Exception): .*)", done.output, re.MULTILINE)
     if done.timed_out:
         message = f"{what} timed out after {done.seconds:.0f} s."
@@ -154,4 +170,4 @@ def _failure(
         message = f"{what} failed: {shorten(causes[-1])}"
     else:
         message = f"{what} failed with exit status {done.status}."
-    return CheckFailedError(id, subject, message, hint, last_lines(done.output))
+    return check.error(subject, message, detail=last_lines(done.output))

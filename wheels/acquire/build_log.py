@@ -5,10 +5,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from tftool.results import CheckFailedError, Result, Status
+from tftool.checks import define, fail_if
+from tftool.results import CheckFailedError, Result
 from tftool.text import shorten
 from tftool.wheels.archive.wheel import open_wheel
 
+_EXTENSION = define(
+    "build.extension",
+    """Every extension that setuptools tried to compile is in the wheel.
+
+    Many projects fall back to pure Python when the compiler fails, and users then get slow code.
+    An error in the project's own code fails. The check only warns where this machine may lack a
+    compiler, a library or the system's headers.
+
+    Fix: Correct the error. If a file is missing, add it to the sdist.
+    """,
+)
 _ATTEMPT = re.compile(r"^building '([\w.]+)' extension$", re.MULTILINE)
 _COMPILER_ERROR = re.compile(r"^(?:\S+:\d+|cc1\w*|clang\S*): (?:fatal )?error: .*", re.MULTILINE)
 _OTHER_ERROR = re.compile(r"\bld: .*|command '.*' failed.*")
@@ -16,7 +28,7 @@ _MACHINES_FAULT = re.compile(r"\b(Python|std\w+)\.h\b|linker command|unrecognize
 
 
 def lost_extensions(log: str, wheel: Path) -> Iterator[Result]:
-    """Many a setup.py falls back to pure Python when the compiler fails."""
+    """Report each extension that the log shows being built, and that the wheel lacks."""
     with suppress(CheckFailedError):  # whoever opens the wheel next reports that
         attempts = {match[1]: match.end() for match in _ATTEMPT.finditer(log)}
         paths = map(PurePosixPath, open_wheel(wheel).installed_paths if attempts else ())
@@ -27,14 +39,11 @@ def lost_extensions(log: str, wheel: Path) -> Iterator[Result]:
 
 
 def _lost(name: str, log: str) -> Result:
-    """It fails only for an error in the project's own code."""
     error = _COMPILER_ERROR.search(log)
     cause = error or _OTHER_ERROR.search(log)
-    return Result(
-        "build.extension",
+    return _EXTENSION.result(
+        fail_if(error is not None and not _MACHINES_FAULT.search(error[0])),
         name,
-        Status.FAIL if error and not _MACHINES_FAULT.search(error[0]) else Status.WARN,
         "The build went on without it" + (f": {shorten(cause[0])}" if cause else "."),
-        "Correct the error. If a file is missing, add it to the sdist.",
-        "\n".join(log.strip().split("\n")[:25]),
+        detail="\n".join(log.strip().split("\n")[:25]),
     )

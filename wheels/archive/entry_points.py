@@ -11,6 +11,8 @@ _REFERENCE = re.compile(r"([\w.]+)\s*(?::\s*([\w.]+)\s*)?(?:\[([^][]*)\]\s*)?")
 
 @dataclass(frozen=True)
 class EntryPoint:
+    """One line of `entry_points.txt`."""
+
     group: str
     name: str
     value: str
@@ -30,7 +32,7 @@ class _CaseSensitiveParser(configparser.ConfigParser):
 
 
 def parse_entry_points(content: bytes) -> list[EntryPoint]:
-    """Raises `ValueError` for a file that PyPI could not parse."""
+    """Parse `entry_points.txt`. Raise `ValueError` for a file that PyPI could not parse."""
     parser = _CaseSensitiveParser(delimiters=("=",), interpolation=None, default_section="\0")
     try:
         parser.read_string(content.decode(), "entry_points.txt")
@@ -44,4 +46,4 @@ def _parse(group: str, name: str, value: str) -> EntryPoint:
     if not match or not all(f"{match[1]}.{match[2] or '_'}".split(".")):
         return EntryPoint(group, name, value)
     extras = tuple(re.findall(r"[\w.-]+", match[3] or ""))
-    return EntryPoint(group, name, value, match[1], match[2] or "", extras)
+    return EntryPoint(group, name, value, module=match[1], attribute=match[2] or "", extras=extras)

@@ -13,17 +13,24 @@ MAX_DIRECTORY = 256 * 1024**2
 
 
 def directory_excess(path: Path) -> str | None:
-    """Judged from the archive's last record, since listing millions of members is itself slow."""
+    """Say which limit the list of members exceeds, or return None.
+
+    This reads only the archive's last record, since listing millions of members is itself slow.
+    """
     with path.open("rb") as file:
         end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
-    if end and end[4] > MAX_MEMBERS:
-        return f"It has {end[4]:,} members, and the limit is {MAX_MEMBERS:,}."
-    if end and MAX_DIRECTORY < end[5] < path.stat().st_size:
+    if not end:
+        return None
+    members, directory_size = end[4:6]
+    if members > MAX_MEMBERS:
+        return f"It has {members:,} members, and the limit is {MAX_MEMBERS:,}."
+    if MAX_DIRECTORY < directory_size < path.stat().st_size:
         return f"Its list of members is larger than {format_size(MAX_DIRECTORY)}."
     return None
 
 
 def content_excess(path: Path, members: Sequence[zipfile.ZipInfo]) -> str | None:
+    """Say which limit the members exceed together, or return None."""
     unpacked = sum(member.file_size for member in members)
     if len(members) > MAX_MEMBERS:
         return f"It has {len(members):,} members, and the limit is {MAX_MEMBERS:,}."

@@ -24,7 +24,7 @@ _ZIP64 = 0xFFFFFFFF
 
 
 class Member:
-    """Raises `BadZipFile` for any damage."""
+    """One file in a zip archive. Its methods raise `BadZipFile` for any damage."""
 
     def __init__(self, descriptor: int, info: ZipInfo) -> None:
         self.size = info.file_size
@@ -35,7 +35,7 @@ class Member:
         self._cache: dict[int, bytes] = {}
 
     def blocks(self) -> Iterator[bytes]:
-        """The whole content, checked against the size and CRC that the archive declares."""
+        """Yield the whole content, and check it against the declared size and CRC."""
         size = crc = 0
         for block in self._blocks_from(0):
             size, crc = size + len(block), zlib_ng.crc32(block, crc)
@@ -48,7 +48,7 @@ class Member:
             raise BadZipFile("its content does not match its declared size and CRC")
 
     def read(self, offset: int, size: int) -> bytes:
-        """Fewer bytes than asked for only at the end."""
+        """Return `size` bytes from `offset`, or fewer at the end of the member."""
         end = min(offset + size, self.size)
         if not 0 <= offset < end:
             return b""
@@ -100,7 +100,10 @@ class Member:
 
 
 def _data_offset(descriptor: int, info: ZipInfo) -> int:
-    """Installers read either header of a member, so both must tell the same story."""
+    """Return where a member's data starts, after checking that its two headers agree.
+
+    Some installers read the local header and some the central one.
+    """
     name = info.orig_filename.encode("utf-8" if info.flag_bits & _UTF8_NAME else "cp437")
     header = os.pread(descriptor, _LOCAL_HEADER.size + len(name), info.header_offset)
     if len(header) < _LOCAL_HEADER.size or not header.startswith(b"PK\3\4"):

@@ -18,14 +18,17 @@ from packaging.tags import Tag
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
-from tftool.results import Artifact, CheckFailedError
+from tftool.results import Artifact
 from tftool.units import format_size
+from tftool.wheels.archive.checks import ARCHIVE, FILENAME, METADATA
 from tftool.wheels.archive.entry_points import EntryPoint, parse_entry_points
 from tftool.wheels.archive.limits import content_excess, directory_excess
 from tftool.wheels.archive.member import Member
 from tftool.wheels.archive.modules import Module, find_modules
+from tftool.wheels.archive.tags import Platform, platforms_of, python_version
 
 MAX_METADATA_SIZE = 128 * 1024**2
+PYTHONS = ["2.7", *(f"3.{minor}" for minor in range(40))]
 
 # All that zipfile raises for a damaged archive.
 ZIP_ERRORS = (
@@ -43,6 +46,8 @@ ZIP_ERRORS = (
 
 @dataclass(frozen=True)
 class Wheel:
+    """A wheel whose list of members and METADATA have been read. `open_wheel` makes one."""
+
     path: Path
     name: str
     version: Version
@@ -65,6 +70,10 @@ class Wheel:
         return find_modules(self.installed_paths)
 
     @property
+    def platforms(self) -> set[Platform]:
+        return platforms_of(self.tags)
+
+    @property
     def has_path_hooks(self) -> bool:
         """Whether a `.pth` file may make other modules importable."""
         return any(path.endswith(".pth") and "/" not in path for path in self.installed_paths)
@@ -75,7 +84,7 @@ class Wheel:
 
     @cached_property
     def requirements(self) -> list[Requirement]:
-        """The valid ones, whatever their markers."""
+        """The requirements that parse, whatever their markers say."""
         found = []
         for text in self.metadata.get("requires_dist", []):
             with suppress(InvalidRequirement, RecursionError):
@@ -84,7 +93,7 @@ class Wheel:
 
     @cached_property
     def entry_points(self) -> list[EntryPoint]:
-        """The well-formed ones."""
+        """The entry points that are well-formed."""
         with suppress(ValueError):
             found = parse_entry_points(self.read_info("entry_points.txt") or b"")
             return [entry for entry in found if entry.module]
@@ -93,8 +102,8 @@ class Wheel:
     @cached_property
     def oldest_python(self) -> tuple[int, int] | None:
         """The oldest Python 3 that the tags and Requires-Python admit, if either sets a bound."""
-        tagged = [re.fullmatch(r"[a-z]+3(\d{0,2})", tag.interpreter) for tag in self.tags]
-        minor = min((int(match[1] or 0) for match in tagged if match), default=0)
+        tagged = [version for version in map(python_version, self.tags) if version[:1] == (3,)]
+        minor = min((version[1] if version[1:] else 0 for version in tagged), default=0)
         with suppress(InvalidSpecifier):
             if required := SpecifierSet(self.metadata.get("requires_python", "")):
                 allowed = (
@@ -103,11 +112,20 @@ class Wheel:
                 return 3, next(allowed, minor)
         return (3, minor) if minor else None
 
+    @cached_property
+    def admitted_pythons(self) -> list[str]:
+        """The versions, such as "3.12", that Requires-Python allows. Tags are ignored."""
+        with suppress(InvalidSpecifier):
+            required = SpecifierSet(self.metadata.get("requires_python", ""))
+            return [each for each in PYTHONS if any(required.filter([each, f"{each}.99"]))]
+        return PYTHONS
+
     def read_info(self, name: str) -> bytes | None:
-        """A file of the `.dist-info` folder; None if it is missing, damaged or too large."""
+        """Return a file of the `.dist-info` folder, as `read` does."""
         return self.read(f"{self.dist_info}/{name}")
 
     def read(self, member: str) -> bytes | None:
+        """Return a member's content, or None if it is missing, damaged or too large."""
         info = next((m for m in reversed(self.members) if m.filename == member), None)
         with suppress(*ZIP_ERRORS), self.path.open("rb") as archive:
             if info and info.file_size <= MAX_METADATA_SIZE:
@@ -116,7 +134,7 @@ class Wheel:
 
 
 def installed_path(member: str) -> str | None:
-    """Where in site-packages a member goes; None for a folder, a script or other data."""
+    """Return a member's path in site-packages, or None for a folder, a script or other data."""
     top, _, rest = member.partition("/")
     if member.endswith("/"):
         return None
@@ -127,15 +145,14 @@ def installed_path(member: str) -> str | None:
 
 
 def open_wheel(path: Path) -> Wheel:
-    """Raises `CheckFailedError` for a file that cannot be read as a wheel."""
+    """Read a wheel's list of members and its metadata, or raise `CheckFailedError`."""
     try:
         name, version, _, tags = parse_wheel_filename(path.name)
     except InvalidWheelFilename as error:
-        raise CheckFailedError(
-            "audit.filename",
+        raise FILENAME.error(
             project_name(path),
             f"Installers refuse this file name. {error}",
-            "Keep the name that the build gave it: NAME-VERSION-PYTHON-ABI-PLATFORM.whl.",
+            hint="Keep the name that the build gave it: NAME-VERSION-PYTHON-ABI-PLATFORM.whl.",
         ) from error
     try:
         _refuse(directory_excess(path), name)
@@ -145,29 +162,35 @@ def open_wheel(path: Path) -> Wheel:
             dist_info = _find_dist_info(members, name)
             metadata = _read_metadata(archive, f"{dist_info}/METADATA", name)
     except ZIP_ERRORS as error:
-        raise CheckFailedError(
-            "audit.archive",
+        raise ARCHIVE.error(
             name,
             f"The file is truncated, corrupt or not a zip archive: {error}",
-            "Build or download it again.",
+            hint="Build or download it again.",
         ) from error
-    return Wheel(path, name, version, tags, members, dist_info, metadata)
+    return Wheel(
+        path=path,
+        name=name,
+        version=version,
+        tags=tags,
+        members=members,
+        dist_info=dist_info,
+        metadata_text=metadata,
+    )
 
 
 def _refuse(excess: str | None, name: str) -> None:
     if excess:
-        raise CheckFailedError("audit.archive", name, excess, "Split the wheel, or shrink it.")
+        raise ARCHIVE.error(name, excess, hint="Split the wheel, or shrink it.")
 
 
 def _find_dist_info(members: tuple[zipfile.ZipInfo, ...], name: str) -> str:
     tops = {member.filename.partition("/")[0] for member in members}
     found = sorted(top for top in tops if top.endswith(".dist-info"))
     if len(found) != 1:
-        raise CheckFailedError(
-            "audit.metadata",
+        raise METADATA.error(
             ".dist-info",
             f"A wheel has one .dist-info folder, and this has {', '.join(found) or 'none'}.",
-            f"Build {name} again from a clean tree.",
+            hint=f"Build {name} again from a clean tree.",
         )
     return found[0]
 
@@ -180,21 +203,27 @@ def _read_metadata(archive: zipfile.ZipFile, path: str, name: str) -> bytes:
     else:
         with archive.open(path) as file:
             return file.read(MAX_METADATA_SIZE)
-    raise CheckFailedError("audit.metadata", "METADATA", f"{path} {problem}.", f"Rebuild {name}.")
+    raise METADATA.error("METADATA", f"{path} {problem}.", hint=f"Rebuild {name}.")
 
 
 def project_name(path: Path) -> str:
-    """The project's name in a wheel's or an sdist's file name, however malformed."""
+    """Return the project's name from a wheel's or an sdist's file name, even a malformed one."""
     return canonicalize_name(re.split(r"-v?\d|\.(?:whl|tar|tgz|zip)\b", path.name)[0])
 
 
 def sha256_of(path: Path) -> str:
+    """Return a file's SHA-256 in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def describe(path: Path, sha256: str) -> Artifact:
+def describe_file(path: Path, sha256: str) -> Artifact:
+    """Return what a report records of a wheel or an sdist."""
     version = re.search(r"-(v?\d[^-]*?)(?:-|\.(?:whl|tar|tgz|zip)\b)", path.name)
     return Artifact(
-        path.name, project_name(path), version[1] if version else "", path.stat().st_size, sha256
+        file=path.name,
+        name=project_name(path),
+        version=version[1] if version else "",
+        size=path.stat().st_size,
+        sha256=sha256,
     )

@@ -3,49 +3,33 @@
 import os
 import pickle
 import sys
-from contextlib import suppress
-from pathlib import Path
 
 from tftool import process
 from tftool.errors import MachineError
 from tftool.files import temporary_folder
+from tftool.outcome import Outcome
 from tftool.progress import step
-from tftool.results import Result
 from tftool.text import last_lines, plural
-from tftool.wheels.archive.wheel import open_wheel
-from tftool.wheels.stock import Stock
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.targets import Release
 
 _TIMEOUT = 3600
-_NICENESS = 10
 
 
-def audit_in_background(stock: Stock) -> list[Result]:
-    if not stock.wheels:
-        return []
-    title = stock.wheels[0].name if len(stock.wheels) == 1 else plural(len(stock.wheels), "wheel")
-    with step(stock.tools.progress, f"Audit {title}"), temporary_folder() as folder:
+def audit_in_background(release: Release, context: RunContext) -> Outcome:
+    """Run `audit_wheels` in a process of low priority, and wait for its outcome."""
+    if not (wheels := release.wheels):
+        return Outcome()
+    title = wheels[0].name if len(wheels) == 1 else plural(len(wheels), "wheel")
+    with step(context.progress, f"Audit {title}"), temporary_folder() as folder:
         exchange = folder / "exchange"
-        request = ([wheel.path for wheel in stock.wheels], stock.config.audit, stock.local_builds)
+        request = ([wheel.path for wheel in wheels], context.config, release.local_builds)
         exchange.write_bytes(pickle.dumps(request))
         # The worker's own temporary files go where they are removed however it ends.
         env = {**os.environ, "TMPDIR": str(folder)}
-        done = process.run([sys.executable, "-Pm", __name__, exchange], env=env, timeout=_TIMEOUT)
+        command = [sys.executable, "-Pm", "tftool.wheels.audit.worker", str(exchange)]
+        done = process.run(command, env=env, timeout=_TIMEOUT)
         if not done.ok:
             raise MachineError(f"The audit did not finish.\n{last_lines(done.output, 8)}")
-        results: list[Result] = pickle.loads(exchange.read_bytes())
-        return results
-
-
-def _work(exchange: Path) -> None:
-    os.nice(_NICENESS)
-    with suppress(OSError):  # Linux may weigh whole sessions against each other
-        Path("/proc/self/autogroup").write_text(str(_NICENESS))
-    from tftool.wheels.audit.run import audit_wheels  # only this process pays for the import
-
-    paths, config, local_builds = pickle.loads(exchange.read_bytes())
-    results = audit_wheels(list(map(open_wheel, paths)), config, local_builds)
-    exchange.write_bytes(pickle.dumps(results))
-
-
-if __name__ == "__main__":
-    _work(Path(sys.argv[1]))
+        outcome: Outcome = pickle.loads(exchange.read_bytes())
+        return outcome

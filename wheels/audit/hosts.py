@@ -1,36 +1,42 @@
 """Which machines a platform tag stands for, and which of a wheel's binaries are meant for them."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tftool.wheels.archive.tags import parse_platform
 from tftool.wheels.audit.scan import Native, Scan
 from tftool.wheels.binaries import Binary
 
-_MAC_ARCHITECTURES = {"universal2": ("x86_64", "arm64"), "intel": ("x86_64",)}
+_WINDOWS_ARCHITECTURES = {"32": "win32", "amd64": "amd64", "arm64": "arm64"}
 
 
 @dataclass(frozen=True)
 class Host:
+    """A kind of machine: its platform tag, and the format and architecture of its binaries."""
+
     platform: str
     format: str
     architecture: str
 
     def runs(self, binary: Binary) -> bool:
+        """Return whether this machine can load a binary."""
         return (binary.format, binary.architecture) == (self.format, self.architecture)
 
     def binaries(self, scan: Scan) -> Iterator[tuple[Native, Binary]]:
+        """Yield the wheel's binaries that this machine can load, each with its file."""
         return ((n, binary) for n in scan.natives for binary in n.binaries if self.runs(binary))
 
 
 def hosts(scan: Scan) -> list[Host]:
-    """None for `any`, or for a platform whose binaries tftool cannot read."""
+    """Return the machines that the wheel's tags name, if tftool can read binaries for them."""
     found = []
-    for platform in sorted({tag.platform for tag in scan.wheel.tags}):
-        if tag := re.fullmatch(r"(?:many|musl)?linux(?:\d+|_\d+_\d+)?_(\w+)", platform):
-            found.append(Host(platform, "ELF", tag[1].replace("armv6l", "armv7l")))
-        elif tag := re.fullmatch(r"macosx_\d+_\d+_(x86_64|arm64|i386|universal2|intel)", platform):
-            found += [Host(platform, "Mach-O", a) for a in _MAC_ARCHITECTURES.get(tag[1], [tag[1]])]
-        elif platform in ("win32", "win_amd64", "win_arm64"):
-            found.append(Host(platform, "PE", platform.removeprefix("win_")))
+    for tag in sorted({tag.platform for tag in scan.wheel.tags}):
+        platform = parse_platform(tag)
+        for processor in filter(None, platform.processors):
+            if platform.is_linux:
+                found.append(Host(tag, "ELF", processor.replace("armv6l", "armv7l")))
+            elif platform.system == "macosx" and processor in ("x86_64", "arm64", "i386"):
+                found.append(Host(tag, "Mach-O", processor))
+            elif platform.system == "win" and processor in _WINDOWS_ARCHITECTURES:
+                found.append(Host(tag, "PE", _WINDOWS_ARCHITECTURES[processor]))
     return found

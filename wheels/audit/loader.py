@@ -5,7 +5,6 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
-from tftool.wheels.archive.modules import is_auxiliary_path
 from tftool.wheels.audit.hosts import Host
 from tftool.wheels.audit.scan import Scan
 
@@ -19,15 +18,15 @@ class Loader:
         self.essential = {
             native.path
             for native, binary in natives
-            if (native.module or not binary.is_library) and not is_auxiliary_path(native.path)
+            if (native.module or not binary.is_library) and not scan.is_left_out(native.member)
         }
         """Extension modules and programs, as opposed to plug-ins."""
         self.reached: set[str] = set()
         """The paths that some other binary finds."""
         self.unmet: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        """For each library that is not found: who needs it, and the roots that lead there."""
+        """Maps a library that is not found, to each binary that needs it, to what loads that."""
         self.searched: dict[str, set[str]] = defaultdict(set)
-        """The folders in which it was looked for."""
+        """The folders in which each such library was looked for."""
         wanted = {name for binary in self.binaries.values() for name in binary.needed}
         for path in self.binaries:
             if path in self.essential or posixpath.basename(path) not in wanted:
@@ -60,7 +59,7 @@ class Loader:
 
 
 def _folders(entries: Sequence[str], path: str) -> list[str]:
-    """Only entries relative to the binary mean anything on a user's machine."""
+    """Resolve search paths that start with $ORIGIN. Others mean nothing on a user's machine."""
     origin = posixpath.dirname(path) or "."
     relative = (re.fullmatch(r"\$(?:ORIGIN|\{ORIGIN\})(/.*)?", entry) for entry in entries)
     return [posixpath.normpath(origin + (match[1] or "")) for match in relative if match]

@@ -8,21 +8,19 @@ from dataclasses import dataclass, replace
 from importlib import resources
 from typing import Any
 
+from tftool.wheels.archive.tags import parse_platform
 from tftool.wheels.binaries import Binary
 
-_LEGACY = {
-    "manylinux1": "manylinux_2_5",
-    "manylinux2010": "manylinux_2_12",
-    "manylinux2014": "manylinux_2_17",
-}
 _LOADER = re.compile(r"ld-linux.*|ld64\.so\.\d|ld-musl-.*")
 _MUSL = re.compile(r"libc\.so|libc\.musl-.*|.*ld-musl-.*")
 
 
 @dataclass(frozen=True)
 class Policy:
+    """The libraries and symbol versions that one manylinux or musllinux tag promises."""
+
     family: str
-    version: tuple[int, int]
+    version: tuple[int, ...]
     architecture: str
     libraries: frozenset[str]
     symbol_versions: dict[str, list[str]]
@@ -33,11 +31,12 @@ class Policy:
         return f"{self.family}_{self.version[0]}_{self.version[1]}_{self.architecture}"
 
     def allows(self, library: str) -> bool:
+        """Return whether every system of this policy has the library."""
         is_musl = self.family == "musllinux" and _MUSL.fullmatch(library)
         return library in self.libraries or bool(is_musl or _LOADER.fullmatch(library))
 
     def violations(self, binary: Binary, bundled: set[str]) -> Iterator[str]:
-        """What the binary needs from the system, beyond what the policy promises."""
+        """Yield what the binary needs from the system that the policy does not promise."""
         needs = (*binary.needed, binary.loader)
         if self.family == "manylinux" and any(map(_MUSL.fullmatch, needs)):
             yield "musl"
@@ -57,29 +56,30 @@ class Policy:
         return prefix not in self.symbol_versions or version in self.symbol_versions[prefix]
 
 
-def policy_for(platform: str) -> Policy | None:
-    """The promise of a platform tag. One between two known policies gets the older's libraries."""
-    legacy, _, architecture = platform.partition("_")
-    platform = f"{_LEGACY[legacy]}_{architecture}" if legacy in _LEGACY else platform
-    if not (tag := re.fullmatch(r"(manylinux|musllinux)_(\d{1,9})_(\d{1,9})_(\w+)", platform)):
+def policy_for(tag: str) -> Policy | None:
+    """Return what a platform tag promises, or None if it is not manylinux or musllinux.
+
+    A version between two known policies gets the libraries of the older one.
+    """
+    platform = parse_platform(tag)
+    if platform.system not in ("manylinux", "musllinux") or len(platform.version) != 2:
         return None
-    version, known = (int(tag[2]), int(tag[3])), known_policies(tag[1], tag[4])
-    if not known:
+    if not (known := known_policies(platform.system, platform.machine)):
         return None
-    nearest = [policy for policy in known if policy.version <= version] or known[:1]
-    return replace(nearest[-1], version=version)
+    nearest = [policy for policy in known if policy.version <= platform.version] or known[:1]
+    return replace(nearest[-1], version=platform.version)
 
 
 def known_policies(family: str, architecture: str) -> list[Policy]:
-    """Oldest first."""
+    """Return auditwheel's policies for one family and architecture, the oldest first."""
     policies = [
         Policy(
-            family,
-            (int(entry["name"].split("_")[1]), int(entry["name"].split("_")[2])),
-            architecture,
-            frozenset(entry["lib_whitelist"]),
-            entry["symbol_versions"][architecture],
-            entry["blacklist"],
+            family=family,
+            version=parse_platform(entry["name"]).version,
+            architecture=architecture,
+            libraries=frozenset(entry["lib_whitelist"]),
+            symbol_versions=entry["symbol_versions"][architecture],
+            forbidden=entry["blacklist"],
         )
         for entry in _entries(family)
         if architecture in entry["symbol_versions"]

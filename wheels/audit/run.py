@@ -1,23 +1,27 @@
-"""`tftool audit` as a library."""
+"""The audit stage, and `tftool audit` as a library."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
-from tftool.config import AuditConfig, Config
+from tftool.checks import Finding, RuleSet
+from tftool.config import Config
 from tftool.files import temporary_folder
+from tftool.outcome import Outcome
 from tftool.progress import Progress, silent, step
 from tftool.results import Report, Result
 from tftool.waivers import conclude
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.audit.rules import WHEEL_RULES
-from tftool.wheels.audit.rules.release import release
+from tftool.wheels.audit.rule import release_rule, rule
 from tftool.wheels.audit.scan import scan_wheel
+from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.interpreters import find_interpreter
-from tftool.wheels.stock import open_stock
-from tftool.wheels.targets import Target
+from tftool.wheels.targets import Target, obtain
+
+Input = TypeVar("Input")
 
 
 def audit(
@@ -28,43 +32,50 @@ def audit(
     progress: Progress = silent,
 ) -> Report:
     """Audit the targets' wheels, after building or downloading those that are not wheels yet."""
-    interpreter = find_interpreter(python)
-    with open_stock(config, progress, for_install=False) as stock:
-        for target in targets:
-            stock.add(target, interpreter)
-        results = audit_wheels(stock.wheels, config.audit, stock.local_builds, progress)
-    return conclude(stock.artifacts, [*stock.results, *results], config)
+    interpreters = [find_interpreter(python)]
+    with open_context(config, progress) as context:
+        releases = [obtain(target, interpreters, context) for target in targets]
+        # Two targets may give the same file.
+        wheels = {wheel.path.resolve(): wheel for each in releases for wheel in each.wheels}
+        local_builds = {path for release in releases for path in release.local_builds}
+        audited = audit_wheels(list(wheels.values()), config, local_builds, progress)
+    obtained = sum((release.outcome for release in releases), Outcome())
+    return conclude(obtained + audited, config)
 
 
 def audit_wheels(
     wheels: Sequence[Wheel],
-    config: AuditConfig,
-    local_builds: set[Path],
+    config: Config,
+    local_builds: Collection[Path],
     progress: Progress = silent,
-) -> list[Result]:
-    results = []
+) -> Outcome:
+    """Apply every rule to each wheel, and then to each group of wheels that form a release."""
+    results: list[Result] = []
+    releases = defaultdict(list)
     for wheel in wheels:
         with step(progress, f"Audit {wheel.path.name}"):
-            results += _audit_wheel(wheel, config, wheel.path in local_builds)
-    return results + _audit_releases(wheels)
+            results += _audit_wheel(wheel, config, is_local_build=wheel.path in local_builds)
+        releases[wheel.name, wheel.version].append(wheel)
+    for (name, _), group in releases.items():
+        if len(group) > 1:
+            results += _apply(release_rule, group, name)
+    return Outcome(tuple(results))
 
 
-def _audit_wheel(wheel: Wheel, config: AuditConfig, is_local_build: bool) -> list[Result]:
+def _audit_wheel(wheel: Wheel, config: Config, *, is_local_build: bool) -> list[Result]:
     with temporary_folder() as folder:
-        scan = scan_wheel(wheel, config, folder, is_local_build)
-        results = [result for rule in WHEEL_RULES for result in rule.results(scan, wheel.name)]
+        scan = scan_wheel(wheel, config, folder, is_local_build=is_local_build)
+        results = [*_apply(rule, scan, wheel.name), *scan.roles.report_left_out("audit")]
     return [
         replace(result, subject=_without_version(result.subject), artifact=wheel.path.name)
         for result in results
     ]
 
 
-def _audit_releases(wheels: Sequence[Wheel]) -> list[Result]:
-    releases = defaultdict(list)
-    for wheel in wheels:
-        releases[wheel.name, wheel.version].append(wheel)
-    several = [group for group in releases.values() if len(group) > 1]
-    return [result for group in several for result in release.results(group, group[0].name)]
+def _apply(rules: RuleSet[Input, Finding], judged: Input, project: str) -> Iterator[Result]:
+    """Yield each rule's findings, or a pass if it has none."""
+    for each in rules:
+        yield from list(map(each.result, each.find(judged))) or [each.check.passed(project)]
 
 
 def _without_version(subject: str) -> str:

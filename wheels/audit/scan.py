@@ -12,13 +12,14 @@ from functools import cached_property
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipInfo
 
-from tftool.config import AuditConfig
+from tftool.config import Config
 from tftool.tasks import cpu_count, in_parallel
 from tftool.wheels.archive.member import Member
 from tftool.wheels.archive.modules import Module, module_at, parents
 from tftool.wheels.archive.wheel import Wheel, installed_path
 from tftool.wheels.binaries import Binary, MalformedBinaryError, read_binaries
-from tftool.wheels.source.text import MAX_SOURCE_SIZE
+from tftool.wheels.source.roles import Roles, roles_of_wheel
+from tftool.wheels.source.text import MAX_SOURCE_SIZE, UNREADABLE, read_source_file
 
 STRONG_HASHES = hashlib.algorithms_guaranteed - {
     "md5",
@@ -31,7 +32,7 @@ STRONG_HASHES = hashlib.algorithms_guaranteed - {
 
 _LARGE = 1024**2
 _CODE = (".py", ".pyc", ".so", ".pyd")
-_DYNAMIC_PACKAGE = re.compile(rb"__path__|sys\.modules|sys\.meta_path|declare_namespace")
+_DYNAMIC_PACKAGE = re.compile(r"__path__|sys\.modules|sys\.meta_path|declare_namespace")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Native:
     member: str
     binaries: list[Binary]
     module: Module | None
-    """Set if Python can import it as an extension."""
+    """The module, if Python can import the file as an extension."""
 
     @property
     def path(self) -> str:
@@ -51,40 +52,57 @@ class Native:
 
 @dataclass
 class Scan:
+    """A wheel, and what one pass over its members found. Every audit rule is given one."""
+
     wheel: Wheel
-    config: AuditConfig
+    config: Config
     folder: Path
     """Holds a copy of each Python source, under a number."""
     is_local_build: bool = False
     """tftool built it for this machine, so it is not yet the file that would be uploaded."""
     digests: dict[str, str] = field(default_factory=dict)
+    """The hash of each member, written as in RECORD."""
     damage: dict[str, str] = field(default_factory=dict)
+    """What is wrong with each member that cannot be unpacked."""
     malformed: dict[str, str] = field(default_factory=dict)
+    """What is wrong with each binary that cannot be read."""
     natives: list[Native] = field(default_factory=list)
     shebangs: dict[str, str] = field(default_factory=dict)
     """The first line of each script that has one."""
     sources: dict[str, Path] = field(default_factory=dict)
-    """By installed path."""
+    """The copy of each Python file, by its installed path."""
     ends: dict[int, int] = field(default_factory=dict)
     """Where each member's data ends, by the offset of its header."""
     _dynamic: dict[str, bool] = field(default_factory=dict)
 
     @cached_property
     def record(self) -> list[list[str]] | None:
-        """None if it is missing or unreadable."""
+        """The rows of RECORD, or None if it is missing or unreadable."""
         content = self.wheel.read_info("RECORD")
         with suppress(UnicodeDecodeError, csv.Error):
             if content is not None:
                 return list(filter(None, csv.reader(io.StringIO(content.decode(), newline=""))))
         return None
 
+    @cached_property
+    def roles(self) -> Roles:
+        return roles_of_wheel(self.wheel, self.config.modules, self.source)
+
+    def source(self, path: str) -> str:
+        """Return the text of the Python file that is installed at `path`."""
+        return read_source_file(self.sources[path]) if path in self.sources else UNREADABLE
+
+    def is_left_out(self, member: str) -> bool:
+        """Return whether a file belongs to the tests, the examples or the like."""
+        return self.roles.of_file(installed_path(member) or member).is_left_out
+
     def code_names(self, file: str) -> bool:
-        """Whether a string in the Python code is this file's name, as for `ctypes.CDLL`."""
+        """Return whether a string in the Python code names this file, as for `ctypes.CDLL`."""
         literal = re.compile(rb"""["'/]%s[\w.]*["']""" % re.escape(file.encode()))
         return any(literal.search(path.read_bytes()) for path in self.sources.values())
 
     def lacks_own_module(self, name: str) -> bool:
-        """Whether the module belongs in a package of the wheel, and is not there."""
+        """Return whether the module belongs in a package of the wheel, and is not there."""
         if name in self._importable:
             return False
         owners = [parent for parent in parents(name) if parent in self.wheel.modules]
@@ -92,7 +110,7 @@ class Scan:
 
     @cached_property
     def _importable(self) -> set[str]:
-        """Any folder or library might be imported."""
+        """The dotted names of all that might be imported, which includes every folder."""
         stems = {
             re.sub(r"\.[^/]*$", "", path)
             for path in self.wheel.installed_paths
@@ -106,13 +124,14 @@ class Scan:
 
     def _makes_submodules(self, name: str) -> bool:
         if name not in self._dynamic:
-            source = self.sources.get(self.wheel.modules[name].path)
-            self._dynamic[name] = not source or bool(_DYNAMIC_PACKAGE.search(source.read_bytes()))
+            source = self.source(self.wheel.modules[name].path)
+            self._dynamic[name] = source == UNREADABLE or bool(_DYNAMIC_PACKAGE.search(source))
         return self._dynamic[name]
 
 
-def scan_wheel(wheel: Wheel, config: AuditConfig, folder: Path, is_local_build: bool) -> Scan:
-    scan = Scan(wheel, config, folder, is_local_build)
+def scan_wheel(wheel: Wheel, config: Config, folder: Path, *, is_local_build: bool = False) -> Scan:
+    """Read every member of a wheel once. `folder` receives copies of the Python files."""
+    scan = Scan(wheel, config, folder, is_local_build=is_local_build)
     algorithms = {row[0]: row[1].partition("=")[0] for row in scan.record or () if len(row) > 1}
     with wheel.path.open("rb") as archive:
 
@@ -129,7 +148,7 @@ def scan_wheel(wheel: Wheel, config: AuditConfig, folder: Path, is_local_build: 
 
 
 def _batches(wheel: Wheel) -> Iterator[list[ZipInfo]]:
-    """Small members cost Python's time and not zlib's, so one thread takes them all."""
+    """Divide the members among threads. Small ones hold the GIL, so they share one thread."""
     readable = [m for m in wheel.members if m.compress_type in (ZIP_STORED, ZIP_DEFLATED)]
     large = sorted((m for m in readable if m.file_size > _LARGE), key=lambda m: -m.file_size)
     yield large[:1]
@@ -175,7 +194,7 @@ def _scan_native(scan: Scan, name: str, member: Member) -> None:
 
 def _extension_module(name: str, member: Member) -> Module | None:
     module = module_at(installed_path(name) or "")
-    if not module or not (proof := module.proof):
+    if not module or not (symbol := module.required_symbol):
         return module
-    windows = (member.read(at, _LARGE + len(proof)) for at in range(0, member.size, _LARGE))
-    return module if any(proof in window for window in windows) else None
+    windows = (member.read(at, _LARGE + len(symbol)) for at in range(0, member.size, _LARGE))
+    return module if any(symbol in window for window in windows) else None

@@ -9,7 +9,7 @@ __all__ = ["Binary", "MalformedBinaryError", "read_binaries"]
 
 
 def read_binaries(start: bytes, source: Source, *, symbols: bool) -> list[Binary]:
-    """One for each architecture in the file; none if `start` shows that it is no program."""
+    """Return a binary for each architecture in a file, whose first four bytes are `start`."""
     for reader in (elf, macho, pe):
         if start.startswith(reader.MAGIC):
             try:

@@ -43,7 +43,8 @@ class _Segment(NamedTuple):
 
 
 def read(source: Source, symbols: bool) -> Iterator[Binary]:
-    file = _File(source)
+    """Yield the one binary in an ELF file. With `symbols`, also read what it imports."""
+    file = _ElfFile(source)
     # Object files, and code for GPUs and other devices, are data to the loader.
     if file.kind not in (_EXECUTABLE, _SHARED) or file.machine not in _MACHINES:
         return
@@ -62,12 +63,12 @@ def read(source: Source, symbols: bool) -> Iterator[Binary]:
         runpath=tuple(folder for path in file.strings(_RUNPATH) for folder in path.split(":")),
         versions=dict(file.versions()),
         loader=string(source, loader.offset, loader.size % 4096) if loader else "",
-        # Without a word on it, x86 assumes the worst.
+        # On x86, a binary without a GNU_STACK header gets an executable stack.
         executable_stack=bool(stack.flags & 1) if stack else architecture in ("i686", "x86_64"),
     )
 
 
-class _File:
+class _ElfFile:
     def __init__(self, source: Source) -> None:
         self.source = source
         width, order = unpack(source, "BB", 4)
@@ -98,7 +99,7 @@ class _File:
         return []
 
     def _offset(self, tag: int) -> int:
-        """Where in the file the table lies whose address the tag gives."""
+        """Return the file offset of the table whose address a dynamic tag gives."""
         for segment in self.segments:
             if segment.kind == _LOAD and 0 <= self.tags[tag] - segment.address < segment.size:
                 return self.tags[tag] - segment.address + segment.offset
@@ -119,7 +120,8 @@ class _File:
             names, item = [], offset + first
             for _ in range(min(count, 1024)):
                 flags, name, step = unpack(self.source, self.order + "4xH2xII", item)
-                names += [] if flags & _WEAK_VERSION else [self._string(name)]
+                if not flags & _WEAK_VERSION:
+                    names.append(self._string(name))
                 item += step
             yield self._string(library), names
             offset += following

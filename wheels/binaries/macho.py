@@ -25,20 +25,23 @@ _OLDEST_JAVA = 45
 
 
 def read(source: Source, symbols: bool) -> Iterator[Binary]:
+    """Yield a binary for each architecture in a Mach-O file."""
     starts = [0]
     if source.read(0, 4) == _UNIVERSAL:
         # A Java class has the same magic, and its version where the count would be.
         [count] = unpack(source, ">I", 4)
-        starts = [row[0] for row in table(source, ">8xI8x", 8, count * (count < _OLDEST_JAVA))]
+        if count >= _OLDEST_JAVA:
+            return
+        starts = [row[0] for row in table(source, ">8xI8x", 8, count)]
     for start in starts:
-        magic, cpu, kind, commands = unpack(source, "<4sI4xII", start)
+        magic, cpu, kind = unpack(source, "<4sI4xI", start)
         if magic in _THIN and cpu in _CPUS and kind in (_EXECUTABLE, _DYLIB, _BUNDLE):
-            yield _slice(source, start, _THIN[magic], commands, _CPUS[cpu], kind, symbols)
+            yield _read_slice(source, start, symbols)
 
 
-def _slice(
-    source: Source, start: int, header: int, commands: int, cpu: str, kind: int, symbols: bool
-) -> Binary:
+def _read_slice(source: Source, start: int, symbols: bool) -> Binary:
+    magic, cpu, kind, commands = unpack(source, "<4sI4xII", start)
+    header = _THIN[magic]
     offset, version, imports = start + header, 0, frozenset[str]()
     needed = []
     for _ in range(min(commands, MOST_ENTRIES)):
@@ -60,5 +63,10 @@ def _slice(
         offset += size
     minimum = (version >> 16, version >> 8 & 0xFF) if version else None
     return Binary(
-        "Mach-O", cpu, kind != _EXECUTABLE, tuple(needed), imports=imports, minimum_os=minimum
+        "Mach-O",
+        _CPUS[cpu],
+        is_library=kind != _EXECUTABLE,
+        needed=tuple(needed),
+        imports=imports,
+        minimum_os=minimum,
     )

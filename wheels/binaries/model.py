@@ -6,18 +6,20 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 MOST_ENTRIES = 65536
-"""Of any table other than symbols. Real ones have at most hundreds."""
+"""The limit for any table other than symbols. Real tables have at most hundreds of entries."""
 
 
 class MalformedBinaryError(Exception):
-    pass
+    """A file starts like a binary, but the loader would refuse it."""
 
 
 @dataclass(frozen=True)
 class Binary:
+    """A program or a library for one architecture, and what it needs in order to load."""
+
     format: Literal["ELF", "Mach-O", "PE"]
     architecture: str
-    """As wheel tags spell it on that platform."""
+    """The processor, spelt as in wheel tags for that platform."""
     is_library: bool
     needed: tuple[str, ...] = ()
     imports: frozenset[str] = frozenset()
@@ -33,16 +35,21 @@ class Binary:
 
 
 class Source(Protocol):
+    """Bytes that can be read at any offset, such as a member of a zip archive."""
+
     size: int
 
-    def read(self, offset: int, size: int) -> bytes: ...
+    def read(self, offset: int, size: int) -> bytes:
+        """Return `size` bytes from `offset`, or fewer at the end."""
 
 
 def unpack(source: Source, layout: str, offset: int) -> tuple[Any, ...]:
+    """Read one `struct` layout at an offset."""
     return struct.unpack(layout, source.read(offset, struct.calcsize(layout)))
 
 
 def table(source: Source, layout: str, offset: int, count: int) -> Iterator[tuple[Any, ...]]:
+    """Yield `count` rows of a `struct` layout, starting at an offset."""
     size, batch = struct.calcsize(layout), 4096
     if offset + count * size > source.size:
         raise MalformedBinaryError("it is truncated")
@@ -52,9 +59,13 @@ def table(source: Source, layout: str, offset: int, count: int) -> Iterator[tupl
 
 
 def string(source: Source, offset: int, limit: int = 65536) -> str:
+    """Read the NUL-terminated string at an offset."""
     return source.read(offset, limit).partition(b"\0")[0].decode(errors="replace")
 
 
 def symbol_names(source: Source, offsets: Iterable[int]) -> frozenset[str]:
-    """Read in file order, which a compressed source needs. C names are short; the rest are cut."""
+    """Read the names at these offsets, cut to 100 characters, which any C name fits.
+
+    They are read in file order, since a compressed source is slow to go backwards.
+    """
     return frozenset(string(source, offset, 100) for offset in sorted(offsets))

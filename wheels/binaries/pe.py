@@ -12,9 +12,10 @@ _IMPORTS, _DOT_NET = 1, 14
 
 
 def read(source: Source, symbols: bool) -> Iterator[Binary]:
+    """Yield the one binary in a PE file. With `symbols`, also read what it imports from Python."""
     header = int.from_bytes(source.read(0x3C, 4), "little")
     if source.read(header, 4) != b"PE\0\0":
-        return  # two letters are a weak magic
+        return  # many other files start with `MZ`
     machine, section_count, optional_size, flags, magic = unpack(source, "<4xHH12xHHH", header)
     wide = magic == _PE32_PLUS
     [count] = unpack(source, "<I", header + (132 if wide else 116))
@@ -40,14 +41,18 @@ def read(source: Source, symbols: bool) -> Iterator[Binary]:
         for name in _imports(source, offset, names, "<Q" if wide else "<I")
     ]
     yield Binary(
-        "PE", _MACHINES[machine], bool(flags & _IS_DLL), tuple(libraries), frozenset(imports)
+        "PE",
+        _MACHINES[machine],
+        is_library=bool(flags & _IS_DLL),
+        needed=tuple(libraries),
+        imports=frozenset(imports),
     )
 
 
 def _libraries(
     source: Source, offset: Callable[[int], int], start: int
 ) -> Iterator[tuple[str, int]]:
-    """Each imported DLL, with the address of its list of names."""
+    """Yield each imported DLL, with the address of its list of names."""
     for index in range(1024):
         names, library, addresses = unpack(source, "<I8xII", offset(start) + 20 * index)
         if not library:

@@ -1,35 +1,60 @@
-"""`tftool diff` as a library."""
+"""The comparison of two releases, and `tftool diff` as a library."""
 
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
-from tftool.config import Config, DiffConfig
+from tftool.checks import RuleSet
+from tftool.config import Config
 from tftool.errors import UsageError
+from tftool.outcome import Outcome
 from tftool.progress import Progress, silent, step
 from tftool.results import CheckFailedError, Report, Result, Status
 from tftool.text import suggest
 from tftool.waivers import conclude
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.compare.api.changes import compare_apis
 from tftool.wheels.compare.api.sources import Outlines, Sources
 from tftool.wheels.compare.api.walk import Api
-from tftool.wheels.compare.change import Change, Side
-from tftool.wheels.compare.files import compare_files
-from tftool.wheels.compare.imports import compare_imports
-from tftool.wheels.compare.metadata import compare_metadata
-from tftool.wheels.compare.platforms import compare_platforms
+from tftool.wheels.compare.change import Break, Change
+from tftool.wheels.compare.rule import ReleasePair, WheelPair, release_rule, rule
+from tftool.wheels.compare.rules.api import UNREAD
+from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.interpreters import find_interpreter
-from tftool.wheels.stock import open_stock
-from tftool.wheels.targets import Target
+from tftool.wheels.targets import Release, Target, obtain
 
-CHECKS = (
-    *("diff.removed", "diff.signature", "diff.base", "diff.import", "diff.extension"),
-    *("diff.script", "diff.entry-point", "diff.extra", "diff.python", "diff.platform"),
-    *("diff.typed", "diff.data-file", "diff.abstract"),
-)
-"""Those that can fail. They report nothing where nothing changed."""
+Input = TypeVar("Input")
+
+
+@dataclass
+class Comparison:
+    """What changed between two releases."""
+
+    results: list[Result] = field(default_factory=list)
+    breaks: dict[Result, Break] = field(default_factory=dict)
+    """The failures among the results that a release note can excuse."""
+    gaps: list[Result] = field(default_factory=list)
+    """The results which say that something could not be compared."""
+    checks: set[str] = field(default_factory=set)
+    """The ids of the checks that ran."""
+    _seen: set[tuple[str, str, Status, str]] = field(default_factory=set)
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(tuple(self.results), silent_checks=tuple(self.checks))
+
+    def add(self, result: Result, *, as_break: Break | None = None, is_gap: bool = False) -> None:
+        """Add a result, unless another wheel of the release has already given the same one."""
+        key = (result.id, result.subject, result.status, result.message)
+        if key in self._seen:
+            return
+        self._seen.add(key)
+        self.results.append(result)
+        if as_break and result.status is Status.FAIL:
+            self.breaks[result] = as_break
+        if is_gap:
+            self.gaps.append(result)
 
 
 def diff(
@@ -40,40 +65,70 @@ def diff(
     python: str | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """What changed for users from one target to the other."""
-    interpreter = find_interpreter(python)
-    with open_stock(config, progress, for_install=False) as stock:
-        was, now = (Side(stock.add(t, interpreter), t.kind == "wheels") for t in (old, new))
-        changes = compare(was, now, config.diff, progress)
-    results = [*stock.results, *(change.result for change in changes)]
-    return conclude(stock.artifacts, results, config, ran=CHECKS if changes else ())
+    """Report what changed for users from one target to the other."""
+    interpreters = [find_interpreter(python)]
+    with open_context(config, progress) as context:
+        was, now = obtain(old, interpreters, context), obtain(new, interpreters, context)
+        comparison = compare(was, now, config, progress)
+    return conclude(was.outcome + now.outcome + comparison.outcome, config)
 
 
-def compare(old: Side, new: Side, config: DiffConfig, progress: Progress = silent) -> list[Change]:
-    """Each new wheel against the old one that is most like it. A change is given once."""
-    changes: dict[tuple[str, str, Status, str], Change] = {}
-    with _without_collector():
-        for change in _all_changes(old, new, config, progress):
-            result = change.result
-            changes.setdefault((result.id, result.subject, result.status, result.message), change)
-    return list(changes.values())
-
-
-def _all_changes(old: Side, new: Side, config: DiffConfig, progress: Progress) -> Iterator[Change]:
+def compare(old: Release, new: Release, config: Config, progress: Progress = silent) -> Comparison:
+    """Compare each new wheel with the old one that is most like it."""
+    comparison = Comparison()
     outlines: Outlines = {}
-    for was, now in _projects(old.wheels, new.wheels):
-        yield from compare_platforms(was, now, old.is_whole and new.is_whole)
-        for wheel in now:
-            with step(progress, f"Compare {wheel.name} {was[0].version} with {wheel.version}"):
-                changes = _compare_wheels(_counterpart(wheel, was), wheel, config, outlines)
-            for each in changes:
-                yield replace(each, result=replace(each.result, artifact=wheel.path.name))
+    with _without_collector():
+        for was, now in _projects(old.wheels, new.wheels):
+            releases = ReleasePair(was, now, are_whole=old.is_whole and new.is_whole)
+            _apply(release_rule, releases, comparison, artifact=None)
+            for wheel in now:
+                with step(progress, f"Compare {wheel.name} {was[0].version} with {wheel.version}"):
+                    pair = _pair(_most_alike(wheel, was), wheel, config, outlines)
+                    _compare_wheels(pair, comparison)
+    return comparison
+
+
+def _apply(
+    rules: RuleSet[Input, Change], pair: Input, comparison: Comparison, artifact: str | None
+) -> None:
+    for each in rules:
+        for change in each.find(pair):
+            result = replace(each.result(change), artifact=artifact)
+            comparison.add(result, as_break=change.as_break, is_gap=change.is_gap)
+        comparison.checks.add(each.check.id)
+
+
+def _compare_wheels(pair: WheelPair, comparison: Comparison) -> None:
+    artifact = pair.new.path.name
+    try:
+        _apply(rule, pair, comparison, artifact)
+        for result in pair.new_api.sources.roles.report_left_out("diff", with_vendored=True):
+            comparison.add(replace(result, artifact=artifact))
+    except CheckFailedError as failure:
+        comparison.add(replace(failure.result, artifact=artifact), is_gap=True)
+    except RecursionError:
+        message = "Its imports or its classes nest too deeply to follow, so nothing was compared."
+        hint = "Leave that part out with `private` under [tool.tftool.diff]."
+        comparison.add(
+            UNREAD.failed(pair.new.name, message, hint=hint, artifact=artifact), is_gap=True
+        )
+
+
+def _pair(old: Wheel, new: Wheel, config: Config, outlines: Outlines) -> WheelPair:
+    was, now = Sources(old, config.modules, outlines), Sources(new, config.modules, outlines)
+    for root in set(config.diff.public) - was.names - now.names:
+        hint = suggest(root, now.children.get(root.rpartition(".")[0], []))
+        raise UsageError(f"The public root {root!r} is a module of neither wheel.", hint)
+    return WheelPair(Api(was, config.diff), Api(now, config.diff), config.diff)
 
 
 def _projects(
     old: Sequence[Wheel], new: Sequence[Wheel]
 ) -> Iterator[tuple[list[Wheel], list[Wheel]]]:
-    """One project on each side is a pair whatever their names, as after a rename."""
+    """Yield the old and the new wheels of each project.
+
+    If each side has just one project, the two are paired whatever their names, as after a rename.
+    """
     old_names, new_names = ({wheel.name for wheel in wheels} for wheels in (old, new))
     if len(old_names) == len(new_names) == 1:
         pairs = [(list(old), list(new))]
@@ -93,41 +148,20 @@ def _projects(
     yield from pairs
 
 
-def _counterpart(wheel: Wheel, candidates: Sequence[Wheel]) -> Wheel:
-    def traits(each: Wheel) -> set[str]:
-        platforms = {tag.platform for tag in each.tags}
-        systems = {f"{name[:4]} {name[-5:]}" for name in platforms}  # without the versions
-        return {*systems, *(name[:4] for name in platforms), *(t.interpreter for t in each.tags)}
+def _most_alike(wheel: Wheel, candidates: Sequence[Wheel]) -> Wheel:
+    """Return the candidate that shares most of the wheel's systems, machines and Pythons."""
+
+    def traits(each: Wheel) -> set[object]:
+        systems = {platform.system for platform in each.platforms}
+        machines = {(platform.system, platform.machine) for platform in each.platforms}
+        return {*systems, *machines, *(tag.interpreter for tag in each.tags)}
 
     return max(candidates, key=lambda each: len(traits(each) & traits(wheel)))
 
 
-def _compare_wheels(old: Wheel, new: Wheel, config: DiffConfig, outlines: Outlines) -> list[Change]:
-    with old.path.open("rb") as first, new.path.open("rb") as second:
-        was, now = Sources(old, first, outlines), Sources(new, second, outlines)
-        for root in set(config.public) - was.names - now.names:
-            hint = suggest(root, now.children.get(root.rpartition(".")[0], []))
-            raise UsageError(f"The public root {root!r} is a module of neither wheel.", hint)
-        try:
-            api = Api(now, config)
-            return [
-                *compare_apis(Api(was, config), api),
-                *compare_imports(old, api),
-                *compare_metadata(old, new),
-                *compare_files(old, now, config.max_growth),
-            ]
-        except CheckFailedError as failure:
-            return [Change(failure.result)]
-        except RecursionError:
-            message = (
-                "Its imports or its classes nest too deeply to follow, so nothing was compared."
-            )
-            return [Change(Result("diff.unread", new.name, Status.FAIL, message))]
-
-
 @contextmanager
 def _without_collector() -> Iterator[None]:
-    """Syntax trees have no cycles, and scanning them again and again would double the time."""
+    """Pause the garbage collector. Syntax trees have no cycles, and it would double the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

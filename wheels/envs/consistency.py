@@ -5,19 +5,30 @@ from collections.abc import Iterator, Sequence
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from tftool.results import Result, Status
+from tftool.checks import define, fail_if
+from tftool.results import Result
 from tftool.text import plural
 from tftool.wheels.envs.venv import Venv
 
-_ID = "install.dependencies"
+_DEPENDENCIES = define(
+    "install.dependencies",
+    """What was installed satisfies the wheel's requirements, and those of its dependencies.
+
+    An installer can finish and still leave a requirement unmet. Unlike `pip check`, this check
+    follows extras. It warns of an extra that a dependency does not have.
+
+    Fix: Correct the requirement that the message names.
+    """,
+)
 
 
 def check_dependencies(venv: Venv, name: str, extras: Sequence[str]) -> list[Result]:
+    """Check that the venv meets every requirement of the distribution `name`."""
     problems = list(dict.fromkeys(_problems(venv, name, extras)))
     others = [d for d in venv.distributions.values() if d.name != name]
     pins = "\n".join(f"{other.name}=={other.metadata.get('version')}" for other in others)
     message = f"Consistent with {plural(len(others), 'other package')}."
-    return problems or [Result(_ID, name, Status.PASS, message, detail=pins)]
+    return problems or [_DEPENDENCIES.passed(name, message, detail=pins)]
 
 
 def _problems(venv: Venv, root: str, root_extras: Sequence[str]) -> Iterator[Result]:
@@ -31,10 +42,12 @@ def _problems(venv: Venv, root: str, root_extras: Sequence[str]) -> Iterator[Res
             try:
                 requirement = Requirement(text)
             except InvalidRequirement:
-                # Of a dependency, pip would choose another release.
-                status = Status.FAIL if name == root else Status.WARN
+                # If this is a dependency, pip would just choose another release of it.
+                status = fail_if(name == root)
                 message = f"{name} has a requirement that uv accepts and pip refuses: {text}"
-                yield Result(_ID, text, status, message, "Write it as PEP 508 specifies.")
+                yield _DEPENDENCIES.result(
+                    status, text, message, hint="Write it as PEP 508 specifies."
+                )
                 continue
             if venv.interpreter.needs(requirement, extras):
                 yield from _unmet(venv, name, requirement)
@@ -45,13 +58,13 @@ def _unmet(venv: Venv, requirer: str, requirement: Requirement) -> Iterator[Resu
     name = canonicalize_name(requirement.name)
     needs = f"{requirer} requires {requirement}"
     if name not in venv.distributions:
-        yield Result(_ID, name, Status.FAIL, f"{needs}, which is not installed.")
+        yield _DEPENDENCIES.failed(name, f"{needs}, which is not installed.")
         return
     metadata = venv.distributions[name].metadata
     version = metadata.get("version", "")
     if not requirement.specifier.contains(version, prereleases=True):
-        yield Result(_ID, name, Status.FAIL, f"{needs}, but {version} is installed.")
+        yield _DEPENDENCIES.failed(name, f"{needs}, but {version} is installed.")
     provided = set(map(canonicalize_name, metadata.get("provides_extra", [])))
     for extra in sorted(set(map(canonicalize_name, requirement.extras)) - provided):
         message = f"{needs}, but {name} {version} has no such extra."
-        yield Result(_ID, f"{name}[{extra}]", Status.WARN, message, "Correct or drop the extra.")
+        yield _DEPENDENCIES.warned(f"{name}[{extra}]", message, hint="Correct or drop the extra.")

@@ -13,13 +13,15 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from tftool.config import IndexConfig, read_toml
-from tftool.errors import UsageError
+from tftool.errors import MachineError, UsageError
 
 
 @dataclass(frozen=True)
 class Index:
+    """Where packages come from, and how to connect."""
+
     url: str | None = None
-    """None stands for the tools' own default."""
+    """None means the installers' default index."""
     extra_urls: tuple[str, ...] = ()
     find_links: tuple[str, ...] = ()
     no_index: bool = False
@@ -34,7 +36,11 @@ class Index:
 
 
 def find_index(config: IndexConfig) -> Index:
-    """Flags first, then uv's settings, then pip's. Lists add up, as they do in both tools."""
+    """Merge tftool's index settings with the user's own for uv and pip.
+
+    tftool's settings win over uv's, and uv's win over pip's. Lists add up, as they do in both
+    tools.
+    """
     flags = Index(config.index_url, find_links=config.find_links, no_index=config.no_index)
     for link in flags.find_links:
         if "://" not in link and not os.path.exists(link):
@@ -66,6 +72,15 @@ def find_index(config: IndexConfig) -> Index:
     return Index(**merged)
 
 
+def unreachable(cause: str) -> MachineError:
+    """Return the error for an index that could not be read."""
+    return MachineError(
+        f"The package index cannot be reached.\n{cause}",
+        "Check the network and the index's URL, login and certificates, "
+        "or work offline with --no-index --find-links DIR.",
+    )
+
+
 def _as_url(location: str) -> str:
     if "://" not in location and os.path.exists(location):
         return Path(location).resolve().as_uri()
@@ -84,7 +99,7 @@ def _as_url(location: str) -> str:
 
 
 def _config_folders() -> list[Path]:
-    """The user's, then the system's."""
+    """Return the folders for settings: the user's, then the system's."""
     system = os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg"
     user = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     return [Path(user), *map(Path, system.split(":"))]
@@ -95,7 +110,7 @@ def _is_true(value: object) -> bool:
 
 
 def _pip_files() -> list[Path]:
-    """Weakest first."""
+    """Return pip's configuration files. A later one overrides an earlier one."""
     chosen = os.environ.get("PIP_CONFIG_FILE")
     if chosen == os.devnull:
         return []
@@ -163,7 +178,7 @@ def _uv_variables() -> Index:
 
 
 def _uv_tables() -> list[dict[str, Any]]:
-    """Strongest first: the nearest project's, the user's, the system's."""
+    """Return uv's settings, strongest first: the nearest project's, the user's, the system's."""
     if chosen := os.environ.get("UV_CONFIG_FILE"):
         return [read_toml(Path(chosen))]
     if _is_true(os.environ.get("UV_NO_CONFIG")):
@@ -199,7 +214,7 @@ def _uv_table(table: dict[str, Any]) -> Index:
 
 
 def _with_login(entry: dict[str, Any]) -> str:
-    """The index's URL, with the login that uv keeps in variables named after it."""
+    """Return the index's URL, with the login that uv keeps in variables named after it."""
     prefix = "UV_INDEX_" + re.sub(r"\W", "_", entry.get("name") or "").upper()
     login = [os.environ.get(f"{prefix}_{part}", "") for part in ("USERNAME", "PASSWORD")]
     url: str = entry.get("url", "")

@@ -5,8 +5,8 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -48,12 +48,16 @@ print("\\n" + json.dumps({
 
 @dataclass(frozen=True)
 class Interpreter:
+    """A Python on this machine."""
+
     path: Path
     version: tuple[int, ...]
     soabi: str
     cache_tag: str
     markers: dict[str, str]
     """The environment markers that may differ from those of the running Python."""
+    request: str | None = None
+    """The version or path by which the user asked for it, if they did."""
 
     @property
     def implementation(self) -> str:
@@ -65,9 +69,10 @@ class Interpreter:
 
     @property
     def label(self) -> str:
-        """Such as `3.11`, `3.13t` or `pypy3.10`."""
+        """Its short name in reports, such as `3.11`, `3.13t` or `pypy3.10`."""
         prefix = "" if self.implementation == "cpython" else self.implementation
-        return prefix + self.markers["python_version"] + "t" * self.free_threaded
+        suffix = "t" if self.free_threaded else ""
+        return prefix + self.markers["python_version"] + suffix
 
     @cached_property
     def tags(self) -> list[tags.Tag]:
@@ -88,13 +93,14 @@ class Interpreter:
         return [*specific, *tags.compatible_tags(version, python, platforms)]
 
     def satisfies(self, requires_python: str) -> bool:
+        """Return whether a `Requires-Python` value admits this Python."""
         try:
             return SpecifierSet(requires_python).contains(".".join(map(str, self.version)))
         except InvalidSpecifier:
             return True  # pip ignores it too
 
     def needs(self, requirement: Requirement, extras: Iterable[str] = ()) -> bool:
-        """Whether the requirement's marker holds here, with these extras."""
+        """Return whether the requirement's marker holds on this Python, with these extras."""
         marker = requirement.marker
         try:
             return not marker or any(
@@ -103,21 +109,25 @@ class Interpreter:
         except (ValueError, KeyError):
             return False  # a comparison without meaning, which uv also takes as false
 
-    def misfit(self, wheel: Wheel) -> str | None:
-        """Why this Python cannot install the wheel, if it cannot."""
+    def fits(self, wheel: Wheel) -> bool:
+        """Return whether this Python can install the wheel."""
+        return not self.why_unfit(wheel)
+
+    def why_unfit(self, wheel: Wheel) -> str:
+        """Say why this Python cannot install the wheel, or return "" if it can."""
         if wheel.tags.isdisjoint(self.tags):
             wanted = ", ".join(sorted(map(str, wheel.tags)))
             return f"It is built for {wanted}, not for Python {self.label} on this machine."
         if not self.satisfies(required := wheel.metadata.get("requires_python", "")):
             return f"It requires Python {required}, not {self.label}."
-        return None
+        return ""
 
 
 def find_interpreter(request: str | None = None) -> Interpreter:
-    """The Python for a version, a path or a command; by default the one that runs tftool."""
+    """Find a Python by version, path or command. The default is the one that runs tftool."""
     wanted = _REQUEST.fullmatch((request or "").strip().lower())
     if not wanted:
-        return _at_path(request or sys.executable)
+        return replace(_at_path(request or sys.executable), request=request)
     implementation = "pypy" if wanted[1] == "pypy" else "cpython"
     version = tuple(map(int, wanted[2].split(".")))
     if version < OLDEST[: len(version)]:
@@ -130,11 +140,16 @@ def find_interpreter(request: str | None = None) -> Interpreter:
             and found.version[: len(version)] == version
             and (found.implementation, found.free_threaded) == (implementation, bool(wanted[3]))
         ):
-            return found
+            return replace(found, request=request)
     raise MachineError(
         f"No Python {request} was found on PATH or among those of pyenv and uv.",
         f"Install it (`uv python install {request}`), or give --python the path of one.",
     )
+
+
+def find_interpreters(requests: Sequence[str]) -> list[Interpreter]:
+    """Find each Python that was asked for. If none was, return the one that runs tftool."""
+    return list(map(find_interpreter, dict.fromkeys(requests))) or [find_interpreter()]
 
 
 def _at_path(request: str) -> Interpreter:

@@ -1,66 +1,198 @@
-"""The imports that a module makes whenever the code around them runs."""
+"""The one reader of a module's imports.
 
-import ast
+It reads the text and builds no syntax tree. That is many times faster, and it also works on a file
+whose syntax is broken, or is newer than the Python that runs tftool.
+"""
+
 import re
-import warnings
 from collections.abc import Callable, Iterator
+from enum import Flag, auto
 from typing import NamedTuple
 
 from tftool.wheels.archive.modules import Module
+from tftool.wheels.source.text import without_text
 
-_STATEMENT = re.compile(
-    rb"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]+import\b[ \t]*(\([^)]*|(?:.*\\\r?\n)*.*)"
-    rb"|import[ \t]+([\w.]+))"
-)
-_NOT_NAMES = re.compile(rb"#.*|\bas\s+\w+")
+
+class Within(Flag):
+    """The kinds of block that an import lies in. An import at the top level has none."""
+
+    GUARD = auto()
+    """An `if`, `try`, `with` or `match`, which may skip the import or catch its failure."""
+    FUNCTION = auto()
+    TYPE_CHECKING = auto()
+    """`if TYPE_CHECKING:`, which never runs. It is a guard too."""
+    MAIN = auto()
+    """`if __name__ == "__main__":`, which an import never runs. It is a guard too."""
+
+
+_TOP_LEVEL = Within(0)
 
 
 class Import(NamedTuple):
+    """One imported name. `import a, b` and `from c import a, b` each give two."""
+
     module: str
+    """The absolute name, even for a relative import."""
     name: str = ""
-    """What is taken from it. `from a import b` gives both `a` alone and `a` with `b`."""
+    """What `from` takes from the module, which may be `*`. It is empty for a plain `import`."""
+    within: Within = _TOP_LEVEL
 
     @property
     def path(self) -> str:
-        return f"{self.module}.{self.name}" if self.name else self.module
+        """The dotted path of what is imported: `a.b` for `from a import b`."""
+        return self.module if self.name in ("", "*") else f"{self.module}.{self.name}"
+
+    @property
+    def package(self) -> str:
+        """The top-level package: `a` for `import a.b`."""
+        return self.module.partition(".")[0]
+
+    @property
+    def is_guarded(self) -> bool:
+        return Within.GUARD in self.within
+
+    @property
+    def runs_on_import(self) -> bool:
+        """Whether importing the module is sure to run this import too."""
+        return not self.within
 
 
-def unguarded_imports(
-    source: bytes, importer: Module, is_wanted: Callable[[Import], bool]
-) -> set[Import]:
-    """Those in functions count, and those under `try`, `if` or `with` do not."""
-    # Parsing every file would take longer than the rest of an audit, so a search goes first.
-    suspects = set(filter(is_wanted, _mentioned(source, importer)))
-    return suspects.intersection(_parsed(source, importer)) if suspects else set()
+# Each pattern starts with a literal word, which the regex engine can search for quickly.
+_IMPORT = re.compile(r"import(?<!\wimport)\b[ \t\f]*(\([^()]*|[\w.,* \t\f]+)")
+_BEFORE_IMPORT = re.compile(r"(?:^|[:;])\s*(?:from\b([\w.\s]+))?$")
+_NAME = re.compile(r"([\w.]+|\*)(?:\s+as\s+\w+)?")
+_HEADER = re.compile(
+    r"\n[ \t\f]*+(?:async[ \t]+)?"
+    r"(def|class|if|elif|else|try|except|finally|with|for|while|match|case)\b"
+)
+_TYPE_CHECKING = re.compile(r"[\s(]*(?:\w+\.)*TYPE_CHECKING[\s)]*:")
+# The string "__main__" is gone by the time that this is matched.
+_MAIN = re.compile(r"[\s(]*(?:__name__\s*==|==\s*__name__)[\s)]*:")
+_DEFINITION = re.compile(r"\n(?:def |class |@)")
+_LONGEST_PREFIX = 1000
 
 
-def _mentioned(source: bytes, importer: Module) -> Iterator[Import]:
-    for origin, names, whole in set(_STATEMENT.findall(b"\n" + source)):
-        yield Import(module := _absolute((origin or whole).decode(), importer))
-        for name in re.findall(rb"\w+", _NOT_NAMES.sub(b"", names)):
-            yield Import(module, name.decode())
+def read_imports(
+    source: str, module: Module, wanted: Callable[[Import], bool] | None = None
+) -> list[Import]:
+    """Return a module's imports, in the order in which they are written.
+
+    With `wanted`, return only the imports that it accepts. It must judge by the names alone and
+    not by `within`, because it is first used to pass quickly over a module that has none of them.
+    """
+    source = "\n" + source.replace("\\\n", " ")
+    if wanted and not any(map(wanted, _candidates(source, module))):
+        return []
+    code = _code_up_to_last_import(source)
+    blocks = _Blocks(code)
+    imports = (
+        each._replace(within=blocks.around(position))
+        for position, each in _statements(code, module)
+    )
+    return list(filter(wanted, imports))
 
 
-def _parsed(source: bytes, importer: Module) -> Iterator[Import]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            pending: list[ast.AST] = [ast.parse(source)]
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return  # the syntax rule's business, or syntax newer than this Python's
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.Import):
-            yield from (Import(alias.name) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield Import(module := _absolute("." * node.level + (node.module or ""), importer))
-            yield from (Import(module, alias.name) for alias in node.names)
-        elif not isinstance(node, (ast.Try, ast.If, ast.With, ast.expr)):
-            pending += ast.iter_child_nodes(node)
-
-
-def _absolute(name: str, importer: Module) -> str:
+def absolute_name(name: str, importer: Module) -> str:
+    """Return the absolute name of a module that may be named with leading dots."""
     rest = name.lstrip(".")
-    if not (level := len(name) - len(rest)):
+    dots = len(name) - len(rest)
+    if not dots:
         return name
     parts = importer.name.split(".")
-    return ".".join(filter(None, [*parts[: len(parts) - level + importer.is_package], rest]))
+    package = parts if importer.is_package else parts[:-1]
+    base = package[: max(0, len(package) - dots + 1)]
+    return ".".join(filter(None, [*base, rest]))
+
+
+def _candidates(source: str, module: Module) -> Iterator[Import]:
+    """Yield the imports without telling code from strings, which is faster and finds more."""
+    return (each for _, each in _statements(re.sub(r"#.*", "", source), module))
+
+
+def _code_up_to_last_import(source: str) -> str:
+    """Drop strings and comments, and save time by ignoring what follows the last import."""
+    if rest := _DEFINITION.search(source, max(0, source.rfind("import"))):
+        # The cut may fall inside a long string. One of these quotes then ends it.
+        source = source[: rest.start()] + "\n\"\"\"'''"
+    return without_text(source)
+
+
+def _statements(code: str, module: Module) -> Iterator[tuple[int, Import]]:
+    """Yield each imported name, with the position of its `import` keyword."""
+    for statement in _IMPORT.finditer(code):
+        position = statement.start()
+        line_so_far = code[max(0, position - _LONGEST_PREFIX) : position].rpartition("\n")[2]
+        if not (before := _BEFORE_IMPORT.search(line_so_far)):
+            continue
+        origin = absolute_name("".join(before[1].split()), module) if before[1] else None
+        for name in _NAME.findall(statement[1]):
+            yield position, Import(name) if origin is None else Import(origin, name)
+
+
+class _OpenBlock(NamedTuple):
+    indent: int
+    line_start: int
+    within: Within
+
+
+class _Blocks:
+    """Follows the indentation of code that has no strings or comments, from the top down."""
+
+    def __init__(self, code: str) -> None:
+        self._code = code
+        self._open: list[_OpenBlock] = []
+        self._position = 0
+        self._open_brackets = 0
+
+    def around(self, position: int) -> Within:
+        """Return the blocks around a statement. Each call must be for a later position."""
+        line_start = self._code.rfind("\n", 0, position) + 1
+        if self._code.startswith(("import", "from"), line_start):
+            self._open.clear()
+            self._position, self._open_brackets = position, 0
+            return _TOP_LEVEL
+        for header in _HEADER.finditer(self._code, self._position, position):
+            self._advance(header.start())
+            if not self._open_brackets:  # or it is the `if` or `for` of a long expression
+                self._enter(header)
+        self._advance(position)
+        # In `try: import a`, the header and the statement share a line.
+        if not (self._open and self._open[-1].line_start == line_start):
+            self._leave_blocks(self._indent(line_start))
+        return self._innermost
+
+    @property
+    def _innermost(self) -> Within:
+        return self._open[-1].within if self._open else _TOP_LEVEL
+
+    def _advance(self, position: int) -> None:
+        passed = self._code[self._position : position]
+        opened, closed = (sum(map(passed.count, brackets)) for brackets in ("([{", ")]}"))
+        self._open_brackets = max(0, self._open_brackets + opened - closed)
+        self._position = position
+
+    def _indent(self, line_start: int) -> int:
+        start = self._code[line_start : line_start + _LONGEST_PREFIX]
+        return len(start) - len(start.lstrip(" \t"))
+
+    def _leave_blocks(self, indent: int) -> None:
+        while self._open and self._open[-1].indent >= indent:
+            self._open.pop()
+
+    def _enter(self, header: re.Match[str]) -> None:
+        line_start = header.start() + 1
+        indent = self._indent(line_start)
+        self._leave_blocks(indent)
+        self._open.append(_OpenBlock(indent, line_start, self._innermost | self._kind(header)))
+
+    def _kind(self, header: re.Match[str]) -> Within:
+        keyword = header[1]
+        if keyword == "def":
+            return Within.FUNCTION
+        if keyword in ("class", "for", "while"):
+            return _TOP_LEVEL
+        if keyword in ("if", "elif") and _TYPE_CHECKING.match(self._code, header.end()):
+            return Within.GUARD | Within.TYPE_CHECKING
+        if keyword in ("if", "elif") and _MAIN.match(self._code, header.end()):
+            return Within.GUARD | Within.MAIN
+        return Within.GUARD

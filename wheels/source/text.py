@@ -2,16 +2,23 @@
 
 import importlib.util
 import re
-from typing import BinaryIO
+from pathlib import Path
 
-from tftool.results import CheckFailedError
+from tftool.wheels.archive.checks import ARCHIVE
 from tftool.wheels.archive.member import Member
 from tftool.wheels.archive.wheel import ZIP_ERRORS, Wheel
 
 MAX_SOURCE_SIZE = 64 * 1024**2
+UNREADABLE = "\0"
+"""Stands for the text of a file that is too large or cannot be decoded. No Python parses it."""
+
+_DYNAMIC_NAMES = re.compile(
+    r"import\s*\*|__getattr__|globals\(|locals\(|vars\(|exec\(|sys\.modules"
+)
 
 
 def many(*choices: str) -> str:
+    """Return a pattern that matches any run of the choices, and never backtracks into it."""
     # Not `*+`, which matches wrongly before Python 3.11.5.
     return f"(?>(?:{'|'.join(choices)})*)"
 
@@ -28,31 +35,48 @@ _TEXT = re.compile(f"{STRING}|{COMMENT}", re.DOTALL)
 
 
 def without_text(source: str) -> str:
-    """The code alone, with no strings or comments."""
+    """Return the code alone, with a space in place of each string and comment."""
     return _TEXT.sub(" ", source)
 
 
 def short_strings(source: str) -> set[str]:
-    """What stands between single quotes of either kind, which leaves out docstrings."""
+    """Return the contents of the strings that are not in triple quotes, as docstrings are."""
     found = _TEXT.findall(source)
     return {text[1:-1] for text in found if not text.startswith(("#", '"""', "'''"))}
 
 
-def read_source(wheel: Wheel, archive: BinaryIO, path: str) -> str:
-    """`archive` is the wheel's open file."""
+def read_source(wheel: Wheel, path: str) -> str:
+    """Return the text of the Python file that a wheel installs at `path`."""
     info = wheel.installed_paths[path]
     if info.file_size > MAX_SOURCE_SIZE:
-        return "\0"  # which no Python parses
+        return UNREADABLE
     try:
-        content = b"".join(Member(archive.fileno(), info).blocks())
+        with wheel.path.open("rb") as archive:
+            return decode_source(b"".join(Member(archive.fileno(), info).blocks()))
     except ZIP_ERRORS as error:
-        raise CheckFailedError(
-            "audit.archive",
-            path,
-            f"This member of {wheel.path.name} is damaged: {error}",
-            "Build or download it again.",
-        ) from error
+        message = f"This member of {wheel.path.name} is damaged: {error}"
+        raise ARCHIVE.error(path, message, hint="Build or download it again.") from error
+
+
+def read_source_file(path: Path) -> str:
+    """Return the text of a Python file on disk."""
+    try:
+        is_too_large = path.stat().st_size > MAX_SOURCE_SIZE
+        return UNREADABLE if is_too_large else decode_source(path.read_bytes())
+    except OSError:
+        return UNREADABLE
+
+
+def decode_source(content: bytes) -> str:
+    """Decode Python source as the interpreter would."""
     try:
         return importlib.util.decode_source(content)
     except (SyntaxError, UnicodeError, LookupError):
-        return "\0"
+        return UNREADABLE
+
+
+def surely_lacks(source: str, name: str) -> bool:
+    """Return whether a module with this source cannot have the attribute, whatever is installed."""
+    word = re.escape(name)
+    is_mentioned = re.search(rf"{word}(?<!\w{word})(?!\w)", source)
+    return source != UNREADABLE and not is_mentioned and not _DYNAMIC_NAMES.search(source)

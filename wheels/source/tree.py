@@ -7,16 +7,21 @@ import os
 import posixpath
 import re
 import sys
-import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import product
 from pathlib import Path
 
+from tftool import known_packages
+from tftool.config import ModulesConfig
 from tftool.git import Git
-from tftool.wheels.archive.modules import is_for_developers, is_public, module_at
-from tftool.wheels.archive.wheel import ZIP_ERRORS, Wheel
+from tftool.results import CheckFailedError
+from tftool.wheels.archive.modules import module_at
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.source.imports import read_imports
+from tftool.wheels.source.roles import Roles
+from tftool.wheels.source.text import UNREADABLE, read_source, read_source_file
 
 _NOT_SOURCE = re.compile(
     r"\..*|__pycache__|node_modules|site-packages|.*\.egg-info|bazel-.*|_skbuild"
@@ -29,45 +34,68 @@ _NOT_FOR_RUN_TIME = re.compile(
 )
 _PATH_STRING = re.compile(r"""["']((?:[\w./%-]|\{[^{}"'\n]{0,200}\}){1,200})["']""")
 _ROOTS = ("", "src/")
-_GENERATED = re.compile(r"(version|_pb2|_pb2_grpc|config|__about__)_*\.py$")
+_GENERATED_ENDINGS = ("version", "config", "__about", *known_packages.GENERATED_MODULE_ENDINGS)
 
 
 @dataclass(frozen=True)
 class Difference:
+    """A file that only the wheel has, or only the source."""
+
     path: str
-    """In the wheel, or where it would be there."""
+    """Its path in the wheel, or the path that it would have there."""
     source: str
+    _: KW_ONLY
     is_missing: bool
+    """True if the wheel lacks it, and False if the source does."""
     is_certain: bool
     is_ignored: bool = False
+    """Whether git ignores it."""
 
 
-def compare_with_source(wheel: Wheel, project: Path) -> list[Difference] | None:
-    """None if no package of the wheel can be traced to a source folder."""
+@dataclass(frozen=True)
+class _UserCode:
+    """The Python in a wheel that runs for users."""
+
+    text: str
+    imported_packages: set[str]
+
+
+def compare_with_source(
+    wheel: Wheel, project: Path, config: ModulesConfig
+) -> list[Difference] | None:
+    """Return how a wheel differs from its project, or None if none of its code is found there."""
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     ignored = set(_git(project, *listing))
     files = _source_files(project, ignored)
     packages = _trace_packages(wheel, project, files)
-    code = _code(wheel)
-    siblings = list(_missing_siblings(wheel, files, code))
-    if not (
-        packages
-        or siblings
-        or {f"{r}{p}" for r in _ROOTS for p in wheel.installed_paths} & set(files)
-    ):
+    ignored_data = _ignored_data(project, ignored, packages)
+    # The source files that the wheel lacks, by the path that each would have in it.
+    absent = {
+        path: file
+        for file in [*files, *sorted(ignored_data)]
+        if (path := _translate(file, packages)) and path not in wheel.installed_paths
+    }
+
+    def read(path: str) -> str:
+        return read_source_file(project / absent[path]) if path in absent else _read(wheel, path)
+
+    roles = Roles([*wheel.installed_paths, *absent], read, project=wheel.name, config=config)
+    code = _user_code(wheel, roles)
+    siblings = list(_missing_siblings(wheel, files, code, roles))
+    same_paths = {root + path for root in _ROOTS for path in wheel.installed_paths} & set(files)
+    if not (packages or siblings or same_paths):
         return None
-    # Data that the code names and git ignores may also be written at run time, so it only warns.
-    hidden = _ignored_data(project, ignored, packages)
-    missing = [
-        replace(each, is_certain=False, is_ignored=True) if each.source in hidden else each
-        for each in _missing(wheel, [*files, *sorted(hidden)], packages, code)
-        if each.is_certain or each.source not in hidden
-    ]
+    missing = []
+    for each in _missing(wheel, absent, code, roles):
+        if each.source not in ignored_data:
+            missing.append(each)
+        elif each.is_certain:  # but it may be written at run time, so it only warns
+            missing.append(replace(each, is_certain=False, is_ignored=True))
     return [*siblings, *missing, *_stale(wheel, project, packages)]
 
 
 def _source_files(project: Path, ignored: set[str]) -> list[str]:
-    """Without what git ignores, which a clean checkout would not have."""
+    """List the project's files, without those that git ignores: a clean checkout lacks them."""
     found = []
     for folder, subfolders, names in os.walk(project):
         prefix = f"{os.path.relpath(folder, project)}/".removeprefix("./")
@@ -93,12 +121,12 @@ def _ignored_data(project: Path, ignored: set[str], packages: dict[str, str]) ->
 
 
 def _git(project: Path, *arguments: str) -> list[str]:
-    """The NUL-separated names that git prints; none outside a repository."""
+    """Return the NUL-separated names that git prints. Outside a repository there are none."""
     return Git(project).maybe(*arguments).split("\0")
 
 
 def _trace_packages(wheel: Wheel, project: Path, files: list[str]) -> dict[str, str]:
-    """The wheel's folder for each source folder that it was built from."""
+    """Map each source folder to the wheel's folder that was built from it."""
     alike = defaultdict(list)
     for file in files:
         if file.endswith(".py") and (project / file).is_file():
@@ -116,53 +144,58 @@ def _trace_packages(wheel: Wheel, project: Path, files: list[str]) -> dict[str, 
 
 
 def _missing(
-    wheel: Wheel, files: list[str], packages: dict[str, str], code: str
+    wheel: Wheel, absent: dict[str, str], code: _UserCode, roles: Roles
 ) -> Iterator[Difference]:
-    strings = _PATH_STRING.findall(code)
-    quoted = {part for string in strings for part in string.split("/")}
-    words = set(re.findall(r"\w+", code))
-    for file in files:
-        path = _translate(file, packages)
-        if not path or path in wheel.installed_paths or _NOT_FOR_RUN_TIME.search(path):
+    quoted = {part for string in _PATH_STRING.findall(code.text) for part in string.split("/")}
+    words = set(re.findall(r"\w+", code.text))
+    for path, file in absent.items():
+        if _NOT_FOR_RUN_TIME.search(path) or roles.of_file(path).is_for_developers:
             continue
         folder, name = posixpath.split(path)
-        module = module_at(path)
-        if is_for_developers(module.name if module else folder.replace("/", ".")):
-            continue
-        if not module:
+        if not (module := module_at(path)):
             is_data_folder = f"{folder}/__init__.py" not in wheel.installed_paths
             is_named = name in quoted or (is_data_folder and posixpath.basename(folder) in quoted)
-            yield Difference(path, file, True, is_named or name == "py.typed")
+            yield Difference(path, file, is_missing=True, is_certain=is_named or name == "py.typed")
         elif module.name not in wheel.modules:  # or it was compiled to an extension
             is_used = name == "__main__.py" or module.name.rpartition(".")[2] in words
-            yield Difference(path, file, True, is_used or is_public(module.name))
+            is_certain = is_used or roles.of_module(module.name).is_importable
+            yield Difference(path, file, is_missing=True, is_certain=is_certain)
 
 
-def _missing_siblings(wheel: Wheel, files: list[str], code: str) -> Iterator[Difference]:
-    """Top-level modules of the project that the wheel imports and does not have."""
-    imported = set(re.findall(r"^[ \t]*(?:from|import) (\w+)", code, re.MULTILINE))
-    imported -= {re.split(r"[/.]", path)[0] for path in wheel.installed_paths}
-    imported -= {requirement.name.lower().replace("-", "_") for requirement in wheel.requirements}
+def _missing_siblings(
+    wheel: Wheel, files: list[str], code: _UserCode, roles: Roles
+) -> Iterator[Difference]:
+    """Yield the project's top-level modules that the wheel imports and does not have."""
+    supplied = {
+        *sys.stdlib_module_names,
+        *(re.split(r"[/.]", path)[0] for path in wheel.installed_paths),
+        *(requirement.name.lower().replace("-", "_") for requirement in wheel.requirements),
+    }
     present = set(files)
-    for name in sorted(filter(is_public, imported - sys.stdlib_module_names)):
-        for path in (f"{name}.py", f"{name}/__init__.py"):
-            yield from (
-                Difference(path, r + path, True, True) for r in _ROOTS if r + path in present
-            )
+    for name in sorted(code.imported_packages - supplied):
+        for root, path in product(_ROOTS, (f"{name}.py", f"{name}/__init__.py")):
+            if root + path in present and roles.of_module(name).is_importable:
+                yield Difference(path, root + path, is_missing=True, is_certain=True)
 
 
-def _code(wheel: Wheel) -> str:
-    """All the Python that users run, as one text."""
-    texts = []
-    with suppress(*ZIP_ERRORS), zipfile.ZipFile(wheel.path) as archive:
-        for module in wheel.modules.values():
-            if not (module.is_extension or is_for_developers(module.name)):
-                texts.append(archive.read(wheel.installed_paths[module.path]))
-    return b"\n".join(texts).decode(errors="replace")
+def _user_code(wheel: Wheel, roles: Roles) -> _UserCode:
+    texts, imported = [], set[str]()
+    for name, module in wheel.modules.items():
+        if not (module.is_extension or roles.of_module(name).is_for_developers):
+            texts.append(source := _read(wheel, module.path))
+            imported.update(each.package for each in read_imports(source, module))
+    return _UserCode("\n".join(texts), imported)
+
+
+def _read(wheel: Wheel, path: str) -> str:
+    try:
+        return read_source(wheel, path)
+    except CheckFailedError:
+        return UNREADABLE  # the audit reports the damage
 
 
 def _translate(path: str, folders: dict[str, str]) -> str | None:
-    """The path with its nearest folder that is in `folders` replaced."""
+    """Replace the nearest of a path's folders that is a key of `folders`, or return None."""
     folder = posixpath.dirname(path)
     while folder and folder not in folders:
         folder = posixpath.dirname(folder)
@@ -176,18 +209,15 @@ def _stale(wheel: Wheel, project: Path, packages: dict[str, str]) -> Iterator[Di
         file = _translate(path, sources)
         if file and not (project / file).exists():
             extra[path] = file
-    history = [
-        "log",
-        "-z",
-        "--relative",
-        "--diff-filter=D",
-        "--no-renames",
-        "--name-only",
-        "--format=",
-    ]
-    deleted = (
-        {name.strip("\n") for name in _git(project, *history, "-n", "5000")} if extra else set()
-    )
+    deleted = _deleted_files(project) if extra else set()
     for path, file in extra.items():
-        if not _GENERATED.search(path) and (file in deleted or path.endswith(".py")):
-            yield Difference(path, file, False, file in deleted)
+        is_generated = path.endswith(".py") and path[:-3].rstrip("_").endswith(_GENERATED_ENDINGS)
+        if not is_generated and (file in deleted or path.endswith(".py")):
+            yield Difference(path, file, is_missing=False, is_certain=file in deleted)
+
+
+def _deleted_files(project: Path) -> set[str]:
+    """Return the files that the last 5,000 deleting commits removed."""
+    only_deletions = ("--diff-filter=D", "--no-renames", "-n", "5000")
+    names = _git(project, "log", *only_deletions, "-z", "--relative", "--name-only", "--format=")
+    return {name.strip("\n") for name in names}

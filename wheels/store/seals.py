@@ -8,26 +8,26 @@ killed straight afterwards, and checking it takes one `stat`.
 
 import os
 import zlib
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tftool.cache import Cache
-from tftool.wheels.envs.venv import Distribution, Venv
+from tftool.wheels.store.installed import Distribution
 
 _SECOND = 10**9
 
 
-def seal_new_files(venv: Venv, unpacked_since: int) -> list[Distribution]:
-    """Seal what was unpacked just now. Returns the other distributions that have a broken seal."""
+def seal_new_files(
+    distributions: Iterable[Distribution], unpacked_since: int
+) -> list[Distribution]:
+    """Seal what uv has just unpacked, and return the older distributions with a broken seal."""
     broken = []
-    for distribution in venv.distributions.values():
-        # One file speaks for all, lest another run's test has just written to the rest.
-        witness = distribution.dist_info / "WHEEL"
-        status = witness.stat()
+    for distribution in distributions:
+        # Only this file's time is trusted: another run's test may just have written to the rest.
+        wheel_file = distribution.dist_info / "WHEEL"
+        status = wheel_file.stat()
         unsealed = list(_unsealed(distribution))
         if status.st_mtime_ns >= unpacked_since and not is_sealed(status):
-            for path in sorted(unsealed, key=lambda path: path == str(witness)):
+            for path in sorted(unsealed, key=lambda path: path == str(wheel_file)):
                 seal(path)
         elif unsealed:
             broken.append(distribution)
@@ -35,31 +35,27 @@ def seal_new_files(venv: Venv, unpacked_since: int) -> list[Distribution]:
 
 
 def seal(path: str | Path) -> None:
+    """Put a checksum of the file's attributes into its modification time."""
     status = os.stat(path)
     os.utime(path, ns=(status.st_atime_ns, _sealed_time(status)))
 
 
 def is_sealed(status: os.stat_result) -> bool:
+    """Return whether a file's modification time still holds the checksum of its attributes."""
     return status.st_mtime_ns == _sealed_time(status)
 
 
-def changed_files(venv: Venv) -> list[str]:
-    paths = (path for each in venv.distributions.values() for path in _unsealed(each))
-    return [os.path.relpath(path, venv.site_packages) for path in paths]
-
-
-def origins(distributions: list[Distribution], cache: Cache) -> Iterator[Path]:
-    """The folders in uv's cache that these were linked from."""
-    installed = {distribution.dist_info.name: distribution for distribution in distributions}
-    for folder in cache.unpacked_wheels():
-        with suppress(OSError):
-            for name in installed.keys() & os.listdir(folder):
-                if (folder / name / "WHEEL").samefile(installed[name].dist_info / "WHEEL"):
-                    yield folder
+def changed_files(distributions: Iterable[Distribution]) -> list[str]:
+    """Return the files whose seal is broken, by their paths in site-packages."""
+    return [
+        os.path.relpath(path, distribution.site_packages)
+        for distribution in distributions
+        for path in _unsealed(distribution)
+    ]
 
 
 def _unsealed(distribution: Distribution) -> Iterator[str]:
-    site = str(distribution.dist_info.parent)
+    site = str(distribution.site_packages)
     for file in distribution.files:
         try:
             status = os.lstat(f"{site}/{file}")

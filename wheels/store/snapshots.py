@@ -10,15 +10,17 @@ from pathlib import Path
 
 from tftool.cache import Cache
 from tftool.results import Artifact
-from tftool.wheels.archive.wheel import describe, sha256_of
+from tftool.wheels.archive.wheel import describe_file, sha256_of
 from tftool.wheels.store.seals import is_sealed, seal
 
 
 def entry_key(sha256: str, filename: str) -> str:
+    """Return the name of the cache entry for a file with this hash and this name."""
     return f"{sha256[:32]}-{hashlib.sha256(filename.encode(errors='replace')).hexdigest()[:8]}"
 
 
 def snapshot(path: Path, cache: Cache) -> tuple[Path, Artifact]:
+    """Copy a wheel into the cache, and return the copy's path and its description."""
     before, sha256 = path.stat(), sha256_of(path)
     key = entry_key(sha256, path.name)
     entry = cache.find("wheels", key)
@@ -32,9 +34,9 @@ def snapshot(path: Path, cache: Cache) -> tuple[Path, Artifact]:
                 return snapshot(path, cache)  # it was still being written
             seal(draft / path.name)
             entry = cache.publish(draft, "wheels", key)
-    return entry / path.name, describe(entry / path.name, sha256)
+    return entry / path.name, describe_file(entry / path.name, sha256)
 
 
 def is_intact(copy: Path) -> bool:
-    """Code under test can learn the copy's path, and may have moved or changed it."""
+    """Return whether a copy is unchanged. Code under test can learn its path and alter it."""
     return copy.exists() and is_sealed(copy.stat())

@@ -8,26 +8,19 @@ from collections.abc import Iterator
 from itertools import pairwise
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipInfo
 
+from tftool.checks import Finding, fail_if
 from tftool.results import Status
+from tftool.wheels.archive.checks import ARCHIVE
 from tftool.wheels.archive.wheel import installed_path
-from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import STRONG_HASHES, Scan
 
 _SCHEMES = ("purelib", "platlib", "scripts", "headers", "data")
 
 
-@rule("audit.archive")
+@rule(ARCHIVE)
 def archive(scan: Scan) -> Iterator[Finding]:
-    """The zip archive is whole, and every reader sees the same content in it.
-
-    A truncated or corrupt file fails in the middle of a user's install. PyPI refuses headers that
-    disagree, and any compression other than stored and deflate. An archive with over 500,000
-    members, or that unpacks to over 64 GiB, or to over 1 GiB and 200 times its size, is refused
-    unread.
-
-    Fix: Build the wheel again, and change it only with tools that know wheels, such as `wheel
-    pack`.
-    """
+    """Find corrupt members, unusual compression, and members that overlap."""
     for name, damage in sorted(scan.damage.items()):
         yield Finding(name, f"The member is corrupt: {damage}.")
     by_offset = sorted(scan.wheel.members, key=lambda member: member.header_offset)
@@ -55,7 +48,7 @@ def paths(scan: Scan) -> Iterator[Finding]:
             yield Finding(name, f"The archive has {count} members of this name.")
     for member in members:
         yield from _misplaced(member)
-    is_linux_only = all("linux" in tag.platform for tag in scan.wheel.tags)
+    is_linux_only = all(platform.is_linux for platform in scan.wheel.platforms)
     places = {m.filename: installed_path(m.filename) or m.filename for m in members}
     folders = {place.rpartition("/")[0] for place in places.values()}
     folders |= {f[: slash.start()] for f in folders for slash in re.finditer("/", f[:1024])}

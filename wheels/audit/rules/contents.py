@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from packaging.utils import canonicalize_name
 
+from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.text import plural, some
-from tftool.wheels.archive.modules import is_auxiliary
 from tftool.wheels.archive.wheel import Wheel, installed_path
-from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 
 _NEVER_TOP_LEVEL = re.compile(r"(tests?|testing|docs?|examples?|samples?)(\.py)?", re.IGNORECASE)
@@ -46,8 +46,10 @@ def empty(scan: Scan) -> Iterator[Finding]:
 
 def _is_metapackage(wheel: Wheel) -> bool:
     names = [canonicalize_name(requirement.name) for requirement in wheel.requirements]
-    is_kin = any(name.startswith(f"{wheel.name}-") for name in names)
-    return is_kin or bool(names and _SAYS_METAPACKAGE.search(wheel.metadata.get("summary", "")))
+    has_namesake = any(name.startswith(f"{wheel.name}-") for name in names)
+    return has_namesake or bool(
+        names and _SAYS_METAPACKAGE.search(wheel.metadata.get("summary", ""))
+    )
 
 
 @rule("audit.top-level")
@@ -91,10 +93,10 @@ def bytecode(scan: Scan) -> Iterator[Finding]:
             path
             for path in paths
             if not (pythons and ("__pycache__" not in path or pythons & set(path.split("."))))
-            and not is_auxiliary(path.replace("/", ".").partition(".__pycache__")[0])
+            and not scan.is_left_out(path)
         ]
         message = f"It ships {plural(len(paths), 'bytecode file')}: {some(foreign or paths, 2)}."
-        yield Finding(top, message, fail_if(bool(foreign)), "\n".join(paths[:40]))
+        yield Finding(top, message, fail_if(bool(foreign)), detail="\n".join(paths[:40]))
 
 
 @rule("audit.shadowing")
@@ -109,7 +111,7 @@ def shadowing(scan: Scan) -> Iterator[Finding]:
     for module in scan.wheel.modules.values():
         folder = module.path.rpartition("/")[0]
         if module.is_package and f"{folder}.py" in scan.wheel.installed_paths:
-            status = Status.WARN if is_auxiliary(module.name) else Status.FAIL
+            status = fail_if(not scan.is_left_out(module.path))
             yield Finding(
                 module.name, f"The package {folder}/ hides the module {folder}.py.", status
             )

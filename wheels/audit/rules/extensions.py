@@ -4,26 +4,28 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from abi3info import DATAS, FUNCTIONS
 from packaging.tags import Tag
 
+from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.text import some
-from tftool.wheels.archive.modules import is_auxiliary, is_auxiliary_path
+from tftool.wheels.archive.tags import is_free_threaded, parse_platform
 from tftool.wheels.audit.hosts import hosts
-from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
 
 
 def _extensions(scan: Scan) -> dict[str, list[Native]]:
-    """The builds of each module, by its name."""
+    """Return the builds of each extension module, by the module's name."""
     builds = defaultdict(list)
     for native in scan.natives:
-        if native.module and not is_auxiliary(native.module.name):
+        if native.module and not scan.is_left_out(native.member):
             builds[native.module.name].append(native)
     return builds
 
 
-def _has_python_twin(name: str, scan: Scan) -> bool:
+def _has_python_fallback(name: str, scan: Scan) -> bool:
     path = name.replace(".", "/")
     return bool({f"{path}.py", f"{path}/__init__.py"} & scan.sources.keys())
 
@@ -39,14 +41,14 @@ def pure_tag(scan: Scan) -> Iterator[Finding]:
     """
     if all(tag.platform != "any" for tag in scan.wheel.tags):
         return
-    natives = [native for native in scan.natives if not is_auxiliary_path(native.member)]
+    natives = [native for native in scan.natives if not scan.is_left_out(native.member)]
     systems = {
         native.binaries[0].format for native in natives if not native.member.endswith(".exe")
     }
     for native in natives:
         kind = f"{native.binaries[0].format} {native.binaries[0].architecture}"
         if native.module:
-            is_optional = len(systems) > 1 or _has_python_twin(native.module.name, scan)
+            is_optional = len(systems) > 1 or _has_python_fallback(native.module.name, scan)
             message = f"It is an extension module ({kind}), in a wheel for any platform."
             yield Finding(native.member, message, fail_if(not is_optional))
         elif len(systems) == 1 and not native.member.endswith(".exe"):
@@ -69,20 +71,20 @@ def extension_suffix(scan: Scan) -> Iterator[Finding]:
         for tag in tags:
             if not any(_finds(tag, suffix) for suffix in suffixes):
                 message = f"A Python that the tag {tag} admits will not find a {suffixes[0]} file."
-                # Builds for several versions in one wheel are somebody's plan.
+                # Builds for several versions in one wheel are deliberate, so they only warn.
                 yield Finding(
-                    builds[0].member, message, fail_if(len(builds) == 1), f"Module: {name}"
+                    builds[0].member, message, fail_if(len(builds) == 1), detail=f"Module: {name}"
                 )
                 break
 
 
 def _finds(tag: Tag, suffix: str) -> bool:
-    if suffix.endswith(".pyd") != tag.platform.startswith("win"):
+    if suffix.endswith(".pyd") != (parse_platform(tag.platform).system == "win"):
         return False
     if suffix in (".so", ".pyd"):
         return True
     if suffix.startswith(".abi3"):
-        return not tag.interpreter.startswith("pp") and not re.fullmatch(r"cp\d+t", tag.abi)
+        return not tag.interpreter.startswith("pp") and not is_free_threaded(tag)
     built = re.match(r"\.(?:cpython-|cp)(\d+[a-z]*)", suffix)
     if not built:
         return not tag.interpreter.startswith(("cp", "py"))
@@ -103,8 +105,6 @@ def abi3(scan: Scan) -> Iterator[Finding]:
     oldest = scan.wheel.oldest_python
     if not oldest or all(tag.abi != "abi3" for tag in scan.wheel.tags):
         return
-    from abi3info import DATAS, FUNCTIONS  # slow to import, and seldom needed
-
     stable = (*FUNCTIONS.values(), *DATAS.values())
     added = {entry.symbol.name: (entry.added.major, entry.added.minor) for entry in stable}
     binaries = {n.member: binary for host in hosts(scan) for n, binary in host.binaries(scan)}

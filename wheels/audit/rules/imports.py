@@ -1,14 +1,16 @@
 """Imports of the wheel's own code, including those that no import of the package reaches."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
+from tftool.checks import Finding
 from tftool.results import Status
 from tftool.text import some
-from tftool.wheels.archive.modules import is_for_users, surely_lacks
-from tftool.wheels.audit.rule import Finding, rule
+from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.source.imports import Import, unguarded_imports
+from tftool.wheels.source.imports import Import, read_imports
+from tftool.wheels.source.text import surely_lacks
 
 
 @rule("audit.imports")
@@ -21,26 +23,24 @@ def imports(scan: Scan) -> Iterator[Finding]:
     Fix: Have the build include the module, or correct the import.
     """
     modules = scan.wheel.modules
-
-    @lru_cache(64)
-    def source_of(name: str) -> bytes | None:
-        copy = scan.sources.get(modules[name].path) if name in modules else None
-        return copy.read_bytes() if copy else None
+    source_of = lru_cache(64)(scan.source)
 
     @cache
-    def is_absent(wanted: Import) -> bool:
-        if not wanted.name:
-            return scan.lacks_own_module(wanted.module)
-        if wanted.name.startswith("__") or not scan.lacks_own_module(wanted.path):
-            return False
-        source = source_of(wanted.module)
-        return source is not None and surely_lacks(source, wanted.name)
+    def what_is_absent(each: Import) -> str:
+        """Return the module or the name that the import needs and the wheel lacks, or ""."""
+        if scan.lacks_own_module(each.module):
+            return each.module
+        may_be_absent = not each.name.startswith("__") and scan.lacks_own_module(each.path)
+        if may_be_absent and (module := modules.get(each.module)):
+            return each.path if surely_lacks(source_of(module.path), each.name) else ""
+        return ""
 
-    importers: dict[str, list[str]] = {}
-    for name in filter(is_for_users, modules):
-        for absent in unguarded_imports(source_of(name) or b"", modules[name], is_absent):
-            importers.setdefault(absent.path, []).append(name)
+    importers: dict[str, list[str]] = defaultdict(list)
+    for name, module in modules.items():
+        found = read_imports(source_of(module.path), module, lambda e: bool(what_is_absent(e)))
+        if found and not scan.is_left_out(module.path):
+            for path in {what_is_absent(each) for each in found if not each.is_guarded}:
+                importers[path].append(name)
     for path, users in sorted(importers.items()):
-        yield Finding(
-            path, f"It is imported by {some(users)}, and is not in the wheel.", Status.WARN
-        )
+        message = f"It is imported by {some(users)}, and is not in the wheel."
+        yield Finding(path, message, Status.WARN)

@@ -4,13 +4,16 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from packaging.utils import canonicalize_name
+
+from tftool import known_packages
+from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.text import some
-from tftool.wheels.archive.modules import DRIVER_LIBRARY
 from tftool.wheels.audit.hosts import hosts
 from tftool.wheels.audit.loader import Loader
 from tftool.wheels.audit.policy import Policy, known_policies, policy_for
-from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 
 
@@ -61,14 +64,20 @@ def _judge(name: str, loader: Loader, policy: Policy | None, scan: Scan) -> Find
 
 
 def _may_come_from_elsewhere(name: str, loader: Loader, scan: Scan) -> bool:
-    if DRIVER_LIBRARY.match(name):
+    """Return whether a driver, or one of the wheel's dependencies, may supply a library."""
+    supplied = tuple(
+        prefix
+        for requirement in scan.wheel.requirements
+        for prefix in known_packages.SUPPLIED_LIBRARIES.get(canonicalize_name(requirement.name), ())
+    )
+    if name.startswith(known_packages.DRIVER_LIBRARIES + supplied):
         return True
     words = {
         word.removeprefix("py").removeprefix("lib")
         for requirement in scan.wheel.requirements
         for word in re.split(r"[-_.]", requirement.name.lower())
     } - {"python", "thon"}
-    # libc10 comes with libtorch: one library that is named after a dependency vouches for the rest.
+    # If the binary needs a library that is named after a dependency, that may bring this one too.
     companions = {n for user in loader.unmet[name] for n in loader.binaries[user].needed}
     stems = [n.lower().removeprefix("lib") for n in companions if n in loader.unmet]
     if any(stem.startswith(word) for stem in stems for word in words if len(word) > 2):

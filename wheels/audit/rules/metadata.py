@@ -11,25 +11,20 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.tags import parse_tag
 from packaging.utils import canonicalize_name, canonicalize_version
 
+from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.text import shorten
+from tftool.wheels.archive.checks import FILENAME, METADATA
 from tftool.wheels.archive.entry_points import SCRIPT_GROUPS, EntryPoint, parse_entry_points
-from tftool.wheels.archive.modules import surely_lacks
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
+from tftool.wheels.source.text import surely_lacks
 
 
-@rule("audit.filename")
+@rule(FILENAME)
 def filename(scan: Scan) -> Iterator[Finding]:
-    """The file name is valid, and agrees with the metadata and the `.dist-info` folder.
-
-    Installers choose a wheel by its name and then refuse one whose content says otherwise. So does
-    PyPI.
-
-    Fix: Do not rename a wheel. Build it with the right name and version, and retag with `wheel
-    tags`.
-    """
+    """Find a name or a version inside the wheel that disagrees with its file name."""
     wheel = scan.wheel
     folder_name, _, folder_version = wheel.dist_info.removesuffix(".dist-info").rpartition("-")
     claims = {
@@ -43,15 +38,9 @@ def filename(scan: Scan) -> Iterator[Finding]:
             yield Finding(source, f"{source} has version {version}, and the file {wheel.version}.")
 
 
-@rule("audit.metadata")
+@rule(METADATA)
 def metadata(scan: Scan) -> Iterator[Finding]:
-    """METADATA follows the core metadata specification, and its requirements can be met.
-
-    pip skips a release with an invalid version or requirement, although uv may accept it, and PyPI
-    refuses the upload. A wheel that requires another version of itself can never be installed.
-
-    Fix: Correct the field in pyproject.toml or setup.py, and build with a current backend.
-    """
+    """Find the fields of METADATA that are invalid."""
     raw, unparsed = parse_email(scan.wheel.metadata_text)
     for name in unparsed:
         yield Finding(name, f"The field {name} is unknown, repeated or not UTF-8.")
@@ -143,17 +132,13 @@ def entry_points(scan: Scan) -> Iterator[Finding]:
 
 
 def _missing_target(entry: EntryPoint, scan: Scan) -> tuple[str, bool] | None:
-    """What is missing, and whether it is certainly the wheel's own."""
+    """Say what an entry point lacks, and whether the wheel itself should have supplied it."""
     wheel = scan.wheel
     module = wheel.modules.get(entry.module)
     if module:
-        name, source = entry.attribute.partition(".")[0], scan.sources.get(module.path)
-        if (
-            name
-            and source
-            and f"{entry.module}.{name}" not in wheel.modules
-            and surely_lacks(source.read_bytes(), name)
-        ):
+        name = entry.attribute.partition(".")[0]
+        is_submodule = f"{entry.module}.{name}" in wheel.modules
+        if name and not is_submodule and surely_lacks(scan.source(module.path), name):
             return f"Its target {entry.value} is not there: {module.path} has no {name}.", True
         return None
     if scan.lacks_own_module(entry.module):

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.text import some
-from tftool.wheels.archive.modules import is_auxiliary, is_auxiliary_path, module_at
+from tftool.wheels.archive.modules import module_at
+from tftool.wheels.archive.tags import parse_platform
 from tftool.wheels.audit.hosts import Host, hosts
 from tftool.wheels.audit.loader import Loader
 from tftool.wheels.audit.policy import known_policies, policy_for
-from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
 
 _OLDEST_SUPPORTED_MACOS = (10, 13)
@@ -24,14 +26,12 @@ def binary(scan: Scan) -> Iterator[Finding]:
     Fix: Check the steps that copy, strip or patch the file.
     """
     for name, problem in sorted(scan.malformed.items()):
-        yield Finding(
-            name, f"It cannot be loaded: {problem}.", fail_if(not is_auxiliary_path(name))
-        )
+        yield Finding(name, f"It cannot be loaded: {problem}.", fail_if(not scan.is_left_out(name)))
     read = {native.member for native in scan.natives} | scan.malformed.keys()
     for path, info in scan.wheel.installed_paths.items() if hosts(scan) else ():
         is_unread = path.endswith((".so", ".pyd")) and info.filename not in read
         module = module_at(path) if is_unread and info.filename in scan.digests else None
-        if module and module.suffix != ".so" and not is_auxiliary(module.name):
+        if module and module.suffix != ".so" and not scan.is_left_out(path):
             yield Finding(info.filename, "It is named like an extension, but is not a library.")
 
 
@@ -44,7 +44,7 @@ def architecture(scan: Scan) -> Iterator[Finding]:
 
     Fix: Build for the tagged platform, or correct the tag.
     """
-    natives = [native for native in scan.natives if not is_auxiliary_path(native.member)]
+    natives = [native for native in scan.natives if not scan.is_left_out(native.member)]
     reported = set()
     for host in hosts(scan):
         fitting = [native for native in natives if any(map(host.runs, native.binaries))]
@@ -103,7 +103,7 @@ def linux_tag(scan: Scan) -> Iterator[Finding]:
             f"linux_{policy.architecture}",
         )
         findings = [
-            _too_new(native, needs, host, best)
+            _too_new(native, needs, host, best, is_certain=not scan.is_left_out(native.member))
             for native, each in binaries
             if (needs := set(policy.violations(each, bundled)))
         ]
@@ -112,12 +112,14 @@ def linux_tag(scan: Scan) -> Iterator[Finding]:
             yield Finding(scan.wheel.name, f"The wheel fits {best}.", Status.PASS)
 
 
-def _too_new(native: Native, needs: set[str], host: Host, best: str) -> Finding:
+def _too_new(
+    native: Native, needs: set[str], host: Host, best: str, *, is_certain: bool
+) -> Finding:
     newest_first = sorted(needs, key=lambda n: ([-int(d) for d in re.findall(r"\d{1,9}", n)], n))
     message = (
         f"It needs {some(newest_first, 4)}, which {host.platform} lacks. The wheel fits {best}."
     )
-    return Finding(native.member, message, fail_if(not is_auxiliary_path(native.member)))
+    return Finding(native.member, message, fail_if(is_certain))
 
 
 @rule("audit.macos-version")
@@ -134,9 +136,11 @@ def macos_version(scan: Scan) -> Iterator[Finding]:
     for host in hosts(scan):
         if host.format != "Mach-O":
             continue
-        major, minor = map(int, host.platform.split("_")[1:3])
         # No Arm Mac is older than 11, and from 11 on a tag cannot name a minor version.
-        oldest = max((major, minor), (11, 0) if host.architecture == "arm64" else (0, 0))
+        oldest = max(
+            parse_platform(host.platform).version,
+            (11, 0) if host.architecture == "arm64" else (0, 0),
+        )
         for native, each in host.binaries(scan):
             if each.minimum_os and each.minimum_os > oldest:
                 needs = "{}.{}".format(*each.minimum_os)
@@ -166,4 +170,4 @@ def executable_stack(scan: Scan) -> Iterator[Finding]:
     }
     for name in sorted(libraries):
         message = "It asks for an executable stack, so glibc 2.41 and later will not load it."
-        yield Finding(name, message, fail_if(not is_auxiliary_path(name)))
+        yield Finding(name, message, fail_if(not scan.is_left_out(name)))

@@ -1,25 +1,41 @@
 """What PyPI refuses although an installer would not."""
 
 import io
-import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
+from readme_renderer import rst
 from trove_classifiers import classifiers as known_classifiers
 from trove_classifiers import deprecated_classifiers
 
+from tftool.checks import Finding, fail_if
 from tftool.text import shorten
 from tftool.units import format_size, parse_size
-from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.archive.tags import Platform, parse_platform
+from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 
 _DEFAULT_SIZE_LIMIT = 100 * 1024**2
 _MAX_RATIO, _RATIO_APPLIES_ABOVE = 50, 64 * 1024**2
 _MAX_SUMMARY = 512
-_PLATFORMS = re.compile(
-    r"any|win32|win_(amd64|arm64|ia64)|linux_armv[67]l|manylinux(1|2010|2014)_\w+"
-    r"|(manylinux|musllinux|macosx|ios|pyemscripten|pyodide)_\d+_\d+_\w+|android_\d+_\w+"
-)
+# PyPI accepts these systems on any machine, if the tag has this many version numbers.
+_VERSIONED_SYSTEMS = {
+    **dict.fromkeys(["manylinux", "musllinux", "macosx", "ios", "pyemscripten", "pyodide"], 2),
+    "android": 1,
+}
+# It accepts these without a version, and only on these machines.
+_PLAIN_SYSTEMS = {
+    "any": ("",),
+    "win": ("32", "amd64", "arm64", "ia64"),
+    "linux": ("armv6l", "armv7l"),
+}
+
+
+def _is_accepted(platform: Platform) -> bool:
+    if not platform.version:
+        return platform.machine in _PLAIN_SYSTEMS.get(platform.system, ())
+    has_version = len(platform.version) == _VERSIONED_SYSTEMS.get(platform.system)
+    return has_version and bool(platform.machine)
 
 
 @rule("audit.upload")
@@ -35,7 +51,7 @@ def upload(scan: Scan) -> Iterator[Finding]:
     """
     wheel, status = scan.wheel, fail_if(not scan.is_local_build)
     for platform in sorted({tag.platform for tag in wheel.tags}):
-        if not _PLATFORMS.fullmatch(platform):
+        if not _is_accepted(parse_platform(platform)):
             yield Finding(platform, f"PyPI refuses the platform tag {platform}.", status)
     if wheel.version.local:
         yield Finding("version", f"PyPI refuses the local version {wheel.version}.", status)
@@ -95,8 +111,6 @@ def readme(scan: Scan) -> Iterator[Finding]:
     text, kind = fields.get("description", ""), fields.get("description_content_type", "text/x-rst")
     if not text.strip() or not kind.lower().startswith("text/x-rst"):
         return
-    from readme_renderer import rst  # slow to import, and most READMEs are Markdown
-
     problems = io.StringIO()
     try:
         is_rendered = rst.render(text, stream=problems) is not None
@@ -119,7 +133,7 @@ def size(scan: Scan) -> Iterator[Finding]:
     Fix: Strip debug symbols and leave out what users do not need, or set `max-size` under
     [tool.tftool.audit].
     """
-    wheel, limits = scan.wheel, scan.config.max_size
+    wheel, limits = scan.wheel, scan.config.audit.max_size
     pattern = next((pattern for pattern in limits if fnmatch(wheel.path.name, pattern)), None)
     limit = _DEFAULT_SIZE_LIMIT if pattern is None else parse_size(str(limits[pattern]))
     if (actual := wheel.path.stat().st_size) > limit:
@@ -130,5 +144,5 @@ def size(scan: Scan) -> Iterator[Finding]:
             f"It has {format_size(actual)}, over {whose}, {format_size(limit)}. "
             f"The largest member is {largest[0].filename}.",
             fail_if(pattern is not None),
-            "\n".join(f"{format_size(m.compress_size):>10}  {m.filename}" for m in largest),
+            detail="\n".join(f"{format_size(m.compress_size):>10}  {m.filename}" for m in largest),
         )

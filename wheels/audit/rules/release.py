@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from packaging.utils import canonicalize_name
 
+from tftool.checks import Finding
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.audit.rule import Finding, rule
+from tftool.wheels.audit.rule import release_rule
 
 
 def _requirements(wheel: Wheel) -> set[str]:
@@ -24,7 +25,7 @@ _FIELDS: dict[str, Callable[[Wheel], set[str]]] = {
 }
 
 
-@rule("audit.release")
+@release_rule("audit.release")
 def release(wheels: Sequence[Wheel]) -> Iterator[Finding]:
     """All wheels of one release have the same requirements, extras and `Requires-Python`.
 

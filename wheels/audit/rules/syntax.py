@@ -8,14 +8,16 @@ from pathlib import Path
 from ruff.__main__ import find_ruff_bin
 
 from tftool import process
+from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.text import last_lines
-from tftool.wheels.archive.modules import is_auxiliary, is_in_package, module_at
-from tftool.wheels.audit.rule import Finding, fail_if, rule
+from tftool.wheels.archive.modules import is_in_package, module_at
+from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 
 _OLDEST_KNOWN, _NEWEST_KNOWN = 7, 14
-_FOR_ONE_VERSION = re.compile(r"(?<![a-z])(py(thon)?_?[23]|3_?\d\d?(?!\d))")
+_PYTHON_2_IN_NAME = re.compile(r"(?<![a-z])py(thon)?_?2")
+_PYTHON_3_IN_NAME = re.compile(r"(?<![a-z\d])(?:py(?:thon)?_?)?3_?(?P<minor>[1-9]|[12]\d)(?!\d)")
 
 
 @rule("audit.syntax")
@@ -24,8 +26,8 @@ def syntax(scan: Scan) -> Iterator[Finding]:
 
     Installers go by `Requires-Python` and the tags, so users of that Python get the wheel and then
     a SyntaxError. A claim older than 3.7 is judged as 3.7, and no claim at all as the newest
-    Python. A module whose name says that it is for one version, such as `_py312`, only warns. Tests
-    and templates are left out.
+    Python. A module only warns if it is named for Python 2, or for a newer Python than the oldest,
+    as `_py312` may be. So does a module in a folder without `__init__.py`.
 
     Fix: Correct the syntax or, if it is only too new, raise `requires-python`.
     """
@@ -43,21 +45,26 @@ def syntax(scan: Scan) -> Iterator[Finding]:
     )
     if not done.ok:
         message = "The parser gave up on the wheel's sources."
-        yield Finding(scan.wheel.name, message, Status.WARN, last_lines(done.output, 10))
+        yield Finding(scan.wheel.name, message, Status.WARN, detail=last_lines(done.output, 10))
         return
     errors = _first_errors(report)
     for path, copy in sorted(scan.sources.items()):
         module = module_at(path) if copy.name in errors else None
-        if module and not is_auxiliary(module.name):
-            is_certain = is_in_package(module, scan.wheel.modules) and not _FOR_ONE_VERSION.search(
-                path
-            )
+        if module and not scan.is_left_out(path):
+            is_for_another = _is_for_another_python(path, minor)
+            is_certain = is_in_package(module, scan.wheel.modules) and not is_for_another
             allowed = (
                 f"The wheel allows Python {oldest[0]}.{oldest[1]}. "
                 if oldest and "on Python 3" in errors[copy.name]
                 else ""
             )
             yield Finding(path, f"{allowed}{errors[copy.name]}.", fail_if(is_certain))
+
+
+def _is_for_another_python(path: str, minor: int) -> bool:
+    """Return whether a module is named for a Python other than the one that it is judged by."""
+    newer = (int(match["minor"]) > minor for match in _PYTHON_3_IN_NAME.finditer(path))
+    return bool(_PYTHON_2_IN_NAME.search(path)) or any(newer)
 
 
 def _first_errors(report: Path) -> dict[str, str]:

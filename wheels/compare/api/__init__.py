@@ -1,1 +1,1 @@
-"""Source to outline, outlines to a namespace, two namespaces to changes."""
+"""Reading the public API of two wheels from their source, and finding what differs."""

@@ -11,7 +11,7 @@ _ADD_ONLY_SPECIAL_METHODS = {"dataclass", "final", "runtime_checkable", "total_o
 
 
 def abstract_members(class_: Class) -> set[str]:
-    """Those that a subclass must define."""
+    """Return the names of the members that a subclass must define."""
     marked = {name for name, member in class_.members.items() if member.decorators & _DECORATORS}
     bases = class_.builtin_bases
     asked = {name for base in bases for name in getattr(base, "__abstractmethods__", ())}
@@ -19,14 +19,17 @@ def abstract_members(class_: Class) -> set[str]:
 
 
 def is_concrete(class_: Class) -> bool:
-    """A decorator or a metaclass may be `ABCMeta` by another name, as `six.add_metaclass` is."""
+    """Return whether the class can certainly be instantiated.
+
+    Any decorator or metaclass might be `ABCMeta` under another name, as `six.add_metaclass` is.
+    """
     has_metaclass = any(getattr(each.node, "keywords", None) for each in class_.ancestry)
     may_be_enforced = _is_enforced(class_) or class_.is_decorated or has_metaclass
     return not class_.unread_bases and not (may_be_enforced and abstract_members(class_))
 
 
-def blockers(class_: Class) -> set[str]:
-    """The abstract members that nothing can have filled in at run time."""
+def unimplemented(class_: Class) -> set[str]:
+    """Return the abstract members that certainly keep the class from being instantiated."""
     is_altered = any(each.decorators - _ADD_ONLY_SPECIAL_METHODS for each in class_.ancestry)
     may_gain = is_altered or class_.unread_bases or "__init_subclass__" in class_.members
     if may_gain or not _is_enforced(class_):

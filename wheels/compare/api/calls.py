@@ -14,39 +14,46 @@ _KEEP_PARAMETERS = {"staticmethod", "classmethod", "abstractmethod", "override",
 
 
 @dataclass(frozen=True)
-class Callable:
+class CallTarget:
+    """The function that runs when a name is called. For a class, this is its constructor."""
+
     home: str
     signature: Signature
     decorators: frozenset[str] = frozenset()
-    spelt_out: frozenset[str] = frozenset()
+    decorator_words: frozenset[str] = frozenset()
     """The words in its decorators' arguments, such as a parameter's former name."""
     is_async: bool = False
     needs_instance: bool = False
     is_wrapped: bool = False
-    """Passed through a call, which may change how it takes its arguments."""
+    """Whether it is passed through a call, which may change how it takes its arguments."""
     is_from_stub: bool = False
 
 
-def as_callable(api: Api, definition: Definition, is_member: bool) -> Callable | None:
+def as_call_target(api: Api, definition: Definition, *, is_member: bool) -> CallTarget | None:
+    """Return what calling a definition runs, or None if the source does not show it."""
     node = definition.node
     if definition.kind == "class":
         constructor = api.classes[definition].constructor
         if isinstance(constructor, Signature):
-            return Callable(definition.home, constructor)
+            return CallTarget(definition.home, constructor)
         is_written = constructor and constructor.kind == "function"
-        return as_callable(api, constructor, True) if constructor and is_written else None
+        return (
+            as_call_target(api, constructor, is_member=True) if constructor and is_written else None
+        )
     if definition.kind == "function" and isinstance(node, Function):
         signature = signature_of(node, is_member)
         if not signature:
             return None
         decorators = frozenset(definition.decorators)
-        return Callable(
+        return CallTarget(
             definition.home,
             signature,
-            decorators - _KEEP_PARAMETERS,
-            frozenset(word for each in node.decorator_list for word in _words(each)),
-            isinstance(node, ast.AsyncFunctionDef) and not node.decorator_list,
-            is_member and not {"staticmethod", "classmethod"} & decorators,
+            decorators=decorators - _KEEP_PARAMETERS,
+            decorator_words=frozenset(
+                word for each in node.decorator_list for word in _words(each)
+            ),
+            is_async=isinstance(node, ast.AsyncFunctionDef) and not node.decorator_list,
+            needs_instance=is_member and not {"staticmethod", "classmethod"} & decorators,
             is_from_stub=bool(
                 definition.outline
                 and definition.outline is api.sources.stub(definition.outline.name)
@@ -59,28 +66,35 @@ def as_callable(api: Api, definition: Definition, is_member: bool) -> Callable |
         and dotted(node)
         and api.namespace.resolve(definition.outline, dotted(node))
     )
-    wrapped = as_callable(api, inner, is_member) if inner and inner.kind == "function" else None
+    wrapped = (
+        as_call_target(api, inner, is_member=is_member)
+        if inner and inner.kind == "function"
+        else None
+    )
     return wrapped and replace(wrapped, is_wrapped=True)
 
 
-def compare_calls(old: Callable, new: Callable) -> Iterator[Fault]:
+def compare_calls(old: CallTarget, new: CallTarget) -> Iterator[Fault]:
+    """Yield each way in which a call that worked on the old target may fail on the new one."""
     if old.is_wrapped or new.is_wrapped:
         faults = compare_signatures(old.signature.by_keyword(), new.signature.by_keyword())
-        yield from (Fault(fault.text, False) for fault in faults)
+        yield from (replace(fault, is_certain=False) for fault in faults)
         return
     # A decorator that came with the change may be there to keep the old calls working.
     has_shim = new.decorators - old.decorators
     found = sure = list(compare_signatures(old.signature, new.signature))
-    if old.is_from_stub:  # which often names parameters that compiled code takes only by position
+    if old.is_from_stub:  # stubs often name parameters that compiled code takes only by position
         sure = list(compare_signatures(old.signature.by_position(), new.signature))
     for fault in found:
-        is_shimmed = has_shim or fault.text.split("`")[1] in new.spelt_out - old.spelt_out
-        yield Fault(fault.text, fault.is_certain and fault in sure and not is_shimmed)
+        is_shimmed = has_shim or fault.parameter in new.decorator_words - old.decorator_words
+        yield replace(fault, is_certain=fault.is_certain and fault in sure and not is_shimmed)
     if old.is_async != new.is_async and not (old.decorators or new.decorators):
         # A plain function may still return something to await.
-        yield Fault(f"it is {'now' if new.is_async else 'no longer'} `async`", new.is_async)
+        yield Fault(
+            f"it is {'now' if new.is_async else 'no longer'} `async`", is_certain=new.is_async
+        )
     if new.needs_instance and not old.needs_instance and not new.home.endswith("__"):
-        yield Fault("it can no longer be called on the class", not new.decorators)
+        yield Fault("it can no longer be called on the class", is_certain=not new.decorators)
 
 
 def _words(decorator: ast.expr) -> set[str]:

@@ -1,220 +1,179 @@
-"""Turning the pairs of a walk into results, one for each definition."""
+"""Sorting the pairs of a walk into what was removed, added or changed, once for each definition."""
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field
 
-from tftool.results import Result, Status
-from tftool.text import plural, some
 from tftool.wheels.archive.modules import parents
-from tftool.wheels.compare.api.abstract import abstract_members, blockers, is_concrete
-from tftool.wheels.compare.api.calls import as_callable, compare_calls
+from tftool.wheels.compare.api.calls import as_call_target, compare_calls
 from tftool.wheels.compare.api.classes import Class
 from tftool.wheels.compare.api.definitions import Definition
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.signatures import Fault, new_parameters
 from tftool.wheels.compare.api.walk import Api, Pair, Route, Walk
-from tftool.wheels.compare.change import RESTORE, Change, harmless
 
-_DEFINITIONS = ("module", "class", "function", "property", "member")
+_DEFINED_KINDS = ("module", "class", "function", "property", "member")
 
 
-def compare_apis(old: Api, new: Api) -> Iterator[Change]:
+@dataclass(frozen=True)
+class Removal:
+    """A public name that is gone."""
+
+    routes: list[Route]
+    """The paths by which users reached it. In each class here, the likeliest path is first."""
+    noun: str
+    is_constant: bool
+    still_at: str
+    """Another public path that still leads to it, if there is one."""
+    removed_parents: list[str]
+
+
+@dataclass(frozen=True)
+class CallChange:
+    """How calling one definition has changed."""
+
+    home: str
+    """The dotted path of the function that is called, which for a class is its constructor."""
+    faults: tuple[Fault, ...]
+    new_parameters: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ClassPair:
+    """A public class as each release has it."""
+
+    old: Class
+    new: Class
+    routes: list[Route]
+
+
+@dataclass
+class ApiChanges:
+    """All that differs between the public names of two wheels."""
+
+    removals: list[Removal] = field(default_factory=list)
+    additions: list[tuple[str, str]] = field(default_factory=list)
+    """The path of each new name, and a noun for it such as "class"."""
+    calls: dict[CallChange, list[Route]] = field(default_factory=lambda: defaultdict(list))
+    classes: list[ClassPair] = field(default_factory=list)
+    module_count: int = 0
+    """How many public modules both wheels have."""
+    unparsed: list[str] = field(default_factory=list)
+    """The modules that changed, and whose syntax this Python cannot parse."""
+    compiled: list[str] = field(default_factory=list)
+    """The public modules that are compiled and have no stub."""
+
+
+def find_api_changes(old: Api, new: Api) -> ApiChanges:
+    """Walk the public names of both wheels, and return what differs."""
     routes = Walk(old, new).run()
-    for each in routes.values():
-        each.sort(key=lambda route: route.rank)
-    survivors = {
+    changes = ApiChanges()
+    for pair, found in routes.items():
+        found.sort(key=lambda route: route.rank)
+        if pair.old and pair.new:
+            if pair.old.kind == pair.new.kind == "class":
+                classes = ClassPair(old.classes[pair.old], new.classes[pair.new], found)
+                changes.classes.append(classes)
+            if call := _call_change(old, new, pair):
+                changes.calls[call] += found
+        elif pair.new and _matters(pair.new, found[0]) and found[0].exposure > Exposure.MAYBE:
+            changes.additions.append((found[0].path, _noun(pair, pair.new)))
+    for call, found in changes.calls.items():
+        _put_defining_class_first(call, found)
+    changes.removals = _removals(routes)
+    _note_what_was_read(changes, old, new, list(routes))
+    return changes
+
+
+def _removals(routes: dict[Pair, list[Route]]) -> list[Removal]:
+    still_at = {
         pair.old: found[0].path
         for pair, found in routes.items()
         if pair.old and pair.new and pair.old.name == pair.new.name and not pair.is_member
     }
-    lost = {pair.old.home for pair in routes if pair.old and not pair.new}
-    calls: dict[tuple[str, tuple[Fault, ...], str], list[Route]] = defaultdict(list)
-    removals: dict[tuple[str, str], tuple[Pair, list[Route]]] = {}
-    for pair, found in routes.items():
-        if pair.old and pair.new:
-            if pair.old.kind == pair.new.kind == "class":
-                yield from _lost_bases(old, new, pair.old, pair.new, found)
-                yield from _new_abstract(old.classes[pair.old], new.classes[pair.new], found)
-            home, faults, gains = _compare(old, new, pair)
-            if faults or gains:
-                calls[home, faults, gains] += found
-        elif pair.old:
-            for route in found:
-                removals.setdefault(_identity(pair.old, route), (pair, []))[1].append(route)
-        elif pair.new and _matters(pair.new, found[0]) and found[0].exposure > Exposure.MAYBE:
-            yield harmless("diff.added", found[0].path, f"A new {_noun(pair, pair.new)}.")
-    for pair, found in removals.values():
-        assert pair.old
-        yield from _removal(pair, pair.old, found, survivors.get(pair.old), lost)
-    for (home, faults, gains), found in calls.items():
-        # Of the classes that share a constructor, the one that defines it speaks for the rest.
-        owner = home.removesuffix(".__init__").rpartition(".")[2]
-        found.sort(key=lambda r: (home.endswith("__") and not r.path.endswith(f".{owner}"), r.rank))
-        yield _call_change(found, faults, gains)
-    yield from _unread(old, new, routes)
+    gone = [(pair, pair.old) for pair in routes if pair.old and not pair.new]
+    gone_paths = {definition.home for _, definition in gone}
+    removals: dict[tuple[str, str], Removal] = {}
+    for pair, definition in gone:
+        for route in routes[pair]:
+            if not _matters(definition, route):
+                continue
+            is_upper_case = definition.kind not in _DEFINED_KINDS and route.name.isupper()
+            removal = Removal(
+                routes=[],
+                noun=_noun(pair, definition),
+                is_constant=definition.kind == "constant" or is_upper_case,
+                still_at="" if pair.is_member else still_at.get(definition, ""),
+                removed_parents=[each for each in parents(definition.home) if each in gone_paths],
+            )
+            removals.setdefault(_identity(definition, route), removal).routes.append(route)
+    return list(removals.values())
 
 
 def _identity(definition: Definition, route: Route) -> tuple[str, str]:
-    """Spellings stay apart: whoever used one would not look for another in the notes."""
-    is_made = definition.kind == "object" and isinstance(definition.node, ast.Call)
-    # An object that several modules make in the same words, such as a lazy module, is one.
-    return ast.unparse(
-        definition.node
-    ) if definition.node and is_made else definition.home, route.name
+    """Return a key that is equal for removals which should be reported as one.
+
+    Aliases with different names stay apart: whoever used one would not look for the other.
+    """
+    # Several modules may make one object with the same expression, such as a lazy module.
+    if definition.kind == "object" and isinstance(definition.node, ast.Call):
+        return ast.unparse(definition.node), route.name
+    return definition.home, route.name
 
 
 def _matters(definition: Definition, route: Route) -> bool:
-    return definition.kind in _DEFINITIONS or route.exposure is not Exposure.DEFINED
+    """A plain variable is only API if the package exports it."""
+    return definition.kind in _DEFINED_KINDS or route.exposure is not Exposure.DEFINED
 
 
 def _noun(pair: Pair, definition: Definition) -> str:
     if definition.kind == "function" and pair.is_member:
         return "method"
-    return definition.kind if definition.kind in (*_DEFINITIONS, "constant") else "name"
+    return definition.kind if definition.kind in (*_DEFINED_KINDS, "constant") else "name"
 
 
-def _change(
-    id: str, status: Status, routes: list[Route], message: str, hint: str, note: str, *more: str
-) -> Change:
-    paths = list(dict.fromkeys(route.path for route in routes))
-    detail = f"Also reached as {some(paths[1:], 8)}." if paths[1:] else ""
-    return Change(Result(id, paths[0], status, message, hint, detail), (*paths, *more), note)
-
-
-def _removal(
-    pair: Pair, definition: Definition, routes: list[Route], survivor: str | None, lost: set[str]
-) -> Iterator[Change]:
-    if not (routes := [route for route in routes if _matters(definition, route)]):
-        return
-    best, noun = routes[0], _noun(pair, definition)
-    if best.doubt:
-        status, message = Status.WARN, f"The {noun} is no longer in the source, but {best.doubt}."
-    elif best.exposure is Exposure.MAYBE:
-        status, message = Status.WARN, f"The {noun} is gone, and may never have been public."
-    else:
-        is_constant = definition.kind == "constant" or (
-            definition.kind not in _DEFINITIONS and best.name.isupper()
-        )
-        status = Status.WARN if is_constant else Status.FAIL
-        message = f"The {noun} was removed."
-    has_moved = survivor and not pair.is_member
-    moved = f" It is still at `{survivor}`." if has_moved else ""
-    hint = RESTORE if status is Status.FAIL else "If users rely on it, check that it still works."
-    note = f"Removed `{best.path}`.{moved}"
-    gone_parents = [parent for parent in parents(definition.home) if parent in lost]
-    yield _change("diff.removed", status, routes, message + moved, hint, note, *gone_parents)
-
-
-def _compare(old: Api, new: Api, pair: Pair) -> tuple[str, tuple[Fault, ...], str]:
-    """The definition that is called, what breaks in calling it, and the parameters it gained."""
+def _call_change(old: Api, new: Api, pair: Pair) -> CallChange | None:
     was, now = pair.old, pair.new
-    assert was
-    assert now
-    if was.kind == now.kind == "function" and was.node is now.node:
-        return "", (), ""
-    before, after = as_callable(old, was, pair.is_member), as_callable(new, now, pair.is_member)
-    kinds = {was.kind, now.kind}
+    if not (was and now) or (was.kind == now.kind == "function" and was.node is now.node):
+        return None
+    before = as_call_target(old, was, is_member=pair.is_member)
+    after = as_call_target(new, now, is_member=pair.is_member)
     if before and after:
-        if before == after:
-            return "", (), ""
-        gains = ", ".join(f"`{name}`" for name in new_parameters(before.signature, after.signature))
-        return before.home, tuple(compare_calls(before, after)), gains
+        faults = () if before == after else tuple(compare_calls(before, after))
+        gained = tuple(new_parameters(before.signature, after.signature))
+        return CallChange(before.home, faults, gained) if faults or gained else None
+    kinds = {was.kind, now.kind}
     if kinds == {"property"} and "setter" in was.decorators and now.decorators == {"property"}:
-        return was.home, (Fault("it can no longer be set"),), ""
-    if len(kinds) == 2 and (kinds == {"function", "property"} or was.kind == "module"):
-        is_certain = now.kind in _DEFINITIONS
-        return was.home, (Fault(f"it is no longer a {_noun(pair, was)}", is_certain),), ""
-    if before and len(kinds) == 2 and was.kind in _DEFINITIONS and now.kind not in _DEFINITIONS:
-        return was.home, (Fault("its parameters can no longer be read", False),), ""
-    return "", (), ""
-
-
-def _lost_bases(
-    old: Api, new: Api, was: Definition, now: Definition, routes: list[Route]
-) -> Iterator[Change]:
-    """Only where the class's own list of bases changed, and not for all its subclasses."""
-    bases = [list(map(ast.dump, getattr(each.node, "bases", ()))) for each in (was, now)]
-    if bases[0] == bases[1] or new.classes[now].unread_bases:
-        return
-    if lost := sorted(old.classes[was].lineage - new.classes[now].lineage - {now.name}):
-        is_error = "BaseException" in old.classes[was].lineage
-        text = f"is no longer a subclass of {some([f'`{name}`' for name in lost])}."
-        message = f"It {text}" + " An `except` that caught it may not." * is_error
-        status = Status.FAIL if is_error else Status.WARN
-        yield _change("diff.base", status, routes, message, RESTORE, f"`{routes[0].path}` {text}")
-
-
-def _new_abstract(was: Class, now: Class, routes: list[Route]) -> Iterator[Change]:
-    """A class that was abstract already is only listed for what it adds itself."""
-    if not (abstract := abstract_members(now)):
-        return
-    gained = abstract - abstract_members(was)
-    # Marking a method of its own makes plain what `NotImplementedError` may have said all along.
-    marked = was.own & now.own
-    was_made = is_concrete(was) and routes[0].exposure > Exposure.MAYBE
-    if was_made and (lacking := sorted(blockers(now) - marked)):
-        names = some([f"`{name}`" for name in lacking])
-        message = f"It can no longer be instantiated: it does not implement {names}."
-        hint = "Define what it lacks, or tell users in the release notes that it is abstract."
-        note = f"`{routes[0].path}` is now abstract: subclasses must define {names}."
-        yield _change("diff.abstract", Status.FAIL, routes, message, hint, note)
-        return
-    is_in_doubt = was_made and now.is_decorated
-    for name in sorted(gained if is_in_doubt else gained & now.own):
-        members = [replace(route, path=f"{route.path}.{name}") for route in routes]
-        message = "It is now abstract, so each subclass must define it."
-        hint = "If users subclass it, a default would keep their code working."
-        yield _change("diff.abstract", Status.WARN, members, message, hint, "")
-
-
-def _call_change(routes: list[Route], faults: tuple[Fault, ...], gains: str) -> Change:
-    path = routes[0].path
-    if not faults:
-        return harmless("diff.added", path, f"It gains {gains}.")
-    is_certain = routes[0].exposure > Exposure.MAYBE and any(each.is_certain for each in faults)
-    texts = [each.text for each in sorted(faults, key=lambda each: not each.is_certain)]
-    text = "; ".join(texts[:4]) + (
-        f"; and {plural(len(texts) - 4, 'more change')}" if texts[4:] else ""
-    )
-    text += f" (new: {gains})." if gains and gains not in text else "."
-    if is_certain:
-        hint = "Keep the old calls working, or tell users in the release notes."
-        change = _change(
-            "diff.signature", Status.FAIL, routes, f"Calls break: {text}", hint, f"`{path}`: {text}"
+        fault = Fault("it can no longer be set")
+    elif len(kinds) == 2 and (kinds == {"function", "property"} or was.kind == "module"):
+        fault = Fault(
+            f"it is no longer a {_noun(pair, was)}", is_certain=now.kind in _DEFINED_KINDS
         )
-        return replace(change, parameters=_parameters_at_fault(faults))
-    hint = "The source does not show whether the old calls still work. Try them."
-    return _change("diff.signature", Status.WARN, routes, f"Calls may break: {text}", hint, "")
+    elif before and was.kind in _DEFINED_KINDS and now.kind not in _DEFINED_KINDS:
+        fault = Fault("its parameters can no longer be read", is_certain=False)
+    else:
+        return None
+    return CallChange(was.home, (fault,))
 
 
-def _parameters_at_fault(faults: tuple[Fault, ...]) -> tuple[str, ...]:
-    """Empty if something else is too. One that only moved was pushed by the others."""
-    certain = [each.text for each in faults if each.is_certain]
-    causes = [text for text in certain if "` moved from" not in text] or certain
-    is_all = all(text.startswith("`") for text in causes)
-    return tuple(dict.fromkeys(text.split("`")[1] for text in causes)) if is_all else ()
+def _put_defining_class_first(call: CallChange, routes: list[Route]) -> None:
+    """A changed constructor is reported for the class that defines it, not for a subclass."""
+    owner = call.home.removesuffix(".__init__").rpartition(".")[2]
+    is_special = call.home.endswith("__")
+    routes.sort(key=lambda route: (is_special and not route.path.endswith(f".{owner}"), route.rank))
 
 
-def _unread(old: Api, new: Api, routes: dict[Pair, list[Route]]) -> Iterator[Change]:
-    """What was compared, and what could not be."""
-    shared = [(p.old, p.new) for p in routes if p.old and p.new and p.old.kind == "module"]
-    homes = {was.home for was, _ in shared}
-    homes |= {p.old.home.rpartition(".")[0] for p in routes if p.old and p.old.kind == "unknown"}
-    compiled = [
+def _note_what_was_read(changes: ApiChanges, old: Api, new: Api, pairs: list[Pair]) -> None:
+    modules = [p.old.home for p in pairs if p.old and p.new and p.old.kind == "module"]
+    origins = [p.old.home.rpartition(".")[0] for p in pairs if p.old and p.old.kind == "unknown"]
+    changes.module_count = len(modules)
+    changes.compiled = [
         name
-        for name in sorted(homes)
+        for name in sorted({*modules, *origins})
         if name in old.sources.compiled and not any(old.namespace.scopes(name))
     ]
-    for name in sorted({*old.sources.unparsed, *new.sources.unparsed}):
-        if old.sources.outline(name) is not new.sources.outline(name):
-            message = "The Python that runs tftool cannot parse it, so its names were not compared."
-            hint = "If its syntax is newer, run tftool on a newer Python."
-            yield Change(Result("diff.unread", name, Status.WARN, message, hint))
-    project = new.sources.wheel.name
-    if compiled:
-        message = f"Compiled modules without stubs cannot be read: {some(compiled)}."
-        yield Change(Result("diff.unread", project, Status.SKIP, message))
-    counted = f"Compared {plural(len(shared), 'public module')}."
-    yield Change(Result("diff.api", project, Status.PASS if shared else Status.SKIP, counted))
+    changes.unparsed = [
+        name
+        for name in sorted({*old.sources.unparsed, *new.sources.unparsed})
+        if old.sources.outline(name) is not new.sources.outline(name)
+    ]

@@ -24,8 +24,11 @@ _FIELD_MAKERS = ("field", "Field", "ib", "attrib")
 
 @dataclass
 class Class:
+    """A class, with the members that it defines and those that it inherits."""
+
     members: dict[str, Definition] = field(default_factory=dict)
     own: frozenset[str] = frozenset()
+    """The names of the members that it defines itself."""
     ancestry: list[Definition] = field(default_factory=list)
     """Itself and its bases in the wheel, in the order in which they are searched."""
     builtin_bases: list[type] = field(default_factory=list)
@@ -47,8 +50,8 @@ class Class:
         return Signature(()) if is_bare else None
 
     @property
-    def lineage(self) -> set[str]:
-        """The public names of all that it is an instance of."""
+    def base_names(self) -> set[str]:
+        """The public names of all its base classes."""
         builtin = (each.__name__ for base in self.builtin_bases for each in base.__mro__)
         names = {*(each.name for each in self.ancestry[1:]), *builtin} - {
             "object",
@@ -62,7 +65,10 @@ class Class:
         return any(each.decorators for each in self.ancestry)
 
     def has_from_stdlib(self, name: str) -> bool:
-        """`hasattr` would count what only the class has: `__call__`, or an ABC's `register`."""
+        """Return whether instances inherit a member from a base in the standard library.
+
+        `hasattr` on the base would also count what only the class has, such as an ABC's `register`.
+        """
         owners = (each for base in self.builtin_bases for each in base.__mro__[:-1])
         return any(
             vars(each).get(name) and name not in getattr(each, "__abstractmethods__", ())
@@ -70,13 +76,14 @@ class Class:
         )
 
     def has_without_definition(self, name: str) -> bool:
-        """Whether it is inherited from the standard library, or set on the instance."""
+        """Return whether a member comes from the standard library, or is set on `self`."""
         if self.has_from_stdlib(name):
             return True
         assignment = re.compile(rf"\bself\.{name}\b *(:.*)?=[^=]|__slots__[^)\]]*['\"]{name}['\"]")
         return any(assignment.search(_source_of(each)) for each in self.ancestry)
 
-    def why_open(self, name: str) -> str:
+    def why_incomplete(self, name: str) -> str:
+        """Say why the class may have a member that its source does not show, or return ""."""
         if "__getattr__" in self.members:
             return "has a `__getattr__`"
         if self.unread_bases:
@@ -96,6 +103,8 @@ def _source_of(class_: Definition) -> str:
 
 
 class Classes:
+    """Gives the `Class` for a definition, and reads each only once."""
+
     def __init__(self, namespace: Namespace) -> None:
         self._namespace = namespace
         self._read: dict[Definition, Class] = {}
@@ -184,13 +193,16 @@ def _fields(node: ast.ClassDef) -> Iterator[Parameter]:
             case ast.AnnAssign(annotation=kind) if callee(kind) == "KW_ONLY":
                 by_position = False
             case ast.AnnAssign(ast.Name(name), kind, value) if "ClassVar" not in ast.unparse(kind):
-                name = name.lstrip("_") or name if is_attrs else name
+                if is_attrs:
+                    name = name.lstrip("_") or name
                 if not isinstance(value, ast.Call) or callee(value) not in _FIELD_MAKERS:
-                    yield Parameter(name, value is None, by_position)
+                    yield Parameter(name, is_required=value is None, by_position=by_position)
                 elif (options := keywords_of(value)).get("init", True):
                     has_default = value.args or {"default", "default_factory", "factory"} & set(
                         options
                     )
                     yield Parameter(
-                        name, not has_default, by_position and not options.get("kw_only")
+                        name,
+                        is_required=not has_default,
+                        by_position=by_position and not options.get("kw_only"),
                     )

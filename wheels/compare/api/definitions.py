@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tftool import known_packages
 from tftool.wheels.compare.api.outline import Outline, callee
 
 Kind = Literal[
@@ -12,14 +13,13 @@ Kind = Literal[
 ]
 
 _PROPERTIES = re.compile(r"\w*property\w*|setter|getter|deleter|reify", re.IGNORECASE)
-_COMMANDS = re.compile(r"command|group|option|argument|fixture|task|hookimpl")
 _CLASS_MAKERS = re.compile(r"namedtuple|NamedTuple|TypedDict|\w*Enum|\w*Flag|make_(data)?class")
 _TYPE_MAKERS = re.compile(r"TypeVar\w*|ParamSpec|NewType|TypeAliasType|getLogger")
 
 
 @dataclass(frozen=True)
 class Definition:
-    """Equal for all the aliases of one definition."""
+    """A module, class, function or value. All the aliases of one definition give equal ones."""
 
     kind: Kind
     home: str
@@ -37,6 +37,7 @@ class Definition:
 
 
 def kind_of(name: str, node: ast.AST | None) -> Kind:
+    """Return which kind of definition a name is, given what is bound to it."""
     match node:
         case ast.ClassDef():
             return "class"
@@ -44,7 +45,8 @@ def kind_of(name: str, node: ast.AST | None) -> Kind:
             decorators = list(map(callee, node.decorator_list))
             if any(map(_PROPERTIES.fullmatch, decorators)):
                 return "property"
-            return "object" if any(map(_COMMANDS.fullmatch, decorators)) else "function"
+            is_replaced = any(each in known_packages.REPLACING_DECORATORS for each in decorators)
+            return "object" if is_replaced else "function"
         case ast.Call() if _CLASS_MAKERS.fullmatch(callee(node)):
             return "class"
         case ast.Call() if callee(node) == "property":

@@ -17,41 +17,43 @@ _WRITES = re.compile(
     re.MULTILINE,
 )
 
-Tables = Callable[[str], ast.expr | None]
+ValueOf = Callable[[str], ast.expr | None]
 
 
 def writes_own_names(source: str) -> bool:
+    """Return whether a module adds names to itself at run time, as through `globals()`."""
     return any(mark in source for mark in _MARKS) and bool(_WRITES.search(without_text(source)))
 
 
 def strings_in(node: ast.AST) -> set[str]:
+    """Return the string literals in an expression that could be names."""
     constants = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
     return {value for value in constants if isinstance(value, str) and value.isidentifier()}
 
 
-def served_names(hook: ast.FunctionDef, tables: Tables) -> frozenset[str] | None:
-    """The names for which a module's `__getattr__` returns; None if a `return` is not guarded.
+def served_names(hook: ast.FunctionDef, value_of: ValueOf) -> frozenset[str] | None:
+    """Return the names that a module's `__getattr__` provides, or None if it may provide any.
 
-    `tables` gives the value of one of the module's variables.
+    `value_of` gives the value of one of the module's variables.
     """
     parameters = [*hook.args.posonlyargs, *hook.args.args]
     if not parameters or isinstance(hook.body[-1], ast.Expr | ast.Pass):
         return None  # as in a stub
     served: set[str] = set()
-    for names in _guards(hook.body, parameters[0].arg, tables):
+    for names in _guards(hook.body, parameters[0].arg, value_of):
         if names is None:
             return None
         served |= names
     return frozenset(served)
 
 
-def _guards(body: list[ast.stmt], parameter: str, tables: Tables) -> Iterator[set[str] | None]:
+def _guards(body: list[ast.stmt], parameter: str, value_of: ValueOf) -> Iterator[set[str] | None]:
     for node in body:
-        names = _admitted(node.test, parameter, tables) if isinstance(node, ast.If) else None
+        names = _admitted(node.test, parameter, value_of) if isinstance(node, ast.If) else None
         if isinstance(node, ast.If) and names is not None:
             if any(map(_returns, node.body)):
                 yield names
-            yield from _guards(node.orelse, parameter, tables)
+            yield from _guards(node.orelse, parameter, value_of)
         elif _returns(node):
             yield None
 
@@ -60,12 +62,12 @@ def _returns(node: ast.stmt) -> bool:
     return any(isinstance(each, ast.Return) for each in ast.walk(node))
 
 
-def _admitted(test: ast.expr, parameter: str, tables: Tables) -> set[str] | None:
+def _admitted(test: ast.expr, parameter: str, value_of: ValueOf) -> set[str] | None:
     match test:
         case ast.Compare(ast.Name(name), [ast.Eq() | ast.In()], [other]) if name == parameter:
-            return _literal_names(tables(other.id) if isinstance(other, ast.Name) else other)
+            return _literal_names(value_of(other.id) if isinstance(other, ast.Name) else other)
         case ast.BoolOp(ast.Or(), tests):
-            each = [_admitted(test, parameter, tables) for test in tests]
+            each = [_admitted(test, parameter, value_of) for test in tests]
             return None if None in each else set().union(*filter(None, each))
     return None
 

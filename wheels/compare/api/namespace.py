@@ -6,19 +6,22 @@ from collections.abc import Iterator
 
 from tftool.wheels.archive.modules import parents
 from tftool.wheels.compare.api.definitions import Definition, kind_of
-from tftool.wheels.compare.api.outline import Binding, Import, Outline, Scope, dotted
+from tftool.wheels.compare.api.outline import Binding, ImportedName, Outline, Scope, dotted
 from tftool.wheels.compare.api.sources import Sources
 from tftool.wheels.compare.api.star import read_all
 
 
 class Namespace:
+    """Answers what a name in any module of one wheel refers to."""
+
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self._found: dict[tuple[str, str], Definition | None] = {}
-        self._why_open: dict[str, str] = {}
+        self._why_incomplete: dict[str, str] = {}
         self._alls: dict[Outline, tuple[frozenset[str], bool]] = {}
 
     def lookup(self, module: str, name: str) -> Definition | None:
+        """Return what `module.name` refers to, or None if the module has no such name."""
         key = module, name
         if key not in self._found:
             # What a cycle finds, as when a package says `from package import submodule`.
@@ -27,7 +30,7 @@ class Namespace:
         return self._found[key]
 
     def resolve(self, outline: Outline, path: str) -> Definition | None:
-        """A dotted name as the code of that module sees it."""
+        """Return what a dotted name refers to when the code of that module uses it."""
         first, *rest = path.split(".")
         definition = self._in_scope(outline, outline.scope, first) or self.lookup(
             outline.name, first
@@ -41,8 +44,8 @@ class Namespace:
     def follow(
         self, outline: Outline, owner: str, name: str, binding: Binding
     ) -> Definition | None:
-        """`owner` is the module or the class in which the name is bound."""
-        if isinstance(binding, Import):
+        """Return what one binding refers to. `owner` is the module or class that binds it."""
+        if isinstance(binding, ImportedName):
             if binding.name:
                 return self._imported(binding.module, binding.name)
             return self._module(binding.module)
@@ -53,44 +56,50 @@ class Namespace:
         name = getattr(binding, "name", name)
         return Definition(kind_of(name, binding), f"{owner}.{name}", binding, outline)
 
-    def why_open(self, module: str) -> str:
-        """Why the module may have names that its source does not show; empty if it cannot."""
-        if module not in self._why_open:
-            self._why_open[module] = ""
-            self._why_open[module] = self._find_why_open(module)
-        return self._why_open[module]
+    def why_incomplete(self, module: str) -> str:
+        """Say why the module may have names that its source does not show, or return ""."""
+        if module not in self._why_incomplete:
+            self._why_incomplete[module] = ""
+            self._why_incomplete[module] = self._find_why_incomplete(module)
+        return self._why_incomplete[module]
 
     def scopes(self, module: str) -> Iterator[tuple[Outline, Scope]]:
-        """Stubs may be stale or hold types alone, so they count only where the code is silent."""
+        """Yield the scopes in which to look up a module's names.
+
+        Stubs may be stale, so they are only used if the code alone may not show every name.
+        """
         if outline := self.sources.outline(module):
             yield outline, outline.scope
-        if self.why_open(module):
+        if self.why_incomplete(module):
             yield from self.declarations(module)
 
     def declarations(self, module: str) -> Iterator[tuple[Outline, Scope]]:
+        """Yield the module's stub and its `TYPE_CHECKING` block, where it has them."""
         if stub := self.sources.stub(module):
             yield stub, stub.scope
         if outline := self.sources.outline(module):
             yield outline, outline.for_type_checkers
 
     def is_declared(self, module: str, name: str) -> bool:
+        """Return whether the module's stub or its `TYPE_CHECKING` block has the name."""
         return any(self._in_scope(*each, name) for each in self.declarations(module))
 
     def all_of(self, outline: Outline) -> tuple[frozenset[str], bool]:
-        """The names in `__all__`, and whether they are known to be all of them."""
+        """Return the names in `__all__`, and whether they are known to be all of them."""
         if outline not in self._alls:
             self._alls[outline] = frozenset(), False
             self._alls[outline] = read_all(outline, lambda path: self._all_at(outline, path))
         return self._alls[outline]
 
     def all_of_module(self, module: str) -> tuple[frozenset[str], bool]:
+        """Return the same as `all_of`, for a module that is given by name."""
         outline = self.sources.outline(module) or self.sources.stub(module)
         return self.all_of(outline) if outline else (frozenset(), False)
 
     def _all_at(self, outline: Outline, path: str) -> tuple[frozenset[str], bool]:
         """The value of `other.__all__`, or of a name that was imported as another's `__all__`."""
         match outline.scope.bindings.get(path):
-            case [Import(module, "__all__"), *_]:
+            case [ImportedName(module, "__all__"), *_]:
                 return self.all_of_module(module)
         other = self.resolve(outline, path[:-8]) if path.endswith(".__all__") else None
         return self.all_of_module(other.home if other and other.kind == "module" else "")
@@ -136,12 +145,12 @@ class Namespace:
             other = self._module(module)
             return other and Definition(other.kind, f"{module}.{name}")
         definition = self.lookup(module, name)
-        if not definition and (self.why_open(module) or not self._is_regular(module)):
+        if not definition and (self.why_incomplete(module) or not self._is_regular(module)):
             return Definition("unknown", f"{module}.{name}")
         return definition
 
     def _module(self, name: str) -> Definition | None:
-        """None for one that the wheel should have and lacks."""
+        """Return an imported module, or None if the wheel should have it and does not."""
         if name in self.sources.names:
             return Definition("module", name)
         owner = next(filter(self._is_regular, reversed(parents(name))), None)
@@ -149,7 +158,7 @@ class Namespace:
             return Definition("external", name)
         outline = self.sources.outline(owner)
         is_lost = outline and outline.is_package and "__path__" not in outline.source
-        return None if is_lost and not self.why_open(owner) else Definition("unknown", name)
+        return None if is_lost and not self.why_incomplete(owner) else Definition("unknown", name)
 
     def _is_regular(self, module: str) -> bool:
         return module in self.sources.wheel.modules
@@ -158,7 +167,7 @@ class Namespace:
         path = f"{module}.{name}"
         return Definition("module", path) if path in self.sources.names else None
 
-    def _find_why_open(self, module: str) -> str:
+    def _find_why_incomplete(self, module: str) -> str:
         outline = self.sources.outline(module)
         if not outline:
             return (
@@ -167,12 +176,12 @@ class Namespace:
                 else ""
             )
         for star in outline.scope.stars:
-            is_hidden = star not in self.sources.names or self.why_open(star)
+            is_hidden = star not in self.sources.names or self.why_incomplete(star)
             if is_hidden and self._module(star) and not self.all_of_module(star)[1]:
                 return f"imports * from {star}"
-        return outline.why_open
+        return outline.why_incomplete
 
 
 def base_path(node: ast.expr) -> str:
-    """`Base` for `Base[int]`."""
+    """Return the dotted name of a base class: `Base` for `Base[int]`."""
     return dotted(node.value if isinstance(node, ast.Subscript) else node)

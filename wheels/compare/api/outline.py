@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from tftool.wheels.archive.modules import Module
 from tftool.wheels.compare.api.dynamic import served_names, strings_in, writes_own_names
 from tftool.wheels.compare.api.skeleton import parse_skeleton
+from tftool.wheels.source.imports import absolute_name
 from tftool.wheels.source.text import without_text
 
 _BINDERS = re.compile(r"^[ \t]*(from [\w.]+ )?import (\([^)]*\)|.*)|^\w+", re.MULTILINE)
@@ -22,27 +24,33 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True)
-class Import:
+class ImportedName:
+    """What an import statement binds a name to."""
+
     module: str
     name: str = ""
-    """Empty where the module itself is bound."""
+    """The name taken from the module. It is empty if the module itself is bound."""
     is_reexport: bool = False
-    """Written `import x as x`."""
+    """Whether it is written `import x as x`, which marks it as exported."""
 
 
-Binding = Function | ast.ClassDef | Import | ast.expr | None
+Binding = Function | ast.ClassDef | ImportedName | ast.expr | None
 """An expression is an assigned value, and None a value that the source does not show."""
 
 
 @dataclass
 class Scope:
-    """Each name's candidates, the likeliest first: `if` and `try` may bind it in several ways."""
+    """The names that a module or a class body binds.
+
+    An `if` or a `try` may bind one name in several ways, so each has a list, the likeliest first.
+    """
 
     bindings: dict[str, list[Binding]] = field(default_factory=lambda: defaultdict(list))
     stars: list[str] = field(default_factory=list)
     deleted: set[str] = field(default_factory=set)
 
     def bind(self, name: str, binding: Binding, is_fallback: bool) -> None:
+        """Bind a name. A fallback, such as an `except` block's, keeps the earlier bindings."""
         self.deleted.discard(name)
         if not is_fallback:
             self.bindings[name].clear()
@@ -50,28 +58,31 @@ class Scope:
 
 
 class Outline:
-    def __init__(self, name: str, is_package: bool, source: str) -> None:
-        self.name, self.is_package, self.source = name, is_package, source
+    """One module's top-level names, and what each is bound to."""
+
+    def __init__(self, module: Module, source: str) -> None:
+        self._module, self.source = module, source
+        self.name, self.is_package = module.name, module.is_package
         self.scope, self.for_type_checkers = Scope(), Scope()
         self.all_statements: list[ast.stmt] = []
-        """Those that build `__all__`."""
+        """The statements that build `__all__`."""
         self._replaces_itself = False
-        self._selves: set[str] = set()
+        self._names_for_itself: set[str] = set()
         tree = parse_skeleton(source)
         self.is_readable = tree is not None
-        self._read(tree.body if tree else [], self.scope, False)
+        self._read(tree.body if tree else [], self.scope, is_fallback=False)
 
     @cached_property
     def served(self) -> frozenset[str] | None:
-        """What its `__getattr__` adds; None if that may be anything."""
+        """The names that its `__getattr__` provides, or None if that may be any name."""
         hooks = self.scope.bindings.get("__getattr__", [])
         if hooks and isinstance(hooks[0], ast.FunctionDef):
             return served_names(hooks[0], self._literal_table)
         return None if hooks else frozenset()
 
     @cached_property
-    def why_open(self) -> str:
-        """Why it may have names that the source does not show; empty if it cannot."""
+    def why_incomplete(self) -> str:
+        """Why it may have names that the source does not show. Empty if it cannot."""
         if not self.is_readable:
             return "cannot be parsed by the Python that runs tftool"
         if self.served is None:
@@ -89,13 +100,14 @@ class Outline:
 
     @cached_property
     def read_names(self) -> frozenset[str]:
-        """The names in its code, but for those being imported or assigned at the top level."""
+        """The names that its code uses, other than by importing or assigning them."""
         code = _BINDERS.sub("", without_text(self.source))
         return frozenset(re.findall(r"(?<![\w.])\w+", code))
 
     def members(self, node: ast.ClassDef) -> Scope:
+        """Return the names that the body of one of its classes binds."""
         scope = Scope()
-        self._read(node.body, scope, False)
+        self._read(node.body, scope, is_fallback=False)
         return scope
 
     def _literal_table(self, name: str) -> ast.expr | None:
@@ -117,15 +129,17 @@ class Outline:
                 case ast.If(test=test) if _NEVER_ON_IMPORT.fullmatch(ast.unparse(test)):
                     self._read(node.orelse, scope, is_fallback)
                 case ast.If() | ast.For() | ast.While():
-                    self._read([*node.body, *node.orelse], scope, True)
+                    self._read([*node.body, *node.orelse], scope, is_fallback=True)
                 case ast.Try() | ast.TryStar():
                     self._read([*node.body, *node.orelse], scope, is_fallback)
                     for block in (*(each.body for each in node.handlers), node.finalbody):
-                        self._read(block, scope, True)
+                        self._read(block, scope, is_fallback=True)
                 case ast.With():
                     self._read(node.body, scope, is_fallback)
                 case ast.Match():
-                    self._read([s for case in node.cases for s in case.body], scope, True)
+                    self._read(
+                        [s for case in node.cases for s in case.body], scope, is_fallback=True
+                    )
                 case ast.Delete(targets):
                     scope.deleted.update(map(dotted, targets))
 
@@ -140,12 +154,15 @@ class Outline:
                 for each in aliases:
                     yield (
                         each.asname or each.name,
-                        Import(module, each.name, each.asname == each.name),
+                        ImportedName(module, each.name, is_reexport=each.asname == each.name),
                     )
             case ast.Import(aliases):
                 for each in aliases:
                     module = each.name if each.asname else each.name.partition(".")[0]
-                    yield each.asname or module, Import(module, "", each.asname == each.name)
+                    yield (
+                        each.asname or module,
+                        ImportedName(module, is_reexport=each.asname == each.name),
+                    )
             case ast.AugAssign(ast.Name("__all__")):
                 self.all_statements.append(node)
             case ast.Expr(ast.Call(ast.Attribute(ast.Name("__all__")))):
@@ -168,11 +185,11 @@ class Outline:
             case ast.Name("__all__"), _:
                 self.all_statements.append(node)
             case ast.Name(name), ast.Subscript() if self._is_self(value):
-                self._selves.add(name)
+                self._names_for_itself.add(name)
             case ast.Name(name), ast.Name(other) if other in scope.bindings:
                 # Copied now, since the other name may be bound again or deleted.
                 first = scope.bindings[other][0]
-                yield name, value if isinstance(first, Import) else first
+                yield name, value if isinstance(first, ImportedName) else first
             case ast.Name(name), ast.Call(args=[ast.Name(argument), *_]) if argument == name:
                 pass  # a decorator, applied by hand
             case ast.Name(name), _:
@@ -193,16 +210,14 @@ class Outline:
         match node:
             case ast.Subscript(ast.Attribute(attr="modules"), ast.Name("__name__")):
                 return True
-        return isinstance(node, ast.Name) and node.id in self._selves
+        return isinstance(node, ast.Name) and node.id in self._names_for_itself
 
     def _absolute(self, node: ast.ImportFrom) -> str:
-        parts = self.name.split(".") if node.level else []
-        base = parts[: len(parts) - node.level + self.is_package]
-        return ".".join(filter(None, [*base, node.module]))
+        return absolute_name("." * node.level + (node.module or ""), self._module)
 
 
 def dotted(node: ast.AST | None) -> str:
-    """`a.b.c` for that expression, and nothing for any other kind."""
+    """Return "a.b.c" for the expression `a.b.c`, and "" for any other kind of expression."""
     match node:
         case ast.Name(name):
             return name
@@ -212,7 +227,7 @@ def dotted(node: ast.AST | None) -> str:
 
 
 def callee(node: ast.expr) -> str:
-    """`cache` for `functools.cache`, `cache()` and `cache[int]`."""
+    """Return the last name in a decorator or a call: "cache" for `functools.cache()`."""
     while isinstance(node, ast.Call | ast.Subscript):
         node = node.func if isinstance(node, ast.Call) else node.value
     return dotted(node).rpartition(".")[2]

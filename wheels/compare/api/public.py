@@ -1,81 +1,70 @@
 """Which modules and names a package offers to its users, as opposed to merely having them."""
 
 import ast
-import re
 import sys
 from collections.abc import Iterator
 from enum import IntEnum
 from fnmatch import fnmatchcase
 
+from tftool import known_packages
 from tftool.config import DiffConfig
-from tftool.wheels.archive.modules import is_public
+from tftool.wheels.archive.modules import is_within
 from tftool.wheels.compare.api.namespace import Namespace
-from tftool.wheels.compare.api.outline import Binding, Import, Outline, Scope, dotted
-
-_INTERNAL = re.compile(r"\.(src|internals?|impl)(\.|$)")
+from tftool.wheels.compare.api.outline import Binding, ImportedName, Outline, Scope, dotted
 
 
 class Exposure(IntEnum):
+    """How clearly a package offers a name to its users."""
+
     MAYBE = 1
-    """Also used by its module, and so perhaps only there for that."""
+    """The module uses the name itself, so it may be there only for that."""
     DEFINED = 2
     EXPORTED = 3
 
 
-def is_public_module(name: str) -> bool:
-    return is_public(name) and not _INTERNAL.search(name)
-
-
 class Surface:
+    """The public modules and names of one wheel."""
+
     def __init__(self, namespace: Namespace, config: DiffConfig) -> None:
         self._namespace, self._sources, self._config = namespace, namespace.sources, config
         self._names: dict[str, dict[str, Exposure]] = {}
 
     def roots(self) -> list[str]:
+        """Return the modules from which the comparison starts."""
         if self._config.public:
             return [name for name in self._config.public if name in self._sources.names]
-        return list(filter(is_public_module, self._sources.children.get("", [])))
+        return list(filter(self._sources.roles.is_api, self._sources.children.get("", [])))
 
     def is_hidden(self, path: str) -> bool:
+        """Return whether the `private` setting leaves out this dotted path."""
         return any(fnmatchcase(path, pattern) for pattern in self._config.private)
 
     def submodules(self, module: str) -> list[str]:
-        """The last part of each one's name."""
+        """Return the last part of the name of each public submodule."""
         if self._has_generated_api(module):
             return []
-        names = (child.rpartition(".")[2] for child in self._sources.children.get(module, []))
-        return [
-            name
-            for name in names
-            if is_public_module(f"package.{name}") or self._is_test_kit(module, name)
-        ]
+        public = filter(
+            self._sources.roles.is_api_of_parent, self._sources.children.get(module, [])
+        )
+        return [child.rpartition(".")[2] for child in public]
 
     def names(self, module: str) -> dict[str, Exposure]:
+        """Return a module's public names, each with how clearly it is offered."""
         if module not in self._names:
             self._names[module] = {}  # for a cycle of star imports
             found = sorted(self._find(module))  # so that the greatest exposure of a name wins
             self._names[module] = {name: how for name, how in found if not name.startswith("_")}
         return self._names[module]
 
-    def _is_test_kit(self, module: str, name: str) -> bool:
-        """`package.test` with no tests in it is for the users' own, as Django's is."""
-        if name != "test" or "." in module:
-            return False
-        own = self._sources.outline(f"{module}.test")
-        inside = [each for each in self._sources.names if each.startswith(f"{module}.test.")]
-        has_tests = any(re.search(r"\.(test_\w+|\w+_test)$", each) for each in inside)
-        return bool(
-            own and self.names(own.name) and not has_tests and "def test_" not in own.source
-        )
-
     def _has_generated_api(self, module: str) -> bool:
-        """Such a package, as TensorFlow is, offers what it takes from `_api` and no folder else."""
-        outline = self._sources.outline(module)
-        if f"{module}._api" not in self._sources.children or not outline:
+        """Return whether a package takes its submodules from a generated subpackage."""
+        candidates = (f"{module}.{name}" for name in known_packages.GENERATED_API_PACKAGES)
+        generated = tuple(f"{each}." for each in candidates if each in self._sources.children)
+        if not generated or not self._sources.outline(module):
             return False
-        definitions = (self._namespace.lookup(module, name) for name in self.names(module))
+        found = (self._namespace.lookup(module, name) for name in self.names(module))
         return any(
-            t and t.kind == "module" and t.home.startswith(f"{module}._api.") for t in definitions
+            each and each.kind == "module" and each.home.startswith(generated) for each in found
         )
 
     def _find(self, module: str) -> Iterator[tuple[str, Exposure]]:
@@ -96,20 +85,24 @@ class Surface:
             yield from ((name, Exposure.DEFINED) for name in code.served or ())
 
     def _is_made_here(self, outline: Outline, name: str, call: ast.Call) -> bool:
-        """An instance of the wheel's own class, such as a signal, and no mere constant."""
+        """Return whether a variable is an instance of one of the wheel's own classes."""
         maker = not name.isupper() and self._namespace.resolve(outline, dotted(call.func))
         return bool(maker and maker.kind == "class")
 
     def _starred(self, outline: Outline, scope: Scope) -> Iterator[tuple[str, Exposure]]:
         for star in scope.stars:
-            if outline.is_package or not outline.has_definitions or not is_public_module(star):
+            if (
+                outline.is_package
+                or not outline.has_definitions
+                or not self._sources.roles.is_api(star)
+            ):
                 yield from (
                     each for each in self.names(star).items() if each[0] not in scope.deleted
                 )
 
     def _exposure(self, outline: Outline, name: str, binding: Binding) -> Exposure | None:
         is_stub = outline is self._sources.stub(outline.name)
-        if not isinstance(binding, Import):
+        if not isinstance(binding, ImportedName):
             if is_stub:
                 return Exposure.EXPORTED
             if isinstance(binding, ast.Call) and self._is_made_here(outline, name, binding):
@@ -128,4 +121,4 @@ class Surface:
             return Exposure.MAYBE if is_unused else None
         if is_unused:
             return Exposure.EXPORTED
-        return Exposure.MAYBE if f"{binding.module}.".startswith(f"{outline.name}.") else None
+        return Exposure.MAYBE if is_within(binding.module, outline.name) else None

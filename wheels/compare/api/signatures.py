@@ -2,7 +2,8 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from tftool.wheels.compare.api.outline import Function, callee
@@ -12,6 +13,8 @@ _CALLED_WITH_KEYWORDS = ("__init__", "__new__", "__call__")
 
 @dataclass(frozen=True)
 class Parameter:
+    """One parameter, and the ways in which a caller may pass it."""
+
     name: str
     is_required: bool
     by_position: bool = True
@@ -20,31 +23,51 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Signature:
+    """The parameters of a function, without `self`."""
+
     parameters: tuple[Parameter, ...]
     has_args: bool = False
     has_kwargs: bool = False
 
-    @property
+    @cached_property
     def positional(self) -> list[Parameter]:
         return [each for each in self.parameters if each.by_position]
 
     def by_position(self) -> Self:
+        """Return the signature for callers who pass all that they can by position."""
         parameters = (replace(each, by_name=not each.by_position) for each in self.parameters)
         return replace(self, parameters=tuple(parameters))
 
     def by_keyword(self) -> Self:
+        """Return the signature for callers who pass everything by keyword."""
         parameters = tuple(replace(each, by_position=False) for each in self.parameters)
         return replace(self, parameters=parameters, has_args=False)
 
 
 @dataclass(frozen=True)
 class Fault:
+    """One reason why a call that used to work may fail."""
+
     text: str
+    _: KW_ONLY
     is_certain: bool = True
+    parameter: str = ""
+    """The parameter at fault, by its old name. It is empty if the fault lies elsewhere."""
+    renamed_to: str = ""
+    is_move: bool = False
+    """Whether the parameter only changed its position."""
+
+    @property
+    def names(self) -> list[str]:
+        return [name.lstrip("*") for name in (self.parameter, self.renamed_to) if name]
+
+
+def _fault(parameter: str, what: str, *, is_certain: bool = True) -> Fault:
+    return Fault(f"`{parameter}` {what}", parameter=parameter, is_certain=is_certain)
 
 
 def signature_of(node: Function, is_method: bool) -> Signature | None:
-    """None for an overload, which is only one of several."""
+    """Return a function's signature, or None for an overload, which is only one of several."""
     decorators, arguments = set(map(callee, node.decorator_list)), node.args
     if "overload" in decorators:
         return None
@@ -54,57 +77,73 @@ def signature_of(node: Function, is_method: bool) -> Signature | None:
     parameters = [
         Parameter(
             each.arg,
-            index < required,
+            is_required=index < required,
             by_name=not (is_operator or each in arguments.posonlyargs or each.arg[0] == "_"),
         )
         for index, each in enumerate(positional)
-    ][is_method and "staticmethod" not in decorators :]
+    ]
+    if is_method and "staticmethod" not in decorators:
+        parameters = parameters[1:]  # callers do not pass `self` or `cls`
     parameters += [
-        Parameter(each.arg, default is None, by_position=False)
+        Parameter(each.arg, is_required=default is None, by_position=False)
         for each, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
     ]
-    return Signature(tuple(parameters), bool(arguments.vararg), bool(arguments.kwarg))
+    return Signature(
+        tuple(parameters), has_args=bool(arguments.vararg), has_kwargs=bool(arguments.kwarg)
+    )
 
 
 def compare_signatures(old: Signature, new: Signature) -> Iterator[Fault]:
-    before, after = old.positional, new.positional
-    old_names = {each.name for each in old.parameters}
-    new_by_name = {each.name: each for each in new.parameters}
-    successors = set()
+    """Yield each way in which a call that fits the old signature may not fit the new one."""
+    kept = set()
     for was in old.parameters:
-        index = before.index(was) if was.by_position else None
-        now = new_by_name.get(was.name)
-        if (
-            not now
-            and index is not None
-            and index < len(after)
-            and after[index].name not in old_names
-        ):
-            now = after[index]
-        if not now:
-            yield from _removed(was, index, new)
-            continue
-        successors.add(now)
-        if was.by_name and now.name != was.name:
-            yield Fault(f"`{was.name}` is now `{now.name}`", not new.has_kwargs)
-        elif was.by_name and not now.by_name:
-            yield Fault(f"`{was.name}` is now positional-only")
-        if index is not None and not now.by_position:
-            yield Fault(f"`{was.name}` is now keyword-only", not new.has_args)
-        elif index is not None and after.index(now) != index and not _is_private(was):
-            yield Fault(f"`{was.name}` moved from position {index + 1} to {after.index(now) + 1}")
-        if now.is_required and not was.is_required:
-            yield Fault(f"`{now.name}` is now required")
-    added = [each for each in new.parameters if each not in successors]
+        position = old.positional.index(was) if was.by_position else None
+        if now := _successor(was, position, old, new):
+            kept.add(now)
+            yield from _changed(was, now, position, new)
+        else:
+            yield from _removed(was, position, new)
+    added = [each for each in new.parameters if each not in kept]
     for each in added:
         if each.is_required:
             was_forwarded = old.has_kwargs or (old.has_args and each.by_position)
-            yield Fault(f"`{each.name}` is new and required", not was_forwarded)
-    # What these passed on may now be spelt out.
+            yield _fault(each.name, "is new and required", is_certain=not was_forwarded)
+    # The new parameters may be the very ones that `*args` or `**kwargs` used to pass on.
     if old.has_args and not new.has_args:
-        yield Fault("`*args` was removed", not added)
+        yield _fault("*args", "was removed", is_certain=not added)
     if old.has_kwargs and not new.has_kwargs:
-        yield Fault("`**kwargs` was removed", not added)
+        yield _fault("**kwargs", "was removed", is_certain=not added)
+
+
+def _successor(
+    was: Parameter, position: int | None, old: Signature, new: Signature
+) -> Parameter | None:
+    """Return the new parameter of the same name, or else a new name in the same position."""
+    for each in new.parameters:
+        if each.name == was.name:
+            return each
+    if position is None or position >= len(new.positional):
+        return None
+    in_its_place = new.positional[position]
+    is_new_name = all(each.name != in_its_place.name for each in old.parameters)
+    return in_its_place if is_new_name else None
+
+
+def _changed(
+    was: Parameter, now: Parameter, position: int | None, new: Signature
+) -> Iterator[Fault]:
+    if was.by_name and now.name != was.name:
+        renamed = _fault(was.name, f"is now `{now.name}`", is_certain=not new.has_kwargs)
+        yield replace(renamed, renamed_to=now.name)
+    elif was.by_name and not now.by_name:
+        yield _fault(was.name, "is now positional-only")
+    if position is not None and not now.by_position:
+        yield _fault(was.name, "is now keyword-only", is_certain=not new.has_args)
+    elif position is not None and new.positional.index(now) != position and not _is_private(was):
+        move = f"moved from position {position + 1} to {new.positional.index(now) + 1}"
+        yield replace(_fault(was.name, move), is_move=True)
+    if now.is_required and not was.is_required:
+        yield _fault(now.name, "is now required")
 
 
 def _is_private(parameter: Parameter) -> bool:
@@ -115,16 +154,17 @@ def _removed(parameter: Parameter, index: int | None, new: Signature) -> Iterato
     if not _is_private(parameter):
         fits_position = index is None or (new.has_args and index >= len(new.positional))
         fits_name = not parameter.by_name or new.has_kwargs
-        yield Fault(f"`{parameter.name}` was removed", not (fits_position and fits_name))
+        yield _fault(parameter.name, "was removed", is_certain=not (fits_position and fits_name))
 
 
 def new_parameters(old: Signature, new: Signature) -> list[str]:
+    """Return the names of the parameters that only the new signature has."""
     known = {each.name for each in old.parameters}
     return [each.name for each in new.parameters if each.name not in known]
 
 
 def keywords_of(call: ast.expr) -> dict[str, object]:
-    """The keyword arguments of a call: a literal's value, and otherwise the expression."""
+    """Return a call's keyword arguments. A literal gives its value, and anything else its node."""
     keywords = call.keywords if isinstance(call, ast.Call) else []
     return {
         each.arg or "": each.value.value if isinstance(each.value, ast.Constant) else each.value

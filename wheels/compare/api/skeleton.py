@@ -35,7 +35,7 @@ _HEADER_AND_BODY = re.compile(
 
 
 def parse_skeleton(source: str) -> ast.Module | None:
-    """None for what this Python cannot parse."""
+    """Parse a module with `...` for each function's body. Return None for a syntax error."""
     skeleton = "".join(_without_bodies(source + "\n"))
     return (
         _parse(skeleton)

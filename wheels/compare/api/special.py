@@ -14,7 +14,7 @@ _IRREPLACEABLE = (
     *(f"r{name}" for name in _BINARY),
 )
 _COMPARISONS = {"lt": ("gt",), "gt": ("lt",), "le": ("ge",), "ge": ("le",)}
-_STAND_INS: dict[str, tuple[str, ...]] = {
+_FALLBACKS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(_IRREPLACEABLE, ()),
     **_COMPARISONS,
     **{f"i{name}": (name,) for name in _BINARY},
@@ -25,18 +25,19 @@ _STAND_INS: dict[str, tuple[str, ...]] = {
     "complex": ("float", "index"),
     "iter": (),  # `__getitem__` stands in only for a sequence, which the source does not show
 }
-SPECIAL = {f"__{name}__" for name in _STAND_INS}
+SPECIAL = {f"__{name}__" for name in _FALLBACKS}
 
 
-def is_spared(class_: Class, name: str) -> bool:
-    """Whether what called that special method works without it."""
+def has_fallback(class_: Class, name: str) -> bool:
+    """Return whether Python can do without this special method, by using another one."""
     if name == "__hash__":
         return "__eq__" not in class_.members
-    stand_ins = (f"__{each}__" for each in _STAND_INS.get(name[2:-2], ()) if name in SPECIAL)
-    return any(each in class_.members or class_.has_from_stdlib(each) for each in stand_ins)
+    fallbacks = (f"__{each}__" for each in _FALLBACKS.get(name[2:-2], ()) if name in SPECIAL)
+    return any(each in class_.members or class_.has_from_stdlib(each) for each in fallbacks)
 
 
 def why_it_may_work(class_: Class, name: str) -> str:
+    """Say why the class may work without a special method that it lost, or return ""."""
     if name == "__getattr__":
         return "may define the names that it served"
     is_often_generated = name in SPECIAL and name[2:-2] in (*_COMPARISONS, "hash")

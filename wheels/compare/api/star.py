@@ -11,7 +11,7 @@ Names = tuple[frozenset[str], bool]
 
 
 def read_all(outline: Outline, other: Callable[[str], Names]) -> Names:
-    """`other` evaluates a reference to the `__all__` of another module."""
+    """Evaluate a module's `__all__`. `other` evaluates a reference to another module's."""
     names: frozenset[str] = frozenset()
     is_complete = bool(outline.all_statements)
     for statement in outline.all_statements:

@@ -11,10 +11,12 @@ from tftool.wheels.compare.api.definitions import Definition
 from tftool.wheels.compare.api.namespace import Namespace
 from tftool.wheels.compare.api.public import Exposure, Surface
 from tftool.wheels.compare.api.sources import Sources
-from tftool.wheels.compare.api.special import SPECIAL, is_spared, why_it_may_work
+from tftool.wheels.compare.api.special import SPECIAL, has_fallback, why_it_may_work
 
 
 class Api:
+    """Everything that has been read of one wheel's API."""
+
     def __init__(self, sources: Sources, config: DiffConfig) -> None:
         self.sources = sources
         self.namespace = Namespace(sources)
@@ -24,12 +26,12 @@ class Api:
 
 @dataclass(frozen=True)
 class Route:
-    """One way for a user to reach a thing."""
+    """One dotted path by which users can reach a definition."""
 
     path: str
     exposure: Exposure
     doubt: str = ""
-    """For a name that seems gone: why it may still be there."""
+    """If the name seems to be gone, why it may still be there."""
     is_inherited: bool = False
 
     @property
@@ -38,7 +40,7 @@ class Route:
 
     @property
     def rank(self) -> tuple[object, ...]:
-        """The least is the one that users type."""
+        """A key that sorts first the path that users most likely type."""
         path = self.path
         return (
             bool(self.doubt),
@@ -52,6 +54,8 @@ class Route:
 
 @dataclass(frozen=True)
 class Pair:
+    """What one path refers to in each wheel. None means that the wheel has no such name."""
+
     old: Definition | None
     new: Definition | None
     is_member: bool = False
@@ -59,12 +63,18 @@ class Pair:
 
 @dataclass
 class Walk:
+    """One pass over the public names of two wheels."""
+
     old: Api
     new: Api
     routes: dict[Pair, list[Route]] = field(default_factory=lambda: defaultdict(list))
 
     def run(self) -> dict[Pair, list[Route]]:
-        """Modules go first and by depth, so that each is entered by its shortest path."""
+        """Return each pair with the routes that lead to it.
+
+        Modules are visited breadth first and before any class, so each is entered by its shortest
+        path.
+        """
         pending = deque(self._roots())
         classes: list[Pair] = []
         while pending or classes:
@@ -104,15 +114,17 @@ class Walk:
             if (definition := bound.get(name)) and definition.kind == "module":
                 continue
             old, new = _module(self.old, f"{was}.{name}"), _module(self.new, f"{now}.{name}")
-            stand_in = None if new else self.new.namespace.lookup(now, name)
-            hid_it = (before := self.old.namespace.lookup(was, name)) and before.kind != "module"
-            may_serve = stand_in and (hid_it or stand_in.kind not in ("function", "class"))
+            attribute = None if new else self.new.namespace.lookup(now, name)
+            was_hidden = (
+                before := self.old.namespace.lookup(was, name)
+            ) and before.kind != "module"
+            may_serve = attribute and (was_hidden or attribute.kind not in ("function", "class"))
             doubt = f"{now} has an attribute of that name" if may_serve else ""
             yield Pair(old, new), Route(f"{path}.{name}", Exposure.EXPORTED, doubt)
 
     def _doubt(self, was: str, now: str, name: str) -> str:
-        why = self.new.namespace.why_open(now)
-        # Declarations that had the name and have lost it are the author's word that it is gone.
+        why = self.new.namespace.why_incomplete(now)
+        # If the author also took the name out of the stubs, it is gone on purpose.
         was_declared = self.old.namespace.is_declared(was, name)
         declares = any(scope.bindings for _, scope in self.new.namespace.declarations(now))
         outline = self.new.sources.outline(now)
@@ -133,13 +145,16 @@ class Walk:
                 continue
             if was and now and was.node is now.node and was.kind != "class":
                 continue
-            if was and not now and (new.has_without_definition(name) or is_spared(new, name)):
+            if was and not now and (new.has_without_definition(name) or has_fallback(new, name)):
                 continue
-            why = "" if now else new.why_open(name) or why_it_may_work(new, name)
+            why = "" if now else new.why_incomplete(name) or why_it_may_work(new, name)
             is_inherited = name not in (old if was else new).own
             exposure = min(owner.exposure, Exposure.DEFINED)
             route = Route(
-                f"{owner.path}.{name}", exposure, why and f"the class {why}", is_inherited
+                f"{owner.path}.{name}",
+                exposure,
+                doubt=why and f"the class {why}",
+                is_inherited=is_inherited,
             )
             yield Pair(was, now, is_member=True), route
 

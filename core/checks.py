@@ -1,0 +1,219 @@
+"""The registry of checks: what each one proves, why that matters, and how to fix a failure.
+
+A check is declared beside the code that carries it out, with `define` or with a `RuleSet`.
+`tftool explain`, the hints, the validation of waivers and docs/checks.md all read the registry.
+"""
+
+import importlib
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Generic, Self, TypedDict, TypeVar, Unpack
+
+from tftool.results import CheckFailedError, Result, Status
+
+ANY_STAGE = "STAGE"
+"""Starts the id of a check that every stage has. In a result, the stage's name replaces it."""
+
+_PACKAGES = [f"tftool.{name}" for name in ("wheels", "smoke", "release_notes", "diagrams", "gate")]
+_WITHOUT_DOCSTRINGS = "Python was started with -OO.\n\nThat drops this text.\n\nFix: See the docs."
+
+_registry: dict[str, "Check"] = {}
+
+
+class ResultFields(TypedDict, total=False):
+    """The optional fields of a `Result`."""
+
+    hint: str
+    detail: str
+    artifact: str | None
+    python: str | None
+    seconds: float
+    other_id: str
+
+
+@dataclass(frozen=True)
+class Check:
+    """One thing that tftool can report on. Its methods make its results."""
+
+    id: str
+    proves: str
+    reasons: tuple[str, ...]
+    """Paragraphs on why it matters, and on when it fails or only warns."""
+    fix: str
+
+    @property
+    def stage(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def paragraphs(self) -> tuple[str, ...]:
+        return (self.proves, *self.reasons, f"Fix: {self.fix}")
+
+    def for_stage(self, stage: str) -> Self:
+        """Return this check under the id that it has in one stage, such as `audit.stage`."""
+        return replace(self, id=self.id.replace(ANY_STAGE, stage, 1))
+
+    def result(
+        self, status: Status, subject: str, message: str = "", **fields: Unpack[ResultFields]
+    ) -> Result:
+        """Make a result. A failure or a warning without a hint of its own gets the check's fix."""
+        if status in (Status.FAIL, Status.WARN) and not fields.get("hint"):
+            fields["hint"] = self.fix
+        return Result(self.id, subject, status, message, **fields)
+
+    def passed(self, subject: str, message: str = "", **fields: Unpack[ResultFields]) -> Result:
+        """Make a result that passes."""
+        return self.result(Status.PASS, subject, message, **fields)
+
+    def failed(self, subject: str, message: str, **fields: Unpack[ResultFields]) -> Result:
+        """Make a result that fails."""
+        return self.result(Status.FAIL, subject, message, **fields)
+
+    def warned(self, subject: str, message: str, **fields: Unpack[ResultFields]) -> Result:
+        """Make a result that warns."""
+        return self.result(Status.WARN, subject, message, **fields)
+
+    def skipped(self, subject: str, reason: str, **fields: Unpack[ResultFields]) -> Result:
+        """Make a result that says why the check did not run."""
+        return self.result(Status.SKIP, subject, reason, **fields)
+
+    def error(self, subject: str, message: str, **fields: Unpack[ResultFields]) -> CheckFailedError:
+        """Make the exception to raise for a failure after which the work cannot go on."""
+        return CheckFailedError(self.failed(subject, message, **fields))
+
+
+def define(id: str, explanation: str) -> Check:
+    """Add a check to the registry, and return it.
+
+    The explanation has three or more paragraphs. The first says what the check proves, the next
+    ones say why that matters, and the last starts with `Fix:`.
+    """
+    paragraphs = [" ".join(part.split()) for part in inspect.cleandoc(explanation).split("\n\n")]
+    if len(paragraphs) < 3 or not paragraphs[-1].startswith("Fix: "):
+        raise ValueError(f"Explain {id} in three paragraphs: what it proves, why, and `Fix: ...`.")
+    proves, *reasons, fix = paragraphs
+    check = Check(id, proves, tuple(reasons), fix.removeprefix("Fix: "))
+    if _registry.setdefault(id, check) != check:
+        raise ValueError(f"Two checks have the id {id}.")
+    return check
+
+
+def all_checks() -> dict[str, Check]:
+    """Return every check by its id, in alphabetical order.
+
+    A command imports only the checks that it runs. So this first imports each module of tftool
+    that uses the registry, which takes a few tenths of a second.
+    """
+    for package in _PACKAGES:
+        [folder] = map(Path, importlib.import_module(package).__path__)
+        for file in sorted(folder.rglob("*.py")):
+            if f"from {__name__} import ".encode() in file.read_bytes():
+                name = ".".join([package, *file.relative_to(folder).with_suffix("").parts])
+                importlib.import_module(name.removesuffix(".__init__"))
+    return dict(sorted(_registry.items(), key=lambda item: item[0].lower()))
+
+
+def find_check(id: str) -> Check | None:
+    """Return the check that has this id in a report, or None if there is none."""
+    if id in _registry:
+        return _registry[id]
+    checks = all_checks()
+    stage, _, name = id.partition(".")
+    is_stage = any(check.stage == stage for check in checks.values())
+    if is_stage and (shared := checks.get(f"{ANY_STAGE}.{name}")):
+        return shared.for_stage(stage)
+    return checks.get(id)
+
+
+def nearest_check(id: str) -> Check:
+    """Return the check that a misspelt id most likely means."""
+    name = id.lower().rpartition(".")[2]
+
+    def likeness(check: Check) -> float:
+        # The part after the stage counts twice, since users often mistake the stage.
+        whole = SequenceMatcher(a=id.lower(), b=check.id).ratio()
+        return whole + SequenceMatcher(a=name, b=check.id.partition(".")[2]).ratio()
+
+    return max((check for check in all_checks().values() if check.stage != ANY_STAGE), key=likeness)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a rule yields. It becomes a result of the rule's check."""
+
+    subject: str
+    message: str
+    status: Status = Status.FAIL
+    _: KW_ONLY
+    detail: str = ""
+    hint: str = ""
+    """Replaces the rule's fix, where this finding calls for another one."""
+
+
+def fail_if(is_certain: bool) -> Status:
+    """Return FAIL for a certain fault, and WARN for what may be deliberate."""
+    return Status.FAIL if is_certain else Status.WARN
+
+
+Input = TypeVar("Input")
+Found = TypeVar("Found", bound=Finding)
+
+
+@dataclass(frozen=True)
+class Rule(Generic[Input, Found]):
+    """A check, and the function that carries it out."""
+
+    check: Check
+    find: Callable[[Input], Iterable[Found]]
+
+    def result(self, finding: Finding) -> Result:
+        """Turn one of the rule's findings into a result."""
+        return self.check.result(
+            finding.status,
+            finding.subject,
+            finding.message,
+            hint=finding.hint,
+            detail=finding.detail,
+        )
+
+
+class RuleSet(Generic[Input, Found]):
+    """Rules that all take the same input. An instance is the decorator that adds one."""
+
+    def __init__(self, package: str | None = None) -> None:
+        """`package` names the package whose modules hold the rules, if they are not all in one."""
+        self._package = package
+        self._rules: list[Rule[Input, Found]] = []
+
+    def __call__(
+        self, id: str | Check
+    ) -> Callable[[Callable[[Input], Iterable[Found]]], Rule[Input, Found]]:
+        """Make a function a rule. Its docstring is the explanation that `define` asks for.
+
+        If other code reports the same check, `define` it there and pass it in place of an id.
+        """
+
+        def add(find: Callable[[Input], Iterable[Found]]) -> Rule[Input, Found]:
+            explanation = _WITHOUT_DOCSTRINGS if sys.flags.optimize > 1 else find.__doc__
+            check = id if isinstance(id, Check) else define(id, explanation or "")
+            self._rules.append(Rule(check, find))
+            return self._rules[-1]
+
+        return add
+
+    def __iter__(self) -> Iterator[Rule[Input, Found]]:
+        if self._package:
+            import_modules_of(self._package)
+        # By module, so that the order does not depend on which module was imported first.
+        return iter(sorted(self._rules, key=lambda rule: rule.find.__module__))
+
+
+def import_modules_of(package: str) -> None:
+    """Import each module of a package, so that a new file needs no entry in a list."""
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+        importlib.import_module(f"{package}.{module.name}")

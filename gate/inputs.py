@@ -1,0 +1,50 @@
+"""What every stage of the gate is given."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from tftool.config import Config
+from tftool.errors import MachineError
+from tftool.gate.matrix import Shard
+from tftool.wheels.acquire.project import name_in_any_file
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.compare.previous import PreviousRelease
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.targets import Release
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageInputs:
+    """The release to judge, and the run that judges it. The stages share this, in threads."""
+
+    release: Release
+    context: RunContext
+    interpreters: Sequence[Interpreter]
+    shard: Shard | None
+    previous: Callable[[], PreviousRelease | None]
+    """Waits for the previous release. It raises `MachineError` if that could not be fetched."""
+
+    @property
+    def config(self) -> Config:
+        return self.context.config
+
+    @property
+    def own_wheel(self) -> Wheel | None:
+        """The wheel of the project whose files are at hand, if the release has one."""
+        return next(filter(self.release.target.owns, self.release.wheels), None)
+
+    @property
+    def why_files_do_not_apply(self) -> str:
+        """Why the notes and diagrams at hand are not this release's. Empty if they are."""
+        if self.own_wheel or not self.release.wheels:
+            return ""
+        return f"The files here are those of {name_in_any_file(self.release.target.home)}."
+
+    def previous_if_available(self) -> Release | None:
+        """Wait for the previous release, for a stage that can also do without it."""
+        try:
+            previous = self.previous()
+        except MachineError:
+            return None
+        return previous.release if previous else None

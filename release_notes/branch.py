@@ -1,0 +1,60 @@
+"""Whether a branch under review adds a release note."""
+
+import os
+from pathlib import Path
+
+from tftool.checks import define
+from tftool.errors import UsageError
+from tftool.release_notes.build import open_changelog
+from tftool.release_notes.changelog.document import Changelog
+from tftool.release_notes.project import Project
+from tftool.release_notes.sources.fragments import Fragments
+from tftool.release_notes.sources.history import FETCH_ALL, open_repository
+from tftool.release_notes.sources.messages import declares_note, entries_in
+from tftool.results import Result
+
+_BRANCH = define(
+    "notes.branch",
+    """With `--against REF`, the branch adds a fragment, a changelog entry or a commit note.
+
+    A note is easiest to write while the change is under review. A branch that changes nothing is
+    skipped.
+
+    Fix: Run `tftool notes add`, or put `RELNOTES=n/a` in a commit message if users will not notice.
+    """,
+)
+
+
+def check_branch(project: Project, fragments: Fragments, against: str) -> Result:
+    """Look for a note among the changes since HEAD left the branch `against`."""
+    repository = open_repository(project)
+    if not repository:
+        raise UsageError("--against needs the project's git history.")
+    git, tip = repository.git, repository.resolve(against)
+    if not (base := git.maybe("merge-base", tip, "HEAD")):
+        raise UsageError(f"HEAD and {against} have no commit in common here.", FETCH_ALL)
+
+    # A fragment that was added or changed, whether or not it is committed yet.
+    options = ("-z", "--name-only", "--find-renames=100%", "--diff-filter=AM", "--relative")
+    touched = git.ask("diff", *options, base).split("\0")
+    touched += git.ask("ls-files", "-z", "--others", "--exclude-standard").split("\0")
+    notes = {path for entry in fragments.entries for path in entry.fragments}
+    found = [path for path in touched if Path(project.folder, path) in notes]
+
+    # A new entry in the changelog itself.
+    name, now = os.path.relpath(project.file, project.folder), open_changelog(project)
+    before = Changelog(git.maybe("show", f"{base}:./{name}"), now.syntax)
+    if now.entry_count > before.entry_count:
+        found.append(name)
+
+    # A commit message that makes a note, or says that none is needed.
+    found += [
+        f"commit {each.hash[:7]}"
+        for each in (repository.commits([tip]) if project.config.git else ())
+        if declares_note(each.message) or entries_in(each.hash, each.message, each.is_merge)
+    ]
+    if found:
+        return _BRANCH.passed(against, f"The branch's note is in {found[0]}.")
+    if not git.ask("diff", "--name-only", "--relative", base, "--", *project.config.paths):
+        return _BRANCH.skipped(against, "The branch changes nothing.")
+    return _BRANCH.failed(against, "The branch adds no release note.")

@@ -1,0 +1,59 @@
+"""The built-in suites. Each is a folder in `suites/`, with `.bats` files and a `suite.toml`."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from tftool.config import read_toml
+from tftool.errors import UsageError
+from tftool.wheels.archive.wheel import Wheel
+
+ANY_WHEEL = "any-wheel"
+"""The name of the suite that every wheel gets. It is Python code, and has no folder."""
+
+_FOLDER = Path(__file__).with_name("suites")
+
+
+class SuiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The content of a `suite.toml`."""
+
+    wheels: tuple[str, ...] = ()
+    """Regular expressions. The suite is for a wheel whose whole normalised name matches one."""
+    files: tuple[str, ...] = ()
+    """The suite is also for any wheel that installs one of these paths."""
+    preload: tuple[str, ...] = ()
+    """What `py` has already imported. The default is the wheel's main package."""
+
+
+@dataclass(frozen=True)
+class BuiltInSuite:
+    """A suite for one framework, which ships with tftool."""
+
+    folder: Path
+    settings: SuiteSettings
+
+    def is_for(self, wheel: Wheel) -> bool:
+        """Return whether a wheel gets this suite without asking for it."""
+        has_name = any(re.fullmatch(pattern, wheel.name) for pattern in self.settings.wheels)
+        return has_name or any(path in wheel.installed_paths for path in self.settings.files)
+
+
+@cache
+def built_in_suites() -> dict[str, BuiltInSuite]:
+    """Return the suites that have a folder, by the folder's name."""
+    suites = {}
+    for file in sorted(_FOLDER.glob("*/suite.toml")):
+        try:
+            settings = msgspec.convert(read_toml(file), SuiteSettings)
+        except msgspec.ValidationError as error:
+            raise UsageError(f"{file}: {error}") from error
+        suites[file.parent.name] = BuiltInSuite(file.parent, settings)
+    return suites
+
+
+def built_in_names() -> list[str]:
+    """Return every name that `--suite` takes for a built-in suite, and not for a path."""
+    return [ANY_WHEEL, *built_in_suites()]

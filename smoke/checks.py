@@ -1,0 +1,35 @@
+"""The checks that several parts of the smoke stage report."""
+
+from tftool.checks import define
+
+TEST = define(
+    "smoke.test",
+    """A bats test passes on the installed wheel.
+
+    The subject is the test's title. A test also fails if it crashes, takes longer than
+    `--timeout`, or could not run because its file failed before it.
+
+    Fix: Read the test's output, and run it alone with the command that repeats it.
+    """,
+)
+SUITE = define(
+    "smoke.suite",
+    """Each suite loads and runs to its end.
+
+    bats can end with status 0 although tests never ran. This check fails for a file that does not
+    load, a failed hook such as `setup_file`, and a suite without a `.bats` file. It warns of tests
+    that bats never saw. As a skip, it names a suite or tests that were left out.
+
+    Fix: Correct the file or the hook that the subject names.
+    """,
+)
+RAN = define(
+    "smoke.ran",
+    """At least one test ran.
+
+    A run in which every test was skipped, or none was chosen, says nothing about the wheel. So it
+    fails. A gate in which no stage had anything to check warns.
+
+    Fix: See what --suite, --tags and --filter choose with `tftool smoke --list`.
+    """,
+)

@@ -1,0 +1,39 @@
+"""One unit of the smoke stage's work: a wheel to test on one Python."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from tftool.smoke.repeat import repeat_command
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.targets import Release, Target
+
+GetPrevious = Callable[[], Release | None]
+"""Returns the previous release, if there is one. It waits while that is being downloaded."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SmokeTask:
+    """A wheel to install and test on one Python."""
+
+    wheel: Wheel
+    interpreter: Interpreter
+    target: Target
+    run: RunContext
+    get_previous: GetPrevious
+    share: slice | None = None
+    """Which of the plan's jobs to run, if other machines run the rest."""
+
+    def previous_wheel(self) -> Wheel | None:
+        """Return the previous release's wheel for this project and this Python, if it has one."""
+        old = release.wheels if (release := self.get_previous()) else []
+        same_project = [each for each in old if each.name == self.wheel.name]
+        # A single wheel of another name is the project before it was renamed.
+        candidates = same_project or (old if len(old) == 1 else [])
+        return next(filter(self.interpreter.fits, candidates), None)
+
+    def repeat_command(self, titles: Sequence[str] = ()) -> str:
+        """Return the command that runs the tests with these titles again, or the whole task."""
+        python = self.interpreter.request
+        return repeat_command(self.target, self.run.config, python=python, titles=titles)

@@ -1,0 +1,75 @@
+"""What a project folder says about itself, without a build."""
+
+import ast
+import configparser
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from packaging.utils import canonicalize_name
+
+from tftool.config import read_toml
+from tftool.wheels.source.text import read_source_file
+
+PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+
+
+def declared_name(project: Path) -> str | None:
+    """Return the normalised name in the `[project]` table of pyproject.toml, if there is one."""
+    name = _lookup(read_toml(project / "pyproject.toml"), "project", "name")
+    return canonicalize_name(name) if name else None
+
+
+def name_in_any_file(project: Path) -> str | None:
+    """Return the project's normalised name, from wherever its build backend keeps it."""
+    tools = read_toml(project / "pyproject.toml").get("tool")
+    name = (
+        declared_name(project)
+        or _lookup(tools, "poetry", "name")
+        or _lookup(tools, "flit", "metadata", "dist-name")
+        or _lookup(tools, "flit", "metadata", "module")
+        or _name_in_setup_py(project / "setup.py")
+        or _name_in_setup_cfg(project / "setup.cfg")
+    )
+    return canonicalize_name(name) if name else None
+
+
+def is_built_from(name: str, project: Path) -> bool:
+    """Return whether a wheel of this name may be the project's own.
+
+    A variant such as NAME-cpu counts. If the project does not state its name, any wheel counts.
+    """
+    own = name_in_any_file(project)
+    return not own or name == own or name.startswith(f"{own}-")
+
+
+def _lookup(table: Any, *keys: str) -> str:
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table if isinstance(table, str) else ""
+
+
+def _name_in_setup_py(path: Path) -> str:
+    """Return the name in `setup(name="...")`. A name that is computed cannot be read."""
+    with (
+        suppress(SyntaxError, ValueError, RecursionError),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        names = {
+            keyword.value.value
+            for node in ast.walk(ast.parse(read_source_file(path)))
+            if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setup")
+            for keyword in node.keywords
+            if keyword.arg == "name" and isinstance(keyword.value, ast.Constant)
+        }
+        if len(names) == 1:
+            return str(names.pop())
+    return ""
+
+
+def _name_in_setup_cfg(path: Path) -> str:
+    parser = configparser.RawConfigParser(strict=False)
+    with suppress(configparser.Error, UnicodeDecodeError):  # the build reports a malformed file
+        parser.read(path, encoding="utf-8-sig")
+    return parser.get("metadata", "name", fallback="")

@@ -1,0 +1,25 @@
+"""The process that `audit_in_background` starts. One file holds its request, then its answer."""
+
+import os
+import pickle
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from tftool.wheels.archive.wheel import open_wheel
+from tftool.wheels.audit.run import audit_wheels
+
+_NICENESS = 10
+
+
+def _main(exchange: Path) -> None:
+    os.nice(_NICENESS)
+    with suppress(OSError):  # Linux may weigh whole sessions against each other
+        Path("/proc/self/autogroup").write_text(str(_NICENESS))
+    paths, config, local_builds = pickle.loads(exchange.read_bytes())
+    outcome = audit_wheels(list(map(open_wheel, paths)), config, local_builds)
+    exchange.write_bytes(pickle.dumps(outcome))
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))

@@ -1,0 +1,45 @@
+"""The settings and the tools of one run, which travel together."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from msgspec import structs
+
+from tftool.cache import Cache
+from tftool.config import Config
+from tftool.progress import Progress
+from tftool.wheels.envs.index import Index, find_index
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """What every step that fetches, builds, installs or checks is given."""
+
+    config: Config
+    index: Index
+    """The configuration's index settings, merged with the user's own for pip and uv."""
+    cache: Cache
+    scratch: Path
+    """A folder in the cache, which is removed when the run ends."""
+    progress: Progress
+
+    def with_smoke_settings(self, **changes: object) -> Self:
+        """Return a copy in which some of the settings under `[smoke]` differ."""
+        smoke = structs.replace(self.config.smoke, **changes)
+        return replace(self, config=structs.replace(self.config, smoke=smoke))
+
+
+@contextmanager
+def open_context(
+    config: Config, progress: Progress, *, more_links: tuple[str, ...] = ()
+) -> Iterator[RunContext]:
+    """Start a run. `more_links` are folders in which installers also look for packages."""
+    links = (*config.index.find_links, *more_links)
+    index, cache = find_index(structs.replace(config.index, find_links=links)), Cache()
+    with cache.in_use(progress), cache.scratch() as scratch:
+        yield RunContext(
+            config=config, index=index, cache=cache, scratch=scratch, progress=progress
+        )

@@ -1,0 +1,315 @@
+"""What each module of a wheel is for: for users, for the package itself, or for its developers.
+
+A name alone decides only where the whole name is a firm convention, as with a `tests` folder or a
+leading underscore. A name such as `t_test.py` or `email_templates.py` is merely a reason to read
+the file. And whatever the package imports as it loads is never left out.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from enum import Enum
+from fnmatch import fnmatchcase
+from functools import cached_property, partial
+
+from tftool import known_packages
+from tftool.checks import define
+from tftool.config import ModulesConfig
+from tftool.results import Result
+from tftool.text import plural, some
+from tftool.wheels.archive.modules import Module, find_modules, is_within, module_at, parents
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.source import evidence
+from tftool.wheels.source.imports import Import, read_imports
+from tftool.wheels.source.text import read_source
+
+_LEFT_OUT = define(
+    "STAGE.left-out",
+    """The report lists the modules that a stage did not check.
+
+    Tests, examples, templates and build scripts often cannot be imported, and users do not miss
+    them. So the audit, the smoke tests and the comparison leave them out. The smoke tests and the
+    comparison also leave out vendored code. This result never fails or warns.
+
+    Fix: If a listed module is for users, add it to `include` under [tool.tftool.modules].
+    """,
+)
+
+
+class Role(Enum):
+    """What a module is for. The value is how a report says it."""
+
+    PUBLIC = "public"
+    """Users import it. It is checked, imported, and compared as part of the API."""
+    INTERNAL = "internal"
+    """It lies under `src`, `internal` or `impl`. It is checked and imported, and is not API."""
+    PRIVATE = "private"
+    """Only the package imports it. It gets the static checks."""
+    VENDORED = "vendored"
+    """It is a copy of another project's code. It gets the static checks."""
+    TEST = "tests"
+    EXAMPLE = "examples or benchmarks"
+    TEMPLATE = "templates"
+    BUILD_SCRIPT = "build script"
+    EXCLUDED = "excluded by the configuration"
+
+    @property
+    def is_importable(self) -> bool:
+        """Whether users may import the module, so that it must load by itself."""
+        return self in (Role.PUBLIC, Role.INTERNAL)
+
+    @property
+    def is_for_developers(self) -> bool:
+        """Whether users would not notice if the file were broken or missing."""
+        return self in (Role.TEST, Role.EXAMPLE, Role.BUILD_SCRIPT, Role.EXCLUDED)
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether the module's code is not checked at all."""
+        return self.is_for_developers or self is Role.TEMPLATE
+
+
+_CONVENTIONAL_FOLDERS = {
+    **dict.fromkeys(["tests", "testsuite"], Role.TEST),
+    **dict.fromkeys(["examples", "demos", "samples", "benchmarks", "docs"], Role.EXAMPLE),
+    **dict.fromkeys(["vendor", "vendored", "third_party"], Role.VENDORED),
+}
+_INTERNAL_NAMES = {"src", "internal", "internals", "impl"}
+_MAYBE_TESTS = re.compile(r"(^|_)(test|fixtures?$)|tests?$", re.IGNORECASE)
+_MAYBE_EXAMPLES = re.compile(r"(^|_)(examples?|demos?|samples?|bench(marks?)?|docs?)($|_)", re.I)
+_MAYBE_VENDORED = ("extern", "external", "externals")
+_CODE = (".py", ".so", ".pyd")
+_LONGEST_FOLDER = 1024
+
+
+class Roles:
+    """The roles of the modules and files in one wheel or source tree."""
+
+    def __init__(
+        self,
+        paths: Iterable[str],
+        read: Callable[[str], str],
+        *,
+        project: str,
+        config: ModulesConfig,
+        entry_modules: Collection[str] = (),
+    ) -> None:
+        """`paths` are as in site-packages. `read` gives the text of a Python file among them."""
+        self._paths, self._read = list(paths), read
+        self._own_name = project.lower().replace("-", "_")
+        self._config, self._entry_modules = config, entry_modules
+        self._modules = find_modules(path for path in self._paths if path.endswith(_CODE))
+        self._folder_roles: dict[str, Role | None] = {"": None}
+        self._module_roles: dict[str, Role] = {}
+
+    def of_module(self, name: str) -> Role:
+        """Return a module's role. One that is not in the wheel is judged by its folders alone."""
+        role = self._by_itself(name)
+        if role.is_left_out and role is not Role.EXCLUDED and name in self._needed:
+            return Role.PRIVATE
+        return role
+
+    def is_api(self, name: str) -> bool:
+        """Return whether a module's role is PUBLIC. This reads far less than `of_module` may."""
+        return self._by_itself(name) is Role.PUBLIC
+
+    def is_test(self, name: str) -> bool:
+        """Return whether a module's role is TEST. This reads less than `of_module` may."""
+        return self._by_itself(name) is Role.TEST and name not in self._needed
+
+    def is_api_of_parent(self, name: str) -> bool:
+        """Return whether a submodule would be public if the package that holds it were."""
+        parent, _, last = name.rpartition(".")
+        role = self._by_itself(name)
+        is_set_apart = role.is_left_out or role is Role.VENDORED
+        has_public_name = _by_visibility(f"package.{last}") is Role.PUBLIC
+        return has_public_name and (not is_set_apart or role is self._by_itself(parent))
+
+    def of_file(self, path: str) -> Role:
+        """Return the role of any file, such as data or a library, by its path in site-packages."""
+        if (module := module_at(path)) and module.name in self._modules:
+            return self.of_module(module.name)
+        folder = posixpath.dirname(path)
+        return self._configured(folder.replace("/", ".")) or self._of_folder(folder) or Role.PUBLIC
+
+    def report_left_out(self, stage: str, *, with_vendored: bool = False) -> list[Result]:
+        """Return the result that lists what a stage leaves out, if it leaves out anything."""
+        left_out = {
+            name: role
+            for name in self._modules
+            if (role := self.of_module(name)).is_left_out
+            or (with_vendored and role is Role.VENDORED)
+        }
+        if not left_out:
+            return []
+        # A package is listed once, not once for each module in it.
+        listed = [
+            f"{name} ({role.value})"
+            for name, role in left_out.items()
+            if not any(parent in left_out for parent in parents(name))
+        ]
+        message = f"{plural(len(left_out), 'module')} not checked: {some(listed)}."
+        return [_LEFT_OUT.for_stage(stage).skipped("modules", message, detail="\n".join(listed))]
+
+    def _by_itself(self, name: str) -> Role:
+        """Return a module's role, without asking whether the package imports it."""
+        if name not in self._module_roles:
+            self._module_roles[name] = self._configured(name) or self._decide(name)
+        return self._module_roles[name]
+
+    def _configured(self, name: str) -> Role | None:
+        def is_matched(patterns: Iterable[str]) -> bool:
+            names = (*parents(name), name)
+            return any(fnmatchcase(each, pattern) for pattern in patterns for each in names)
+
+        if self._config.include and is_matched(self._config.include):
+            return Role.PUBLIC if _by_visibility(name) is Role.PUBLIC else Role.INTERNAL
+        return Role.EXCLUDED if self._config.exclude and is_matched(self._config.exclude) else None
+
+    def _decide(self, name: str) -> Role:
+        module = self._modules.get(name)
+        folder = posixpath.dirname(module.path) if module else name.replace(".", "/")
+        by_folder = self._of_folder(folder)
+        if by_folder and by_folder.is_left_out:
+            return by_folder
+        by_content = self._by_content(module) if module else None
+        return by_content or by_folder or _by_visibility(name)
+
+    def _by_content(self, module: Module) -> Role | None:
+        """Read a module whose name suggests that it is not ordinary code."""
+        name = module.name.rpartition(".")[2]
+        if module.name.lower() == self._own_name:
+            return None
+        if module.is_extension:  # it cannot be read, but a private one is only there to be imported
+            return Role.TEST if name.startswith("_") and _MAYBE_TESTS.search(name) else None
+        if "template" in module.name.lower() and evidence.has_placeholders(self._read(module.path)):
+            return Role.TEMPLATE
+        if module.is_package:
+            return None
+        source = partial(self._read, module.path)
+        if name == "conftest":
+            return Role.TEST
+        if name == "setup" and evidence.is_build_script(source(), module):
+            return Role.BUILD_SCRIPT
+        if _MAYBE_TESTS.search(name) and evidence.is_test_code(source(), module):
+            return Role.TEST
+        if _MAYBE_EXAMPLES.search(name) and evidence.is_example(source(), module):
+            return Role.EXAMPLE
+        return None
+
+    def _of_folder(self, folder: str) -> Role | None:
+        """Return the role that a folder gives to all that it holds, or None for an ordinary one."""
+        outer = None
+        for current in _with_ancestors(folder):
+            if current not in self._folder_roles:
+                is_settled = outer and outer.is_left_out
+                self._folder_roles[current] = outer if is_settled else self._judge(current) or outer
+            outer = self._folder_roles[current]
+        return outer
+
+    def _judge(self, folder: str) -> Role | None:
+        """Judge one folder by its own name and contents."""
+        parent, name = posixpath.split(folder.lower())
+        if not parent and name == self._own_name:
+            return None
+        if role := _CONVENTIONAL_FOLDERS.get(name.lstrip("_")):
+            return role
+        if name == "test" and folder not in self._modules_below:
+            return Role.TEST
+        if not parent and name != "test":
+            return None  # a project may well call its package `pytest_benchmark`
+        if name.endswith("templates") and self._is_data(folder):
+            return Role.TEMPLATE
+        if _MAYBE_TESTS.search(name) and (self._is_data(folder) or self._holds_tests(folder)):
+            return Role.TEST
+        if _MAYBE_EXAMPLES.search(name) and self._is_data(folder):
+            return Role.EXAMPLE
+        if name in _MAYBE_VENDORED and self._ignores_its_host(folder):
+            return Role.VENDORED
+        return None
+
+    def _is_data(self, folder: str) -> bool:
+        """Return whether a folder inside a package has no `__init__.py`, or has no code at all."""
+        modules = self._modules_below.get(folder)
+        if modules is None:
+            return False
+        name = folder.replace("/", ".")
+        if name not in self._modules and any(parent in self._modules for parent in parents(name)):
+            return True
+        return not any(each.is_extension or self._read(each.path).strip() for each in modules)
+
+    def _holds_tests(self, folder: str) -> bool:
+        return any(
+            evidence.defines_tests(self._read(module.path))
+            for module in self._modules_below.get(folder, ())
+            if not module.is_extension and _MAYBE_TESTS.search(module.name.rpartition(".")[2])
+        )
+
+    def _ignores_its_host(self, folder: str) -> bool:
+        """Return whether most modules in a folder import nothing from the package around it."""
+        name = folder.replace("/", ".")
+        modules = [each for each in self._modules_below.get(folder, ()) if not each.is_extension]
+
+        def is_from_host(each: Import) -> bool:
+            return each.package == name.partition(".")[0] and not is_within(each.path, name)
+
+        users_of_host = [m for m in modules if read_imports(self._read(m.path), m, is_from_host)]
+        return len(modules) > 1 and len(users_of_host) < len(modules) / 2
+
+    @cached_property
+    def _modules_below(self) -> dict[str, list[Module]]:
+        """The modules in or below each folder. A folder of nothing but data has an empty list."""
+        below: dict[str, list[Module]] = {}
+        for folder in {path.rpartition("/")[0] for path in self._paths}:
+            below |= {each: [] for each in _with_ancestors(folder)}
+        for module in self._modules.values():
+            for folder in _with_ancestors(module.path.rpartition("/")[0]):
+                below[folder].append(module)
+        return below
+
+    @cached_property
+    def _needed(self) -> set[str]:
+        """The modules that would be left out, but that an entry point or other code must import."""
+        doubtful = {name for name in self._modules if self._by_itself(name).is_left_out}
+
+        def loaded_by(path: str) -> set[str]:
+            return doubtful.intersection([*parents(path), path])
+
+        needed = {name for entry in self._entry_modules for name in loaded_by(entry)}
+        pending = [*(self._modules.keys() - doubtful), *needed] if doubtful else []
+        while pending:
+            module = self._modules[pending.pop()]
+            source = "" if module.is_extension else self._read(module.path)
+            for each in read_imports(source, module, lambda each: bool(loaded_by(each.path))):
+                if each.runs_on_import:
+                    pending += loaded_by(each.path) - needed
+                    needed |= loaded_by(each.path)
+        return needed
+
+
+def roles_of_wheel(
+    wheel: Wheel, config: ModulesConfig, read: Callable[[str], str] | None = None
+) -> Roles:
+    """Return the roles in a wheel. Pass `read` if its sources are unpacked somewhere already."""
+    return Roles(
+        wheel.installed_paths,
+        read or partial(read_source, wheel),
+        project=wheel.name,
+        config=config,
+        entry_modules=[entry.module for entry in wheel.entry_points],
+    )
+
+
+def _by_visibility(name: str) -> Role:
+    parts = name.split(".")
+    if any(
+        part.startswith("_") or part.endswith(known_packages.RUNTIME_MODULE_ENDINGS)
+        for part in parts
+    ):
+        return Role.PRIVATE
+    return Role.PUBLIC if _INTERNAL_NAMES.isdisjoint(parts[1:]) else Role.INTERNAL
+
+
+def _with_ancestors(folder: str) -> Iterator[str]:
+    """Yield `a`, `a/b` and `a/b/c` for `a/b/c`."""
+    return (folder[: end.start()] for end in re.finditer(r"/|$", folder[:_LONGEST_FOLDER]))

@@ -1,0 +1,38 @@
+"""A distribution as it lies in site-packages."""
+
+import csv
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from packaging.metadata import RawMetadata, parse_email
+from packaging.utils import canonicalize_name
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """An installed distribution, known by its `.dist-info` folder."""
+
+    dist_info: Path
+
+    @property
+    def name(self) -> str:
+        return canonicalize_name(self.dist_info.stem.rpartition("-")[0])
+
+    @property
+    def version(self) -> str:
+        return self.dist_info.stem.rpartition("-")[2]
+
+    @property
+    def site_packages(self) -> Path:
+        return self.dist_info.parent
+
+    @cached_property
+    def metadata(self) -> RawMetadata:
+        return parse_email((self.dist_info / "METADATA").read_bytes())[0]
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The paths in its RECORD, which count from site-packages."""
+        text = (self.dist_info / "RECORD").read_text(encoding="utf-8", errors="replace")
+        return [row[0] for row in csv.reader(text.splitlines()) if row]

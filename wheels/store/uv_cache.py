@@ -1,0 +1,70 @@
+"""All that tftool knows of the layout of uv's cache, which lies inside tftool's own.
+
+uv unpacks each wheel once, into `archive-*/ID/`, and hard-links those files into every venv.
+Under `wheels-*/` it keeps a link to that folder for each wheel, with its records beside the link.
+"""
+
+import glob
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from tftool.cache import Cache
+from tftool.wheels.store.installed import Distribution
+
+KIND = "uv"
+
+
+def uv_cache_folder(cache: Cache) -> Path:
+    """Return the folder to give uv as its cache."""
+    return cache.folder(KIND)
+
+
+def uv_temporary_folder(cache: Cache) -> Path:
+    """Return the folder to give uv as TMPDIR. uv leaves lock files there."""
+    return cache.folder(f"{KIND}/tmp")
+
+
+def evictable_folders(cache: Cache) -> Iterator[tuple[Path, Path]]:
+    """Yield each folder that can be removed, with the path whose time says when it was used."""
+    root = cache.store / KIND
+    for folder in _unpacked_wheels(cache):
+        yield folder, folder
+    # uv's records serve all that it has unpacked, so they are as recent as its last run.
+    for folder in root.glob("*"):
+        if not folder.match("archive-*"):
+            yield folder, root
+
+
+def unpacked_folders_of(distributions: Iterable[Distribution], cache: Cache) -> Iterator[Path]:
+    """Yield the folders in uv's cache from which these distributions were linked."""
+    installed = {distribution.dist_info.name: distribution for distribution in distributions}
+    for folder in _unpacked_wheels(cache):
+        with suppress(OSError):
+            for name in installed.keys() & os.listdir(folder):
+                if (folder / name / "WHEEL").samefile(installed[name].dist_info / "WHEEL"):
+                    yield folder
+
+
+def mark_as_used(distributions: Iterable[Distribution], cache: Cache) -> None:
+    """Record an install, so that pruning keeps what it needed."""
+    for folder in (*unpacked_folders_of(distributions, cache), uv_cache_folder(cache)):
+        os.utime(folder)
+
+
+def discard(folders: Collection[Path], cache: Cache) -> None:
+    """Remove folders from the cache, together with uv's records of any that it had unpacked.
+
+    uv itself evicts only whole projects, and it fails if a record names a folder that is gone.
+    """
+    if unpacked := set(folders).intersection(_unpacked_wheels(cache)):
+        for link in list((cache.store / KIND).glob("wheels-*/**/*")):
+            if link.is_symlink() and link.resolve() in unpacked:
+                for record in [*link.parent.glob(f"{glob.escape(link.name)}.*"), link]:
+                    record.unlink(missing_ok=True)
+    cache.discard(*folders)
+
+
+def _unpacked_wheels(cache: Cache) -> list[Path]:
+    return list((cache.store / KIND).glob("archive-*/*"))
