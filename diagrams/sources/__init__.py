@@ -1,1 +1,1 @@
-"""One module for each thing that a diagram can be made from."""
+"""This package has one module for each thing that a diagram can be made from."""

@@ -1,62 +1,80 @@
-"""Choosing the boxes and arrows of a page from more than it can show."""
+"""Choose which boxes and arrows a page shows, when there are more than it has room for."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass
 
 from tftool.wheels.archive.modules import parents
 
-MOST_BOXES, MOST_ARROWS = 22, 36
+MOST_BOXES = 22
+MOST_ARROWS = 36
 
 _FEW_BOXES = 10
 _DOMINANT_SHARE = 0.4
 _MOST_BACKWARD = 6
 
 Link = tuple[str, str]
+"""The source and the target of an arrow."""
 
 
-class Tree:
-    """Modules under their packages. A package's own code is its child `__init__`."""
+class ModuleTree:
+    """This is a tree of modules under their packages. Its root has the empty name.
+
+    A package's own code is its child `__init__`, so that every module is a leaf.
+    """
 
     def __init__(self, modules: Iterable[str]) -> None:
         modules = sorted(modules)
         packages = {parent for module in modules for parent in parents(module)}
         self.leaf = {m: f"{m}.__init__" if m in packages else m for m in modules}
+        """The name in the tree of each module."""
         self.sizes = Counter(
             each for leaf in self.leaf.values() for each in ("", *parents(leaf), leaf)
         )
+        """The number of modules at or below each name."""
         self.children: dict[str, list[str]] = defaultdict(list)
         for name in sorted(self.sizes.keys() - {""}):
             self.children[name.rpartition(".")[0]].append(name)
 
     def is_package(self, name: str) -> bool:
+        """Return whether this name has modules below it."""
         return name in self.children
 
-    def frontier(self, root: str, depth: int | None) -> list[str]:
-        """The boxes for a page. Without a depth, packages are opened while that tells more."""
+    def boxes_under(self, root: str, depth: int | None) -> list[str]:
+        """Return the modules and packages that get a box on the page of `root`.
+
+        With a depth, every package is opened down to that level. Without one, the largest package
+        is opened for as long as the page has few boxes or that package dwarfs the others.
+        """
         boxes = list(self.children[root])
-        for _ in range((depth or 1) - 1):
-            boxes = [each for box in boxes for each in self.children.get(box, [box])]
-        while depth is None and (packages := [box for box in boxes if self.is_package(box)]):
-            largest = max(packages, key=self.sizes.__getitem__)
+        if depth is not None:
+            for _ in range(depth - 1):
+                boxes = [each for box in boxes for each in self.children.get(box, [box])]
+            return boxes
+        while packages := [box for box in boxes if self.is_package(box)]:
+            largest = max(packages, key=lambda package: self.sizes[package])
             inside = self.children[largest]
-            does_fit = len(boxes) < _FEW_BOXES and len(boxes) + len(inside) <= MOST_BOXES
+            has_room = len(boxes) < _FEW_BOXES and len(boxes) + len(inside) <= MOST_BOXES
             is_dominant = self.sizes[largest] > max(_DOMINANT_SHARE * self.sizes[root], MOST_BOXES)
-            if not (does_fit or is_dominant or len(boxes) == 1):
+            if not (has_room or is_dominant or len(boxes) == 1):
                 break
             boxes = sorted({*boxes, *inside} - {largest})
         return boxes
 
 
 @dataclass(frozen=True)
-class Arrows:
+class ArrowChoice:
+    """This says which arrows a page shows, and why it leaves out the others."""
+
     shown: list[Link]
     backward: set[Link]
-    """All that close a cycle, shown or not."""
+    """Every arrow that closes a cycle, whether it is shown or not."""
     implied: set[Link]
-    """Those that are left out because a longer way leads there too."""
+    """The arrows that are left out because a chain of other arrows joins the same two boxes."""
 
     def why_hidden(self, hidden: Set[Link]) -> str:
+        """Return a text that counts the hidden arrows by reason, such as `3 that close a cycle`."""
         reasons = {
             "that a longer way implies": hidden & self.implied,
             "that close a cycle": hidden & self.backward,
@@ -67,39 +85,60 @@ class Arrows:
 
 def choose_arrows(
     weights: Mapping[Link, int], pinned: Collection[Link] = (), limit: int | None = None
-) -> Arrows:
-    """Every box keeps an arrow. Past `limit`, the light go, and then those that others imply."""
+) -> ArrowChoice:
+    """Choose about `limit` arrows to show, so that every box keeps at least one.
+
+    The lightest arrows are dropped first, and then those that a chain of others implies. A
+    `pinned` arrow counts as heavier than any other, and is never dropped as implied.
+    """
+    if not limit:
+        # With more than two arrows for each box, a page is a tangle well before it is full.
+        box_count = len({end for link in weights for end in link})
+        limit = min(MOST_ARROWS, max(20, 2 * box_count - 6))
     backward = _closing_cycles(weights)
-    by_weight = sorted(weights, key=lambda link: (link in pinned, weights[link], link))
-    # Beyond two arrows a box, a page is a tangle well before it is full.
-    limit = limit or min(
-        MOST_ARROWS, max(20, 2 * len({end for link in weights for end in link}) - 6)
-    )
-    forward = [link for link in by_weight if link not in backward]
-    strong = {*forward[-limit * 5 // 4 :], *{link[0]: link for link in forward}.values()}
-    reached = {end for link in strong for end in link}
-    strong.update({link[1]: link for link in forward if link[1] not in reached}.values())
-    forward = [link for link in forward if link in strong or len(weights) < 2 * MOST_ARROWS]
-    against = [link for link in by_weight if link in backward]
-    shown = {*forward, *against[-max(_MOST_BACKWARD, limit - len(forward)) :]}
+    lightest_first = sorted(weights, key=lambda link: (link in pinned, weights[link], link))
+
+    # Start from the heavy arrows in each direction.
+    forward = [link for link in lightest_first if link not in backward]
+    if len(weights) >= 2 * MOST_ARROWS:
+        forward = _heaviest(forward, count=math.ceil(limit * 5 / 4))
+    against = [link for link in lightest_first if link in backward]
+    backward_count = max(_MOST_BACKWARD, limit - len(forward))
+    shown = {*forward, *against[-backward_count:]}
+
+    # Drop the arrows that a chain of others implies.
     implied = set()
     for link in forward:
-        if (
-            len(shown) > limit
-            and link not in pinned
-            and link[1] in _reachable(link[0], shown - backward - {link})
-        ):
+        if len(shown) <= limit:
+            break
+        source, target = link
+        if link not in pinned and target in _reachable(source, shown - backward - {link}):
             shown.remove(link)
             implied.add(link)
+
+    # If the page is still too full, drop light arrows whose boxes both have another one.
     degrees = Counter(end for link in shown for end in link)
-    for link in by_weight:
+    for link in lightest_first:
         if len(shown) > MOST_ARROWS and link in shown and all(degrees[end] > 1 for end in link):
             shown.remove(link)
             degrees.subtract(link)
-    return Arrows(sorted(shown), backward, implied)
+    return ArrowChoice(shown=sorted(shown), backward=backward, implied=implied)
+
+
+def _heaviest(lightest_first: list[Link], count: int) -> list[Link]:
+    """Return the `count` heaviest links, and enough others that every box has one."""
+    chosen = set(lightest_first[-count:])
+    # In each of these dictionaries, a heavier link overwrites a lighter one.
+    heaviest_from = {source: (source, target) for source, target in lightest_first}
+    heaviest_to = {target: (source, target) for source, target in lightest_first}
+    chosen.update(heaviest_from.values())
+    connected = {end for link in chosen for end in link}
+    chosen.update(link for target, link in heaviest_to.items() if target not in connected)
+    return [link for link in lightest_first if link in chosen]
 
 
 def _reachable(start: str, links: Iterable[Link]) -> set[str]:
+    """Return the boxes that a chain of links leads to from `start`."""
     successors = defaultdict(list)
     for source, target in links:
         successors[source].append(target)
@@ -113,15 +152,15 @@ def _reachable(start: str, links: Iterable[Link]) -> set[str]:
 
 
 def _closing_cycles(weights: Mapping[Link, int]) -> set[Link]:
-    """The heaviest links set the direction, and one that would then close a cycle is against it."""
-    below: dict[str, set[str]] = defaultdict(set)
+    """Return the links that close a cycle, when the links are added from the heaviest down."""
+    reachable: dict[str, set[str]] = defaultdict(set)
     against = set()
     for source, target in sorted(weights, key=lambda link: (-weights[link], link)):
-        if source in below[target]:
+        if source in reachable[target]:
             against.add((source, target))
-        elif target not in below[source]:
-            gained = below[target] | {target}
-            for name, reached in below.items():
+        elif target not in reachable[source]:
+            gained = reachable[target] | {target}
+            for name, reached in reachable.items():
                 if name == source or source in reached:
                     reached |= gained
     return against

@@ -1,12 +1,12 @@
-"""`diagram imports`: which packages import which."""
+"""Make the graphs of `diagram imports`, which show which packages import which."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Container, Iterator, Sequence, Set
 from fnmatch import fnmatchcase
 
 from tftool.diagrams.graph import PLAIN_ARROW, Edge, Graph, Group, Kept, Look, Node
-from tftool.diagrams.sources.folding import MOST_BOXES, Link, Tree, choose_arrows
+from tftool.diagrams.sources.folding import MOST_BOXES, Link, ModuleTree, choose_arrows
 from tftool.diagrams.sources.modules import Imports
 from tftool.errors import UsageError
 from tftool.text import plural, some, suggest
@@ -14,10 +14,17 @@ from tftool.wheels.archive.modules import parents
 
 MAX_BOXES = 1000
 
-_OWN_PAGE_ABOVE, _MOST_PAGES, _MOST_OUTSIDERS = 8, 16, 4
-_PACKAGE, _MODULE = Look("blue", meaning="package"), Look("white", meaning="module")
-_OUTSIDE = Look("grey", "dashed", "outside this package")
-_ADDED, _REMOVED = Look("green", meaning="added"), Look("red", "dashed", "removed")
+_OWN_PAGE_ABOVE = 8
+"""A package with more modules than this gets a page of its own."""
+_MOST_PAGES = 16
+_MOST_OUTSIDERS = 4
+"""A full page shows this many boxes from outside its package."""
+
+_PACKAGE = Look("blue", meaning="package")
+_MODULE = Look("white", meaning="module")
+_OUTSIDE = Look("grey", line="dashed", meaning="outside this package")
+_ADDED = Look("green", meaning="added")
+_REMOVED = Look("red", line="dashed", meaning="removed")
 _IMPORTS = Look(PLAIN_ARROW.colour, meaning="imports (thicker: more)")
 _CYCLE = Look("amber", meaning="closes a cycle")
 
@@ -30,33 +37,41 @@ def import_graphs(
     exclude: Sequence[str],
     kept: Kept,
 ) -> Iterator[Graph]:
-    """The overview, and then a page for each big package on it."""
-    releases = [_without(each, exclude) for each in (new, old) if each]
-    tree = Tree({module for release in releases for module in release})
-    tops = tree.children.get("", [])
-    if not tops:
-        raise UsageError(
-            f"{new.name} has no Python modules{' that are not excluded' * bool(exclude)}."
-        )
+    """Yield an overview of the imports, and then a graph for each big package on it.
+
+    With an `old` release, what was added or removed since then is coloured.
+    """
+    releases = [_without_excluded(each, exclude) for each in (new, old) if each]
+    tree = ModuleTree({module for release in releases for module in release})
+    top_level = tree.children.get("", [])
+    if not top_level:
+        which = " that are not excluded" if exclude else ""
+        raise UsageError(f"{new.name} has no Python modules{which}.")
     if focus and focus not in tree.sizes:
-        raise UsageError(
-            f"There is no module {focus!r}.",
-            suggest(focus, tree.children.get(focus.rpartition(".")[0], tops)),
-        )
-    root = focus or (tops[0] if len(tops) == 1 and tree.is_package(tops[0]) else "")
-    overview = _Page(tree, releases, root, depth, kept.get("imports", set()))
-    first = overview.graph("imports", f"Imports in {root or new.name}")
-    big = sorted(
-        (node.page for node in first.nodes if node.page), key=lambda name: -tree.sizes[name]
-    )
-    first.notes += [f"Excluded: {some(exclude, 12)}."] * bool(exclude)
-    yield first
-    for name in sorted(big[:_MOST_PAGES]):
-        page = _Page(tree, releases, name, None, kept.get(name, set()))
-        yield page.graph(name, f"Imports in {name}")
+        siblings = tree.children.get(focus.rpartition(".")[0], top_level)
+        raise UsageError(f"There is no module {focus!r}.", suggest(focus, siblings))
+
+    if focus:
+        root = focus
+    elif len(top_level) == 1 and tree.is_package(top_level[0]):
+        root = top_level[0]
+    else:
+        root = ""
+    page = _ImportsPage(tree, releases, root=root, depth=depth, edited=kept.get("imports", set()))
+    overview = page.graph(id="imports", title=f"Imports in {root or new.name}")
+    if exclude:
+        overview.notes.append(f"Excluded: {some(exclude, 12)}.")
+    big_packages = [node.page for node in overview.nodes if node.page]
+    big_packages.sort(key=lambda name: -tree.sizes[name])
+    yield overview
+
+    for name in sorted(big_packages[:_MOST_PAGES]):
+        page = _ImportsPage(tree, releases, root=name, depth=None, edited=kept.get(name, set()))
+        yield page.graph(id=name, title=f"Imports in {name}")
 
 
-def _without(imports: Imports, patterns: Sequence[str]) -> dict[str, frozenset[str]]:
+def _without_excluded(imports: Imports, patterns: Sequence[str]) -> dict[str, frozenset[str]]:
+    """Return each module's imports, without the modules and packages that match a pattern."""
     gone = {
         module
         for module in imports.modules
@@ -65,137 +80,192 @@ def _without(imports: Imports, patterns: Sequence[str]) -> dict[str, frozenset[s
     return {module: used - gone for module, used in imports.modules.items() if module not in gone}
 
 
-class _Page:
+class _ImportsPage:
+    """This makes the graph of one package: the boxes inside it, and its neighbours outside."""
+
     def __init__(
         self,
-        tree: Tree,
+        tree: ModuleTree,
         releases: list[dict[str, frozenset[str]]],
+        *,
         root: str,
         depth: int | None,
-        kept: Set[str],
+        edited: Set[str],
     ) -> None:
-        """`releases` are the new one and perhaps the old."""
-        self._tree, self._root, self._is_pruned = tree, root, depth is None
-        self._kept = kept
-        self._inside = set(tree.frontier(root, depth) if tree.is_package(root) else [root])
-        for package in sorted({p for box in kept & tree.sizes.keys() for p in parents(box)}):
-            if self._is_pruned and package in self._inside:
-                self._inside ^= {package, *tree.children[package]}
-        if depth and len(self._inside) > MAX_BOXES:
-            raise UsageError(
-                f"That depth gives {len(self._inside):,} boxes, and the limit is {MAX_BOXES:,}."
-            )
-        box_of = {module: self._box_of(leaf) for module, leaf in tree.leaf.items()}
-        self._present = [{box_of[module] for module in release} for release in releases]
-        self._users = Counter(box_of[other] for used in releases[0].values() for other in used)
-        self._links: list[dict[Link, list[Link]]] = []
-        """For each release, the imports behind each arrow."""
-        for release in releases:
-            links = defaultdict(list)
-            for module, used in release.items():
-                for other in sorted(used):
-                    link = box_of[module], box_of[other]
-                    if link[0] != link[1] and not self._inside.isdisjoint(link):
-                        links[link].append((module, other))
-            self._links.append(dict(links))
+        """Sort the imports into boxes. `releases` has the new release, and perhaps the old one."""
+        self._tree = tree
+        self._root = root
+        self._is_pruned = depth is None
+        self._edited = edited
+        self._inside = self._boxes_inside(depth)
 
-    def graph(self, id: str, title: str) -> Graph:
-        examples = {link: found for links in reversed(self._links) for link, found in links.items()}
-        boxes, left_out = self._choose_boxes(examples)
-        weights = {link: len(found) for link, found in examples.items() if boxes.issuperset(link)}
-        changed = {link for link in weights if self._change(link, self._links)}
-        arrows = choose_arrows(weights, changed)
+        box_of = {module: self._box_of(leaf) for module, leaf in tree.leaf.items()}
+        self._boxes_by_release = [{box_of[module] for module in release} for release in releases]
+        self._links_by_release = [self._links(release, box_of) for release in releases]
+        self._times_imported = Counter(
+            box_of[other] for used in releases[0].values() for other in used
+        )
+
+    def graph(self, *, id: str, title: str) -> Graph:
+        """Return the graph, with notes on the boxes and arrows that it leaves out."""
+        imports: dict[Link, list[Link]] = {}
+        for links in reversed(self._links_by_release):  # the new release overwrites the old
+            imports |= links
+        boxes, left_out = self._choose_boxes(imports)
+
+        weights = {link: len(found) for link, found in imports.items() if boxes.issuperset(link)}
+        changed = {link for link in weights if _change_look(link, self._links_by_release)}
+        arrows = choose_arrows(weights, pinned=changed)
+        edited = [link for link in weights if " → ".join(link) in self._edited]
+        shown = {*arrows.shown, *edited}
         heaviest = max(weights.values(), default=1)
-        edges = []
-        shown = {*arrows.shown, *(link for link in weights if " → ".join(link) in self._kept)}
-        for link in sorted(shown):
-            lines = [f"{module} → {other}" for module, other in examples[link][:4]]
-            is_backward = link in arrows.backward
-            edges.append(
-                Edge(
-                    *link,
-                    look=self._change(link, self._links) or (_CYCLE if is_backward else _IMPORTS),
-                    width=1 + round(5 * math.log(weights[link]) / math.log(max(heaviest, 20))) / 2,
-                    tooltip="\n".join([plural(weights[link], "import"), *lines]),
-                    is_backward=is_backward,
-                )
-            )
-        notes = [
-            f"Left out, as least connected: {some([self._short(b) for b in left_out], 12)}."
-        ] * bool(left_out)
+        edges = [
+            self._edge(link, imports[link], heaviest=heaviest, is_backward=link in arrows.backward)
+            for link in sorted(shown)
+        ]
+
+        notes = []
+        if left_out:
+            names = [box.removeprefix(f"{self._root}.") for box in left_out]
+            notes.append(f"Left out, as least connected: {some(names, 12)}.")
         if hidden := weights.keys() - shown:
             notes.append(f"Of {len(weights)} arrows, left out: {arrows.why_hidden(hidden)}.")
+
         groups = self._groups(boxes)
-        nodes = [self._node(box, {group.id for group in groups}) for box in sorted(boxes)]
-        return Graph(id, title, nodes, edges, groups, notes, has_figures=True)
+        group_ids = {group.id for group in groups}
+        nodes = [self._node(box, group_ids) for box in sorted(boxes)]
+        return Graph(
+            id=id,
+            title=title,
+            nodes=nodes,
+            edges=edges,
+            groups=groups,
+            notes=notes,
+            has_figures=True,
+        )
+
+    def _boxes_inside(self, depth: int | None) -> set[str]:
+        tree = self._tree
+        inside = set(
+            tree.boxes_under(self._root, depth) if tree.is_package(self._root) else [self._root]
+        )
+        if self._is_pruned:
+            # Open the packages around an edited box, so that the box stays on the page.
+            edited_boxes = self._edited & tree.sizes.keys()
+            for package in sorted({parent for box in edited_boxes for parent in parents(box)}):
+                if package in inside:
+                    inside.remove(package)
+                    inside.update(tree.children[package])
+        if depth and len(inside) > MAX_BOXES:
+            raise UsageError(
+                f"That depth gives {len(inside):,} boxes, and the limit is {MAX_BOXES:,}."
+            )
+        return inside
 
     def _box_of(self, leaf: str) -> str:
-        """Outside the page's package, that is the nearest neighbour that holds it."""
-        lineage = [*parents(leaf), leaf]
+        """Return the box that stands for a module.
+
+        For a module outside the page's package, that is the outermost package around the module
+        that does not also hold the page's package.
+        """
+        outermost_first = [*parents(leaf), leaf]
+        for name in outermost_first:
+            if name in self._inside:
+                return name
         shared = {*parents(self._root), self._root}
-        return next((name for name in lineage if name in self._inside), "") or next(
-            name for name in lineage if name not in shared
-        )
+        return next(name for name in outermost_first if name not in shared)
 
-    def _choose_boxes(self, examples: dict[Link, list[Link]]) -> tuple[set[str], list[str]]:
-        traffic = Counter[str]()
-        for link, found in examples.items():
-            traffic.update(dict.fromkeys(link, len(found)))
+    def _links(
+        self, release: dict[str, frozenset[str]], box_of: dict[str, str]
+    ) -> dict[Link, list[Link]]:
+        """Return the imports behind each arrow that starts or ends inside the page's package."""
+        links = defaultdict(list)
+        for module, used in release.items():
+            for other in sorted(used):
+                source, target = box_of[module], box_of[other]
+                if source != target and (source in self._inside or target in self._inside):
+                    links[source, target].append((module, other))
+        return dict(links)
 
-        def rank(box: str) -> tuple[bool, float, str]:
-            return (
-                not self._change(box, self._present),
-                -traffic[box] * math.sqrt(self._tree.sizes[box]),
-                box,
-            )
+    def _choose_boxes(self, imports: dict[Link, list[Link]]) -> tuple[set[str], list[str]]:
+        """Return the boxes to show, and the boxes that are left out."""
+        import_counts = Counter[str]()
+        for link, found in imports.items():
+            for box in link:
+                import_counts[box] += len(found)
 
-        # An `__init__` that takes part in nothing says nothing.
-        inside = sorted(
-            (b for b in self._inside if traffic[b] or not b.endswith(".__init__")), key=rank
-        ) or sorted(self._inside)
-        outside = sorted(
-            traffic.keys() - self._inside, key=lambda box: (-traffic[box], -self._users[box], box)
-        )
-        room = max(_MOST_OUTSIDERS, MOST_BOXES - 2 * len(inside) - 4)
-        count = MOST_BOXES - len(outside[:room]) if self._is_pruned else len(inside)
-        chosen = {*inside[:count], *outside[:room]} | ({*self._inside, *outside} & self._kept)
+        def rank_inside(box: str) -> tuple[bool, float, str]:
+            is_unchanged = not _change_look(box, self._boxes_by_release)
+            importance = import_counts[box] * math.sqrt(self._tree.sizes[box])
+            return is_unchanged, -importance, box
+
+        def rank_outside(box: str) -> tuple[int, int, str]:
+            return -import_counts[box], -self._times_imported[box], box
+
+        # An `__init__` without any arrow tells the reader nothing.
+        useful = [
+            box for box in self._inside if import_counts[box] or not box.endswith(".__init__")
+        ]
+        inside = sorted(useful, key=rank_inside) or sorted(self._inside)
+        outside = sorted(import_counts.keys() - self._inside, key=rank_outside)
+
+        shown_outside = outside[: max(_MOST_OUTSIDERS, MOST_BOXES - 2 * len(inside) - 4)]
+        shown_inside = inside[: MOST_BOXES - len(shown_outside)] if self._is_pruned else inside
+        edited = {*self._inside, *outside} & self._edited
+        chosen = {*shown_inside, *shown_outside, *edited}
         return chosen, [box for box in (*inside, *outside) if box not in chosen]
 
     def _groups(self, boxes: set[str]) -> list[Group]:
-        """The page's own package needs a frame only where there is something outside it."""
-        unframed = {*parents(self._root), *[self._root] * (boxes <= self._inside)}
-        names = sorted({name for box in boxes & self._inside for name in parents(box)} - unframed)
-        owners = {name: name.rpartition(".")[0] for name in names}
-        return [
-            Group(name, name, owner if owner in owners else "") for name, owner in owners.items()
-        ]
+        """Return a group for each opened package that has a box on the page."""
+        packages = {name for box in boxes & self._inside for name in parents(box)}
+        packages -= set(parents(self._root))
+        if boxes <= self._inside:  # the page's own package needs a frame only beside outsiders
+            packages.discard(self._root)
+        groups = []
+        for name in sorted(packages):
+            parent = name.rpartition(".")[0]
+            groups.append(Group(id=name, label=name, group=parent if parent in packages else ""))
+        return groups
 
-    def _node(self, box: str, groups: set[str]) -> Node:
-        owner, _, name = box.rpartition(".")
-        size, is_package = self._tree.sizes[box], self._tree.is_package(box)
+    def _node(self, box: str, group_ids: set[str]) -> Node:
+        size = self._tree.sizes[box]
+        is_package = self._tree.is_package(box)
         detail = plural(size, "module") if is_package else ""
+        change = _change_look(box, self._boxes_by_release)
         if box not in self._inside:
             return Node(
-                box,
-                box.removesuffix(".__init__"),
-                detail,
-                self._change(box, self._present) or _OUTSIDE,
+                id=box, label=box.removesuffix(".__init__"), detail=detail, look=change or _OUTSIDE
             )
+        parent, _, name = box.rpartition(".")
         return Node(
-            box,
-            name,
-            detail,
-            self._change(box, self._present) or (_PACKAGE if is_package else _MODULE),
-            group=owner if owner in groups else "",
+            id=box,
+            label=name,
+            detail=detail,
+            look=change or (_PACKAGE if is_package else _MODULE),
+            group=parent if parent in group_ids else "",
             tooltip=box,
             page=box if size > _OWN_PAGE_ABOVE else "",
         )
 
-    def _short(self, box: str) -> str:
-        return box.removeprefix(f"{self._root}.")
+    def _edge(self, link: Link, imports: list[Link], *, heaviest: int, is_backward: bool) -> Edge:
+        source, target = link
+        examples = [f"{module} → {other}" for module, other in imports[:4]]
+        # The width grows from 1 to 3.5 in half points, with the logarithm of the import count.
+        half_points = round(5 * math.log(len(imports)) / math.log(max(heaviest, 20)))
+        change = _change_look(link, self._links_by_release)
+        return Edge(
+            source=source,
+            target=target,
+            look=change or (_CYCLE if is_backward else _IMPORTS),
+            width=1 + half_points / 2,
+            tooltip="\n".join([plural(len(imports), "import"), *examples]),
+            is_backward=is_backward,
+        )
 
-    @staticmethod
-    def _change(item: object, releases: Sequence[set[str] | dict[Link, list[Link]]]) -> Look | None:
-        if item not in releases[0]:
-            return _REMOVED
-        return _ADDED if item not in releases[-1] else None
+
+def _change_look(item: object, by_release: Sequence[Container[object]]) -> Look | None:
+    """Return the look of an added or removed box or link, or None if it is in both releases."""
+    new, old = by_release[0], by_release[-1]
+    if item not in new:
+        return _REMOVED
+    return _ADDED if item not in old else None

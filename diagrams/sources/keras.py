@@ -1,8 +1,11 @@
-"""`diagram model` for a `.keras` file. Only its JSON is read, so none of its code runs."""
+"""Make the graphs of `diagram model` for a `.keras` file.
+
+Only the file's JSON is read, so none of the model's code runs.
+"""
 
 import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +17,13 @@ from tftool.wheels.archive.wheel import ZIP_ERRORS
 
 MAX_CONFIG_SIZE = 128 * 1024**2
 
-_LAYER, _NESTED = Look("blue", meaning="layer"), Look("purple", meaning="nested model")
-_SETTINGS = ("units", "filters", "kernel_size", "output_dim", "num_heads", "rate", "activation")
+_LAYER = Look("blue", meaning="layer")
+_NESTED = Look("purple", meaning="nested model")
+_SHOWN_KEYS = ("units", "filters", "kernel_size", "output_dim", "num_heads", "rate", "activation")
 
 
 def keras_graphs(path: Path) -> list[Graph]:
-    """The model, and a page for each model in it."""
+    """Return a graph of the model, and then one for each model that is nested in it."""
     try:
         with zipfile.ZipFile(path) as archive:
             if archive.getinfo("config.json").file_size > MAX_CONFIG_SIZE:
@@ -30,7 +34,7 @@ def keras_graphs(path: Path) -> list[Graph]:
                 f"{path} holds a subclassed model, whose layers are only in its code.",
                 "Draw its SavedModel instead: model.export(FOLDER).",
             )
-        return list(_graphs(model, "model"))
+        return list(_graphs(model, id="model"))
     except (*ZIP_ERRORS, LookupError, TypeError, AttributeError) as error:
         raise UsageError(f"Cannot read {path} as a Keras model: {error}.") from error
 
@@ -38,44 +42,62 @@ def keras_graphs(path: Path) -> list[Graph]:
 def _graphs(model: Any, id: str) -> Iterator[Graph]:
     config = model["config"]
     layers = {str(each.get("name") or each["config"]["name"]): each for each in config["layers"]}
-    graph = Graph(id, f"Model {config.get('name', '')}".strip(), direction="down")
+    graph = Graph(id, title=f"Model {config.get('name', '')}".strip(), direction="down")
     is_sequential = "input_layers" not in config
-    ends = {name for name, *_ in _tensors(config.get("output_layers"))} | {
-        *list(layers)[-1:] * is_sequential
-    }
+    outputs = {name for name, _, _ in _tensors(config.get("output_layers"))}
+    if is_sequential and layers:
+        outputs.add(list(layers)[-1])
+
     previous = None
     for name, layer in layers.items():
-        is_nested = isinstance(layer["config"].get("layers"), list)
-        look = INPUT if layer["class_name"] == "InputLayer" else OUTPUT if name in ends else _LAYER
-        graph.nodes.append(
-            Node(
-                name,
-                name,
-                _summary(layer),
-                _NESTED if is_nested and look is _LAYER else look,
-                page=f"{id}/{name}" * is_nested,
-            )
-        )
-        built = _built_shape(layer) or (_declared_shape(layers[previous]) if previous else None)
-        incoming = (
-            [(previous, None, None)]
-            if is_sequential and previous
-            else _tensors(layer.get("inbound_nodes"))
-        )
-        for source, shape, dtype in dict.fromkeys(
-            (s, sh and tuple(sh), d) for s, sh, d in incoming if s in layers
-        ):
-            label = describe_tensor(dtype or _dtype(layers[source]), shape or built)
-            graph.edges.append(Edge(source, name, label))
+        graph.nodes.append(_node(name, layer, graph_id=id, is_output=name in outputs))
+
+        # This shape is for the incoming tensors that do not give their own.
+        input_shape = _built_shape(layer) or None
+        if not input_shape and previous:
+            input_shape = _declared_shape(layers[previous])
+        if is_sequential and previous:
+            incoming = [(previous, None, None)]
+        else:
+            incoming = _incoming_tensors(layer, known_layers=layers)
+        for source, shape, dtype in incoming:
+            label = describe_tensor(dtype or _dtype(layers[source]), shape or input_shape)
+            graph.edges.append(Edge(source, name, label=label))
         previous = name
     yield graph
+
     for node in graph.nodes:
         if node.page:
-            yield from _graphs(layers[node.id], node.page)
+            yield from _graphs(layers[node.id], id=node.page)
+
+
+def _node(name: str, layer: Any, *, graph_id: str, is_output: bool) -> Node:
+    is_nested = isinstance(layer["config"].get("layers"), list)
+    if layer["class_name"] == "InputLayer":
+        look = INPUT
+    elif is_output:
+        look = OUTPUT
+    else:
+        look = _NESTED if is_nested else _LAYER
+    page = f"{graph_id}/{name}" if is_nested else ""
+    return Node(id=name, label=name, detail=_summary(layer), look=look, page=page)
+
+
+def _incoming_tensors(layer: Any, known_layers: Container[str]) -> list[tuple[str, Any, Any]]:
+    """Return the source, shape and dtype of each distinct tensor that the layer is called with."""
+    tensors = (
+        (source, tuple(shape) if shape else shape, dtype)
+        for source, shape, dtype in _tensors(layer.get("inbound_nodes"))
+        if source in known_layers
+    )
+    return list(dict.fromkeys(tensors))
 
 
 def _tensors(value: Any) -> Iterator[tuple[str, Any, Any]]:
-    """The layer that made each tensor in some arguments, with its shape and dtype if given."""
+    """Yield the source layer, shape and dtype of each tensor in a piece of the JSON.
+
+    The shape and the dtype are None where the JSON does not give them.
+    """
     match value:
         case {"class_name": "__keras_tensor__", "config": tensor}:
             yield tensor["keras_history"][0], tensor["shape"], tensor["dtype"]
@@ -88,10 +110,11 @@ def _tensors(value: Any) -> Iterator[tuple[str, Any, Any]]:
 
 
 def _built_shape(layer: Any) -> Any:
+    """Return the input shape that the layer was built with, or None if it has no single one."""
     shape = (layer.get("build_config") or {}).get("input_shape")
-    return (
-        shape if isinstance(shape, list) and all(isinstance(n, int | None) for n in shape) else None
-    )
+    if isinstance(shape, list) and all(isinstance(size, int | None) for size in shape):
+        return shape
+    return None
 
 
 def _declared_shape(layer: Any) -> Any:
@@ -100,18 +123,21 @@ def _declared_shape(layer: Any) -> Any:
 
 def _dtype(layer: Any) -> str:
     dtype = layer["config"].get("dtype") or ""
-    return str(dtype["config"].get("name", "") if isinstance(dtype, dict) else dtype).removeprefix(
-        "mixed_"
-    )
+    if isinstance(dtype, dict):  # a dtype policy
+        dtype = dtype["config"].get("name", "")
+    return str(dtype).removeprefix("mixed_")
 
 
 def _summary(layer: Any) -> str:
-    values = [layer["config"].get(key) for key in _SETTINGS]
-    shown = [
-        "×".join(map(str, v)) if isinstance(v, list) else str(v)
-        for v in values
-        if isinstance(v, int | float | str | list) and v != "linear"
-    ]
-    return shorten(
-        f"{layer['class_name']}({', '.join(shown)})" if shown else str(layer["class_name"]), 60
-    )
+    """Return the layer's class with its main settings, such as `Conv2D(32, 3×3, relu)`."""
+    settings = []
+    for key in _SHOWN_KEYS:
+        value = layer["config"].get(key)
+        if isinstance(value, list):
+            settings.append("×".join(map(str, value)))
+        elif isinstance(value, int | float | str) and value != "linear":
+            settings.append(str(value))
+    summary = str(layer["class_name"])
+    if settings:
+        summary += f"({', '.join(settings)})"
+    return shorten(summary, 60)

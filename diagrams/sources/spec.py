@@ -1,4 +1,4 @@
-"""`diagram spec`: nodes, groups and edges from a short TOML file."""
+"""Make the graph of `diagram spec` from the nodes, groups and edges in a TOML file."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -15,8 +15,10 @@ from tftool.files import read_bytes
 from tftool.text import suggest
 
 MAX_SIZE = 16 * 1024**2
-MAX_ENTRIES, MAX_DEPTH = 50_000, 20
+MAX_ENTRIES = 50_000
+MAX_DEPTH = 20
 
+_MOST_PROBLEMS_SHOWN = 20
 _SPELLINGS = {
     "colour": "color",
     "gray": "grey",
@@ -26,14 +28,14 @@ _SPELLINGS = {
 }
 
 
-class _Group(msgspec.Struct):
+class _SpecGroup(msgspec.Struct):
     id: str
     label: str | None = None
     group: str = ""
     color: Colour = "grey"
 
 
-class _Node(msgspec.Struct):
+class _SpecNode(msgspec.Struct):
     id: str
     label: str | None = None
     detail: str = ""
@@ -45,7 +47,7 @@ class _Node(msgspec.Struct):
     legend: str = ""
 
 
-class _Edge(msgspec.Struct):
+class _SpecEdge(msgspec.Struct):
     source: str = field(name="from")
     target: str = field(name="to")
     label: str = ""
@@ -77,76 +79,98 @@ _CHOICES: dict[str, Collection[str]] = {
 
 
 def spec_graph(path: Path) -> Graph:
-    """All that is wrong is reported at once."""
-    read_bytes(path, MAX_SIZE)
-    reader = _Reader()
-    spec = reader.read(read_toml(path), _Spec, "top level") or _Spec()
+    """Return the graph that a spec describes. One error reports all the mistakes in it."""
+    read_bytes(path, MAX_SIZE)  # this refuses a file that is too large
+    reader = _SpecReader()
+    spec = reader.read(read_toml(path), _Spec, where="top level") or _Spec()
     if len(spec.node) + len(spec.edge) + len(spec.group) > MAX_ENTRIES:
         raise UsageError(f"{path} has more than {MAX_ENTRIES:,} entries.")
-    groups, nodes = (
-        reader.read_all(spec.group, _Group, "group"),
-        reader.read_all(spec.node, _Node, "node"),
-    )
-    edges = reader.read_all(spec.edge, _Edge, "edge")
+    groups = reader.read_all(spec.group, _SpecGroup, noun="group")
+    nodes = reader.read_all(spec.node, _SpecNode, noun="node")
+    edges = reader.read_all(spec.edge, _SpecEdge, noun="edge")
     if not reader.problems:
         reader.check_references(groups, nodes, edges)
     if problems := list(dict.fromkeys(reader.problems)):
-        more = [f"and {len(problems) - 20} more"] * (len(problems) > 20)
-        raise UsageError("\n  ".join([f"{path} has mistakes:", *problems[:20], *more]))
-    ordered = sorted(groups.values(), key=lambda group: reader.depths[group.id])
+        lines = [f"{path} has mistakes:", *problems[:_MOST_PROBLEMS_SHOWN]]
+        if len(problems) > _MOST_PROBLEMS_SHOWN:
+            lines.append(f"and {len(problems) - _MOST_PROBLEMS_SHOWN} more")
+        raise UsageError("\n  ".join(lines))
+
+    outermost_first = sorted(groups.values(), key=lambda group: reader.depths[group.id])
     return Graph(
-        "spec",
-        spec.title or path.stem,
-        [
-            Node(
-                n.id,
-                n.id if n.label is None else n.label,
-                n.detail,
-                _look(n),
-                n.shape,
-                n.group,
-                n.tooltip,
-            )
-            for n in nodes.values()
-        ],
-        [
-            Edge(e.source, e.target, e.label, _look(e), 1.5, e.tooltip, e.arrow)
-            for e in edges.values()
-        ],
-        [Group(g.id, g.id if g.label is None else g.label, g.group, g.color) for g in ordered],
-        [spec.note] * bool(spec.note),
-        spec.direction,
+        id="spec",
+        title=spec.title or path.stem,
+        nodes=[_node(entry) for entry in nodes.values()],
+        edges=[_edge(entry) for entry in edges.values()],
+        groups=[_group(entry) for entry in outermost_first],
+        notes=[spec.note] if spec.note else [],
+        direction=spec.direction,
     )
 
 
-def _look(entry: _Node | _Edge) -> Look:
-    return Look(entry.color, entry.line, entry.legend)
+def _node(entry: _SpecNode) -> Node:
+    return Node(
+        id=entry.id,
+        label=_label(entry),
+        detail=entry.detail,
+        look=_look(entry),
+        shape=entry.shape,
+        group=entry.group,
+        tooltip=entry.tooltip,
+    )
 
 
-class _Reader:
+def _edge(entry: _SpecEdge) -> Edge:
+    return Edge(
+        source=entry.source,
+        target=entry.target,
+        label=entry.label,
+        look=_look(entry),
+        width=1.5,
+        tooltip=entry.tooltip,
+        arrow=entry.arrow,
+    )
+
+
+def _group(entry: _SpecGroup) -> Group:
+    return Group(id=entry.id, label=_label(entry), group=entry.group, colour=entry.color)
+
+
+def _label(entry: _SpecNode | _SpecGroup) -> str:
+    return entry.id if entry.label is None else entry.label
+
+
+def _look(entry: _SpecNode | _SpecEdge) -> Look:
+    return Look(colour=entry.color, line=entry.line, meaning=entry.legend)
+
+
+class _SpecReader:
+    """This converts the tables of a spec, and collects their mistakes instead of raising."""
+
     def __init__(self) -> None:
         self.problems: list[str] = []
         self.depths: dict[str, int] = {}
 
     def read_all(self, tables: list[Any], kind: type[Entry], noun: str) -> dict[str, Entry]:
-        """By the words that name each in a message."""
+        """Return the valid entries by their names in messages, such as `node 2 (db)`."""
         entries = {}
-        for number, table in enumerate(tables, 1):
-            keys = (
-                [table.get(key) for key in ("id", "from", "to")] if isinstance(table, dict) else []
-            )
-            where = f"{noun} {number} ({' → '.join(map(str, filter(None, keys)))})".removesuffix(
-                " ()"
-            )
+        for number, table in enumerate(tables, start=1):
+            where = f"{noun} {number}"
+            if isinstance(table, dict):
+                names = [str(table[key]) for key in ("id", "from", "to") if table.get(key)]
+                if names:
+                    where += f" ({' → '.join(names)})"
             if entry := self.read(table, kind, where):
                 entries[where] = entry
         return entries
 
     def read(self, table: Any, kind: type[Entry], where: str) -> Entry | None:
+        """Return the table as an entry of this kind, or None if it cannot be converted."""
         if not isinstance(table, dict):
             self.problems.append(f'{where}: it must be a table, such as {{ id = "web" }}.')
             return None
-        known, values = kind.__struct_encode_fields__, {}
+        known = kind.__struct_encode_fields__
+        values = {}
         for key, value in table.items():
             key = _SPELLINGS.get(key.lower(), key.lower())
             if key not in known:
@@ -163,47 +187,53 @@ class _Reader:
         try:
             return msgspec.convert(values, kind)
         except msgspec.ValidationError as error:
-            hint = " Write each as [[node]], [[edge]] or [[group]]." * (
-                "`array`, got" in str(error)
-            )
-            self.problems.append(f"{where}: {str(error).replace('`$.', '`')}.{hint}")
+            problem = f"{where}: {str(error).replace('`$.', '`')}."
+            if "`array`, got" in str(error):
+                problem += " Write each as [[node]], [[edge]] or [[group]]."
+            self.problems.append(problem)
             return None
 
     def check_references(
-        self, groups: dict[str, _Group], nodes: dict[str, _Node], edges: dict[str, _Edge]
+        self,
+        groups: dict[str, _SpecGroup],
+        nodes: dict[str, _SpecNode],
+        edges: dict[str, _SpecEdge],
     ) -> None:
+        """Check that the ids are distinct and that each reference leads somewhere. Set `depths`."""
         parents: dict[str, str] = {}
-        boxes: dict[str, _Group | _Node] = {**groups, **nodes}
+        boxes: dict[str, _SpecGroup | _SpecNode] = {**groups, **nodes}
         group_ids = {group.id for group in groups.values()}
         for where, each in boxes.items():
             if each.id in parents or not each.id.strip() or not each.id.isprintable():
                 self.problems.append(f"{where}: its id is empty, or is already taken.")
             if each.group and each.group not in group_ids:
-                self._unknown(where, "group", each.group, group_ids)
+                self._report_unknown(where, "group", each.group, group_ids)
             parents[each.id] = each.group
-        lineages = {id: _lineage(id, parents) for id in parents}
-        self.depths = {id: len(lineage) for id, lineage in lineages.items()}
-        filled = {group for node in nodes.values() for group in lineages[node.id]}
+        ancestors = {id: _groups_around(id, parents) for id in parents}
+        self.depths = {id: len(around) for id, around in ancestors.items()}
+        groups_with_nodes = {group for node in nodes.values() for group in ancestors[node.id]}
         for where, group in groups.items():
             if self.depths[group.id] >= MAX_DEPTH:
                 self.problems.append(f"{where}: it is inside itself, or {MAX_DEPTH} other groups.")
-            elif group.id not in filled:
+            elif group.id not in groups_with_nodes:
                 self.problems.append(f'{where}: no node is in it. Give one group = "{group.id}".')
         for where, edge in edges.items():
             for end, other in ((edge.source, edge.target), (edge.target, edge.source)):
                 if end not in parents:
-                    self._unknown(where, "node or group", end, parents)
-                elif end in group_ids and end in (other, *lineages.get(other, ())):
+                    self._report_unknown(where, "node or group", end, parents)
+                elif end in group_ids and end in (other, *ancestors.get(other, ())):
                     self.problems.append(f"{where}: it joins the group {end!r} to its own inside.")
         if not nodes:
             self.problems.append('it has no node. Add one: [[node]], and under it id = "web".')
 
-    def _unknown(self, where: str, noun: str, name: str, known: Collection[str]) -> None:
-        hint = suggest(name, known)[:200] if len(self.problems) < 20 else ""
+    def _report_unknown(self, where: str, noun: str, name: str, known: Collection[str]) -> None:
+        # A suggestion is slow to find, so make one only for a problem that will be shown.
+        hint = suggest(name, known)[:200] if len(self.problems) < _MOST_PROBLEMS_SHOWN else ""
         self.problems.append(f"{where}: there is no {noun} {name!r}. {hint}")
 
 
-def _lineage(id: str, parents: dict[str, str]) -> list[str]:
+def _groups_around(id: str, parents: dict[str, str]) -> list[str]:
+    """Return the groups that a box is in, with the innermost first, up to `MAX_DEPTH` of them."""
     groups: list[str] = []
     while (id := parents.get(id, "")) and len(groups) < MAX_DEPTH:
         groups.append(id)
