@@ -1,4 +1,4 @@
-"""Import diagrams against pydeps and the read floor, and how drawing scales."""
+"""Time import diagrams against pydeps and against only reading the wheel, and time large specs."""
 
 import random
 from pathlib import Path
@@ -7,6 +7,7 @@ from measure import TFTOOL, medians, peer, read_floor, tensorflow, timed, verdic
 
 
 def imports(scratch: Path) -> list[bool]:
+    """Time the import diagrams of Keras and TensorFlow, and return whether each target is met."""
     wheel = tensorflow("2.22.0")
     keras = next(wheel.parent.glob("keras-*.whl"))
     pydeps = peer("pydeps") / "pydeps"
@@ -42,17 +43,21 @@ def imports(scratch: Path) -> list[bool]:
 
 
 def write_spec(path: Path, count: int) -> Path:
-    """A random tree, in which every tenth node has a second parent."""
+    """Write the spec of a random tree in which every tenth node has a second parent."""
     chance = random.Random(0)
     nodes = [f'[[node]]\nid = "n{n}"\nlabel = "Node {n}"' for n in range(count)]
-    pairs = [(chance.randrange(n), n) for n in range(1, count) for _ in range(1 + (n % 10 == 0))]
-    path.write_text(
-        "\n".join([*nodes, *(f'[[edge]]\nfrom = "n{a}"\nto = "n{b}"' for a, b in pairs)])
-    )
+    edges = []
+    for child in range(1, count):
+        parent_count = 2 if child % 10 == 0 else 1
+        for _ in range(parent_count):
+            edges.append(f'[[edge]]\nfrom = "n{chance.randrange(child)}"\nto = "n{child}"')
+    path.write_text("\n".join([*nodes, *edges]))
     return path
 
 
 def drawing(scratch: Path) -> list[bool]:
+    """Time specs of 500 and 5,000 nodes, and return whether the time grows slowly enough."""
+
     def draw(count: int) -> float:
         spec, file = write_spec(scratch / f"{count}.toml", count), scratch / f"{count}.drawio"
         writing = timed(TFTOOL, "diagram", "spec", spec, "--fresh", "-o", file)

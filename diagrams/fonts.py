@@ -1,4 +1,4 @@
-"""Measuring text in the packaged font, so that no result depends on the machine's fonts."""
+"""Measure text in the packaged font, so that no result depends on the machine's fonts."""
 
 import unicodedata
 from functools import cache
@@ -7,28 +7,32 @@ from importlib import resources
 from PIL import ImageFont
 
 FAMILY = "Arimo"
-LINE_HEIGHT, ASCENT = 1.2, 0.947
-"""In ems. The second is from the top of a line to its baseline."""
+LINE_HEIGHT = 1.2
+"""The height of a line of text, in ems."""
+ASCENT = 0.947
+"""The distance from the top of a line to its baseline, in ems."""
 
 _EM = 2048
-"""The font's own units, at which nothing is rounded."""
+"""The font's own units per em. Text that is measured at this size is not rounded."""
 _NO_GLYPH = "\uffff"
 
 
 def font_files() -> list[str]:
-    """The upright one first."""
+    """Return the paths of the packaged font's files, with the upright one first."""
     files = map(str, (resources.files("fontpkg_arimo") / "files").iterdir())
     return sorted(files, key=lambda name: "Italic" in name.rpartition("/")[2])
 
 
 def text_width(text: str, size: float, is_bold: bool = False) -> float:
+    """Return the width of one line of text, in the same unit as the font size."""
     return size * sum(_advance(character, is_bold) for character in text)
 
 
 def lacks(character: str) -> bool:
-    return not (character.isascii() or character.isspace()) and _outline(character) == _outline(
-        _NO_GLYPH
-    )
+    """Return whether the packaged font has no glyph for the character."""
+    if character.isascii() or character.isspace():
+        return False
+    return _glyph_bounds(character) == _glyph_bounds(_NO_GLYPH)
 
 
 @cache
@@ -39,12 +43,13 @@ def _font(is_bold: bool) -> ImageFont.FreeTypeFont:
 
 
 @cache
-def _outline(character: str) -> tuple[float, ...]:
-    return _font(False).getbbox(character)
+def _glyph_bounds(character: str) -> tuple[float, ...]:
+    return _font(is_bold=False).getbbox(character)
 
 
 @cache
 def _advance(character: str, is_bold: bool) -> float:
+    """Return the width of one character, in ems."""
     if lacks(character):  # some other font will draw it, most likely in a square
         return 0 if unicodedata.combining(character) else 1.05
     return _font(is_bold).getlength(character) / _EM

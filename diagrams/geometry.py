@@ -1,4 +1,4 @@
-"""Points and boxes. As on a page, y grows downwards."""
+"""This module has points, boxes and paths. As on a page, y grows downwards."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,17 +7,22 @@ from typing import NamedTuple
 
 
 class Point(NamedTuple):
+    """A point is a position on the page."""
+
     x: float
     y: float
 
     def moved(self, dx: float, dy: float) -> "Point":
+        """Return this point, shifted right by `dx` and down by `dy`."""
         return Point(self.x + dx, self.y + dy)
 
     def towards(self, other: "Point", distance: float) -> "Point":
+        """Return the point that lies `distance` from this one, in the direction of `other`."""
         share = distance / (math.dist(self, other) or 1)
         return self.moved((other.x - self.x) * share, (other.y - self.y) * share)
 
-    def turned(self, degrees: float, centre: "Point") -> "Point":
+    def rotated(self, degrees: float, centre: "Point") -> "Point":
+        """Return this point, rotated clockwise around `centre`."""
         if not degrees:
             return self
         cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
@@ -26,6 +31,8 @@ class Point(NamedTuple):
 
 
 class Box(NamedTuple):
+    """A box is a rectangle, given by its top left corner and its size."""
+
     x: float
     y: float
     width: float = 0
@@ -48,18 +55,27 @@ class Box(NamedTuple):
         return [self.at(0, 0), self.at(1, 0), self.at(1, 1), self.at(0, 1)]
 
     def at(self, across: float, down: float) -> Point:
+        """Return the point at these fractions of the width and height. (0, 0) is the top left."""
         return Point(self.x + self.width * across, self.y + self.height * down)
 
     def moved(self, dx: float, dy: float) -> "Box":
+        """Return this box, shifted right by `dx` and down by `dy`."""
         return Box(self.x + dx, self.y + dy, self.width, self.height)
 
     def grown(self, by: float) -> "Box":
+        """Return this box with each side moved outwards. A negative distance shrinks it."""
         return Box(self.x - by, self.y - by, self.width + 2 * by, self.height + 2 * by)
 
-    def holds(self, point: Point) -> bool:
+    def contains(self, point: Point) -> bool:
+        """Return whether the point is inside the box or on its border."""
         return self.x <= point.x <= self.right and self.y <= point.y <= self.bottom
 
+    def clamp(self, point: Point) -> Point:
+        """Return the point of this box that is nearest to the given one."""
+        return Point(max(self.x, min(point.x, self.right)), max(self.y, min(point.y, self.bottom)))
+
     def overlaps(self, other: "Box") -> bool:
+        """Return whether the two boxes share any area. Boxes that only touch do not."""
         return (
             self.x < other.right
             and other.x < self.right
@@ -68,9 +84,11 @@ class Box(NamedTuple):
         )
 
     def is_crossed_by(self, path: Sequence[Point]) -> bool:
+        """Return whether any segment of the path runs through the inside of the box."""
         return any(self._is_crossed(start, end) for start, end in pairwise(path))
 
     def _is_crossed(self, start: Point, end: Point) -> bool:
+        """Clip the segment to the box on each axis, and return whether any of it is left."""
         enter, leave = 0.0, 1.0
         for first, last, low, high in (
             (start.x, end.x, self.x, self.right),
@@ -86,31 +104,38 @@ class Box(NamedTuple):
 
 
 def box_at(centre: Point, width: float, height: float) -> Box:
+    """Return a box of this size around the centre."""
     return Box(centre.x - width / 2, centre.y - height / 2, width, height)
 
 
 def bounds(points: Iterable[Point]) -> Box:
+    """Return the smallest box that contains all the points."""
     xs, ys = zip(*(list(points) or [Point(0, 0)]), strict=True)
     return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
 
 def union(boxes: Iterable[Box]) -> Box:
+    """Return the smallest box that contains all the boxes."""
     return bounds(corner for box in boxes for corner in (box.at(0, 0), box.at(1, 1)))
 
 
 def length(path: Sequence[Point]) -> float:
+    """Return the total length of the path's segments."""
     return sum(math.dist(start, end) for start, end in pairwise(path))
 
 
 def simplified(path: Sequence[Point], tolerance: float = 0.01) -> list[Point]:
-    """Without the points that lie on the way between their neighbours."""
-    kept = list(path[:1])
+    """Return the path without the points that lie on a straight line between their neighbours."""
+    if len(path) < 2:
+        return list(path)
+    kept = [path[0]]
     for point, after in pairwise(path[1:]):
-        if length([kept[-1], point, after]) - math.dist(kept[-1], after) > tolerance:
+        extra_length = length([kept[-1], point, after]) - math.dist(kept[-1], after)
+        if extra_length > tolerance:
             kept.append(point)
-    return kept + list(path[1:][-1:])
+    return [*kept, path[-1]]
 
 
 def number(value: float) -> str:
-    """As files get it: short, and the same on every machine."""
-    return f"{round(value, 2) + 0:.12g}"
+    """Format a number for a file, with at most two decimals and the same text on every machine."""
+    return f"{round(value, 2) + 0:.12g}"  # adding 0 turns -0.0 into 0.0

@@ -1,4 +1,7 @@
-"""What every source gives, and every format is made from. All its text is plain text."""
+"""This module has the graph that every source returns and every format is made from.
+
+All text in a graph is plain text, never markup.
+"""
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
@@ -9,15 +12,17 @@ Colour = Literal["blue", "grey", "green", "amber", "red", "purple", "teal", "whi
 Arrow = Literal["forward", "both", "none"]
 Line = Literal["solid", "dashed", "dotted"]
 Kept = Mapping[str, Set[str]]
-"""By page, the ids of boxes and arrows that must not be folded away, since they were edited."""
+"""The ids of the boxes and arrows that a person edited, by page id. A source must not hide them."""
 
 
 @dataclass(frozen=True)
 class Look:
+    """A look is the colour and line style of a box or an arrow, with its text in the legend."""
+
     colour: Colour = "blue"
     line: Line = "solid"
     meaning: str = ""
-    """What the legend says of it."""
+    """The text in the legend. A look with no meaning is not listed there."""
 
 
 PLAIN_ARROW = Look("grey")
@@ -25,6 +30,8 @@ PLAIN_ARROW = Look("grey")
 
 @dataclass(frozen=True)
 class Node:
+    """A node is one box of a diagram."""
+
     id: str
     label: str
     detail: str = ""
@@ -34,11 +41,13 @@ class Node:
     group: str = ""
     tooltip: str = ""
     page: str = ""
-    """The id of the graph that shows its inside."""
+    """The id of the graph that shows what is inside this node. The box links to that page."""
 
 
 @dataclass(frozen=True)
 class Group:
+    """A group is a titled frame around nodes and other groups."""
+
     id: str
     label: str
     group: str = ""
@@ -47,6 +56,8 @@ class Group:
 
 @dataclass(frozen=True)
 class Edge:
+    """An edge is an arrow. Each of its ends is the id of a node or a group."""
+
     source: str
     target: str
     label: str = ""
@@ -55,31 +66,34 @@ class Edge:
     tooltip: str = ""
     arrow: Arrow = "forward"
     is_backward: bool = False
-    """Laid out against the flow, as an import that closes a cycle is."""
+    """Whether the arrow points against the layout's direction, like an import in a cycle."""
 
 
 @dataclass
 class Graph:
-    """One page."""
+    """A graph is one page of a diagram, before it is laid out."""
 
     id: str
     title: str
     nodes: list[Node] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
     groups: list[Group] = field(default_factory=list)
-    """Each after the one that holds it."""
+    """A group must come after the group that contains it."""
     notes: list[str] = field(default_factory=list)
     direction: Direction | None = None
-    """None takes whichever fits a page better."""
+    """With None, the layout takes the direction that fits a page better."""
     has_figures: bool = False
-    """Whether the details are counts, sizes or versions, whose drift does not make it stale."""
+    """Whether the details and notes are counts, sizes or versions. `--check` then ignores them."""
 
     @property
     def boxes(self) -> list[Group | Node]:
         return [*self.groups, *self.nodes]
 
     def edge_ids(self) -> list[str]:
-        """Stable from one release to the next. Parallel edges are numbered."""
+        """Return an id for each edge, such as `a → b`. A second edge from a to b is `a → b (2)`.
+
+        The ids are stored in users' files, so they must stay the same from one release to the next.
+        """
         seen: dict[str, int] = {}
         ids = []
         for edge in self.edges:
@@ -89,22 +103,29 @@ class Graph:
         return ids
 
     def inventory(self) -> dict[str, str]:
-        """What `--check` compares: each box and arrow by its name, with what it says."""
+        """Return a description of the title and of each box and arrow, by cell id.
 
-        def joined(*parts: str) -> str:
-            return ", ".join(filter(None, parts))
-
-        found = {
-            f"box {group.id}": joined(group.label, group.group and f"in {group.group}")
-            for group in self.groups
-        }
-        found["title"] = joined(self.title, *([] if self.has_figures else self.notes))
+        The inventory is stored in the diagram's file, and `--check` compares it with a new one.
+        """
+        inventory = {}
+        for group in self.groups:
+            inventory[f"box {group.id}"] = _join(group.label, _membership(group))
+        notes = [] if self.has_figures else self.notes
+        inventory["title"] = _join(self.title, *notes)
         for node in self.nodes:
-            exact = [] if self.has_figures else [node.detail, node.shape, node.look.colour]
-            found[f"box {node.id}"] = joined(
-                node.label, *exact, node.look.meaning, node.group and f"in {node.group}"
+            details = [] if self.has_figures else [node.detail, node.shape, node.look.colour]
+            inventory[f"box {node.id}"] = _join(
+                node.label, *details, node.look.meaning, _membership(node)
             )
         for id, edge in zip(self.edge_ids(), self.edges, strict=True):
-            exact = [] if self.has_figures else [edge.arrow, edge.look.line, edge.look.colour]
-            found[f"arrow {id}"] = joined(edge.label, *exact, edge.look.meaning)
-        return found
+            details = [] if self.has_figures else [edge.arrow, edge.look.line, edge.look.colour]
+            inventory[f"arrow {id}"] = _join(edge.label, *details, edge.look.meaning)
+        return inventory
+
+
+def _membership(box: Group | Node) -> str:
+    return f"in {box.group}" if box.group else ""
+
+
+def _join(*parts: str) -> str:
+    return ", ".join(part for part in parts if part)

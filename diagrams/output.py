@@ -1,7 +1,6 @@
-"""The file that a diagram goes to: writing it without loss, and checking that it is current."""
+"""Write a diagram to its file without losing edits, and check that the file is current."""
 
 import os
-import zlib
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,34 +8,47 @@ from pathlib import Path
 
 from PIL.ImageColor import colormap
 
-from tftool.diagrams.drawio.baseline import baseline_of, edited_cells, place_of
+from tftool.diagrams.drawio.baseline import baseline_of, edited_cells
 from tftool.diagrams.drawio.cells import Page
 from tftool.diagrams.drawio.merge import merge_pages
 from tftool.diagrams.drawio.read import MAX_SIZE, read_pages
+from tftool.diagrams.drawio.write import write_pages
 from tftool.diagrams.formats import dot, mermaid
-from tftool.diagrams.formats.pictures import encode_picture, read_mark
+from tftool.diagrams.formats.pictures import encode_picture, read_inventory
 from tftool.diagrams.graph import Graph
-from tftool.diagrams.layout.compose import box_id, compose
+from tftool.diagrams.layout.compose import compose
 from tftool.diagrams.layout.place import place
 from tftool.diagrams.render.picture import draw
 from tftool.diagrams.render.style import safe_colour
+from tftool.diagrams.staleness import (
+    cell_checksums,
+    compare_inventories,
+    remaining_inventory,
+    text_inventory,
+)
 from tftool.errors import UsageError
 from tftool.files import read_bytes, write_atomically
 from tftool.text import suggest
 
 SUFFIXES = (".drawio.svg", ".drawio.png", ".drawio", ".svg", ".png", ".mmd", ".dot")
 
-_SHOWN = "the page in the picture"
-_TEXTS = {".mmd": (mermaid.write_mermaid, mermaid.MARK), ".dot": (dot.write_dot, dot.MARK)}
+_PICTURE_SUFFIXES = (".drawio.svg", ".drawio.png", ".svg", ".png")
+_TEXT_WRITERS = {".mmd": mermaid.write_mermaid, ".dot": dot.write_dot}
+_TEXT_MARKS = {".mmd": mermaid.MARK, ".dot": dot.MARK}
+"""The comment near the top of a text file that says that tftool made it."""
+_SHOWN_PAGE = "the page in the picture"
+"""The only inventory entry of an editable picture. Its pages store their own inventories."""
 
 
 @dataclass(frozen=True)
 class DiagramFile:
+    """A diagram file is the output of one diagram. The end of its name chooses the format."""
+
     path: Path
     is_fresh: bool = False
-    """Whether to ignore, and overwrite, what is there."""
+    """Whether to ignore and overwrite the existing file."""
     page: str | None = None
-    """The one to draw: its number from 1, or its name."""
+    """The page to draw, given by its name or by its number from 1."""
     scale: float = 2
     background: str | None = None
 
@@ -60,101 +72,110 @@ class DiagramFile:
         return self.suffix.startswith(".drawio")
 
     def edited(self) -> dict[str, set[str]]:
-        """For each page, the boxes and arrows that a person changed or hung something on."""
-        found = {}
-        for page in self._old_pages() if self.is_editable else ():
-            baseline = baseline_of(page)
-            cells = map(page.cells.__getitem__, edited_cells(page, baseline) if baseline else ())
-            ids = (id for c in cells for id in (c.id, c.parent, c.source, c.target))
-            found[page.id] = {
-                id.partition(" ")[2] for id in ids if id.startswith(("box ", "arrow "))
-            }
-        return found
+        """Return the ids of the nodes and edges that a person edited, by page id.
+
+        A node also counts if a person put a shape in it or attached an arrow to it.
+        """
+        if not self.is_editable:
+            return {}
+        return {page.id: _edited_graph_ids(page) for page in self._old_pages()}
 
     def write(self, graphs: Sequence[Graph]) -> list[str]:
-        """Returns warnings."""
-        old = self._old_pages() if self.is_editable else []
-        if not self.is_editable:
-            self._refuse_foreign()
-            graphs = [graphs[self.index([graph.title for graph in graphs])]]
-        if self.suffix in _TEXTS:
-            self._save(_TEXTS[self.suffix][0](graphs[0]).encode())
+        """Write the graphs to the file, and return warnings.
+
+        An editable file gets every graph and keeps its edits. Any other gets the chosen graph.
+        """
+        if self.is_editable:
+            old_pages = self._old_pages()
+            inventories = [graph.inventory() for graph in graphs]
+            pages, warnings = merge_pages(old_pages, _lay_out(graphs), inventories)
+            return warnings + self._save_pages(pages)
+
+        self._refuse_foreign()
+        graph = self._chosen_graph(graphs)
+        if self.suffix in _TEXT_WRITERS:
+            self._save(_TEXT_WRITERS[self.suffix](graph).encode())
             return []
-        ids = {graph.id for graph in graphs}
-        pages = [
-            compose(graph, placed, ids) for graph, placed in zip(graphs, place(graphs), strict=True)
-        ]
-        if not self.is_editable:
-            return self._save_picture(pages[0], graphs[0].inventory(), [])
-        pages, warnings = merge_pages(old, pages, [graph.inventory() for graph in graphs])
-        return warnings + self._save_pages(pages)
+        [page] = _lay_out([graph])
+        return self._save_picture(page, graph.inventory(), embedded=[])
 
     def render(self, pages: Sequence[Page]) -> list[str]:
-        """Draw a file that exists. Returns warnings."""
-        if self.suffix not in SUFFIXES[:2] + SUFFIXES[3:5]:
+        """Draw the chosen page of an existing draw.io file into this file, and return warnings."""
+        if self.suffix not in _PICTURE_SUFFIXES:
             raise UsageError(
                 f"render draws pictures, and cannot write {self.suffix}.",
                 "End the name in .svg, .png, .drawio.svg or .drawio.png.",
             )
         self._refuse_foreign()
         if self.is_editable and (content := self._existing()):
-            inside = list(map(_drawn, read_pages(content, str(self.path))))
-            if read_mark(content) not in inside:
+            # An unedited result of `render` has the checksums of one of its own pages.
+            checksums = [cell_checksums(page) for page in read_pages(content, str(self.path))]
+            if read_inventory(content) not in checksums:
                 raise UsageError(
                     f"{self.path} holds another diagram, or edits.", "Pass --fresh to overwrite it."
                 )
-        page = pages[self.index([page.name for page in pages])]
-        return self._save_picture(page, _drawn(page), pages if self.is_editable else [])
-
-    def differences(self, graphs: Sequence[Graph]) -> dict[str, str]:
-        """What is wrong with each box and arrow that is."""
-        if self.is_editable:
-            old = self._old_pages()
-            pages = {page.id: _standing(page) for page in old}
-            return {
-                f"{name} on the page {graph.title!r}" if graph is not graphs[0] else name: problem
-                for graph in graphs
-                for name, problem in _compare(pages.get(graph.id, {}), graph.inventory()).items()
-            } or self._wrong_page(old)
-        self._refuse_foreign()
-        graph, content = graphs[self.index([g.title for g in graphs])], self._existing()
-        if self.suffix not in _TEXTS:
-            return _compare(read_mark(content) or {}, graph.inventory())
-        texts = content.decode(errors="replace"), _TEXTS[self.suffix][0](graph)
-        return _compare(
-            *({line.strip(): "" for line in text.splitlines() if line.strip()} for text in texts)
+        page = self._chosen_page(pages)
+        return self._save_picture(
+            page, cell_checksums(page), embedded=pages if self.is_editable else []
         )
 
-    def _wrong_page(self, pages: Sequence[Page]) -> dict[str, str]:
-        """Saving in draw.io drops the mark: the page that is shown is then a person's choice."""
-        mark = read_mark(self._existing()) or {}
-        if _SHOWN not in mark:
-            return {}
-        return _compare(mark, {_SHOWN: pages[self.index([page.name for page in pages])].id})
+    def differences(self, graphs: Sequence[Graph]) -> dict[str, str]:
+        """Return a message for each box and arrow that differs between the file and the graphs."""
+        if self.is_editable:
+            return self._editable_differences(graphs)
+
+        self._refuse_foreign()
+        graph = self._chosen_graph(graphs)
+        content = self._existing()
+        if self.suffix in _TEXT_WRITERS:
+            return compare_inventories(
+                stored=text_inventory(content.decode(errors="replace")),
+                current=text_inventory(_TEXT_WRITERS[self.suffix](graph)),
+            )
+        return compare_inventories(stored=read_inventory(content) or {}, current=graph.inventory())
+
+    def _editable_differences(self, graphs: Sequence[Graph]) -> dict[str, str]:
+        pages = self._old_pages()
+        stored = {page.id: remaining_inventory(page) for page in pages}
+        differences = {}
+        for graph in graphs:
+            where = "" if graph is graphs[0] else f" on the page {graph.title!r}"
+            problems = compare_inventories(stored.get(graph.id, {}), graph.inventory())
+            for name, problem in problems.items():
+                differences[name + where] = problem
+        return differences or self._shown_page_difference(pages)
+
+    def _shown_page_difference(self, pages: Sequence[Page]) -> dict[str, str]:
+        """Return a message if an editable picture shows another page than the chosen one."""
+        stored = read_inventory(self._existing()) or {}
+        if _SHOWN_PAGE not in stored:
+            return {}  # a person saved it in draw.io, and so chose the page
+        return compare_inventories(stored, current={_SHOWN_PAGE: self._chosen_page(pages).id})
 
     def render_differences(self, pages: Sequence[Page]) -> dict[str, str]:
+        """Return a message for each cell that differs between this picture and its source."""
         self._refuse_foreign()
-        return _compare(
-            read_mark(self._existing()) or {}, _drawn(pages[self.index([p.name for p in pages])])
+        return compare_inventories(
+            stored=read_inventory(self._existing()) or {},
+            current=cell_checksums(self._chosen_page(pages)),
         )
 
     def preview(self) -> str:
-        """A data URL of the file's picture; empty for a text format."""
-        content, kind = self._existing(), "png" if self.suffix.endswith("png") else "svg+xml"
+        """Return the file's picture as a data URL, or an empty string for a text format."""
+        content = self._existing()
+        if self.suffix in _TEXT_WRITERS:
+            return ""
         if self.suffix == ".drawio":
-            content = draw(read_pages(content, str(self.path))[0]).svg().encode()
-        return (
-            ""
-            if self.suffix in _TEXTS
-            else f"data:image/{kind};base64,{b64encode(content).decode()}"
-        )
+            first_page = read_pages(content, str(self.path))[0]
+            content = draw(first_page).svg().encode()
+        kind = "png" if self.suffix.endswith("png") else "svg+xml"
+        return f"data:image/{kind};base64,{b64encode(content).decode()}"
 
     def _existing(self) -> bytes:
-        return (
-            read_bytes(self.path, MAX_SIZE)
-            if os.path.exists(self.path) and not self.is_fresh
-            else b""
-        )
+        """Return the file's content, which is empty if the file is missing or to be ignored."""
+        if self.is_fresh or not os.path.exists(self.path):
+            return b""
+        return read_bytes(self.path, MAX_SIZE)
 
     def _old_pages(self) -> list[Page]:
         if not (content := self._existing()):
@@ -164,22 +185,29 @@ class DiagramFile:
         except UsageError as error:
             raise UsageError(str(error), "Pass --fresh to overwrite it.") from error
         if not any(map(baseline_of, pages)):
-            raise self._foreign()
+            raise self._foreign_file_error()
         return pages
 
     def _refuse_foreign(self) -> None:
+        """Raise an error if the file exists and tftool did not make it."""
         content = self._existing()
-        mark = _TEXTS[self.suffix][1].encode() if self.suffix in _TEXTS else None
-        if content and not (mark in content[:4096] if mark else read_mark(content) is not None):
-            raise self._foreign()
+        if not content:
+            return
+        if self.suffix in _TEXT_MARKS:
+            is_ours = _TEXT_MARKS[self.suffix].encode() in content[:4096]
+        else:
+            is_ours = read_inventory(content) is not None
+        if not is_ours:
+            raise self._foreign_file_error()
 
-    def _foreign(self) -> UsageError:
+    def _foreign_file_error(self) -> UsageError:
         return UsageError(
             f"tftool did not make {self.path}.",
             "Choose another name, or pass --fresh to overwrite it.",
         )
 
     def index(self, names: list[str]) -> int:
+        """Return the index of the chosen page, given the names of all pages."""
         wanted = self.page or "1"
         numbers = [str(number) for number in range(1, len(names) + 1)]
         for choices in (numbers, [name.casefold() for name in names]):
@@ -190,20 +218,28 @@ class DiagramFile:
             f"They count from 1 to {len(names)}. {suggest(wanted, names)}",
         )
 
+    def _chosen_graph(self, graphs: Sequence[Graph]) -> Graph:
+        return graphs[self.index([graph.title for graph in graphs])]
+
+    def _chosen_page(self, pages: Sequence[Page]) -> Page:
+        return pages[self.index([page.name for page in pages])]
+
     def _save_pages(self, pages: list[Page]) -> list[str]:
-        shown = pages[self.index([page.name for page in pages])]
+        shown = self._chosen_page(pages)
         if self.suffix != ".drawio":
-            return self._save_picture(shown, {_SHOWN: shown.id}, pages)
-        self._save(_as_drawio(pages).encode())
+            return self._save_picture(shown, {_SHOWN_PAGE: shown.id}, embedded=pages)
+        self._save(write_pages(pages).encode())
         return []
 
     def _save_picture(
-        self, page: Page, inventory: dict[str, str], embedded: Sequence[Page]
+        self, page: Page, inventory: dict[str, str], *, embedded: Sequence[Page]
     ) -> list[str]:
-        source = _as_drawio(embedded) if embedded else ""
-        picture = draw(page, self.background)
         content, warnings = encode_picture(
-            picture, self.suffix.endswith("png"), self.scale, inventory, source
+            draw(page, self.background),
+            is_png=self.suffix.endswith("png"),
+            scale=self.scale,
+            inventory=inventory,
+            drawio_xml=write_pages(embedded) if embedded else "",
         )
         self._save(content)
         return warnings
@@ -215,51 +251,24 @@ class DiagramFile:
 
 def _is_colour(text: str) -> bool:
     is_unknown_name = text.isalpha() and text.lower() not in (*colormap, "none", "transparent")
-    return safe_colour(text, "") == text and not is_unknown_name
+    return safe_colour(text, default="") == text and not is_unknown_name
 
 
-def _as_drawio(pages: Sequence[Page]) -> str:
-    from tftool.diagrams.drawio.write import write_pages  # only these formats need drawpyo
+def _lay_out(graphs: Sequence[Graph]) -> list[Page]:
+    page_ids = {graph.id for graph in graphs}
+    return [
+        compose(graph, placement, page_ids)
+        for graph, placement in zip(graphs, place(graphs), strict=True)
+    ]
 
-    return write_pages(pages)
 
-
-def _standing(page: Page) -> dict[str, str]:
-    """The page's inventory, less what a person has deleted or joined to other boxes."""
-
-    def stands(id: str) -> bool:
-        if not (cell := page.cells.get(id)) or cell.kind != "edge":
-            return bool(cell) or id == "title"
-        source, target = (end.removeprefix(box_id("")) for end in (cell.source, cell.target))
-        return f"arrow {source} → {target}" in (id, id.rpartition(" (")[0])
-
+def _edited_graph_ids(page: Page) -> set[str]:
+    """Return the ids that the page's edited boxes and arrows have in the graph."""
     baseline = baseline_of(page)
-    return {id: text for id, text in baseline.inventory.items() if stands(id)} if baseline else {}
-
-
-def _drawn(page: Page) -> dict[str, str]:
-    """A fingerprint of each cell, by which a rendered picture is checked against its source."""
-    cells = (cell for cell in page.cells.values() if cell.kind)
-    texts = {c.id: "|".join([c.label, c.style, c.source, c.target, place_of(c)]) for c in cells}
-    return {f"cell {id}": f"{zlib.crc32(text.encode()):08x}" for id, text in texts.items()}
-
-
-def _compare(stored: dict[str, str], current: dict[str, str]) -> dict[str, str]:
-    found = {
-        name: "It is missing from the diagram, or not attached."
-        for name in current
-        if name not in stored
-    }
-    found |= {
-        name: "It is in the diagram, and would no longer be drawn."
-        for name in stored
-        if name not in current
-    }
-    for name in current.keys() & stored.keys():
-        if stored[name] != current[name]:
-            found[name] = (
-                "It has changed."
-                if name.startswith("cell ")
-                else f"It was {stored[name]!r}, and is {current[name]!r}."
-            )
-    return dict(sorted(found.items()))
+    if not baseline:
+        return set()
+    cell_ids: set[str] = set()
+    for id in edited_cells(page, baseline):
+        cell = page.cells[id]
+        cell_ids.update([cell.id, cell.parent, cell.source, cell.target])
+    return {id.partition(" ")[2] for id in cell_ids if id.startswith(("box ", "arrow "))}

@@ -1,4 +1,4 @@
-"""Text that stays text in XML."""
+"""Escape text for XML."""
 
 import re
 
@@ -17,5 +17,5 @@ _ENTITIES = str.maketrans(
 
 
 def escape(text: str) -> str:
-    """For an attribute or an element's content."""
+    """Escape text for an attribute or an element, and replace the characters that XML forbids."""
     return _FORBIDDEN.sub("\ufffd", text).translate(_ENTITIES)

@@ -1,1 +1,1 @@
-"""draw.io files: their cells, reading and writing them, and keeping what people changed."""
+"""This package reads and writes draw.io files, and keeps the edits that people made in them."""

@@ -1,4 +1,4 @@
-"""Reading a draw.io file: plain or compressed, alone or inside an SVG or a PNG."""
+"""Read a draw.io file, whether it is plain, compressed, or inside an SVG or a PNG."""
 
 import base64
 import binascii
@@ -14,74 +14,87 @@ from tftool.errors import UsageError
 from tftool.units import format_size
 
 MAX_SIZE = 64 * 1024**2
-"""Of the file, and of all its pages once they are unpacked."""
+"""This limits the size of the file, and the total size of its pages once they are unpacked."""
 MAX_ELEMENTS = 1_000_000
 
 
 def read_pages(content: bytes, name: str) -> list[Page]:
-    """`name` is for messages."""
+    """Return the pages of a draw.io file. `name` is what error messages call the file."""
     try:
-        return _Reader().pages(content)
+        return _DrawioReader().pages(content)
     except (ValueError, LookupError, expat.ExpatError, zlib.error, binascii.Error) as error:
         raise UsageError(f"Cannot read {name} as a draw.io file: {error}.") from error
 
 
-class _Reader:
+class _DrawioReader:
+    """This reads one file, and counts its unpacked bytes and elements against the limits."""
+
     def __init__(self) -> None:
-        self._room, self._elements = MAX_SIZE, MAX_ELEMENTS
+        self._bytes_left = MAX_SIZE
+        self._elements_left = MAX_ELEMENTS
 
     def pages(self, content: bytes) -> list[Page]:
-        root = self._parse(
-            self._from_png(content) if content.startswith(png.SIGNATURE) else content
-        )
+        """Return the pages in the file's content."""
+        is_png = content.startswith(png.SIGNATURE)
+        root = self._parse(self._from_png(content) if is_png else content)
         if root.tag == "svg":
             if not (source := root.get("content")):
                 raise ValueError("it was saved without a copy of the diagram")
             root = self._parse(source if source.lstrip().startswith("<") else self._unpack(source))
         if root.tag == "mxGraphModel":
-            return [_page(root, "1", "Page-1")]
+            return [_page(root, id="1", name="Page-1")]
         if root.tag != "mxfile" or root.find("diagram") is None:
             raise ValueError("it has no diagram")
         return [
             _page(
-                self._model(each),
-                each.get("id") or str(number),
-                each.get("name") or f"Page-{number}",
+                self._model(diagram),
+                id=diagram.get("id") or str(number),
+                name=diagram.get("name") or f"Page-{number}",
             )
-            for number, each in enumerate(root.findall("diagram"), 1)
+            for number, diagram in enumerate(root.findall("diagram"), start=1)
         ]
 
     def _model(self, diagram: Element) -> Element:
-        model, packed = diagram.find("mxGraphModel"), (diagram.text or "").strip()
-        if model is None and packed:
+        model = diagram.find("mxGraphModel")
+        if model is not None:
+            return model
+        if packed := (diagram.text or "").strip():
             return self._parse(self._unpack(packed))
-        return Element("mxGraphModel") if model is None else model
+        return Element("mxGraphModel")
 
     def _from_png(self, content: bytes) -> str:
         for key, text, is_compressed in png.text_chunks(content):
-            if key in (b"mxfile", b"mxGraphModel"):
-                if is_compressed:  # by old versions, with or without zlib's header
-                    return unquote_plus(self._inflate(text[2 * (text[:1] == b"x") :]))
-                return unquote(unquote(text)) if text.startswith(b"%25") else unquote(text)
+            if key not in (b"mxfile", b"mxGraphModel"):
+                continue
+            if is_compressed:
+                # Old versions of draw.io compressed it, with or without zlib's two-byte header.
+                has_header = text.startswith(b"x")
+                return unquote_plus(self._inflate(text[2:] if has_header else text))
+            is_quoted_twice = text.startswith(b"%25")
+            return unquote(unquote(text)) if is_quoted_twice else unquote(text)
         raise ValueError("it was saved without a copy of the diagram")
 
     def _unpack(self, text: str) -> str:
-        return unquote(text if text.startswith("%3C") else self._inflate(base64.b64decode(text)))
+        is_quoted_xml = text.startswith("%3C")
+        return unquote(text if is_quoted_xml else self._inflate(base64.b64decode(text)))
 
     def _inflate(self, packed: bytes) -> str:
-        content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, self._room + 1)
-        self._room -= len(content)
-        if self._room < 0:
+        content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, self._bytes_left + 1)
+        self._bytes_left -= len(content)
+        if self._bytes_left < 0:
             raise ValueError(f"it unpacks to more than {format_size(MAX_SIZE)}")
         return content.decode()
 
     def _parse(self, xml: bytes | str) -> Element:
-        builder, parser, depth = TreeBuilder(), expat.ParserCreate(), 0
+        builder = TreeBuilder()
+        parser = expat.ParserCreate()
+        depth = 0
 
         def start(tag: str, attributes: dict[str, str]) -> None:
             nonlocal depth
-            depth, self._elements = depth + 1, self._elements - 1
-            if self._elements < 0 or depth > MAX_NESTING:
+            depth += 1
+            self._elements_left -= 1
+            if self._elements_left < 0 or depth > MAX_NESTING:
                 raise ValueError(f"it has over {MAX_ELEMENTS:,} elements, or {MAX_NESTING} levels")
             builder.start(tag, attributes)
 
@@ -93,10 +106,12 @@ class _Reader:
         def refuse(*declaration: object) -> None:
             raise ValueError("it declares XML entities, which no diagram needs")
 
-        parser.StartElementHandler, parser.EndElementHandler = start, end
-        parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
+        parser.StartElementHandler = start
+        parser.EndElementHandler = end
+        parser.CharacterDataHandler = builder.data
+        parser.EntityDeclHandler = refuse
         parser.buffer_text = True
-        parser.Parse(xml.lstrip(), True)
+        parser.Parse(xml.lstrip(), True)  # True says that no more input follows
         return builder.close()
 
 
@@ -104,51 +119,58 @@ def _page(model: Element, id: str, name: str) -> Page:
     cells: dict[str, Cell] = {}
     for number, element in enumerate(model.iterfind("root/*")):
         cell = _cell(element)
-        cell.id = cell.id if cell.id and cell.id not in cells else f"{cell.id}#{number}"
+        if not cell.id or cell.id in cells:
+            cell.id = f"{cell.id}#{number}"
         cells[cell.id] = cell
-    page = Page(id, name, cells, dict(model.attrib))
+    page = Page(id=id, name=name, cells=cells, attributes=dict(model.attrib))
     for cell in cells.values():
-        if sum(1 for _ in page.ancestors(cell)) == MAX_NESTING:
+        if len(list(page.ancestors(cell))) == MAX_NESTING:
             raise ValueError(f"cell {cell.id} is inside itself, or {MAX_NESTING} others")
     return page
 
 
 def _cell(element: Element) -> Cell:
-    inner = element.find("mxCell")
-    data = {} if inner is None else dict(element.attrib)
-    inner = element if inner is None else inner
-    own = dict(inner.attrib)
-    id, value = own.pop("id", ""), own.pop("value", "")
-    is_vertex, is_edge = own.pop("vertex", "") == "1", own.pop("edge", "") == "1"
-    geometry = inner.find("mxGeometry")
-    return Cell(
-        data.pop("id", id),
-        own.pop("parent", ""),
-        "edge" if is_edge else "vertex" if is_vertex else "",
-        data.pop("label", value),
-        own.pop("style", ""),
-        None if geometry is None else _geometry(geometry),
-        own.pop("source", ""),
-        own.pop("target", ""),
-        own,
-        data,
+    # A cell with custom data is wrapped in an element that has this data, the id and the label.
+    mx_cell = element.find("mxCell")
+    if mx_cell is None:
+        mx_cell, data = element, {}
+    else:
+        data = dict(element.attrib)
+
+    # Each attribute that has a field of its own is taken out, and the rest are kept as they are.
+    attributes = dict(mx_cell.attrib)
+    is_vertex = attributes.pop("vertex", "") == "1"
+    is_edge = attributes.pop("edge", "") == "1"
+    geometry = mx_cell.find("mxGeometry")
+    cell = Cell(
+        id=data.pop("id", attributes.pop("id", "")),
+        parent=attributes.pop("parent", ""),
+        label=data.pop("label", attributes.pop("value", "")),
+        style=attributes.pop("style", ""),
+        geometry=None if geometry is None else _geometry(geometry),
+        source=attributes.pop("source", ""),
+        target=attributes.pop("target", ""),
+        attributes=attributes,
+        data=data,
     )
+    if is_edge:
+        cell.kind = "edge"
+    elif is_vertex:
+        cell.kind = "vertex"
+    return cell
 
 
 def _geometry(element: Element) -> Geometry:
-    named = {child.get("as"): _point(child) for child in element.findall("mxPoint")}
+    named_points = {child.get("as"): _point(child) for child in element.findall("mxPoint")}
+    others = [child for child in element if child.tag not in ("mxPoint", "Array")]
     return Geometry(
-        Box(*(to_number(element.get(key)) for key in ("x", "y", "width", "height"))),
-        element.get("relative") == "1",
-        tuple(map(_point, element.iterfind("Array/mxPoint"))),
-        named.get("sourcePoint"),
-        named.get("targetPoint"),
-        named.get("offset"),
-        "".join(
-            tostring(child, "unicode").strip()
-            for child in element
-            if child.tag not in ("mxPoint", "Array")
-        ),
+        box=Box(*(to_number(element.get(key)) for key in ("x", "y", "width", "height"))),
+        is_relative=element.get("relative") == "1",
+        points=tuple(map(_point, element.iterfind("Array/mxPoint"))),
+        source=named_points.get("sourcePoint"),
+        target=named_points.get("targetPoint"),
+        offset=named_points.get("offset"),
+        other_xml="".join(tostring(child, encoding="unicode").strip() for child in others),
     )
 
 

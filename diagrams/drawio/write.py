@@ -1,7 +1,7 @@
-"""Writing a draw.io file through drawpyo, with all that works around it.
+"""Write a draw.io file with drawpyo.
 
-Left alone, it makes ids from memory addresses, dates the file, escapes some attributes and not
-others, drops style keys, and takes quadratic time.
+The subclasses here work around drawpyo's defaults. It would make ids from memory addresses, put a
+date in the file, escape only some attributes, drop style keys, and take quadratic time.
 """
 
 import logging
@@ -21,29 +21,36 @@ logging.root.removeHandler(_guard)
 
 
 def write_pages(pages: Sequence[Page]) -> str:
-    file = _File()
+    """Return the XML of a draw.io file that has these pages."""
+    file = _UndatedFile()
     for page in pages:
-        sheet = _Page(file=file, name=page.name)
-        sheet.diagram = Diagram(name=page.name, id=page.id)
-        sheet.mxGraph = _Element("mxGraphModel", page.attributes)
-        sheet.objects = list(map(_element, page.cells.values()))
+        drawpyo_page = _DrawpyoPage(file=file, name=page.name)
+        drawpyo_page.diagram = Diagram(name=page.name, id=page.id)
+        drawpyo_page.mxGraph = _XmlElement("mxGraphModel", page.attributes)
+        drawpyo_page.objects = list(map(_element, page.cells.values()))
     return f"{file.xml}\n"
 
 
-class _File(drawpyo.File):  # type: ignore[misc]
+class _UndatedFile(drawpyo.File):  # type: ignore[misc]
+    """This file has no date or version in it, so the same pages give the same bytes."""
+
     @property
     def attributes(self) -> dict[str, str]:
         return {"host": "tftool", "compressed": "false"}
 
 
-class _Page(drawpyo.Page):  # type: ignore[misc]
+class _DrawpyoPage(drawpyo.Page):  # type: ignore[misc]
+    """This page writes its cells in linear time."""
+
     @property
     def xml(self) -> str:
         cells = (f"        {each.xml}" for each in self.objects)
         return "\n".join([self.xml_open_tag, *cells, self.xml_close_tag])
 
 
-class _Element(drawpyo.XMLBase):  # type: ignore[misc]
+class _XmlElement(drawpyo.XMLBase):  # type: ignore[misc]
+    """This element writes exactly the attributes that it is given, except those that are None."""
+
     def __init__(self, tag: str, attributes: Mapping[str, Any], content: str = "") -> None:
         super().__init__(xml_class=tag)
         self._attributes, self._content = attributes, content
@@ -54,35 +61,40 @@ class _Element(drawpyo.XMLBase):  # type: ignore[misc]
 
     @property
     def xml(self) -> str:
-        return str(
-            self.xml_open_tag + self._content + self.xml_close_tag if self._content else super().xml
-        )
+        if self._content:
+            return str(self.xml_open_tag + self._content + self.xml_close_tag)
+        return str(super().xml)
 
     def xml_ify(self, text: str) -> str:
+        """Escape an attribute's value. drawpyo calls this method."""
         return escape(text)
 
 
-def _element(cell: Cell) -> _Element:
-    own: dict[str, object] = {
-        "style": cell.style or None,
-        **({str(cell.kind): 1} if cell.kind else {}),
-        **{key: getattr(cell, key) or None for key in ("parent", "source", "target")},
-        **cell.attributes,
-    }
+def _element(cell: Cell) -> _XmlElement:
+    attributes: dict[str, object] = {"style": cell.style or None}
+    if cell.kind:
+        attributes[cell.kind] = 1
+    attributes["parent"] = cell.parent or None
+    attributes["source"] = cell.source or None
+    attributes["target"] = cell.target or None
+    attributes.update(cell.attributes)
     geometry = _geometry(cell.geometry) if cell.geometry else ""
     if not cell.data:
-        return _Element("mxCell", {"id": cell.id, "value": cell.label or None, **own}, geometry)
-    inner = _Element("mxCell", own, geometry).xml
-    return _Element("UserObject", {"id": cell.id, "label": cell.label, **cell.data}, inner)
+        return _XmlElement(
+            "mxCell", {"id": cell.id, "value": cell.label or None, **attributes}, geometry
+        )
+    # Custom data goes on a wrapper, which then also has the id and the label.
+    mx_cell = _XmlElement("mxCell", attributes, geometry).xml
+    return _XmlElement("UserObject", {"id": cell.id, "label": cell.label, **cell.data}, mx_cell)
 
 
 def _geometry(geometry: Geometry) -> str:
     sizes = {key: _exact(value) for key, value in geometry.box._asdict().items() if value}
     attributes = {**sizes, "relative": 1 if geometry.is_relative else None, "as": "geometry"}
-    return _Element("mxGeometry", attributes, "".join(_parts(geometry))).xml
+    return _XmlElement("mxGeometry", attributes, "".join(_geometry_children(geometry))).xml
 
 
-def _parts(geometry: Geometry) -> Iterator[str]:
+def _geometry_children(geometry: Geometry) -> Iterator[str]:
     named = {
         "sourcePoint": geometry.source,
         "targetPoint": geometry.target,
@@ -90,13 +102,14 @@ def _parts(geometry: Geometry) -> Iterator[str]:
     }
     yield from (_point(point, role) for role, point in named.items() if point)
     if geometry.points:
-        yield _Element("Array", {"as": "points"}, "".join(map(_point, geometry.points))).xml
+        yield _XmlElement("Array", {"as": "points"}, "".join(map(_point, geometry.points))).xml
     yield geometry.other_xml
 
 
 def _point(point: Point, role: str | None = None) -> str:
-    return _Element("mxPoint", {"x": _exact(point.x), "y": _exact(point.y), "as": role}).xml
+    return _XmlElement("mxPoint", {"x": _exact(point.x), "y": _exact(point.y), "as": role}).xml
 
 
 def _exact(value: float) -> str:
+    """Format a number without rounding it, so that a person's positions stay as they are."""
     return repr(value + 0.0).removesuffix(".0")

@@ -1,1 +1,1 @@
-"""The kinds of file that a diagram is written as."""
+"""This package writes a diagram as Mermaid text, DOT text, SVG or PNG."""

@@ -1,68 +1,76 @@
-"""A graph in Graphviz's DOT language."""
+"""Write a graph in Graphviz's DOT language."""
 
 from collections.abc import Iterator
 
-from tftool.diagrams.formats.names import identifiers, nested
-from tftool.diagrams.graph import Graph, Group
-from tftool.diagrams.theme import BACKGROUND, FONT, INK, PAINTS, SHAPES
+from tftool.diagrams.formats.names import full_label, identifiers, nested
+from tftool.diagrams.graph import Graph, Group, Node
+from tftool.diagrams.theme import BACKGROUND, FONT, PALETTE, SHAPES, TEXT_COLOUR
 
 MARK = "// Made by tftool."
 
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
+
 
 def write_dot(graph: Graph) -> str:
+    """Return the text of a `.dot` file for the graph."""
     return "\n".join([MARK, "digraph {", *(f"  {line}" for line in _body(graph)), "}"]) + "\n"
 
 
 def _body(graph: Graph) -> Iterator[str]:
-    names, groups = identifiers(graph), {group.id for group in graph.groups}
-    font, direction = (
-        f'fontname="{FONT}", fontcolor="{INK}"',
-        "LR" if graph.direction == "right" else "TB",
-    )
+    names = identifiers(graph)
+    font = f'fontname="{FONT}", fontcolor="{TEXT_COLOUR}"'
+    direction = "LR" if graph.direction == "right" else "TB"
     yield (
-        f"graph [label={_text(graph.title)}, labelloc=t, rankdir={direction}, compound=true, "
+        f'graph [label="{_escape(graph.title)}", labelloc=t, rankdir={direction}, compound=true, '
         f'bgcolor="{BACKGROUND}", {font}]'
     )
     yield f"node [{font}]"
     yield f"edge [{font}]"
-    first: dict[str, str] = {}
-    waiting = []
-    for depth, each in nested(graph):
+
+    # An edge in DOT must end on a node, so a group's first node stands in for the group.
+    end_nodes: dict[str, str] = {}
+    groups_without_node = []
+    for depth, box in nested(graph):
         indent = "  " * depth
-        if each is None:
+        if box is None:
             yield f"{indent}}}"
-        elif isinstance(each, Group):
-            waiting.append(each.id)
-            yield f"{indent}subgraph cluster_{names[each.id]} {{ label={_text(each.label)}"
+        elif isinstance(box, Group):
+            groups_without_node.append(box.id)
+            yield f'{indent}subgraph cluster_{names[box.id]} {{ label="{_escape(box.label)}"'
         else:
-            first |= dict.fromkeys([each.id, *waiting], names[each.id])
-            waiting.clear()
-            paint, label = (
-                PAINTS[each.look.colour],
-                "\n".join(filter(None, [each.label, each.detail])),
-            )
-            look = (
-                f'style="filled,{each.look.line}", fillcolor="{paint.fill}", color="{paint.stroke}"'
-            )
-            yield (
-                f"{indent}{names[each.id]} [label={_text(label)}, "
-                f"shape={SHAPES[each.shape].dot}, {look}]"
-            )
+            for id in (box.id, *groups_without_node):
+                end_nodes[id] = names[box.id]
+            groups_without_node.clear()
+            yield f"{indent}{names[box.id]} [{_node_attributes(box)}]"
+
+    group_ids = {group.id for group in graph.groups}
     for edge in graph.edges:
-        attributes = [f"label={_text(edge.label)}"] * bool(edge.label)
+        attributes = []
+        if edge.label:
+            attributes.append(f'label="{_escape(edge.label)}"')
+        if edge.source in group_ids:
+            attributes.append(f"ltail=cluster_{names[edge.source]}")
+        if edge.target in group_ids:
+            attributes.append(f"lhead=cluster_{names[edge.target]}")
         attributes += [
-            f"{key}=cluster_{names[end]}"
-            for key, end in (("ltail", edge.source), ("lhead", edge.target))
-            if end in groups
+            f"dir={edge.arrow}",
+            f"style={edge.look.line}",
+            f'color="{PALETTE[edge.look.colour].stroke}"',
+            f"penwidth={edge.width:g}",
         ]
-        attributes += [
-            f"dir={edge.arrow}, style={edge.look.line}, "
-            f'color="{PAINTS[edge.look.colour].stroke}", penwidth={edge.width:g}'
-        ]
-        yield f"{first[edge.source]} -> {first[edge.target]} [{', '.join(attributes)}]"
-    yield from (f"// {_text(note)[1:-1]}" for note in graph.notes)
+        yield f"{end_nodes[edge.source]} -> {end_nodes[edge.target]} [{', '.join(attributes)}]"
+    for note in graph.notes:
+        yield f"// {_escape(note)}"
 
 
-def _text(text: str) -> str:
-    shown = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
-    return '"' + shown.translate({92: "\\\\", 34: '\\"', 38: "&amp;", 10: "\\n"}) + '"'
+def _node_attributes(node: Node) -> str:
+    shades = PALETTE[node.look.colour]
+    return (
+        f'label="{_escape(full_label(node))}", shape={SHAPES[node.shape].dot}, '
+        f'style="filled,{node.look.line}", fillcolor="{shades.fill}", color="{shades.stroke}"'
+    )
+
+
+def _escape(text: str) -> str:
+    printable = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+    return printable.translate(_ESCAPES)

@@ -1,18 +1,25 @@
-"""A graph as a Mermaid flowchart."""
+"""Write a graph as a Mermaid flowchart."""
 
 import json
 import re
 import unicodedata
 from collections.abc import Iterator
 
-from tftool.diagrams.formats.names import identifiers, nested
+from tftool.diagrams.formats.names import full_label, identifiers, nested
 from tftool.diagrams.graph import Edge, Graph, Group
-from tftool.diagrams.theme import INK, PAINTS, SHAPES
+from tftool.diagrams.theme import PALETTE, SHAPES, TEXT_COLOUR
 
 MARK = "%% Made by tftool."
 
+_MARKUP = re.compile(
+    r"[^\w .,:/=+()?'\n-]"  # any character that is not known to be harmless
+    r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore at either end of a word, which means emphasis
+    r"|:(?=fa-|/)"  # the colon of an icon or a URL
+)
+
 
 def write_mermaid(graph: Graph) -> str:
+    """Return the text of a `.mmd` file for the graph."""
     lines = [
         f"flowchart {'LR' if graph.direction == 'right' else 'TB'}",
         *(f"  {line}" for line in _body(graph)),
@@ -25,32 +32,30 @@ def write_mermaid(graph: Graph) -> str:
 
 def _body(graph: Graph) -> Iterator[str]:
     names = identifiers(graph)
-    for depth, each in nested(graph):
+    for depth, box in nested(graph):
         indent = "  " * depth
-        if each is None:
+        if box is None:
             yield f"{indent}end"
-        elif isinstance(each, Group):
-            yield f"{indent}subgraph {names[each.id]}[{_text(each.label)}]"
+        elif isinstance(box, Group):
+            yield f"{indent}subgraph {names[box.id]}[{_quote(box.label)}]"
         else:
-            brackets = SHAPES[each.shape].mermaid
-            half, label = (
-                len(brackets) // 2,
-                _text("\n".join(filter(None, [each.label, each.detail]))),
-            )
-            shape = brackets[:half] + label + brackets[half:]
-            yield f"{indent}{names[each.id]}{shape}:::{each.look.colour}"
+            brackets = SHAPES[box.shape].mermaid
+            half = len(brackets) // 2
+            shape = brackets[:half] + _quote(full_label(box)) + brackets[half:]
+            yield f"{indent}{names[box.id]}{shape}:::{box.look.colour}"
     for edge in graph.edges:
-        label = f"|{_text(edge.label)}|" if edge.label else ""
+        label = f"|{_quote(edge.label)}|" if edge.label else ""
         yield f"{names[edge.source]} {_arrow(edge)}{label} {names[edge.target]}"
     for colour in sorted({node.look.colour for node in graph.nodes}):
         yield (
             f"classDef {colour} "
-            f"fill:{PAINTS[colour].fill},stroke:{PAINTS[colour].stroke},color:{INK}"
+            f"fill:{PALETTE[colour].fill},stroke:{PALETTE[colour].stroke},color:{TEXT_COLOUR}"
         )
     for index, edge in enumerate(graph.edges):
         if edge.look.colour != "grey":
-            yield f"linkStyle {index} stroke:{PAINTS[edge.look.colour].stroke}"
-    yield from (f"%% {_text(note)[1:-1]}" for note in graph.notes)
+            yield f"linkStyle {index} stroke:{PALETTE[edge.look.colour].stroke}"
+    for note in graph.notes:
+        yield f"%% {_escape(note)}"
 
 
 def _arrow(edge: Edge) -> str:
@@ -59,10 +64,12 @@ def _arrow(edge: Edge) -> str:
     return {"forward": "-->", "both": "<-->", "none": "---"}[edge.arrow]
 
 
-def _text(text: str) -> str:
-    """Whatever Mermaid, Markdown or HTML could read as markup becomes an entity."""
+def _quote(text: str) -> str:
+    return f'"{_escape(text)}"'
+
+
+def _escape(text: str) -> str:
+    """Replace whatever Mermaid, Markdown or HTML could read as markup with an entity."""
     text = unicodedata.normalize("NFC", text)
-    safe = re.sub(
-        r"[^\w .,:/=+()?'\n-]|(?<![^\W_])_|_(?![^\W_])|:(?=fa-|/)", lambda m: f"#{ord(m[0])};", text
-    )
-    return '"' + (safe.replace("\n", "<br>") or " ") + '"'
+    text = _MARKUP.sub(lambda match: f"#{ord(match[0])};", text)
+    return text.replace("\n", "<br>") or " "

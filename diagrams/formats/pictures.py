@@ -1,4 +1,4 @@
-"""SVG and PNG files, with tftool's mark and, for the editable kinds, the diagram inside."""
+"""Write SVG and PNG files with their inventory inside, and read that inventory back."""
 
 import html
 import json
@@ -13,28 +13,35 @@ _KEY = "tftool"
 
 
 def encode_picture(
-    picture: Picture, is_png: bool, scale: float, inventory: dict[str, str], source: str
+    picture: Picture, *, is_png: bool, scale: float, inventory: dict[str, str], drawio_xml: str
 ) -> tuple[bytes, list[str]]:
-    """With warnings. `source` is the draw.io file to embed, if any."""
-    unknown = ", ".join(picture.unknown_shapes)
-    warnings = [f"A plain box or line stands in for what tftool cannot draw: {unknown}."] * bool(
-        unknown
-    )
-    mark = json.dumps({"format": 1, "inventory": inventory}, ensure_ascii=False)
+    """Return the content of an SVG or PNG file, and warnings.
+
+    If `drawio_xml` is not empty it is embedded, so that draw.io can open the picture.
+    """
+    warnings = []
+    if unknown := ", ".join(picture.unknown_shapes):
+        warnings.append(f"A plain box or line stands in for what tftool cannot draw: {unknown}.")
+    metadata = json.dumps({"format": 1, "inventory": inventory}, ensure_ascii=False)
+
     if not is_png:
-        embedded = f' content="{escape(source)}"' if source else ""
-        return picture.svg(f' data-{_KEY}="{escape(mark)}"{embedded}').encode(), warnings
-    content, more = picture.png(scale)
-    content = png.with_text(content, _KEY, quote(mark))
-    return png.with_text(content, "mxfile", quote(source)) if source else content, warnings + more
+        attributes = f' data-{_KEY}="{escape(metadata)}"'
+        if drawio_xml:
+            attributes += f' content="{escape(drawio_xml)}"'
+        return picture.svg(attributes).encode(), warnings
+
+    content, png_warnings = picture.png(scale)
+    content = png.with_text(content, _KEY, quote(metadata))
+    if drawio_xml:
+        content = png.with_text(content, "mxfile", quote(drawio_xml))
+    return content, warnings + png_warnings
 
 
-def read_mark(content: bytes) -> dict[str, str] | None:
-    """The inventory in a picture; None unless tftool was the last to write the file."""
+def read_inventory(content: bytes) -> dict[str, str] | None:
+    """Return the inventory in a picture, or None if tftool was not the last to write the file."""
     if content.startswith(png.SIGNATURE):
-        text = next(
-            (unquote(text) for key, text, _ in png.text_chunks(content) if key == _KEY.encode()), ""
-        )
+        chunks = (chunk for key, chunk, _ in png.text_chunks(content) if key == _KEY.encode())
+        text = unquote(next(chunks, b""))
     else:
         found = re.match(rf'[^>]*? data-{_KEY}="([^"]*)"', content.decode(errors="replace"))
         text = html.unescape(found[1]) if found else ""

@@ -1,1 +1,1 @@
-"""Giving a graph its places, as a page of cells."""
+"""This package positions the boxes and arrows of a graph, and makes a page of cells of them."""

@@ -1,6 +1,6 @@
-"""A graph as a question for Graphviz, and its answer.
+"""Write a graph as input for Graphviz, and read the positions from its answer.
 
-Graphviz gets sizes and no text. An edge's label is a node of its own, so nothing covers it.
+Graphviz gets only sizes, and no text. An edge's label is a node of its own, so nothing covers it.
 """
 
 import math
@@ -10,117 +10,142 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tftool.diagrams.geometry import Box, Point, box_at, simplified
-from tftool.diagrams.graph import Direction, Graph
+from tftool.diagrams.graph import Direction, Edge, Graph
 from tftool.diagrams.layout.measure import Size, node_size, text_size, title_width
 from tftool.diagrams.theme import DETAIL_SIZE
 
 PADDING = 26
-"""Inside a container, which is room for its title."""
+"""The space between a container's border and its boxes. The title stands in it."""
 
 _LARGE = 300
+_POINTS_PER_INCH = 72
 _CLEARANCE = 4
-"""Around a box, since Graphviz lets an edge graze one."""
+"""Extra space around each box, because Graphviz lets an edge graze a box."""
 
 
 @dataclass(frozen=True)
 class Placement:
+    """A placement has the positions of everything in one graph."""
+
     size: Size
     boxes: dict[str, Box]
-    """Of the nodes and the groups."""
+    """The box of each node and group, by its id."""
     routes: list[list[Point]]
     labels: dict[int, Point]
     """The centre of an edge's label, by the edge's index."""
     titles: dict[str, Box] = field(default_factory=dict)
-    """Where each group's is."""
+    """The box of each group's title, by the group's id."""
 
 
 def is_large(graph: Graph) -> bool:
+    """Return whether the graph is so large that a quick layout matters more than a good one."""
     return len(graph.nodes) + len(graph.edges) > _LARGE
 
 
-class Dot:
+class DotLayout:
+    """This is the layout of one graph in one direction: its input for Graphviz, and the result.
+
+    In the DOT text, node 3 is `n3`, group 3 is `cluster3` and edge 3 is `e3`. If edge 3 has a
+    label, `e3` leads to the label's node `l3`, and `f3` leads on from there.
+    """
+
     def __init__(self, graph: Graph, direction: Direction) -> None:
-        self._graph, self._direction = graph, direction
+        self._graph = graph
+        self._direction = direction
         self._parents = {each.id: each.group for each in graph.boxes}
         self._sizes = {node.id: node_size(node) for node in graph.nodes}
         self._names = {node.id: f"n{index}" for index, node in enumerate(graph.nodes)}
         self._clusters = {group.id: f"cluster{index}" for index, group in enumerate(graph.groups)}
-        self._backward = _against_the_flow(graph)
-        self._first: dict[str, str] = {}
-        """A node in each group, which stands for it at the end of an edge."""
+        self._reversed = _edges_to_reverse(graph)
+
+        # An edge in DOT must end on a node, so a group's first node stands in for the group.
+        self._first_nodes: dict[str, str] = {}
         for node in graph.nodes:
             for id in self._groups_of(node.id):
-                self._first.setdefault(id, node.id)
-        for group in graph.groups:  # which is as wide as its title only if something in it is
-            size = self._sizes[self._first[group.id]]
-            self._sizes[self._first[group.id]] = size._replace(
-                width=max(size.width, title_width(group) // 2 * 2 - PADDING)
-            )
+                self._first_nodes.setdefault(id, node.id)
+
+        # A group is only as wide as its content, so widen that node to make room for the title.
+        for group in graph.groups:
+            id = self._first_nodes[group.id]
+            width, height = self._sizes[id]
+            even_title_width = title_width(group) // 2 * 2
+            self._sizes[id] = Size(max(width, even_title_width - PADDING), height)
 
     def source(self) -> str:
+        """Return the DOT text to give to Graphviz."""
         graph = self._graph
         has_labels = any(edge.label for edge in graph.edges)
-        is_across = self._direction == "right"
-        gap = (18 if is_across else 11) if has_labels else (48 if is_across else 36)
-        effort = "nslimit=0.2; nslimit1=0.2; mclimit=0.1;" if is_large(graph) else "mclimit=4;"
-        content: dict[str, list[str]] = defaultdict(list)
+
+        # The statements inside each group, by the group's id. The top level has the empty id.
+        statements: dict[str, list[str]] = defaultdict(list)
         for node in graph.nodes:
-            content[node.group].append(
+            statements[node.group].append(
                 _node(self._names[node.id], self._sizes[node.id], _CLEARANCE)
             )
-        edges = list(self._edges(content, 1 + has_labels))
-        for group in reversed(graph.groups):
-            inner = "\n".join(content[group.id])
-            content[group.group].insert(
-                0, f"subgraph {self._clusters[group.id]} {{ margin={PADDING};\n{inner} }}"
-            )
-        return "\n".join(
-            [
-                f"digraph {{ rankdir={'LR' if is_across else 'TB'};",
-                "splines=polyline; compound=true;",
-                f"nodesep={(8 if is_across else 24) / 72:.3f}; ranksep={gap / 72:.3f};",
-                f"newrank=true; {effort}",
-                'node [shape=box, fixedsize=true, label=""]; edge [dir=none];',
-                *content[""],
-                *edges,
-                "}",
-            ]
-        )
+        for index, edge in enumerate(graph.edges):
+            if edge.label:
+                width, height = text_size(edge.label, DETAIL_SIZE)
+                label_node = _node(f"l{index}", Size(width + 8, height + 2))
+                statements[self._common_group(edge)].append(label_node)
+        for group in reversed(graph.groups):  # inner groups first
+            inner = "\n".join(statements[group.id])
+            subgraph = f"subgraph {self._clusters[group.id]} {{ margin={PADDING};\n{inner} }}"
+            statements[group.group].insert(0, subgraph)
 
-    def _edges(self, content: dict[str, list[str]], span: int) -> Iterator[str]:
+        # A label takes a rank of its own, so then every edge spans two ranks.
+        edges = self._edges(ranks=2 if has_labels else 1)
+        return "\n".join([*self._header(has_labels), *statements[""], *edges, "}"])
+
+    def _header(self, has_labels: bool) -> list[str]:
+        if self._direction == "right":
+            rankdir, node_gap = "LR", 8
+            rank_gap = 18 if has_labels else 48
+        else:
+            rankdir, node_gap = "TB", 24
+            rank_gap = 11 if has_labels else 36
+        effort = (
+            "nslimit=0.2; nslimit1=0.2; mclimit=0.1;" if is_large(self._graph) else "mclimit=4;"
+        )
+        return [
+            f"digraph {{ rankdir={rankdir};",
+            "splines=polyline; compound=true;",
+            f"nodesep={node_gap / _POINTS_PER_INCH:.3f};",
+            f"ranksep={rank_gap / _POINTS_PER_INCH:.3f};",
+            f"newrank=true; {effort}",
+            'node [shape=box, fixedsize=true, label=""]; edge [dir=none];',
+        ]
+
+    def _edges(self, ranks: int) -> Iterator[str]:
         for index, edge in enumerate(self._graph.edges):
-            ends = (
-                (edge.target, edge.source)
-                if index in self._backward
-                else (edge.source, edge.target)
-            )
-            tail, head = (self._names[self._first.get(end, end)] for end in ends)
-            leave, enter = (
-                f"{key}={self._clusters[end]}," if end in self._clusters else ""
-                for key, end in zip(("ltail", "lhead"), ends, strict=True)
-            )
-            weight = f"weight={1 if index in self._backward else round(edge.width)}"
-            if not edge.label:
-                yield f"{tail} -> {head} [id=e{index}, {leave} {enter} minlen={span}, {weight}];"
-                continue
-            shared = [
-                group for group in self._groups_of(ends[0]) if group in self._groups_of(ends[1])
-            ]
-            width, height = text_size(edge.label, DETAIL_SIZE)
-            content[shared[0] if shared else ""].append(
-                _node(f"l{index}", Size(width + 8, height + 2))
-            )
-            yield f"{tail} -> l{index} [id=e{index}, {leave} {weight}];"
-            yield f"l{index} -> {head} [id=f{index}, {enter} {weight}];"
+            if index in self._reversed:
+                source, target, weight = edge.target, edge.source, 1
+            else:
+                source, target, weight = edge.source, edge.target, round(edge.width)
+            tail = self._names[self._first_nodes.get(source, source)]
+            head = self._names[self._first_nodes.get(target, target)]
+            ltail = f"ltail={self._clusters[source]}," if source in self._clusters else ""
+            lhead = f"lhead={self._clusters[target]}," if target in self._clusters else ""
+            if edge.label:
+                yield f"{tail} -> l{index} [id=e{index}, {ltail} weight={weight}];"
+                yield f"l{index} -> {head} [id=f{index}, {lhead} weight={weight}];"
+            else:
+                attributes = f"id=e{index}, {ltail} {lhead} minlen={ranks}, weight={weight}"
+                yield f"{tail} -> {head} [{attributes}];"
 
     def _groups_of(self, id: str) -> list[str]:
-        """The innermost first."""
+        """Return the groups that a box is in, with the innermost first."""
         groups = []
         while id := self._parents[id]:
             groups.append(id)
         return groups
 
+    def _common_group(self, edge: Edge) -> str:
+        """Return the innermost group that has both ends of the edge, or an empty id."""
+        around_target = self._groups_of(edge.target)
+        return next((id for id in self._groups_of(edge.source) if id in around_target), "")
+
     def read(self, answer: Any) -> Placement:
+        """Return the positions in Graphviz's JSON answer, in which y grows upwards."""
         _, _, width, height = map(float, answer["bb"].split(","))
 
         def point(text: str) -> Point:
@@ -133,72 +158,92 @@ class Dot:
             for id, name in self._names.items()
         }
         for id, name in self._clusters.items():
-            left, low, right, high = map(float, objects[name]["bb"].split(","))
+            left, bottom, right, top = map(float, objects[name]["bb"].split(","))
             boxes[id] = Box(
-                round(left), round(height - high), round(right - left), round(high - low)
+                round(left), round(height - top), round(right - left), round(top - bottom)
             )
-        legs = {
-            each["id"]: _polyline(list(map(point, each.get("pos", "").split())))
+
+        lines = {
+            each["id"]: _polyline([point(text) for text in each.get("pos", "").split()])
             for each in answer.get("edges", ())
         }
         routes, labels = [], {}
         for index, edge in enumerate(self._graph.edges):
-            route = legs[f"e{index}"]
+            route = lines[f"e{index}"]
             if edge.label:
                 labels[index] = point(objects[f"l{index}"]["pos"])
-                route = [*route, labels[index], *legs[f"f{index}"]]
-            if edge.label and edge.source == edge.target:
-                route = _loop(route[0], labels[index])
-            route = simplified(route, 0.15)[:: -1 if index in self._backward else 1]
-            routes.append(
-                route if route[1:] else [boxes[edge.source].centre, boxes[edge.target].centre]
-            )
-        return Placement(Size(math.ceil(width), math.ceil(height)), boxes, routes, labels)
+                route = [*route, labels[index], *lines[f"f{index}"]]
+                if edge.source == edge.target:
+                    route = _loop(route[0], labels[index])
+            route = simplified(route, tolerance=0.15)
+            if index in self._reversed:
+                route.reverse()
+            if len(route) < 2:  # Graphviz found no route
+                route = [boxes[edge.source].centre, boxes[edge.target].centre]
+            routes.append(route)
+        size = Size(math.ceil(width), math.ceil(height))
+        return Placement(size=size, boxes=boxes, routes=routes, labels=labels)
 
 
 def _node(name: str, size: Size, clearance: int = 0) -> str:
-    width, height = ((each + 2 * clearance) / 72 for each in size)
+    width, height = ((each + 2 * clearance) / _POINTS_PER_INCH for each in size)
     return f"{name} [width={width:.4f}, height={height:.4f}];"
 
 
 def _loop(tip: Point, label: Point) -> list[Point]:
-    """Out to the label and back, with room between the two ways."""
+    """Return a route from a box out to a label and back, with room between the two lines."""
     dx, dy = (9, 0) if abs(tip.y - label.y) > abs(tip.x - label.x) else (0, 7)
     return [tip.moved(-dx, -dy), label.moved(-dx, -dy), label.moved(dx, dy), tip.moved(dx, dy)]
 
 
 def _polyline(controls: list[Point]) -> list[Point]:
-    """Graphviz gives Bézier curves. Most are straight, but those of loops are not."""
+    """Turn Graphviz's Bézier curves into straight segments. Only those of loops really bend."""
     points = controls[:1]
-    for a, b, c, d in zip(*(controls[start::3] for start in range(4)), strict=False):
-        for t in (0.25, 0.5, 0.75) if len(simplified([a, b, c, d], 1)) > 2 else ():
-            weights = ((1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3)
-            x, y = (
-                sum(w * p[axis] for w, p in zip(weights, (a, b, c, d), strict=True))
-                for axis in (0, 1)
-            )
-            points.append(Point(round(x), round(y)))
-        points.append(d)
+    for start in range(0, len(controls) - 3, 3):
+        curve = controls[start : start + 4]
+        if len(simplified(curve, tolerance=1)) > 2:
+            points += [_point_on_curve(curve, t) for t in (0.25, 0.5, 0.75)]
+        points.append(curve[-1])
     return points
 
 
-def _against_the_flow(graph: Graph) -> set[int]:
-    """The edges to turn round so that no cycle is left. Graphviz would turn half of one instead."""
-    backward = {index for index, edge in enumerate(graph.edges) if edge.is_backward}
-    leaving: dict[str, list[tuple[int, str]]] = defaultdict(list)
+def _point_on_curve(curve: list[Point], t: float) -> Point:
+    weights = ((1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3)
+    x = sum(weight * point.x for weight, point in zip(weights, curve, strict=True))
+    y = sum(weight * point.y for weight, point in zip(weights, curve, strict=True))
+    return Point(round(x), round(y))
+
+
+def _edges_to_reverse(graph: Graph) -> set[int]:
+    """Return the indexes of the edges to turn round so that no cycle is left.
+
+    Left to itself, Graphviz would turn round only one half of a labelled edge.
+    """
+    backward = set()
+    outgoing: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for index, edge in enumerate(graph.edges):
-        leaving[edge.source] += [(index, edge.target)] * (index not in backward)
+        if edge.is_backward:
+            backward.add(index)
+        else:
+            outgoing[edge.source].append((index, edge.target))
+
+    # Search depth first. An edge to a box on the current path closes a cycle.
     seen: set[str] = set()
-    for start in (each.id for each in graph.boxes if each.id not in seen):
-        way = {start: iter(leaving[start])}
-        seen.add(start)
-        while way:
-            index, target = next(way[next(reversed(way))], (0, None))
-            if target is None:
-                way.popitem()
-            elif target in way:
+    for start in graph.boxes:
+        if start.id in seen:
+            continue
+        seen.add(start.id)
+        path = {start.id: iter(outgoing[start.id])}  # each box with the edges still to follow
+        while path:
+            last = next(reversed(path))
+            step = next(path[last], None)
+            if step is None:
+                del path[last]
+                continue
+            index, target = step
+            if target in path:
                 backward.add(index)
             elif target not in seen:
                 seen.add(target)
-                way[target] = iter(leaving[target])
+                path[target] = iter(outgoing[target])
     return backward

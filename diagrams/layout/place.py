@@ -1,4 +1,4 @@
-"""Positions for a graph's boxes, routes and labels."""
+"""Choose the positions of a graph's boxes, arrows and labels."""
 
 import math
 from collections.abc import Sequence
@@ -6,38 +6,65 @@ from itertools import pairwise
 
 from tftool.diagrams.geometry import Box, Point, bounds, length
 from tftool.diagrams.graph import Direction, Graph, Group
-from tftool.diagrams.layout.detours import detour
-from tftool.diagrams.layout.dot import PADDING, Dot, Placement, is_large
+from tftool.diagrams.layout.dot import PADDING, DotLayout, Placement, is_large
 from tftool.diagrams.layout.graphviz import run_dot
 from tftool.diagrams.layout.measure import Size, title_width
+from tftool.diagrams.layout.routing import route_around
 
 _PAGE = Size(1000, 1300)
-_MOST_CHECKED = 1000
-_WAY_ROUND_TITLE = 40
+_MOST_NODES_TO_REROUTE = 1000
+_LONGEST_WAY_ROUND_TITLE = 40
+"""A route may grow by this much to avoid a title. More would confuse more than crossing it does."""
 
 
 def place(graphs: Sequence[Graph]) -> list[Placement]:
-    trials = [[Dot(graph, each) for each in _directions(graph)] for graph in graphs]
-    answers = iter(run_dot([dot.source() for trial in trials for dot in trial]))
-    best = (min((dot.read(next(answers)) for dot in trial), key=_shrinkage) for trial in trials)
-    return list(map(_untangled, graphs, best))
+    """Return a placement for each graph. One run of Graphviz lays out all of them."""
+    candidates = [
+        [DotLayout(graph, direction) for direction in _directions(graph)] for graph in graphs
+    ]
+    answers = iter(run_dot([layout.source() for layouts in candidates for layout in layouts]))
+    placements = []
+    for graph, layouts in zip(graphs, candidates, strict=True):
+        placement = min((layout.read(next(answers)) for layout in layouts), key=_shrinkage)
+        for group in graph.groups:
+            placement.titles[group.id] = _title_box(group, placement)
+        if len(graph.nodes) <= _MOST_NODES_TO_REROUTE:
+            _reroute_blocked_edges(graph, placement)
+        placements.append(placement)
+    return placements
 
 
-def _untangled(graph: Graph, placement: Placement) -> Placement:
-    """Graphviz knows nothing of titles, and among containers it may draw an edge through a box."""
-    boxes, titles = placement.boxes, placement.titles
-    titles |= {group.id: _title(group, placement) for group in graph.groups}
-    for index, edge in enumerate(graph.edges if len(graph.nodes) <= _MOST_CHECKED else ()):
-        others = [boxes[n.id] for n in graph.nodes if n.id not in (edge.source, edge.target)]
-        in_the_way = [] if titles.keys() & {edge.source, edge.target} else titles.values()
-        label = placement.labels.get(index)
-        stops = [boxes[edge.source], *([Box(*label)] if label else []), boxes[edge.target]]
-        # A long way round a title confuses more than crossing it does.
-        for obstacles, slack in (([*others, *in_the_way], _WAY_ROUND_TITLE), (others, math.inf)):
-            if _crosses(route := placement.routes[index], obstacles):
-                way = [point for pair in pairwise(stops) for point in detour(*pair, obstacles)]
-                placement.routes[index] = way if length(way) <= length(route) + slack else route
-    return placement
+def _reroute_blocked_edges(graph: Graph, placement: Placement) -> None:
+    """Lead each edge around the boxes and titles that it crosses.
+
+    Graphviz knows nothing of the titles, and among containers it may draw an edge through a box.
+    """
+    boxes = placement.boxes
+    for index, edge in enumerate(graph.edges):
+        ends = (edge.source, edge.target)
+        other_boxes = [boxes[node.id] for node in graph.nodes if node.id not in ends]
+        ends_on_group = any(end in placement.titles for end in ends)
+        titles = [] if ends_on_group else list(placement.titles.values())
+
+        stops = [boxes[edge.source], boxes[edge.target]]
+        if label := placement.labels.get(index):
+            stops.insert(1, Box(*label))
+
+        route = placement.routes[index]
+        route = _avoid(route, stops, other_boxes + titles, most_extra=_LONGEST_WAY_ROUND_TITLE)
+        placement.routes[index] = _avoid(route, stops, other_boxes, most_extra=math.inf)
+
+
+def _avoid(
+    route: list[Point], stops: list[Box], obstacles: list[Box], most_extra: float
+) -> list[Point]:
+    """Return a route through the stops that avoids the obstacles, unless that is too long."""
+    if not _crosses(route, obstacles):
+        return route
+    around = [
+        point for start, end in pairwise(stops) for point in route_around(start, end, obstacles)
+    ]
+    return around if length(around) <= length(route) + most_extra else route
 
 
 def _crosses(route: list[Point], boxes: list[Box]) -> bool:
@@ -45,21 +72,32 @@ def _crosses(route: list[Point], boxes: list[Box]) -> bool:
     return any(box.overlaps(reach) and box.grown(1).is_crossed_by(route) for box in boxes)
 
 
-def _title(group: Group, placement: Placement) -> Box:
-    """The first place along the top that the fewest arrows cross."""
-    box, width = placement.boxes[group.id], title_width(group)
+def _title_box(group: Group, placement: Placement) -> Box:
+    """Return the leftmost place along the group's top that the fewest arrows cross."""
+    box = placement.boxes[group.id]
+    width = title_width(group)
     bar = Box(box.x, box.y + 4, box.width, PADDING - 8)
     routes = [route for route in placement.routes if bar.is_crossed_by(route)]
-    indents = range(8, max(9, min(2000, int(box.width - width - 8))), 8)
-    places = (Box(bar.x + indent - 2, bar.y, width + 8, bar.height) for indent in indents)
-    return min(places, key=lambda title: sum(map(title.grown(1).is_crossed_by, routes)))
+
+    def crossings(title: Box) -> int:
+        padded = title.grown(1)
+        return sum(1 for route in routes if padded.is_crossed_by(route))
+
+    indent_limit = max(9, min(2000, int(box.width - width - 8)))
+    places = (
+        Box(bar.x + indent - 2, bar.y, width + 8, bar.height)
+        for indent in range(8, indent_limit, 8)
+    )
+    return min(places, key=crossings)
 
 
 def _directions(graph: Graph) -> list[Direction]:
-    if graph.direction or is_large(graph):
-        return [graph.direction or "right"]
-    return ["down", "right"]
+    """Return the directions to try. A large graph takes too long to lay out twice."""
+    if graph.direction:
+        return [graph.direction]
+    return ["right"] if is_large(graph) else ["down", "right"]
 
 
 def _shrinkage(placement: Placement) -> float:
+    """Return the factor by which the diagram must shrink to fit on a page."""
     return max(1, placement.size.width / _PAGE.width, placement.size.height / _PAGE.height)

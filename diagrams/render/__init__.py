@@ -1,1 +1,1 @@
-"""Drawing a page of cells as draw.io would, without a browser."""
+"""This package draws a page of cells as draw.io would, without a browser."""

@@ -1,42 +1,44 @@
-"""An edge's line and arrowheads as SVG."""
+"""Draw an edge's line and arrowheads as SVG."""
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from tftool.diagrams.geometry import Point
 from tftool.diagrams.render.shapes import oval, path
 from tftool.diagrams.render.style import Style
 
-# Each outline is in lengths back from the tip and widths aside; the line stops at the last number.
-_HEADS: dict[str, tuple[list[tuple[float, float]], float]] = {
+# A point of an arrowhead is (back from the tip, aside from the line), as fractions of its size.
+# Each closed head has its outline, and how far back from the tip the edge's line stops.
+_CLOSED_HEADS: dict[str, tuple[list[tuple[float, float]], float]] = {
     "classic": ([(0, 0), (1, 0.5), (0.75, 0), (1, -0.5)], 0.75),
     "block": ([(0, 0), (1, 0.5), (1, -0.5)], 1),
     "async": ([(0, 0), (1, 0.5), (1, 0)], 1),
     "diamond": ([(0, 0), (0.5, 0.5), (1, 0), (0.5, -0.5)], 1),
     "box": ([(0, 0.5), (1, 0.5), (1, -0.5), (0, -0.5)], 1),
 }
-_BAR, _FOOT = [(1.0, 0.6), (1.0, -0.6)], [(0, 0.6), (1.2, 0), (0, -0.6)]
-_STROKES: dict[str, list[list[tuple[float, float]]]] = {
+_BAR = [(1.0, 0.6), (1.0, -0.6)]
+_CROWS_FOOT = [(0, 0.6), (1.2, 0), (0, -0.6)]
+# Each open head is a list of strokes.
+_OPEN_HEADS: dict[str, list[list[tuple[float, float]]]] = {
     "open": [[(1, 0.5), (0, 0), (1, -0.5)]],
     "openAsync": [[(1, 0.5), (0, 0)]],
     "dash": [[(0.5, 0.5), (1.5, -0.5)]],
     "cross": [[(0.5, 0.5), (1.5, -0.5)], [(0.5, -0.5), (1.5, 0.5)]],
     **{name: [_BAR] for name in ("ERone", "ERmandOne", "ERzeroToOne")},
-    **{name: [_FOOT] for name in ("ERmany", "ERzeroToMany")},
-    "ERoneToMany": [_FOOT, [(1.3, 0.6), (1.3, -0.6)]],
+    **{name: [_CROWS_FOOT] for name in ("ERmany", "ERzeroToMany")},
+    "ERoneToMany": [_CROWS_FOOT, [(1.3, 0.6), (1.3, -0.6)]],
 }
 
 
 def draw_edge(route: Sequence[Point], style: Style) -> str:
-    points = [
-        p
-        for p, before in zip(route, [None, *route], strict=False)
-        if not before or math.dist(p, before) > 0.01
-    ]
+    """Return the SVG of an edge that follows the route."""
+    points = list(route[:1])
+    points += [point for before, point in pairwise(route) if math.dist(before, point) > 0.01]
     if len(points) < 2:
         return ""
-    points[0], tail = _head(points[0], points[1], style, "start")
-    points[-1], head = _head(points[-1], points[-2], style, "end")
+    points[0], tail = _arrowhead(points[0], points[1], style, end="start")
+    points[-1], head = _arrowhead(points[-1], points[-2], style, end="end")
     return f'<path d="{_line(points, style)}" fill="none" {style.stroke()}/>{tail}{head}'
 
 
@@ -44,54 +46,51 @@ def _line(points: list[Point], style: Style) -> str:
     parts = [path("M", *points[0])]
     radius = style.number("arcSize", 20) / 2
     for before, bend, after in zip(points, points[1:], points[2:], strict=False):
-        back, on = math.dist(before, bend) / 2, math.dist(bend, after) / 2
+        half_before = math.dist(before, bend) / 2
+        half_after = math.dist(bend, after) / 2
         if style.is_on("curved"):
-            parts.append(
-                path("Q", *bend, *(after if after is points[-1] else bend.towards(after, on)))
-            )
+            end = after if after is points[-1] else bend.towards(after, half_after)
+            parts.append(path("Q", *bend, *end))
         elif style.is_on("rounded"):
-            start, end = (
-                bend.towards(before, min(radius, back)),
-                bend.towards(after, min(radius, on)),
-            )
+            start = bend.towards(before, min(radius, half_before))
+            end = bend.towards(after, min(radius, half_after))
             parts.append(path("L", *start, "Q", *bend, *end))
         else:
             parts.append(path("L", *bend))
     return " ".join([*parts, path("L", *points[-1])])
 
 
-def _head(tip: Point, previous: Point, style: Style, end: str) -> tuple[Point, str]:
-    """Where the line now ends, and the head's SVG."""
+def _arrowhead(tip: Point, previous: Point, style: Style, end: str) -> tuple[Point, str]:
+    """Return the point where the edge's line must stop, and the SVG of the arrowhead there."""
     name = style[f"{end}Arrow"]
     if name in ("", "none"):
         return tip, ""
     size = style.number(f"{end}Size", 6) + style.stroke_width
     width = size * (2 / 3 if name.endswith("Thin") else 1)
-    back = Point(0, 0).towards(previous.moved(-tip.x, -tip.y), 1)
-    tip = tip.towards(previous, style.stroke_width * 1.118)  # the mitre adds that much
-
-    def outline(shares: list[tuple[float, float]]) -> str:
-        points = (
-            tip.moved(
-                back.x * a * size - back.y * b * width, back.y * a * size + back.x * b * width
-            )
-            for a, b in shares
-        )
-        return "M " + " L ".join(path(*point) for point in points)
-
     name = name.removesuffix("Thin")
-    is_filled = style.is_on(f"{end}Fill", True) and name not in (*_STROKES, "circle")
-    if name in _STROKES:
-        shape, stop = " ".join(map(outline, _STROKES[name])), 0.0
+    backwards = Point(0, 0).towards(previous.moved(-tip.x, -tip.y), distance=1)
+    tip = tip.towards(previous, style.stroke_width * 1.118)  # the mitre of the tip adds that much
+
+    def polyline(fractions: list[tuple[float, float]]) -> str:
+        points = []
+        for back, aside in fractions:
+            dx = backwards.x * back * size - backwards.y * aside * width
+            dy = backwards.y * back * size + backwards.x * aside * width
+            points.append(path(*tip.moved(dx, dy)))
+        return "M " + " L ".join(points)
+
+    if name in _OPEN_HEADS:
+        shape = " ".join(map(polyline, _OPEN_HEADS[name]))
+        stop = 0.0
     elif name in ("oval", "circle"):
-        shape, stop = (
-            oval(*tip.towards(previous, size / 2).moved(-size / 2, -size / 2), size, size),
-            1,
-        )
+        corner = tip.towards(previous, size / 2).moved(-size / 2, -size / 2)
+        shape = oval(*corner, size, size)
+        stop = 1
     else:
-        shares, stop = _HEADS.get(name, _HEADS["classic"])
-        shape = outline(shares) + " Z"
+        outline, stop = _CLOSED_HEADS.get(name, _CLOSED_HEADS["classic"])
+        shape = polyline(outline) + " Z"
+
+    is_filled = style.is_on(f"{end}Fill", default=True) and name not in (*_OPEN_HEADS, "circle")
     fill = style.colour("strokeColor", "#000") if is_filled else "none"
-    return tip.moved(
-        back.x * stop * size, back.y * stop * size
-    ), f'<path d="{shape}" fill="{fill}" {style.stroke(is_solid=True)}/>'
+    line_end = tip.moved(backwards.x * stop * size, backwards.y * stop * size)
+    return line_end, f'<path d="{shape}" fill="{fill}" {style.stroke(is_solid=True)}/>'

@@ -1,4 +1,4 @@
-"""The bends of an edge that runs only across and down, where draw.io puts them."""
+"""Find the bends of an edge that runs only horizontally and vertically, as draw.io does."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,168 +7,227 @@ from itertools import pairwise, product
 
 from tftool.diagrams.geometry import Box, Point, length, simplified, union
 
+# A side of a box is the unit vector that points out of it.
 NORTH, EAST, SOUTH, WEST = Point(0, -1), Point(1, 0), Point(0, 1), Point(-1, 0)
 SIDES = {"north": NORTH, "east": EAST, "south": SOUTH, "west": WEST}
 
 
 @dataclass(frozen=True)
-class End:
+class EdgeEnd:
+    """This is one end of an edge, with the box that it is attached to."""
+
     box: Box
-    """Of no size for a loose end."""
+    """The box has no size if the end is attached to nothing."""
     fixed: Point | None
+    """The point that the end is pinned to. With None, the end floats along the box's outline."""
     jetty: float = 20
-    """How far the edge runs straight before its first bend."""
+    """How far the edge runs straight before its first bend. The word is draw.io's."""
     sides: tuple[Point, ...] = (NORTH, EAST, SOUTH, WEST)
+    """The sides of the box that the edge may use."""
 
     @property
     def point(self) -> Point:
         return self.fixed or self.box.centre
 
-    def is_level_with(self, point: Point) -> bool:
-        """Whether a horizontal line from here can reach the point."""
-        return (
-            abs(self.fixed.y - point.y) < 1
-            if self.fixed
-            else self.box.y <= point.y <= self.box.bottom
-        )
+    def reaches_horizontally(self, point: Point) -> bool:
+        """Return whether a horizontal line from this end can reach the point."""
+        if self.fixed:
+            return abs(self.fixed.y - point.y) < 1
+        return self.box.y <= point.y <= self.box.bottom
 
-    def is_plumb_with(self, point: Point) -> bool:
-        return (
-            abs(self.fixed.x - point.x) < 1
-            if self.fixed
-            else self.box.x <= point.x <= self.box.right
-        )
+    def reaches_vertically(self, point: Point) -> bool:
+        """Return whether a vertical line from this end can reach the point."""
+        if self.fixed:
+            return abs(self.fixed.x - point.x) < 1
+        return self.box.x <= point.x <= self.box.right
 
 
-def through_waypoints(source: End, target: End, waypoints: Sequence[Point]) -> list[Point]:
-    """The legs alternate, and each waypoint fixes the one coordinate of its leg."""
-    hints = list(waypoints) or [source.point]
-    is_across = _starts_across(source, target, hints) if waypoints else True
-    if waypoints and source.fixed and math.dist(source.fixed, hints[0]) < 1 and hints[1:]:
-        hints.pop(0)
-    bends = _step_aside(source, hints[0], is_across)
-    x, y = (source.point.x, hints[0].y) if is_across else (hints[0].x, source.point.y)
-    for hint in hints if waypoints else ():
-        is_across = not is_across
-        x, y = (x, hint.y) if is_across else (hint.x, y)
-        bends.append(Point(x, y))
-    bends += _step_aside(target, hints[-1], is_across)
-    while bends and not source.fixed and source.box.holds(bends[0]):
+def through_waypoints(source: EdgeEnd, target: EdgeEnd, waypoints: Sequence[Point]) -> list[Point]:
+    """Return the bends of an edge that follows its waypoints.
+
+    Horizontal and vertical segments alternate, and each waypoint gives one segment its y or its x.
+    """
+    if not waypoints:
+        bends = _extra_bend(target, source.point, is_horizontal=True)
+    else:
+        points = list(waypoints)
+        is_horizontal = _starts_horizontally(source, target, points)
+        if len(points) > 1 and source.fixed and math.dist(source.fixed, points[0]) < 1:
+            points.pop(0)
+        bends = _extra_bend(source, points[0], is_horizontal)
+        x, y = (source.point.x, points[0].y) if is_horizontal else (points[0].x, source.point.y)
+        for point in points:
+            is_horizontal = not is_horizontal
+            if is_horizontal:
+                y = point.y
+            else:
+                x = point.x
+            bends.append(Point(x, y))
+        bends += _extra_bend(target, points[-1], is_horizontal)
+
+    # A floating end starts at the outline, so drop the bends inside its box.
+    while bends and not source.fixed and source.box.contains(bends[0]):
         bends.pop(0)
-    while bends and not target.fixed and target.box.holds(bends[-1]):
+    while bends and not target.fixed and target.box.contains(bends[-1]):
         bends.pop()
     return bends
 
 
-def _starts_across(source: End, target: End, hints: list[Point]) -> bool:
-    is_level, is_plumb = source.is_level_with(hints[0]), source.is_plumb_with(hints[0])
-    if is_level != is_plumb:
-        return is_level
-    is_level, is_plumb = target.is_level_with(hints[-1]), target.is_plumb_with(hints[-1])
-    if is_level or is_plumb:
-        return is_plumb if len(hints) % 2 else is_level
+def _starts_horizontally(source: EdgeEnd, target: EdgeEnd, waypoints: list[Point]) -> bool:
+    horizontal = source.reaches_horizontally(waypoints[0])
+    vertical = source.reaches_vertically(waypoints[0])
+    if horizontal != vertical:
+        return horizontal
+    # The source leaves it open, so count back from the target.
+    horizontal = target.reaches_horizontally(waypoints[-1])
+    vertical = target.reaches_vertically(waypoints[-1])
+    if horizontal or vertical:
+        return vertical if len(waypoints) % 2 == 1 else horizontal
     return True
 
 
-def _step_aside(end: End, hint: Point, is_across: bool) -> list[Point]:
-    """The extra bend for an end that is out of line with its leg."""
-    if is_across:
-        return [] if end.is_level_with(hint) else [Point(end.point.x, hint.y)]
-    return [] if end.is_plumb_with(hint) else [Point(hint.x, end.point.y)]
+def _extra_bend(end: EdgeEnd, waypoint: Point, is_horizontal: bool) -> list[Point]:
+    """Return the bend that an end needs if it is out of line with its segment, or no bend."""
+    if is_horizontal:
+        return [] if end.reaches_horizontally(waypoint) else [Point(end.point.x, waypoint.y)]
+    return [] if end.reaches_vertically(waypoint) else [Point(waypoint.x, end.point.y)]
 
 
-def automatic(source: End, target: End) -> list[Point]:
-    """The route with the fewest bends that leaves each box by its side and crosses neither."""
+def automatic(source: EdgeEnd, target: EdgeEnd) -> list[Point]:
+    """Return the bends of an edge that has no waypoints.
+
+    The best route has the fewest bends of those that meet both boxes squarely and cross neither.
+    """
     if (
         source.fixed
         and target.fixed
         and math.dist(source.fixed, target.fixed) < source.jetty + target.jetty
     ):
-        return through_waypoints(source, target, [])
-    leave, enter = _choose_sides(source, target)
-    start, stop = _port(source, leave), _port(target, enter)
-    out = start.moved(leave.x * source.jetty, leave.y * source.jetty)
-    back = stop.moved(enter.x * target.jetty, enter.y * target.jetty)
+        return through_waypoints(source, target, waypoints=[])
+    source_side, target_side = _choose_sides(source, target)
     middle = _middle(source.box, target.box)
-    around = union([source.box.grown(source.jetty), target.box.grown(target.jetty)])
-    xs, ys = (
-        (middle.x, out.x, back.x, around.x, around.right),
-        (middle.y, out.y, back.y, around.y, around.bottom),
-    )
 
-    def candidates() -> Iterator[list[Point]]:
-        if leave.x == -enter.x and leave.y == -enter.y:  # face to face, however close
-            pair = (
-                [Point(middle.x, start.y), Point(middle.x, stop.y)]
-                if leave.x
-                else [Point(start.x, middle.y), Point(stop.x, middle.y)]
-            )
-            yield [start, *pair, stop]
-        yield [start, Point(stop.x, start.y) if leave.x else Point(start.x, stop.y), stop]
-        for x, y in product(xs, ys):
-            yield [start, out, Point(x, out.y), Point(x, y), Point(back.x, y), back, stop]
-            yield [start, out, Point(out.x, y), Point(x, y), Point(x, back.y), back, stop]
+    def penalty(route: list[Point]) -> int:
+        return 10 * _wrong_turns(route, source_side, target_side) + _crossings(
+            route, source, target
+        )
 
     def cost(route: list[Point]) -> tuple[int, int, int, int]:
-        legs = [_heading(a, b) for a, b in pairwise(route)]
-        faults = sum(a.x == -b.x and a.y == -b.y for a, b in pairwise(legs))
-        faults += (legs[0] != leave) + (legs[-1] != (-enter.x, -enter.y))
-        crossings = sum(
-            end.box.grown(-1).is_crossed_by(route) for end in (source, target) if end.box.width > 2
-        )
-        return (
-            faults * 10 + crossings,
-            len(route),
-            round(length(route)),
-            -sum(p.x == middle.x or p.y == middle.y for p in route),
-        )
+        centred = [point for point in route if point.x == middle.x or point.y == middle.y]
+        return penalty(route), len(route), round(length(route)), -len(centred)
 
-    routes = (simplified(each, 1e-6) for each in candidates())
-    first = next(routes)
-    return (first if not cost(first)[0] else min([first, *routes], key=cost))[1:-1] or _halfway(
-        start, stop
-    )
-
-
-def _halfway(start: Point, stop: Point) -> list[Point]:
-    """A straight edge still needs a point for its floating ends to face."""
+    candidates = _candidate_routes(source, target, source_side, target_side)
+    routes = (simplified(route, tolerance=1e-6) for route in candidates)
+    best = next(routes)
+    if penalty(best) > 0:
+        best = min([best, *routes], key=cost)
+    if bends := best[1:-1]:
+        return bends
+    # A straight edge still needs one point for its floating ends to face.
+    start, stop = _port(source, source_side), _port(target, target_side)
     return [start.towards(stop, math.dist(start, stop) / 2)]
 
 
+def _candidate_routes(
+    source: EdgeEnd, target: EdgeEnd, source_side: Point, target_side: Point
+) -> Iterator[list[Point]]:
+    """Yield routes between these two sides, with the simplest first."""
+    start = _port(source, source_side)
+    stop = _port(target, target_side)
+    middle = _middle(source.box, target.box)
+    leaves_horizontally = source_side in (EAST, WEST)
+
+    # Sides that face each other get two bends, however close they are.
+    if source_side == _opposite(target_side):
+        if leaves_horizontally:
+            yield [start, Point(middle.x, start.y), Point(middle.x, stop.y), stop]
+        else:
+            yield [start, Point(start.x, middle.y), Point(stop.x, middle.y), stop]
+
+    corner = Point(stop.x, start.y) if leaves_horizontally else Point(start.x, stop.y)
+    yield [start, corner, stop]
+
+    # The rest run from one jetty's end to the other's, between the boxes or around them.
+    first = start.moved(source_side.x * source.jetty, source_side.y * source.jetty)
+    last = stop.moved(target_side.x * target.jetty, target_side.y * target.jetty)
+    around = union([source.box.grown(source.jetty), target.box.grown(target.jetty)])
+    xs = (middle.x, first.x, last.x, around.x, around.right)
+    ys = (middle.y, first.y, last.y, around.y, around.bottom)
+    for x, y in product(xs, ys):
+        yield [start, first, Point(x, first.y), Point(x, y), Point(last.x, y), last, stop]
+        yield [start, first, Point(first.x, y), Point(x, y), Point(x, last.y), last, stop]
+
+
+def _wrong_turns(route: list[Point], source_side: Point, target_side: Point) -> int:
+    """Count the U-turns of a route, and the ends that do not meet their side squarely."""
+    headings = [_heading(start, end) for start, end in pairwise(route)]
+    count = sum(1 for before, after in pairwise(headings) if before == _opposite(after))
+    if headings[0] != source_side:
+        count += 1
+    if headings[-1] != _opposite(target_side):
+        count += 1
+    return count
+
+
+def _crossings(route: list[Point], source: EdgeEnd, target: EdgeEnd) -> int:
+    """Count how many of its own two boxes a route runs through."""
+    boxes = [end.box.grown(-1) for end in (source, target) if end.box.width > 2]
+    return sum(1 for box in boxes if box.is_crossed_by(route))
+
+
+def _opposite(side: Point) -> Point:
+    return Point(-side.x, -side.y)
+
+
 def _heading(start: Point, end: Point) -> Point:
-    dx, dy = round(end.x - start.x, 3), round(end.y - start.y, 3)
-    return Point((dx > 0) - (dx < 0), (dy > 0) - (dy < 0))
+    return Point(_sign(round(end.x - start.x, 3)), _sign(round(end.y - start.y, 3)))
 
 
-def _port(end: End, side: Point) -> Point:
+def _sign(value: float) -> int:
+    if value == 0:
+        return 0
+    return 1 if value > 0 else -1
+
+
+def _port(end: EdgeEnd, side: Point) -> Point:
+    """Return the point where the edge meets this side of the box."""
     return end.fixed or end.box.at(0.5 + side.x / 2, 0.5 + side.y / 2)
 
 
 def _middle(first: Box, second: Box) -> Point:
-    """Of the gap between them, or of their overlap."""
-    x = max(first.x, second.x) + min(first.right, second.right)
-    return Point(x / 2, (max(first.y, second.y) + min(first.bottom, second.bottom)) / 2)
+    """Return the middle of the gap between two boxes, or of their overlap."""
+    x = (max(first.x, second.x) + min(first.right, second.right)) / 2
+    y = (max(first.y, second.y) + min(first.bottom, second.bottom)) / 2
+    return Point(x, y)
 
 
-def _choose_sides(source: End, target: End) -> tuple[Point, Point]:
-    a, b = source.box, target.box
-    gap_across, across = max((b.x - a.right, 0, EAST), (a.x - b.right, 1, WEST))[::2]
-    gap_down, down = max((b.y - a.bottom, 0, SOUTH), (a.y - b.bottom, 1, NORTH))[::2]
-    back, up = Point(-across.x, 0), Point(0, -down.y)
-    if gap_across > 0 and gap_down > 0:
-        wishes = [across, down], [up, back]
-    elif gap_across > 0:
-        wishes = [across, down], [back, up]
+def _choose_sides(source: EdgeEnd, target: EdgeEnd) -> tuple[Point, Point]:
+    """Return the side by which the edge leaves its source, and the one by which it enters."""
+    gap_east = target.box.x - source.box.right
+    gap_west = source.box.x - target.box.right
+    gap_south = target.box.y - source.box.bottom
+    gap_north = source.box.y - target.box.bottom
+    # These are the source's two sides that face the target.
+    horizontal = EAST if gap_east > gap_west else WEST
+    vertical = SOUTH if gap_south > gap_north else NORTH
+    has_horizontal_gap = max(gap_east, gap_west) > 0
+    has_vertical_gap = max(gap_south, gap_north) > 0
+
+    source_sides = [horizontal, vertical] if has_horizontal_gap else [vertical, horizontal]
+    if has_horizontal_gap and not has_vertical_gap:
+        target_sides = [_opposite(horizontal), _opposite(vertical)]
     else:
-        wishes = [down, across], [up, back]
-    leave, enter = (
-        _pinned_side(end) or next(side for side in (*wished, *end.sides) if side in end.sides)
-        for end, wished in zip((source, target), wishes, strict=True)
-    )
-    return leave, enter
+        target_sides = [_opposite(vertical), _opposite(horizontal)]
+    return _best_side(source, preferred=source_sides), _best_side(target, preferred=target_sides)
 
 
-def _pinned_side(end: End) -> Point | None:
+def _best_side(end: EdgeEnd, preferred: list[Point]) -> Point:
+    allowed = [side for side in preferred if side in end.sides] or end.sides
+    return _pinned_side(end) or allowed[0]
+
+
+def _pinned_side(end: EdgeEnd) -> Point | None:
+    """Return the side that a fixed end lies on, or None if it lies on no side."""
     if not end.fixed or not (end.box.width or end.box.height):
         return None
     box, (x, y) = end.box, end.fixed
@@ -176,37 +235,35 @@ def _pinned_side(end: End) -> Point | None:
     return next((side for side, distance in distances.items() if abs(distance) <= 1), None)
 
 
-def elbow(source: End, target: End, waypoints: Sequence[Point], is_vertical: bool) -> list[Point]:
-    """Two bends, on one line between the ends."""
-    a, b = (Box(*end.fixed) if end.fixed else end.box for end in (source, target))
-    hint = waypoints[0] if waypoints else None
-    both = union([a, b])
-    if hint and not both.holds(hint):
-        is_vertical = both.x <= hint.x <= both.right
-    elif not hint and max(a.x, b.x) == min(a.right, b.right):
+def elbow(
+    source: EdgeEnd, target: EdgeEnd, waypoints: Sequence[Point], *, is_vertical: bool
+) -> list[Point]:
+    """Return the two bends of an elbow edge, which lie on one line between its ends."""
+    first, second = (Box(*end.fixed) if end.fixed else end.box for end in (source, target))
+    waypoint = waypoints[0] if waypoints else None
+    both = union([first, second])
+    if waypoint and not both.contains(waypoint):
+        is_vertical = both.x <= waypoint.x <= both.right
+    elif not waypoint and max(first.x, second.x) == min(first.right, second.right):
         is_vertical = True
-    line = hint or _middle(a, b)
-    if is_vertical:
-        bends = [
-            Point(hint.x if hint and box.x <= hint.x <= box.right else box.centre.x, line.y)
-            for box in (a, b)
-        ]
-    else:
-        bends = [
-            Point(line.x, hint.y if hint and box.y <= hint.y <= box.bottom else box.centre.y)
-            for box in (a, b)
-        ]
-    return [bend for bend in bends if not (a.holds(bend) or b.holds(bend))]
+
+    middle = waypoint or _middle(first, second)
+    bends = []
+    for box in (first, second):
+        # The edge leaves a box in line with the waypoint if it can, and else at the centre.
+        x = waypoint.x if waypoint and box.x <= waypoint.x <= box.right else box.centre.x
+        y = waypoint.y if waypoint and box.y <= waypoint.y <= box.bottom else box.centre.y
+        bends.append(Point(x, middle.y) if is_vertical else Point(middle.x, y))
+    return [bend for bend in bends if not (first.contains(bend) or second.contains(bend))]
 
 
-def entity_relation(source: End, target: End) -> list[Point]:
-    """Out of one side and into another, as between the rows of two tables."""
-    leave = WEST if target.box.right < source.box.x else EAST
-    enter = WEST if source.box.right < target.box.x else EAST
-    out, back = (
-        _port(source, leave).moved(30 * leave.x, 0),
-        _port(target, enter).moved(30 * enter.x, 0),
-    )
-    if leave == enter:
-        return [Point(max(out.x, back.x), point.y) for point in (out, back)]
-    return [out, back]
+def entity_relation(source: EdgeEnd, target: EdgeEnd) -> list[Point]:
+    """Return the bends of an edge that uses only left and right sides, as between table rows."""
+    source_side = WEST if target.box.right < source.box.x else EAST
+    target_side = WEST if source.box.right < target.box.x else EAST
+    first = _port(source, source_side).moved(30 * source_side.x, 0)
+    last = _port(target, target_side).moved(30 * target_side.x, 0)
+    if source_side == target_side:
+        x = max(first.x, last.x)
+        return [Point(x, first.y), Point(x, last.y)]
+    return [first, last]

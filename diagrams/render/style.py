@@ -1,4 +1,4 @@
-"""A cell's style with draw.io's defaults, and only such values as are safe to put in SVG."""
+"""Read a cell's style with draw.io's defaults, giving only values that are safe to put in SVG."""
 
 import re
 from functools import lru_cache
@@ -8,7 +8,7 @@ from tftool.diagrams.geometry import number
 
 _NO_PAINT = {"fillColor": "none", "strokeColor": "none"}
 _TEXT = _NO_PAINT | {"align": "left", "verticalAlign": "top"}
-_NAMED = {
+_NAMED_STYLES = {
     "text": _TEXT,
     "edgeLabel": _TEXT | {"labelBackgroundColor": "default", "fontSize": "11"},
     "group": _NO_PAINT | {"verticalAlign": "top"},
@@ -21,31 +21,42 @@ _NAMED = {
     "image": _NO_PAINT
     | {"shape": "image", "verticalAlign": "top", "verticalLabelPosition": "bottom"},
 }
-_EDGE = {"endArrow": "classic", "labelBackgroundColor": "default", "fontSize": "11", "rounded": "1"}
+_EDGE_DEFAULTS = {
+    "endArrow": "classic",
+    "labelBackgroundColor": "default",
+    "fontSize": "11",
+    "rounded": "1",
+}
 _COLOUR = re.compile(r"#[0-9a-f]{3,8}|rgba?\([\d.,% ]+\)|[a-z]{3,20}", re.IGNORECASE)
 
 
 class Style(dict[str, str]):
+    """A style maps draw.io's style keys to their values. A missing key gives an empty string."""
+
     def __missing__(self, key: str) -> str:
         return ""
 
     def number(self, key: str, default: float = 0) -> float:
+        """Return the key's value as a number, or the default if it is not one."""
         return to_number(self.get(key), default)
 
     def is_on(self, key: str, default: bool = False) -> bool:
-        return bool(self.number(key, default))
+        """Return whether a flag, such as `dashed=1`, is set."""
+        return self.number(key, default=1 if default else 0) != 0
 
     def colour(self, key: str, default: str) -> str:
+        """Return the key's value as a colour, or the default if it is not one."""
         return safe_colour(self[key], default)
 
     @property
     def stroke_width(self) -> float:
         return max(0.0, self.number("strokeWidth", 1))
 
-    def stroke(self, is_solid: bool = False) -> str:
-        """As SVG attributes."""
+    def stroke(self, *, is_solid: bool = False) -> str:
+        """Return the SVG attributes of the outline. `is_solid` leaves out any dashes."""
         text = f'stroke="{self.colour("strokeColor", "#000")}"'
-        text += f' stroke-width="{number(self.stroke_width)}"' * (self.stroke_width != 1)
+        if self.stroke_width != 1:
+            text += f' stroke-width="{number(self.stroke_width)}"'
         if "strokeOpacity" in self:
             text += f' stroke-opacity="{number(self.number("strokeOpacity", 100) / 100)}"'
         if self.is_on("dashed") and not is_solid:
@@ -57,14 +68,18 @@ class Style(dict[str, str]):
 
 
 def safe_colour(text: str, default: str) -> str:
-    """Of `light-dark(a, b)`, the first."""
+    """Return the colour in the text, or the default. Of `light-dark(a, b)`, this is `a`."""
     match = _COLOUR.match(text.strip().removeprefix("light-dark("))
     return match[0] if match and match[0] not in ("default", "inherit", "url", "var") else default
 
 
 @lru_cache(4096)
-def resolve_style(text: str, is_edge: bool) -> Style:
-    style = Style(_EDGE if is_edge else {})
+def resolve_style(text: str, *, is_edge: bool) -> Style:
+    """Parse a style, with the defaults added and names such as `ellipse` expanded."""
+    style = Style(_EDGE_DEFAULTS if is_edge else {})
     for key, value in parse_style(text).items():
-        style.update({key: value} if value else _NAMED.get(key, {}))
+        if value:
+            style[key] = value
+        else:
+            style.update(_NAMED_STYLES.get(key, {}))
     return style

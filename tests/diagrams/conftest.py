@@ -15,13 +15,18 @@ class Drawing:
         self.path = path
 
     def make(self, edges, **options):
-        """`edges` as in "a-b g.c-d", where a prefix is a group."""
+        """Write a diagram of edges such as "a-b g.c-d", in which `g.c` is in the group `g`."""
         pairs = [edge.split("-") for edge in edges.split()]
         ids = sorted({id for pair in pairs for id in pair})
         nodes = [Node(id, id, group=id.rpartition(".")[0]) for id in ids]
         groups = [Group(id, id) for id in sorted({node.group for node in nodes} - {""})]
         self.graph = Graph(
-            "page", "Title", nodes, [Edge(*pair) for pair in pairs], groups, ["Note."]
+            "page",
+            title="Title",
+            nodes=nodes,
+            edges=[Edge(*pair) for pair in pairs],
+            groups=groups,
+            notes=["Note."],
         )
         DiagramFile(self.path, **options).write([self.graph])
         return self.load()

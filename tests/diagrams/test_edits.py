@@ -24,7 +24,12 @@ def move(drawing, id, dx, dy):
 
 def add_note(drawing, parent="1"):
     drawing.cells["mine"] = Cell(
-        "mine", parent, "vertex", "Mine", "shape=note;", Geometry(Box(-300, 5, 80, 40))
+        "mine",
+        parent=parent,
+        kind="vertex",
+        label="Mine",
+        style="shape=note;",
+        geometry=Geometry(Box(-300, 5, 80, 40)),
     )
 
 
@@ -64,7 +69,7 @@ def test_what_is_new_is_placed_in_the_clear(drawing):
     scene = drawing.make(f"{FIRST} g.b-g.new g.new-d a-d x-h.y h.y-h.z")
     leaves = {id: box for id, box in scene.boxes.items() if id not in ("box g", "box h")}
     assert not any(a.overlaps(b) for i, a in leaves.items() for j, b in leaves.items() if i < j)
-    assert all(map(scene.boxes["box g"].holds, leaves["box g.new"].corners))
+    assert all(map(scene.boxes["box g"].contains, leaves["box g.new"].corners))
     for id, route in scene.routes.items():
         ends = drawing.cells[id].source, drawing.cells[id].target
         assert not any(
@@ -76,7 +81,7 @@ def test_what_hung_on_a_removed_box_stays_in_sight(drawing):
     drawing.make(FIRST)
     add_note(drawing, parent="box g")
     drawing.cells["line"] = Cell(
-        "line", "1", "edge", geometry=Geometry(), source="mine", target="box g.c"
+        "line", parent="1", kind="edge", geometry=Geometry(), source="mine", target="box g.c"
     )
     before = drawing.save()
     after = drawing.make("a-d")
@@ -89,7 +94,7 @@ def test_a_shape_that_came_loose_is_named_by_its_label(drawing):
     add_note(drawing, parent="box g")
     drawing.cells["mine"].label = "<b>Q&amp;A</b> note"
     drawing.save()
-    [warning] = DiagramFile(drawing.path).write([Graph("page", "", [Node("a", "a")])])
+    [warning] = DiagramFile(drawing.path).write([Graph("page", title="", nodes=[Node("a", "a")])])
     assert warning.endswith(": Q&A note.")
 
 
@@ -183,7 +188,9 @@ def test_an_edited_module_is_not_folded_away_when_others_come(tftool, drawing):
 
 def test_a_label_is_merged_line_by_line_or_the_conflict_is_told(drawing):
     def write(label, detail):
-        warnings = DiagramFile(drawing.path).write([Graph("page", "", [Node("a", label, detail)])])
+        warnings = DiagramFile(drawing.path).write(
+            [Graph("page", title="", nodes=[Node("a", label, detail)])]
+        )
         drawing.load()
         return warnings
 
@@ -199,7 +206,7 @@ def test_a_label_is_merged_line_by_line_or_the_conflict_is_told(drawing):
 def test_an_edit_stays_with_its_arrow_among_parallel_ones(drawing):
     def write(*labels):
         edges = [Edge("a", "b", label) for label in labels]
-        graph = Graph("page", "", [Node("a", "a"), Node("b", "b")], edges)
+        graph = Graph("page", title="", nodes=[Node("a", "a"), Node("b", "b")], edges=edges)
         warnings = DiagramFile(drawing.path).write([graph])
         drawing.load()
         return [cell.label for cell in drawing.cells.values() if "red" in cell.style], len(warnings)
@@ -217,4 +224,4 @@ def test_many_new_boxes_all_go_into_their_container(drawing):
     add_note(drawing)
     drawing.save()
     boxes = drawing.make(" ".join([FIRST, *(f"g.m{n}-d" for n in range(14))])).boxes
-    assert all(boxes["box g"].holds(boxes[f"box g.m{n}"].centre) for n in range(14))
+    assert all(boxes["box g"].contains(boxes[f"box g.m{n}"].centre) for n in range(14))

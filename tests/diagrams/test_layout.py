@@ -28,7 +28,13 @@ def graphs(draw):
         st.lists(st.builds(Edge, ids, ids, st.sampled_from(["", "", "a label"])), max_size=20)
     )
     return Graph(
-        "page", "Title", nodes, edges, groups, ["A note."], draw(st.sampled_from(["down", "right"]))
+        "page",
+        title="Title",
+        nodes=nodes,
+        edges=edges,
+        groups=groups,
+        notes=["A note."],
+        direction=draw(st.sampled_from(["down", "right"])),
     )
 
 
@@ -36,15 +42,17 @@ def graphs(draw):
 @given(st.lists(graphs(), min_size=8, max_size=8))
 def test_nothing_overlaps_is_crossed_or_is_clipped(batch):
     for graph, placement in zip(batch, place(batch), strict=True):
-        page = compose(graph, placement, ())
+        page = compose(graph, placement, page_ids=())
         scene = Scene(page)
         boxes = {node.id: scene.boxes[f"box {node.id}"] for node in graph.nodes}
         assert not any(a.overlaps(b) for a, b in combinations(boxes.values(), 2))
         for node in graph.nodes:
             cell, box = page.cells[f"box {node.id}"], boxes[node.id]
             label = place_label(cell, style_of(cell), box)
-            assert not label or all(map(placement.boxes[node.id].grown(1).holds, label.box.corners))
-            assert all(map(scene.boxes["box g"].holds, box.corners)) == bool(node.group)
+            assert not label or all(
+                map(placement.boxes[node.id].grown(1).contains, label.box.corners)
+            )
+            assert all(map(scene.boxes["box g"].contains, box.corners)) == bool(node.group)
             assert cell.parent == (f"box {node.group}" if node.group else "1")
         for id, edge in zip(graph.edge_ids(), graph.edges, strict=True):
             others = [box for name, box in boxes.items() if name not in (edge.source, edge.target)]
@@ -54,7 +62,15 @@ def test_nothing_overlaps_is_crossed_or_is_clipped(batch):
 def test_a_labelled_reply_runs_straight_back():
     edges = [Edge("a", "b", "request"), Edge("b", "a", "response")]
     [placement] = place(
-        [Graph("page", "", [Node("a", "a"), Node("b", "b")], edges, direction="down")]
+        [
+            Graph(
+                "page",
+                title="",
+                nodes=[Node("a", "a"), Node("b", "b")],
+                edges=edges,
+                direction="down",
+            )
+        ]
     )
     assert placement.boxes["a"].bottom < placement.labels[1].y < placement.boxes["b"].y
 
@@ -65,9 +81,16 @@ def test_a_labelled_reply_runs_straight_back():
 )
 def test_a_title_fits_its_container_and_arrows_avoid_a_short_one(title, is_crossed):
     nodes = [Node("a", "a"), Node("b", "b", group="g")]
-    graph = Graph("page", "", nodes, [Edge("a", "b")], [Group("g", title)], direction="down")
-    page = compose(graph, place([graph])[0], ())
+    graph = Graph(
+        "page",
+        title="",
+        nodes=nodes,
+        edges=[Edge("a", "b")],
+        groups=[Group("g", title)],
+        direction="down",
+    )
+    page = compose(graph, place([graph])[0], page_ids=())
     scene, cell = Scene(page), page.cells["box g"]
     text = place_label(cell, style_of(cell), scene.boxes["box g"]).extent
-    assert all(map(scene.boxes["box g"].holds, text.corners))
+    assert all(map(scene.boxes["box g"].contains, text.corners))
     assert text.is_crossed_by(scene.routes["arrow a → b"]) is is_crossed

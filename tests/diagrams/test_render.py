@@ -30,7 +30,13 @@ def page(*cells):
 
 
 def vertex(id, box, style="", label="", parent="1"):
-    return Cell(id, parent, "vertex", label, style, Geometry(Box(*box)))
+    return Cell(
+        id, parent=parent, kind="vertex", label=label, style=style, geometry=Geometry(Box(*box))
+    )
+
+
+def edge_cell(parent="1", **fields):
+    return Cell("e", parent=parent, kind="edge", **fields)
 
 
 def texts(svg):
@@ -71,22 +77,14 @@ def packed(xml):
 )
 def test_routes(target, style, points, expected):
     geometry = Geometry(points=tuple(Point(*each) for each in points))
-    edge = Cell("e", "1", "edge", "", style, geometry, "a", "b")
+    edge = edge_cell(style=style, geometry=geometry, source="a", target="b")
     route = Scene(page(vertex("a", (0, 0, 100, 40)), vertex("b", target), edge)).routes["e"]
     assert [(round(x), round(y)) for x, y in simplified(route)] == expected
 
 
 def test_a_loose_end_in_a_group_meets_an_ellipse():
-    edge = Cell(
-        "e",
-        "g",
-        "edge",
-        "",
-        ORTHOGONAL,
-        Geometry(source=Point(-100, 20), points=(Point(20, 20),)),
-        "",
-        "a",
-    )
+    geometry = Geometry(source=Point(-100, 20), points=(Point(20, 20),))
+    edge = edge_cell(parent="g", style=ORTHOGONAL, geometry=geometry, target="a")
     scene = Scene(
         page(
             vertex("g", (1000, 0, 100, 100), "group"),
@@ -160,7 +158,7 @@ VALUES = [
 )
 def test_any_cell_gives_plain_valid_svg(shape, keys, label, box):
     style = f"html=1;shape={shape};" + "".join(f"{key}={value};" for key, value in keys.items())
-    edge = Cell("e", "1", "edge", label, style, Geometry(), "a", "b")
+    edge = edge_cell(label=label, style=style, geometry=Geometry(), source="a", target="b")
     svg = draw(page(vertex("a", box, style, label), vertex("b", (0, 0, 50, 50)), edge)).svg()
     for element in ElementTree.fromstring(svg).iter():
         assert element.tag.partition("}")[2] in (
@@ -181,24 +179,21 @@ def test_any_cell_gives_plain_valid_svg(shape, keys, label, box):
 @given(st.text().filter(str.isprintable), st.floats(-1e6, 1e6))
 def test_a_file_is_read_as_it_was_written(text, x):
     geometry = Geometry(
-        Box(x, 0, 1, 2), True, (Point(x, 1),), Point(0, 0), other_xml='<mxRectangle x="1" />'
+        Box(x, 0, 1, 2),
+        is_relative=True,
+        points=(Point(x, 1),),
+        source=Point(0, 0),
+        other_xml='<mxRectangle x="1" />',
     )
-    pages = [
-        page(
-            Cell(
-                "e",
-                "1",
-                "edge",
-                text + "\n",
-                text,
-                geometry,
-                "",
-                "0",
-                {"visible": "0"},
-                {"note": text},
-            )
-        )
-    ]
+    edge = edge_cell(
+        label=text + "\n",
+        style=text,
+        geometry=geometry,
+        target="0",
+        attributes={"visible": "0"},
+        data={"note": text},
+    )
+    pages = [page(edge)]
     assert read_pages(write_pages(pages).encode(), "it") == pages
 
 
