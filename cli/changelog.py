@@ -31,16 +31,22 @@ def list_(
     titles = [release.title for release in _read(file).releases]
     if format_ == "json":
         rows = [
-            {"version": t.version, "date": t.date and str(t.date), "title": t.text} for t in titles
+            {
+                "version": title.version,
+                "date": str(title.date) if title.date else None,
+                "title": title.text,
+            }
+            for title in titles
         ]
         print(json.dumps({"releases": rows}, indent=2))
     elif titles:
         width = max(len(title.version or "-") for title in titles)
-        say(
-            "\n".join(
-                f"{t.version or '-':<{width}}  {t.date or '-'!s:<10}  {t.text}" for t in titles
-            )
-        )
+        lines = []
+        for title in titles:
+            version = title.version or "-"
+            date = str(title.date or "-")
+            lines.append(f"{version:<{width}}  {date:<10}  {title.text}")
+        say("\n".join(lines))
     else:
         remark("No heading in it names a version.")
 
@@ -62,24 +68,34 @@ def show(
     from tftool.cli.console import remark, say
     from tftool.release_notes.changelog.excerpt import Query, between, excerpt, find_release
 
-    changelog, query = _read(file), Query(section or (), grep)
+    changelog = _read(file)
     if version and (since or until):
         raise UsageError("Give either a version, or --since and --until.")
-    is_guide = not version and bool(since or until or section or grep)
+
+    # Without a version, a range or a filter searches across releases.
+    has_filter = bool(section or grep)
+    is_guide = not version and bool(since or until or has_filter)
     if is_guide:
-        first, last = (parse(each) if each else None for each in (since, until))
+        first = parse(since) if since else None
+        last = parse(until) if until else None
         if first and last and first > last:
             raise UsageError(f"--since {since} is later than --until {until}.", "Swap them.")
-        releases = between(changelog, first, last)
+        releases = between(changelog, since=first, until=last)
     else:
         releases = find_release(changelog, version)
-    if text := excerpt(changelog, releases, query, with_titles=is_guide or len(releases) > 1):
+
+    query = Query(sections=section or (), text=grep)
+    text = excerpt(changelog, releases, query, with_titles=is_guide or len(releases) > 1)
+    if text:
         say(text.removesuffix("\n"))
+    elif is_guide or has_filter:
+        remark("Nothing matches.")
     else:
-        remark("Nothing matches." if is_guide or section or grep else "The section is empty.")
+        remark("The section is empty.")
 
 
 def parse(version: str) -> "Version":
+    """Parse a version from the command line, and raise a usage error if it is not valid."""
     from tftool.release_notes.changelog.titles import parse_version
 
     if not (parsed := parse_version(version)):
@@ -88,6 +104,7 @@ def parse(version: str) -> "Version":
 
 
 def _read(file: Path | None) -> "Changelog":
+    """Read the given file, or by default the changelog of the project in the current folder."""
     from tftool.config import load_config
     from tftool.release_notes.changelog.document import read_changelog
     from tftool.release_notes.project import load_project

@@ -1,1 +1,1 @@
-"""Sources to one model of a release, and that to and from the formats of changelogs."""
+"""Compile fragments and commits into release notes, and read and write changelogs."""

@@ -1,9 +1,8 @@
-"""`tftool notes build` as a library."""
+"""Compile fragments and commits into the changelog, as `tftool notes build` does."""
 
 import datetime
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,18 +18,15 @@ from tftool.release_notes.changelog.document import (
     read_changelog,
     syntax_of,
 )
-from tftool.release_notes.changelog.insert import (
-    insert_release,
-    is_newest,
-    merge,
-    release_unreleased,
-)
-from tftool.release_notes.gather import Pending, gather, not_yet_written
+from tftool.release_notes.changelog.insert import is_newest
+from tftool.release_notes.duplicates import not_yet_written
+from tftool.release_notes.gather import gather
 from tftool.release_notes.markup import escape
 from tftool.release_notes.model import Entry, Kind, Notes
 from tftool.release_notes.project import Project
-from tftool.release_notes.styles.choose import NO_CHANGES, Pen, choose_pen
-from tftool.results import Status
+from tftool.release_notes.styles.choose import choose_renderer
+from tftool.release_notes.write import write_release
+from tftool.results import Result, Status
 
 if TYPE_CHECKING:
     from tftool.wheels.compare.change import Change
@@ -38,31 +34,38 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class NotesRequest:
+    """Says which release to compile the notes for."""
+
     version: Version | None
-    """None writes to the unreleased section."""
+    """The version to write. With None, the notes go to the unreleased section."""
     date: datetime.date | None = None
     since: str | None = None
+    """The git ref to read commits from, instead of the last release."""
     breaks: Sequence["Change"] = ()
     """Each gets an entry, unless the notes since `broken_since` name it."""
     broken_since: Version | None = None
     may_wait: bool = False
-    """Whether changes that came after the version's release may be shown as unreleased."""
+    """If the version is already tagged, show later changes as unreleased instead of failing."""
 
 
 @dataclass(frozen=True)
 class Draft:
-    """A changelog as it would be. Nothing is touched until `save`."""
+    """Holds the changelog as it would be after the build. No file is touched until `save`."""
 
     file: Path
     before: str
     after: str
     section: str
+    """The text of the release's section in `after`."""
     added: int
+    """The number of new entries."""
     fragments: list[Path]
+    """The fragment files that `save` deletes."""
     bump: Bump | None
     warnings: list[str]
 
     def save(self) -> None:
+        """Write the changelog, and then delete the fragments that went into it."""
         if self.after != self.before:
             write_atomically(self.file, self.after.encode())
         for fragment in self.fragments:
@@ -70,110 +73,114 @@ class Draft:
 
 
 def open_changelog(project: Project) -> Changelog:
-    exists = os.path.lexists(project.file)
-    return read_changelog(project.file) if exists else Changelog("", syntax_of(project.file))
+    """Read the project's changelog, or return an empty one if the file does not exist yet."""
+    if os.path.lexists(project.file):
+        return read_changelog(project.file)
+    return Changelog(text="", syntax=syntax_of(project.file))
 
 
 def compile_notes(project: Project, request: NotesRequest) -> Draft:
-    changelog, version = open_changelog(project), request.version
-    pending = gather(project, changelog, version, request.since)
-    _refuse_malformed(pending)
-    own = _own_section(project, changelog, version)
-    unreleased = (
-        changelog.sections_of(None)[:1] if not own and is_newest(changelog, version) else []
-    )
-    sections = [own] if own else unreleased
-    entries = not_yet_written(pending.entries, changelog, sections)
-    entries += _unnamed_breaks(changelog, request, pending.entries)
-    kinds = [
-        *(e.kind for e in entries),
-        *(n.kind for s in sections for n in s.node.walk() if n.children),
-    ]
-    bump = bump_for(kinds, pending.previous) if entries or (unreleased and kinds) else None
-    if entries and pending.released_as:
+    """Return a draft of the changelog with the notes for the requested release in it."""
+    version = request.version
+    changelog = open_changelog(project)
+    changes = gather(project, changelog, version, since=request.since)
+    _refuse_malformed_fragments(changes.problems)
+
+    # Find the section to add to. A new latest release takes over the unreleased section.
+    section = _find_section(project, changelog, version)
+    is_new_section = section is None
+    if is_new_section and is_newest(changelog, version):
+        section = next(iter(changelog.sections_of(None)), None)
+    section_text = changelog.source(section.node) if section else ""
+
+    # Keep the entries that the changelog does not have yet.
+    entries = not_yet_written(changes.entries, changelog, section)
+    entries += _unnamed_breaks(changelog, request, changes.entries)
+
+    # A version that is already tagged takes no more entries.
+    if entries and changes.existing_tag:
         if request.may_wait:
             return compile_notes(project, replace(request, version=None))
+        next_step = bump_for((entry.kind for entry in entries), previous=version)
         raise UsageError(
-            f"{version} is already released, as the tag {pending.released_as}.",
-            f"{bump_for((e.kind for e in entries), version)} Give it with --version.",
+            f"{version} is already released, as the tag {changes.existing_tag}.",
+            f"{next_step} Give it with --version.",
         )
-    written = "".join(changelog.source(each.node) for each in sections)
-    names = [name for name in pending.contributors if escape(name) not in written]
+
+    # Write the release. A new version gets its heading even if it has no entries.
     notes = Notes(
-        project.name,
-        str(version) if version else None,
-        request.date or _today(),
-        entries,
-        names,
-        str(pending.previous or ""),
+        name=project.name,
+        version=str(version) if version else None,
+        date=request.date or _today(),
+        entries=entries,
+        contributors=[name for name in changes.contributors if escape(name) not in section_text],
+        previous=str(changes.previous or ""),
     )
-    pen = choose_pen(project, changelog)
-    after, section = changelog.text, written
-    if entries or (version and not own):
-        after, section = _write(project, changelog, pen, notes, version, sections)
-    warnings = [*project.warnings, *(f"{p.subject}: {p.message}" for p in pending.problems)]
-    is_empty = not (entries or own or any(each.node.children for each in unreleased))
-    warnings += _doubts(changelog, version, bump, is_empty) if version else ()
-    fragments = sorted({path for entry in pending.entries for path in entry.fragments})
+    renderer = choose_renderer(project, changelog)
+    new_text = changelog.text
+    if entries or (version and is_new_section):
+        new_text, section_text = write_release(
+            changelog,
+            notes,
+            renderer=renderer,
+            section=section,
+            marker=project.towncrier.start_string.strip() if project.towncrier else "",
+        )
+
+    # Work out the version step that the release calls for, counting what was written by hand.
+    kinds_by_hand = _kinds_in(section)
+    bump = None
+    if entries or (is_new_section and kinds_by_hand):
+        bump = bump_for([entry.kind for entry in entries] + kinds_by_hand, changes.previous)
+
+    warnings = list(project.warnings)
+    warnings += [f"{problem.subject}: {problem.message}" for problem in changes.problems]
+    if version:
+        warnings += _version_warnings(changelog, version, bump)
+        has_text_by_hand = section is not None and bool(section.node.children)
+        if is_new_section and not entries and not has_text_by_hand:
+            warnings.append("No fragment or commit has a note for this release.")
+
     return Draft(
-        project.file, changelog.text, after, section, len(entries), fragments, bump, warnings
+        file=project.file,
+        before=changelog.text,
+        after=new_text,
+        section=section_text,
+        added=len(entries),
+        fragments=sorted({path for entry in changes.entries for path in entry.fragments}),
+        bump=bump,
+        warnings=warnings,
     )
 
 
-def _doubts(
-    changelog: Changelog, version: Version, bump: Bump | None, is_empty: bool
-) -> Iterator[str]:
-    for title in (each.title for each in changelog.numbered[:1]):
-        if title.is_unreleased and title.order != version:
-            yield f"The section {title.text!r} is not released yet, and keeps its entries."
-    if bump and not bump.is_met_by(version):
-        yield f"{version} is a smaller step than the changes call for."
-    if is_empty:
-        yield "No fragment or commit has a note for this release."
-
-
-def _write(
-    project: Project,
-    changelog: Changelog,
-    pen: Pen,
-    notes: Notes,
-    version: Version | None,
-    sections: list[ReleaseSection],
-) -> tuple[str, str]:
-    """The whole file, and the release's section in it."""
-    text = pen.write(
-        notes, is_empty=not (notes.entries or (sections and sections[0].node.children))
-    )
-    if not sections:
-        if not changelog.text.strip() and pen.preamble:
-            changelog = Changelog(pen.preamble.replace("\n", changelog.newline), changelog.syntax)
-        marker = project.towncrier.start_string.strip() if project.towncrier else ""
-        return insert_release(changelog, version, text, marker), text
-    [section] = sections
-    if byline := pen.writer.style.byline(notes):  # it belongs to the heading, and not to the body
-        text = text.replace(f"\n{byline}", "", 1)
-    if version and not section.title.version:
-        heading = Changelog(text, changelog.syntax).releases[0].node
-        lines = "".join(text.splitlines(keepends=True)[: heading.own_lines[-1] + 1])
-        lines += f"\n{byline}" * bool(byline)
-        changelog = Changelog(release_unreleased(changelog, section, lines), changelog.syntax)
-        section = changelog.sections_of(version)[0]
-    filler = next(iter(section.node.children), None)
-    if filler and re.fullmatch(rf"{NO_CHANGES}( since \S+)?\.", filler.text):
-        lines = "".join(changelog.lines[: filler.start - 1] + changelog.lines[filler.end :])
-        changelog = Changelog(changelog.bom + lines, changelog.syntax)
-        section = next(each for each in changelog.releases if each.start == section.start)
-    merged = Changelog(merge(changelog, section, text), changelog.syntax)
-    same = next(each for each in merged.releases if each.start == section.start)
-    return merged.text, merged.source(same.node)
-
-
-def _own_section(
+def _find_section(
     project: Project, changelog: Changelog, version: Version | None
 ) -> ReleaseSection | None:
+    """Return the version's section. Of several, prefer the one that has the project's name."""
     sections = changelog.sections_of(version)
-    named = [each for each in sections if each.title.product == project.name.casefold()]
-    return next(iter(named or sections), None)
+    for section in sections:
+        if section.title.product == project.name.casefold():
+            return section
+    return sections[0] if sections else None
+
+
+def _kinds_in(section: ReleaseSection | None) -> list[Kind | None]:
+    """Return the kind of each subsection that has entries, or None where its title names none."""
+    if section is None:
+        return []
+    return [node.kind for node in section.node.walk() if node.children]
+
+
+def _version_warnings(changelog: Changelog, version: Version, bump: Bump | None) -> list[str]:
+    """Return a warning for each sign that the version may be the wrong one."""
+    warnings = []
+    if changelog.numbered:
+        top = changelog.numbered[0].title
+        if top.is_unreleased and top.parsed_version != version:
+            warnings.append(f"The section {top.text!r} is not released yet, and keeps its entries.")
+    if bump and not bump.is_met_by(version):
+        warnings.append(f"{version} is a smaller step than the changes call for.")
+    return warnings
 
 
 def _unnamed_breaks(
@@ -187,13 +194,14 @@ def _unnamed_breaks(
     return [Entry(Kind.BREAKING, each.note) for each in request.breaks if not mentions.cover(each)]
 
 
-def _refuse_malformed(pending: Pending) -> None:
-    if failed := [each for each in pending.problems if each.status is Status.FAIL]:
+def _refuse_malformed_fragments(problems: list[Result]) -> None:
+    if failed := [each for each in problems if each.status is Status.FAIL]:
         lines = [f"  {each.subject}: {each.message} {each.hint}" for each in failed]
         raise UsageError("\n".join(["Nothing was written, because of these fragments:", *lines]))
 
 
 def _today() -> datetime.date:
+    """Return today's date, or the date that SOURCE_DATE_EPOCH sets for a reproducible build."""
     epoch = os.environ.get("SOURCE_DATE_EPOCH", "")
     if epoch.isdigit() and len(epoch) < 12:
         return datetime.datetime.fromtimestamp(int(epoch), datetime.UTC).date()

@@ -1,45 +1,56 @@
-"""Which part of the version some changes call for, by Semantic Versioning."""
+"""Work out which part of the version must go up, by Semantic Versioning."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from packaging.version import Version
 
 from tftool.release_notes.model import Kind
 
-_PARTS = ("major", "minor", "patch")
-
 
 @dataclass(frozen=True)
 class Bump:
-    part: str
+    """Describes the smallest step from the previous version that some changes call for."""
+
+    part: Literal["major", "minor", "patch"]
     previous: Version | None
 
     @property
     def version(self) -> Version | None:
+        """Return the version that the step leads to, or None if there is no previous version."""
         if not self.previous:
             return None
         if self.previous.is_prerelease:
             return Version(self.previous.base_version)
-        numbers, index = [*self.previous.release, 0, 0][:3], _PARTS.index(self.part)
-        return Version(".".join(map(str, [*numbers[:index], numbers[index] + 1, 0, 0][:3])))
+        major, minor, patch = self.previous.major, self.previous.minor, self.previous.micro
+        if self.part == "major":
+            return Version(f"{major + 1}.0.0")
+        if self.part == "minor":
+            return Version(f"{major}.{minor + 1}.0")
+        return Version(f"{major}.{minor}.{patch + 1}")
 
     def __str__(self) -> str:
         example = f": {self.previous} to {self.version}" if self.previous else ""
         return f"The changes call for a {self.part} release{example}."
 
     def advice(self, version: Version | None) -> str:
-        """For notes that were written for that version."""
+        """Return a sentence that names the step, and says so if the chosen version takes it."""
         if version and self.previous and self.is_met_by(version):
             return f"The changes call for a {self.part} release or more, which {version} is."
         return str(self)
 
     def is_met_by(self, version: Version) -> bool:
+        """Tell whether the version is at least as large a step as this one."""
         return not self.version or Version(version.base_version) >= self.version
 
 
 def bump_for(kinds: Iterable[Kind | None], previous: Version | None) -> Bump:
+    """Return the step that changes of these kinds call for. Before 1.0, a break is a minor step."""
     found = set(kinds)
     if found & {Kind.BREAKING, Kind.REMOVAL}:
-        return Bump("minor" if previous and previous.major == 0 else "major", previous)
-    return Bump("minor" if found & {Kind.FEATURE, Kind.DEPRECATION} else "patch", previous)
+        is_before_1_0 = previous is not None and previous.major == 0
+        return Bump("minor" if is_before_1_0 else "major", previous)
+    if found & {Kind.FEATURE, Kind.DEPRECATION}:
+        return Bump("minor", previous)
+    return Bump("patch", previous)

@@ -1,172 +1,138 @@
-"""All that is waiting to be released, from fragments and from git, with each change once."""
+"""Gather the changes that are waiting to be released, from fragments and from git."""
 
-import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from packaging.version import Version
 
 from tftool.errors import UsageError
-from tftool.release_notes.changelog.document import Changelog, ReleaseSection
-from tftool.release_notes.markup import convert, gist
-from tftool.release_notes.model import Entry, Kind
+from tftool.release_notes.changelog.document import Changelog
+from tftool.release_notes.duplicates import fold_into_fragments, merge_identical
+from tftool.release_notes.model import Entry
 from tftool.release_notes.project import Project
 from tftool.release_notes.sources.contributors import contributors
 from tftool.release_notes.sources.fragments import read_fragments
 from tftool.release_notes.sources.history import Repository, open_repository
 from tftool.release_notes.sources.messages import entries_in
+from tftool.release_notes.sources.reverts import without_reverted
 from tftool.results import Result
-from tftool.tasks import thread_pool
 
-_BREAKS = (Kind.BREAKING, Kind.REMOVAL)
-_HASH = re.compile(r"\b[0-9a-f]{7}(?=[0-9a-f]*\b)")
-_ISSUE = re.compile(r"(?:#|/(?:issues|pull)/|:(?:issue|pr):`)(\d+)")
-_REFERENCES = re.compile(r"( (\d+|[0-9a-f]{7}))+$")
+_LOWEST_VERSION = Version("0.dev0")
 
 
-@dataclass
-class Pending:
+@dataclass(frozen=True)
+class GatheredChanges:
+    """Holds what the fragments and the commits say about the next release."""
+
     entries: list[Entry]
     problems: list[Result]
+    """A failure for each malformed fragment, and a warning for each file that was passed over."""
+    previous: Version | None
+    """The last release before this one, by the changelog or by the tags."""
     contributors: list[str] = field(default_factory=list)
-    previous: Version | None = None
-    released_as: str = ""
-    """The tag that the version already has, if commits or fragments have come since."""
-    warnings: list[str] = field(default_factory=list)
+    existing_tag: str = ""
+    """The version's tag, if it already has one and HEAD has moved past it."""
 
 
 def gather(
     project: Project, changelog: Changelog, version: Version | None, since: str | None = None
-) -> Pending:
+) -> GatheredChanges:
+    """Return the changes since the release before `version`, with each change listed once.
+
+    With a version of None, they are the changes since the newest release. `since` is a git ref
+    to read commits from instead.
+    """
     fragments = read_fragments(project)
-    pending = Pending(_merge_alike(fragments.entries), fragments.problems)
-    earlier = [order for each in changelog.published if (order := each.title.order)]
-    pending.previous = max(
-        (each for each in earlier if not version or each < version), default=None
+    fragment_entries = merge_identical(fragments.entries)
+    last_published = _last_published_before(changelog, version)
+
+    repository = open_repository(project) if project.config.git else None
+    if not repository:
+        if since:
+            raise UsageError("--since needs the project's git history.")
+        return GatheredChanges(
+            entries=fragment_entries, problems=fragments.problems, previous=last_published
+        )
+
+    # Find where the history that is already released ends.
+    tags = repository.release_tags()
+    earlier_tags = _tags_before(tags, changelog, version)
+    if since:
+        released = [repository.resolve(since)]
+    else:
+        released = _released_revisions(repository, changelog, earlier_tags, last_published)
+    earlier_versions = list(earlier_tags)
+    if last_published:
+        earlier_versions.append(last_published)
+
+    # Read the commits after that point, the oldest first.
+    commits = without_reverted(repository, repository.commits(released))
+    commits.reverse()
+    commit_entries = [
+        entry
+        for commit in commits
+        for entry in entries_in(commit.hash, commit.message, is_merge=commit.is_merge)
+    ]
+
+    # A commit may have a fragment that is still waiting, or one that an earlier build compiled.
+    if fragment_entries or changelog.sections_of(version) or changelog.sections_of(None):
+        commit_entries = fold_into_fragments(
+            commit_entries,
+            fragment_entries,
+            files_added=repository.files_added_to_fragment_folders(released),
+        )
+
+    return GatheredChanges(
+        entries=fragment_entries + merge_identical(commit_entries),
+        problems=fragments.problems,
+        previous=max(earlier_versions, default=None),
+        contributors=contributors(repository, commits),
+        existing_tag=_tag_behind_head(repository, tags, version),
     )
-    if repository := open_repository(project) if project.config.git else None:
-        _add_history(pending, repository, changelog, version, since)
-    elif since:
-        raise UsageError("--since needs the project's git history.")
-    return pending
 
 
-def _add_history(
-    pending: Pending,
+def _last_published_before(changelog: Changelog, version: Version | None) -> Version | None:
+    published = (release.title.parsed_version for release in changelog.published)
+    earlier = [other for other in published if other and (version is None or other < version)]
+    return max(earlier, default=None)
+
+
+def _tags_before(
+    tags: dict[Version, str], changelog: Changelog, version: Version | None
+) -> dict[Version, str]:
+    """Return the tags of the earlier releases, whose commits need no more notes."""
+    earlier = {}
+    for tagged, tag in tags.items():
+        if version and tagged >= version:
+            continue
+        # A pre-release that has no section of its own has not told users anything yet.
+        if tagged.is_prerelease and not changelog.sections_of(tagged):
+            continue
+        earlier[tagged] = tag
+    return earlier
+
+
+def _released_revisions(
     repository: Repository,
     changelog: Changelog,
-    version: Version | None,
-    since: str | None,
-) -> None:
-    tags = repository.release_tags()
-    # A pre-release that has no section of its own has not told users anything yet.
-    earlier = {
-        each: tag
-        for each, tag in tags.items()
-        if (not version or each < version)
-        and (not each.is_prerelease or changelog.sections_of(each))
-    }
-    released = (
-        [repository.resolve(since)] if since else [f"refs/tags/{tag}" for tag in earlier.values()]
-    )
-    if (
-        not since
-        and pending.previous
-        and pending.previous > max(earlier, default=Version("0.dev0"))
-    ):
-        # That release has no tag here, so its notes mark the place.
-        heading = changelog.sections_of(pending.previous)[0].node.text
-        released += filter(None, [repository.commit_that_added(heading, repository.project.file)])
-    pending.previous = max([*earlier, *filter(None, [pending.previous])], default=None)
-    if version in tags and repository.resolve(f"refs/tags/{tags[version]}") != repository.resolve(
-        "HEAD"
-    ):
-        pending.released_as = tags[version]
-    with thread_pool(1) as pool:
-        may_have_fragments = (
-            pending.entries or changelog.sections_of(version) or changelog.sections_of(None)
-        )
-        added = pool.submit(repository.fragments_added, released) if may_have_fragments else None
-        notes = [
-            (c, entries_in(c.hash, c.message, c.is_merge)) for c in repository.commits(released)
-        ]
-        reverted = repository.reverted([commit for commit, _ in notes])
-        kept = [pair for pair in reversed(notes) if pair[0].hash not in reverted]
-        noted = [entry for _, entries in kept for entry in entries]
-        pending.contributors = contributors(repository, [commit for commit, _ in kept])
-        noted = (
-            _without_fragments(noted, pending.entries, added.result(), repository)
-            if added
-            else noted
-        )
-    pending.entries += _merge_alike(noted)
+    earlier_tags: dict[Version, str],
+    last_published: Version | None,
+) -> list[str]:
+    """Return the git revisions that are already released, together with their ancestors."""
+    revisions = [f"refs/tags/{tag}" for tag in earlier_tags.values()]
+    if last_published and last_published > max(earlier_tags, default=_LOWEST_VERSION):
+        # That release has no tag here, so the commit that added its heading marks the place.
+        heading = changelog.sections_of(last_published)[0].node.text
+        if commit := repository.commit_that_added(heading, repository.project.file):
+            revisions.append(commit)
+    return revisions
 
 
-def _without_fragments(
-    noted: list[Entry], fragments: list[Entry], added: dict[str, list[str]], repository: Repository
-) -> list[Entry]:
-    """A fragment speaks for the commit that added it, and for one with its issue or its words."""
-    root = repository.root
-    speakers = [entry for entry in fragments if entry.kind not in (Kind.DOC, Kind.MISC)]
-    by_path = {path.resolve(): entry for entry in speakers for path in entry.fragments}
-    by_issue = {issue: entry for entry in speakers for issue in entry.issues}
-    by_words = {gist(entry.text): entry for entry in fragments}
-    waiting = {path.resolve() for entry in fragments for path in entry.fragments}
-    rest = []
-    for entry in noted:
-        paths = [root / p for p in added.get(entry.commits[0], ()) if _is_fragment_name(p)]
-        issues = [*entry.issues, *re.findall(r"#(\d+)", entry.text)] if by_issue else []
-        same = [*map(by_issue.get, issues), by_words.get(gist(entry.text)) if by_words else None]
-        beside = [each for path in paths if (each := by_path.get(path))]
-        is_break = entry.kind is Kind.BREAKING
-        # A commit may bring a fragment about something else, which must not hide its break.
-        beside = [each for each in beside if not is_break or each.kind in _BREAKS]
-        if twin := next(filter(None, [*same, *beside]), None):
-            twin.commits += entry.commits  # by which a later build knows that they are covered
-            if is_break and twin.kind not in _BREAKS:
-                twin.kind, twin.type = Kind.BREAKING, ""
-                twin.text += f"\n\n{entry.text}" * (gist(entry.text) != gist(twin.text))
-        elif is_break or waiting.issuperset(paths):  # or its fragment has been compiled already
-            rest.append(entry)
-    return rest
-
-
-def _is_fragment_name(path: str) -> bool:
-    return bool(re.match(r"(?!readme|_*template)[^.]+\.\w", Path(path).name, re.IGNORECASE))
-
-
-def _merge_alike(entries: list[Entry]) -> list[Entry]:
-    merged: dict[tuple[object, ...], Entry] = {}
-    for entry in entries:
-        first = merged.setdefault((entry.kind, entry.type, entry.component, entry.text), entry)
-        if first is not entry:
-            first.issues = tuple(dict.fromkeys(first.issues + entry.issues))
-            first.commits += entry.commits
-            first.fragments += entry.fragments
-    return list(merged.values())
-
-
-def not_yet_written(
-    entries: list[Entry], changelog: Changelog, sections: list[ReleaseSection]
-) -> list[Entry]:
-    """A commit is known by its hash or its issue, so rewording its entry does not bring it back."""
-    if not changelog.text:
-        return entries
-    hashes = set(_HASH.findall(changelog.text))
-    texts = [node.text for each in sections for node in each.node.walk()]
-    issues = {issue for text in texts for issue in _ISSUE.findall(text)}
-    # An entry that names its commit does not stand for another commit with the same issue.
-    claimed = {issue for text in texts if not _HASH.search(text) for issue in _ISSUE.findall(text)}
-    words = set(map(gist, texts))
-    words |= {_REFERENCES.sub("", text).removeprefix("breaking ") for text in words}
-
-    def is_written(entry: Entry) -> bool:
-        has_words = (
-            bool(words) and gist(convert(entry.text, entry.syntax, changelog.syntax)) in words
-        )
-        if entry.fragments:
-            return has_words and bool(entry.text) and issues.issuperset(entry.issues)
-        has_issue = entry.kind is not Kind.BREAKING and not claimed.isdisjoint(entry.issues)
-        return has_words or has_issue or all(commit[:7] in hashes for commit in entry.commits)
-
-    return [entry for entry in entries if not is_written(entry)]
+def _tag_behind_head(
+    repository: Repository, tags: dict[Version, str], version: Version | None
+) -> str:
+    """Return the version's tag if commits have come after it, or else ""."""
+    if version is None or version not in tags:
+        return ""
+    tag = tags[version]
+    is_at_head = repository.resolve(f"refs/tags/{tag}") == repository.resolve("HEAD")
+    return "" if is_at_head else tag

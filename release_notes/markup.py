@@ -1,4 +1,4 @@
-"""The little of Markdown and reStructuredText that entries use, and each as the other."""
+"""Escape and convert the little of Markdown and reStructuredText that entries use."""
 
 import re
 import textwrap
@@ -12,96 +12,121 @@ _FENCE = (
 _SPAN = r"(?<![`\\])(?P<ticks>`+)(?!`)(?P<code>.{1,1000}?(?:\n.{1,1000}?)?)(?<!`)(?P=ticks)(?!`)"
 _LINK = r"\[(?P<label>[^][\n]{1,500})\]\((?P<url>[^()\s]{1,2000})\)"
 CODE = re.compile(f"{_FENCE}|{_SPAN}", re.MULTILINE)
+"""Matches fenced code or a code span in Markdown."""
 CODE_OR_LINK = re.compile(f"{_FENCE}|{_SPAN}|{_LINK}", re.MULTILINE)
 
 _SPECIAL = re.compile(r"[<\[\]*|\\`]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+#>=~]|(?<=^\d)[.)]")
-_MAY_BE_SPECIAL = re.compile(r"[<\[\]*|\\`&_]")
 _SPAN_OR_SPECIAL = re.compile(f"{_SPAN}|{_SPECIAL.pattern}")
 _RST_INLINE = re.compile(
     r"``(?P<code>[^`]{1,1000})``"
     r"|(?::(?P<role>[\w:-]{1,40}):)?`(?P<label>[^`<]{0,500}?)\s*(?:<(?P<url>[^`>]{1,2000})>)?`(?P<link>_{0,2})"
 )
-_RST_BLOCK = re.compile(
+_RST_CODE_BLOCK = re.compile(
     r"^(?P<indent>[ \t]*)(?:\.\. (?:code|code-block|sourcecode):: *(?P<info>\S*)|"
     r"(?P<lead>(?!\.\.)\S.*)?::)[ \t]*\n"
     r"(?:[ \t]*:[\w-]+:.*\n)*[ \t]*\n(?P<body>(?P<inner>(?P=indent)[ \t]+)\S.*\n?(?:"
     r"(?:[ \t]*\n)*(?P=inner).*\n?)*)",
     re.MULTILINE,
 )
+_LINK_TARGET_OR_CODE_MARK = re.compile(
+    r"\]\([^()\s]*\)|\s<[^<>\s]*>`_+|\.\. code-block:: \S*|```\w*"
+)
 
 
 def escape(text: str) -> str:
-    """Plain text, such as a commit's subject, as Markdown. Code spans stay code spans."""
-    if text[:1].isalpha() and not _MAY_BE_SPECIAL.search(text):
-        return text
+    """Escape plain text, such as a commit's subject, for Markdown. Code spans stay code spans."""
     return _SPAN_OR_SPECIAL.sub(lambda match: match[0] if match["ticks"] else "\\" + match[0], text)
 
 
 def without_comments(text: str) -> str:
+    """Return the text without its HTML comments."""
     return re.sub(r"(?s)<!--.*?(-->|\Z)", "", text)
 
 
-def convert(text: str, source: Syntax | None, target: Syntax) -> str:
-    if source in (None, target):
-        return text
-    return CODE_OR_LINK.sub(_as_rst, text).strip("\n") if target == "rst" else to_markdown(text)
+def plain_words(text: str) -> str:
+    """Return only the words and the operators of the text, in lower case.
+
+    Two entries with the same plain words are the same, whatever their markup, links or wrapping.
+    """
+    bare = _LINK_TARGET_OR_CODE_MARK.sub(" ", text)
+    return " ".join(re.findall(r"\w+|[<>=!+]", bare.casefold()))
 
 
 def link(label: str, url: str, syntax: Syntax) -> str:
+    """Return the markup for a link."""
     return f"[{label}]({url})" if syntax == "md" else f"`{label} <{url}>`__"
 
 
-def _as_rst(match: re.Match[str]) -> str:
+def convert(text: str, source: Syntax | None, target: Syntax) -> str:
+    """Convert text from one syntax to the other. A source of None leaves the text as it is."""
+    if source is None or source == target:
+        return text
+    if target == "md":
+        return to_markdown(text)
+    return CODE_OR_LINK.sub(_code_or_link_as_rst, text).strip("\n")
+
+
+def _code_or_link_as_rst(match: re.Match[str]) -> str:
     if match["fence"]:
-        indent, body = match["indent"], textwrap.dedent(match["body"]).rstrip()
-        directive = f".. code-block:: {match['info'].strip() or 'text'}"
-        return f"\n{indent}{directive}\n\n{textwrap.indent(body, indent + '   ')}\n"
-    markup = (
-        f"``{match['code'].strip()}``"
-        if match["ticks"]
-        else link(match["label"].replace("`", ""), match["url"], "rst")
-    )
-    # Inline markup must not touch a word.
-    before, after = match.string[match.start() - 1 : match.start()], match.string[match.end() :][:1]
-    return "\\ " * before.isalnum() + markup + "\\ " * (after.isalnum() or after == "(")
+        indent = match["indent"]
+        language = match["info"].strip() or "text"
+        code = textwrap.indent(textwrap.dedent(match["body"]).rstrip(), indent + "   ")
+        return f"\n{indent}.. code-block:: {language}\n\n{code}\n"
+
+    if match["ticks"]:
+        markup = f"``{match['code'].strip()}``"
+    else:
+        markup = link(match["label"].replace("`", ""), match["url"], "rst")
+
+    # In reStructuredText, inline markup must not touch a word. An escaped space is invisible.
+    character_before = match.string[match.start() - 1 : match.start()]
+    character_after = match.string[match.end() : match.end() + 1]
+    if character_before.isalnum():
+        markup = "\\ " + markup
+    if character_after.isalnum() or character_after == "(":
+        markup += "\\ "
+    return markup
 
 
 def to_markdown(text: str) -> str:
-    parts, position = [], 0
-    for block in _RST_BLOCK.finditer(text):
-        lead = f"{block['indent']}{block['lead']}:\n\n" if block["lead"] else ""
-        bullet = re.match(r"[-*+] +", block["lead"] or "")
-        indent = block["indent"] + " " * len(bullet[0] if bullet else "")
-        code = f"```{block['info'] or ''}\n{textwrap.dedent(block['body']).rstrip()}\n```\n"
-        parts += [_inline(text[position : block.start()] + lead), textwrap.indent(code, indent)]
+    """Convert reStructuredText to Markdown."""
+    parts = []
+    position = 0
+    for block in _RST_CODE_BLOCK.finditer(text):
+        prose = text[position : block.start()]
+        indent = block["indent"]
+        if block["lead"]:  # a line that ends in `::`, and introduces the code
+            prose += f"{indent}{block['lead']}:\n\n"
+            if bullet := re.match(r"[-*+] +", block["lead"]):
+                indent += " " * len(bullet[0])
+        fenced = f"```{block['info'] or ''}\n{textwrap.dedent(block['body']).rstrip()}\n```\n"
+        parts += [_prose_as_markdown(prose), textwrap.indent(fenced, indent)]
         position = block.end()
-    return "".join([*parts, _inline(text[position:])])
+    parts.append(_prose_as_markdown(text[position:]))
+    return "".join(parts)
 
 
-def _inline(text: str) -> str:
-    text = re.sub(r"(?m)^[ \t]*\.\. _.*\n?", "", text)
+def _prose_as_markdown(text: str) -> str:
+    text = re.sub(r"(?m)^[ \t]*\.\. _.*\n?", "", text)  # anchors and link targets
     text = re.sub(
         r"(?m)^([ \t]*)\.\. (note|warning|important)::",
-        lambda m: f"{m[1]}**{m[2].title()}:**",
+        lambda match: f"{match[1]}**{match[2].title()}:**",
         text,
     )
-    return _RST_INLINE.sub(_as_markdown, text).replace("\\ ", "")
+    return _RST_INLINE.sub(_inline_markup_as_markdown, text).replace("\\ ", "")
 
 
-def _as_markdown(match: re.Match[str]) -> str:
+def _inline_markup_as_markdown(match: re.Match[str]) -> str:
     if match["code"]:
         return f"`{match['code']}`"
-    label, role = match["label"] or match["url"] or "", match["role"]
+    label = match["label"] or match["url"] or ""
     if match["link"]:
         return f"[{label}]({match['url']})" if match["url"] else label
+    role = match["role"]
     if role in ("issue", "pr", "pull", "gh"):
         return f"#{label.lstrip('#')}"
     if role in ("ref", "doc", "user", "term"):
         return label
-    return f"PEP {label}" if role == "pep" else f"`{label.lstrip('~!')}`"
-
-
-def gist(text: str) -> str:
-    """The words alone, so that an entry is known again with other markup, links or line breaks."""
-    bare = re.sub(r"\]\([^()\s]*\)|\s<[^<>\s]*>`_+|\.\. code-block:: \S*|```\w*", " ", text)
-    return " ".join(re.findall(r"\w+|[<>=!+]", bare.casefold()))
+    if role == "pep":
+        return f"PEP {label}"
+    return f"`{label.lstrip('~!')}`"

@@ -11,6 +11,8 @@ Syntax = Literal["md", "rst"]
 
 
 class Kind(StrEnum):
+    """Names a kind of change, which decides the section that an entry goes in."""
+
     BREAKING = "breaking"
     CAVEAT = "caveat"
     FEATURE = "feature"
@@ -24,7 +26,7 @@ class Kind(StrEnum):
     CONTRIBUTORS = "contributors"
 
 
-# The first that matches a section's title decides.
+# The order matters: the first pattern that matches a section's title decides its kind.
 _TITLES = {
     Kind.CONTRIBUTORS: r"contributors|thanks|credits|acknowledge?ments",
     Kind.BREAKING: r"(?<!non-)(?<!non )\bbreaking|incompatib",
@@ -42,44 +44,59 @@ _PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _TITL
 
 
 def kind_of_title(title: str) -> Kind | None:
+    """Return the kind of change that a section's title names, if it names one."""
     return next((kind for kind, pattern in _PATTERNS.items() if pattern.search(title)), None)
 
 
 def is_of_kind(title: str, kind: Kind) -> bool:
-    """A title may be of several, as "Deprecations and Removals" is. A removal is breaking."""
+    """Tell whether a section's title names this kind of change. A removal counts as breaking.
+
+    A title may name several kinds, as "Deprecations and Removals" does.
+    """
+    # A remark in brackets does not count: "Deprecations (removal in the next release)".
+    words = re.sub(r"\(.*\)", "", title)
     kinds = (kind, Kind.REMOVAL) if kind is Kind.BREAKING else (kind,)
-    words = re.sub(r"\(.*\)", "", title)  # "Deprecations (removal in the next release)"
     return any(_PATTERNS[each].search(words) for each in kinds)
 
 
 @dataclass(frozen=True)
 class FragmentType:
+    """Describes a type that a fragment's name may have, such as `feature` in 123.feature.md."""
+
     kind: Kind
     title: str = ""
-    """Of its section, where the project has set one."""
+    """The title of its section, if the project has set one."""
     shows_text: bool = True
+    """If false, a fragment that has an issue is listed by that issue alone."""
 
 
 @dataclass(slots=True)
 class Entry:
+    """Describes one change, which becomes one bullet in the notes."""
+
     kind: Kind
     text: str
     syntax: Syntax | None = "md"
-    """None for that of the changelog."""
+    """The syntax of the text. None means that it is the same as the changelog's."""
     component: tuple[str, ...] = ()
+    """The names to nest the entry under, the outermost first."""
     issues: tuple[str, ...] = ()
     commits: tuple[str, ...] = ()
     fragments: tuple[Path, ...] = ()
     type: str = ""
-    """As a fragment's name gives it."""
+    """The type in the fragment's name. An entry from a commit has none."""
 
 
 @dataclass(frozen=True)
 class Notes:
+    """Holds all that is written for one release."""
+
     name: str
+    """The project's name."""
     version: str | None
-    """None for changes that are not released yet."""
+    """The release's version, or None for changes that are not released yet."""
     date: datetime.date
     entries: list[Entry]
     contributors: list[str]
     previous: str = ""
+    """The version of the release before, if there is one."""

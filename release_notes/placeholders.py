@@ -1,10 +1,10 @@
-"""What a template leaves for someone to fill in."""
+"""Find what a template left for someone to fill in."""
 
 import re
 
 from tftool.release_notes.markup import CODE, without_comments
 
-# One word, as in <TAB> or <T>, is as often meant.
+# A single word in angle brackets, as in <TAB> or <T>, is often real text, so it does not match.
 _PLACEHOLDER = re.compile(
     r"(?<![\w\\])<(?:(?i:insert|todo|tbd|fixme|placeholder)\b[^<>]{0,200}"
     r"|[A-Z]{2,}[ /][^<>a-z]{2,200})>"
@@ -15,6 +15,7 @@ _PLACEHOLDER = re.compile(
 
 
 def find_placeholder(text: str) -> str | None:
+    """Return the first placeholder outside code and comments, such as `<INSERT TEXT>`."""
     prose = without_comments(CODE.sub("code", text))
     match = _PLACEHOLDER.search(prose)
     return match[0] if match else None

@@ -1,4 +1,4 @@
-"""Where a project keeps its notes, from tftool's settings, towncrier's and what is on disk."""
+"""Find where a project keeps its notes, from tftool's settings, towncrier's and the disk."""
 
 import re
 from dataclasses import dataclass
@@ -29,76 +29,98 @@ _FORGE = re.compile(r"https://[\w.-]*(github|gitlab|codeberg|gitea)")
 
 @dataclass(frozen=True)
 class Project:
+    """Holds what the notes commands need to know about a project."""
+
     folder: Path
     config: NotesConfig
     name: str
     version: str | None
-    """None unless it is written out in the settings."""
+    """The version, if the settings spell it out. A dynamic version is None."""
     file: Path
+    """The changelog, which may not exist yet."""
     fragment_folders: dict[str, Path]
-    """By the name of towncrier's section, or else just one under an empty name."""
+    """The folder for each of towncrier's sections. Without sections, the only key is ""."""
     types: dict[str, FragmentType]
     urls: list[str]
+    """The project's URLs, with those that are labelled as its source code first."""
     towncrier: Towncrier | None
     warnings: list[str]
+    """A message for each towncrier setting that is not honoured."""
 
     def links(self, syntax: Syntax) -> Links:
-        issue_format = self.towncrier.issue_format if self.towncrier else ""
-        return Links(syntax, self._repository(), self.config.issue_url or "", issue_format)
+        """Return the writer of this project's links to issues and commits."""
+        return Links(
+            syntax=syntax,
+            repository=self._repository_address(),
+            issue_url=self.config.issue_url or "",
+            issue_format=self.towncrier.issue_format if self.towncrier else "",
+        )
 
-    def _repository(self) -> str:
+    def _repository_address(self) -> str:
         if self.config.repository is not None:
             return self.config.repository.rstrip("/")
-        declared = (
-            web_address(url) for url in self.urls if _FORGE.match(url) and "/sponsors/" not in url
-        )
-        return next(filter(None, declared), "") or web_address(
-            Git(self.folder).maybe("config", "remote.origin.url")
-        )
+        for url in self.urls:
+            if _FORGE.match(url) and "/sponsors/" not in url and (address := web_address(url)):
+                return address
+        return web_address(Git(self.folder).maybe("config", "remote.origin.url"))
 
 
 def load_project(folder: Path, config: NotesConfig) -> Project:
+    """Read the project in a folder. tftool's own settings win over towncrier's."""
     pyproject = read_toml(folder / "pyproject.toml")
-    table = _table(pyproject, "project") or _table(_table(pyproject, "tool"), "poetry")
-    name, version = str(table.get("name", "")), table.get("version")
+    metadata = _table(pyproject, "project") or _table(_table(pyproject, "tool"), "poetry")
+    name = str(metadata.get("name", ""))
+    version = metadata.get("version")
+    file_name = config.file
+    fragment_folders = {"": folder / (config.directory or "changelog.d")}
+
     towncrier, warnings = read_towncrier(folder)
-    folders = {"": folder / (config.directory or "changelog.d")}
     if towncrier:
         if not towncrier.package and (folder / towncrier.package_dir / name).is_dir():
             towncrier.package = name
-        name, version = towncrier.name or name or towncrier.package, towncrier.version or version
-        folders = folders if config.directory else towncrier.folders(folder)
-    chosen = config.file or (towncrier and towncrier.filename)
-    urls = sorted(
-        _table(table, "urls").items(),
-        key=lambda item: not re.search("(?i)repo|source|code", item[0]),
-    )
+        name = towncrier.name or name or towncrier.package
+        version = towncrier.version or version
+        file_name = file_name or towncrier.filename
+        if not config.directory:
+            fragment_folders = towncrier.folders(folder)
+
     return Project(
-        folder,
-        config,
-        name,
-        str(version) if version else None,
-        folder / chosen if chosen else _find_changelog(folder, config.style),
-        folders,
-        towncrier.types if towncrier else TYPES,
-        [str(url) for _, url in urls],
-        towncrier,
-        warnings,
+        folder=folder,
+        config=config,
+        name=name,
+        version=str(version) if version else None,
+        file=folder / file_name if file_name else _find_changelog(folder, config.style),
+        fragment_folders=fragment_folders,
+        types=towncrier.types if towncrier else TYPES,
+        urls=_source_urls_first(_table(metadata, "urls")),
+        towncrier=towncrier,
+        warnings=warnings,
     )
 
 
 def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
-    return table if isinstance(table := parent.get(key), dict) else {}
+    table = parent.get(key)
+    return table if isinstance(table, dict) else {}
+
+
+def _source_urls_first(urls: dict[str, Any]) -> list[str]:
+    source_labels = [label for label in urls if re.search("(?i)repo|source|code", label)]
+    other_labels = [label for label in urls if label not in source_labels]
+    return [str(urls[label]) for label in source_labels + other_labels]
 
 
 def _find_changelog(folder: Path, style: str | None) -> Path:
+    """Return the project's changelog, or the path for a new one in this style."""
     for place in (folder, folder / "docs", folder / "doc"):
         files = {path.name.lower(): path for path in sorted(place.glob("*")) if path.is_file()}
         for name in _CHANGELOG_NAMES:
             for suffix in _CHANGELOG_SUFFIXES:
-                # A file named `release` is more likely a script.
-                if (path := files.get(name + suffix)) and (suffix or path.name.isupper()):
+                path = files.get(name + suffix)
+                # Without a suffix the name must be in capitals: `release` is more likely a script.
+                if path and (suffix or path.name.isupper()):
                     return path
-    return folder / {"tensorflow": "RELEASE.md", "rst": "CHANGELOG.rst"}.get(
-        style or "", "CHANGELOG.md"
-    )
+    if style == "tensorflow":
+        return folder / "RELEASE.md"
+    if style == "rst":
+        return folder / "CHANGELOG.rst"
+    return folder / "CHANGELOG.md"

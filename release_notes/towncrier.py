@@ -1,4 +1,4 @@
-"""A project's settings for towncrier, as far as tftool honours them."""
+"""Read a project's settings for towncrier, as far as tftool honours them."""
 
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,9 @@ _DEFAULT_TYPES = {
     "removal": FragmentType(Kind.REMOVAL, "Deprecations and Removals"),
     "misc": FragmentType(Kind.MISC, "Misc", shows_text=False),
 }
-_AS_WE_DO = {
+_DEFAULT_UNDERLINES = ("=", "-", "~")
+# tftool always behaves as these values say, so a project that sets them needs no warning.
+_FIXED_SETTINGS = {
     "single_file": True,
     "wrap": False,
     "all_bullets": True,
@@ -37,6 +39,8 @@ class _Section(msgspec.Struct):
 
 
 class Towncrier(msgspec.Struct):
+    """Holds the `[tool.towncrier]` table, with towncrier's own names and defaults."""
+
     directory: str | None = None
     package: str = ""
     package_dir: str = "."
@@ -46,7 +50,7 @@ class Towncrier(msgspec.Struct):
     start_string: str = ""
     title_format: str | bool = ""
     issue_format: str = ""
-    underlines: tuple[str, ...] = ("=", "-", "~")
+    underlines: tuple[str, ...] = _DEFAULT_UNDERLINES
     orphan_prefix: str = "+"
     ignore: tuple[str, ...] = ()
     type: tuple[_Type, ...] = ()
@@ -55,19 +59,25 @@ class Towncrier(msgspec.Struct):
 
     @property
     def types(self) -> dict[str, FragmentType]:
-        listed = {each.directory or each.name.lower(): each for each in self.type}
+        """Return the fragment types, by the word that a fragment's name has for each."""
+        if self.type:
+            declared = {each.directory or each.name.lower(): each for each in self.type}
+        elif self.fragment:
+            declared = dict(sorted(self.fragment.items()))
+        else:
+            return _DEFAULT_TYPES
         return {
-            key.lower(): FragmentType(
-                kind_of_title(key) or kind_of_title(each.name) or Kind.CHANGE,
-                each.name or key.capitalize(),
-                each.showcontent,
+            word.lower(): FragmentType(
+                kind=kind_of_title(word) or kind_of_title(each.name) or Kind.CHANGE,
+                title=each.name or word.capitalize(),
+                shows_text=each.showcontent,
             )
-            for key, each in (listed or dict(sorted(self.fragment.items()))).items()
-        } or _DEFAULT_TYPES
+            for word, each in declared.items()
+        }
 
     def folders(self, project: Path) -> dict[str, Path]:
-        """Where the fragments of each section are, by its name."""
-        sections = self.section or (_Section(""),)
+        """Return the folder of fragments for each section, by the section's name."""
+        sections = self.section or (_Section(path=""),)
         if self.directory is not None:
             return {each.name: project / self.directory / each.path for each in sections}
         package = project / self.package_dir / self.package
@@ -75,30 +85,39 @@ class Towncrier(msgspec.Struct):
 
 
 def read_towncrier(project: Path) -> tuple[Towncrier | None, list[str]]:
-    """The settings, and a warning for each that is not honoured."""
+    """Return the project's towncrier settings, and a warning for each one that is not honoured."""
     for source in (project / "towncrier.toml", project / "pyproject.toml"):
         tools = read_toml(source).get("tool")
         if isinstance(tools, dict) and isinstance(table := tools.get("towncrier"), dict):
-            return _convert(table, source)
+            settings = _parse_settings(table, source)
+            warnings = [
+                f"towncrier's setting `{name}` in {source} is not honoured."
+                for name in _settings_not_honoured(table)
+            ]
+            return settings, warnings
     return None, []
 
 
-def _convert(table: dict[str, Any], source: Path) -> tuple[Towncrier, list[str]]:
+def _parse_settings(table: dict[str, Any], source: Path) -> Towncrier:
     if isinstance(table.get("underlines"), str):
         table["underlines"] = list(table["underlines"])
     try:
         settings = msgspec.convert(table, Towncrier)
     except msgspec.ValidationError as error:
         raise UsageError(f"{source}: [tool.towncrier]: {error}") from error
-    settings.underlines = tuple(each[0] for each in settings.underlines if each) or ("=", "-", "~")
+    underlines = tuple(each[0] for each in settings.underlines if each)
+    settings.underlines = underlines or _DEFAULT_UNDERLINES
     if isinstance(template := table.get("template"), str):
-        settings.ignore += (Path(template).name,)
-    ignored = [
-        key
-        for key, value in table.items()
-        if key not in Towncrier.__struct_fields__ and _AS_WE_DO.get(key) is not value
+        settings.ignore += (Path(template).name,)  # it often lies among the fragments
+    return settings
+
+
+def _settings_not_honoured(table: dict[str, Any]) -> list[str]:
+    names = [
+        name
+        for name, value in table.items()
+        if name not in Towncrier.__struct_fields__ and _FIXED_SETTINGS.get(name) is not value
     ]
-    ignored += ["title_format = false"] * (settings.title_format is False)
-    return settings, [
-        f"towncrier's setting `{key}` in {source} is not honoured." for key in ignored
-    ]
+    if table.get("title_format") is False:
+        names.append("title_format = false")
+    return names

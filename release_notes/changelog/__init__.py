@@ -1,1 +1,1 @@
-"""Reading a changelog, and adding to it."""
+"""Read a changelog, and add to it."""

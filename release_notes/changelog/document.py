@@ -1,14 +1,16 @@
-"""A changelog as its lines and the releases that they hold."""
+"""Read a changelog, and find the releases in it."""
 
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from packaging.version import Version
 
 from tftool.files import read_text
-from tftool.release_notes.changelog.outline import OutlineNode, nest, parse_blocks, split_lines
+from tftool.release_notes.changelog.outline import OutlineNode, nest, split_lines
+from tftool.release_notes.changelog.parse import parse_blocks
 from tftool.release_notes.changelog.titles import Title, read_title, with_byline
 from tftool.release_notes.model import Syntax
 
@@ -17,132 +19,185 @@ MAX_SIZE = 32 * 1024**2
 LINK_DEFINITION = re.compile(r" {0,3}\[(?P<label>[^][]+)\]: *\S|\.\. _(?P<target>[^:]+): +\S")
 _ANCHOR = re.compile(r"\.\. _[^:]+:|<a (name|id)=.*|\([\w.-]+\)=")
 _BOM = "\ufeff"
+_GENERIC_PRODUCTS = ("", "release", "version")
 
 
 @dataclass(frozen=True, eq=False)
 class ReleaseSection:
+    """Represents one release in a changelog: its heading and everything under it."""
+
     title: Title
     node: OutlineNode
     start: int
-    """Its first line, which may be an anchor above the heading."""
+    """The number of its first line, which may be an anchor above the heading."""
 
 
 class Changelog:
+    """Holds a changelog's text, and the blocks and the releases that were parsed from it."""
+
     def __init__(self, text: str, syntax: Syntax) -> None:
-        self.text, self.syntax = text, syntax
+        self.text = text
+        self.syntax = syntax
         self.bom = _BOM if text.startswith(_BOM) else ""
         self.lines = split_lines(text.removeprefix(_BOM))
         self.blocks = parse_blocks(self.lines, syntax)
-        self.footer = len(self.lines)
-        """Where the link definitions at the end begin."""
+        self.footer_start = len(self.lines)
+        """The number of the line at which the file's closing link definitions begin."""
         while self.blocks and self._is_footer(self.blocks[-1]):
-            self.footer = self.blocks.pop().start
+            self.footer_start = self.blocks.pop().start
         self.headings = [block for block in self.blocks if block.type == "heading"]
         self.releases = self._find_releases()
 
     @property
     def newline(self) -> str:
-        ends = Counter(line[len(line.rstrip("\r\n")) :] for line in self.lines[:200])
-        return next((end for end, _ in ends.most_common() if end), "\n")
+        """Return the line ending that is most common at the top of the file."""
+        endings = Counter(line.removeprefix(line.rstrip("\r\n")) for line in self.lines[:200])
+        return next((ending for ending, _ in endings.most_common() if ending), "\n")
 
     @property
     def numbered(self) -> list[ReleaseSection]:
+        """Return the releases whose heading has a version."""
         return [release for release in self.releases if release.title.version]
 
     @property
     def published(self) -> list[ReleaseSection]:
-        """Without one that has a number and says that it is unreleased."""
+        """Return the releases that have a version and are not marked as unreleased."""
         return [release for release in self.numbered if not release.title.is_unreleased]
 
     @property
     def entry_count(self) -> int:
-        body = (block for block in self.blocks if block.type != "heading")
-        return sum(1 + sum(1 for _ in block.walk()) for block in body)
+        """Count the list items and the paragraphs in the file, nested ones included."""
+        body = [block for block in self.blocks if block.type != "heading"]
+        nested = [node for block in body for node in block.walk()]
+        return len(body) + len(nested)
 
     def sections_of(self, version: Version | None) -> list[ReleaseSection]:
-        """One file may serve several products. None asks for the unreleased section."""
+        """Return the sections of a version, or the unreleased sections if the version is None.
+
+        A version has several sections if the file serves several products.
+        """
         if version is None:
             return [release for release in self.releases if not release.title.version]
-        return [release for release in self.numbered if release.title.order == version]
+        return [release for release in self.numbered if release.title.parsed_version == version]
 
     def source(self, node: OutlineNode) -> str:
+        """Return the text of the node and its children, exactly as the file has it."""
         return "".join(self.lines[node.start : node.end])
 
     def _is_footer(self, block: OutlineNode) -> bool:
-        lines = self.lines[block.start : block.end]
-        is_links = LINK_DEFINITION.match(lines[0]) or re.fullmatch(r"<!--.*-->", block.text)
-        return block.type == "text" and bool(is_links)
+        if block.type != "text":
+            return False
+        is_link_definition = LINK_DEFINITION.match(self.lines[block.start])
+        is_comment = re.fullmatch(r"<!--.*-->", block.text)
+        return bool(is_link_definition or is_comment)
 
     def _find_releases(self) -> list[ReleaseSection]:
         titles = _release_titles(self.headings)
-        groups: list[list[OutlineNode]] = []
-        is_open = False
-        for block in self.blocks:
-            if block in titles:
-                groups.append([block])
-                is_open = True
-            elif is_open and not _ends_release(block, groups[-1][0]):
-                groups[-1].append(block)
-            else:
-                is_open = False
+
+        # An anchor just above a heading belongs to that release, and not to the one before.
         anchors = {
-            heading: block.start
-            for block, heading in zip(self.blocks, self.blocks[1:], strict=False)
+            heading: block
+            for block, heading in pairwise(self.blocks)
             if heading in titles and block.type == "text" and _ANCHOR.fullmatch(block.text)
         }
-        starts = set(anchors.values())
-        return [
-            ReleaseSection(
-                with_byline(titles[heading], body[0].text)
-                if body and body[0].type == "text"
-                else titles[heading],
-                nest(heading, [b for b in body if b.start not in starts]),
-                anchors.get(heading, heading.start),
-            )
-            for heading, *body in groups
-        ]
+        anchor_blocks = set(anchors.values())
+
+        releases = []
+        for heading, body in _group_by_release(self.blocks, titles).items():
+            title = titles[heading]
+            if body and body[0].type == "text":
+                title = with_byline(title, body[0].text)
+            node = nest(heading, [block for block in body if block not in anchor_blocks])
+            first_block = anchors.get(heading, heading)
+            releases.append(ReleaseSection(title=title, node=node, start=first_block.start))
+        return releases
 
 
 def _release_titles(headings: list[OutlineNode]) -> dict[OutlineNode, Title]:
-    """Most are at one level. One at another must look like them, or "Python 3.9" would count."""
-    titles = {node: title for node in headings if (title := read_title(node.text))}
-    votes = Counter[int]()
-    for node, title in titles.items():
-        votes[node.depth] += (
-            1
-            + 3 * title.is_plain
-            + 6 * bool(title.date or title.product in ("", "release", "version"))
-        )
-    level = max(votes, key=lambda depth: (votes[depth], -depth), default=0)
+    """Return the headings that start a release, each with its parsed title.
+
+    Most releases are at one heading level. A heading at another level must look like them,
+    or "Python 3.9" would count as a release.
+    """
+    candidates = {node: title for node in headings if (title := read_title(node.text))}
+    level = _release_level(candidates)
     products = {
-        title.product for node, title in titles.items() if node.depth == level and title.version
+        title.product for node, title in candidates.items() if node.depth == level and title.version
     }
-    return {
-        node: title
-        for node, title in titles.items()
-        if (
-            node.depth == level
-            and (title.is_plain or title.product in ("", "release", "version") or title.date)
-        )
-        or (title.is_plain and title.product in products and (title.version or node.depth < level))
-    }
+
+    titles = {}
+    for node, title in candidates.items():
+        if node.depth == level:
+            is_release = title.is_plain or _has_date_or_no_product(title)
+        else:
+            looks_like_the_others = title.is_plain and title.product in products
+            is_release = looks_like_the_others and bool(title.version or node.depth < level)
+        if is_release:
+            titles[node] = title
+    return titles
+
+
+def _release_level(candidates: dict[OutlineNode, Title]) -> int:
+    """Return the heading level whose headings look most like releases. A tie goes to the outer."""
+    scores = Counter[int]()
+    for node, title in candidates.items():
+        scores[node.depth] += 1
+        if title.is_plain:
+            scores[node.depth] += 3
+        if _has_date_or_no_product(title):
+            scores[node.depth] += 6
+    return max(scores, key=lambda level: (scores[level], -level), default=0)
+
+
+def _has_date_or_no_product(title: Title) -> bool:
+    """Tell whether the title has a sign of a release that "Python 3.9" lacks."""
+    return title.date is not None or title.product in _GENERIC_PRODUCTS
+
+
+def _group_by_release(
+    blocks: list[OutlineNode], titles: dict[OutlineNode, Title]
+) -> dict[OutlineNode, list[OutlineNode]]:
+    """Return the blocks that follow each release's heading, up to the end of that release."""
+    bodies: dict[OutlineNode, list[OutlineNode]] = {}
+    heading = None
+    for block in blocks:
+        if block in titles:
+            heading = block
+            bodies[heading] = []
+        elif heading and not _ends_release(block, heading):
+            bodies[heading].append(block)
+        else:
+            heading = None
+    return bodies
 
 
 def _ends_release(block: OutlineNode, heading: OutlineNode) -> bool:
-    """A section such as "Fixed" that was typed at the release's own level still belongs to it."""
+    """Tell whether the block is a heading that is no part of the release above it."""
     if block.type != "heading" or block.depth > heading.depth:
         return False
-    return not block.kind or len(block.text.split()) > 3 or block.depth < heading.depth
+    if block.depth < heading.depth:
+        return True
+    # A section such as "Fixed" that was typed at the release's own level still belongs to it.
+    is_section_title = block.kind is not None and len(block.text.split()) <= 3
+    return not is_section_title
 
 
 def syntax_of(path: Path, text: str = "") -> Syntax:
-    """By its suffix, and for `.txt` or none by whether its headings are underlined."""
-    if path.suffix.lower() in (".md", ".markdown", ".rst"):
-        return "rst" if path.suffix.lower() == ".rst" else "md"
-    is_rst = re.search(r"(?m)^([=~^-])\1\1+\s*$", text) and not re.search(r"(?m)^#+ ", text)
-    return "rst" if is_rst else "md"
+    """Tell from a file's suffix whether it is Markdown or reStructuredText.
+
+    With a suffix such as `.txt`, the file is reStructuredText if its headings are underlined.
+    """
+    suffix = path.suffix.lower()
+    if suffix in (".md", ".markdown"):
+        return "md"
+    if suffix == ".rst":
+        return "rst"
+    has_underlines = re.search(r"(?m)^([=~^-])\1\1+\s*$", text)
+    has_hash_headings = re.search(r"(?m)^#+ ", text)
+    return "rst" if has_underlines and not has_hash_headings else "md"
 
 
 def read_changelog(path: Path) -> Changelog:
+    """Read and parse a changelog file."""
     text = read_text(path, MAX_SIZE)
     return Changelog(text, syntax_of(path, text))

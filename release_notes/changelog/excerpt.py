@@ -1,7 +1,7 @@
-"""Parts of a changelog as Markdown: one release's body, or a guide across many."""
+"""Show parts of a changelog as Markdown: one release's body, or a guide across many."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -20,20 +20,29 @@ _TAG = re.compile(rf"^[*_\[(]*{_TAGS}(?:[*_\])]|:)|\*{_TAGS}:?\*", re.IGNORECASE
 
 @dataclass(frozen=True)
 class Query:
+    """Says which entries to show. An empty query shows them all."""
+
     sections: Sequence[str] = ()
-    """Each a kind, or words of a title."""
+    """The sections to keep, each given as a kind such as `breaking` or as words of its title."""
     text: str = ""
+    """The text that an entry must contain."""
 
-    def is_section(self, node: OutlineNode) -> bool:
-        tag = _TAG.search(node.text)
-        title = node.label or (tag[1] or tag[2] if tag else "")
-        return any(
-            is_of_kind(title, Kind(wanted)) if wanted in tuple(Kind) else wanted in title.casefold()
-            for wanted in map(str.casefold, self.sections)
-        )
+    def matches_section(self, node: OutlineNode) -> bool:
+        """Tell whether the node's title, or a tag such as **Breaking:**, names a wanted section."""
+        title = node.label
+        if not title and (tag := _TAG.search(node.text)):
+            title = tag[1] or tag[2]
+        return any(_title_matches(title, wanted.casefold()) for wanted in self.sections)
 
-    def is_text(self, node: OutlineNode) -> bool:
+    def matches_text(self, node: OutlineNode) -> bool:
+        """Tell whether the node contains the wanted text, ignoring case, backticks and spacing."""
         return _searchable(self.text) in _searchable(node.text)
+
+
+def _title_matches(title: str, wanted: str) -> bool:
+    if wanted in tuple(Kind):
+        return is_of_kind(title, Kind(wanted))
+    return wanted in title.casefold()
 
 
 def _searchable(text: str) -> str:
@@ -41,91 +50,117 @@ def _searchable(text: str) -> str:
 
 
 def find_release(changelog: Changelog, name: str | None) -> list[ReleaseSection]:
-    """The sections of a version, of `unreleased`, or by default of the newest version."""
+    """Return the sections of the named version or of `unreleased`. The default is the newest."""
     if not name:
-        found = between(changelog, None, None)[-1:]
+        found = between(changelog, since=None, until=None)[-1:]
     elif version := parse_version(name):
         found = changelog.sections_of(version)
+    elif name.lower() == "unreleased":
+        found = changelog.sections_of(None)
     else:
-        found = changelog.sections_of(None) if name.lower() == "unreleased" else []
-    if not found:
-        versions = [each.title.version or "" for each in changelog.numbered]
-        nearest = get_close_matches(name or "", versions, 3, cutoff=0)
-        hint = (
-            f"The nearest are {', '.join(nearest)}." if nearest else "No heading names a version."
-        )
-        raise UsageError(f"The changelog has no release{f' {name}' if name else ''}.", hint)
-    return found
+        found = []
+    if found:
+        return found
+
+    versions = [release.title.version or "" for release in changelog.numbered]
+    nearest = get_close_matches(name or "", versions, n=3, cutoff=0)
+    message = f"The changelog has no release {name}." if name else "The changelog has no release."
+    hint = f"The nearest are {', '.join(nearest)}." if nearest else "No heading names a version."
+    raise UsageError(message, hint)
 
 
 def between(
     changelog: Changelog, since: Version | None, until: Version | None
 ) -> list[ReleaseSection]:
-    """After `since` and up to `until`, the oldest first."""
-    ordered = [(order, each) for each in changelog.numbered if (order := each.title.order)]
-    return [
-        release
-        for order, release in sorted(ordered, key=lambda pair: pair[0])
-        if (since is None or since < order) and (until is None or order <= until)
-    ]
+    """Return the releases after `since`, up to and including `until`, the oldest first."""
+    found = []
+    for release in changelog.numbered:
+        version = release.title.parsed_version
+        if version and (since is None or since < version) and (until is None or version <= until):
+            found.append((version, release))
+    found.sort(key=lambda pair: pair[0])
+    return [release for _, release in found]
 
 
 def excerpt(
     changelog: Changelog, releases: Sequence[ReleaseSection], query: Query, with_titles: bool
 ) -> str:
-    """Each entry that the query finds, under its parents. Empty if there is none."""
+    """Return as Markdown the entries that match the query, each under its parents.
+
+    The result is empty if nothing matches.
+    """
     parts = []
     for release in releases:
-        kept = [
-            node
-            for child in release.node.children
-            for node in _select(child, query, not query.sections, not query.text)
-        ]
-        if kept or not (query.sections or query.text):
-            title = f"# {release.title.text}\n\n" if with_titles else ""
-            parts.append(title + _markdown(changelog, release, kept))
+        nodes = _matching_nodes(
+            release.node, query, section_matched=not query.sections, text_matched=not query.text
+        )
+        if not nodes and (query.sections or query.text):
+            continue
+        title = f"# {release.title.text}\n\n" if with_titles else ""
+        parts.append(title + _as_markdown(changelog, release, nodes))
+
     text = "\n\n".join(part.rstrip() for part in parts)
-    return text and f"{text}\n\n{_definitions(changelog, text)}".rstrip() + "\n"
+    if not text:
+        return ""
+    return f"{text}\n\n{_link_definitions(changelog, text)}".rstrip() + "\n"
 
 
-def _select(
-    node: OutlineNode, query: Query, in_section: bool, has_text: bool
-) -> Iterator[OutlineNode]:
-    in_section, has_text = in_section or query.is_section(node), has_text or query.is_text(node)
-    below = [
-        each for child in node.children for each in _select(child, query, in_section, has_text)
-    ]
-    if below or (in_section and has_text):
-        yield node
-        yield from below
+def _matching_nodes(
+    parent: OutlineNode, query: Query, *, section_matched: bool, text_matched: bool
+) -> list[OutlineNode]:
+    """Return the nodes below `parent` that match the query, and the nodes that lead to them.
+
+    The flags say which halves of the query were already matched higher up.
+    """
+    found = []
+    for node in parent.children:
+        in_section = section_matched or query.matches_section(node)
+        has_text = text_matched or query.matches_text(node)
+        below = _matching_nodes(node, query, section_matched=in_section, text_matched=has_text)
+        if below or (in_section and has_text):
+            found += [node, *below]
+    return found
 
 
-def _markdown(changelog: Changelog, release: ReleaseSection, nodes: list[OutlineNode]) -> str:
+def _as_markdown(changelog: Changelog, release: ReleaseSection, nodes: list[OutlineNode]) -> str:
+    """Return the nodes' lines, with the release's outermost sections as `##` headings."""
+    levels = (node.depth for node in release.node.walk() if node.type == "heading")
+    top_level = min(levels, default=0)
+    headings = {}
     lines = {}
-    top = min((node.depth for node in release.node.walk() if node.type == "heading"), default=0)
     for node in nodes:
         if node.type == "heading":
-            lines[node.start] = f"\n{'#' * min(6, 2 + node.depth - top)} {node.text}\n"
+            level = min(6, 2 + node.depth - top_level)
+            headings[node.start] = f"{'#' * level} {node.text}"
         else:
-            lines |= {number: changelog.lines[number].rstrip("\r\n") for number in node.own_lines}
-    text: list[str] = []
-    last = -1
+            for number in node.own_lines:
+                lines[number] = changelog.lines[number].rstrip("\r\n")
+    lines |= headings
+
+    # A blank line goes around each heading, and wherever the file has one above a kept line.
+    output = []
+    previous = None
     for number, line in sorted(lines.items()):
-        gap = changelog.lines[last + 1 : number] if text else []
-        if gap and not gap[-1].strip() and not (line.startswith("\n") or text[-1].endswith("\n")):
-            text.append("")
-        text.append(line.removeprefix("\n") if not text or text[-1].endswith("\n") else line)
-        last = number
-    joined = "\n".join(text) + "\n"
-    return to_markdown(joined) if changelog.syntax == "rst" else joined
+        if previous is not None:
+            is_beside_heading = number in headings or previous in headings
+            if is_beside_heading or not changelog.lines[number - 1].strip():
+                output.append("")
+        output.append(line)
+        previous = number
+    if previous in headings:
+        output.append("")
+
+    text = "\n".join(output) + "\n"
+    return to_markdown(text) if changelog.syntax == "rst" else text
 
 
-def _definitions(changelog: Changelog, text: str) -> str:
-    """Those that the excerpt's reference links need."""
-    used = {label.casefold() for label in re.findall(r"\[([^][]+)\](?![:(])", text)}
-    own = set(text.splitlines())
-    lines = (line.rstrip() for line in changelog.lines if line.startswith("["))
-    found = filter(None, map(LINK_DEFINITION.match, lines))
-    return "\n".join(
-        m.string for m in found if m["label"].casefold() in used and m.string not in own
-    )
+def _link_definitions(changelog: Changelog, text: str) -> str:
+    """Return the changelog's link definitions that the text uses and does not have yet."""
+    used_labels = {label.casefold() for label in re.findall(r"\[([^][]+)\](?![:(])", text)}
+    lines_in_text = set(text.splitlines())
+    definitions = []
+    for line in map(str.rstrip, changelog.lines):
+        match = LINK_DEFINITION.match(line) if line.startswith("[") else None
+        if match and match["label"].casefold() in used_labels and line not in lines_in_text:
+            definitions.append(line)
+    return "\n".join(definitions)

@@ -1,27 +1,13 @@
-"""The version and the date in a release's heading, however they are spelt."""
+"""Read the version and the date in a release's heading, however they are spelt."""
 
-import calendar
 import datetime
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from packaging.version import InvalidVersion, Version
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-z]*)\.?"
-_DAY = r"(?P<day>\d\d?)(?P<ordinal>[a-z]{2,3})?"
-_DATES = [
-    re.compile(rf"(?<![\w.]){pattern}(?!\.?\w)", re.IGNORECASE)
-    for pattern in (
-        r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)",
-        rf"{_MONTH}[ -]{_DAY},?[ -](?P<year>\d{{4}})",
-        rf"{_DAY}[ -](?:of )?{_MONTH},?[ -](?P<year>\d{{4}})",
-        rf"(?P<year>\d{{4}})[ -]{_MONTH}[ -]{_DAY}",
-        r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>(?:19|20)\d\d)",
-        r"(?<=[ (])(?P<year>(?:19|20)\d\d)\.(?P<month>\d\d)\.(?P<day>\d\d)(?=\)|$)",
-    )
-]
+from tftool.release_notes.changelog.dates import find_date, parse_date
+
 _VERSION = re.compile(
     r"(?<![\w.])v?(?P<version>(?:\d+!)?\d{1,12}(?:\.\d{1,12})+"
     r"(?:[-_.]?(?:alpha|beta|preview|pre|post|dev|rc|a|b|c)(?:[-_.]?\d{1,12})?)*(?:\+[\w.]+)?)(?!\.?\w)"
@@ -38,8 +24,12 @@ _LINK_TARGET = re.compile(r"\]\([^()\s]*\)|\]\[[^][]*\]| <[^<>\s]*>`_+|<[^<>]*>|
 
 @dataclass(frozen=True)
 class Title:
+    """Holds what a release's heading says."""
+
     text: str
+    """The heading without its markup."""
     version: str | None
+    """The version as it is spelt there. A heading such as "Unreleased" has none."""
     date: datetime.date | None
     product: str
     """The words before the version, in lower case."""
@@ -47,78 +37,70 @@ class Title:
     """Whether nothing but a date or a remark in brackets follows the version."""
     is_unreleased: bool
     byline: str = ""
-    """The line under the heading, if the date is there."""
+    """The line under the heading, if the date is there: "Released 2024-01-02"."""
 
     @property
-    def order(self) -> Version | None:
+    def parsed_version(self) -> Version | None:
         return parse_version(self.version or "")
 
 
 def parse_version(text: str) -> Version | None:
-    with suppress(InvalidVersion):
+    """Return the version that the text spells, or None if it is not a valid version."""
+    try:
         return Version(text)
-    return None
+    except InvalidVersion:
+        return None
 
 
 def read_title(heading: str) -> Title | None:
-    """None for a heading that cannot be a release's."""
-    text = " ".join(re.sub(r"[][`*\\]", "", _LINK_TARGET.sub("", heading[:500])).split())
-    dated = find_date(text)
-    rest = text.replace(dated[0], "", 1) if dated else text
-    if dated and "." in dated[0] and not _VERSION.search(rest):
-        dated, rest = None, text  # a version by the calendar
+    """Parse a release's heading. Return None if the heading cannot be that of a release."""
+    text = _without_markup(heading[:500])
     is_unreleased = bool(_UNRELEASED.search(text))
-    if not (match := _VERSION.search(rest)):
-        is_section = is_unreleased and len(text.split()) <= 4
-        return Title(text, None, None, "", True, True) if is_section else None
-    words = re.findall(r"[^\W\d]\w*", rest[: match.start()].casefold())
-    if len(words) > 4:
+
+    # Take the date out first, because 24.12.2020 also looks like a version.
+    date_match = find_date(text)
+    rest = text.replace(date_match[0], "", 1) if date_match else text
+    if date_match and "." in date_match[0] and not _VERSION.search(rest):
+        # The heading has no other version, so this is a calendar version such as 2024.01.15.
+        date_match = None
+        rest = text
+
+    version_match = _VERSION.search(rest)
+    if not version_match:
+        if is_unreleased and len(text.split()) <= 4:
+            return Title(
+                text=text, version=None, date=None, product="", is_plain=True, is_unreleased=True
+            )
         return None
-    is_plain = not re.match(r"\s*\w", rest[match.end() :])
-    version = match["version"] or match["number"]
+
+    words_before = re.findall(r"[^\W\d]\w*", rest[: version_match.start()].casefold())
+    if len(words_before) > 4:
+        return None  # a sentence that mentions a version
     return Title(
-        text, version, (dated and _date(dated)) or None, " ".join(words), is_plain, is_unreleased
+        text=text,
+        version=version_match["version"] or version_match["number"],
+        date=parse_date(date_match) if date_match else None,
+        product=" ".join(words_before),
+        is_plain=not re.match(r"\s*\w", rest[version_match.end() :]),
+        is_unreleased=is_unreleased,
     )
 
 
-def with_byline(title: Title, text: str) -> Title:
-    """A line under the heading, such as "Released 2024-01-02" or "Unreleased", adds to it."""
-    if title.date or len(text.split()) > 6:
+def with_byline(title: Title, line: str) -> Title:
+    """Return the title, completed with what the line under its heading says.
+
+    That line may give the date, as in "Released 2024-01-02", or say "Unreleased".
+    """
+    if title.date or len(line.split()) > 6:
         return title
-    if dated := find_date(text):
-        return replace(title, date=_date(dated), byline=text)
-    return (
-        replace(title, is_unreleased=True) if text.strip("*_.").lower() == "unreleased" else title
-    )
+    if date_match := find_date(line):
+        return replace(title, date=parse_date(date_match), byline=line)
+    if line.strip("*_.").lower() == "unreleased":
+        return replace(title, is_unreleased=True)
+    return title
 
 
-def find_date(text: str) -> re.Match[str] | None:
-    return next(filter(None, (pattern.search(text) for pattern in _DATES)), None)
-
-
-def _date(match: re.Match[str]) -> datetime.date | None:
-    month = match["month"].lower()
-    with suppress(ValueError):
-        number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
-        return datetime.date(int(match["year"]), number, int(match["day"]))
-    return None
-
-
-def spell_like(example: re.Match[str], date: datetime.date) -> str:
-    """The date, written as the one that `find_date` found is."""
-    is_numeric, name = example["month"].isdigit(), calendar.month_name[date.month]
-    is_short = len(example["month"]) <= 4 and example["month"] not in ("May", "June", "July")
-    parts = {
-        "year": str(date.year),
-        "month": f"{date.month:02}" if is_numeric else name[:3] if is_short else name,
-        "day": f"{date.day:02}" if is_numeric or example["day"][0] == "0" else str(date.day),
-    }
-    if example.groupdict().get("ordinal"):
-        parts["ordinal"] = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}.get(
-            date.day, "th"
-        )
-    text = example[0]
-    for part in sorted(parts, key=example.start, reverse=True):
-        start, end = (offset - example.start() for offset in example.span(part))
-        text = text[:start] + parts[part] + text[end:]
-    return text
+def _without_markup(heading: str) -> str:
+    text = _LINK_TARGET.sub("", heading)
+    text = re.sub(r"[][`*\\]", "", text)
+    return " ".join(text.split())

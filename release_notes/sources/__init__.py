@@ -1,1 +1,1 @@
-"""Where entries come from: fragments and git."""
+"""Read entries from their two sources: fragments and git."""

@@ -1,4 +1,4 @@
-"""The people behind some commits."""
+"""List the people behind some commits."""
 
 import re
 from collections.abc import Sequence
@@ -16,25 +16,34 @@ _BOT = re.compile(
 
 
 def contributors(repository: Repository, commits: Sequence[Commit]) -> list[str]:
-    """Authors and co-authors as `.mailmap` names them, each once and in alphabetical order."""
-    work = [commit for commit in commits if not commit.is_merge]
-    people = dict.fromkeys(
-        f"{name} <{email}>" for name, email in dict.fromkeys(c[2:4] for c in work)
-    )
-    helpers = dict.fromkeys(
-        _CO_AUTHOR.findall("\n".join(c.message for c in work if "<" in c.message))
-    )
-    if helpers:
-        mapped = repository.git.ask("check-mailmap", "--stdin", input="\n".join(helpers) + "\n")
-        people |= dict.fromkeys(mapped.splitlines())
-    patterns = [pattern.casefold() for pattern in repository.project.config.bots]
+    """Return the names of the authors and co-authors, each once and in alphabetical order.
+
+    Names are those that `.mailmap` gives. Bots and the authors of merge commits are left out.
+    """
+    commits = [commit for commit in commits if not commit.is_merge]
+    authors = [f"{commit.author} <{commit.email}>" for commit in commits]
+    people = dict.fromkeys(authors + _co_authors(repository, commits))
+    bot_globs = [glob.casefold() for glob in repository.project.config.bots]
+
+    # Two people are the same if they share a name or an address.
     seen: set[str] = set()
     names = []
     for person in people:
         name, _, email = person.removesuffix(">").rpartition(" <")
-        keys = {name.casefold(), email.casefold()} - {""}
-        is_bot = _BOT.search(person) or any(fnmatch(key, each) for key in keys for each in patterns)
-        if name and not is_bot and seen.isdisjoint(keys):
+        identities = {name.casefold(), email.casefold()} - {""}
+        is_listed_bot = any(fnmatch(each, glob) for each in identities for glob in bot_globs)
+        is_bot = is_listed_bot or _BOT.search(person)
+        if name and not is_bot and seen.isdisjoint(identities):
             names.append("".join(filter(str.isprintable, name)))
-        seen |= keys
+        seen |= identities
     return sorted(names, key=str.casefold)
+
+
+def _co_authors(repository: Repository, commits: Sequence[Commit]) -> list[str]:
+    """Return the co-authors as `Name <address>`. git does not apply `.mailmap` to them itself."""
+    messages = "\n".join(commit.message for commit in commits)
+    people = dict.fromkeys(_CO_AUTHOR.findall(messages))
+    if not people:
+        return []
+    mapped = repository.git.ask("check-mailmap", "--stdin", input="\n".join(people) + "\n")
+    return mapped.splitlines()

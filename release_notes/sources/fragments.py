@@ -1,4 +1,4 @@
-"""Fragments: files named `ISSUE.TYPE[.N][.md]`, in a folder for each component."""
+"""Read and write fragments: files named `ISSUE.TYPE[.N][.md]`, in a folder for each component."""
 
 import hashlib
 import os
@@ -7,14 +7,13 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
-from itertools import count
 from pathlib import Path
 
 from tftool.errors import UsageError
 from tftool.files import read_text
 from tftool.release_notes.changelog.document import syntax_of
 from tftool.release_notes.markup import without_comments
-from tftool.release_notes.model import Entry, Kind, Syntax, kind_of_title
+from tftool.release_notes.model import Entry, FragmentType, Kind, Syntax, kind_of_title
 from tftool.release_notes.placeholders import find_placeholder
 from tftool.release_notes.project import Project
 from tftool.results import Result, Status
@@ -26,20 +25,23 @@ _NOT_A_FRAGMENT = re.compile(
     r"\..*|readme(\.\w+)?|.*\.(j2|jinja2?)|_*template\.\w+|__init__\.py|thumbs\.db", re.IGNORECASE
 )
 _BACKUP = re.compile(r".*(~|\.(bak|orig|rej|swp|tmp))|#.*#", re.IGNORECASE)
-_ONE_WORD = re.compile(r"feat|features|added|fix(e[ds])?|bug|changed|removed|deprecated|docs")
+_TYPE_SYNONYM = re.compile(r"feat|features|added|fix(e[ds])?|bug|changed|removed|deprecated|docs")
 _SYNTAXES: dict[str, Syntax] = {".md": "md", ".markdown": "md", ".rst": "rst"}
 
 
 @dataclass
 class Fragments:
+    """Holds what was read from the folders of fragments."""
+
     entries: list[Entry] = field(default_factory=list)
     problems: list[Result] = field(default_factory=list)
     """A failure for each file that is malformed, and a warning for each that is passed over."""
 
 
 def read_fragments(project: Project) -> Fragments:
+    """Read all the project's fragments. A malformed one is reported as a problem, not raised."""
     found = Fragments()
-    for path, component in _files(project):
+    for path, component in _fragment_files(project):
         subject = os.path.relpath(path, project.folder)
         if _BACKUP.fullmatch(path.name):
             message = "It looks like an editor's backup, and is left out."
@@ -48,7 +50,7 @@ def read_fragments(project: Project) -> Fragments:
             )
             continue
         try:
-            found.entries += _split(_read(project, path, component))
+            found.entries += _split_bullets(_read_fragment(project, path, component))
         except UsageError as error:
             message = str(error).replace(str(path), "It")
             found.problems.append(
@@ -60,144 +62,180 @@ def read_fragments(project: Project) -> Fragments:
 def write_fragment(
     project: Project, type: str, text: str, issue: str = "", component: str = ""
 ) -> Path:
-    """Under a name that no other has. `component` nests with `/`."""
-    known = find_type(project, type)
-    if not known:
+    """Write a new fragment under a name that is still free, and return its path.
+
+    `component` may be nested with slashes, as in `tf.keras/layers`.
+    """
+    type_name = find_type(project, type)
+    if not type_name:
         raise UsageError(f"There is no type {type!r}.", suggest(type, project.types))
-    issue, text = issue.strip().removeprefix("#"), _clean(text)
+    issue = issue.strip().removeprefix("#")
     if issue and not re.fullmatch(r"\+?\w[\w.-]{0,100}", issue):
         raise UsageError(
             f"{issue!r} cannot be an issue's id.", "Give its number, or a name such as PROJ-12."
         )
-    _check_text(project, text, known, bool(issue))
+    text = _normalise(text)
+    _check_text(text, project.types[type_name], has_issue=bool(issue))
+
     folder = _folder_of(project, component)
-    stem = issue or _orphan_prefix(project) + hashlib.sha256(text.encode()).hexdigest()[:8]
     folder.mkdir(parents=True, exist_ok=True)
-    for number in count():
-        path = folder / f"{stem}.{known}{f'.{number}' if number else ''}.{syntax_of(project.file)}"
-        if not path.exists():
-            break
+    stem = issue or _orphan_prefix(project) + hashlib.sha256(text.encode()).hexdigest()[:8]
+    suffix = syntax_of(project.file)
+    path = folder / f"{stem}.{type_name}.{suffix}"
+    number = 0
+    while path.exists():
+        number += 1
+        path = folder / f"{stem}.{type_name}.{number}.{suffix}"
+
     with path.open("x", encoding="utf-8") as file:
         file.write(text + "\n")
     return path
 
 
 def find_type(project: Project, word: str) -> str | None:
-    """`fix` and `Fixed` are understood as `bugfix`, and so on."""
+    """Return the project's fragment type that the word means, such as `bugfix` for `Fixed`."""
     word = word.lower()
     if word in project.types:
         return word
-    kind = (
-        (Kind.FEATURE if word == "feat" else kind_of_title(word))
-        if _ONE_WORD.fullmatch(word)
-        else None
-    )
+    if not _TYPE_SYNONYM.fullmatch(word):
+        return None
+    kind = kind_of_title(word)
     return next((name for name, type in project.types.items() if type.kind is kind), None)
 
 
-def _files(project: Project) -> Iterator[tuple[Path, tuple[str, ...]]]:
-    ignored = project.towncrier.ignore if project.towncrier else ()
+def _fragment_files(project: Project) -> Iterator[tuple[Path, tuple[str, ...]]]:
+    """Yield each file that should be a fragment, with the component that its folder gives it."""
     roots = set(project.fragment_folders.values())
     for section, root in project.fragment_folders.items():
         for folder, subfolders, names in os.walk(root):
+            # One section's folder may lie inside another's, and must not be read twice.
             subfolders[:] = sorted(
                 name
                 for name in subfolders
                 if name[0] != "." and name != "__pycache__" and Path(folder, name) not in roots
             )
-            component = (*filter(None, [section]), *Path(folder).relative_to(root).parts)
-            for name in sorted(names, key=_in_issue_order):
-                is_ignored = any(fnmatch(name.lower(), pattern.lower()) for pattern in ignored)
-                if not (
-                    is_ignored
-                    or _NOT_A_FRAGMENT.fullmatch(name)
-                    or Path(folder, name) == project.file
-                ):
-                    yield Path(folder, name), component
+            component = Path(folder).relative_to(root).parts
+            if section:
+                component = (section, *component)
+            for name in sorted(names, key=_issue_order):
+                path = Path(folder, name)
+                if not _is_ignored(project, path):
+                    yield path, component
 
 
-def _in_issue_order(name: str) -> tuple[bool, str]:
+def _is_ignored(project: Project, path: Path) -> bool:
+    if path == project.file or _NOT_A_FRAGMENT.fullmatch(path.name):
+        return True
+    globs = project.towncrier.ignore if project.towncrier else ()
+    return any(fnmatch(path.name.lower(), glob.lower()) for glob in globs)
+
+
+def _issue_order(name: str) -> tuple[bool, str]:
+    """Return a sort key that puts issue 9 before issue 10, and fragments without an issue last."""
     stem = re.sub(r"\.(md|rst|txt)$", "", name)
-    return name[0] == "+", re.sub(r"\d+", lambda digits: digits[0].zfill(12), stem)
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(12), stem)
+    return name.startswith("+"), padded
 
 
-def _read(project: Project, path: Path, component: tuple[str, ...]) -> Entry:
-    issue, type = _parse_name(project, path.name)
-    text = _clean(read_text(path, MAX_SIZE))
-    _check_text(project, text, type, bool(issue))
+def _read_fragment(project: Project, path: Path, component: tuple[str, ...]) -> Entry:
+    issue, type_name = _parse_name(project, path.name)
+    fragment_type = project.types[type_name]
+    text = _normalise(read_text(path, MAX_SIZE))
+    _check_text(text, fragment_type, has_issue=bool(issue))
     return Entry(
-        project.types[type].kind,
-        text if project.types[type].shows_text or not issue else "",
-        None if project.towncrier else _SYNTAXES.get(path.suffix.lower()),
-        component,
-        (issue,) if issue else (),
+        kind=fragment_type.kind,
+        text=text if fragment_type.shows_text or not issue else "",
+        # towncrier copies a fragment as it is, whatever its suffix.
+        syntax=None if project.towncrier else _SYNTAXES.get(path.suffix.lower()),
+        component=component,
+        issues=(issue,) if issue else (),
         fragments=(path,),
-        type=type,
+        type=type_name,
     )
 
 
-def _split(entry: Entry) -> list[Entry]:
-    """A fragment that is a list of bullets holds several entries."""
-    if not re.match(r"[-*] ", entry.text) or re.search(r"\n(?![-*] )\S", entry.text):
+def _split_bullets(entry: Entry) -> list[Entry]:
+    """Return one entry for each bullet if the fragment is a list, or else the entry itself."""
+    starts_with_bullet = re.match(r"[-*] ", entry.text)
+    has_text_outside_list = re.search(r"\n(?![-*] )\S", entry.text)
+    if not starts_with_bullet or has_text_outside_list:
         return [entry]
-    return [replace(entry, text=_clean(part)) for part in re.split(r"\n(?=[-*] )", entry.text)]
+    bullets = re.split(r"\n(?=[-*] )", entry.text)
+    return [replace(entry, text=_normalise(bullet)) for bullet in bullets]
 
 
 def _parse_name(project: Project, name: str) -> tuple[str, str]:
-    """The type is looked for from the end, since an issue's id may have dots."""
+    """Return the issue and the type in a fragment's name. The issue is "" if it has none."""
     parts = name.split(".")
+    # Look for the type from the end, since an issue's id may have dots.
     for index in reversed(range(1, len(parts))):
-        if type := find_type(project, parts[index]):
-            issue = ".".join(parts[:index]).strip()
-            is_orphan = _orphan_prefix(project) and issue.startswith(_orphan_prefix(project))
-            return "" if is_orphan else issue.lstrip("0") if issue.isdigit() else issue, type
-    if parts[1:] and find_type(project, parts[0]) and parts[1].isdigit():
+        if type_name := find_type(project, parts[index]):
+            return _parse_issue(project, ".".join(parts[:index])), type_name
+
+    is_swapped = len(parts) > 1 and find_type(project, parts[0]) and parts[1].isdigit()
+    if is_swapped:
         hint = f"Rename it to {'.'.join([parts[1], parts[0], *parts[2:]])}."
     else:
-        word = parts[-2] if len(parts) > 2 else parts[-1]
-        hint = (
-            f"Name it as in 123.feature.md or +anything.feature.md. {suggest(word, project.types)}"
-        )
+        likely_type = parts[-2] if len(parts) > 2 else parts[-1]
+        suggestion = suggest(likely_type, project.types)
+        hint = f"Name it as in 123.feature.md or +anything.feature.md. {suggestion}"
     raise UsageError("Its name is not ISSUE.TYPE, with a type that the project has.", hint)
 
 
+def _parse_issue(project: Project, stem: str) -> str:
+    issue = stem.strip()
+    prefix = _orphan_prefix(project)
+    if prefix and issue.startswith(prefix):
+        return ""
+    return issue.lstrip("0") if issue.isdigit() else issue
+
+
 def _orphan_prefix(project: Project) -> str:
+    """Return the prefix of a fragment that has no issue, which towncrier calls an orphan."""
     return project.towncrier.orphan_prefix if project.towncrier else "+"
 
 
-def _clean(text: str) -> str:
+def _normalise(text: str) -> str:
+    """Return the text with Unix line endings, and without stray whitespace or its own bullet."""
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     text = textwrap.dedent("\n".join(line.rstrip() for line in lines)).strip("\n")
-    # A fragment becomes one bullet, so one that was typed with its own loses it.
-    if re.match(r"[-*] ", text) and not re.search(r"\n\S", text):
-        first, _, rest = text[2:].partition("\n")
-        return f"{first.strip()}\n{re.sub(r'(?m)^  ', '', rest)}".rstrip()
-    return text
+
+    # The writer adds a bullet, so a fragment that was typed as a single bullet loses its own.
+    is_single_bullet = re.match(r"[-*] ", text) and not re.search(r"\n\S", text)
+    if not is_single_bullet:
+        return text
+    first_line, _, rest = text[2:].partition("\n")
+    rest = re.sub(r"(?m)^  ", "", rest)
+    return f"{first_line.strip()}\n{rest}".rstrip()
 
 
-def _check_text(project: Project, text: str, type: str, has_issue: bool) -> None:
-    needs_text = project.types[type].shows_text and project.types[type].kind is not Kind.MISC
-    if not without_comments(text).strip() and (needs_text or not has_issue):
+def _check_text(text: str, fragment_type: FragmentType, *, has_issue: bool) -> None:
+    """Raise an error if the text is not fit for the changelog."""
+    needs_text = not has_issue or (fragment_type.shows_text and fragment_type.kind is not Kind.MISC)
+    if needs_text and not without_comments(text).strip():
         raise UsageError("The fragment is empty.", "Say what changed for users.")
     if re.search(r"(?m)^(<{7}|>{7}) |\0", text):
         raise UsageError("The fragment has conflict markers or binary data.", "Edit it.")
-    if len(re.findall(r"(?m)^[ \t]*```+[^`\n]*$", text)) % 2:
+    fences = re.findall(r"(?m)^[ \t]*```+[^`\n]*$", text)
+    if len(fences) % 2 == 1:
         raise UsageError("The fragment has a code fence that is not closed.", "Close it.")
     if placeholder := find_placeholder(text):
         raise UsageError(f"The fragment still has the placeholder {placeholder}.", "Fill it in.")
 
 
 def _folder_of(project: Project, component: str) -> Path:
+    """Return the folder for a component's fragments: a towncrier section's, or a subfolder."""
     folders = project.fragment_folders
-    for name, folder in folders.items():
-        if name and component.casefold() in (name.casefold(), folder.name.casefold()):
-            return folder
+    sections = [name for name in folders if name]
+    for name in sections:
+        if component.casefold() in (name.casefold(), folders[name].name.casefold()):
+            return folders[name]
+
     parts = [part.strip() for part in component.split("/") if part.strip()]
     if any(part[0] == "." or not part.isprintable() or len(part.encode()) > 200 for part in parts):
         raise UsageError(f"{component!r} cannot be a component.", "Write it as in tf.keras/layers.")
-    if "" not in folders or (parts and len(folders) > 1):
+    if "" not in folders or (parts and sections):
         raise UsageError(
-            "The component must be one of towncrier's sections.",
-            suggest(component, filter(None, folders)),
+            "The component must be one of towncrier's sections.", suggest(component, sections)
         )
     return folders[""].joinpath(*parts)

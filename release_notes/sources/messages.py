@@ -1,15 +1,18 @@
-"""The notes in a commit's message."""
+"""Read the entries in a commit's message."""
 
 import re
-from functools import cache
+from dataclasses import dataclass
 
 from tftool.release_notes.markup import escape
 from tftool.release_notes.model import Entry, Kind
 
-_SUBJECT = re.compile(r"([A-Za-z]+)(?:\(([^()\n]*)\))?(!)?: +(\S.*)")
+_CONVENTIONAL_SUBJECT = re.compile(
+    r"(?P<type>[A-Za-z]+)(?:\((?P<scope>[^()\n]*)\))?(?P<bang>!)?: +(?P<summary>\S.*)"
+)
 _ANOTHER_NOTE = r"BREAKING[ -]CHANGE|\(cherry picked|(?i:relnotes|release[- ]note)"
 _REST_OF_PARAGRAPH = rf"(.*(?:\n(?![ \t]*$|[A-Z][\w-]*(?:: | #\d|=)|{_ANOTHER_NOTE}).*)*)"
-# "Before:" and the like belong to a footer. A squashed commit lists its parts with `* type:`.
+# A footer ends at a trailer, at another note or at the next `* type:` of a squashed commit.
+# A line such as "Before: ..." does not end it.
 _REST_OF_FOOTER = (
     r"(.*(?:\n(?![A-Z]\w*(?:-\w+)+: |(?i:close[sd]?|fix(?:e[sd])?|resolve[sd]?|refs?)(?::| #)"
     rf"|{_ANOTHER_NOTE}|\* \w\S*: |---).*)*)"
@@ -18,15 +21,17 @@ _NOTE = re.compile(
     rf"^[ \t]*(?i:RELNOTES(?:\[(\w+)\])?[ \t]*[=:]|Release[- ]Notes?:){_REST_OF_PARAGRAPH}",
     re.MULTILINE,
 )
-_BREAKING = re.compile(rf"^BREAKING[ -]CHANGES?:\s*{_REST_OF_FOOTER}", re.MULTILINE)
-_NOTHING = re.compile(r"(n/?a|none|no|-)?\.?", re.IGNORECASE)
+_BREAKING_FOOTER = re.compile(rf"^BREAKING[ -]CHANGES?:\s*{_REST_OF_FOOTER}", re.MULTILINE)
+_NO_NOTE = re.compile(r"(n/?a|none|no|-)?\.?", re.IGNORECASE)
 _CLOSES = re.compile(
     r"^(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)", re.IGNORECASE | re.MULTILINE
 )
-_REVERT = re.compile(r'Revert "([A-Za-z]+)(.*?: .*?)(?: \(#\d+\))?"( \(#\d+\)|)')
+_REVERT = re.compile(
+    r'Revert "(?P<type>[A-Za-z]+)(?P<rest>.*?: .*?)(?: \(#\d+\))?"(?P<pull_request> \(#\d+\)|)'
+)
 _PULL_REQUEST = re.compile(r" \(#(\d+)\)$")
-_SQUASH = re.compile(r"(?P<title>.*(?P<number> \(#\d+\)))[ \r]*\n\s*\* ")
-_NEXT_PART = re.compile(r"(?<!:)\n\n\* |\n\* (?=\w\S*: )")
+_SQUASH = re.compile(r"(?P<title>.*(?P<pull_request> \(#\d+\)))[ \r]*\n\s*\* ")
+_NEXT_SQUASHED_COMMIT = re.compile(r"(?<!:)\n\n\* |\n\* (?=\w\S*: )")
 _SILENT_TYPES = ("build", "chore", "ci", "doc", "docs", "refactor", "style", "test", "tests")
 _KINDS = {
     **dict.fromkeys(["feat", "feature", "new"], Kind.FEATURE),
@@ -38,86 +43,163 @@ _KINDS = {
 }
 
 
+@dataclass(frozen=True)
+class _CommitSubject:
+    """Holds the parts of a subject such as `feat(scope)!: summary`."""
+
+    summary: str
+    type: str = ""
+    """The type in lower case, or "" if the subject has no such prefix."""
+    scope: str = ""
+    has_bang: bool = False
+
+
 def entries_in(commit: str, message: str, is_merge: bool = False) -> list[Entry]:
-    if "*" in message and not is_merge and (squash := _SQUASH.match(message)):
-        parts = _NEXT_PART.split(message[squash.end() :].replace("\r\n", "\n"))
-        return _squashed(commit, squash["title"], squash["number"], parts)
-    return _own_entries(commit, message, is_merge)
-
-
-def _squashed(commit: str, title: str, number: str, parts: list[str]) -> list[Entry]:
-    """GitHub lists a pull request's commits under its title, which speaks for them if it can."""
-    listed = [part.partition("\n") for part in parts]
-    undone = {match[1] for part in parts if (match := re.match(r'Revert "(.*)"', part))}
-    undone &= {subject for subject, _, _ in listed}
-    undone |= {f'Revert "{subject}"' for subject in undone}
-    kept = [(subject, body) for subject, _, body in listed if subject not in undone]
-    typed = _SUBJECT.match(title)
-    if typed and (typed[3] or typed[1].lower() in (*_KINDS, *_SILENT_TYPES)):
-        # A rule ends each body's footer.
-        found = _own_entries(commit, "\n\n---\n".join([title, *(body for _, body in kept)]))
-        subjects = (entry for each, _ in kept for entry in _own_entries(commit, each + number))
-        found += [entry for entry in subjects if entry.kind is Kind.BREAKING]
-    else:
-        messages = (f"{subject}{number}\n{body}" for subject, body in kept)
-        found = [entry for message in messages for entry in _own_entries(commit, message)]
-    return list({(entry.kind, entry.component, entry.text): entry for entry in found}.values())
-
-
-def _own_entries(commit: str, message: str, is_merge: bool = False) -> list[Entry]:
-    """An explicit note replaces the subject. Only a break is noted in spite of `RELNOTES=n/a`."""
-    subject, _, body = message.partition("\n")
-    if (undone := _REVERT.match(subject)) and undone[1].lower() in _KINDS:
-        subject = f"revert{undone[2]}{undone[3]}"
-    conventional = None if is_merge else _SUBJECT.match(subject)
-    type, scope, bang, summary = conventional.groups() if conventional else ("", "", "", subject)
-    notes = _NOTE.findall(message) if declares_note(message) else []
-    breaks = _BREAKING.findall(body) if "BREAKING" in body else []
-    kind = Kind.BREAKING if bang or breaks else _KINDS.get(type.lower())
-    if not (kind or notes):
-        return []
-    issues = _CLOSES.findall(body) if "#" in body else []
-    if summary[-1:] == ")" and (request := _PULL_REQUEST.search(summary)):
-        summary, issues = summary[: request.start()], [request[1], *issues]
-    component = _component(scope)
-    issues_once = tuple(dict.fromkeys(issues) if issues[1:] else issues)
-    if kind and not (notes or breaks):
-        text = f"Reverted: {summary}" if type.lower() == "revert" else summary
-        return [Entry(kind, _plain(text), "md", component, issues_once, (commit,))]
-    texts = _explicit(kind, summary, notes, breaks)
-    return [Entry(k, _plain(text), "md", component, issues_once, (commit,)) for k, text in texts]
-
-
-def _explicit(
-    kind: Kind | None, summary: str, notes: list[tuple[str, str]], breaks: list[str]
-) -> list[tuple[Kind, str]]:
-    texts = [
-        (kind if kind is Kind.BREAKING else _KINDS.get(tag.lower()) or kind or Kind.CHANGE, text)
-        for tag, text in notes
-        if not _NOTHING.fullmatch(text.strip())
-    ]
-    if kind is not Kind.BREAKING:
-        return texts
-    lead = texts[0][1] if texts else summary
-    details = [text for text in breaks if text.strip() != lead]
-    return [(kind, " ".join(map(_sentence, [lead, *details])) if details else lead), *texts[1:]]
-
-
-def _sentence(text: str) -> str:
-    return re.sub(r"(?<=[\w`)])\s*\Z", ".", text)
-
-
-@cache
-def _component(scope: str | None) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, (scope or "").split("/"))))
+    """Return the entries that a commit's message gives. `commit` is the commit's hash."""
+    if not is_merge and (squash := _SQUASH.match(message)):
+        listed = message[squash.end() :].replace("\r\n", "\n")
+        return _entries_in_squash(
+            commit,
+            title=squash["title"],
+            pull_request=squash["pull_request"],
+            messages=_NEXT_SQUASHED_COMMIT.split(listed),
+        )
+    return _entries_in_message(commit, message, is_merge=is_merge)
 
 
 def declares_note(message: str) -> bool:
-    """Whether it has a line for a note, even one that says there is none."""
-    return "note" in message.lower() and bool(_NOTE.search(message))
+    """Tell whether the message has a line such as `RELNOTES=`, even one that says `n/a`."""
+    return bool(_NOTE.search(message))
 
 
-def _plain(text: str) -> str:
-    if "  " in text or not text.isprintable():
-        text = "".join(filter(str.isprintable, " ".join(text.split())))
-    return escape(text.strip())
+def _entries_in_squash(
+    commit: str, *, title: str, pull_request: str, messages: list[str]
+) -> list[Entry]:
+    """Return the entries of a pull request that GitHub squashed into a title and a list.
+
+    If the title has a prefix such as `feat:`, only the title becomes an entry. Breaking changes
+    in its commits are still listed. `pull_request` is the " (#12)" at the end of the title.
+    """
+    squashed = _split_and_drop_reverted(messages)
+    parsed_title = _parse_subject(title)
+    has_known_type = parsed_title.type in _KINDS or parsed_title.type in _SILENT_TYPES
+
+    entries = []
+    if has_known_type or parsed_title.has_bang:
+        # The line `---` keeps the footer of one body from running into the next.
+        bodies = [body for _, body in squashed]
+        entries += _entries_in_message(commit, "\n\n---\n".join([title, *bodies]))
+        for subject, _ in squashed:
+            found = _entries_in_message(commit, subject + pull_request)
+            entries += [entry for entry in found if entry.kind is Kind.BREAKING]
+    else:
+        for subject, body in squashed:
+            entries += _entries_in_message(commit, f"{subject}{pull_request}\n{body}")
+
+    unique = {(entry.kind, entry.component, entry.text): entry for entry in entries}
+    return list(unique.values())
+
+
+def _split_and_drop_reverted(messages: list[str]) -> list[tuple[str, str]]:
+    """Return the subject and the body of each message, without the pairs that cancel."""
+    commits = []
+    for message in messages:
+        subject, _, body = message.partition("\n")
+        commits.append((subject, body))
+
+    subjects = {subject for subject, _ in commits}
+    cancelled = set()
+    for subject in subjects:
+        revert = re.match(r'Revert "(.*)"', subject)
+        if revert and revert[1] in subjects:
+            cancelled.update([revert[1], f'Revert "{revert[1]}"'])
+    return [(subject, body) for subject, body in commits if subject not in cancelled]
+
+
+def _entries_in_message(commit: str, message: str, *, is_merge: bool = False) -> list[Entry]:
+    """Return the entries of a message that describes a single commit."""
+    first_line, _, body = message.partition("\n")
+    first_line = _as_conventional_revert(first_line)
+    subject = _CommitSubject(summary=first_line) if is_merge else _parse_subject(first_line)
+    notes = _NOTE.findall(message)
+    breaking_footers = _BREAKING_FOOTER.findall(body)
+    kind = Kind.BREAKING if subject.has_bang or breaking_footers else _KINDS.get(subject.type)
+
+    summary = subject.summary
+    issues = _CLOSES.findall(body)
+    if pull_request := _PULL_REQUEST.search(summary):
+        summary = summary[: pull_request.start()]
+        issues.insert(0, pull_request[1])
+
+    # The subject alone is the entry only if the message has no note and no footer.
+    if notes or breaking_footers:
+        texts = _texts_from_notes(
+            kind, summary=summary, notes=notes, breaking_footers=breaking_footers
+        )
+    elif kind:
+        texts = [(kind, f"Reverted: {summary}" if subject.type == "revert" else summary)]
+    else:
+        return []
+
+    component = tuple(part.strip() for part in subject.scope.split("/") if part.strip())
+    return [
+        Entry(
+            kind=entry_kind,
+            text=_as_markdown_line(text),
+            syntax="md",
+            component=component,
+            issues=tuple(dict.fromkeys(issues)),
+            commits=(commit,),
+        )
+        for entry_kind, text in texts
+    ]
+
+
+def _as_conventional_revert(subject: str) -> str:
+    """Rewrite git's `Revert "feat: x"` as `revert: x`, if the undone commit made an entry."""
+    match = _REVERT.match(subject)
+    if match and match["type"].lower() in _KINDS:
+        return f"revert{match['rest']}{match['pull_request']}"
+    return subject
+
+
+def _parse_subject(line: str) -> _CommitSubject:
+    match = _CONVENTIONAL_SUBJECT.match(line)
+    if not match:
+        return _CommitSubject(summary=line)
+    return _CommitSubject(
+        summary=match["summary"],
+        type=match["type"].lower(),
+        scope=match["scope"] or "",
+        has_bang=bool(match["bang"]),
+    )
+
+
+def _texts_from_notes(
+    kind: Kind | None, *, summary: str, notes: list[tuple[str, str]], breaking_footers: list[str]
+) -> list[tuple[Kind, str]]:
+    """Return the kind and the text of each entry, for a commit that has notes or footers.
+
+    Each note is a tag and a text, as in `RELNOTES[tag]: text`. The notes replace the summary.
+    """
+    notes = [(tag, text) for tag, text in notes if not _NO_NOTE.fullmatch(text.strip())]
+    if kind is not Kind.BREAKING:
+        return [(_KINDS.get(tag.lower()) or kind or Kind.CHANGE, text) for tag, text in notes]
+
+    # A breaking commit gets an entry even with `RELNOTES=n/a`. The footers join the first entry.
+    first, *others = [text for _, text in notes] or [summary]
+    details = [footer for footer in breaking_footers if footer.strip() != first]
+    if details:
+        first = " ".join(_with_full_stop(text) for text in [first, *details])
+    return [(Kind.BREAKING, text) for text in [first, *others]]
+
+
+def _with_full_stop(text: str) -> str:
+    return re.sub(r"(?<=[\w`)])\s*\Z", ".", text)
+
+
+def _as_markdown_line(text: str) -> str:
+    """Return plain text as one line of Markdown, without control characters."""
+    one_line = " ".join(text.split())
+    printable = "".join(filter(str.isprintable, one_line))
+    return escape(printable.strip())

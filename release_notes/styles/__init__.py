@@ -1,4 +1,4 @@
-"""One module for each way of writing a release."""
+"""Define the styles in which a release can be written, and choose one for a project."""
 
 from tftool.release_notes.styles import keepachangelog, rst, tensorflow
 

@@ -1,4 +1,4 @@
-"""Settling how a project's next release is written."""
+"""Choose how a project's next release is written."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,8 +9,14 @@ from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.model import Notes
 from tftool.release_notes.project import Project
 from tftool.release_notes.styles import STYLES
-from tftool.release_notes.styles.follow import fit, follow, has_thanks
-from tftool.release_notes.styles.render import Writer
+from tftool.release_notes.styles.infer import (
+    has_contributors_section,
+    infer_style,
+    match_heading_levels,
+)
+from tftool.release_notes.styles.render import StyleWriter
+from tftool.release_notes.styles.style import NotesStyle
+from tftool.release_notes.styles.template import render_template
 from tftool.release_notes.styles.towncrier import towncrier_style
 from tftool.text import suggest
 
@@ -18,57 +24,81 @@ NO_CHANGES = "No significant changes"
 
 
 @dataclass(frozen=True)
-class Pen:
-    writer: Writer
-    thanks: bool
+class ReleaseRenderer:
+    """Turns notes into a release's text, with the user's template if there is one."""
+
+    writer: StyleWriter
+    lists_contributors: bool
     template: Path | None
 
     @property
     def preamble(self) -> str:
+        """Return the text that a new changelog starts with."""
         return "" if self.template else self.writer.style.preamble
 
-    def write(self, notes: Notes, is_empty: bool) -> str:
-        notes = notes if self.thanks and not is_empty else replace(notes, contributors=[])
-        if not self.template:
-            # A release candidate's section has the news, and a reader must be sent there.
-            previous = parse_version(notes.previous)
-            since = f" since {previous}" if previous and previous.is_prerelease else ""
-            return self.writer.release(notes, f"{NO_CHANGES}{since}.\n" * is_empty)
-        from tftool.release_notes.styles.template import render_template  # slow to import
+    def render(self, notes: Notes, *, is_empty: bool) -> str:
+        """Return the release's text. An empty release says so, and lists no contributors."""
+        if is_empty or not self.lists_contributors:
+            notes = replace(notes, contributors=[])
+        if self.template:
+            return render_template(self.template, notes, self.writer)
+        return self.writer.release(notes, intro=_no_changes_line(notes) if is_empty else "")
 
-        text = render_template(self.template, notes, self.writer)
-        if not Changelog(text, self.writer.style.syntax).sections_of(
-            parse_version(notes.version or "")
-        ):
+
+def choose_renderer(project: Project, changelog: Changelog) -> ReleaseRenderer:
+    """Return the renderer for the project's `style` setting, or for the style of its changelog."""
+    setting = project.config.style or ""
+    built_in = STYLES.get(setting.lower().replace("-", ""))
+
+    template = None
+    if built_in:
+        # A new file without a suffix can take either syntax.
+        if built_in.syntax != changelog.syntax and (changelog.text or project.file.suffix):
             raise UsageError(
-                f"{self.template} writes no heading with the version.",
-                "Begin it with one such as `## {{ version }}`, by which the release is "
-                "found again.",
+                f"The style {setting} does not fit {project.file}.",
+                "Choose another, or give --file.",
             )
-        return text
-
-
-def choose_pen(project: Project, changelog: Changelog) -> Pen:
-    name, template = project.config.style, None
-    if name and (style := STYLES.get(name.lower().replace("-", ""))):
-        if style.syntax != changelog.syntax and (changelog.text or project.file.suffix):
-            raise UsageError(
-                f"The style {name} does not fit {project.file}.", "Choose another, or give --file."
-            )
-        style = fit(style, changelog)
+        style = match_heading_levels(built_in, changelog)
     else:
-        style = follow(changelog, project.name)
-        if not changelog.releases and project.file.name == "RELEASE.md":
-            style = fit(STYLES["tensorflow"], changelog)
-        if project.towncrier:
-            style = towncrier_style(project, style, bool(changelog.numbered))
-        if name and not (template := project.folder / name).is_file():
-            raise UsageError(
-                f"{name!r} is neither a style nor a template's file.", suggest(name, STYLES)
-            )
-    thanks = project.config.contributors
-    if thanks is None:
-        thanks = (
-            bool(name) or has_thanks(changelog) or not (changelog.numbered or project.towncrier)
-        )
-    return Pen(Writer(style, project.links(style.syntax)), thanks, template)
+        # A template needs a style too, for the section titles and the bullets that it is given.
+        style = _default_style(project, changelog)
+        if setting:
+            template = project.folder / setting
+            if not template.is_file():
+                raise UsageError(
+                    f"{setting!r} is neither a style nor a template's file.",
+                    suggest(setting, STYLES),
+                )
+
+    return ReleaseRenderer(
+        writer=StyleWriter(style, project.links(style.syntax)),
+        lists_contributors=_lists_contributors(project, changelog),
+        template=template,
+    )
+
+
+def _default_style(project: Project, changelog: Changelog) -> NotesStyle:
+    if not changelog.releases and project.file.name == "RELEASE.md":
+        style = match_heading_levels(STYLES["tensorflow"], changelog)
+    else:
+        style = infer_style(changelog, project.name)
+    if project.towncrier:
+        return towncrier_style(project, style, has_releases=bool(changelog.numbered))
+    return style
+
+
+def _lists_contributors(project: Project, changelog: Changelog) -> bool:
+    if project.config.contributors is not None:
+        return project.config.contributors
+    if project.config.style or has_contributors_section(changelog):
+        return True
+    # Earlier releases that list none, or towncrier, which lists none, set the custom.
+    return not changelog.numbered and not project.towncrier
+
+
+def _no_changes_line(notes: Notes) -> str:
+    # After a release candidate, the news is in the candidate's section, so send the reader there.
+    previous = parse_version(notes.previous)
+    if previous and previous.is_prerelease:
+        return f"{NO_CHANGES} since {previous}.\n"
+    return f"{NO_CHANGES}.\n"

@@ -1,4 +1,4 @@
-"""Keep a Changelog. It has six sections, so a breaking change is marked within "Changed"."""
+"""The style of Keep a Changelog. It has no section for breaks, so they go under "Changed"."""
 
 from tftool.release_notes.model import Kind
 from tftool.release_notes.styles.style import NotesStyle
@@ -15,6 +15,6 @@ STYLE = NotesStyle(
         Kind.SECURITY: "Security",
         Kind.CONTRIBUTORS: "Contributors",
     },
-    marks=("##", "###", "####"),
+    heading_marks=("##", "###", "####"),
     preamble="# Changelog\n",
 )

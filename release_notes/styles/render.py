@@ -1,9 +1,8 @@
-"""Writing a release in a style."""
+"""Write a release in a style."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tftool.release_notes.links import Links
 from tftool.release_notes.markup import convert, escape
@@ -11,129 +10,167 @@ from tftool.release_notes.model import Entry, Kind, Notes, is_of_kind
 from tftool.release_notes.styles.style import NotesStyle
 
 _TAGS = {Kind.BREAKING: "Breaking", Kind.CAVEAT: "Known caveat", Kind.SECURITY: "Security"}
+# Matches text that ends in code, a list, a table or a link definition.
 _ENDS_IN_BLOCK = re.compile(
     r"\n[ \t]*(```|~~~|[-*+] |\d+\. |\||\[[^]\n]+\]: |\.\. _)[^\n]*$|::[^\n]*\n\n"
     r"(?:[ \t].*|\n)+$|\n\n {4}.*(\n {4}.*)*$"
 )
-_IS_CODE = re.compile(r"\w+([._]\w+)+|[A-Z]\w*[a-z0-9][A-Z]\w*")
+_LOOKS_LIKE_CODE = re.compile(r"\w+([._]\w+)+|[A-Z]\w*[a-z0-9][A-Z]\w*")
 
 
 @dataclass
 class EntryGroup:
-    """Entries, and under them those of each component."""
+    """Holds the entries of one component, and a group for each component below it."""
 
     entries: list[Entry] = field(default_factory=list)
-    components: dict[str, "EntryGroup"] = field(default_factory=lambda: defaultdict(EntryGroup))
+    components: dict[str, "EntryGroup"] = field(default_factory=dict)
 
-    def add(self, entry: Entry, path: tuple[str, ...]) -> None:
+    def add(self, entry: Entry) -> None:
+        """Add the entry to the group of its component, creating that group if it is new."""
         group = self
-        for name in path:
-            group = group.components[name]
+        for name in entry.component:
+            group = group.components.setdefault(name, EntryGroup())
         group.entries.append(entry)
 
 
 @dataclass(frozen=True)
-class Writer:
+class StyleWriter:
+    """Writes a release, or parts of one, in a style."""
+
     style: NotesStyle
     links: Links
 
-    def release(self, notes: Notes, lead: str = "") -> str:
-        blocks = [
-            self.style.heading(self.style.title(notes), 0),
-            *filter(None, [self.style.byline(notes), lead]),
-        ]
+    def release(self, notes: Notes, intro: str = "") -> str:
+        """Return the text of a whole release. `intro` is a paragraph to put above its sections."""
+        blocks = [self.style.heading(self.style.title(notes), level=0)]
+        if byline := self.style.byline(notes):
+            blocks.append(byline)
+        if intro:
+            blocks.append(intro)
+
         if self.style.components_as_headings:
-            for name in dict.fromkeys(
-                entry.component[:1]
-                for entry in sorted(notes.entries, key=lambda e: bool(e.component))
-            ):
-                blocks += [self.style.heading(name[0], 1)] if name else []
-                entries = [entry for entry in notes.entries if entry.component[:1] == name]
-                blocks += self._sections(entries, 1 + len(name), len(name))
+            blocks += self._sections_by_component(notes.entries)
         else:
-            blocks += self._sections(notes.entries, 1, 0)
+            blocks += self._sections(notes.entries, level=1)
+
         if notes.contributors:
             names = ", ".join(map(escape, notes.contributors))
-            blocks += [
-                self.style.heading(self.style.thanks, 1),
-                f"This release has contributions from {names}.\n",
-            ]
-        if definitions := [
-            *self._issue_definitions(notes),
-            *filter(None, [self.style.footer(notes)]),
-        ]:
+            blocks.append(self.style.heading(self.style.contributors_title, level=1))
+            blocks.append(f"This release has contributions from {names}.\n")
+
+        definitions = self._issue_definitions(notes)
+        if footer := self.style.footer(notes):
+            definitions.append(footer)
+        if definitions:
             blocks.append("\n".join(definitions) + "\n")
         return "\n".join(blocks)
 
-    def by_section(self, entries: list[Entry]) -> dict[str, list[Entry]]:
-        sections: dict[str, list[Entry]] = {title: [] for title in self.style.sections.values()}
+    def group_by_section(self, entries: list[Entry]) -> dict[str, list[Entry]]:
+        """Return the entries by section title, in the style's order and without empty sections."""
+        titles = self.style.sections
+        sections: dict[str, list[Entry]] = {title: [] for title in titles.values()}
         for entry in entries:
-            sections[self.style.sections.get(entry.type) or self.style.sections[entry.kind]].append(
-                entry
-            )
-        return {title: found for title, found in sections.items() if found}
+            title = titles.get(entry.type) or titles[entry.kind]
+            sections[title].append(entry)
+        return {title: members for title, members in sections.items() if members}
 
-    def text(self, entry: Entry, section: str = "") -> str:
-        """With its links, and a tag if the section's title does not say what it must."""
-        text = self.links.in_text(convert(entry.text, entry.syntax, self.style.syntax))
-        if entry.kind in _TAGS and not is_of_kind(section, entry.kind):
-            gap = "\n\n" if text.startswith(("```", ".. ")) else " "
-            text = f"**{_TAGS[entry.kind]}:**{gap}{text}"
-        linked = re.findall(r"#(\d+)", entry.text) if "#" in entry.text else ()
-        issues = [self.links.issue(issue) for issue in entry.issues if issue not in linked]
-        if "]: " in self.links.issue_format:
-            issues = [definition.partition(": ")[0] for definition in issues]
-        references = ", ".join([*issues, *map(self.links.commit, entry.commits)])
-        if not (text and references):
+    def entry_text(self, entry: Entry, section_title: str) -> str:
+        """Return an entry's text with its links, followed by its issues and its commits.
+
+        A tag such as **Breaking:** goes in front, unless the section's title already says that.
+        """
+        text = self.links.link_references(convert(entry.text, entry.syntax, self.style.syntax))
+        if entry.kind in _TAGS and not is_of_kind(section_title, entry.kind):
+            starts_with_block = text.startswith(("```", ".. "))
+            separator = "\n\n" if starts_with_block else " "
+            text = f"**{_TAGS[entry.kind]}:**{separator}{text}"
+
+        references = self._references(entry)
+        if not text or not references:
             return text or references
-        is_below = "\n" in text and _ENDS_IN_BLOCK.search(text[-2000:])
-        return f"{text}\n\n({references})" if is_below else f"{text} ({references})"
+        # Only the end is searched, because the pattern is slow on a very long text.
+        if _ENDS_IN_BLOCK.search(text[-2000:]):
+            return f"{text}\n\n({references})"
+        return f"{text} ({references})"
 
-    def bullets(self, entries: list[Entry], section: str, depth: int = 0, skip: int = 0) -> str:
-        """Nested by component, less the first `skip` parts of it."""
+    def bullet_list(self, entries: list[Entry], section_title: str, depth: int = 0) -> str:
+        """Return the entries as a list that is nested by component, and indented by `depth`."""
         group = EntryGroup()
         for entry in entries:
-            group.add(entry, entry.component[skip:])
-        return "".join(self._items(group, section, depth)).strip("\n") + "\n"
+            group.add(entry)
+        return "".join(self._items(group, section_title, depth)).strip("\n") + "\n"
 
-    def _sections(self, entries: list[Entry], level: int, skip: int) -> Iterator[str]:
-        sections = self.by_section(entries)
-        if self.style.form == "flat" and entries:
-            yield self.bullets([entry for found in sections.values() for entry in found], "")
+    @property
+    def _list_gap(self) -> str:
+        """Return the blank line that reStructuredText needs around a nested list, or ""."""
+        return "\n" if self.style.syntax == "rst" else ""
+
+    def _sections_by_component(self, entries: list[Entry]) -> Iterator[str]:
+        """Yield the sections without a component, and then each component under a heading."""
+        yield from self._sections([entry for entry in entries if not entry.component], level=1)
+
+        by_component: dict[str, list[Entry]] = {}
+        for entry in entries:
+            if entry.component:
+                by_component.setdefault(entry.component[0], []).append(entry)
+        for name, members in by_component.items():
+            yield self.style.heading(name, level=1)
+            # The heading names the component, so the list does not repeat it.
+            members = [replace(entry, component=entry.component[1:]) for entry in members]
+            yield from self._sections(members, level=2)
+
+    def _sections(self, entries: list[Entry], *, level: int) -> Iterator[str]:
+        sections = self.group_by_section(entries)
+        if self.style.section_layout == "flat" and entries:
+            in_order = [entry for members in sections.values() for entry in members]
+            yield self.bullet_list(in_order, section_title="")
             return
-        for title, found in sections.items():
-            if self.style.form == "headings":
-                yield f"{self.style.heading(title, level)}\n{self.bullets(found, title, 0, skip)}"
+        for title, members in sections.items():
+            if self.style.section_layout == "headings":
+                yield f"{self.style.heading(title, level)}\n{self.bullet_list(members, title)}"
             else:
-                gap = "\n" * (self.style.syntax == "rst")
-                yield f"{self.style.bullet}{title}\n{gap}{self.bullets(found, title, 1)}"
+                nested = self.bullet_list(members, title, depth=1)
+                yield f"{self.style.bullet}{title}\n{self._list_gap}{nested}"
 
-    def _items(self, group: EntryGroup, section: str, depth: int) -> Iterator[str]:
+    def _items(self, group: EntryGroup, section_title: str, depth: int) -> Iterator[str]:
+        """Yield a list item for each entry of the group, and then the items of its components."""
         bullet = self.style.bullet
-        indent, gap = " " * len(bullet) * depth, "\n" * (self.style.syntax == "rst")
-        inner = "\n" + indent + " " * len(bullet)
+        one_indent = " " * len(bullet)
+        indent = one_indent * depth
+
         for entry in group.entries:
-            text = self.text(entry, section)
+            text = self.entry_text(entry, section_title)
             if "\n" in text:
-                text = re.sub(r"\n(?=[^\n])", inner, text) + gap
+                text = re.sub(r"\n(?=[^\n])", f"\n{indent}{one_indent}", text) + self._list_gap
             yield f"{indent}{bullet}{text}\n"
-        is_after_line = bool(group.entries) and "\n" not in group.entries[-1].text
-        for name, inner_group in sorted(
-            group.components.items(), key=lambda item: item[0].casefold()
-        ):
-            label = (
-                convert(f"`{name}`", "md", self.style.syntax)
-                if _IS_CODE.fullmatch(name)
-                else escape(name)
-            )
-            yield f"{gap * is_after_line}{indent}{bullet}{label}\n{gap}"
-            yield from self._items(inner_group, section, depth + 1)
-            is_after_line = True
+
+        # An entry of several lines already ends with the gap.
+        needs_gap = bool(group.entries) and "\n" not in group.entries[-1].text
+        for name in sorted(group.components, key=str.casefold):
+            if needs_gap:
+                yield self._list_gap
+            yield f"{indent}{bullet}{self._component_label(name)}\n{self._list_gap}"
+            yield from self._items(group.components[name], section_title, depth + 1)
+            needs_gap = True
+
+    def _component_label(self, name: str) -> str:
+        if _LOOKS_LIKE_CODE.fullmatch(name):
+            return convert(f"`{name}`", source="md", target=self.style.syntax)
+        return escape(name)
+
+    def _references(self, entry: Entry) -> str:
+        """Return the entry's commits, after those of its issues that its text does not mention."""
+        mentioned = re.findall(r"#(\d+)", entry.text)
+        issues = [self.links.issue(issue) for issue in entry.issues if issue not in mentioned]
+        if self.links.issue_format_is_definition:
+            # The entry gets only the label. The definition goes at the end of the release.
+            issues = [definition.partition(": ")[0] for definition in issues]
+        commits = [self.links.commit(commit) for commit in entry.commits]
+        return ", ".join(issues + commits)
 
     def _issue_definitions(self, notes: Notes) -> list[str]:
-        """towncrier's `issue_format` may be the definition of a reference link."""
-        if "]: " not in self.links.issue_format:
+        """Return a link definition for each issue, if towncrier's `issue_format` asks for them."""
+        if not self.links.issue_format_is_definition:
             return []
-        return list(
-            dict.fromkeys(self.links.issue(i) for entry in notes.entries for i in entry.issues)
-        )
+        issues = (issue for entry in notes.entries for issue in entry.issues)
+        return list(dict.fromkeys(self.links.issue(issue) for issue in issues))

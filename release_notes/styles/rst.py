@@ -1,4 +1,4 @@
-"""reStructuredText, as Sphinx projects write it."""
+"""The style that Sphinx projects use, in reStructuredText."""
 
 from tftool.release_notes.model import Kind
 from tftool.release_notes.styles.style import NotesStyle
@@ -19,6 +19,6 @@ STYLE = NotesStyle(
         Kind.MISC: "Miscellaneous",
         Kind.CONTRIBUTORS: "Contributors",
     },
-    marks=("=", "-", "~"),
+    heading_marks=("=", "-", "~"),
     preamble="=========\nChangelog\n=========\n",
 )

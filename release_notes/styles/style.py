@@ -1,4 +1,4 @@
-"""What sets one way of writing a release apart from another."""
+"""Describe what sets one way of writing a release apart from another."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -6,37 +6,47 @@ from typing import Literal
 
 from tftool.release_notes.model import Kind, Notes, Syntax
 
-Form = Literal["headings", "bullets", "flat"]
+SectionLayout = Literal["headings", "bullets", "flat"]
+"""A section's title is a heading, or a bullet with the entries under it, or is left out."""
+
+_FIRST_WIDE_CHARACTER = 0x1100
 
 
 @dataclass(frozen=True)
 class NotesStyle:
+    """Describes how a release is written: its heading, its sections and its bullets."""
+
     syntax: Syntax
     title: Callable[[Notes], str]
+    """Returns the text of the release's heading."""
     sections: Mapping[str, str]
-    """Titles, in their order, by kind or by fragment type. Several may share one."""
-    marks: tuple[str, ...]
-    """For the release's heading and those below: `##`, or an underline (twice for an overline).
+    """The section title for each kind or fragment type, in order. Several may share a title."""
+    heading_marks: tuple[str, ...]
+    """The mark for the release's heading, and then for each level below it.
 
-    An empty one gives a plain line.
+    A mark is `##`, or an underline's character (twice with an overline), or "" for a plain line.
     """
     bullet: str = "- "
-    form: Form = "headings"
-    """How sections are shown."""
+    section_layout: SectionLayout = "headings"
     components_as_headings: bool = False
     preamble: str = ""
-    """What a new file starts with."""
+    """The text that a new file starts with."""
     byline: Callable[[Notes], str] = lambda notes: ""
+    """Returns the line under the heading, such as "Released 2026-01-02"."""
     footer: Callable[[Notes], str] = lambda notes: ""
+    """Returns the line that ends the release, such as the definition of its heading's link."""
 
     @property
-    def thanks(self) -> str:
+    def contributors_title(self) -> str:
         return self.sections.get(Kind.CONTRIBUTORS, "")
 
     def heading(self, title: str, level: int) -> str:
-        mark = self.marks[min(level, len(self.marks) - 1)]
-        if not mark or (self.syntax == "md" and mark[0] == "#"):
+        """Return the markup for a heading. Level 0 is the release's own heading."""
+        mark = self.heading_marks[min(level, len(self.heading_marks) - 1)]
+        if not mark or (self.syntax == "md" and mark.startswith("#")):
             return f"{mark} {title}\n".lstrip()
-        # A wide character takes two columns.
-        rule = mark[0] * max(3, len(title) + sum(ord(each) >= 0x1100 for each in title)) + "\n"
-        return rule * (len(mark) - 1) + f"{title}\n{rule}"
+        columns = sum(2 if ord(each) >= _FIRST_WIDE_CHARACTER else 1 for each in title)
+        underline = mark[0] * max(3, columns)
+        if len(mark) == 2:
+            return f"{underline}\n{title}\n{underline}\n"
+        return f"{title}\n{underline}\n"

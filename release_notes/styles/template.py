@@ -1,4 +1,4 @@
-"""A release written by the user's own Jinja template."""
+"""Write a release with the user's own Jinja template."""
 
 from pathlib import Path
 
@@ -7,21 +7,24 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from tftool.errors import UsageError
 from tftool.files import read_text
-from tftool.release_notes.markup import escape, gist
+from tftool.release_notes.changelog.document import Changelog
+from tftool.release_notes.changelog.titles import parse_version
+from tftool.release_notes.markup import escape, plain_words
 from tftool.release_notes.model import Notes
-from tftool.release_notes.styles.render import Writer
+from tftool.release_notes.styles.render import StyleWriter
 
 MAX_SIZE = 1024**2
 
 
-def render_template(path: Path, notes: Notes, writer: Writer) -> str:
+def render_template(path: Path, notes: Notes, writer: StyleWriter) -> str:
+    """Return the release as the template at `path` writes it."""
     sections = [
         {
             "title": title,
-            "bullets": writer.bullets(entries, title).rstrip(),
+            "bullets": writer.bullet_list(entries, title).rstrip(),
             "entries": [
                 {
-                    "text": writer.text(entry, title),
+                    "text": writer.entry_text(entry, title),
                     "kind": str(entry.kind),
                     "component": list(entry.component),
                     "issues": list(entry.issues),
@@ -30,7 +33,7 @@ def render_template(path: Path, notes: Notes, writer: Writer) -> str:
                 for entry in entries
             ],
         }
-        for title, entries in writer.by_section(notes.entries).items()
+        for title, entries in writer.group_by_section(notes.entries).items()
     ]
     environment = SandboxedEnvironment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -51,15 +54,30 @@ def render_template(path: Path, notes: Notes, writer: Writer) -> str:
     except Exception as error:  # a template is a program, and may raise anything
         hint = "It is given name, version, previous, date, sections, entries and contributors."
         raise UsageError(f"{path}: {error}", hint) from error
-    _refuse_losses(path, notes, writer, text)
-    return text.strip() + "\n"
+    text = text.strip() + "\n"
+    _require_every_fragment(path, notes, writer, text)
+    _require_version_heading(path, notes, writer, text)
+    return text
 
 
-def _refuse_losses(path: Path, notes: Notes, writer: Writer, text: str) -> None:
-    written = gist(text)
+def _require_every_fragment(path: Path, notes: Notes, writer: StyleWriter, text: str) -> None:
+    """Raise an error if a fragment's text is missing, because the build deletes the fragment."""
+    written = plain_words(text)
     for entry in notes.entries:
-        if entry.fragments and gist(writer.text(entry, entry.kind)) not in written:
+        if not entry.fragments:
+            continue
+        # With the kind as the section's title, the text gets no tag such as "Breaking:".
+        if plain_words(writer.entry_text(entry, section_title=entry.kind)) not in written:
             raise UsageError(
                 f"{path} leaves out the text of {entry.fragments[0]}.",
                 "Have it print every entry's `text`, or remove that fragment.",
             )
+
+
+def _require_version_heading(path: Path, notes: Notes, writer: StyleWriter, text: str) -> None:
+    version = parse_version(notes.version or "")
+    if not Changelog(text, writer.style.syntax).sections_of(version):
+        raise UsageError(
+            f"{path} writes no heading with the version.",
+            "Begin it with one such as `## {{ version }}`, by which the release is found again.",
+        )

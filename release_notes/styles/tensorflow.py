@@ -17,6 +17,6 @@ STYLE = NotesStyle(
         Kind.DEPRECATION: "Deprecations",
         Kind.CONTRIBUTORS: "Thanks to our Contributors",
     },
-    marks=("#", "##", "###"),
+    heading_marks=("#", "##", "###"),
     bullet="*   ",
 )

@@ -1,4 +1,4 @@
-"""What towncrier's own template would write with a project's settings."""
+"""The style that towncrier's own template would write with a project's settings."""
 
 import re
 from dataclasses import replace
@@ -8,33 +8,41 @@ from tftool.release_notes.project import Project
 from tftool.release_notes.styles.style import NotesStyle
 
 
-def towncrier_style(project: Project, followed: NotesStyle, has_releases: bool) -> NotesStyle:
-    """Where the settings leave the title to a template, the file's last release shows it."""
+def towncrier_style(project: Project, inferred: NotesStyle, *, has_releases: bool) -> NotesStyle:
+    """Return the style inferred from the changelog, with towncrier's settings applied to it."""
     settings = project.towncrier
     assert settings
+
     sections = {name: type.title for name, type in project.types.items()}
-    # A commit may bring a kind for which the project has no type.
-    taken = {type.kind for type in project.types.values()}
-    sections |= {
-        kind: title
-        for kind, title in followed.sections.items()
-        if kind not in taken and kind not in sections
-    }
+    # A commit may bring a kind of change for which the project has no type.
+    kinds_with_type = {type.kind for type in project.types.values()}
+    for kind, section_title in inferred.sections.items():
+        if kind not in kinds_with_type:
+            sections.setdefault(kind, section_title)
     style = replace(
-        followed, sections=sections, form="headings", components_as_headings=True, preamble=""
+        inferred,
+        sections=sections,
+        section_layout="headings",
+        components_as_headings=True,
+        preamble="",
     )
+
+    # Without a `title_format`, the heading stays like those of the file's last releases.
     if has_releases and not settings.title_format:
         return style
-    pattern = str(settings.title_format or "{name} {version} ({project_date})")
-    hashes = re.match(r"#*", pattern.strip())
-    level = len(hashes[0]) if hashes and hashes[0] else 1
+    title_format = str(settings.title_format or "{name} {version} ({project_date})").strip()
 
     def title(notes: Notes) -> str:
-        values = {"name": notes.name, "version": notes.version, "project_date": notes.date}
-        text = re.sub(r"\{(name|version|project_date)\}", lambda m: str(values[m[1]]), pattern)
-        return text.strip().lstrip("# ") if notes.version else "Unreleased"
+        if not notes.version:
+            return "Unreleased"
+        values = {"name": notes.name, "version": notes.version, "project_date": str(notes.date)}
+        text = re.sub(r"\{(name|version|project_date)\}", lambda m: values[m[1]], title_format)
+        return text.strip().lstrip("# ")
 
-    marks = (
-        tuple("#" * (level + n) for n in range(3)) if style.syntax == "md" else settings.underlines
-    )
-    return replace(style, title=title, marks=marks, bullet="- ")
+    if style.syntax == "md":
+        hashes = re.match(r"#+", title_format)
+        top_mark = hashes[0] if hashes else "#"
+        marks: tuple[str, ...] = (top_mark, top_mark + "#", top_mark + "##")
+    else:
+        marks = settings.underlines
+    return replace(style, title=title, heading_marks=marks, bullet="- ")

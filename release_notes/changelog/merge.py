@@ -1,0 +1,132 @@
+"""Add entries to a release that a changelog already has. No existing line is changed."""
+
+from collections.abc import Iterator
+
+from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
+from tftool.release_notes.changelog.insert import (
+    Insertion,
+    apply_insertions,
+    has_text_at,
+    padded_insertion,
+)
+from tftool.release_notes.changelog.outline import OutlineNode, nest, split_lines
+from tftool.release_notes.changelog.parse import parse_blocks
+from tftool.release_notes.markup import plain_words
+from tftool.release_notes.model import Kind
+
+
+def merge_release(changelog: Changelog, release: ReleaseSection, text: str) -> str:
+    """Return the changelog's text after adding to a release whatever it lacks of `text`.
+
+    `text` is a whole release, and its heading is ignored.
+    """
+    new_lines = split_lines(text)
+    blocks = parse_blocks(new_lines, changelog.syntax)
+    if blocks and blocks[0].type == "heading":
+        blocks = blocks[1:]
+    root = OutlineNode(type="heading", start=0, end=0, depth=0, text="")
+    insertions = _insertions(
+        changelog, old=release.node, new=nest(root, blocks), new_lines=new_lines
+    )
+    return apply_insertions(changelog, list(insertions))
+
+
+def _insertions(
+    changelog: Changelog, *, old: OutlineNode, new: OutlineNode, new_lines: list[str]
+) -> Iterator[Insertion]:
+    """Yield an insertion for each node below `new` that is missing below `old`."""
+    old_by_words: dict[str, OutlineNode] = {}
+    for child in old.children:
+        old_by_words.setdefault(_words_of(child), child)
+    old_entries = [
+        child
+        for child in old.children
+        if child.type != "heading" and not LINK_DEFINITION.match(child.text)
+    ]
+    old_items = [entry for entry in old_entries if entry.type == "item"]
+    last_item = old_items[-1] if old_items else None
+    entries_end = old_entries[-1].end if old_entries else old.body_start
+    follows_item = bool(old_entries) and old_entries[-1].type == "item"
+    # Markdown, unlike reStructuredText, needs no blank line above a nested list.
+    is_nested_markdown = old.type == "item" and changelog.syntax == "md"
+
+    for child in new.children:
+        # The old release has this node, so only what is below it can be missing.
+        existing = old_by_words.get(_words_of(child)) or _section_of_same_kind(old, child)
+        if existing:
+            yield from _insertions(changelog, old=existing, new=child, new_lines=new_lines)
+            continue
+
+        # A missing section goes among the other sections.
+        text = "".join(new_lines[child.start : child.end])
+        if child.type == "heading":
+            number = _place_of_section(child, old=old, new=new)
+            yield padded_insertion(changelog, number, _one_level_below(old, child, text))
+            continue
+
+        # A missing item or paragraph goes after the existing ones.
+        if child.type == "item":
+            text = _format_as_next_item(text, item=child, parent=old, last_item=last_item)
+        joins_list = child.type == "item" and (follows_item or is_nested_markdown)
+        if not joins_list:
+            text = "\n" + text
+        is_last = child is new.children[-1]
+        if is_last and old.type == "heading" and has_text_at(changelog, entries_end):
+            text += "\n"
+        yield Insertion(before_line=entries_end, text=text)
+        follows_item = child.type == "item"
+
+
+def _words_of(node: OutlineNode) -> str:
+    return plain_words(node.label or node.text)
+
+
+def _section_of_same_kind(old: OutlineNode, section: OutlineNode) -> OutlineNode | None:
+    """Return the section below `old` for the same kind of change, as "Fixed" is for "Bug fixes"."""
+    kind = section.kind
+    is_indented = section.type != "heading" and section.depth > 0
+    if not kind or is_indented or old.type != "heading":
+        return None
+    headings_below = [node for node in old.walk() if node.type == "heading"]
+    return next((node for node in [*old.children, *headings_below] if node.kind is kind), None)
+
+
+def _place_of_section(section: OutlineNode, *, old: OutlineNode, new: OutlineNode) -> int:
+    """Return the number of the line before which a new section goes.
+
+    It goes above the sections that follow it in `new`, and always above the contributors.
+    """
+    later_kinds = {child.kind for child in new.children if child.start > section.start}
+    later_kinds.add(Kind.CONTRIBUTORS)
+    number = old.body_start
+    for child in old.children:
+        if child.type == "heading" and child.kind and child.kind in later_kinds:
+            break
+        number = child.end
+    return number
+
+
+def _one_level_below(parent: OutlineNode, heading: OutlineNode, text: str) -> str:
+    """Return a section's text with its `#` heading one level below the parent's."""
+    if parent.mark.startswith("#") and heading.mark.startswith("#") and text.startswith("#"):
+        return "#" * (parent.depth + 1) + text.removeprefix(heading.mark)
+    return text
+
+
+def _format_as_next_item(
+    text: str, *, item: OutlineNode, parent: OutlineNode, last_item: OutlineNode | None
+) -> str:
+    """Return an item's text with the indent and the bullet of the list that it joins."""
+    if last_item:
+        column = last_item.depth
+    elif parent.type == "item":
+        column = parent.depth + len(parent.mark)
+    else:
+        column = 0
+
+    # Another bullet character would start another list.
+    bullet = last_item.mark[0] if last_item and last_item.mark[0] in "-*+" else item.mark[0]
+
+    lines = [line[item.depth :] if line.strip() else line for line in split_lines(text)]
+    lines[0] = bullet + lines[0][1:]
+    return "".join(" " * column + line if line.strip() else line for line in lines)
