@@ -25,11 +25,13 @@ FIX = {"changelog.d/+b.bugfix.md": "Mended."}
 
 
 def compiled(folder, files, version="2.0.0", **config):
+    """Write the files, and return the draft that their fragments compile to."""
     write_files(folder, files)
     project = load_project(folder, NotesConfig(git=False, **config))
-    return compile_notes(
-        project, NotesRequest(version and Version(version), datetime.date(2026, 3, 4))
+    request = NotesRequest(
+        version=Version(version) if version else None, date=datetime.date(2026, 3, 4)
     )
+    return compile_notes(project, request)
 
 
 def test_tensorflow_style(tmp_path):
@@ -125,8 +127,8 @@ def test_hand_written_entries_become_the_releases(tmp_path):
 
 
 def test_there_is_only_ever_one_unreleased_section(tmp_path):
-    compiled(tmp_path, {"changelog.d/a/+1.bugfix.md": "One."}, None).save()
-    after = compiled(tmp_path, {"changelog.d/a/+2.bugfix.md": "Two."}, None).after
+    compiled(tmp_path, {"changelog.d/a/+1.bugfix.md": "One."}, version=None).save()
+    after = compiled(tmp_path, {"changelog.d/a/+2.bugfix.md": "Two."}, version=None).after
     assert after == "# Changelog\n\n## [Unreleased]\n\n### Fixed\n\n- a\n  - One.\n  - Two.\n"
 
 
@@ -180,7 +182,7 @@ def test_a_link_and_permissions_survive(tmp_path):
 )
 def test_the_bump(tmp_path, previous, type, expected):
     files = {"CHANGELOG.md": f"## {previous}\n", f"changelog.d/1.{type}.md": "A."}
-    assert str(compiled(tmp_path, files, "9").bump.version) == expected
+    assert str(compiled(tmp_path, files, version="9").bump.version) == expected
 
 
 BLOCKS = [
@@ -194,7 +196,8 @@ BLOCKS = [
     st.lists(st.sampled_from(BLOCKS), max_size=9), st.sampled_from(["\n", "\r\n"]), st.booleans()
 )
 def test_building_only_inserts_and_only_once(tmp_path_factory, blocks, newline, has_bom):
-    before = "\ufeff" * has_bom + "".join(blocks).replace("\n", newline)
+    bom = "\ufeff" if has_bom else ""
+    before = bom + "".join(blocks).replace("\n", newline)
     folder = tmp_path_factory.mktemp("log")
     after = compiled(folder, FRAGMENTS | {"CHANGELOG.md": before.encode()}).after
     lines = iter(split_lines(after.removeprefix("\ufeff")))
@@ -218,7 +221,7 @@ def test_a_flat_file_with_the_date_under_the_heading(tmp_path):
     )
     section = compiled(tmp_path, FIX | {"CHANGES.rst": text}).section
     assert section == "Version 2.0.0\n-------------\n\nReleased 2026-03-04\n\n-   Mended.\n"
-    after = compiled(tmp_path, {"CHANGES.rst": text}, "1.1").after
+    after = compiled(tmp_path, {"CHANGES.rst": text}, version="1.1").after
     assert after == text.replace("-   A.\n", "-   A.\n-   Mended.\n", 1)
 
 
