@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Without bytecode, each of the tests' many runs of tftool would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
+
 SOURCES := $(sort $(shell find core cli diagrams gate release_notes smoke wheels -type f ! -name '*.pyc'))
 SHELL_SCRIPTS := .ci/run $(shell find smoke tests examples -name '*.bats' -o -name '*.bash')
 ACTIONLINT := $(or $(shell command -v actionlint),build/tools/bin/actionlint)
@@ -16,7 +19,7 @@ gate: setup
 	$(BIN)/tftool gate --strict --report-dir build/report
 
 test: setup
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(PYTEST_FLAGS)
 
 test-quick: setup
 	$(BIN)/pytest -n auto --maxprocesses 4 -m 'not slow'

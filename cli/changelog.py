@@ -66,7 +66,12 @@ def show(
 ) -> None:
     """Print one release, or an upgrade guide across many, as Markdown."""
     from tftool.cli.console import remark, say
-    from tftool.release_notes.changelog.excerpt import Query, between, excerpt, find_release
+    from tftool.release_notes.changelog.excerpt import (
+        Query,
+        excerpt,
+        find_release,
+        releases_between,
+    )
 
     changelog = _read(file)
     if version and (since or until):
@@ -76,11 +81,11 @@ def show(
     has_filter = bool(section or grep)
     is_guide = not version and bool(since or until or has_filter)
     if is_guide:
-        first = parse(since) if since else None
-        last = parse(until) if until else None
+        first = parse_version_option(since) if since else None
+        last = parse_version_option(until) if until else None
         if first and last and first > last:
             raise UsageError(f"--since {since} is later than --until {until}.", "Swap them.")
-        releases = between(changelog, since=first, until=last)
+        releases = releases_between(changelog, since=first, until=last)
     else:
         releases = find_release(changelog, version)
 
@@ -94,7 +99,7 @@ def show(
         remark("The section is empty.")
 
 
-def parse(version: str) -> "Version":
+def parse_version_option(version: str) -> "Version":
     """Parse a version from the command line, and raise a usage error if it is not valid."""
     from tftool.release_notes.changelog.titles import parse_version
 

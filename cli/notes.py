@@ -56,7 +56,7 @@ def add(
     if is_asking:
         issue = issue or typer.prompt("Issue, if any", "", show_default=False, err=True)
         component = component or typer.prompt("Component, if any", "", show_default=False, err=True)
-    say(str(write_fragment(project, type_, text, issue or "", component or "")))
+    say(str(write_fragment(project, type_, text, issue=issue or "", component=component or "")))
 
 
 def _ask(question: str, flag: str) -> str:
@@ -123,8 +123,10 @@ def build(
     )
     project = load_project(home, notes)
     is_unreleased = (version or "").lower() == "unreleased"
-    chosen = changelog.parse(version) if version and not is_unreleased else None
-    request = NotesRequest(chosen, date and date.date(), since, may_wait=draft and not version)
+    chosen = changelog.parse_version_option(version) if version and not is_unreleased else None
+    request = NotesRequest(
+        chosen, date and date.date(), since, unreleased_if_tagged=draft and not version
+    )
     if previous or not version:
         with show_progress() as progress:
             reader = ReleaseReader(
@@ -194,7 +196,7 @@ def check(
         report = check.check(
             parsed,
             config,
-            version=changelog.parse(version) if version else None,
+            version=changelog.parse_version_option(version) if version else None,
             previous=previous,
             against=against,
             python=python,

@@ -23,6 +23,7 @@ _PACKAGES = [f"tftool.{name}" for name in ("wheels", "smoke", "release_notes", "
 _WITHOUT_DOCSTRINGS = "Python was started with -OO.\n\nThat drops this text.\n\nFix: See the docs."
 
 _registry: dict[str, "Check"] = {}
+_packages_of_rules: set[str] = set()
 
 
 class ResultFields(TypedDict, total=False):
@@ -115,6 +116,8 @@ def all_checks() -> dict[str, Check]:
             if f"from {__name__} import ".encode() in file.read_bytes():
                 name = ".".join([package, *file.relative_to(folder).with_suffix("").parts])
                 importlib.import_module(name.removesuffix(".__init__"))
+    for package in sorted(_packages_of_rules):
+        import_modules_of(package)
     return dict(sorted(_registry.items(), key=lambda item: item[0].lower()))
 
 
@@ -188,6 +191,8 @@ class RuleSet(Generic[Input, Found]):
     def __init__(self, package: str | None = None) -> None:
         """`package` names the package whose modules hold the rules, if they are not all in one."""
         self._package = package
+        if package:
+            _packages_of_rules.add(package)
         self._rules: list[Rule[Input, Found]] = []
 
     def __call__(

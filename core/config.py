@@ -180,9 +180,8 @@ def load_config(folder: Path) -> Config:
             f"{own} has a [tool] table.", "Here the keys need no `tool.tftool` prefix."
         )
     try:
-        table = _move_index_keys(table)
         _refuse_unknown_keys(table, Config, prefix="")
-        config = msgspec.convert(table, Config)
+        config = msgspec.convert(_move_index_keys(table), Config)
         for limit in config.audit.max_size.values():
             parse_size(str(limit))
         parse_share(config.diff.max_growth or "0%")
@@ -201,7 +200,7 @@ def _move_index_keys(table: Any) -> Any:
     smoke, index = table.get("smoke"), table.get("index", {})
     if not (isinstance(smoke, dict) and isinstance(index, dict)):
         return table
-    keys = [entry.encode_name for entry in msgspec.structs.fields(IndexConfig)]
+    keys = _keys(IndexConfig)
     moved = {key: value for key, value in smoke.items() if key in keys}
     for key in sorted(moved.keys() & index.keys()):
         raise UsageError(f"{key!r} is set under both [index] and [smoke].", "Keep it in [index].")
@@ -209,12 +208,17 @@ def _move_index_keys(table: Any) -> Any:
     return table | {"smoke": rest, "index": index | moved}
 
 
+def _keys(table: type[_Table]) -> dict[str, Any]:
+    """Return a table's keys as the file spells them, with their types."""
+    return {entry.encode_name: entry.type for entry in msgspec.structs.fields(table)}
+
+
 def _refuse_unknown_keys(value: object, kind: Any, prefix: str) -> None:
     if isinstance(value, list) and get_origin(kind) is tuple:
         for item in value:
             _refuse_unknown_keys(item, get_args(kind)[0], prefix)
     elif isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, _Table):
-        known = {entry.encode_name: entry.type for entry in msgspec.structs.fields(kind)}
+        known = _keys(kind) | (_keys(IndexConfig) if kind is SmokeConfig else {})
         for key, item in value.items():
             if key not in known:
                 raise UsageError(f"unknown key {prefix + key!r}.", suggest(key, known))

@@ -11,12 +11,12 @@ Direction = Literal["down", "right"]
 Colour = Literal["blue", "grey", "green", "amber", "red", "purple", "teal", "white"]
 Arrow = Literal["forward", "both", "none"]
 Line = Literal["solid", "dashed", "dotted"]
-Kept = Mapping[str, Set[str]]
+EditedIds = Mapping[str, Set[str]]
 """The ids of the boxes and arrows that a person edited, by page id. A source must not hide them."""
 
 
 @dataclass(frozen=True)
-class Look:
+class Appearance:
     """A look is the colour and line style of a box or an arrow, with its text in the legend."""
 
     colour: Colour = "blue"
@@ -25,7 +25,7 @@ class Look:
     """The text in the legend. A look with no meaning is not listed there."""
 
 
-PLAIN_ARROW = Look("grey")
+PLAIN_ARROW = Appearance("grey")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Node:
     label: str
     detail: str = ""
     """A second line, in smaller letters."""
-    look: Look = Look()
+    look: Appearance = Appearance()
     shape: str = "box"
     group: str = ""
     tooltip: str = ""
@@ -61,7 +61,7 @@ class Edge:
     source: str
     target: str
     label: str = ""
-    look: Look = PLAIN_ARROW
+    look: Appearance = PLAIN_ARROW
     width: float = 1.25
     tooltip: str = ""
     arrow: Arrow = "forward"
@@ -82,7 +82,7 @@ class Graph:
     notes: list[str] = field(default_factory=list)
     direction: Direction | None = None
     """With None, the layout takes the direction that fits a page better."""
-    has_figures: bool = False
+    details_may_drift: bool = False
     """Whether the details and notes are counts, sizes or versions. `--check` then ignores them."""
 
     @property
@@ -110,15 +110,17 @@ class Graph:
         inventory = {}
         for group in self.groups:
             inventory[f"box {group.id}"] = _join(group.label, _membership(group))
-        notes = [] if self.has_figures else self.notes
+        notes = [] if self.details_may_drift else self.notes
         inventory["title"] = _join(self.title, *notes)
         for node in self.nodes:
-            details = [] if self.has_figures else [node.detail, node.shape, node.look.colour]
+            details = [] if self.details_may_drift else [node.detail, node.shape, node.look.colour]
             inventory[f"box {node.id}"] = _join(
                 node.label, *details, node.look.meaning, _membership(node)
             )
         for id, edge in zip(self.edge_ids(), self.edges, strict=True):
-            details = [] if self.has_figures else [edge.arrow, edge.look.line, edge.look.colour]
+            details = (
+                [] if self.details_may_drift else [edge.arrow, edge.look.line, edge.look.colour]
+            )
             inventory[f"arrow {id}"] = _join(edge.label, *details, edge.look.meaning)
         return inventory
 

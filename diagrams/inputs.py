@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tftool.config import Config, DiagramConfig
-from tftool.diagrams.graph import Kept
+from tftool.diagrams.graph import EditedIds
 from tftool.progress import Progress, silent
 from tftool.results import CheckFailedError
 from tftool.wheels.archive.wheel import Wheel, open_wheel
@@ -75,7 +75,7 @@ class DiagramRequest:
 
     settings: DiagramConfig
     project: DiagramProject
-    edited: Kept
+    edited: EditedIds
     """The boxes that a person has edited, which a source should not fold away."""
 
     @property

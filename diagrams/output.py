@@ -206,7 +206,7 @@ class DiagramFile:
             "Choose another name, or pass --fresh to overwrite it.",
         )
 
-    def index(self, names: list[str]) -> int:
+    def page_index(self, names: list[str]) -> int:
         """Return the index of the chosen page, given the names of all pages."""
         wanted = self.page or "1"
         numbers = [str(number) for number in range(1, len(names) + 1)]
@@ -219,10 +219,10 @@ class DiagramFile:
         )
 
     def _chosen_graph(self, graphs: Sequence[Graph]) -> Graph:
-        return graphs[self.index([graph.title for graph in graphs])]
+        return graphs[self.page_index([graph.title for graph in graphs])]
 
     def _chosen_page(self, pages: Sequence[Page]) -> Page:
-        return pages[self.index([page.name for page in pages])]
+        return pages[self.page_index([page.name for page in pages])]
 
     def _save_pages(self, pages: list[Page]) -> list[str]:
         shown = self._chosen_page(pages)

@@ -106,7 +106,7 @@ def _write(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -
     else:
         graphs = _graphs(diagram, file, project)
         warnings = file.write(graphs)
-        shown = graphs[0 if file.is_editable else file.index([each.title for each in graphs])]
+        shown = graphs[0 if file.is_editable else file.page_index([each.title for each in graphs])]
         boxes = "1 box" if len(shown.nodes) == 1 else f"{len(shown.nodes):,} boxes"
         message = f"{boxes} and {plural(len(shown.edges), 'arrow')}."
         if file.is_editable and len(graphs) > 1:

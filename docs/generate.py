@@ -1,19 +1,25 @@
-"""Writes the list of rules in audit.md from the text that `tftool audit --explain` prints."""
+"""Writes the list in checks.md from the registry, which `tftool explain` also reads."""
 
 import textwrap
+from itertools import groupby
 from pathlib import Path
 
-from tftool.wheels.audit.rules import RULES
+from tftool.checks import ANY_STAGE, all_checks
 
-PAGE = Path(__file__).with_name("audit.md")
+PAGE = Path(__file__).with_name("checks.md")
 MARKER = "<!-- The rest is written by `make docs`. -->\n"
 
 
 def page() -> str:
+    """Return the text that checks.md should have."""
     blocks = [PAGE.read_text(encoding="utf-8").partition(MARKER)[0] + MARKER.rstrip()]
-    for rule in RULES.values():
-        blocks.append(f"### {rule.id}")
-        blocks += [textwrap.fill(text, 100, break_on_hyphens=False) for text in rule.paragraphs]
+    for stage, checks in groupby(all_checks().values(), key=lambda check: check.stage):
+        blocks.append("## Every stage" if stage == ANY_STAGE else f"## {stage}")
+        for check in checks:
+            blocks.append(f"### {check.id}")
+            blocks += [
+                textwrap.fill(text, 100, break_on_hyphens=False) for text in check.paragraphs
+            ]
     return "\n\n".join(blocks) + "\n"
 
 

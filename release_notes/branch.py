@@ -9,7 +9,7 @@ from tftool.release_notes.build import open_changelog
 from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.project import Project
 from tftool.release_notes.sources.fragments import Fragments
-from tftool.release_notes.sources.history import FETCH_ALL, open_repository
+from tftool.release_notes.sources.history import UNSHALLOW_HINT, open_repository
 from tftool.release_notes.sources.messages import declares_note, entries_in
 from tftool.results import Result
 
@@ -32,7 +32,7 @@ def check_branch(project: Project, fragments: Fragments, against: str) -> Result
         raise UsageError("--against needs the project's git history.")
     git, tip = repository.git, repository.resolve(against)
     if not (base := git.maybe("merge-base", tip, "HEAD")):
-        raise UsageError(f"HEAD and {against} have no commit in common here.", FETCH_ALL)
+        raise UsageError(f"HEAD and {against} have no commit in common here.", UNSHALLOW_HINT)
 
     # A fragment that was added or changed, whether or not it is committed yet.
     options = ("-z", "--name-only", "--find-renames=100%", "--diff-filter=AM", "--relative")

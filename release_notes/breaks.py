@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from tftool.checks import define
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
-from tftool.release_notes.changelog.excerpt import between
+from tftool.release_notes.changelog.excerpt import releases_between
 from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.gather import gather
 from tftool.release_notes.markup import convert
@@ -63,7 +63,7 @@ def mentions_since(
 
     If `pending` is given, those entries and the unreleased section count too.
     """
-    releases = between(changelog, previous, version)
+    releases = releases_between(changelog, previous, version)
     if version and Version(version.base_version) > previous:
         releases += sections_for(changelog, version)
     if pending is not None:

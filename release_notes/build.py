@@ -42,7 +42,7 @@ class NotesRequest:
     breaks: Sequence[Break] = ()
     """Each gets an entry, unless the notes since `broken_since` name it."""
     broken_since: Version | None = None
-    may_wait: bool = False
+    unreleased_if_tagged: bool = False
     """If the version is already tagged, show later changes as unreleased instead of failing."""
 
 
@@ -97,7 +97,7 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
 
     # A version that is already tagged takes no more entries.
     if entries and changes.existing_tag:
-        if request.may_wait:
+        if request.unreleased_if_tagged:
             return compile_notes(project, replace(request, version=None))
         next_step = bump_for((entry.kind for entry in entries), previous=version)
         raise UsageError(

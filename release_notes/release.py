@@ -74,7 +74,7 @@ class ReleaseReader:
         folder = self.project.folder
         is_buildable = target != "." or any((folder / name).exists() for name in PROJECT_FILES)
         if not (is_buildable or self.previous or self.project.version):
-            if request.may_wait:
+            if request.unreleased_if_tagged:
                 return request
             raise UsageError(
                 "There is no project here to take the version from.", "Give --version."

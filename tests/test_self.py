@@ -4,11 +4,14 @@ import json
 import runpy
 import shutil
 
+import pytest
+
 from support.command import PROJECT
 
 NOT_SOURCE = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__")
 
 
+@pytest.mark.slow
 def test_the_example_passes_and_is_the_one_in_the_docs(tftool, tmp_path):
     example = shutil.copytree(PROJECT / "examples/greeter", tmp_path / "greeter", ignore=NOT_SOURCE)
     run = tftool("smoke", example, "--strict", "--format", "json")
@@ -28,6 +31,6 @@ def test_the_docs_list_every_built_in_test(tftool, wheel):
     ] == []
 
 
-def test_the_list_of_rules_is_current():
+def test_the_list_of_checks_is_current():
     generate = runpy.run_path(PROJECT / "docs/generate.py")
     assert generate["page"]() == generate["PAGE"].read_text(), "run `make docs`"

@@ -9,7 +9,7 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from tftool.diagrams.graph import Edge, Graph, Look, Node
+from tftool.diagrams.graph import Appearance, Edge, Graph, Node
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.text import plural
 from tftool.wheels.archive.wheel import open_wheel
@@ -17,8 +17,11 @@ from tftool.wheels.envs.install import install
 from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
 from tftool.wheels.store.snapshots import snapshot
 
-_ROOT, _DIRECT = Look("purple", meaning="this wheel"), Look("blue", meaning="required by it")
-_INDIRECT = Look("white", meaning="required by those")
+_ROOT, _DIRECT = (
+    Appearance("purple", meaning="this wheel"),
+    Appearance("blue", meaning="required by it"),
+)
+_INDIRECT = Appearance("white", meaning="required by those")
 _MOST_ARROWS = 45
 
 
@@ -81,7 +84,13 @@ def dependency_graph(
         notes.append(f"Left out: {count} with no bounds, to what {root} requires itself.")
     title = f"Dependencies of {root}" + (f"[{','.join(extras)}]" if extras else "")
     return Graph(
-        "deps", title, nodes=nodes, edges=edges, notes=notes, direction="right", has_figures=True
+        "deps",
+        title,
+        nodes=nodes,
+        edges=edges,
+        notes=notes,
+        direction="right",
+        details_may_drift=True,
     )
 
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence, Set
 from fnmatch import fnmatchcase
 
-from tftool.diagrams.graph import PLAIN_ARROW, Edge, Graph, Group, Kept, Look, Node
+from tftool.diagrams.graph import PLAIN_ARROW, Appearance, Edge, EditedIds, Graph, Group, Node
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.diagrams.sources.folding import MOST_BOXES, Link, ModuleTree, choose_arrows
 from tftool.diagrams.sources.modules import Imports, imports_of_target
@@ -21,13 +21,13 @@ _MOST_PAGES = 16
 _MOST_OUTSIDERS = 4
 """A full page shows this many boxes from outside its package."""
 
-_PACKAGE = Look("blue", meaning="package")
-_MODULE = Look("white", meaning="module")
-_OUTSIDE = Look("grey", line="dashed", meaning="outside this package")
-_ADDED = Look("green", meaning="added")
-_REMOVED = Look("red", line="dashed", meaning="removed")
-_IMPORTS = Look(PLAIN_ARROW.colour, meaning="imports (thicker: more)")
-_CYCLE = Look("amber", meaning="closes a cycle")
+_PACKAGE = Appearance("blue", meaning="package")
+_MODULE = Appearance("white", meaning="module")
+_OUTSIDE = Appearance("grey", line="dashed", meaning="outside this package")
+_ADDED = Appearance("green", meaning="added")
+_REMOVED = Appearance("red", line="dashed", meaning="removed")
+_IMPORTS = Appearance(PLAIN_ARROW.colour, meaning="imports (thicker: more)")
+_CYCLE = Appearance("amber", meaning="closes a cycle")
 
 
 def graphs(request: DiagramRequest) -> Iterator[Graph]:
@@ -49,7 +49,7 @@ def import_graphs(
     focus: str | None,
     depth: int | None,
     exclude: Sequence[str],
-    kept: Kept,
+    kept: EditedIds,
 ) -> Iterator[Graph]:
     """Yield an overview of the imports, and then a graph for each big package on it.
 
@@ -155,7 +155,7 @@ class _ImportsPage:
             edges=edges,
             groups=groups,
             notes=notes,
-            has_figures=True,
+            details_may_drift=True,
         )
 
     def _boxes_inside(self, depth: int | None) -> set[str]:
@@ -277,7 +277,7 @@ class _ImportsPage:
         )
 
 
-def _change_look(item: object, by_release: Sequence[Container[object]]) -> Look | None:
+def _change_look(item: object, by_release: Sequence[Container[object]]) -> Appearance | None:
     """Return the look of an added or removed box or link, or None if it is in both releases."""
     new, old = by_release[0], by_release[-1]
     if item not in new:

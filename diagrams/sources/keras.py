@@ -9,7 +9,7 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
-from tftool.diagrams.graph import Edge, Graph, Look, Node
+from tftool.diagrams.graph import Appearance, Edge, Graph, Node
 from tftool.diagrams.sources.tensors import INPUT, OUTPUT, describe_tensor
 from tftool.errors import UsageError
 from tftool.text import shorten
@@ -17,8 +17,8 @@ from tftool.wheels.archive.wheel import ZIP_ERRORS
 
 MAX_CONFIG_SIZE = 128 * 1024**2
 
-_LAYER = Look("blue", meaning="layer")
-_NESTED = Look("purple", meaning="nested model")
+_LAYER = Appearance("blue", meaning="layer")
+_NESTED = Appearance("purple", meaning="nested model")
 _SHOWN_KEYS = ("units", "filters", "kernel_size", "output_dim", "num_heads", "rate", "activation")
 
 
@@ -86,7 +86,7 @@ def _node(name: str, layer: Any, *, graph_id: str, is_output: bool) -> Node:
 def _incoming_tensors(layer: Any, known_layers: Container[str]) -> list[tuple[str, Any, Any]]:
     """Return the source, shape and dtype of each distinct tensor that the layer is called with."""
     tensors = (
-        (source, tuple(shape) if shape else shape, dtype)
+        (source, None if shape is None else tuple(shape), dtype)
         for source, shape, dtype in _tensors(layer.get("inbound_nodes"))
         if source in known_layers
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import filterfalse
 
 from tftool.config import Config
-from tftool.diagrams.graph import Edge, Graph, Look, Node
+from tftool.diagrams.graph import Appearance, Edge, Graph, Node
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.diagrams.sources.folding import MOST_BOXES, choose_arrows
 from tftool.files import temporary_folder
@@ -19,8 +19,14 @@ from tftool.wheels.audit.loader import Loader
 from tftool.wheels.audit.policy import known_policies, policy_for
 from tftool.wheels.audit.scan import Scan, scan_wheel
 
-_MODULE, _BUNDLED = Look("teal", meaning="extension module"), Look("blue", meaning="bundled")
-_SYSTEM, _MISSING = Look("grey", meaning="from the system"), Look("red", "dashed", "missing")
+_MODULE, _BUNDLED = (
+    Appearance("teal", meaning="extension module"),
+    Appearance("blue", meaning="bundled"),
+)
+_SYSTEM, _MISSING = (
+    Appearance("grey", meaning="from the system"),
+    Appearance("red", "dashed", "missing"),
+)
 _MOST_SINGLES, _MOST_NAMED = 12, 5
 _RUNTIME = "C and C++ runtime"
 _IN_RUNTIME = re.compile(
@@ -81,7 +87,8 @@ def library_graph(wheel: Wheel) -> Graph:
     weights = {link: 1 if link[1] == _RUNTIME else 2 for link in pairs if link[0] != link[1]}
     arrows = choose_arrows(weights, [link for link in weights if link[1] in missing], len(nodes))
     edges = [
-        Edge(*link, look=Look("red" if link[1] in missing else "grey")) for link in arrows.shown
+        Edge(*link, look=Appearance("red" if link[1] in missing else "grey"))
+        for link in arrows.shown
     ]
     hidden = weights.keys() - set(arrows.shown)
     notes = []
@@ -95,7 +102,7 @@ def library_graph(wheel: Wheel) -> Graph:
         nodes=nodes,
         edges=edges,
         notes=notes,
-        has_figures=True,
+        details_may_drift=True,
     )
 
 
@@ -104,7 +111,7 @@ def _stable(name: str) -> str:
     return re.sub(r"-[0-9a-f]{8}(?=[.-])|\.(cpython|cp3|abi3)[\w-]*(?=\.(so|pyd)$)", "", name)
 
 
-def _links(scan: Scan) -> tuple[dict[str, set[str]], dict[str, Look]]:
+def _links(scan: Scan) -> tuple[dict[str, set[str]], dict[str, Appearance]]:
     """Return what each binary needs, and how to draw each library that is outside the wheel."""
     host = next(iter(hosts(scan)), None)
     binaries = {n.path: b for n in scan.natives for b in n.binaries if not host or host.runs(b)}

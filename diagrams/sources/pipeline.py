@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tftool.config import Config, load_config
-from tftool.diagrams.graph import Edge, Graph, Look, Node
+from tftool.diagrams.graph import Appearance, Edge, Graph, Node
 from tftool.diagrams.inputs import DiagramRequest, StageBox
 from tftool.reports import load_report
 from tftool.results import Report, Result, Status
 from tftool.wheels.acquire.project import declared_name
 
-_STAGE, _OFF = Look("blue", meaning="stage"), Look("white", "dashed", "not configured")
+_STAGE, _OFF = Appearance("blue", meaning="stage"), Appearance("white", "dashed", "not configured")
 _OUTCOMES = {
-    Status.FAIL: Look("red", meaning="failed"),
-    Status.WARN: Look("amber", meaning="warned"),
-    Status.WAIVED: Look("purple", meaning="waived"),
-    Status.PASS: Look("green", meaning="passed"),
-    Status.SKIP: Look("white", "dashed", "did not run"),
+    Status.FAIL: Appearance("red", meaning="failed"),
+    Status.WARN: Appearance("amber", meaning="warned"),
+    Status.WAIVED: Appearance("purple", meaning="waived"),
+    Status.PASS: Appearance("green", meaning="passed"),
+    Status.SKIP: Appearance("white", "dashed", "did not run"),
 }
 
 
@@ -67,7 +67,7 @@ def pipeline_graph(
     return graph
 
 
-def _outcome(results: Sequence[Result]) -> tuple[Look, str]:
+def _outcome(results: Sequence[Result]) -> tuple[Appearance, str]:
     counts = Counter(result.status for result in results)
     gravest = next((status for status in _OUTCOMES if counts[status]), Status.SKIP)
     shown = (status for status in _OUTCOMES if counts[status] and status is not Status.SKIP)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from tftool.diagrams.graph import Edge, Graph, Look, Node
+from tftool.diagrams.graph import Appearance, Edge, Graph, Node
 from tftool.diagrams.sources import tensorflow_fields as fields
 from tftool.diagrams.sources.protobuf import MAP_KEY, MAP_VALUE, Message
 from tftool.diagrams.sources.tensors import INPUT, OUTPUT, describe_tensor
@@ -26,10 +26,10 @@ _DTYPE_NAMES = (
 )
 _DTYPES = dict(enumerate(_DTYPE_NAMES.split(), 1))
 _CALL_TYPES = ("StatefulPartitionedCall", "PartitionedCall")
-_OP = Look("blue", meaning="op")
-_CALL = Look("purple", meaning="calls a function")
-_VALUE = Look("white", meaning="variable or constant")
-_CONTROL = Look("grey", line="dashed", meaning="control edge")
+_OP = Appearance("blue", meaning="op")
+_CALL = Appearance("purple", meaning="calls a function")
+_VALUE = Appearance("white", meaning="variable or constant")
+_CONTROL = Appearance("grey", line="dashed", meaning="control edge")
 _LOOKS = {"Placeholder": INPUT, **dict.fromkeys(["Const", "ReadVariableOp", "VariableV2"], _VALUE)}
 
 

@@ -8,7 +8,17 @@ import msgspec
 from msgspec import field
 
 from tftool.config import read_toml
-from tftool.diagrams.graph import Arrow, Colour, Direction, Edge, Graph, Group, Line, Look, Node
+from tftool.diagrams.graph import (
+    Appearance,
+    Arrow,
+    Colour,
+    Direction,
+    Edge,
+    Graph,
+    Group,
+    Line,
+    Node,
+)
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.diagrams.theme import SHAPES
 from tftool.errors import UsageError
@@ -146,8 +156,8 @@ def _label(entry: _SpecNode | _SpecGroup) -> str:
     return entry.id if entry.label is None else entry.label
 
 
-def _look(entry: _SpecNode | _SpecEdge) -> Look:
-    return Look(colour=entry.color, line=entry.line, meaning=entry.legend)
+def _look(entry: _SpecNode | _SpecEdge) -> Appearance:
+    return Appearance(colour=entry.color, line=entry.line, meaning=entry.legend)
 
 
 class _SpecReader:

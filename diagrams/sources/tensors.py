@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from tftool.diagrams.graph import Look
+from tftool.diagrams.graph import Appearance
 
-INPUT = Look("green", meaning="input")
-OUTPUT = Look("amber", meaning="output")
+INPUT = Appearance("green", meaning="input")
+OUTPUT = Appearance("amber", meaning="output")
 
 
 def describe_tensor(dtype: str, shape: Sequence[int | None] | None) -> str:

@@ -52,7 +52,7 @@ def _searchable(text: str) -> str:
 def find_release(changelog: Changelog, name: str | None) -> list[ReleaseSection]:
     """Return the sections of the named version or of `unreleased`. The default is the newest."""
     if not name:
-        found = between(changelog, since=None, until=None)[-1:]
+        found = releases_between(changelog, since=None, until=None)[-1:]
     elif version := parse_version(name):
         found = changelog.sections_of(version)
     elif name.lower() == "unreleased":
@@ -69,7 +69,7 @@ def find_release(changelog: Changelog, name: str | None) -> list[ReleaseSection]
     raise UsageError(message, hint)
 
 
-def between(
+def releases_between(
     changelog: Changelog, since: Version | None, until: Version | None
 ) -> list[ReleaseSection]:
     """Return the releases after `since`, up to and including `until`, the oldest first."""

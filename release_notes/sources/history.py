@@ -14,7 +14,7 @@ from tftool.git import Git
 from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.project import Project
 
-FETCH_ALL = "Run `git fetch --unshallow --tags`, or set `fetch-depth: 0` in actions/checkout."
+UNSHALLOW_HINT = "Run `git fetch --unshallow --tags`, or set `fetch-depth: 0` in actions/checkout."
 
 _TAG = re.compile(r"(?:(?P<prefix>.+?)[-/@_])??v?(?P<version>\d+(?:\.\d+)+\S*|(?<=v)\d+)")
 _GENERIC_TAG_PREFIXES = ("", "release", "releases", "rel", "version")
@@ -55,7 +55,7 @@ class Repository:
         if commit:
             return commit
         if self.is_shallow:
-            raise UsageError(f"git knows no {ref!r} in this shallow clone.", FETCH_ALL)
+            raise UsageError(f"git knows no {ref!r} in this shallow clone.", UNSHALLOW_HINT)
         raise UsageError(f"git knows no {ref!r}.", "Give a tag, a branch or a commit.")
 
     def release_tags(self) -> dict[Version, str]:
@@ -81,7 +81,7 @@ class Repository:
         if self.is_shallow and any(self._log(released, "--max-parents=0", "--format=%H", paths=())):
             raise MachineError(
                 "This is a shallow clone, and its history ends before the last release.",
-                f"{FETCH_ALL} For fragments alone, pass --no-git.",
+                f"{UNSHALLOW_HINT} For fragments alone, pass --no-git.",
             )
         placeholders = ("%H", "%P", "%aN", "%aE", "%B")
         layout = "--format=" + "%x00".join(placeholders)

@@ -22,7 +22,8 @@ def test_a_failure_has_its_cause_output_and_command(tftool, broken):
     assert run.code == 1
     assert "FAIL smoke.import demo\n  Import fails: ValueError: [bold]oh\\x1b[2J\n" in run.stdout
     assert '  |   File "demo/__init__.py", line 1' in run.stdout
-    assert f"Repeat: tftool smoke {broken.name} --filter" in run.stdout
+    assert f"Repeat: tftool smoke {broken.name} --no-index" in run.stdout
+    assert "--filter '^Top-level packages import$'" in run.stdout
     assert run.stdout.splitlines()[-1].startswith("FAIL: 1 failed")
     assert "Install demo 1.0" in run.stderr
     assert "\x1b" not in run.stdout + run.stderr

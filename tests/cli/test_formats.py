@@ -22,7 +22,17 @@ hostile = st.lists(st.sampled_from(TRICKS) | st.text(max_size=3), max_size=8).ma
 
 def report_of(words):
     results = [
-        Result("smoke.test", words, status, words, words, words, words, "3.11", command=words)
+        Result(
+            "smoke.test",
+            words,
+            status,
+            words,
+            hint=words,
+            detail=words,
+            artifact=words,
+            python="3.11",
+            command=words,
+        )
         for status in (Status.FAIL, Status.PASS)
     ]
     return sanitize(Report((Artifact(words, "demo", "1", 1, "0" * 64),), tuple(results)))

@@ -15,6 +15,7 @@ def github(tmp_path):
     return {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format_", ["text", "json", "junit", "markdown"])
 def test_a_test_can_issue_no_workflow_command(tftool, tmp_path, github, format_):
     wheel = make_wheel(tmp_path, {"demo/__init__.py": f"raise SystemExit({SAYS!r})"})

@@ -39,7 +39,7 @@ def look(folder, *flags):
         "--disable-component-update",
         "--host-resolver-rules=MAP * ~NOTFOUND",
     ]
-    as_root = ["--no-sandbox"] * (os.geteuid() == 0)
+    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
     command = [
         CHROMIUM,
         "--headless",

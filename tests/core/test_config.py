@@ -61,3 +61,16 @@ def test_a_mistake_is_named(tmp_path, text, expected):
 def test_two_configurations_are_ambiguous(tmp_path):
     with pytest.raises(UsageError, match="Both"):
         load_config(write_files(tmp_path, {"tftool.toml": "", "pyproject.toml": "[tool.tftool]"}))
+
+
+@pytest.mark.parametrize("table", ["index", "smoke"])
+def test_index_settings_are_read_from_either_table(tmp_path, table):
+    (tmp_path / "tftool.toml").write_text(f"[{table}]\nno-index = true\nfind-links = ['a']")
+    index = load_config(tmp_path).index
+    assert (index.no_index, index.find_links) == (True, (str(tmp_path / "a"),))
+
+
+def test_an_index_setting_in_both_tables_is_refused(tmp_path):
+    (tmp_path / "tftool.toml").write_text("index.no-index = true\nsmoke.no-index = false")
+    with pytest.raises(UsageError, match="under both"):
+        load_config(tmp_path)

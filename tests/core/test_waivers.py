@@ -1,6 +1,7 @@
 import pytest
 
 from tftool.config import Config, Waiver
+from tftool.outcome import Outcome
 from tftool.results import Result, Status
 from tftool.waivers import conclude
 
@@ -10,13 +11,13 @@ PASSED = Result("smoke.import", "other", Status.PASS)
 
 def statuses(results, subject, id="smoke.import", **options):
     config = Config(waive=(Waiver(id, "Known", subject),))
-    return [(r.id, r.status) for r in conclude([], results, config, **options).results]
+    return [(r.id, r.status) for r in conclude(Outcome(tuple(results)), config, **options).results]
 
 
 @pytest.mark.parametrize("subject", ["*", "dem?*", "demo[a]"])
 def test_a_waived_failure_passes_and_keeps_its_reason(subject):
     report = conclude(
-        [], [FAILED], Config(strict=True, waive=(Waiver(FAILED.id, "Known", subject),))
+        Outcome((FAILED,)), Config(strict=True, waive=(Waiver(FAILED.id, "Known", subject),))
     )
     assert [(r.status, r.waiver) for r in report.results] == [("waived", "Known")]
     assert report.status == "pass"
@@ -36,4 +37,27 @@ def test_a_misspelt_id_warns():
 
 def test_it_does_not_warn_when_its_check_did_not_run():
     assert statuses([PASSED], "*", id="audit.record") == [("smoke.import", "pass")]
-    assert statuses([PASSED], "gone", partial=True) == [("smoke.import", "pass")]
+    assert statuses([PASSED], "gone", is_partial=True) == [("smoke.import", "pass")]
+
+
+@pytest.mark.parametrize(
+    ("id", "nearest"),
+    [
+        ("smoke.imprt", "smoke.import"),
+        ("audit.manylinux", "audit.linux-tag"),
+        ("Smoke.Script", "smoke.script"),
+        ("audit.removed", "diff.removed"),
+        ("top-level", "audit.top-level"),
+    ],
+)
+def test_an_id_that_does_not_exist_warns_with_the_nearest_whatever_ran(id, nearest):
+    config = Config(waive=(Waiver(id, "Known"),))
+    [result] = conclude(Outcome(), config, is_partial=True).results
+    assert (result.status, result.subject) == ("warn", f"{id} *")
+    assert f"Did you mean {nearest!r}?" in result.hint
+
+
+@pytest.mark.parametrize("id", ["notes.break", "diff.removed"])
+def test_a_waiver_may_name_either_id_of_a_finding(id):
+    found = Result("diff.removed", "demo.load", Status.FAIL, other_id="notes.break")
+    assert statuses([found], "demo.*", id=id) == [("diff.removed", "waived")]

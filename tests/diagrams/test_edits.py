@@ -219,6 +219,7 @@ def test_an_edit_stays_with_its_arrow_among_parallel_ones(drawing):
     assert write("writes") == ([], 1)
 
 
+@pytest.mark.slow
 def test_many_new_boxes_all_go_into_their_container(drawing):
     drawing.make(FIRST)
     add_note(drawing)

@@ -21,6 +21,7 @@ GROWN = SPEC.replace('{ id = "web" }', '{ id = "web" }, { id = "cache" }').repla
 NASTY = '<b>"x"</b> & \\N #q; `y`'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_each_format_is_reproducible_checked_and_guarded(tftool, spec, suffix):
     file = tftool.folder / f"out{suffix}"

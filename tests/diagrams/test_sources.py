@@ -1,6 +1,7 @@
 import json
 import random
 import zipfile
+from importlib import import_module
 from itertools import pairwise
 
 import grimp
@@ -9,10 +10,11 @@ import pytest
 from support.binaries import elf, macho
 from support.command import PROJECT
 from support.wheels import make_wheel, write_files
-from tftool.config import Config, DiagramConfig, SmokeConfig
-from tftool.diagrams.gather import Gatherer
+from tftool.config import Config, DiagramConfig, IndexConfig, ModulesConfig
+from tftool.diagrams.inputs import DiagramProject, DiagramRequest
 from tftool.diagrams.sources.imports import import_graphs
 from tftool.diagrams.sources.modules import Imports, imports_of_tree
+from tftool.gate.stages import stage_boxes
 
 CODE = {
     "demo/__init__.py": "raise SystemExit",
@@ -30,10 +32,11 @@ def graphs(tmp_path, shared_cache, monkeypatch):
     monkeypatch.setenv("TFTOOL_CACHE_DIR", str(shared_cache))
 
     def run(source, input, **settings):
-        index = SmokeConfig(no_index=True, find_links=(str(tmp_path),))
-        gatherer = Gatherer(Config(smoke=index), tmp_path)
-        with gatherer.resources:
-            return gatherer.graphs(DiagramConfig(source, "", str(input), **settings))
+        index = IndexConfig(no_index=True, find_links=(str(tmp_path),))
+        project = DiagramProject(config=Config(index=index), home=tmp_path, stage_boxes=stage_boxes)
+        request = DiagramRequest(DiagramConfig(source, "", str(input), **settings), project, {})
+        with project.resources:
+            return list(import_module(f"tftool.diagrams.sources.{source}").graphs(request))
 
     return run
 
@@ -71,7 +74,7 @@ def test_a_source_tree_with_focus_exclude_and_previous(graphs, tmp_path):
 
 
 def test_it_finds_what_grimp_finds():
-    ours = imports_of_tree(PROJECT, "tftool").modules
+    ours = imports_of_tree(PROJECT, "tftool", ModulesConfig()).modules
     theirs = grimp.build_graph("tftool", cache_dir=None, exclude_type_checking_imports=True)
     for module in theirs.modules:
         assert ours[module] == theirs.find_modules_directly_imported_by(module) - {module}
@@ -135,10 +138,11 @@ def test_a_flat_layout_beside_hidden_folders(graphs, tmp_path):
     assert [node.id for node in graphs("imports", ".")[0].nodes] == ["demo.test"]
 
 
-def test_a_keras_file_is_only_read(graphs, tmp_path):
+@pytest.mark.parametrize(("shape", "label"), [([None, 4], "float32 [?, 4]"), ([], "float32")])
+def test_a_keras_file_is_only_read(graphs, tmp_path, shape, label):
     tensor = {
         "class_name": "__keras_tensor__",
-        "config": {"shape": [None, 4], "dtype": "float32", "keras_history": ["in", 0, 0]},
+        "config": {"shape": shape, "dtype": "float32", "keras_history": ["in", 0, 0]},
     }
     layers = [
         {"class_name": "InputLayer", "name": "in", "config": {}},
@@ -157,7 +161,7 @@ def test_a_keras_file_is_only_read(graphs, tmp_path):
             ),
         )
     [graph] = graphs("model", "m.keras")
-    assert arrows(graph) == {"in>f": "float32 [?, 4]"}
+    assert arrows(graph) == {"in>f": label}
     assert [node.look.meaning for node in graph.nodes] == ["input", "output"]
 
 
@@ -176,8 +180,9 @@ def test_a_report_colours_the_pipeline(tftool, graphs, tmp_path):
 
 
 def test_importing_a_test_or_an_absent_module_draws_no_arrow(graphs, tmp_path):
-    files = {"demo/__init__.py": "", "demo/test_tools.py": "", "demo/b.py": "import demo"}
-    files["demo/a.py"] = "import demo.gone\nfrom demo import test_tools"
+    files = {"demo/__init__.py": "", "demo/b.py": "import demo"}
+    files["demo/test_tools.py"] = "def test_it(): assert True"
+    files["demo/a.py"] = "import demo.gone\ndef run():\n    from demo import test_tools"
     assert list(arrows(graphs("imports", make_wheel(tmp_path, files))[0])) == ["b>__init__"]
 
 

@@ -13,6 +13,8 @@ import pytest
 from support.command import TFTOOL, finish, wait_until
 from support.wheels import make_wheel, write_files
 
+pytestmark = pytest.mark.slow
+
 needs_mounts = pytest.mark.skipif(
     sys.platform != "linux"
     or subprocess.run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", "/mnt"]).returncode != 0,

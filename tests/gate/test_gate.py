@@ -7,6 +7,8 @@ import pytest
 from support.index import serve_index
 from support.wheels import make_wheel, write_files
 
+pytestmark = pytest.mark.slow
+
 OLD = {"demo/__init__.py": "def load(): ...\ndef save(): ..."}
 
 

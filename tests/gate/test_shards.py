@@ -13,6 +13,8 @@ from support.command import finish
 from support.wheels import make_wheel, write_files
 from tftool.gate.matrix import Shard
 
+pytestmark = pytest.mark.slow
+
 RUNNING = f"3.{sys.version_info.minor}"
 
 
@@ -90,7 +92,9 @@ def test_a_wheel_that_was_tested_nowhere_fails_until_waived(tftool, wheel):
 
 @pytest.mark.parametrize("change", ["rebuilt", "added", "removed", "untested"])
 def test_verify_accepts_only_what_was_tested(tftool, wheel, change):
-    tftool.gate("dist", "--report-dir", "reports", *["--skip", "smoke"] * (change == "untested"))
+    tftool.gate(
+        "dist", "--report-dir", "reports", *(["--skip", "smoke"] if change == "untested" else [])
+    )
     assert merge(tftool, "reports").code == 0
     if change == "rebuilt":
         make_wheel(wheel.parent, {"demo/__init__.py": "# changed"})

@@ -10,6 +10,8 @@ from support.command import PROJECT
 from support.wheels import write_files
 from tftool.cli.app import app
 
+pytestmark = pytest.mark.slow
+
 
 def test_init_gives_a_project_that_passes_and_overwrites_nothing(tftool, tmp_path):
     ignored = shutil.ignore_patterns("tests", "build", "*.egg-info")

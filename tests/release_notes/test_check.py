@@ -5,8 +5,17 @@ from support.wheels import make_wheel
 from tftool.release_notes.breaks import mentions_since
 from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.mentions import Mentions
-from tftool.results import Result, Status
-from tftool.wheels.compare.change import Change
+from tftool.wheels.compare.change import Break, BreakKind
+
+KINDS = {
+    "diff.removed": BreakKind.REMOVED,
+    "diff.signature": BreakKind.CALL_CHANGED,
+    "diff.abstract": BreakKind.MADE_ABSTRACT,
+    "diff.python": BreakKind.PYTHON_DROPPED,
+    "diff.platform": BreakKind.PLATFORM_DROPPED,
+    "diff.script": BreakKind.SCRIPT_REMOVED,
+    "diff.data-file": BreakKind.FILE_REMOVED,
+}
 
 OLD = {
     "demo/__init__.py": "from .old import Thing\ndef escape(): ...",
@@ -36,7 +45,7 @@ def pair(repo):
 )
 def test_the_section(repo, text, failed):
     repo.write({"CHANGELOG.md": text} if text else {})
-    assert [id for id, _ in repo.check().failed] == [failed] * bool(failed)
+    assert [id for id, _ in repo.check().failed] == ([failed] if failed else [])
 
 
 def test_a_fragment_left_behind_warns(repo):
@@ -120,9 +129,8 @@ def test_drafted_entries_satisfy_the_check(repo, pair, style):
     ],
 )
 def test_what_counts_as_naming(id, name, text, is_named):
-    note = f"`{name}`: `strict` was removed; it is now `async`."
-    change = Change(Result(id, name, Status.FAIL), (name,), note)
-    assert Mentions([text]).cover(change) == text * is_named
+    broken = Break(kind=KINDS[id], note="", names=(name,), related=("strict", "async"))
+    assert Mentions([text]).entry_for(broken) == (text if is_named else "")
 
 
 @pytest.mark.parametrize(
@@ -139,8 +147,8 @@ def test_what_counts_as_naming(id, name, text, is_named):
 )
 def test_an_entry_is_read_with_its_parents_and_not_its_siblings(body, is_named):
     notes = mentions_since(Changelog(f"## 2.0\n\n{body}\n", "md"), Version("1"), None, None)
-    change = Change(Result("diff.removed", "demo.load", Status.FAIL), ("demo.load",))
-    assert bool(notes.cover(change)) is is_named
+    broken = Break(kind=BreakKind.REMOVED, note="", names=("demo.load",))
+    assert bool(notes.entry_for(broken)) is is_named
 
 
 @pytest.mark.parametrize(

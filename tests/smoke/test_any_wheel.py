@@ -8,6 +8,8 @@ from support.index import serve_index
 from support.wheels import make_wheel, write_files
 from tftool.smoke.causes import python_failure
 
+pytestmark = pytest.mark.slow
+
 both_ways = pytest.mark.parametrize("flags", [(), ("--no-fork",)], ids=["forked", "fresh"])
 
 
@@ -38,7 +40,8 @@ MODULES = {
     "m_sensitive": "import builtins, os; hasattr(builtins, 'POLLUTED') and os.abort()",
     "n_forks": "import os; os.fork()",
     "z_sound": "",
-    **dict.fromkeys(["__main__", "_private", "tests/__init__", "a_test"], "import demo.never"),
+    **dict.fromkeys(["__main__", "_private", "tests/__init__"], "import demo.never"),
+    "a_test": "import demo.never\ndef test_it(): assert True",
 }
 
 
@@ -270,7 +273,7 @@ def test_smoke_audits_unless_told_not_to(tftool, tmp_path):
 def test_all_lists_only_what_is_defined(tftool, tmp_path, more, code):
     source = f"a = b = 1\n__all__ = ['sub', 'a' 'b']\n{more}"
     run = tftool.smoke(make_wheel(tmp_path, {"demo/__init__.py": source, "demo/sub.py": ""}))
-    assert list(run.failed) == [("smoke.import", "demo.ab")] * code
+    assert list(run.failed) == ([("smoke.import", "demo.ab")] if code else [])
 
 
 def test_the_cause_is_found_below_a_traceback_that_rich_drew():

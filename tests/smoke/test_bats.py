@@ -9,6 +9,8 @@ import pytest
 
 from support.wheels import write_files
 
+pytestmark = pytest.mark.slow
+
 PASSING = '@test "passes" { true; }\n'
 
 

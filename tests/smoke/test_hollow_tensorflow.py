@@ -6,6 +6,8 @@ import pytest
 
 from support.wheels import make_wheel
 
+pytestmark = pytest.mark.slow
+
 IMPORTABLE = "TensorFlow is importable"
 ADD = "Adding two vectors gives shape (4,) and the right values"
 KERAS = "Keras is present"

@@ -6,6 +6,8 @@ import pytest
 
 from support.wheels import make_wheel, write_files
 
+pytestmark = pytest.mark.slow
+
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
 PACKAGE = """

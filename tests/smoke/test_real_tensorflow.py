@@ -44,7 +44,7 @@ DAMAGED_FILES = {
     'remove("include/tensorflow/c/eager/c_api.h")': [
         "C API: the library exports what the headers declare"
     ],
-    'remove("include/tensorflow/core/framework/op_kernel.h")': [CUSTOM_OP] * HAS_COMPILER,
+    'remove("include/tensorflow/core/framework/op_kernel.h")': [CUSTOM_OP] if HAS_COMPILER else [],
     'remove("python/grappler/_pywrap_tf_item.so")': ["Grappler infers static properties"],
 }
 PATCHED_OPS = {
@@ -74,7 +74,7 @@ def test_the_real_wheel_passes(tftool):
     assert skipped <= {
         "tf.estimator trains and predicts",
         *GPU_TESTS,
-        *[CUSTOM_OP] * (not HAS_COMPILER),
+        *([] if HAS_COMPILER else [CUSTOM_OP]),
     }
     assert len(run.verdicts) - len(skipped) >= 40
     assert not any("fresh interpreter only" in result["message"] for result in run.results)

@@ -9,6 +9,8 @@ import pytest
 
 from support.wheels import make_wheel, write_files
 
+pytestmark = pytest.mark.slow
+
 PROJECT = {
     "pyproject.toml": "[build-system]\nrequires = ['setuptools']\n",
     "setup.py": "from setuptools import *; setup(name='demo', version='1.0', packages=['demo'])",

@@ -8,7 +8,7 @@ import trustme
 from support.index import serve_index
 from support.wheels import make_wheel, write_files
 
-pytestmark = pytest.mark.usefixtures("no_index_settings", "own_cache")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_index_settings", "own_cache")]
 
 LOGIN = "user:hunter2"
 

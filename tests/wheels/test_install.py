@@ -8,6 +8,8 @@ import pytest
 from support.command import finish
 from support.wheels import make_wheel, write_files
 
+pytestmark = pytest.mark.slow
+
 installers = pytest.mark.parametrize("installer", ["uv", "pip"])
 
 

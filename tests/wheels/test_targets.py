@@ -10,6 +10,8 @@ from support.wheels import make_wheel, write_files
 from tftool.errors import MachineError
 from tftool.wheels.envs.interpreters import find_interpreter
 
+pytestmark = pytest.mark.slow
+
 THIS_PYTHON = "{}.{}".format(*sys.version_info)
 
 

@@ -61,6 +61,7 @@ class Import(NamedTuple):
 _IMPORT = re.compile(r"import(?<!\wimport)\b[ \t\f]*(\([^()]*|[\w.,* \t\f]+)")
 _BEFORE_IMPORT = re.compile(r"(?:^|[:;])\s*(?:from\b([\w.\s]+))?$")
 _NAME = re.compile(r"([\w.]+|\*)(?:\s+as\s+\w+)?")
+_SPACED_DOT = re.compile(r"(?<=\w) *\. *")
 _HEADER = re.compile(
     r"\n[ \t\f]*+(?:async[ \t]+)?"
     r"(def|class|if|elif|else|try|except|finally|with|for|while|match|case)\b"
@@ -125,7 +126,7 @@ def _statements(code: str, module: Module) -> Iterator[tuple[int, Import]]:
         if not (before := _BEFORE_IMPORT.search(line_so_far)):
             continue
         origin = absolute_name("".join(before[1].split()), module) if before[1] else None
-        for name in _NAME.findall(statement[1]):
+        for name in _NAME.findall(_SPACED_DOT.sub(".", statement[1])):
             yield position, Import(name) if origin is None else Import(origin, name)
 
 

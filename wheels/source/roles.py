@@ -75,6 +75,7 @@ _CONVENTIONAL_FOLDERS = {
     **dict.fromkeys(["vendor", "vendored", "third_party"], Role.VENDORED),
 }
 _INTERNAL_NAMES = {"src", "internal", "internals", "impl"}
+_TEST_FILE = re.compile(r"\.(test_\w+|\w+_test)$")
 _MAYBE_TESTS = re.compile(r"(^|_)(test|fixtures?$)|tests?$", re.IGNORECASE)
 _MAYBE_EXAMPLES = re.compile(r"(^|_)(examples?|demos?|samples?|bench(marks?)?|docs?)($|_)", re.I)
 _MAYBE_VENDORED = ("extern", "external", "externals")
@@ -214,7 +215,7 @@ class Roles:
             return None
         if role := _CONVENTIONAL_FOLDERS.get(name.lstrip("_")):
             return role
-        if name == "test" and folder not in self._modules_below:
+        if name == "test" and self._is_laid_out_as_tests(folder):
             return Role.TEST
         if not parent and name != "test":
             return None  # a project may well call its package `pytest_benchmark`
@@ -227,6 +228,11 @@ class Roles:
         if name in _MAYBE_VENDORED and self._ignores_its_host(folder):
             return Role.VENDORED
         return None
+
+    def _is_laid_out_as_tests(self, folder: str) -> bool:
+        """Return whether a `test` folder is not shipped, or has files named as runners expect."""
+        modules = self._modules_below.get(folder)
+        return modules is None or any(_TEST_FILE.search(module.name) for module in modules)
 
     def _is_data(self, folder: str) -> bool:
         """Return whether a folder inside a package has no `__init__.py`, or has no code at all."""

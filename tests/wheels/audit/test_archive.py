@@ -152,6 +152,7 @@ def mutate(content, changes):
     return bytes(content)
 
 
+@pytest.mark.slow
 @settings(reuses_fixture, max_examples=200)
 @given(edits)
 def test_a_damaged_archive_fails_unless_its_content_is_unharmed(audit, tmp_path, changes):
@@ -165,6 +166,7 @@ def test_a_damaged_archive_fails_unless_its_content_is_unharmed(audit, tmp_path,
     assert audit.findings(wheel) or content() == before
 
 
+@pytest.mark.slow
 @settings(reuses_fixture, max_examples=300)
 @given(st.integers(0, 7), edits)
 def test_a_damaged_member_gives_a_finding_and_no_traceback(audit, tmp_path, index, changes):

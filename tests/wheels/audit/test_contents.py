@@ -53,7 +53,7 @@ def test_contents(audit, paths, metadata, findings):
 def test_syntax_is_judged_for_the_oldest_python(audit, source, requires, tag, fails):
     metadata = [f"Requires-Python: {requires}"] if requires else []
     found = audit(INIT | {"demo/a.py": source}, metadata=metadata, tag=f"{tag}-none-any")
-    assert found == ["fail syntax demo/a.py"] * fails
+    assert found == (["fail syntax demo/a.py"] if fails else [])
 
 
 def test_files_that_are_not_meant_for_every_python(audit):
@@ -89,7 +89,28 @@ def test_imports_of_its_own_modules(audit, source, missing):
     ],
 )
 def test_a_scripts_first_line(audit, line, fails):
-    assert (
-        audit({"demo-1.0.data/scripts/a": line + b"\n"})
-        == ["fail scripts demo.data/scripts/a"] * fails
+    assert audit({"demo-1.0.data/scripts/a": line + b"\n"}) == (
+        ["fail scripts demo.data/scripts/a"] if fails else []
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [
+        *(
+            (name, "fail")
+            for name in ("t_test", "email_templates", "external", "setup", "__main__")
+        ),
+        *((name, "fail") for name in ("_py3", "_py38", "m0031_add")),
+        *((name, "warn") for name in ("_py2", "_py312", "compat_3_12")),
+    ],
+)
+def test_a_name_excuses_a_syntax_error_only_if_it_is_for_another_python(audit, name, status):
+    files = {"demo/__init__.py": "", f"demo/{name}.py": "def ("}
+    found = audit(files, metadata=["Requires-Python: >=3.9"])
+    assert found == [f"{status} syntax demo/{name}.py"]
+
+
+def test_every_name_of_an_import_counts(audit):
+    source = "def f():\n    import os, demo.gone"
+    assert audit({"demo/__init__.py": source}) == ["warn imports demo.gone"]

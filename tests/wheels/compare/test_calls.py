@@ -117,10 +117,10 @@ def test_classes_and_kinds(changes, old, new, expected):
 def parameter_lists(draw):
     names = draw(st.lists(st.sampled_from("abc"), unique=True))
     slash, star, optional = (draw(st.integers(0, len(names))) for _ in range(3))
-    parts = [name + "=0" * (index >= optional) for index, name in enumerate(names)]
+    parts = [f"{name}=0" if index >= optional else name for index, name in enumerate(names)]
     slash = min(slash, star)
     rest = ["*", *parts[star:]] if parts[star:] else []
-    return ", ".join([*parts[:slash], *["/"] * bool(slash), *parts[slash:star], *rest])
+    return ", ".join([*parts[:slash], *(["/"] if slash else []), *parts[slash:star], *rest])
 
 
 @given(parameter_lists(), parameter_lists())
@@ -178,7 +178,9 @@ def test_an_heir_fails_where_python_refuses_it(changes, name, bases, heir):
     new = f"{head}{ABSTRACT.format(name)}\n{heir.format(name)}"
     exec(new, real := {})
     found = changes(f"{head}\nclass A(_Base): ...", new)
-    assert [text[:4] for text in found.values()] == ["fail"] * inspect.isabstract(real["A"])
+    assert [text[:4] for text in found.values()] == (
+        ["fail"] if inspect.isabstract(real["A"]) else []
+    )
 
 
 BASE = "\nclass _Base({}):" + ABSTRACT.format("f")

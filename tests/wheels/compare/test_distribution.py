@@ -82,7 +82,7 @@ def test_requires_python(changes, old, new, dropped):
 )
 def test_platform_tags(changes, old, new, status):
     found = changes("", "", {"tag": old}, {"tag": new})
-    assert [text[:4] for text in found.values()] == [status] * bool(status)
+    assert [text[:4] for text in found.values()] == ([status] if status else [])
 
 
 def test_between_whole_releases_a_missing_wheel_fails(tftool, tmp_path):
@@ -145,3 +145,9 @@ def test_losing_every_translation_is_a_break(changes):
     german, french = ({f"demo/locale/{each}/LC_MESSAGES/demo.mo": ""} for each in ("de", "fr"))
     assert changes(german | french, french) == {}
     assert changes(german | french, {})["*.mo"].startswith("fail")
+
+
+def test_a_lost_template_is_lost_data(changes):
+    code = {"demo/__init__.py": "PAGE = 'templates/page.html'"}
+    found = changes(code | {"demo/templates/page.html": ""}, code)
+    assert list(found) == ["demo/templates/page.html"]

@@ -140,11 +140,12 @@ def test_a_generated_api_is_all_that_its_package_offers(changes):
             + (
                 "estimator = _Lazy('estimator')\nsetattr(sys.modules[__name__], 'estimator', "
                 "estimator)"
-            )
-            * extra,
-            "demo/_api/v2/nn/__init__.py": "from demo.python.ops import f\n" * extra,
+                if extra
+                else ""
+            ),
+            "demo/_api/v2/nn/__init__.py": "from demo.python.ops import f\n" if extra else "",
             "demo/python/lazy.py": "class Lazy: ...",
-            "demo/python/ops.py": FUNCTION + "def helper(): ..." * extra,
+            "demo/python/ops.py": FUNCTION + ("def helper(): ..." if extra else ""),
         }
 
     assert statuses(changes(release(True), release(False))) == {

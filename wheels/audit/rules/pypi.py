@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
-from readme_renderer import rst
 from trove_classifiers import classifiers as known_classifiers
 from trove_classifiers import deprecated_classifiers
 
@@ -111,6 +110,9 @@ def readme(scan: Scan) -> Iterator[Finding]:
     text, kind = fields.get("description", ""), fields.get("description_content_type", "text/x-rst")
     if not text.strip() or not kind.lower().startswith("text/x-rst"):
         return
+    # docutils takes 0.1 s to import, and most descriptions are Markdown.
+    from readme_renderer import rst  # noqa: PLC0415
+
     problems = io.StringIO()
     try:
         is_rendered = rst.render(text, stream=problems) is not None

@@ -91,7 +91,9 @@ def compare_calls(old: CallTarget, new: CallTarget) -> Iterator[Fault]:
     if old.is_async != new.is_async and not (old.decorators or new.decorators):
         # A plain function may still return something to await.
         yield Fault(
-            f"it is {'now' if new.is_async else 'no longer'} `async`", is_certain=new.is_async
+            f"it is {'now' if new.is_async else 'no longer'} `async`",
+            is_certain=new.is_async,
+            other_name="async",
         )
     if new.needs_instance and not old.needs_instance and not new.home.endswith("__"):
         yield Fault("it can no longer be called on the class", is_certain=not new.decorators)

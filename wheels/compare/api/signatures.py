@@ -53,13 +53,14 @@ class Fault:
     is_certain: bool = True
     parameter: str = ""
     """The parameter at fault, by its old name. It is empty if the fault lies elsewhere."""
-    renamed_to: str = ""
+    other_name: str = ""
+    """Another word that the text has as code, such as the parameter's new name."""
     is_move: bool = False
     """Whether the parameter only changed its position."""
 
     @property
     def names(self) -> list[str]:
-        return [name.lstrip("*") for name in (self.parameter, self.renamed_to) if name]
+        return [name.lstrip("*") for name in (self.parameter, self.other_name) if name]
 
 
 def _fault(parameter: str, what: str, *, is_certain: bool = True) -> Fault:
@@ -134,7 +135,7 @@ def _changed(
 ) -> Iterator[Fault]:
     if was.by_name and now.name != was.name:
         renamed = _fault(was.name, f"is now `{now.name}`", is_certain=not new.has_kwargs)
-        yield replace(renamed, renamed_to=now.name)
+        yield replace(renamed, other_name=now.name)
     elif was.by_name and not now.by_name:
         yield _fault(was.name, "is now positional-only")
     if position is not None and not now.by_position:

@@ -54,4 +54,5 @@ def _is_changed_in_a_function(outline: Outline) -> bool:
         return False
     code = without_text(outline.source)
     changes = sum(code.count(f" __all__{how}") for how in (".append", ".extend", " +="))
-    return changes > sum(statement.col_offset > 0 for statement in outline.all_statements)
+    indented = [statement for statement in outline.all_statements if statement.col_offset]
+    return changes > len(indented)

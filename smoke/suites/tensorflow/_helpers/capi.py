@@ -43,6 +43,7 @@ def library() -> ctypes.CDLL:
 
 
 def declared_functions() -> Iterator[str]:
+    """Yield the name of each function that the wheel's C headers declare."""
     for header in HEADERS:
         text = (_package() / "include/tensorflow/c" / header).read_text(encoding="utf-8")
         names = _DECLARATION.findall(re.sub(r"//.*", "", text))
@@ -146,15 +147,17 @@ def checked(function: Any, *arguments: Any) -> Any:
 
 @lru_cache(None)
 def context() -> Any:
+    """Return the eager context that all calls share."""
     return checked(c.TFE_NewContext, c.TFE_NewContextOptions())
 
 
 def int64s(values: Sequence[int]) -> Any:
+    """Return the values as a C array."""
     return (c_int64 * len(values))(*values)
 
 
 def tensor(shape: Sequence[int], values: Iterable[float]) -> Any:
-    """A handle to a new float tensor."""
+    """Return a handle to a new float tensor."""
     numbers = list(values)
     data = (ctypes.c_float * len(numbers))(*numbers)
     allocated = c.TF_AllocateTensor(FLOAT, int64s(shape), len(shape), ctypes.sizeof(data))
@@ -163,6 +166,7 @@ def tensor(shape: Sequence[int], values: Iterable[float]) -> Any:
 
 
 def read(handle: Any, dtype: int = FLOAT) -> Any:
+    """Return the values behind a tensor handle, as a flat list."""
     resolved = checked(c.TFE_TensorHandleResolve, handle)
     assert c.TF_TensorType(resolved) == dtype, f"its dtype is {c.TF_TensorType(resolved)}"
     element = ctypes.c_float if dtype == FLOAT else ctypes.c_int32
@@ -171,6 +175,7 @@ def read(handle: Any, dtype: int = FLOAT) -> Any:
 
 
 def new_op(name: str, *inputs: Any) -> Any:
+    """Return a new op with these input handles."""
     op = checked(c.TFE_NewOp, context(), name.encode())
     for handle in inputs:
         checked(c.TFE_OpAddInput, op, handle)
@@ -178,12 +183,14 @@ def new_op(name: str, *inputs: Any) -> Any:
 
 
 def execute(op: Any) -> c_void_p:
+    """Run an op, and return the handle of its one output."""
     output = c_void_p()
     checked(c.TFE_Execute, op, byref(output), byref(c_int(1)))
     return output
 
 
 def infer_matmul_shape(*shapes: Sequence[int]) -> Any:
+    """Return the output shape that TensorFlow infers for MatMul on these shapes."""
     op = new_op("MatMul")
     c.TFE_OpSetAttrType(op, b"T", FLOAT)
     inputs, outputs = c.TF_NewShapeAndTypeList(len(shapes)), POINTER(_Shapes)()
@@ -199,9 +206,11 @@ def _refuse(op: int, count: int, outputs: int, status: int, info: int) -> None:
     c.TF_SetStatus(status, UNIMPLEMENTED, b"the custom device was given " + name)
 
 
-_REFUSING_DEVICE = _CustomDevice(4, None, None, _Execute(_refuse), _Delete(lambda info: None))
+_REFUSING_DEVICE = _CustomDevice(
+    version=4, execute=_Execute(_refuse), delete=_Delete(lambda info: None)
+)
 
 
 def register_refusing_device(name: bytes) -> None:
-    """A device that answers every op with an error that names it."""
+    """Register a device that answers every op with an error that names the op."""
     checked(c.TFE_RegisterCustomDevice, context(), _REFUSING_DEVICE, name, None)

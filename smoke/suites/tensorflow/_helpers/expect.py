@@ -7,11 +7,12 @@ from typing import Any, Iterator
 
 
 def equal(actual: Any, expected: Any) -> None:
-    """Tensors, arrays and shapes compare as the plain Python values that they hold."""
+    """Assert equality. Tensors, arrays and shapes compare as the plain values that they hold."""
     assert plain(actual) == plain(expected), f"got {plain(actual)!r}, not {plain(expected)!r}"
 
 
 def close(actual: Any, expected: Any, tolerance: float = 1e-5) -> None:
+    """Assert that two arrays have the same shape, and values within the tolerance."""
     import numpy
 
     actual, expected = numpy.asarray(actual), numpy.asarray(expected)
@@ -21,6 +22,7 @@ def close(actual: Any, expected: Any, tolerance: float = 1e-5) -> None:
 
 @contextmanager
 def raises(kind: type[BaseException], words: str = "") -> Iterator[None]:
+    """Assert that the block raises exactly this type, with these words in its message."""
     try:
         yield
     except kind as error:
@@ -30,6 +32,7 @@ def raises(kind: type[BaseException], words: str = "") -> Iterator[None]:
 
 
 def plain(value: Any) -> Any:
+    """Convert a tensor, an array or a shape to plain Python values."""
     for conversion in ("numpy", "tolist", "as_list"):
         if hasattr(value, conversion):
             value = getattr(value, conversion)()
