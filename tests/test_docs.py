@@ -36,7 +36,7 @@ def project(tftool, tmp_path):
     """The one that the examples speak of, with its last release where pip would find it."""
     home = tftool.folder = tmp_path / "project"
     notes = "# Release 1.5.0\n\n* New.\n\n# Release 1.4.0\n\n* Old.\n"
-    links = f"[tool.tftool.smoke]\nfind-links = [{str(tmp_path / 'index')!r}]\n"
+    links = f"[tool.tftool.index]\nfind-links = [{str(tmp_path / 'index')!r}]\n"
     write_files(
         home,
         CODE
@@ -111,6 +111,35 @@ def test_the_python_api(tftool, wheel):
     assert tftool("-c", example, program=(sys.executable,)).code == 0
     for module, name in re.findall(r"`(tftool[\w.]*)\.(\w+)[(`]", page.read_text()):
         assert callable(getattr(import_module(module), name))
+
+
+@pytest.mark.slow
+def test_the_tutorial_goes_as_it_says(tftool, tmp_path):
+    """A block after a file's name is that file. Any other TOML is added to pyproject.toml."""
+    tftool.folder = tmp_path / "hello"
+    text = (PROJECT / "docs/tutorial.md").read_text()
+    codes = []
+    for name, language, body in re.findall(r"(?ms)(?:^`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```", text):
+        if name:
+            write_files(tftool.folder, {name: body})
+        elif language == "toml":
+            with (tftool.folder / "pyproject.toml").open("a") as file:
+                file.write(f"\n{body}")
+        else:
+            for command, shown in re.findall(r"(?m)^\$ tftool (.*)\n((?:(?!\$).*\n)*)", body):
+                run = tftool(*shlex.split(command))
+                assert set(shown.splitlines()) - {""} <= set(run.stdout.splitlines()), command
+                codes.append(run.code)
+    assert codes == [1, 0, 1, 0, 0, 0, 0]
+
+
+def test_the_recipe_for_a_check_works(tftool, tmp_path):
+    rule = blocks(PROJECT / "docs/contributing.md", "python")[0]
+    program = (sys.executable, "-c", f"{rule}\nfrom tftool.cli.app import main\nmain()")
+    wheel = make_wheel(tmp_path, {"demo/__init__.py": "", "demo/a.log": ""})
+    [warning] = tftool("audit", wheel, "--format", "json", program=program).having("warn").values()
+    assert (warning["id"], warning["subject"]) == ("audit.log-files", "demo/a.log")
+    assert warning["hint"] in tftool("explain", "audit.log-files", program=program).stdout
 
 
 def test_links_lead_somewhere():
