@@ -76,8 +76,10 @@ _CONVENTIONAL_FOLDERS = {
 }
 _INTERNAL_NAMES = {"src", "internal", "internals", "impl"}
 _TEST_FILE = re.compile(r"\.(test_\w+|\w+_test)$")
-_MAYBE_TESTS = re.compile(r"(^|_)(test|fixtures?$)|tests?$", re.IGNORECASE)
-_MAYBE_EXAMPLES = re.compile(r"(^|_)(examples?|demos?|samples?|bench(marks?)?|docs?)($|_)", re.I)
+_MAYBE_TESTS = re.compile(r"(?i)(\w*_)?tests?|_*test_\w*|_*(testsuite|testdata|fixtures?)")
+_MAYBE_EXAMPLES = re.compile(
+    r"(?i)(\w*_)?(benchmarks?|examples|demos)|_*(bench|example)(_\w*)?|_*(samples|docs?)"
+)
 _MAYBE_VENDORED = ("extern", "external", "externals")
 _CODE = (".py", ".so", ".pyd")
 _LONGEST_FOLDER = 1024
@@ -182,7 +184,7 @@ class Roles:
         if module.name.lower() == self._own_name:
             return None
         if module.is_extension:  # it cannot be read, but a private one is only there to be imported
-            return Role.TEST if name.startswith("_") and _MAYBE_TESTS.search(name) else None
+            return Role.TEST if name.startswith("_") and _MAYBE_TESTS.fullmatch(name) else None
         if "template" in module.name.lower() and evidence.has_placeholders(self._read(module.path)):
             return Role.TEMPLATE
         if module.is_package:
@@ -192,9 +194,9 @@ class Roles:
             return Role.TEST
         if name == "setup" and evidence.is_build_script(source(), module):
             return Role.BUILD_SCRIPT
-        if _MAYBE_TESTS.search(name) and evidence.is_test_code(source(), module):
+        if _MAYBE_TESTS.fullmatch(name) and evidence.is_test_code(source(), module):
             return Role.TEST
-        if _MAYBE_EXAMPLES.search(name) and evidence.is_example(source(), module):
+        if _MAYBE_EXAMPLES.fullmatch(name) and evidence.is_example(source(), module):
             return Role.EXAMPLE
         return None
 
@@ -221,9 +223,9 @@ class Roles:
             return None  # a project may well call its package `pytest_benchmark`
         if name.endswith("templates") and self._is_data(folder):
             return Role.TEMPLATE
-        if _MAYBE_TESTS.search(name) and (self._is_data(folder) or self._holds_tests(folder)):
+        if _MAYBE_TESTS.fullmatch(name) and (self._is_data(folder) or self._holds_tests(folder)):
             return Role.TEST
-        if _MAYBE_EXAMPLES.search(name) and self._is_data(folder):
+        if _MAYBE_EXAMPLES.fullmatch(name) and self._is_data(folder):
             return Role.EXAMPLE
         if name in _MAYBE_VENDORED and self._ignores_its_host(folder):
             return Role.VENDORED
@@ -245,10 +247,13 @@ class Roles:
         return not any(each.is_extension or self._read(each.path).strip() for each in modules)
 
     def _holds_tests(self, folder: str) -> bool:
+        """Return whether a folder has tests, other than in a `tests` folder of its own."""
         return any(
             evidence.defines_tests(self._read(module.path))
             for module in self._modules_below.get(folder, ())
-            if not module.is_extension and _MAYBE_TESTS.search(module.name.rpartition(".")[2])
+            if not module.is_extension
+            and "test" in posixpath.basename(module.path).lower()
+            and "/tests/" not in module.path.removeprefix(folder)
         )
 
     def _ignores_its_host(self, folder: str) -> bool:
