@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from tftool.cli import audit, build, cache, diagram, diff, explain, gate, notes, smoke, start
+from tftool.cli.arguments import refuse_empty_values, remove_old_reports
 from tftool.cli.signals import interrupt_on_signals
 from tftool.errors import MachineError, TftoolError
 
@@ -56,6 +57,8 @@ def main() -> None:
     gc.set_threshold(1_000_000)  # imports and parsers make many objects and little garbage
     interrupt_on_signals()
     try:
+        remove_old_reports(sys.argv[1:])
+        refuse_empty_values(sys.argv[1:])
         app()
     except TftoolError as error:
         _exit(error)

@@ -9,8 +9,9 @@ import typer
 from rich.console import Console
 
 from tftool.cli import github
+from tftool.cli.arguments import REPORT_FILES
 from tftool.cli.console import escape_what_cannot_be_encoded, remark, say
-from tftool.cli.formats import FILES, RENDERERS, sanitize, text
+from tftool.cli.formats import RENDERERS, sanitize, text
 from tftool.cli.options import Format, OutputFlags
 from tftool.errors import UsageError
 from tftool.files import write_atomically
@@ -30,7 +31,7 @@ class Output:
             return
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            for name in FILES:
+            for name in REPORT_FILES:
                 (self.folder / name).unlink(missing_ok=True)
         except OSError as error:
             raise UsageError(f"Cannot write reports in {self.folder}: {error.strerror}.") from error
@@ -41,7 +42,7 @@ class Output:
         """Write and print the report, and exit with its verdict."""
         report = sanitize(report)
         if self.folder:
-            for name, format_ in FILES.items():
+            for name, format_ in REPORT_FILES.items():
                 write_atomically(self.folder / name, RENDERERS[format_](report).encode())
         escape_what_cannot_be_encoded()
         if github.is_active():

@@ -58,6 +58,9 @@ class SmokeFlags:
     audit: Annotated[bool | None, _tests(help="Also run the static checks.")] = None
     fork: Annotated[bool | None, _tests(help="Import once, and fork for each test.")] = None
     network: Annotated[bool | None, _tests(help="Let tests reach more than loopback.")] = None
+    build_sdist: Annotated[
+        bool | None, _tests(help="Build a wheel from the sdist. By default, if nothing compiles.")
+    ] = None
     require_gpu: Annotated[
         bool | None, _tests("--require-gpu", help="Fail the GPU tests if there is no GPU.")
     ] = None

@@ -211,6 +211,11 @@ class RuleSet(Generic[Input, Found]):
 
         return add
 
+    def apply(self, judged: Input, subject: str) -> Iterator[Result]:
+        """Yield each rule's findings, or else a pass with this subject."""
+        for rule in self:
+            yield from list(map(rule.result, rule.find(judged))) or [rule.check.passed(subject)]
+
     def __iter__(self) -> Iterator[Rule[Input, Found]]:
         if self._package:
             import_modules_of(self._package)

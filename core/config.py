@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, field
 from msgspec.structs import replace
 
-from tftool.errors import UsageError
+from tftool.errors import UsageError, refuse_dangling_link
 from tftool.text import suggest
 from tftool.units import parse_share, parse_size
 
@@ -48,6 +48,11 @@ class ModulesConfig(_Table, frozen=True):
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        for pattern in (*self.include, *self.exclude):
+            if "/" in pattern:
+                raise ValueError(f"{pattern!r} is a path. Write a dotted name, such as 'a.b'")
+
 
 class SmokeConfig(_Table, frozen=True):
     """`[smoke]`: how wheels are installed and tested. Each key has a flag in `SmokeFlags`."""
@@ -70,6 +75,8 @@ class SmokeConfig(_Table, frozen=True):
     network: bool = False
     require_gpu: bool = False
     keep: bool = False
+    build_sdist: bool | None = None
+    """None builds it only if that would compile nothing."""
 
     @property
     def chooses_tests(self) -> bool:
@@ -168,6 +175,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 def load_config(folder: Path) -> Config:
     """Read the settings of the project in `folder`. Without any, return the defaults."""
     own, pyproject = folder / "tftool.toml", folder / "pyproject.toml"
+    for file in (own, pyproject):
+        refuse_dangling_link(file)
     tools = read_toml(pyproject).get("tool")
     table = tools.get("tftool") if isinstance(tools, dict) else None
     if table is not None and own.exists():
@@ -186,7 +195,11 @@ def load_config(folder: Path) -> Config:
             parse_size(str(limit))
         parse_share(config.diff.max_growth or "0%")
     except msgspec.ValidationError as error:
-        hint = 'Write a list, such as ["3.12"].' if "Expected `array`" in str(error) else ""
+        hint = ""
+        if "Expected `array`, got `object`" in str(error):
+            hint = "Put the table's name in double brackets, as in [[tool.tftool.waive]]."
+        elif "Expected `array`" in str(error):
+            hint = 'Write a list, such as ["3.12"].'
         raise UsageError(f"{source}: {str(error).replace('`$.', '`')}", hint) from error
     except UsageError as error:
         raise UsageError(f"{source}: {error}", error.hint) from error
@@ -221,8 +234,18 @@ def _refuse_unknown_keys(value: object, kind: Any, prefix: str) -> None:
         known = _keys(kind) | (_keys(IndexConfig) if kind is SmokeConfig else {})
         for key, item in value.items():
             if key not in known:
-                raise UsageError(f"unknown key {prefix + key!r}.", suggest(key, known))
+                hint = _where_it_belongs(key) or suggest(key, known)
+                raise UsageError(f"unknown key {prefix + key!r}.", hint)
             _refuse_unknown_keys(item, known[key], f"{prefix}{key}.")
+
+
+def _where_it_belongs(key: str) -> str:
+    """Return a hint for a key that is spelt right, but stands in the wrong table."""
+    tables = {name: kind for name, kind in _keys(Config).items() if isinstance(kind, type)}
+    homes = [
+        name for name, kind in tables.items() if issubclass(kind, _Table) and key in _keys(kind)
+    ]
+    return f"It belongs under {' or '.join(f'[{name}]' for name in homes)}." if homes else ""
 
 
 def _anchor_paths(config: Config, folder: Path) -> Config:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 from tftool.checks import define
-from tftool.results import Artifact, Attachment, Environment, Result, Status
+from tftool.results import Artifact, Attachment, Environment, FileRecord, Result, Status
 
 _STAGE = define(
     "STAGE.stage",
@@ -29,6 +29,7 @@ class Outcome:
     environments: tuple[Environment, ...] = ()
     """One for each venv in which a wheel was installed."""
     attachments: tuple[Attachment, ...] = ()
+    records: tuple[FileRecord, ...] = ()
 
     def __add__(self, other: Self) -> "Outcome":
         names = [field.name for field in fields(self)]

@@ -54,6 +54,23 @@ class Artifact:
     sha256: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class FileRecord:
+    """What one stage really did with one file. No waiver changes it."""
+
+    file: str
+    sha256: str
+    stage: str
+    """`audit` or `smoke`. The remaining fields are for `smoke`, which has a record per Python."""
+    python: str | None = None
+    imports: bool = False
+    """Whether the wheel was installed and its main package was then imported."""
+    planned: tuple[str, ...] = ()
+    """The tests that were chosen for the wheel, including those left to other shards."""
+    ran: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Step:
     """One timed piece of work, for the report's timeline."""
@@ -111,6 +128,8 @@ class Report:
     strict: bool = False
     runs: tuple[Run, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    records: tuple[FileRecord, ...] | None = None
+    """It is None in a report of release 0.1.0, which had no records."""
 
     def blocks(self, result: Result) -> bool:
         """Return whether this result makes the run fail."""

@@ -29,13 +29,16 @@ def conclude(outcome: Outcome, config: Config, *, is_partial: bool = False) -> R
     """
     results = [waive(result, config.waive) for result in outcome.results]
     results += _unknown_waivers(config.waive)
-    if not is_partial:
+    # If a package does not import, most of its tests never get the chance to find anything.
+    has_broken_wheel = any(each.stage == "smoke" and not each.imports for each in outcome.records)
+    if not (is_partial or has_broken_wheel):
         results += _unused_waivers(config.waive, outcome)
     return Report(
         artifacts=tuple(dict.fromkeys(outcome.artifacts)),
         results=tuple(results),
         strict=config.strict,
         attachments=outcome.attachments,
+        records=outcome.records,
     )
 
 

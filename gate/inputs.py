@@ -22,6 +22,8 @@ class StageInputs:
     context: RunContext
     interpreters: Sequence[Interpreter]
     shard: Shard | None
+    delivers: bool
+    """Whether the files go to `-o` if they pass, and so are about to be uploaded."""
     previous: Callable[[], PreviousRelease | None]
     """Waits for the previous release. It raises `MachineError` if that could not be fetched."""
 

@@ -1,147 +1,86 @@
 """`tftool report` as a library: many reports as one, and whether they cover what is uploaded."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tftool.checks import define
 from tftool.config import Config
-from tftool.errors import UsageError
-from tftool.gate import stored
-from tftool.results import Artifact, Report, Result, Status
-from tftool.text import some
-from tftool.waivers import waive
-from tftool.wheels.archive.wheel import project_name, sha256_of
-
-_SHARD = define(
-    "smoke.shard",
-    """The merged reports include every shard, and all shards divided the same work.
-
-    A shard's own verdict covers only its share. This check fails if a report is missing, if the
-    shards were given different wheels or Pythons, or if one of them skipped the smoke stage.
-
-    Fix: Run it, and give its report too.
-    """,
-)
-_UNTESTED = define(
-    "smoke.untested",
-    """Every wheel of the release was tested on some machine.
-
-    A wheel for another platform is only audited. `tftool report` and `tftool gate -o` fail it
-    unless some report shows that it was installed and tested.
-
-    Fix: Run the gate on its platform, or waive this where tftool cannot run.
-    """,
-)
-_VERIFY = define(
-    "audit.verify",
-    """The files to upload are the very files that were checked.
-
-    A wheel that is built again after the gate has not been tested. This check fails if the reports
-    are of different builds of one file.
-
-    With `tftool report --verify DIR`, it fails if a file in DIR has another SHA-256 than the one
-    that was checked, or if a tested wheel is not there. It also fails if the gate warned that the
-    upload would be refused, as for the tag `linux_x86_64` or a version that is published already.
-
-    Fix: Upload the files that the gate tested, or run it on these.
-    """,
-)
-_MOST_SHARDS = 9999
+from tftool.gate.released_format import records_of
+from tftool.gate.tested import SHARD, UNTESTED, incomplete_shards, untested_wheels
+from tftool.gate.verify import rebuilt_wheels, verify_folder
+from tftool.outcome import Outcome, is_skipped_stage
+from tftool.results import Report, Result, Status
+from tftool.wheels.envs.checks import COMPATIBLE
 
 
 def merge_reports(reports: Sequence[Report], config: Config, upload: Path | None = None) -> Report:
     """Join reports into one. If `upload` is given, it must hold exactly the tested wheels."""
-    merged = _join(reports, is_strict=config.strict)
-    findings: list[Result] = []
-    if upload or any(map(stored.was_meant_to_test, reports)):
-        findings += untested(merged, config)
-    findings += [*_rebuilt(merged.artifacts), *_missing_shards(merged)]
+    # An earlier merge may have lacked a report that is here now, so its findings are made anew.
+    earlier = [r for each in reports for r in each.results if r.id in (SHARD.id, UNTESTED.id)]
+    merged = _join(reports, without=earlier, is_strict=config.strict)
+
+    has_shards = any(run.shard for run in merged.runs)
+    must_import = bool(upload or has_shards or earlier)
+    findings = [*rebuilt_wheels(merged.artifacts), *incomplete_shards(merged)]
+    if must_import or _was_meant_to_test(merged):
+        findings += untested_wheels(merged, config, must_import=must_import)
+    findings += _still_failing(reports, earlier, merged)
+    outcome = Outcome(tuple(findings))
+
     # A gate that failed has delivered nothing, and its verdict says more than a missing folder.
     if upload and (upload.exists() or merged.status is not Status.FAIL):
-        findings += _verify(upload, merged.artifacts)
-        # A wheel may have been only a trial build when these warned. Now it is to be uploaded.
-        for warning in stored.upload_warnings(merged):
-            findings.append(replace(warning, id=_VERIFY.id, status=Status.FAIL))
-    return replace(merged, results=(*merged.results, *findings))
-
-
-def untested(report: Report, config: Config) -> Iterator[Result]:
-    """Fail each of a report's wheels that no test ran on, unless a waiver covers it."""
-    tested = stored.tested_wheels(report.results)
-    for each in report.artifacts:
-        if each.file.endswith(".whl") and each.file not in tested:
-            tags = "-".join(each.file.removesuffix(".whl").split("-")[-3:])
-            subject = f"{each.name} {tags}"
-            result = _UNTESTED.failed(subject, "It was tested nowhere.", artifact=each.file)
-            yield waive(result, config.waive)
-
-
-def _join(reports: Sequence[Report], *, is_strict: bool) -> Report:
-    # An earlier merge's own findings are made anew, since what it lacked may be here now.
-    made_anew = (_SHARD.id, _UNTESTED.id, _VERIFY.id)
-    results = dict.fromkeys(r for each in reports for r in each.results if r.id not in made_anew)
-    runs = [run for report in reports for run in report.runs]
-    attachments = {(a.kind, a.title): a for report in reports for a in report.attachments}
-    return Report(
-        artifacts=tuple(dict.fromkeys(each for report in reports for each in report.artifacts)),
-        results=tuple(stored.without_outdated_skips(list(results))),
-        strict=is_strict or any(report.strict for report in reports),
-        runs=tuple(run for index, run in enumerate(runs) if run not in runs[:index]),
-        attachments=tuple(attachments.values()),
+        outcome += verify_folder(upload, merged, config)
+    return replace(
+        merged,
+        results=tuple(dict.fromkeys((*merged.results, *outcome.results))),
+        artifacts=tuple(dict.fromkeys((*merged.artifacts, *outcome.artifacts))),
+        records=(*(merged.records or ()), *outcome.records),
     )
 
 
-def _missing_shards(report: Report) -> Iterator[Result]:
-    divisions = defaultdict(list)
-    for run in (run for run in report.runs if run.shard):
-        index, _, count = run.shard.partition("/")
-        divisions[count, run.plan].append(index)
-    for (count, _), present in divisions.items():
-        expected = map(str, range(1, min(int(count), _MOST_SHARDS) + 1)) if count.isdigit() else ()
-        for shard in (f"{index}/{count}" for index in expected if index not in present):
-            message, hint = "Its report is missing.", _SHARD.fix
-            if any(run.shard == shard for run in report.runs):
-                message = "Its report is of other work than that of the other shards."
-            if len(divisions) > 1:
-                hint = "Every shard needs the same wheels, the same --python and the smoke stage."
-            yield _SHARD.failed(shard, message, hint=hint)
+def _join(reports: Sequence[Report], *, without: Sequence[Result], is_strict: bool) -> Report:
+    results = dict.fromkeys(r for each in reports for r in each.results if r not in without)
+    runs = [run for report in reports for run in report.runs]
+    attachments = {(a.kind, a.title): a for report in reports for a in report.attachments}
+    joined = Report(
+        artifacts=tuple(dict.fromkeys(each for report in reports for each in report.artifacts)),
+        results=tuple(results),
+        strict=is_strict or any(report.strict for report in reports),
+        runs=tuple(run for index, run in enumerate(runs) if run not in runs[:index]),
+        attachments=tuple(attachments.values()),
+        records=tuple(dict.fromkeys(each for report in reports for each in records_of(report))),
+    )
+    return replace(joined, results=tuple(_without_outdated_skips(joined)))
 
 
-def _rebuilt(artifacts: Sequence[Artifact]) -> Iterator[Result]:
-    hashes = defaultdict(list)
-    for each in artifacts:
-        hashes[each.file].append(each.sha256[:12])
-    for file, found in hashes.items():
-        if len(found) > 1 and file.endswith(".whl"):
-            message = f"The reports are of different builds of it: {some(found)}."
-            hint = "Build once, and give that file to every job."
-            yield _VERIFY.failed(project_name(Path(file)), message, hint=hint, artifact=file)
+def _still_failing(
+    reports: Sequence[Report], earlier: Sequence[Result], merged: Report
+) -> Iterator[Result]:
+    """Yield an earlier merge's failures again, unless other reports bring something new.
+
+    So reading a report again, even with new waivers, cannot improve its verdict.
+    """
+    for report in reports:
+        has_same_records = set(records_of(report)) == set(merged.records or ())
+        if has_same_records and len(report.runs) == len(merged.runs):
+            yield from (r for r in report.results if r in earlier and r.status is Status.FAIL)
 
 
-def _verify(folder: Path, artifacts: Sequence[Artifact]) -> Iterator[Result]:
-    if not folder.is_dir():
-        raise UsageError(f"{folder} is not a folder.")
-    files = {
-        path.name: path
-        for path in folder.iterdir()
-        if path.name.lower().endswith((".whl", ".tar.gz", ".zip"))
-    }
-    known = {each.file for each in artifacts}
-    hashes = {(each.file, each.sha256) for each in artifacts}
-    for name in sorted(files.keys() | {each for each in known if each.endswith(".whl")}):
-        if name not in files:
-            status, message = Status.FAIL, f"It was tested, and is not in {folder}."
-        elif (name, sha256_of(files[name])) in hashes:
-            status, message = Status.PASS, "It is the file that was checked."
-        elif name in known:
-            status = Status.FAIL
-            message = "It is not the file that was checked: its SHA-256 differs."
-        elif not name.endswith(".whl") and all(each.endswith(".whl") for each in known):
-            status, message = Status.SKIP, "The gate was given wheels, and did not see this sdist."
-        else:
-            status, message = Status.FAIL, "No report has it."
-        yield _VERIFY.result(status, project_name(Path(name)), f"{name}: {message}", artifact=name)
-    if not any(name.endswith(".whl") for name in (*files, *known)):
-        yield _VERIFY.failed("wheels", f"{folder} holds no wheel.")
+def _was_meant_to_test(report: Report) -> bool:
+    in_gate = any("smoke" in run.stages for run in report.runs)
+    return in_gate or any(record.stage == "smoke" for record in report.records or ())
+
+
+def _without_outdated_skips(report: Report) -> Iterator[Result]:
+    """Drop the skips of stages and wheels that another machine did after all."""
+    tested = {record.file for record in report.records or () if record.stage == "smoke"}
+    reported = {r.id.partition(".")[0] for r in report.results if r.status is not Status.SKIP}
+    for result in report.results:
+        if is_skipped_stage(result):
+            if result.subject not in reported:
+                reported.add(result.subject)  # one reason for each stage is enough
+                yield result
+            continue
+        is_skipped_wheel = result.id == COMPATIBLE.id and result.status is Status.SKIP
+        if not (is_skipped_wheel and result.artifact in tested):
+            yield result

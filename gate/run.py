@@ -11,17 +11,17 @@ from tftool.errors import MachineError, UsageError
 from tftool.gate import record
 from tftool.gate.inputs import StageInputs
 from tftool.gate.matrix import MatrixJob, Shard, fingerprint, plan_jobs
-from tftool.gate.merge import untested
-from tftool.gate.stages import BUILD, SMOKE, STAGE_NAMES, STAGES, Stage, stages_named
+from tftool.gate.published import check_unpublished
+from tftool.gate.stages import AUDIT, BUILD, SMOKE, STAGE_NAMES, STAGES, Stage, stages_named
+from tftool.gate.tested import untested_wheels
 from tftool.outcome import Outcome, skipped_stage
 from tftool.progress import Progress, silent
 from tftool.results import Artifact, Report, Run, Status
 from tftool.smoke.checks import RAN
 from tftool.smoke.run import prepare_settings, require_an_install
 from tftool.tasks import thread_pool
-from tftool.waivers import conclude
+from tftool.waivers import conclude, waive
 from tftool.wheels.acquire.delivery import check_destination, deliver
-from tftool.wheels.archive.wheel import describe_file, sha256_of
 from tftool.wheels.compare.previous import PreviousRelease, fetch_previous
 from tftool.wheels.envs.context import RunContext, open_context
 from tftool.wheels.envs.interpreters import find_interpreter, find_interpreters
@@ -39,6 +39,8 @@ def gate(
 ) -> Report:
     """Run the stages on a target. If the gate passes, put the tested files in `output`."""
     chosen = [stage for stage in stages_named(stages) if stage.is_enabled(config)]
+    if output:  # nothing is delivered without an audit
+        chosen = [stage for stage in STAGES if stage in (*chosen, AUDIT)]
     if BUILD not in chosen and target.kind in ("project", "sdist"):
         raise UsageError(f"{target.text} must be built to be checked.", "Give its wheels instead.")
     if output and shard:
@@ -51,10 +53,10 @@ def gate(
     config, timeline = prepare_settings(target, config), record.Timeline(progress)
     with open_context(config, timeline, more_links=target.sibling_folders) as context:
         run = _GateRun(target, chosen, shard, context)
-        outcome = run.run_stages()
+        outcome = run.run_stages(delivers=bool(output))
         report = run.judge(outcome)
         if output and report.status is Status.PASS:
-            report = _deliver_if_tested(run.release, report, output, config)
+            report = _deliver(run.release, report, output, context)
     facts = Run(
         started=timeline.started,
         platform=platform.platform(),
@@ -101,7 +103,7 @@ class _GateRun:
         pythons = self._context.config.smoke.python
         return fingerprint(plan_jobs(self.release.wheels, pythons), pythons)
 
-    def run_stages(self) -> Outcome:
+    def run_stages(self, *, delivers: bool) -> Outcome:
         """Run all stages side by side, and join their outcomes in the table's order."""
         with thread_pool(len(STAGES) + 1) as pool:
             inputs = StageInputs(
@@ -109,6 +111,7 @@ class _GateRun:
                 context=self._context,
                 interpreters=self._interpreters,
                 shard=self._shard,
+                delivers=delivers,
                 previous=pool.submit(self._fetch_previous).result,
             )
             futures = [pool.submit(self._run_stage, stage, inputs) for stage in STAGES]
@@ -119,15 +122,13 @@ class _GateRun:
 
     def judge(self, outcome: Outcome) -> Report:
         """Make the report. Raise `MachineError` if it passes only because a stage could not run."""
-        config, sdist = self._context.config, self.release.sdist
+        config = self._context.config
         if not self._shard and all(result.status is Status.SKIP for result in outcome.results):
             hint = "Choose other stages, or give what they need, such as --previous."
             outcome += Outcome(
                 (RAN.warned("stages", "No stage had anything to check.", hint=hint),)
             )
         outcome = Outcome(attachments=tuple(map(record.space, self.release.wheels))) + outcome
-        if sdist:
-            outcome += Outcome(artifacts=(describe_file(sdist, sha256_of(sdist)),))
         report = conclude(
             outcome, config, is_partial=bool(self._shard) or config.smoke.chooses_tests
         )
@@ -168,9 +169,13 @@ class _GateRun:
         return previous
 
 
-def _deliver_if_tested(release: Release, report: Report, output: Path, config: Config) -> Report:
-    """Copy the files to `output`, unless a wheel fails the check that `--verify` also makes."""
-    report = replace(report, results=(*report.results, *untested(report, config)))
+def _deliver(release: Release, report: Report, output: Path, context: RunContext) -> Report:
+    """Copy the files to `output`, unless a wheel was not tested or is published already."""
+    findings = [
+        *untested_wheels(report, context.config, must_import=True),
+        *(waive(result, context.config.waive) for result in check_unpublished(release, context)),
+    ]
+    report = replace(report, results=(*report.results, *findings))
     if report.status is Status.PASS:
         for file in release.files:
             deliver(file, output)

@@ -3,6 +3,7 @@
 from tftool.gate.inputs import StageInputs
 from tftool.gate.matrix import Shard, plan_jobs
 from tftool.outcome import Outcome
+from tftool.smoke.from_sdist import check_sdists
 from tftool.smoke.one_wheel import run_task
 from tftool.smoke.run import note_selection, nothing_fits, skip_wheel
 from tftool.smoke.task import SmokeTask
@@ -26,10 +27,12 @@ def smoke_shard(shard: Shard, inputs: StageInputs) -> Outcome:
         task = SmokeTask(
             wheel=job.wheel,
             interpreter=interpreter,
-            target=release.target,
+            release=release,
             run=inputs.context,
             get_previous=inputs.previous_if_available,
             share=share,
         )
         outcome += run_task(task)
+    if shard.index == 1:
+        outcome += Outcome(tuple(check_sdists(release, default, inputs.context)))
     return outcome

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tftool.config import Config
 from tftool.diagrams.inputs import StageBox
 from tftool.errors import UsageError
+from tftool.gate.checkout import check_checkout
 from tftool.gate.diagram_stage import check_diagrams
 from tftool.gate.inputs import StageInputs
 from tftool.gate.notes_stages import check_notes, compare_with_previous
@@ -23,8 +24,12 @@ class Stage:
     name: str
     """What `--only` and `--skip` call it. The ids of its checks start with this."""
     run: Callable[[StageInputs], Outcome]
-    summary: Callable[[Config], str]
-    """Gives a few words for the pipeline diagram, or "" if the stage is not configured."""
+    summary: Callable[[Config], str | None] = lambda config: None
+    """Gives a few words for its box in the pipeline diagram.
+
+    With "", the box is drawn as not configured. With None, there is no box. A new stage must give
+    None unless the user has turned it on, or the diagrams that users have stored would go stale.
+    """
     drawn_after: str | None = "build"
     needs_wheels: bool = True
     """Whether it is skipped if the build gave no wheel."""
@@ -44,6 +49,11 @@ def _report_build(inputs: StageInputs) -> Outcome:
     return outcome + skipped_stage("build", "The wheels were built already.")
 
 
+def _audit(inputs: StageInputs) -> Outcome:
+    in_checkout = Outcome(tuple(check_checkout(inputs)))
+    return audit_in_background(inputs.release, inputs.context) + in_checkout
+
+
 def _smoke(inputs: StageInputs) -> Outcome:
     if inputs.shard:
         return smoke_shard(inputs.shard, inputs)
@@ -58,6 +68,12 @@ BUILD = Stage(
     summary=lambda config: next(iter(config.build.command), "sdist, then wheel"),
     drawn_after=None,
 )
+AUDIT = Stage(
+    name="audit",
+    run=_audit,
+    summary=lambda config: "static checks" if config.smoke.audit else "",
+    is_enabled=lambda config: config.smoke.audit,
+)
 SMOKE = Stage(
     name="smoke",
     run=_smoke,
@@ -67,12 +83,7 @@ SMOKE = Stage(
 )
 STAGES = (
     BUILD,
-    Stage(
-        name="audit",
-        run=lambda inputs: audit_in_background(inputs.release, inputs.context),
-        summary=lambda config: "static checks" if config.smoke.audit else "",
-        is_enabled=lambda config: config.smoke.audit,
-    ),
+    AUDIT,
     SMOKE,
     Stage(
         name="diff",
@@ -122,9 +133,10 @@ def stage_boxes(config: Config) -> list[StageBox]:
     return [
         StageBox(
             name=stage.name,
-            summary=stage.summary(config),
+            summary=summary,
             after=stage.drawn_after,
             runs_on_each_python=stage.runs_on_each_python,
         )
         for stage in STAGES
+        if (summary := stage.summary(config)) is not None
     ]

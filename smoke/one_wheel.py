@@ -8,7 +8,7 @@ from pathlib import Path
 from tftool.checks import define
 from tftool.outcome import Outcome
 from tftool.progress import Event, step
-from tftool.results import CheckFailedError, Environment, Result, Status
+from tftool.results import CheckFailedError, Environment, FileRecord, Result, Status
 from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.bats.install import find_bats
 from tftool.smoke.plan import Plan, make_plan
@@ -36,9 +36,16 @@ _MODIFIED = define(
 def run_task(task: SmokeTask) -> Outcome:
     """Install and test one wheel. Each result says which wheel and Python it is about."""
     plan = make_plan(task.wheel, task.run.config.smoke, task.target)
+    record = FileRecord(
+        file=task.wheel.path.name,
+        sha256=task.release.sha256_of(task.wheel.path),
+        stage="smoke",
+        python=task.interpreter.label,
+        planned=tuple(name for job in plan.jobs for name in job.names),
+    )
     if task.share:
         plan = replace(plan, jobs=plan.jobs[task.share])
-    outcome = _install_and_test(task, plan)
+    outcome = _install_and_test(task, plan, record)
 
     def located(result: Result) -> Result:
         if result.status is Status.FAIL and not result.command:
@@ -48,7 +55,7 @@ def run_task(task: SmokeTask) -> Outcome:
     return replace(outcome, results=tuple(map(located, outcome.results)))
 
 
-def _install_and_test(task: SmokeTask, plan: Plan) -> Outcome:
+def _install_and_test(task: SmokeTask, plan: Plan, record: FileRecord) -> Outcome:
     run, wheel, config = task.run, task.wheel, task.run.config.smoke
     with run.cache.scratch(keep=config.keep) as scratch, thread_pool(1) as pool:
         # Fetch bats, if it is needed, while the wheel installs.
@@ -57,7 +64,7 @@ def _install_and_test(task: SmokeTask, plan: Plan) -> Outcome:
         try:
             venv, installed = _install(task, scratch / "venv")
         except CheckFailedError as failure:
-            return Outcome((failure.result,))
+            return Outcome((failure.result,), records=(record,))
 
         # Users' tests may move or rewrite the wheel, while the audit reads the cache's copy.
         if not all(job.is_built_in for job in plan.jobs):
@@ -70,7 +77,9 @@ def _install_and_test(task: SmokeTask, plan: Plan) -> Outcome:
                 run.progress(Event("note", kept))
         changes = _report_changes(venv)
         save_bytecode(venv, run)
-    return installed + Outcome((isolation, *plan.remarks, *tested, *changes))
+    record = replace(record, imports=tested.imports, ran=tested.ran, skipped=tested.skipped)
+    results = (isolation, *plan.remarks, *tested.results, *changes)
+    return installed + Outcome(results, records=(record,))
 
 
 def _install(task: SmokeTask, root: Path) -> tuple[Venv, Outcome]:

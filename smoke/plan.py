@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tftool.config import SmokeConfig
-from tftool.errors import UsageError
+from tftool.errors import UsageError, refuse_dangling_link
 from tftool.results import Result
 from tftool.smoke.anywheel.registry import AnyWheelTest, any_wheel_tests
 from tftool.smoke.bats.source import Test, assertions_that_cannot_fail, declared_tests
 from tftool.smoke.built_in import ANY_WHEEL, built_in_names, built_in_suites
 from tftool.smoke.checks import SUITE
 from tftool.smoke.selection import Selection
-from tftool.text import suggest
+from tftool.text import some, suggest
 from tftool.wheels.acquire.project import name_in_any_file
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.targets import Target
@@ -37,6 +37,18 @@ class Job:
         if self.any_wheel_test:
             return [self.any_wheel_test.test]
         return [test for tests in self.files.values() for test in tests]
+
+    @property
+    def names(self) -> dict[str, str]:
+        """Each test's title, by a name that is the same on every machine."""
+        if self.any_wheel_test:
+            return {f"{ANY_WHEEL}: {test.title}": test.title for test in self.tests}
+        # A file that declares no test may still generate some.
+        return {
+            f"{file.name}: {title}": title
+            for file, tests in self.files.items()
+            for title in [test.title for test in tests] or ["*"]
+        }
 
 
 @dataclass(frozen=True)
@@ -82,6 +94,10 @@ def make_plan(wheel: Wheel, config: SmokeConfig, target: Target) -> Plan:
             preload += built_in_suites()[suite].settings.preload
         elif suite != ANY_WHEEL:
             remarks += _problems_of(suite, files)
+    chosen = {file for files in suites.values() for file in files}
+    for suite in config.suites or [PROJECT_SUITE]:
+        if suite not in built_in_names():
+            remarks += _in_subfolders(suite, target.home, chosen)
     has_own_tests = bool(_bats_files(target.home / PROJECT_SUITE))
     if has_own_tests and not config.suites and PROJECT_SUITE not in suites:
         project = name_in_any_file(target.home)
@@ -105,8 +121,10 @@ def _automatic_suites(wheel: Wheel, target: Target) -> dict[str, list[Path]]:
 def _bats_files(path: Path) -> list[Path]:
     if path.is_file():
         return [path.parent.resolve() / path.name]
-    found = path.resolve().glob("[!.]*")
-    return sorted(file for file in found if file.suffix.lower() == ".bats" and file.is_file())
+    found = sorted(f for f in path.resolve().glob("[!.]*") if f.suffix.lower() == ".bats")
+    for each in (path, *found):
+        refuse_dangling_link(each)
+    return [file for file in found if file.is_file()]
 
 
 def _problems_of(suite: str, files: list[Path]) -> list[Result]:
@@ -114,6 +132,16 @@ def _problems_of(suite: str, files: list[Path]) -> list[Result]:
         hint = "Put a .bats file in it. Subfolders are not searched."
         return [SUITE.failed(suite, "It has no .bats file.", hint=hint)]
     return [result for file in files for result in assertions_that_cannot_fail(file)]
+
+
+def _in_subfolders(suite: str, home: Path, chosen: set[Path]) -> list[Result]:
+    """Say so if a suite's folder has test files further down, since those do not run."""
+    folder = (home / suite).resolve()
+    nested = [
+        str(f.relative_to(folder)) for f in sorted(folder.glob("*/**/*.bats")) if f not in chosen
+    ]
+    message = f"Subfolders are not searched, so these did not run: {some(nested)}."
+    return [SUITE.skipped(suite, message)] if nested else []
 
 
 def _any_wheel_jobs(selection: Selection) -> list[Job]:

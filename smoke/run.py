@@ -12,6 +12,7 @@ from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
 from tftool.results import Report, Status
 from tftool.smoke.checks import RAN, SUITE
+from tftool.smoke.from_sdist import check_sdists
 from tftool.smoke.one_wheel import run_task
 from tftool.smoke.plan import Plan, make_plan, named_suites
 from tftool.smoke.selection import Selection
@@ -60,11 +61,12 @@ def smoke_release(
             task = SmokeTask(
                 wheel=wheel,
                 interpreter=interpreter,
-                target=release.target,
+                release=release,
                 run=context,
                 get_previous=get_previous,
             )
             outcome += run_task(task)
+    outcome += Outcome(tuple(check_sdists(release, interpreters[0], context)))
     # A lone wheel that fits nothing has failed already.
     for wheel in release.wheels if len(release.wheels) > 1 else ():
         if wheel.path not in used:

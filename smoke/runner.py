@@ -29,6 +29,17 @@ _FORK = define(
 )
 
 
+@dataclass(frozen=True, kw_only=True)
+class PlanResults:
+    """What running a plan found, and which of its tests really ran."""
+
+    results: list[Result]
+    ran: tuple[str, ...]
+    skipped: tuple[str, ...]
+    imports: bool
+    """Whether the main package imports. This is tried even if no test that was chosen does it."""
+
+
 @dataclass(frozen=True)
 class Runner:
     """Runs the jobs of one plan on one installed wheel."""
@@ -37,7 +48,7 @@ class Runner:
     context: SmokeContext
     bats: Path | None
 
-    def run(self) -> list[Result]:
+    def run(self) -> PlanResults:
         """Run every job in forks of one import, or else in fresh interpreters."""
         sandbox, modules = self.context.sandbox, self.context.preloaded
         reason = forks.why_not_fork(modules, is_wanted=self.context.config.fork)
@@ -51,13 +62,14 @@ class Runner:
                         return results
                     reason = "the process that imported the package did not exit cleanly"
         message = f"Each test used a fresh interpreter: {reason}."
-        return [_FORK.skipped("py", message), *self._run_jobs()]
+        fresh = self._run_jobs()
+        return replace(fresh, results=[_FORK.skipped("py", message), *fresh.results])
 
     def _with_forks(self, *, on: bool) -> "Runner":
         context = replace(self.context, sandbox=self.context.sandbox.with_forks(on=on))
         return replace(self, context=context)
 
-    def _run_jobs(self) -> list[Result]:
+    def _run_jobs(self) -> PlanResults:
         jobs = self.plan.jobs
         total, completed = sum(len(job.tests) for job in jobs), 0
         # Imports go first. If one hangs, so would every test after it, each for the full timeout.
@@ -84,12 +96,24 @@ class Runner:
         if not self.context.task.share and not any(found.any_ran for _, found in finished):
             why = "every test was skipped" if results else "none was found or chosen"
             results.append(RAN.failed("tests", f"No test ran: {why}."))
-        return results
+        did_run = {
+            name: found.did_run(title)
+            for job, found in finished
+            for name, title in job.names.items()
+        }
+        return PlanResults(
+            results=results,
+            ran=tuple(name for name in did_run if did_run[name]),
+            skipped=tuple(name for name in did_run if not did_run[name]),
+            imports=self.context.main_package_imports(),
+        )
 
     def _import_failed(self, job: Job, found: JobResults) -> bool:
         """Return whether an import job shows that the main package does not import."""
         failed = [result.subject for result in found.tests if result.status is Status.FAIL]
-        return self.context.main_package in failed if job.any_wheel_test else bool(failed)
+        if job.any_wheel_test:
+            return self.context.main_package in failed
+        return any("import" in test.tags and test.title in failed for test in job.tests)
 
     def _run_job(self, job: Job, *, can_import: bool) -> JobResults:
         own = job.any_wheel_test
@@ -127,21 +151,19 @@ class Runner:
             for file, tests in job.files.items()
         }
         if job.is_built_in:
-            flags = ["--filter", title_pattern([t for each in titles.values() for t in each])]
+            chosen = [test.filter_title for test in job.tests if not only or test.title in only]
+            flags = ["--filter", title_pattern(chosen)]
         else:
             flags = self.plan.selection.bats_flags
         return run_bats(self.bats, titles, flags, self.context.sandbox)
 
     def _finish(self, job: Job, found: JobResults) -> list[Result]:
         """Give each failure and warning its repeat command, and take temporary paths out of it."""
-        titles = [test.title for test in job.tests]
+        titles = {test.title: [test.filter_title] for test in job.tests}
         # bats filters on a title as written, so a user's generated test cannot be picked out.
-        whole_job = titles if job.is_built_in else []
+        whole_job = [test.filter_title for test in job.tests] if job.is_built_in else []
         return [
-            *(
-                self._tidy(r, [r.subject] if r.subject in titles else whole_job)
-                for r in found.tests
-            ),
+            *(self._tidy(result, titles.get(result.subject, whole_job)) for result in found.tests),
             *(self._tidy(result, whole_job) for result in found.file_problems),
         ]
 

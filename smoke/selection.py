@@ -49,7 +49,7 @@ class Selection:
     def _matches(self, tests: Sequence[Test]) -> list[bool]:
         if not self.pattern:
             return [True] * len(tests)
-        titles = [test.title.replace("\0", "") for test in tests]
+        titles = [test.filter_title.replace("\0", "") for test in tests]
         try:
             done = process.run(["bash", "-c", _MATCH, "-", self.pattern, *titles], timeout=60)
         except FileNotFoundError as error:

@@ -19,15 +19,19 @@ class SmokeTask:
 
     wheel: Wheel
     interpreter: Interpreter
-    target: Target
+    release: Release
     run: RunContext
     get_previous: GetPrevious
     share: slice | None = None
     """Which of the plan's jobs to run, if other machines run the rest."""
 
+    @property
+    def target(self) -> Target:
+        return self.release.target
+
     def previous_wheel(self) -> Wheel | None:
         """Return the previous release's wheel for this project and this Python, if it has one."""
-        old = release.wheels if (release := self.get_previous()) else []
+        old = previous.wheels if (previous := self.get_previous()) else []
         same_project = [each for each in old if each.name == self.wheel.name]
         # A single wheel of another name is the project before it was renamed.
         candidates = same_project or (old if len(old) == 1 else [])

@@ -13,14 +13,14 @@ from tftool.outcome import Outcome
 from tftool.results import Artifact, CheckFailedError, Result
 from tftool.wheels.acquire.build import Built, build
 from tftool.wheels.acquire.download import download
-from tftool.wheels.acquire.project import PROJECT_FILES, is_built_from
+from tftool.wheels.acquire.project import PROJECT_FILES, is_built_from, is_checkout_of
+from tftool.wheels.archive.folder import SDIST_SUFFIXES, distributions_in, is_wheel_name
 from tftool.wheels.archive.wheel import Wheel, describe_file, open_wheel, sha256_of
 from tftool.wheels.envs.checks import COMPATIBLE
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.store.snapshots import snapshot
 
-_SDIST_SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".zip")
 _FOLDER_NAMES = ("artifacts", "build", "dist", "out", "output", "src", "wheelhouse", "wheels")
 _KINDS = "Give a wheel, an sdist, a folder of wheels, a project folder or a requirement."
 
@@ -51,6 +51,16 @@ class Target:
         """Where to find wheels that are released together, and so may require each other."""
         return (self.text,) if self.kind == "wheels" else ()
 
+    def source_of(self, wheel: Wheel) -> Path | None:
+        """Return the project folder that a wheel was built from, if that is at hand.
+
+        For wheel files, this is the current folder if it states the same name and no other version.
+        """
+        if self.kind == "project":
+            return self.path
+        is_local = self.kind in ("wheel", "wheels")
+        return self.home if is_local and is_checkout_of(wheel, self.home) else None
+
     def owns(self, wheel: Wheel) -> bool:
         """Return whether the tests, notes and diagrams in `home` are meant for this wheel."""
         return self.kind == "project" or is_built_from(wheel.name, self.home)
@@ -62,7 +72,7 @@ def parse_target(text: str) -> Target:
     if text and os.path.isdir(text):
         if any((path / name).exists() for name in PROJECT_FILES):
             return Target("project", text)
-        if any(path.glob("*.whl")):
+        if any(map(is_wheel_name, path.iterdir())):
             return Target("wheels", text)
         if (path / "tftool.toml").exists():
             return Target("project", text)
@@ -74,19 +84,19 @@ def parse_target(text: str) -> Target:
             raise UsageError(f"{text} is not a readable file.")
         if text.lower().endswith(".whl"):
             return Target("wheel", text)
-        if text.lower().endswith(_SDIST_SUFFIXES):
+        if text.lower().endswith(SDIST_SUFFIXES):
             return Target("sdist", text)
         raise UsageError(f"{text} is neither a wheel nor an sdist.", _KINDS)
     if text.lower() in _FOLDER_NAMES:
         # Otherwise a forgotten build would download and run a stranger's package.
         raise UsageError(f"There is no folder {text}.", f"For the package, write '{text}>=0'.")
-    if "://" not in text and ("/" in text or text.lower().endswith((".whl", *_SDIST_SUFFIXES))):
+    if "://" not in text and ("/" in text or text.lower().endswith((".whl", *SDIST_SUFFIXES))):
         raise UsageError(f"{text} does not exist.")
     try:
         url = Requirement(text).url
     except InvalidRequirement as error:
         raise UsageError(f"{text!r} is neither a path nor a requirement.", _KINDS) from error
-    if url and not url.partition("#")[0].endswith((".whl", *_SDIST_SUFFIXES)):
+    if url and not url.partition("#")[0].endswith((".whl", *SDIST_SUFFIXES)):
         raise UsageError(f"{url} is not the URL of a wheel or an sdist.", _KINDS)
     return Target("requirement", text)
 
@@ -97,10 +107,10 @@ class Release:
 
     target: Target
     wheels: list[Wheel] = field(default_factory=list)
-    sdist: Path | None = None
-    """The sdist, if one was built. If the project was built for several Pythons, the first."""
+    sdists: list[Path] = field(default_factory=list)
+    """A sound release has one at most, but a folder may hold leftovers."""
     artifacts: list[Artifact] = field(default_factory=list)
-    """The name and hash of each wheel file, even of one that could not be opened."""
+    """The name and hash of each file, even of one that could not be opened."""
     build_results: list[Result] = field(default_factory=list)
     errors: list[Result] = field(default_factory=list)
     """The failures that kept a wheel from being built, downloaded or opened."""
@@ -115,13 +125,17 @@ class Release:
 
     @property
     def files(self) -> list[Path]:
-        """The sdist, if there is one, and the wheels."""
-        return [*filter(None, [self.sdist]), *(wheel.path for wheel in self.wheels)]
+        """The sdists and the wheels."""
+        return [*self.sdists, *(wheel.path for wheel in self.wheels)]
 
     @property
     def outcome(self) -> Outcome:
         """What getting the files found."""
         return Outcome(results=(*self.build_results, *self.errors), artifacts=tuple(self.artifacts))
+
+    def sha256_of(self, path: Path) -> str:
+        """Return the hash that one of the release's files had when it was added."""
+        return next(each.sha256 for each in self.artifacts if each.file == path.name)
 
     def wheels_for(self, interpreter: Interpreter) -> list[Wheel]:
         """Return the wheels to test on a Python. A download for another Python is not one."""
@@ -146,16 +160,18 @@ def obtain(
             continue
         release._obtained_for[interpreter.path] = []
         try:
-            built = _files_of(target, interpreter, context)
+            built, sdists = _files_of(target, interpreter, context)
         except CheckFailedError as failure:
             release.errors.append(replace(failure.result, python=interpreter.label))
             continue
         release.build_results += built.results
-        release.sdist = release.sdist or built.sdist
         paths = [_add(release, path, context, as_copy=for_install) for path in built.wheels]
         release._obtained_for[interpreter.path] = [w for w in release.wheels if w.path in paths]
         if built.is_local_build:
             release.local_builds.update(paths)
+        # If a project is built for several Pythons, the first build's sdist is the release's.
+        if not release.sdists:
+            release.sdists += [_add(release, p, context, as_copy=for_install) for p in sdists]
     return release
 
 
@@ -166,22 +182,28 @@ def _needs_its_own(release: Release, interpreter: Interpreter, context: RunConte
     return kind == "requirement" or (can_rebuild and not release.wheels_for(interpreter))
 
 
-def _files_of(target: Target, interpreter: Interpreter, context: RunContext) -> Built:
+def _files_of(
+    target: Target, interpreter: Interpreter, context: RunContext
+) -> tuple[Built, list[Path]]:
+    """Return the target's wheels, and its sdists."""
     path = target.path
     if target.kind == "wheels":
-        if wheels := sorted(wheel for wheel in path.glob("*.whl") if wheel.is_file()):
-            return Built(tuple(wheels))
+        files = distributions_in(path)
+        if wheels := tuple(filter(is_wheel_name, files)):
+            return Built(wheels), [file for file in files if file not in wheels]
         hint = "Build the wheels first, or name an sdist itself."
         raise COMPATIBLE.error(path.name, f"{path} holds no wheel.", hint=hint)
     if target.kind == "requirement":
         path = download(Requirement(target.text), interpreter, context)
-    if target.kind != "project" and path.suffix.lower() == ".whl":
-        return Built((path,))
-    return build(path, interpreter, context)
+    if target.kind != "project" and is_wheel_name(path):
+        return Built((path,)), []
+    built = build(path, interpreter, context)
+    sdist = built.sdist if target.kind == "project" else path
+    return built, [sdist] if sdist else []
 
 
 def _add(release: Release, path: Path, context: RunContext, *, as_copy: bool) -> Path:
-    """Open a wheel file and add it to the release, unless it is there. Return the path in use."""
+    """Add a file to the release, and open it if it is a wheel. Return the path in use."""
     if as_copy:
         path, artifact = snapshot(path, context.cache)
     else:
@@ -189,7 +211,8 @@ def _add(release: Release, path: Path, context: RunContext, *, as_copy: bool) ->
     if artifact not in release.artifacts:
         release.artifacts.append(artifact)
         try:
-            release.wheels.append(open_wheel(path))
+            if is_wheel_name(path):
+                release.wheels.append(open_wheel(path))
         except CheckFailedError as failure:
             release.errors.append(replace(failure.result, artifact=path.name))
     return path

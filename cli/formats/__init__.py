@@ -14,12 +14,6 @@ RENDERERS: dict[str, Callable[[Report], str]] = {
     "markdown": markdown.render,
     "html": html.render,
 }
-FILES = {
-    "report.json": "json",
-    "junit.xml": "junit",
-    "report.md": "markdown",
-    "report.html": "html",
-}
 
 Record = TypeVar("Record", Artifact, Result)
 

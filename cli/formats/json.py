@@ -17,5 +17,6 @@ def render(report: Report) -> str:
         "results": [asdict(r) | {"seconds": round(r.seconds, 3)} for r in report.results],
         "runs": list(map(asdict, report.runs)),
         "attachments": list(map(asdict, report.attachments)),
+        "records": None if report.records is None else list(map(asdict, report.records)),
     }
     return json.dumps(document, indent=2) + "\n"

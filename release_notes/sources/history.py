@@ -63,12 +63,8 @@ class Repository:
         tags = self.git.ask(
             "for-each-ref", "--merged=HEAD", "--format=%(refname:strip=2)", "refs/tags"
         ).split()
-        prefix = self.project.config.tag_prefix
-        if prefix is None:
-            versions = _guess_tag_versions(tags, self.project.name)
-        else:
-            versions = {tag: tag.removeprefix(prefix) for tag in tags if tag.startswith(prefix)}
-        return {version: tag for tag, text in versions.items() if (version := parse_version(text))}
+        versions = versions_in_tags(tags, self.project.name, self.project.config.tag_prefix)
+        return {version: tag for tag, version in versions.items()}
 
     def commit_that_added(self, text: str, file: Path) -> str:
         """Return the hash of the first commit that put the text in the file, or "" if none did."""
@@ -138,6 +134,15 @@ class Repository:
         revisions = "".join(["HEAD\n", *(f"^{each}\n" for each in released)])
         fixed = ("-z", "--stdin", "--encoding=UTF-8", "--no-follow", "--no-color")
         return self.git.records("log", *fixed, *options, "--", *paths, input=revisions)
+
+
+def versions_in_tags(tags: list[str], project_name: str, prefix: str | None) -> dict[str, Version]:
+    """Return the project's release tags among `tags`, each with the version that it names."""
+    if prefix is None:
+        texts = _guess_tag_versions(tags, project_name)
+    else:
+        texts = {tag: tag.removeprefix(prefix) for tag in tags if tag.startswith(prefix)}
+    return {tag: version for tag, text in texts.items() if (version := parse_version(text))}
 
 
 def _guess_tag_versions(tags: list[str], project_name: str) -> dict[str, str]:

@@ -1,11 +1,12 @@
 """What a test of the any-wheel suite is given."""
 
 import mmap
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from tftool.config import SmokeConfig
+from tftool.process import Finished
 from tftool.smoke.anywheel.blame import WheelFacts
 from tftool.smoke.sandbox import Sandbox
 from tftool.smoke.task import SmokeTask
@@ -14,6 +15,21 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.source.roles import Roles, roles_of_wheel
 from tftool.wheels.source.text import read_source_file
+
+IMPORTED = "-- imported --"
+"""What `import_package` prints once the import is done."""
+
+# `__all__` is not checked where names are made on demand: they may need an optional package.
+_IMPORT = """import {name}
+print({mark!r}, flush=True)
+import sys as _sys
+_module = _sys.modules.get({name!r})
+if type(_module) is type(_sys) and "__getattr__" not in vars(_module):
+    _all = vars(_module).get("__all__")
+    for _name in _all if isinstance(_all, (list, tuple)) else ():
+        if not hasattr(_module, str(_name)):
+            print("-- undefined:", _name)
+"""
 
 
 @dataclass(frozen=True)
@@ -24,6 +40,7 @@ class SmokeContext:
     sandbox: Sandbox
     _: KW_ONLY
     suite_preload: tuple[str, ...] = ()
+    _imports: dict[str, Finished] = field(default_factory=dict, init=False)
 
     @property
     def wheel(self) -> Wheel:
@@ -79,6 +96,18 @@ class SmokeContext:
     @property
     def main_package(self) -> str | None:
         return self.top_level[0] if self.top_level else None
+
+    def import_package(self, name: str) -> Finished:
+        """Import a top-level package in a process of its own. Each package is tried only once."""
+        if name not in self._imports:
+            fresh = [] if [name] == self.preloaded[:1] else ["--fresh"]
+            code = _IMPORT.format(name=name, mark=IMPORTED)
+            self._imports[name] = self.sandbox.py(*fresh, "-c", code)
+        return self._imports[name]
+
+    def main_package_imports(self) -> bool:
+        """Return whether the main package imports. For a wheel without modules, it does."""
+        return not self.main_package or IMPORTED in self.import_package(self.main_package).output
 
     @property
     def preloaded(self) -> list[str]:

@@ -9,7 +9,7 @@ from tftool.checks import define
 from tftool.process import Finished
 from tftool.results import Result, Status
 from tftool.smoke.anywheel.blame import DECLARE_IT, Blame, blame, is_own, wants_extra
-from tftool.smoke.anywheel.context import SmokeContext
+from tftool.smoke.anywheel.context import IMPORTED, SmokeContext
 from tftool.smoke.anywheel.probing import Attempt, probe
 from tftool.smoke.anywheel.registry import any_wheel_test
 from tftool.smoke.anywheel.regressions import imported_before
@@ -38,19 +38,7 @@ _CHECK = define(
     Fix: The output shows where. A dependency's version may need a bound.
     """,
 )
-_IMPORTED = "-- imported --"
 _MOST_CONFIRMATIONS = 3
-# `__all__` is not checked where names are made on demand: they may need an optional package.
-_IMPORT = """import {name}
-print({mark!r}, flush=True)
-import sys as _sys
-_module = _sys.modules.get({name!r})
-if type(_module) is type(_sys) and "__getattr__" not in vars(_module):
-    _all = vars(_module).get("__all__")
-    for _name in _all if isinstance(_all, (list, tuple)) else ():
-        if not hasattr(_module, str(_name)):
-            print("-- undefined:", _name)
-"""
 
 
 @any_wheel_test("Top-level packages import", tags=["core", "import"])
@@ -61,9 +49,8 @@ def check_top_level(context: SmokeContext) -> Iterator[Result]:
     if context.wheel.has_path_hooks:
         yield from _path_hooks(context)
     for name in context.top_level:
-        fresh = [] if [name] == context.preloaded[:1] else ["--fresh"]
-        done = context.sandbox.py(*fresh, "-c", _IMPORT.format(name=name, mark=_IMPORTED))
-        if done.ok and _IMPORTED in done.output:
+        done = context.import_package(name)
+        if done.ok and IMPORTED in done.output:
             yield _CHECK.passed(name, seconds=done.seconds)
             yield from _undefined_exports(name, done.output, context)
         else:
@@ -88,15 +75,17 @@ def _regression(result: Result) -> Result:
 
 def _top_level_failure(name: str, done: Finished, context: SmokeContext) -> Result:
     cause = cause_of(done, context.sandbox.timeout)
-    when = "Python's exit fails after the import" if _IMPORTED in done.output else "Import fails"
+    when = "Python's exit fails after the import" if IMPORTED in done.output else "Import fails"
     missing = missing_module(cause)
-    if not missing:
+    if cause.startswith("FileNotFoundError"):
+        hint = "If the file is the package's own, add it to the package data."
+    elif not missing:
         hint = _CHECK.fix
     elif is_own(missing, context.wheel):
         hint = "The module is the wheel's own: have the build include it."
     else:
         hint = f"{DECLARE_IT} If users choose it themselves, pass --with or --extra."
-    detail = last_lines(done.output.replace(_IMPORTED + "\n", ""), 80)
+    detail = last_lines(done.output.replace(IMPORTED + "\n", ""), 80)
     is_optional = name != context.main_package and wants_extra(cause, context.facts)
     status = Status.WARN if is_optional else Status.FAIL
     return _CHECK.result(

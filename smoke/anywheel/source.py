@@ -12,9 +12,9 @@ _SOURCE = define(
     "smoke.source",
     """The wheel has what the project's folder has, and nothing that was deleted from it.
 
-    This check runs when the target is a project folder. It fails if the wheel lacks a public or
-    imported module, `py.typed`, or a data file that the code names. It also fails if the wheel
-    still has a file that git shows as deleted.
+    This check runs when the target is a project folder, or a wheel of the project in the current
+    folder. It fails if the wheel lacks a public or imported module, `py.typed`, or a data file that
+    the code names. It also fails if the wheel still has a file that git shows as deleted.
 
     It warns of other files that are left out, and of a data file that the code names and git
     ignores. It also warns of a module that the source lacks, which the build may have generated.
@@ -27,10 +27,9 @@ _SOURCE = define(
 @any_wheel_test("The wheel matches the source", tags=["source"], needs_import=False)
 def check_source(context: SmokeContext) -> Iterator[Result]:
     """Compare the wheel with the project folder, if it was built from one."""
-    target = context.task.target
-    if target.kind != "project":
+    if not (project := context.task.target.source_of(context.wheel)):
         return
-    differences = compare_with_source(context.wheel, target.path, context.run.config.modules)
+    differences = compare_with_source(context.wheel, project, context.run.config.modules)
     if differences is None:
         message = "None of the wheel's packages was found in the project folder."
         yield _SOURCE.skipped(context.wheel.name, message)

@@ -31,6 +31,11 @@ class JobResults:
         has_test = any(result.status is not Status.SKIP for result in self.tests)
         return has_test or any(result.status is Status.FAIL for result in self.file_problems)
 
+    def did_run(self, title: str) -> bool:
+        """Return whether a test ran. If its title was expanded, the job as a whole answers."""
+        own = [result for result in self.tests if result.subject == title]
+        return any(result.status is not Status.SKIP for result in own) if own else self.any_ran
+
 
 def run_bats(
     bats: Path, expected: Mapping[Path, Sequence[str]], filters: Sequence[str], sandbox: Sandbox

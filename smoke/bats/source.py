@@ -35,6 +35,13 @@ class Test:
 
     title: str
     tags: frozenset[str] = frozenset()
+    escaped_title: str = ""
+    """The title as the file has it, with its backslashes."""
+
+    @property
+    def filter_title(self) -> str:
+        """The text that `--filter` is matched against."""
+        return self.escaped_title or self.title
 
 
 def read_lines(path: Path) -> list[str]:
@@ -54,7 +61,8 @@ def declared_tests(path: Path) -> list[Test]:
         elif "@test" in line and len(line) < _LONGEST_LINE and (test := _TEST.fullmatch(line)):
             quoted = re.sub(r"^['\"]|['\"]$", "", test[1] or test[2])
             title = re.sub(r'\\([$`"\\])', r"\1", quoted)
-            tests.append(Test(title, frozenset(re.findall(r"[^\s,]+", ",".join(tags.values())))))
+            own_tags = frozenset(re.findall(r"[^\s,]+", ",".join(tags.values())))
+            tests.append(Test(title, own_tags, escaped_title=quoted))
             tags["test"] = ""
     return tests
 

@@ -10,7 +10,8 @@ from tftool.results import Status
 _LONGEST_LINE = 4096
 _PLAN = re.compile(r"1\.\.(\d{1,9})")
 _BEGIN = re.compile(r"begin (\d{1,9}) (.*)")
-_END = re.compile(r"(not )?ok (\d{1,9}) .* in (\d{1,12})ms( # (skip|timeout) ?(.*))?$")
+_END = re.compile(r"(?P<failed>not )?ok (?P<number>\d{1,9}) (?P<rest>.* in \d{1,12}ms( # .*)?)$")
+_AFTER_TITLE = re.compile(r" in (?P<ms>\d{1,12})ms( # (?P<kind>skip|timeout) ?(?P<why>.*))?$")
 _HOOK_FAILED = re.compile(
     r"not ok \d+ (?:(setup_file|teardown_file|source|unknown internal) failed"
     r"|(setup_suite|teardown_suite|bats-gather-tests))$"
@@ -77,8 +78,8 @@ class Transcript:
             self.planned = int(plan[1])
         elif line.startswith("suite ") and line[6:] in self._files:
             self.file, self.began = line[6:], True
-        elif (end := _END.search(line)) and int(end[2]) in self.tests:
-            self._end(self.tests[int(end[2])], end)
+        elif (end := _END.search(line)) and int(end["number"]) in self.tests:
+            self._end(self.tests[int(end["number"])], end)
         elif (begin := _BEGIN.search(line)) and self._may_begin(int(begin[1]), begin.start()):
             self.latest = self.tests[int(begin[1])] = Case(begin[2], self.file)
         elif (hook := _HOOK_FAILED.search(line)) and not self.running:
@@ -95,13 +96,17 @@ class Transcript:
         return is_open and (column == 0 or not self.running)
 
     def _end(self, case: Case, line: re.Match[str]) -> None:
-        self.latest, case.seconds = case, int(line[3]) / 1000
+        # The title and the reason for a skip may both look like the rest of the line.
+        ending = _AFTER_TITLE.search(line["rest"].removeprefix(case.title))
+        if not ending:
+            return
+        self.latest, case.seconds = case, int(ending["ms"]) / 1000
         if case.status is Status.FAIL:
             return
-        if line[1]:
+        if line["failed"]:
             case.status = Status.FAIL
-            case.message = f"Timed out {line[6]}" if line[5] == "timeout" else ""
-        elif line[5] == "skip":
-            case.status, case.message = Status.SKIP, line[6] or "The test gives no reason."
+            case.message = f"Timed out {ending['why']}" if ending["kind"] == "timeout" else ""
+        elif ending["kind"] == "skip":
+            case.status, case.message = Status.SKIP, ending["why"] or "The test gives no reason."
         else:
             case.status = Status.PASS

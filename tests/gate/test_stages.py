@@ -6,7 +6,7 @@ from support.wheels import make_wheel, write_files
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.gate.run import gate
-from tftool.gate.stages import choose_stages
+from tftool.gate.stages import STAGE_NAMES, choose_stages
 from tftool.wheels.targets import parse_target
 
 
@@ -22,7 +22,7 @@ def test_the_api_refuses_a_stage_that_does_not_exist(wheel, stages):
         (["Notes, audit"], [], ["build", "audit", "notes"]),
         (["build"], [], ["build"]),
         (["audit"], ["build"], ["audit"]),
-        ([], ["smoke,diff", "diagram"], ["build", "audit", "notes"]),
+        ([], ["smoke,diff"], [name for name in STAGE_NAMES if name not in ("smoke", "diff")]),
     ],
 )
 def test_only_and_skip(only, skip, chosen):

@@ -51,7 +51,7 @@ def test_its_project_passes_with_the_same_fields_and_findings(tftool, project):
     """This reads its configuration, its fragment and its diagrams, one of them edited."""
     old = json.loads((FILES / "reports/gate.json").read_text())
     run = tftool("gate", "dist", "--format", "json")
-    assert run.code == 0
+    assert run.failed == {}
     assert keys_of(old) <= keys_of(json.loads(run.stdout))
     was, now = (
         {(r["id"], r["subject"], r["status"]) for r in each}

@@ -268,3 +268,9 @@ def test_bats_comes_from_path_or_else_the_error_says_how(tftool, wheel, tmp_path
     assert "Install npm" in without.stderr
     (tools / "bats").symlink_to(installed)
     assert tftool.bats(wheel, PASSING, env={"PATH": tools}).verdicts == {"passes": "pass"}
+
+
+def test_the_repeat_command_chooses_a_title_with_escapes(tftool, wheel):
+    run = tftool.bats(wheel, '@test "uses \\$HOME" { false; }\n@test "other" { false; }')
+    command = shlex.split(run.failed["smoke.test", "uses $HOME"]["command"])
+    assert tftool(*command[1:], "--format", "json").verdicts == {"uses $HOME": "fail"}

@@ -42,6 +42,7 @@ def test_the_repeat_command_gives_the_same_settings_again(wheel, monkeypatch):
         fork=False,
         network=True,
         require_gpu=True,
+        build_sdist=False,
     )
     config = Config(smoke=smoke, index=IndexConfig("https://l.invalid", ("m",), no_index=True))
     given = []

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -28,3 +29,13 @@ def test_verdicts_survive_any_noise_on_fd_3_and_any_chunking(tests, chunk_size):
         transcript.feed(stream[start : start + chunk_size])
     seen = [(case.title, case.status) for case in transcript.tests.values()]
     assert seen == [(title, status) for title, status, _ in tests]
+
+
+@pytest.mark.parametrize(
+    ("title", "ending", "status"),
+    [("a", " # skip b # c in 3ms", Status.SKIP), ("a in 3ms # skip", "", Status.PASS)],
+)
+def test_a_title_or_a_reason_may_look_like_a_result(title, ending, status):
+    transcript = Transcript(["a.bats"])
+    transcript.feed(f"1..1\nbegin 1 {title}\nok 1 {title} in 5ms{ending}\n".encode())
+    assert transcript.tests[1].status is status

@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from packaging.utils import canonicalize_name
+from packaging.utils import canonicalize_name, canonicalize_version
 
 from tftool.config import read_toml
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.text import read_source_file
 
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -42,6 +43,18 @@ def is_built_from(name: str, project: Path) -> bool:
     """
     own = name_in_any_file(project)
     return not own or name == own or name.startswith(f"{own}-")
+
+
+def is_checkout_of(wheel: Wheel, project: Path) -> bool:
+    """Return whether a folder states the wheel's very name, and does not state another version."""
+    pyproject = read_toml(project / "pyproject.toml")
+    version = _lookup(pyproject, "project", "version") or _lookup(
+        pyproject, "tool", "poetry", "version"
+    )
+    is_other_version = version and canonicalize_version(version) != canonicalize_version(
+        wheel.version.public
+    )
+    return name_in_any_file(project) == wheel.name and not is_other_version
 
 
 def _lookup(table: Any, *keys: str) -> str:

@@ -15,7 +15,12 @@ from packaging.metadata import RawMetadata, parse_email
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.tags import Tag
-from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.utils import (
+    InvalidWheelFilename,
+    canonicalize_name,
+    canonicalize_version,
+    parse_wheel_filename,
+)
 from packaging.version import Version
 
 from tftool.results import Artifact
@@ -219,11 +224,20 @@ def sha256_of(path: Path) -> str:
 
 def describe_file(path: Path, sha256: str) -> Artifact:
     """Return what a report records of a wheel or an sdist."""
-    version = re.search(r"-(v?\d[^-]*?)(?:-|\.(?:whl|tar|tgz|zip)\b)", path.name)
     return Artifact(
         file=path.name,
         name=project_name(path),
-        version=version[1] if version else "",
+        version=_version_in(path),
         size=path.stat().st_size,
         sha256=sha256,
     )
+
+
+def release_of(path: Path) -> tuple[str, str]:
+    """Return the normalised project name and version in a wheel's or an sdist's file name."""
+    return project_name(path), canonicalize_version(_version_in(path))
+
+
+def _version_in(path: Path) -> str:
+    version = re.search(r"-(v?\d[^-]*?)(?:-|\.(?:whl|tar|tgz|zip)\b)", path.name, re.IGNORECASE)
+    return version[1] if version else ""

@@ -10,6 +10,7 @@ from tftool.files import temporary_folder
 from tftool.outcome import Outcome
 from tftool.progress import step
 from tftool.text import last_lines, plural
+from tftool.wheels.audit.release_files import finish_audit
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.targets import Release
 
@@ -32,4 +33,4 @@ def audit_in_background(release: Release, context: RunContext) -> Outcome:
         if not done.ok:
             raise MachineError(f"The audit did not finish.\n{last_lines(done.output, 8)}")
         outcome: Outcome = pickle.loads(exchange.read_bytes())
-        return outcome
+        return outcome + finish_audit(release, context.config)

@@ -2,12 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
-from tftool.checks import Finding, RuleSet
 from tftool.config import Config
 from tftool.files import temporary_folder
 from tftool.outcome import Outcome
@@ -15,13 +13,12 @@ from tftool.progress import Progress, silent, step
 from tftool.results import Report, Result
 from tftool.waivers import conclude
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.audit.release_files import finish_audit
 from tftool.wheels.audit.rule import release_rule, rule
 from tftool.wheels.audit.scan import scan_wheel
 from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.targets import Target, obtain
-
-Input = TypeVar("Input")
 
 
 def audit(
@@ -39,6 +36,8 @@ def audit(
         wheels = {wheel.path.resolve(): wheel for each in releases for wheel in each.wheels}
         local_builds = {path for release in releases for path in release.local_builds}
         audited = audit_wheels(list(wheels.values()), config, local_builds, progress)
+        for release in releases:
+            audited += finish_audit(release, config)
     obtained = sum((release.outcome for release in releases), Outcome())
     return conclude(obtained + audited, config)
 
@@ -58,24 +57,18 @@ def audit_wheels(
         releases[wheel.name, wheel.version].append(wheel)
     for (name, _), group in releases.items():
         if len(group) > 1:
-            results += _apply(release_rule, group, name)
+            results += release_rule.apply(group, name)
     return Outcome(tuple(results))
 
 
 def _audit_wheel(wheel: Wheel, config: Config, *, is_local_build: bool) -> list[Result]:
     with temporary_folder() as folder:
         scan = scan_wheel(wheel, config, folder, is_local_build=is_local_build)
-        results = [*_apply(rule, scan, wheel.name), *scan.roles.report_left_out("audit")]
+        results = [*rule.apply(scan, wheel.name), *scan.roles.report_left_out("audit")]
     return [
         replace(result, subject=_without_version(result.subject), artifact=wheel.path.name)
         for result in results
     ]
-
-
-def _apply(rules: RuleSet[Input, Finding], judged: Input, project: str) -> Iterator[Result]:
-    """Yield each rule's findings, or a pass if it has none."""
-    for each in rules:
-        yield from list(map(each.result, each.find(judged))) or [each.check.passed(project)]
 
 
 def _without_version(subject: str) -> str:

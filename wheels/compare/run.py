@@ -102,7 +102,8 @@ def _compare_wheels(pair: WheelPair, comparison: Comparison) -> None:
     artifact = pair.new.path.name
     try:
         _apply(rule, pair, comparison, artifact)
-        for result in pair.new_api.sources.roles.report_left_out("diff", with_vendored=True):
+        # The old wheel's list is the one that matters: a module on it may vanish unreported.
+        for result in pair.old_api.sources.roles.report_left_out("diff", with_vendored=True):
             comparison.add(replace(result, artifact=artifact))
     except CheckFailedError as failure:
         comparison.add(replace(failure.result, artifact=artifact), is_gap=True)

@@ -49,6 +49,11 @@ def has_placeholders(source: str) -> bool:
     return bool(_PLACEHOLDER.search(without_text(source)))
 
 
+def has_notice(text: str) -> bool:
+    """Return whether the start of a file, or a file's name, speaks of a copyright or a licence."""
+    return bool(re.search(r"copyright|licen[cs]e|copying", text, re.IGNORECASE))
+
+
 def _needs_any(packages: Iterable[str], source: str, module: Module) -> bool:
     needed = [each.path for each in read_imports(source, module) if each.runs_on_import]
     return any(is_within(path, package) for package in packages for path in needed)

@@ -2,7 +2,7 @@
 
 A name alone decides only where the whole name is a firm convention, as with a `tests` folder or a
 leading underscore. A name such as `t_test.py` or `email_templates.py` is merely a reason to read
-the file. And whatever the package imports as it loads is never left out.
+the file. And what the package itself imports is not left out.
 """
 
 import posixpath
@@ -22,6 +22,7 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source import evidence
 from tftool.wheels.source.imports import Import, read_imports
 from tftool.wheels.source.text import read_source
+from tftool.wheels.source.usage import modules_in_use
 
 _LEFT_OUT = define(
     "STAGE.left-out",
@@ -72,7 +73,6 @@ class Role(Enum):
 _CONVENTIONAL_FOLDERS = {
     **dict.fromkeys(["tests", "testsuite"], Role.TEST),
     **dict.fromkeys(["examples", "demos", "samples", "benchmarks", "docs"], Role.EXAMPLE),
-    **dict.fromkeys(["vendor", "vendored", "third_party"], Role.VENDORED),
 }
 _INTERNAL_NAMES = {"src", "internal", "internals", "impl"}
 _TEST_FILE = re.compile(r"\.(test_\w+|\w+_test)$")
@@ -80,6 +80,7 @@ _MAYBE_TESTS = re.compile(r"(?i)(\w*_)?tests?|_*test_\w*|_*(testsuite|testdata|f
 _MAYBE_EXAMPLES = re.compile(
     r"(?i)(\w*_)?(benchmarks?|examples|demos)|_*(bench|example)(_\w*)?|_*(samples|docs?)"
 )
+_VENDOR_NAMES = ("vendor", "vendored", "third_party")
 _MAYBE_VENDORED = ("extern", "external", "externals")
 _CODE = (".py", ".so", ".pyd")
 _LONGEST_FOLDER = 1024
@@ -219,6 +220,8 @@ class Roles:
             return role
         if name == "test" and self._is_laid_out_as_tests(folder):
             return Role.TEST
+        if name.lstrip("_") in _VENDOR_NAMES and self._ignores_its_host(folder):
+            return Role.VENDORED
         if not parent and name != "test":
             return None  # a project may well call its package `pytest_benchmark`
         if name.endswith("templates") and self._is_data(folder):
@@ -227,7 +230,7 @@ class Roles:
             return Role.TEST
         if _MAYBE_EXAMPLES.fullmatch(name) and self._is_data(folder):
             return Role.EXAMPLE
-        if name in _MAYBE_VENDORED and self._ignores_its_host(folder):
+        if name in _MAYBE_VENDORED and self._ignores_its_host(folder) and self._has_licence(folder):
             return Role.VENDORED
         return None
 
@@ -265,7 +268,15 @@ class Roles:
             return each.package == name.partition(".")[0] and not is_within(each.path, name)
 
         users_of_host = [m for m in modules if read_imports(self._read(m.path), m, is_from_host)]
-        return len(modules) > 1 and len(users_of_host) < len(modules) / 2
+        return len(users_of_host) < len(modules) / 2
+
+    def _has_licence(self, folder: str) -> bool:
+        """Return whether a folder has a licence file, or code with a copyright notice."""
+        paths = (path for path in self._paths if path.startswith(f"{folder}/"))
+        return any(
+            evidence.has_notice(self._read(path)[:2000] if path.endswith(".py") else path)
+            for path in paths
+        )
 
     @cached_property
     def _modules_below(self) -> dict[str, list[Module]]:
@@ -280,22 +291,15 @@ class Roles:
 
     @cached_property
     def _needed(self) -> set[str]:
-        """The modules that would be left out, but that an entry point or other code must import."""
-        doubtful = {name for name in self._modules if self._by_itself(name).is_left_out}
-
-        def loaded_by(path: str) -> set[str]:
-            return doubtful.intersection([*parents(path), path])
-
-        needed = {name for entry in self._entry_modules for name in loaded_by(entry)}
-        pending = [*(self._modules.keys() - doubtful), *needed] if doubtful else []
-        while pending:
-            module = self._modules[pending.pop()]
-            source = "" if module.is_extension else self._read(module.path)
-            for each in read_imports(source, module, lambda each: bool(loaded_by(each.path))):
-                if each.runs_on_import:
-                    pending += loaded_by(each.path) - needed
-                    needed |= loaded_by(each.path)
-        return needed
+        """The modules that would be left out, but that an entry point or other code imports."""
+        roles = {name: self._by_itself(name) for name in self._modules}
+        return modules_in_use(
+            self._modules,
+            self._read,
+            candidates={name for name, role in roles.items() if role.is_left_out},
+            tests={name for name, role in roles.items() if role is Role.TEST},
+            entry_modules=self._entry_modules,
+        )
 
 
 def roles_of_wheel(

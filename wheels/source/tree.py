@@ -94,6 +94,12 @@ def compare_with_source(
     return [*siblings, *missing, *_stale(wheel, project, packages)]
 
 
+def is_often_generated(path: str) -> bool:
+    """Return whether a Python file has a name that builds often write, such as `_version.py`."""
+    stem = path.removesuffix(".py").rstrip("_")
+    return path.endswith(".py") and stem.endswith(_GENERATED_ENDINGS)
+
+
 def _source_files(project: Path, ignored: set[str]) -> list[str]:
     """List the project's files, without those that git ignores: a clean checkout lacks them."""
     found = []
@@ -211,8 +217,7 @@ def _stale(wheel: Wheel, project: Path, packages: dict[str, str]) -> Iterator[Di
             extra[path] = file
     deleted = _deleted_files(project) if extra else set()
     for path, file in extra.items():
-        is_generated = path.endswith(".py") and path[:-3].rstrip("_").endswith(_GENERATED_ENDINGS)
-        if not is_generated and (file in deleted or path.endswith(".py")):
+        if not is_often_generated(path) and (file in deleted or path.endswith(".py")):
             yield Difference(path, file, is_missing=False, is_certain=file in deleted)
 
 

@@ -44,7 +44,9 @@ def roles_of(files, entry_modules=(), **config):
         ({"_a.py": ""}, Role.PRIVATE),
         ({"__main__.py": ""}, Role.PRIVATE),
         ({"vendor/six.py": CODE}, Role.VENDORED),
-        ({"extern/six.py": CODE, "extern/__init__.py": ""}, Role.VENDORED),
+        ({"extern/six.py": "# Copyright A", "extern/__init__.py": ""}, Role.VENDORED),
+        ({"external/stripe.py": CODE, "external/__init__.py": ""}, Role.PUBLIC),
+        ({"vendor/models.py": "import demo.api"}, Role.PUBLIC),
         ({"a_test.py": TEST}, Role.TEST),
         ({"test_a.py": CASE}, Role.TEST),
         ({"test_helpers.py": "import pytest"}, Role.TEST),
@@ -72,15 +74,24 @@ def test_the_role_of_the_first_file(files, role):
     ("source", "role"),
     [
         ("from .examples import a", Role.PRIVATE),
-        ("def show():\n    from .examples import a", Role.EXAMPLE),
+        ("def show():\n    from .examples import a", Role.PRIVATE),
         ("try: from .examples import a\nexcept ImportError: pass", Role.EXAMPLE),
     ],
 )
-def test_what_the_package_imports_as_it_loads_is_never_left_out(source, role):
+def test_what_the_package_imports_is_not_left_out(source, role):
     examples = {"examples/a.py": "from . import b", "examples/b.py": "", "examples/c.py": ""}
     roles = roles_of({"cli.py": source} | examples)
     found = [roles.of_module(f"demo.examples.{name}") for name in "abc"]
     assert found == [role, role, Role.EXAMPLE]
+
+
+def test_a_package_may_offer_a_submodule_on_demand_but_not_its_tests():
+    source = "__all__ = ['samples', 'tests']\ndef test():\n    from . import tests"
+    roles = roles_of({"__init__.py": source, "samples/__init__.py": "", "tests/__init__.py": ""})
+    assert (roles.of_module("demo.samples"), roles.of_module("demo.tests")) == (
+        Role.PRIVATE,
+        Role.TEST,
+    )
 
 
 def test_nor_is_the_target_of_an_entry_point():

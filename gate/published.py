@@ -1,0 +1,26 @@
+"""Whether the index would refuse a release's files because it has others under their names."""
+
+from tftool.errors import MachineError
+from tftool.results import Result
+from tftool.wheels.acquire.download import already_published
+from tftool.wheels.compare.previous import VERSION
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.targets import Release
+
+
+def check_unpublished(release: Release, context: RunContext) -> list[Result]:
+    """Fail each file whose name the index has given to other contents."""
+    if release.target.kind == "requirement":
+        return []
+    try:
+        taken = already_published(release.wheels, context)
+    except MachineError as error:  # a release needs no index in order to be sound
+        return [VERSION.skipped("index", f"It is not known whether this is published. {error}")]
+    return [
+        VERSION.failed(
+            wheel.name,
+            f"The index has {wheel.version} already, with other contents.",
+            artifact=wheel.path.name,
+        )
+        for wheel in taken
+    ]

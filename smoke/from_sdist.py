@@ -1,0 +1,108 @@
+"""Building a wheel from the release's sdist, to see that it gives the same code."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from tftool.checks import define, fail_if
+from tftool.errors import MachineError
+from tftool.results import CheckFailedError, Result
+from tftool.text import some
+from tftool.wheels.acquire.build import build
+from tftool.wheels.archive.wheel import Wheel, open_wheel, release_of
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.source.roles import roles_of_wheel
+from tftool.wheels.source.text import read_source
+from tftool.wheels.source.tree import is_often_generated
+from tftool.wheels.targets import Release
+
+_SDIST = define(
+    "smoke.sdist",
+    """A wheel can be built from the sdist, and has the same Python files as the release's wheel.
+
+    Users for whom no wheel fits get that build. This check fails if the build fails, or if a module
+    is missing, added or different. Tests and generated version files are not compared. For a
+    release from the index it only warns, since the build tools have changed in the meantime.
+
+    The build is skipped if the release has compiled code, unless you pass `--build-sdist`. It is
+    also skipped if the build's own requirements cannot be fetched.
+
+    Fix: Build the sdist and the wheels from the same commit, and add what is missing to the sdist.
+    """,
+)
+
+
+def check_sdists(release: Release, interpreter: Interpreter, context: RunContext) -> list[Result]:
+    """Check each sdist that the release's wheels were not just built from."""
+    if release.local_builds or context.config.smoke.chooses_tests:
+        return []
+    results: list[Result] = []
+    for sdist in release.sdists:
+        wheels = [each for each in release.wheels if release_of(each.path) == release_of(sdist)]
+        if wheels:
+            wheel = next(filter(interpreter.fits, wheels), wheels[0])
+            is_published = release.target.kind == "requirement"
+            results += _check(sdist, wheel, interpreter, context, is_published=is_published)
+    return results
+
+
+def _check(
+    sdist: Path, wheel: Wheel, interpreter: Interpreter, context: RunContext, *, is_published: bool
+) -> Iterator[Result]:
+    if reason := _why_not_build(wheel, interpreter, context):
+        yield _SDIST.skipped(wheel.name, reason, artifact=sdist.name)
+        return
+    status = fail_if(not is_published)
+    try:
+        rebuilt = open_wheel(build(sdist, interpreter, context).wheels[0])
+        differences = _differences(wheel, rebuilt, context)
+    except MachineError as error:
+        yield _SDIST.skipped(
+            wheel.name, f"It could not be built here. {error}", artifact=sdist.name
+        )
+        return
+    except CheckFailedError as failure:
+        log = failure.result.detail
+        if context.index.no_index and "No solution found" in log:
+            reason = "Its build requirements are not among the find-links."
+            yield _SDIST.skipped(wheel.name, reason, artifact=sdist.name)
+        else:
+            yield _SDIST.result(status, wheel.name, str(failure), detail=log, artifact=sdist.name)
+        return
+    if not differences:
+        yield _SDIST.passed(wheel.name, "It builds the same Python files.", artifact=sdist.name)
+    for how, paths in differences.items():
+        message = f"The wheel that it builds {how}: {some(paths)}."
+        detail = "\n".join(paths[:40])
+        yield _SDIST.result(status, wheel.name, message, detail=detail, artifact=sdist.name)
+
+
+def _why_not_build(wheel: Wheel, interpreter: Interpreter, context: RunContext) -> str:
+    wanted = context.config.smoke.build_sdist
+    if wanted is False:
+        return "--no-build-sdist was given."
+    if wanted is None and any(tag.platform != "any" for tag in wheel.tags):
+        return "Building it would compile code. Pass --build-sdist to try it."
+    if not interpreter.satisfies(wheel.metadata.get("requires_python", "")):
+        return f"It is not for Python {interpreter.label}."
+    return ""
+
+
+def _differences(released: Wheel, rebuilt: Wheel, context: RunContext) -> dict[str, list[str]]:
+    was, now = _python_files(released, context), _python_files(rebuilt, context)
+    changed = [
+        path for path in was & now if read_source(released, path) != read_source(rebuilt, path)
+    ]
+    found = {"lacks": was - now, "also has": now - was, "has other code in": set(changed)}
+    return {how: sorted(paths) for how, paths in found.items() if paths}
+
+
+def _python_files(wheel: Wheel, context: RunContext) -> set[str]:
+    roles = roles_of_wheel(wheel, context.config.modules)
+    return {
+        path
+        for path in wheel.installed_paths
+        if path.endswith(".py")
+        and not is_often_generated(path)
+        and not roles.of_file(path).is_for_developers
+    }

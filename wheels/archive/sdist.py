@@ -1,0 +1,74 @@
+"""An sdist as a file: its members and its PKG-INFO, read in one pass."""
+
+import gzip
+import posixpath
+import tarfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.metadata import RawMetadata, parse_email
+
+from tftool.tasks import raise_if_cancelled
+from tftool.units import format_size
+from tftool.wheels.archive.limits import MAX_MEMBERS, MAX_RATIO, MAX_UNPACKED, RATIO_APPLIES_ABOVE
+from tftool.wheels.archive.wheel import MAX_METADATA_SIZE
+
+START_SIZE = 4096
+
+
+class UnreadableSdistError(Exception):
+    """The file is not a whole `.tar.gz` archive, or is past a limit."""
+
+
+@dataclass(frozen=True)
+class Sdist:
+    """A `.tar.gz` file that has been read to its end."""
+
+    path: Path
+    members: tuple[tarfile.TarInfo, ...]
+    starts: dict[str, bytes]
+    """The first bytes of each small file, by its name in the archive."""
+    metadata: RawMetadata | None
+    """Its PKG-INFO, or None if the top folder has none."""
+
+    @property
+    def top_folders(self) -> set[str]:
+        return {_parts(member)[0] for member in self.members} - {"."}
+
+    @property
+    def files(self) -> dict[str, tarfile.TarInfo]:
+        """The members other than folders, by their paths below the top folder."""
+        return {"/".join(_parts(each)[1:]): each for each in self.members if not each.isdir()}
+
+
+def open_sdist(path: Path) -> Sdist:
+    """Read an sdist, or raise `UnreadableSdistError`."""
+    members, starts, metadata = [], {}, None
+    most_bytes = min(MAX_UNPACKED, max(RATIO_APPLIES_ABOVE, MAX_RATIO * path.stat().st_size))
+    try:
+        with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
+            for member in archive:
+                raise_if_cancelled()
+                members.append(member)
+                if len(members) > MAX_MEMBERS:
+                    raise UnreadableSdistError(f"It has over {MAX_MEMBERS:,} members.")
+                if member.offset_data + member.size > most_bytes:
+                    raise UnreadableSdistError(f"It unpacks to over {format_size(most_bytes)}.")
+                if not member.isfile() or not (file := archive.extractfile(member)):
+                    continue
+                if _parts(member)[1:] == ["PKG-INFO"]:
+                    metadata = parse_email(file.read(MAX_METADATA_SIZE))[0]
+                elif member.size <= 4 * START_SIZE:
+                    starts[member.name] = file.read(START_SIZE)
+            # tar stops at its own end mark, and gzip checks its checksum only at the very end.
+            while stream.read(1 << 20) and stream.tell() <= most_bytes:
+                raise_if_cancelled()
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
+        message = f"It is truncated, corrupt or not a .tar.gz archive: {error}"
+        raise UnreadableSdistError(message) from error
+    return Sdist(path=path, members=tuple(members), starts=starts, metadata=metadata)
+
+
+def _parts(member: tarfile.TarInfo) -> list[str]:
+    return posixpath.normpath(member.name).split("/")

@@ -1,0 +1,69 @@
+"""Whether the files in a folder belong to one release."""
+
+from collections import Counter, defaultdict
+
+from packaging.utils import canonicalize_name, canonicalize_version
+from packaging.version import Version
+
+from tftool.checks import define
+from tftool.results import Result
+from tftool.wheels.acquire.project import name_in_any_file
+from tftool.wheels.archive.wheel import Wheel, release_of
+from tftool.wheels.targets import Release
+
+_FOLDER = define(
+    "audit.folder",
+    """A folder of wheels holds one release, and nothing else.
+
+    `twine upload dist/*` uploads every file, including one that an earlier build left there. A
+    file of an older version fails, and so does an sdist that has no wheel of its version.
+
+    Projects may be released together if one requires another, or if their names start with the
+    same word. The files of any other project fail.
+
+    Fix: Empty the folder, and build again.
+    """,
+)
+
+
+def audit_folder(release: Release) -> list[Result]:
+    """Fail each file that is not part of the release."""
+    if not (release.is_whole and release.wheels):
+        return []
+    newest: dict[str, Version] = {}
+    for wheel in release.wheels:
+        newest[wheel.name] = max(wheel.version, newest.get(wheel.name, wheel.version))
+    main = name_in_any_file(release.target.home)
+    if not main or main not in newest:
+        file_counts = Counter(release_of(path)[0] for path in release.files)
+        main = max(newest, key=lambda name: file_counts[name])
+    related = _related_projects(main, release.wheels)
+    results = []
+    for path in release.files:
+        project, version = release_of(path)
+        if project not in related:
+            message = f"{path.name} is of another project than {main}."
+        elif version != canonicalize_version(newest[project]):
+            message = f"{path.name} is of another version than {project} {newest[project]}."
+        else:
+            continue
+        results.append(_FOLDER.failed(project, message, artifact=path.name))
+    return results or [_FOLDER.passed(main)]
+
+
+def _related_projects(main: str, wheels: list[Wheel]) -> set[str]:
+    """Return the projects that are linked to `main` by requirements or by their names."""
+    names = {wheel.name for wheel in wheels}
+    links = defaultdict(set)
+    for wheel in wheels:
+        required = {canonicalize_name(each.name) for each in wheel.requirements}
+        namesakes = {name for name in names if name.split("-")[0] == wheel.name.split("-")[0]}
+        for other in (required & names) | namesakes:
+            links[wheel.name].add(other)
+            links[other].add(wheel.name)
+    related, pending = {main}, [main]
+    while pending:
+        found = links[pending.pop()] - related
+        related |= found
+        pending += found
+    return related
