@@ -189,7 +189,7 @@ class RuleSet(Generic[Input, Found]):
     """Rules that all take the same input. An instance is the decorator that adds one."""
 
     def __init__(self, package: str | None = None) -> None:
-        """`package` names the package whose modules hold the rules, if they are not all in one."""
+        """If the rules are spread over a package, pass its name, so that they get imported."""
         self._package = package
         if package:
             _packages_of_rules.add(package)

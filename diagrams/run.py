@@ -1,4 +1,4 @@
-"""The diagram stage, and `tftool diagram` as a library."""
+"""The diagram stage, and the work of `tftool diagram`."""
 
 import importlib
 import os

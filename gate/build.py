@@ -1,4 +1,4 @@
-"""`tftool build` as a library: the gate's first stage alone."""
+"""The work of `tftool build`: build a target, and copy its files to a folder."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`tftool doctor` as a library: what this machine can do, and how to fix what it cannot."""
+"""The work of `tftool doctor`: what this machine can do, and how to fix what it cannot."""
 
 import shutil
 from collections.abc import Callable, Iterator

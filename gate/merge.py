@@ -1,4 +1,4 @@
-"""`tftool report` as a library: many reports as one, and whether they cover what is uploaded."""
+"""The work of `tftool report`: many reports as one, and whether they cover what is uploaded."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""`tftool gate` as a library: every stage, side by side, and one report."""
+"""The work of `tftool gate`: every stage, side by side, and one report."""
 
 import platform
 from collections.abc import Collection, Sequence

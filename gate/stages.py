@@ -51,7 +51,7 @@ def _report_build(inputs: StageInputs) -> Outcome:
 
 def _audit(inputs: StageInputs) -> Outcome:
     in_checkout = Outcome(tuple(check_checkout(inputs)))
-    return audit_in_background(inputs.release, inputs.context) + in_checkout
+    return audit_in_background(inputs.release, inputs.context, is_to_be_released=True) + in_checkout
 
 
 def _smoke(inputs: StageInputs) -> Outcome:

@@ -1,4 +1,4 @@
-"""The smoke stage, and `tftool smoke` as a library."""
+"""The smoke stage, and the work of `tftool smoke`."""
 
 import re
 from collections.abc import Sequence

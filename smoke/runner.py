@@ -42,7 +42,7 @@ class PlanResults:
 
 @dataclass(frozen=True)
 class Runner:
-    """Runs the jobs of one plan on one installed wheel."""
+    """Runs the tests that were chosen for one installed wheel."""
 
     plan: Plan
     context: SmokeContext

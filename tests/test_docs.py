@@ -7,11 +7,13 @@ import sys
 import tomllib
 from importlib import import_module
 
+import msgspec
 import pytest
 
 from support.command import PROJECT
 from support.wheels import make_wheel, write_files
 from tftool.config import load_config
+from tftool.smoke.built_in import SuiteSettings
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 CODE = {"mypackage/__init__.py": "from . import core", "mypackage/core.py": "def load(): ...\n"}
@@ -88,7 +90,9 @@ def test_the_settings_load(tftool, tmp_path):
         folder = write_files(
             tmp_path / str(number), {"pyproject.toml" if "tool" in table else "tftool.toml": text}
         )
-        if "node" in table:
+        if "wheels" in table:
+            assert msgspec.convert(table, SuiteSettings).preload
+        elif "node" in table:
             assert (
                 tftool("diagram", "spec", folder / "tftool.toml", "-o", folder / "a.svg").code == 0
             )

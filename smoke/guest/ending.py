@@ -1,4 +1,4 @@
-"""Ending a process as another one ended. Every `py` imports this, so it imports little."""
+"""Exiting with the status of another process. Every `py` imports this, so it imports little."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def exit_like(status: int) -> NoReturn:
-    """End as another process did: with its exit status, or by its signal."""
+    """Exit with this status. If the status is negative, die from that signal instead."""
     if status < 0:
         if -status != _signal.SIGKILL:
             _signal.signal(-status, _signal.SIG_DFL)

@@ -56,3 +56,8 @@ def test_an_excluded_module_is_listed_and_the_main_package_is_still_imported(tft
     run = tftool.gate(wheel)
     assert list(run.failed) == [("smoke.import", "demo")]
     assert "demo (excluded by the configuration)" in run.result("audit.left-out")["message"]
+
+
+def test_another_projects_wheel_beside_the_release_fails(tftool, wheel):
+    make_wheel(wheel.parent, name="other")
+    assert list(tftool.gate("dist", "--only", "audit").failed) == [("audit.folder", "other")]

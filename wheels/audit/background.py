@@ -17,7 +17,9 @@ from tftool.wheels.targets import Release
 _TIMEOUT = 3600
 
 
-def audit_in_background(release: Release, context: RunContext) -> Outcome:
+def audit_in_background(
+    release: Release, context: RunContext, *, is_to_be_released: bool = False
+) -> Outcome:
     """Run `audit_wheels` in a process of low priority, and wait for its outcome."""
     if not (wheels := release.wheels):
         return Outcome()
@@ -33,4 +35,4 @@ def audit_in_background(release: Release, context: RunContext) -> Outcome:
         if not done.ok:
             raise MachineError(f"The audit did not finish.\n{last_lines(done.output, 8)}")
         outcome: Outcome = pickle.loads(exchange.read_bytes())
-        return outcome + finish_audit(release, context.config)
+        return outcome + finish_audit(release, context.config, is_to_be_released=is_to_be_released)

@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from packaging.utils import canonicalize_name, canonicalize_version
 from packaging.version import Version
 
-from tftool.checks import define
+from tftool.checks import define, fail_if
 from tftool.results import Result
 from tftool.wheels.acquire.project import name_in_any_file
+from tftool.wheels.archive.folder import is_wheel_name
 from tftool.wheels.archive.wheel import Wheel, release_of
 from tftool.wheels.targets import Release
 
@@ -19,14 +20,15 @@ _FOLDER = define(
     file of an older version fails, and so does an sdist that has no wheel of its version.
 
     Projects may be released together if one requires another, or if their names start with the
-    same word. The files of any other project fail.
+    same word. The files of any other project fail the gate. `audit` and `smoke` only warn of
+    another project's wheel, since they are also used on any collection of wheels.
 
     Fix: Empty the folder, and build again.
     """,
 )
 
 
-def audit_folder(release: Release) -> list[Result]:
+def audit_folder(release: Release, *, is_to_be_released: bool) -> list[Result]:
     """Fail each file that is not part of the release."""
     if not (release.is_whole and release.wheels):
         return []
@@ -41,13 +43,15 @@ def audit_folder(release: Release) -> list[Result]:
     results = []
     for path in release.files:
         project, version = release_of(path)
+        is_certain = True
         if project not in related:
+            is_certain = is_to_be_released or not is_wheel_name(path)
             message = f"{path.name} is of another project than {main}."
         elif version != canonicalize_version(newest[project]):
             message = f"{path.name} is of another version than {project} {newest[project]}."
         else:
             continue
-        results.append(_FOLDER.failed(project, message, artifact=path.name))
+        results.append(_FOLDER.result(fail_if(is_certain), project, message, artifact=path.name))
     return results or [_FOLDER.passed(main)]
 
 

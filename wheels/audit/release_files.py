@@ -8,9 +8,9 @@ from tftool.wheels.audit.sdist import audit_sdist
 from tftool.wheels.targets import Release
 
 
-def finish_audit(release: Release, config: Config) -> Outcome:
+def finish_audit(release: Release, config: Config, *, is_to_be_released: bool = False) -> Outcome:
     """Audit what a release has besides its wheels, and record that all its files were audited."""
-    results = audit_folder(release)
+    results = audit_folder(release, is_to_be_released=is_to_be_released)
     is_published = release.target.kind == "requirement"
     for sdist in release.sdists:
         results += audit_sdist(sdist, release.wheels, config, is_published=is_published)

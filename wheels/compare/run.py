@@ -1,4 +1,4 @@
-"""The comparison of two releases, and `tftool diff` as a library."""
+"""The comparison of two releases, and the work of `tftool diff`."""
 
 import gc
 from collections.abc import Iterator, Sequence
@@ -162,7 +162,7 @@ def _most_alike(wheel: Wheel, candidates: Sequence[Wheel]) -> Wheel:
 
 @contextmanager
 def _without_collector() -> Iterator[None]:
-    """Pause the garbage collector. Syntax trees have no cycles, and it would double the time."""
+    """Pause the garbage collector, which would double the time by scanning syntax trees."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

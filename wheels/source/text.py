@@ -40,7 +40,7 @@ def without_text(source: str) -> str:
 
 
 def short_strings(source: str) -> set[str]:
-    """Return the contents of the strings that are not in triple quotes, as docstrings are."""
+    """Return the contents of the source's strings. Triple-quoted strings are left out."""
     found = _TEXT.findall(source)
     return {text[1:-1] for text in found if not text.startswith(("#", '"""', "'''"))}
 

@@ -83,7 +83,7 @@ def test_any_cut_or_flipped_byte_fails_with_no_traceback(tmp_path, data):
     [
         (lambda folder: make_wheel(folder, version="0.9"), ["fail folder demo"]),
         (lambda folder: make_sdist(folder, version="0.9"), ["fail folder demo"]),
-        (lambda folder: make_wheel(folder, name="other"), ["fail folder other"]),
+        (lambda folder: make_wheel(folder, name="other"), ["warn folder other"]),
         (lambda folder: make_sdist(folder, name="other"), ["fail folder other"]),
         (lambda folder: make_wheel(folder, name="demo-cli", version="3"), []),
         (lambda folder: make_wheel(folder, name="plugin", metadata=["Requires-Dist: demo"]), []),

@@ -103,7 +103,7 @@ def _source_of(class_: Definition) -> str:
 
 
 class Classes:
-    """Gives the `Class` for a definition, and reads each only once."""
+    """A cache of `Class` objects. `classes[definition]` reads that class and its bases once."""
 
     def __init__(self, namespace: Namespace) -> None:
         self._namespace = namespace

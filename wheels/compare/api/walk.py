@@ -1,4 +1,4 @@
-"""Pairing every public path of the old wheel with what the same path is in the new one."""
+"""Looking up each public dotted path in both wheels, and pairing the two definitions."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator

@@ -29,7 +29,8 @@ def script(pair: WheelPair) -> Iterator[Change]:
 def entry_point(pair: WheelPair) -> Iterator[Change]:
     """Every plug-in entry point of the previous release is still declared.
 
-    The host finds a plug-in only by its entry point, so without one it silently stops loading.
+    A program such as pytest finds its plug-ins by their entry points. If an entry point is gone,
+    the program no longer loads that plug-in, and shows no error.
 
     Fix: Restore it, or tell users in the release notes.
     """
