@@ -23,13 +23,13 @@ def interrupt_on_signals() -> None:
 
 
 def _interrupt(signum: int, frame: object) -> None:
-    """Unwind, which stops children and removes files. A second signal must not cut that short."""
+    """Raise `KeyboardInterrupt`, but only once, so that a second signal cannot stop the clean-up."""
     if _unwinding.acquire(blocking=False):
         raise KeyboardInterrupt
 
 
 def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
-    """Python drops an exception that is raised while it finalises an object."""
+    """Send the signal again if Python dropped the interrupt, as it does inside `__del__`."""
 
     def repeat() -> None:
         _unwinding.release()
@@ -42,7 +42,7 @@ def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
 
 
 def _wake_main_thread(reader: int) -> None:
-    """Any thread may be handed the signal, and the main one would then sleep on in its lock."""
+    """Pass a signal on to the main thread, which would not wake if another thread got it."""
     while (signum := os.read(reader, 1)[0]) not in STOP_SIGNALS:
         pass
     _signal_main_thread(signum)

@@ -58,7 +58,7 @@ def _reroute_blocked_edges(graph: Graph, placement: Placement) -> None:
 def _avoid(
     route: list[Point], stops: list[Box], obstacles: list[Box], most_extra: float
 ) -> list[Point]:
-    """Return a route through the stops that avoids the obstacles, unless that is too long."""
+    """Return a route around the obstacles. If the detour is too long, keep the given route."""
     if not _crosses(route, obstacles):
         return route
     around = [
@@ -73,7 +73,7 @@ def _crosses(route: list[Point], boxes: list[Box]) -> bool:
 
 
 def _title_box(group: Group, placement: Placement) -> Box:
-    """Return the leftmost place along the group's top that the fewest arrows cross."""
+    """Return the place for a group's title. Along its top edge, that is where fewest arrows cross."""
     box = placement.boxes[group.id]
     width = title_width(group)
     bar = Box(box.x, box.y + 4, box.width, PADDING - 8)

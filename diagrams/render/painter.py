@@ -1,4 +1,4 @@
-"""Draw the cells of a scene as SVG. Only shapes and text come out, and nothing is fetched."""
+"""Draw the cells of a scene as SVG. The SVG has only shapes and text, and links to no file."""
 
 import html
 import re

@@ -44,8 +44,9 @@ class ModuleTree:
     def boxes_under(self, root: str, depth: int | None) -> list[str]:
         """Return the modules and packages that get a box on the page of `root`.
 
-        With a depth, every package is opened down to that level. Without one, the largest package
-        is opened for as long as the page has few boxes or that package dwarfs the others.
+        With a depth, each package above that level is replaced by its submodules. Without one, the
+        largest package is replaced by its submodules. That repeats while the page has few boxes,
+        or while one package is far larger than the others.
         """
         boxes = list(self.children[root])
         if depth is not None:

@@ -90,7 +90,7 @@ class Transcript:
         return True
 
     def _may_begin(self, number: int, column: int) -> bool:
-        """A retry repeats a number, but only that of a test which has no result yet."""
+        """Return whether a `begin` line is real. A retry may repeat an unfinished test's number."""
         earlier = self.tests.get(number)
         is_open = 0 < number <= (self.planned or 0) and not (earlier and earlier.status)
         return is_open and (column == 0 or not self.running)

@@ -80,12 +80,12 @@ class Watchdog:
         transcript.last_event = time.monotonic()
 
     def _logs(self) -> list[Path]:
-        """The files in which bats gathers what tests and hooks print."""
+        """Return the files in which bats gathers what tests and hooks print."""
         patterns = ("*.out", "file/*.out", "test/*.out")
         return [log for pattern in patterns for log in self._folder.glob(pattern)]
 
     def _trim_logs(self) -> None:
-        """Bats quotes a log line by line in bash, which takes minutes for a large one."""
+        """Cut large logs down to their ends. bats would take minutes to quote them."""
         for log in self._logs():
             with suppress(FileNotFoundError):
                 if log.stat().st_size > 4 * OUTPUT_LIMIT:
@@ -97,7 +97,7 @@ class Watchdog:
         return self
 
     def __exit__(self, *error: object) -> None:
-        """A log may have been trimmed while bats quoted it, so supply how it really ended."""
+        """Add the true end of each trimmed log to its test's output."""
         with self._files:
             for log, file in self._trimmed.items():
                 case = self._transcript.tests.get(int(log.stem)) if log.stem.isdigit() else None
@@ -106,7 +106,7 @@ class Watchdog:
 
 
 def _release_stream(processes: dict[psutil.Process, str]) -> None:
-    """After the last test, bats waits for any background process that holds its fd 3."""
+    """After the last test, stop the background processes that bats would wait for."""
     pipeline = [p for p, name in processes.items() if name == "bats" or "-format-" in name]
     with suppress(psutil.Error):
         children = [child for process in pipeline for child in process.children()]
@@ -155,7 +155,7 @@ def _end_of(file: BinaryIO) -> bytes:
 
 
 def _empty(log: Path) -> bytes:
-    """Empty the file, and return how it ended."""
+    """Empty a log file, and return its last few kilobytes."""
     with suppress(FileNotFoundError), log.open("r+b") as file:
         end = _end_of(file)
         file.truncate(0)

@@ -18,7 +18,7 @@ def join(descriptors: list[int]) -> None:
 
 
 def main() -> None:
-    """Create the namespace, reply with its kinds or the error, and hold it until stdin ends."""
+    """Create the namespaces, print their names or the error, and wait until stdin closes."""
     try:
         reply = " ".join(_unshare())
         _raise_loopback()

@@ -83,7 +83,7 @@ def _monitor(connection: socket.socket, preloaded: Preloaded) -> None:
 
 
 def _mark(connection: socket.socket, worker_pid: int) -> str:
-    """Tell tftool whose processes ours are: they do not descend from the test that asked."""
+    """Leave a file that tells tftool which test this worker belongs to, and return its path."""
     credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
     session = 0
     with suppress(ProcessLookupError):

@@ -51,7 +51,7 @@ def run(request: Request, descriptors: list[int], preloaded: Preloaded) -> NoRet
 
 
 def _forget_own_imports(preloaded: Preloaded) -> None:
-    """Code that uses a module without importing it must fail here too."""
+    """Unload the modules that only the server imported, so that a missing import still fails."""
     for name in sys.modules.keys() - preloaded.imported:
         module = sys.modules.pop(name)
         _forgotten.append(module)
@@ -77,7 +77,7 @@ def _inherit_files(request: Request, received: list[int]) -> None:
 
 
 def _unshare_offset(descriptor: int) -> None:
-    """Reading a file that the import left open must not move its offset for other tests."""
+    """Reopen a file that the import left open, so that reading it does not affect other tests."""
     with suppress(OSError):
         if stat.S_ISREG(os.fstat(descriptor).st_mode):
             own = os.open(f"/proc/self/fd/{descriptor}", fcntl.fcntl(descriptor, fcntl.F_GETFL))
@@ -97,7 +97,7 @@ def _inherit_settings(request: Request, preloaded: Preloaded) -> None:
 
 
 def _forget_exit_handlers() -> None:
-    """What the import registered is the server's to clean up: other tests still need it."""
+    """Drop the exit handlers that the import registered. The server runs them at the end."""
     atexit._clear()
     # These register once for all their users, so they need registering again.
     if weakref := sys.modules.get("weakref"):
@@ -111,7 +111,7 @@ def _forget_exit_handlers() -> None:
 
 
 def _replay_output_on_import(preloaded: Preloaded) -> None:
-    """A test that imports the package sees what the import printed, as it would without a fork."""
+    """Print the import's output again when the test imports the package."""
     if not any(preloaded.output.values()):
         return
     original = builtins.__import__

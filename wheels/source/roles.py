@@ -127,7 +127,9 @@ class Roles:
         role = self._by_itself(name)
         is_set_apart = role.is_left_out or role is Role.VENDORED
         has_public_name = _by_visibility(f"package.{last}") is Role.PUBLIC
-        return has_public_name and (not is_set_apart or role is self._by_itself(parent))
+        is_suspect = _MAYBE_TESTS.fullmatch(last) or _MAYBE_EXAMPLES.fullmatch(last)
+        is_so_by_its_parent = role is self._by_itself(parent) and not is_suspect
+        return has_public_name and (not is_set_apart or is_so_by_its_parent)
 
     def of_file(self, path: str) -> Role:
         """Return the role of any file, such as data or a library, by its path in site-packages."""

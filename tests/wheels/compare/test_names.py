@@ -208,3 +208,9 @@ def test_a_name_that_is_handed_to_a_lazy_importer_may_be_there(changes):
     new = "from other import lazy\nlazy(globals(), aliases={'connect': '.legacy'})"
     found = changes("def connect(): ...\ndef serve(): ...", new)
     assert statuses(found) == {"demo.connect": "warn", "demo.serve": "fail"}
+
+
+def test_the_tests_of_an_exported_package_of_examples_are_not_public(changes):
+    files = {"demo/__init__.py": "from . import examples", "demo/examples/__init__.py": ""}
+    gone = {"demo/examples/plot.py": FUNCTION, "demo/examples/tests/test_a.py": FUNCTION}
+    assert list(changes(files | gone, files)) == ["demo.examples.plot"]

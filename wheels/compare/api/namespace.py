@@ -97,7 +97,7 @@ class Namespace:
         return self.all_of(outline) if outline else (frozenset(), False)
 
     def _all_at(self, outline: Outline, path: str) -> tuple[frozenset[str], bool]:
-        """The value of `other.__all__`, or of a name that was imported as another's `__all__`."""
+        """Return the `__all__` of another module, which the code names as `path`."""
         match outline.scope.bindings.get(path):
             case [ImportedName(module, "__all__"), *_]:
                 return self.all_of_module(module)
@@ -122,7 +122,7 @@ class Namespace:
         return None
 
     def _as_declared(self, module: str, name: str, definition: Definition) -> Definition:
-        """A package's stub may describe what it imports from a compiled module that has none."""
+        """Return the stub's definition of a name if the code's own cannot be read."""
         stub = self.sources.stub(module) if definition.kind == "unknown" else None
         declared = self._in_scope(stub, stub.scope, name) if stub else None
         return declared if declared and declared.kind in ("class", "function") else definition

@@ -36,7 +36,7 @@ def _package() -> Path:
 
 @lru_cache(None)
 def library() -> ctypes.CDLL:
-    """Its symbols include those of libtensorflow_framework, which it links to."""
+    """Load libtensorflow_cc. That also gives the symbols of libtensorflow_framework."""
     found = sorted(_package().glob("libtensorflow_cc.*"))
     assert found, "the wheel has no libtensorflow_cc"
     return ctypes.CDLL(str(found[0]))
