@@ -23,7 +23,7 @@ def interrupt_on_signals() -> None:
 
 
 def _interrupt(signum: int, frame: object) -> None:
-    """Raise `KeyboardInterrupt`, but only once, so that a second signal cannot stop the clean-up."""
+    """Raise `KeyboardInterrupt`, but only once: a second signal must not stop the clean-up."""
     if _unwinding.acquire(blocking=False):
         raise KeyboardInterrupt
 

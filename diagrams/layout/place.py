@@ -73,7 +73,7 @@ def _crosses(route: list[Point], boxes: list[Box]) -> bool:
 
 
 def _title_box(group: Group, placement: Placement) -> Box:
-    """Return the place for a group's title. Along its top edge, that is where fewest arrows cross."""
+    """Return the place for a group's title: where the fewest arrows cross its top edge."""
     box = placement.boxes[group.id]
     width = title_width(group)
     bar = Box(box.x, box.y + 4, box.width, PADDING - 8)

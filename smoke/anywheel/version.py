@@ -47,7 +47,7 @@ def check_version(context: SmokeContext) -> Iterator[Result]:
 
 
 def _is_same_code(stated: Version, released: Version) -> bool:
-    """Return whether two versions differ at most in a post-release, local label or fourth number."""
+    """Return whether two versions differ only in a post-release, local label or fourth number."""
     is_repackaged = len(stated.release) == 3 and released.release[:3] == stated.release
     same_release = is_repackaged or Version(stated.base_version) == Version(released.base_version)
     return same_release and (stated.pre, stated.dev) == (released.pre, released.dev)
