@@ -23,9 +23,9 @@ _CHECK = define(
     "smoke.import",
     """The top-level packages and every public module can be imported.
 
-    Any failure of a top-level package fails, even one at Python's exit. So does a `.pth` file that
-    raises, and a name in `__all__` that is not defined. A package other than the main one only
-    warns if it needs an extra.
+    Any failure of a top-level package fails, even one at Python's exit. So does a `.pth` or
+    `.start` file that raises, and a name in `__all__` that is not defined. A package other than the
+    main one only warns if it needs an extra.
 
     A module below the top level fails if it lacks a module, a name or a data file of the wheel's
     own. It also fails for a wrong call to the wheel's own function, a syntax error, a crash, or an
@@ -48,9 +48,22 @@ _module = _sys.modules.get({name!r})
 if type(_module) is type(_sys) and "__getattr__" not in vars(_module):
     _all = vars(_module).get("__all__")
     for _name in _all if isinstance(_all, (list, tuple)) else ():
-        if not hasattr(_module, str(_name)):
+        try:
+            _is_defined = hasattr(_module, str(_name))
+        except Exception as _error:
+            # Only a lazy import raises here. It too may be of an optional package.
+            _lacking = str(_error.name) if isinstance(_error, ImportError) else ""
+            _is_defined = _lacking.split(".")[0] != {name!r}.split(".")[0]
+        if not _is_defined:
             print("-- undefined:", _name)
 """
+# The first wording is that of Python 3.14 and older.
+_STARTUP_ERROR = re.compile(
+    r"^(?:Error processing line \d+ of|Error in import line from|Invalid entry point syntax in"
+    r"|Error (?:in|resolving) entry point \S+ from) (.*?\.(?:pth|start))(?::|$)",
+    re.MULTILINE,
+)
+_MISSING_FOLDER = re.compile(r"^In (.*?\.pth): .* does not exist", re.MULTILINE)
 
 
 @any_wheel_test("Top-level packages import", tags=["core", "import"])
@@ -105,12 +118,16 @@ def _top_level_failure(name: str, done: Finished, context: SmokeContext) -> Resu
 
 
 def _path_hooks(context: SmokeContext) -> Iterator[Result]:
-    """Find `.pth` files that raise. Python prints the error at every start, and carries on."""
+    """Find `.pth` and `.start` files that raise. Python prints the error, and carries on."""
     output = context.sandbox.scrub(context.sandbox.py("--fresh", "-c", "").output)
-    for file in dict.fromkeys(re.findall(r"Error processing line \d+ of (.*\.pth)", output)):
+    for file in dict.fromkeys(_STARTUP_ERROR.findall(output)):
         if file in context.wheel.installed_paths:
             message, hint = "It raises whenever Python starts.", "Correct or remove it."
             yield _CHECK.failed(file, message, hint=hint, detail=last_lines(output))
+    for file in dict.fromkeys(_MISSING_FOLDER.findall(output)):
+        if file in context.wheel.installed_paths:
+            message = "It names a folder that does not exist, and Python says so at every start."
+            yield _CHECK.warned(file, message, hint="Remove that line.", detail=last_lines(output))
 
 
 @any_wheel_test("Public modules import", tags=["modules"])
@@ -163,7 +180,7 @@ def _must_import(module: Module, roles: Roles) -> bool:
 
 
 def _private_but_imported(context: SmokeContext) -> set[str]:
-    """Return the private modules that public ones import in a function, and so do not load."""
+    """Return the private modules that public ones import lazily or in a function."""
     modules, roles, found = context.modules, context.roles, set[str]()
 
     def private_modules(each: Import) -> set[str]:
@@ -174,7 +191,7 @@ def _private_but_imported(context: SmokeContext) -> set[str]:
         if not module.is_extension and roles.of_module(name).is_importable:
             source = context.source(module.path)
             for each in read_imports(source, module, lambda each: bool(private_modules(each))):
-                if each.within == Within.FUNCTION:
+                if each.within in (Within.FUNCTION, Within.LAZY):
                     found |= private_modules(each)
     return {name for name in found if not roles.of_module(name).is_left_out}
 

@@ -41,6 +41,23 @@ def parse_entry_points(content: bytes) -> list[EntryPoint]:
     return [_parse(group, *item) for group in parser.sections() for item in parser[group].items()]
 
 
+def parse_start_file(path: str, content: bytes) -> list[EntryPoint]:
+    """Parse a `.start` file, which lists functions that Python 3.15 and later call as they start.
+
+    Raise `UnicodeDecodeError` for a file that Python could not read.
+    """
+    entries = []
+    for line in map(str.strip, content.decode("utf-8-sig").splitlines()):
+        if line and not line.startswith("#"):
+            module, _, attribute = line.partition(":")
+            if not all(map(str.isidentifier, f"{module}.{attribute}".split("."))):
+                module = attribute = ""
+            entries.append(
+                EntryPoint(group=path, name=line, value=line, module=module, attribute=attribute)
+            )
+    return entries
+
+
 def _parse(group: str, name: str, value: str) -> EntryPoint:
     match = _REFERENCE.fullmatch(value)
     if not match or not all(f"{match[1]}.{match[2] or '_'}".split(".")):

@@ -26,6 +26,12 @@ class Module:
         """The name that a plain `.so` file must hold to be a module, and not just a library."""
         return f"PyInit_{self.name.rpartition('.')[2]}\0".encode() if self.suffix == ".so" else None
 
+    @property
+    def entry_symbols(self) -> tuple[bytes, ...]:
+        """`required_symbol`, and the name that may take its place from Python 3.15 on."""
+        symbol = self.required_symbol
+        return (symbol, symbol.replace(b"PyInit_", b"PyModExport_", 1)) if symbol else ()
+
 
 def find_modules(paths: Iterable[str]) -> dict[str, Module]:
     """Return the modules by dotted name. If two share a name, keep the one that Python imports."""

@@ -73,5 +73,10 @@ def python_version(tag: Tag) -> tuple[int, ...]:
 
 
 def is_free_threaded(tag: Tag) -> bool:
-    """Return whether a tag is for a CPython without the GIL, as `cp313t` is."""
-    return bool(re.fullmatch(r"cp\d+t", tag.abi))
+    """Return whether a tag is for a CPython without the GIL, as `cp313t` and `abi3t` are."""
+    return bool(re.fullmatch(r"cp\d+td?|abi3t", tag.abi))
+
+
+def is_stable_abi(tag: Tag) -> bool:
+    """Return whether a tag is for its Python and every later one, as `abi3` and `abi3t` are."""
+    return tag.abi in ("abi3", "abi3t")

@@ -74,9 +74,15 @@ class Wheel:
         return platforms_of(self.tags)
 
     @property
+    def startup_files(self) -> list[str]:
+        """The `.pth` and `.start` files, which Python reads whenever it starts."""
+        top_level = (path for path in self.installed_paths if "/" not in path)
+        return [p for p in top_level if p.endswith((".pth", ".start")) and not p.startswith(".")]
+
+    @property
     def has_path_hooks(self) -> bool:
-        """Whether a `.pth` file may make other modules importable."""
-        return any(path.endswith(".pth") and "/" not in path for path in self.installed_paths)
+        """Whether a `.pth` or `.start` file may make other modules importable."""
+        return bool(self.startup_files)
 
     @property
     def extras(self) -> list[str]:

@@ -23,6 +23,8 @@ class Within(Flag):
     """`if TYPE_CHECKING:`, which never runs. It is a guard too."""
     MAIN = auto()
     """`if __name__ == "__main__":`, which an import never runs. It is a guard too."""
+    LAZY = auto()
+    """No block, but `lazy import`, which runs only when the name is first used."""
 
 
 _TOP_LEVEL = Within(0)
@@ -59,7 +61,7 @@ class Import(NamedTuple):
 
 # Each pattern starts with a literal word, which the regex engine can search for quickly.
 _IMPORT = re.compile(r"import(?<!\wimport)\b[ \t\f]*(\([^()]*|[\w.,* \t\f]+)")
-_BEFORE_IMPORT = re.compile(r"(?:^|[:;])\s*(?:from\b([\w.\s]+))?$")
+_BEFORE_IMPORT = re.compile(r"(?:^|[:;])\s*(?P<lazy>lazy\s+)?(?:from\b(?P<origin>[\w.\s]+))?$")
 _NAME = re.compile(r"([\w.]+|\*)(?:\s+as\s+\w+)?")
 _SPACED_DOT = re.compile(r"(?<=\w) *\. *")
 _HEADER = re.compile(
@@ -87,7 +89,7 @@ def read_imports(
     code = _code_up_to_last_import(source)
     blocks = _Blocks(code)
     imports = (
-        each._replace(within=blocks.around(position))
+        each._replace(within=each.within | blocks.around(position))
         for position, each in _statements(code, module)
     )
     return list(filter(wanted, imports))
@@ -125,9 +127,12 @@ def _statements(code: str, module: Module) -> Iterator[tuple[int, Import]]:
         line_so_far = code[max(0, position - _LONGEST_PREFIX) : position].rpartition("\n")[2]
         if not (before := _BEFORE_IMPORT.search(line_so_far)):
             continue
-        origin = absolute_name("".join(before[1].split()), module) if before[1] else None
+        written = before["origin"]
+        origin = absolute_name("".join(written.split()), module) if written else None
+        within = Within.LAZY if before["lazy"] else _TOP_LEVEL
         for name in _NAME.findall(_SPACED_DOT.sub(".", statement[1])):
-            yield position, Import(name) if origin is None else Import(origin, name)
+            found = Import(name, within=within) if origin is None else Import(origin, name, within)
+            yield position, found
 
 
 class _OpenBlock(NamedTuple):

@@ -10,10 +10,18 @@ from packaging.tags import Tag
 from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.text import some
-from tftool.wheels.archive.tags import is_free_threaded, parse_platform
+from tftool.wheels.archive.tags import (
+    is_free_threaded,
+    is_stable_abi,
+    parse_platform,
+    python_version,
+)
 from tftool.wheels.audit.hosts import hosts
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
+
+# From this version on, Python also finds `.abi3t.so` and names such as `.abi3-x86_64-linux-gnu.so`.
+_MORE_STABLE_SUFFIXES = (3, 15)
 
 
 def _extensions(scan: Scan) -> dict[str, list[Native]]:
@@ -61,7 +69,8 @@ def extension_suffix(scan: Scan) -> Iterator[Finding]:
     """Every Python that the tags admit will find each extension module.
 
     Python imports only its own suffix, such as `.cpython-312-x86_64-linux-gnu.so`, or `.abi3.so`. A
-    build for another version is invisible: the import fails, or falls back to slow code.
+    build for another version is invisible: the import fails, or falls back to slow code. A
+    free-threaded Python finds `.abi3t.so` instead of `.abi3.so`, and from 3.15 on any Python does.
 
     Fix: Build with the tagged Python. For an abi3 wheel, set `py_limited_api` on the extension too.
     """
@@ -69,7 +78,7 @@ def extension_suffix(scan: Scan) -> Iterator[Finding]:
     for name, builds in _extensions(scan).items():
         suffixes = [build.module.suffix for build in builds if build.module]
         for tag in tags:
-            if not any(_finds(tag, suffix) for suffix in suffixes):
+            if not any(_finds(tag, suffix, scan.wheel.oldest_python or ()) for suffix in suffixes):
                 message = f"A Python that the tag {tag} admits will not find a {suffixes[0]} file."
                 # Builds for several versions in one wheel are deliberate, so they only warn.
                 yield Finding(
@@ -78,13 +87,16 @@ def extension_suffix(scan: Scan) -> Iterator[Finding]:
                 break
 
 
-def _finds(tag: Tag, suffix: str) -> bool:
+def _finds(tag: Tag, suffix: str, oldest_python: tuple[int, ...]) -> bool:
     if suffix.endswith(".pyd") != (parse_platform(tag.platform).system == "win"):
         return False
     if suffix in (".so", ".pyd"):
         return True
     if suffix.startswith(".abi3"):
-        return not tag.interpreter.startswith("pp") and not is_free_threaded(tag)
+        is_new_enough = max(python_version(tag), oldest_python) >= _MORE_STABLE_SUFFIXES
+        if tag.interpreter.startswith("pp") or not (suffix == ".abi3.so" or is_new_enough):
+            return False
+        return suffix.startswith(".abi3t") or not is_free_threaded(tag)
     built = re.match(r"\.(?:cpython-|cp)(\d+[a-z]*)", suffix)
     if not built:
         return not tag.interpreter.startswith(("cp", "py"))
@@ -96,22 +108,24 @@ def _finds(tag: Tag, suffix: str) -> bool:
 
 @rule("audit.abi3")
 def abi3(scan: Scan) -> Iterator[Finding]:
-    """An abi3 wheel uses only the stable ABI of the oldest Python that it names.
+    """An abi3 or abi3t wheel uses only the stable ABI of the oldest Python that it names.
 
-    Any other symbol may be gone, or mean something else, in a Python that the tag admits.
+    Any other symbol may be gone, or mean something else, in a Python that the tag admits. For a
+    Python whose stable ABI may still have grown since `abi3info` was released, it only warns.
 
     Fix: Define Py_LIMITED_API as the tagged version when compiling, or build for each Python.
     """
     oldest = scan.wheel.oldest_python
-    if not oldest or all(tag.abi != "abi3" for tag in scan.wheel.tags):
+    if not oldest or not any(map(is_stable_abi, scan.wheel.tags)):
         return
     stable = (*FUNCTIONS.values(), *DATAS.values())
     added = {entry.symbol.name: (entry.added.major, entry.added.minor) for entry in stable}
+    is_known = oldest < max(added.values())
     binaries = {n.member: binary for host in hosts(scan) for n, binary in host.binaries(scan)}
     for name, binary in binaries.items():
         symbols = [s for s in sorted(binary.imports) if re.match(r"_?Py[A-Z_]", s)]
-        problems = [dll for dll in binary.needed if re.fullmatch(r"(?i)python3\d+\.dll", dll)]
-        problems += [symbol for symbol in symbols if symbol not in added]
+        dlls = [dll for dll in binary.needed if re.fullmatch(r"(?i)python3\d+t?\.dll", dll)]
+        problems = dlls + [symbol for symbol in symbols if symbol not in added]
         problems += [
             f"{symbol} (stable since {added[symbol][0]}.{added[symbol][1]})"
             for symbol in symbols
@@ -122,4 +136,5 @@ def abi3(scan: Scan) -> Iterator[Finding]:
             message = (
                 f"It uses {some(problems)}, outside the stable ABI of {oldest[0]}.{oldest[1]}."
             )
-            yield Finding(name, message, detail="\n".join(problems[:40]))
+            status = fail_if(is_known or bool(dlls))
+            yield Finding(name, message, status, detail="\n".join(problems[:40]))

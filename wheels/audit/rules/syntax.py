@@ -15,7 +15,7 @@ from tftool.wheels.archive.modules import is_in_package, module_at
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 
-_OLDEST_KNOWN, _NEWEST_KNOWN = 7, 14
+_OLDEST_KNOWN, _NEWEST_KNOWN = 7, 15
 _PYTHON_2_IN_NAME = re.compile(r"(?<![a-z])py(thon)?_?2")
 _PYTHON_3_IN_NAME = re.compile(r"(?<![a-z\d])(?:py(?:thon)?_?)?3_?(?P<minor>[1-9]|[12]\d)(?!\d)")
 
@@ -27,7 +27,8 @@ def syntax(scan: Scan) -> Iterator[Finding]:
     Installers go by `Requires-Python` and the tags, so users of that Python get the wheel and then
     a SyntaxError. A claim older than 3.7 is judged as 3.7, and no claim at all as the newest
     Python. A module only warns if it is named for Python 2, or for a newer Python than the oldest,
-    as `_py312` may be. So does a module in a folder without `__init__.py`.
+    as `_py312` may be. So does a module in a folder without `__init__.py`, and every module of a
+    wheel that needs a newer Python than 3.15, whose syntax may be unknown here.
 
     Fix: Correct the syntax or, if it is only too new, raise `requires-python`.
     """
@@ -35,6 +36,7 @@ def syntax(scan: Scan) -> Iterator[Finding]:
         return
     oldest = scan.wheel.oldest_python
     minor = min(max(oldest[1], _OLDEST_KNOWN), _NEWEST_KNOWN) if oldest else _NEWEST_KNOWN
+    is_known = not oldest or oldest[1] <= _NEWEST_KNOWN
     report = scan.folder / "report"
     flags = ["--isolated", "--no-cache", "--exit-zero", "--ignore-noqa", "--no-respect-gitignore"]
     # These rules are the compiler's errors that ruff reports under a name of their own.
@@ -58,7 +60,9 @@ def syntax(scan: Scan) -> Iterator[Finding]:
                 if oldest and "on Python 3" in errors[copy.name]
                 else ""
             )
-            yield Finding(path, f"{allowed}{errors[copy.name]}.", fail_if(is_certain))
+            doubt = "" if is_known else f" tftool knows the syntax only up to Python 3.{minor}."
+            message = f"{allowed}{errors[copy.name]}.{doubt}"
+            yield Finding(path, message, fail_if(is_certain and is_known))
 
 
 def _is_for_another_python(path: str, minor: int) -> bool:

@@ -28,6 +28,9 @@ _TYPE_PARAMETERS = re.compile(
     rf"^([ \t]*(?:{_DEF}|class |type )\w+)(?=\[){_brackets(3)}", re.DOTALL | re.MULTILINE
 )
 _TYPE_STATEMENT = re.compile(r"^([ \t]*)type (\w+ *=)", re.MULTILINE)
+_LAZY = re.compile(r"((?:^|[:;])[ \t]*)lazy[ \t]+(?=(?:import|from)\b)", re.MULTILINE)
+_ELEMENT = many(r"(?!for\b)\w++", r"""[^][(){}"'#,\w]""", _brackets(4), STRING, COMMENT)
+_UNPACKING_IN_COMPREHENSION = re.compile(rf"([(\[{{]\s*+)\*\*?(?={_ELEMENT}for\b)", re.DOTALL)
 _BODY = many(_BLANK, rf"(?P=indent)[ \t]{_LINE}\n")
 _HEADER_AND_BODY = re.compile(
     rf"(?P<header>(?P<indent>[ \t]*+){_LINE}\n){many(_BLANK)}(?P<body>{_BODY})", re.DOTALL
@@ -37,11 +40,13 @@ _HEADER_AND_BODY = re.compile(
 def parse_skeleton(source: str) -> ast.Module | None:
     """Parse a module with `...` for each function's body. Return None for a syntax error."""
     skeleton = "".join(_without_bodies(source + "\n"))
-    return (
-        _parse(skeleton)
-        or _parse(_TYPE_STATEMENT.sub(r"\1\2", _TYPE_PARAMETERS.sub(r"\1", skeleton)))
-        or _parse(source)
-    )
+    return _parse(skeleton) or _parse(_in_older_syntax(skeleton)) or _parse(source)
+
+
+def _in_older_syntax(code: str) -> str:
+    """Rewrite what Python 3.12 and 3.15 added, so that an older parser finds the same names."""
+    code = _TYPE_STATEMENT.sub(r"\1\2", _TYPE_PARAMETERS.sub(r"\1", code))
+    return _UNPACKING_IN_COMPREHENSION.sub(r"\1", _LAZY.sub(r"\1", code))
 
 
 def _without_bodies(source: str) -> Iterator[str]:

@@ -10,6 +10,7 @@ from tftool.text import some
 from tftool.wheels.archive.tags import (
     Platform,
     is_free_threaded,
+    is_stable_abi,
     parse_platform,
     platforms_of,
     python_version,
@@ -40,7 +41,7 @@ def platform(pair: ReleasePair) -> Iterator[Change]:
     admitted = {"3", *(python for wheel in pair.new for python in wheel.admitted_pythons)}
     lost: dict[Platform, list[Tag]] = defaultdict(list)
     for tag in sorted(was, key=str):
-        is_still_wanted = _python(tag) in admitted or tag.abi == "abi3"
+        is_still_wanted = _python(tag) in admitted or is_stable_abi(tag)
         if is_still_wanted and not any(_covers(new, tag) for new in now):
             lost[parse_platform(tag.platform)].append(tag)
     for tags in lost.values():
@@ -53,14 +54,20 @@ def _python(tag: Tag) -> str:
     return ".".join(map(str, python_version(tag)))
 
 
+def _label(tag: Tag) -> str:
+    return f"{tag.interpreter}t" if is_free_threaded(tag) else tag.interpreter
+
+
 def _covers(new: Tag, old: Tag) -> bool:
     """Return whether a wheel with the new tag installs wherever one with the old tag did."""
     if not parse_platform(new.platform).covers(parse_platform(old.platform)):
         return False
     if (new.interpreter, new.abi) == (old.interpreter, old.abi) or new.abi == "none":
         return True
-    takes_abi3 = old.interpreter.startswith("cp") and not is_free_threaded(old)
-    return new.abi == "abi3" and takes_abi3 and python_version(new) <= python_version(old)
+    is_same_build = old.interpreter.startswith("cp") and is_free_threaded(old) == is_free_threaded(
+        new
+    )
+    return is_stable_abi(new) and is_same_build and python_version(new) <= python_version(old)
 
 
 def _loss(
@@ -70,7 +77,7 @@ def _loss(
     subject, offered = tags[-1].platform, platforms_of(now)
     lost = parse_platform(subject)
     if any(each.covers(lost) for each in offered):  # so only some Pythons lost their wheel
-        pythons = sorted({tag.interpreter for tag in tags if _python(tag) in admitted})
+        pythons = sorted({_label(tag) for tag in tags if _python(tag) in admitted})
         if not pythons:
             return
         names = sorted(set(map(_python, tags)))
