@@ -7,7 +7,8 @@ ARCHIVE = define(
     """The zip archive is whole, and every reader sees the same content in it.
 
     A truncated or corrupt file fails in the middle of a user's install. PyPI refuses headers that
-    disagree, and any compression other than stored and deflate.
+    disagree, any compression other than stored and deflate, and bytes before, between or after the
+    archive's records.
 
     Some archives are refused unread: one with over 500,000 members, one that unpacks to over
     64 GiB, and one that unpacks to over 1 GiB and 200 times its own size.
@@ -32,7 +33,8 @@ METADATA = define(
     """METADATA follows the core metadata specification, and its requirements can be met.
 
     pip skips a release with an invalid version or requirement, although uv may accept it, and PyPI
-    refuses the upload. A wheel that requires another version of itself can never be installed.
+    refuses the upload. A wheel that requires another version of itself can never be installed. For
+    a release from the index, a field that installers do not need only warns.
 
     Fix: Correct the field in pyproject.toml or setup.py, and build with a current backend.
     """,

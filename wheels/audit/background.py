@@ -10,6 +10,7 @@ from tftool.files import temporary_folder
 from tftool.outcome import Outcome
 from tftool.progress import step
 from tftool.text import last_lines, plural
+from tftool.wheels.audit.run import published_files
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.targets import Release
 
@@ -23,7 +24,8 @@ def audit_in_background(release: Release, context: RunContext) -> Outcome:
     title = wheels[0].name if len(wheels) == 1 else plural(len(wheels), "wheel")
     with step(context.progress, f"Audit {title}"), temporary_folder() as folder:
         exchange = folder / "exchange"
-        request = ([wheel.path for wheel in wheels], context.config, release.local_builds)
+        paths = [wheel.path for wheel in wheels]
+        request = (paths, context.config, release.local_builds, published_files(release))
         exchange.write_bytes(pickle.dumps(request))
         # The worker's own temporary files go where they are removed however it ends.
         env = {**os.environ, "TMPDIR": str(folder)}

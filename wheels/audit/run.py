@@ -15,11 +15,12 @@ from tftool.progress import Progress, silent, step
 from tftool.results import Report, Result
 from tftool.waivers import conclude
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.audit.refusal import for_published_file
 from tftool.wheels.audit.rule import release_rule, rule
 from tftool.wheels.audit.scan import scan_wheel
 from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.interpreters import find_interpreter
-from tftool.wheels.targets import Target, obtain
+from tftool.wheels.targets import Release, Target, obtain
 
 Input = TypeVar("Input")
 
@@ -38,9 +39,17 @@ def audit(
         # Two targets may give the same file.
         wheels = {wheel.path.resolve(): wheel for each in releases for wheel in each.wheels}
         local_builds = {path for release in releases for path in release.local_builds}
-        audited = audit_wheels(list(wheels.values()), config, local_builds, progress)
+        published = {path for release in releases for path in published_files(release)}
+        audited = audit_wheels(
+            list(wheels.values()), config, local_builds, progress, published=published
+        )
     obtained = sum((release.outcome for release in releases), Outcome())
     return conclude(obtained + audited, config)
+
+
+def published_files(release: Release) -> list[Path]:
+    """Return the release's files if they came from the index, and so need no upload."""
+    return release.files if release.target.kind == "requirement" else []
 
 
 def audit_wheels(
@@ -48,13 +57,20 @@ def audit_wheels(
     config: Config,
     local_builds: Collection[Path],
     progress: Progress = silent,
+    *,
+    published: Collection[Path] = (),
 ) -> Outcome:
     """Apply every rule to each wheel, and then to each group of wheels that form a release."""
     results: list[Result] = []
     releases = defaultdict(list)
     for wheel in wheels:
         with step(progress, f"Audit {wheel.path.name}"):
-            results += _audit_wheel(wheel, config, is_local_build=wheel.path in local_builds)
+            results += _audit_wheel(
+                wheel,
+                config,
+                is_local_build=wheel.path in local_builds,
+                is_published=wheel.path in published,
+            )
         releases[wheel.name, wheel.version].append(wheel)
     for (name, _), group in releases.items():
         if len(group) > 1:
@@ -62,20 +78,26 @@ def audit_wheels(
     return Outcome(tuple(results))
 
 
-def _audit_wheel(wheel: Wheel, config: Config, *, is_local_build: bool) -> list[Result]:
+def _audit_wheel(
+    wheel: Wheel, config: Config, *, is_local_build: bool, is_published: bool
+) -> list[Result]:
     with temporary_folder() as folder:
         scan = scan_wheel(wheel, config, folder, is_local_build=is_local_build)
-        results = [*_apply(rule, scan, wheel.name), *scan.roles.report_left_out("audit")]
+        results = list(_apply(rule, scan, wheel.name, is_published=is_published))
+        results += scan.roles.report_left_out("audit")
     return [
         replace(result, subject=_without_version(result.subject), artifact=wheel.path.name)
         for result in results
     ]
 
 
-def _apply(rules: RuleSet[Input, Finding], judged: Input, project: str) -> Iterator[Result]:
+def _apply(
+    rules: RuleSet[Input, Finding], judged: Input, project: str, *, is_published: bool = False
+) -> Iterator[Result]:
     """Yield each rule's findings, or a pass if it has none."""
     for each in rules:
-        yield from list(map(each.result, each.find(judged))) or [each.check.passed(project)]
+        findings = map(for_published_file, each.find(judged)) if is_published else each.find(judged)
+        yield from list(map(each.result, findings)) or [each.check.passed(project)]
 
 
 def _without_version(subject: str) -> str:

@@ -8,15 +8,19 @@ from base64 import urlsafe_b64encode
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipInfo
 
+from tftool.checks import Finding
 from tftool.config import Config
 from tftool.tasks import cpu_count, in_parallel
+from tftool.wheels.archive.layout import Layout, read_layout
 from tftool.wheels.archive.member import Member
 from tftool.wheels.archive.modules import Module, module_at, parents
 from tftool.wheels.archive.wheel import Wheel, installed_path
+from tftool.wheels.audit.encrypted import encrypted_with
+from tftool.wheels.audit.stray import find_stray
 from tftool.wheels.binaries import Binary, MalformedBinaryError, read_binaries
 from tftool.wheels.source.roles import Roles, roles_of_wheel
 from tftool.wheels.source.text import MAX_SOURCE_SIZE, UNREADABLE, read_source_file
@@ -73,6 +77,10 @@ class Scan:
     """The copy of each Python file, by its installed path."""
     ends: dict[int, int] = field(default_factory=dict)
     """Where each member's data ends, by the offset of its header."""
+    strays: dict[str, Finding] = field(default_factory=dict)
+    """The finding for each member that is a secret or a leftover."""
+    encrypted: dict[str, str] = field(default_factory=dict)
+    """The tool that made each member that is encrypted code."""
     _dynamic: dict[str, bool] = field(default_factory=dict)
 
     @cached_property
@@ -83,6 +91,10 @@ class Scan:
             if content is not None:
                 return list(filter(None, csv.reader(io.StringIO(content.decode(), newline=""))))
         return None
+
+    @cached_property
+    def layout(self) -> Layout:
+        return read_layout(self.wheel.path, self.wheel.members)
 
     @cached_property
     def roles(self) -> Roles:
@@ -174,6 +186,11 @@ def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> Non
             for consume in consumers:
                 consume(block)
     scan.digests[name] = f"{digest.name}={urlsafe_b64encode(digest.digest()).decode().rstrip('=')}"
+    read_start = partial(member.read, 0)
+    if stray := find_stray(name, read_start):
+        scan.strays[name] = stray
+    if tool := encrypted_with(name, info.file_size, read_start):
+        scan.encrypted[name] = tool
     if path:
         scan.sources[path] = copy
     elif ".data/scripts/" in name and member.read(0, 2) == b"#!":
@@ -194,7 +211,8 @@ def _scan_native(scan: Scan, name: str, member: Member) -> None:
 
 def _extension_module(name: str, member: Member) -> Module | None:
     module = module_at(installed_path(name) or "")
-    if not module or not (symbol := module.required_symbol):
+    if not module or not (symbols := module.entry_symbols):
         return module
-    windows = (member.read(at, _LARGE + len(symbol)) for at in range(0, member.size, _LARGE))
-    return module if any(symbol in window for window in windows) else None
+    overlap = max(map(len, symbols))
+    windows = (member.read(at, _LARGE + overlap) for at in range(0, member.size, _LARGE))
+    return module if any(symbol in window for window in windows for symbol in symbols) else None

@@ -16,8 +16,8 @@ def _main(exchange: Path) -> None:
     os.nice(_NICENESS)
     with suppress(OSError):  # Linux may weigh whole sessions against each other
         Path("/proc/self/autogroup").write_text(str(_NICENESS))
-    paths, config, local_builds = pickle.loads(exchange.read_bytes())
-    outcome = audit_wheels(list(map(open_wheel, paths)), config, local_builds)
+    paths, config, local_builds, published = pickle.loads(exchange.read_bytes())
+    outcome = audit_wheels(list(map(open_wheel, paths)), config, local_builds, published=published)
     exchange.write_bytes(pickle.dumps(outcome))
 
 

@@ -11,6 +11,7 @@ BAD_RST = ["", "A `broken link_"]
     ("lines", "findings"),
     [
         (["Requires-Dist: a (>=2.7.*)"], ["fail metadata a (>=2.7.*)"]),
+        (["Requires-Dist: "], ["fail metadata "]),
         (["Requires-Dist: demo==0.9"], ["fail metadata demo"]),
         (["Provides-Extra: A_b", "Requires-Dist: demo[a-b]; extra == 'a.b'"], []),
         (

@@ -3,7 +3,7 @@
 import re
 import stat
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipInfo
@@ -12,6 +12,7 @@ from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.wheels.archive.checks import ARCHIVE
 from tftool.wheels.archive.wheel import installed_path
+from tftool.wheels.audit.refusal import Refusal
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import STRONG_HASHES, Scan
 
@@ -20,7 +21,7 @@ _SCHEMES = ("purelib", "platlib", "scripts", "headers", "data")
 
 @rule(ARCHIVE)
 def archive(scan: Scan) -> Iterator[Finding]:
-    """Find corrupt members, unusual compression, and members that overlap."""
+    """Find corrupt members, unusual compression, members that overlap, and stray bytes."""
     for name, damage in sorted(scan.damage.items()):
         yield Finding(name, f"The member is corrupt: {damage}.")
     by_offset = sorted(scan.wheel.members, key=lambda member: member.header_offset)
@@ -31,6 +32,10 @@ def archive(scan: Scan) -> Iterator[Finding]:
     for first, second in pairwise(by_offset):
         if scan.ends.get(first.header_offset, 0) > second.header_offset:
             yield Finding(second.filename, f"Its data overlaps that of {first.filename}.")
+    # A damaged header would only be reported a second time.
+    if not scan.damage and (problems := scan.layout.stray_bytes):
+        message = f"{problems[0]} PyPI refuses such an archive, and so does uv as it downloads it."
+        yield Finding("stray bytes", message, detail="\n".join(problems[1:40]))
 
 
 @rule("audit.paths")
@@ -43,9 +48,15 @@ def paths(scan: Scan) -> Iterator[Finding]:
     Fix: Rename or remove the files, and build again from a clean tree.
     """
     members = scan.wheel.members
-    for name, count in Counter(member.filename for member in members).items():
-        if count > 1:
-            yield Finding(name, f"The archive has {count} members of this name.")
+    by_name = defaultdict(list)
+    for member in members:
+        by_name[member.filename].append(member)
+    for name, copies in by_name.items():
+        if (count := len(copies)) > 1:
+            message = f"The archive has {count} members of this name."
+            # uv takes exact copies, and no others.
+            is_one_content = len({(m.CRC, m.external_attr) for m in copies}) == 1
+            yield Refusal(name, message) if is_one_content else Finding(name, message)
     for member in members:
         yield from _misplaced(member)
     is_linux_only = all(platform.is_linux for platform in scan.wheel.platforms)

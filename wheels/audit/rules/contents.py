@@ -13,6 +13,7 @@ from tftool.text import plural, some
 from tftool.wheels.archive.wheel import Wheel, installed_path
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
+from tftool.wheels.audit.stray import HOLDS_PYPI_TOKEN
 
 _NEVER_TOP_LEVEL = re.compile(r"(tests?|testing|docs?|examples?|samples?)(\.py)?", re.IGNORECASE)
 _SELDOM_TOP_LEVEL = re.compile(r"benchmarks?|build|scripts|src|\.?venv|conftest\.py|setup\.py")
@@ -36,7 +37,8 @@ def empty(scan: Scan) -> Iterator[Finding]:
     has_data = any(
         not (m.filename.endswith("/") or installed_path(m.filename)) for m in wheel.members
     )
-    has_other_code = any(path.endswith((".pyi", ".pyc", ".pth")) for path in wheel.installed_paths)
+    other_code = (".pyi", ".pyc", ".pth", ".start")
+    has_other_code = any(path.endswith(other_code) for path in wheel.installed_paths)
     if not (wheel.modules or scan.natives or has_data or has_other_code):
         files = [path for path in wheel.installed_paths if not path.startswith(wheel.dist_info)]
         holds = f"only {some(files)}" if files else "nothing but metadata"
@@ -97,6 +99,25 @@ def bytecode(scan: Scan) -> Iterator[Finding]:
         ]
         message = f"It ships {plural(len(paths), 'bytecode file')}: {some(foreign or paths, 2)}."
         yield Finding(top, message, fail_if(bool(foreign)), detail="\n".join(paths[:40]))
+
+
+@rule("audit.stray-files")
+def stray_files(scan: Scan) -> Iterator[Finding]:
+    """The wheel holds no secrets, and no leftovers of editors, merges or other tools.
+
+    A published file cannot be taken back. A PyPI token, an SSH key, and a file such as `.pypirc`
+    or `.netrc` with a password fail. Other private keys and `.env` files warn, and so do leftovers
+    such as `*.orig`, `*~`, `.DS_Store` and `.git/`. Among tests and examples, only a PyPI token is
+    reported. The report never shows a file's content.
+
+    Fix: Leave the file out of the build. If a secret was ever published, revoke it.
+    """
+    findings = [
+        finding
+        for member, finding in sorted(scan.strays.items())
+        if finding.message == HOLDS_PYPI_TOKEN or not scan.is_left_out(member)
+    ]
+    yield from dict.fromkeys(findings)
 
 
 @rule("audit.shadowing")

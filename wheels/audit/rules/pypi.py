@@ -1,6 +1,7 @@
 """What PyPI refuses although an installer would not."""
 
 import io
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
@@ -8,60 +9,74 @@ from trove_classifiers import classifiers as known_classifiers
 from trove_classifiers import deprecated_classifiers
 
 from tftool.checks import Finding, fail_if
-from tftool.text import shorten
+from tftool.text import shorten, some
 from tftool.units import format_size, parse_size
-from tftool.wheels.archive.tags import Platform, parse_platform
+from tftool.wheels.archive.entry_points import SCRIPT_GROUPS
+from tftool.wheels.audit.refusal import Refusal
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
+from tftool.wheels.audit.upload_fields import as_uploaded, refused_fields
+from tftool.wheels.audit.upload_names import (
+    is_accepted_platform,
+    is_accepted_script,
+    refused_file_names,
+)
 
 _DEFAULT_SIZE_LIMIT = 100 * 1024**2
 _MAX_RATIO, _RATIO_APPLIES_ABOVE = 50, 64 * 1024**2
-_MAX_SUMMARY = 512
-# PyPI accepts these systems on any machine, if the tag has this many version numbers.
-_VERSIONED_SYSTEMS = {
-    **dict.fromkeys(["manylinux", "musllinux", "macosx", "ios", "pyemscripten", "pyodide"], 2),
-    "android": 1,
-}
-# It accepts these without a version, and only on these machines.
-_PLAIN_SYSTEMS = {
-    "any": ("",),
-    "win": ("32", "amd64", "arm64", "ia64"),
-    "linux": ("armv6l", "armv7l"),
-}
-
-
-def _is_accepted(platform: Platform) -> bool:
-    if not platform.version:
-        return platform.machine in _PLAIN_SYSTEMS.get(platform.system, ())
-    has_version = len(platform.version) == _VERSIONED_SYSTEMS.get(platform.system)
-    return has_version and bool(platform.machine)
 
 
 @rule("audit.upload")
 def upload(scan: Scan) -> Iterator[Finding]:
-    """PyPI would accept the tags, the version, the requirements and the summary.
+    """PyPI would accept the wheel's names, tags and metadata, and the way that it is packed.
 
-    It refuses tags such as `linux_x86_64`, local versions, requirements given by URL, a summary
-    over 512 characters, and a wheel over 64 MiB unpacked that is 50 times its own size. For a wheel
-    that tftool has just built, the tag and the version only warn: repairing and tagging come later.
+    It refuses tags such as `linux_x86_64` and `macosx_13_5_arm64`, local versions, a file name that
+    is not normalised, and a script with a name such as `demo++`. In the metadata it refuses
+    requirements given by URL, invalid URLs and e-mail addresses, a URL's label over 32 characters
+    and a summary over 512. In the archive it refuses data descriptors, comments on members,
+    encrypted code, and over 64 MiB of content that is 50 times the wheel's size.
+
+    For a wheel that tftool has just built, the tag and the version only warn: repairing and tagging
+    come later. For a release from the index, everything warns: the rule may be newer than it is.
 
     Fix: For a Linux tag, run auditwheel. For a local version, build from a tagged commit. Correct
     the rest in the project's metadata. Waive this rule for a private index.
     """
     wheel, status = scan.wheel, fail_if(not scan.is_local_build)
     for platform in sorted({tag.platform for tag in wheel.tags}):
-        if not _is_accepted(parse_platform(platform)):
-            yield Finding(platform, f"PyPI refuses the platform tag {platform}.", status)
+        if not is_accepted_platform(platform):
+            yield Refusal(platform, f"PyPI refuses the platform tag {platform}.", status)
     if wheel.version.local:
-        yield Finding("version", f"PyPI refuses the local version {wheel.version}.", status)
-    for requirement in wheel.requirements:
-        if requirement.url:
-            yield Finding(requirement.name, f"PyPI refuses the direct URL in {requirement}.")
-    if (length := len(wheel.metadata.get("summary", ""))) > _MAX_SUMMARY:
-        yield Finding("summary", f"The summary has {length} characters, over {_MAX_SUMMARY}.")
+        yield Refusal("version", f"PyPI refuses the local version {wheel.version}.", status)
+    yield from refused_file_names(wheel)
+    yield from refused_fields(wheel.metadata)
+    yield from _refused_scripts(scan)
+    yield from _refused_packing(scan)
+
+
+def _refused_scripts(scan: Scan) -> Iterator[Refusal]:
+    for entry in scan.wheel.entry_points:
+        is_left_to_entry_points = re.search(r"[\s/\\]", entry.name)
+        is_script = entry.group in SCRIPT_GROUPS
+        if is_script and not (is_accepted_script(entry.name) or is_left_to_entry_points):
+            hint = "Name it with letters, digits, `_`, `.` and `-` only."
+            yield Refusal(entry.label, f"PyPI refuses the script name {entry.name!r}.", hint=hint)
+
+
+def _refused_packing(scan: Scan) -> Iterator[Refusal]:
+    wheel = scan.wheel
+    for feature, members in scan.layout.features.items():
+        yield Refusal(
+            f"zip: {feature}",
+            f"PyPI refuses a member with {feature}: {some(members, 2)}.",
+            hint="Pack the wheel again, with `wheel unpack` and `wheel pack`.",
+        )
+    for member, tool in sorted(scan.encrypted.items()):
+        hint = "Publish the plain source, or waive this for a private index."
+        yield Refusal(member, f"PyPI refuses code that is encrypted with {tool}.", hint=hint)
     unpacked, size = sum(m.file_size for m in wheel.members), wheel.path.stat().st_size
     if unpacked > max(_RATIO_APPLIES_ABOVE, _MAX_RATIO * size):
-        yield Finding("ratio", f"PyPI refuses a compression ratio of {unpacked // size}.")
+        yield Refusal("ratio", f"PyPI refuses a compression ratio of {unpacked // size}.")
 
 
 @rule("audit.classifiers")
@@ -72,10 +87,10 @@ def classifiers(scan: Scan) -> Iterator[Finding]:
 
     Fix: Correct or remove it. If it is very new, upgrade `trove-classifiers` beside tftool.
     """
-    for classifier in scan.wheel.metadata.get("classifiers", []):
+    for classifier in as_uploaded(scan.wheel.metadata).get("classifiers", []):
         if classifier not in known_classifiers:
             kind = "deprecated" if classifier in deprecated_classifiers else "unknown"
-            yield Finding(shorten(classifier), f"PyPI refuses this {kind} classifier.")
+            yield Refusal(shorten(classifier), f"PyPI refuses this {kind} classifier.")
 
 
 @rule("audit.license")
@@ -87,14 +102,14 @@ def license_(scan: Scan) -> Iterator[Finding]:
 
     Fix: Keep only `license = "SPDX-EXPRESSION"`, and list in `license-files` only files that exist.
     """
-    wheel = scan.wheel
-    if wheel.metadata.get("license") and wheel.metadata.get("license_expression"):
-        yield Finding("License", "It has both License and License-Expression.")
-    if wheel.metadata.get("metadata_version", "") >= "2.4":
+    wheel, fields = scan.wheel, as_uploaded(scan.wheel.metadata)
+    if fields.get("license") and fields.get("license_expression"):
+        yield Refusal("License", "It has both License and License-Expression.")
+    if fields.get("metadata_version", "") >= "2.4":
         names = {member.filename for member in wheel.members}
-        for file in wheel.metadata.get("license_files", []):
+        for file in fields.get("license_files", []):
             if f"{wheel.dist_info}/licenses/{file}" not in names:
-                yield Finding(file, f"The License-File {file} is not in .dist-info/licenses/.")
+                yield Refusal(file, f"The License-File {file} is not in .dist-info/licenses/.")
 
 
 @rule("audit.readme")
@@ -106,7 +121,7 @@ def readme(scan: Scan) -> Iterator[Finding]:
 
     Fix: Correct the markup, or declare the content type `text/markdown`.
     """
-    fields = scan.wheel.metadata
+    fields = as_uploaded(scan.wheel.metadata)
     text, kind = fields.get("description", ""), fields.get("description_content_type", "text/x-rst")
     if not text.strip() or not kind.lower().startswith("text/x-rst"):
         return
@@ -121,7 +136,7 @@ def readme(scan: Scan) -> Iterator[Finding]:
     if not is_rendered:
         cause = problems.getvalue().strip().replace("<string>:", "line ")
         first = shorten(cause.partition("\n")[0])
-        yield Finding("description", f"It does not render: {first}", detail=shorten(cause, 2000))
+        yield Refusal("description", f"It does not render: {first}", detail=shorten(cause, 2000))
 
 
 @rule("audit.size")
