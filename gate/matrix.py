@@ -9,7 +9,12 @@ from dataclasses import dataclass
 from packaging.tags import Tag
 
 from tftool.errors import UsageError
-from tftool.wheels.archive.tags import is_free_threaded, parse_platform, python_version
+from tftool.wheels.archive.tags import (
+    is_free_threaded,
+    is_stable_abi,
+    parse_platform,
+    python_version,
+)
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.interpreters import OLDEST
 
@@ -92,7 +97,7 @@ def fingerprint(jobs: Sequence[MatrixJob], pythons: Sequence[str]) -> str:
 def _named_python(tag: Tag) -> str | None:
     """Return the one Python that a tag is for, such as "3.13t", or None if it is for many."""
     version, implementation = python_version(tag), tag.interpreter[:2]
-    if implementation not in ("cp", "pp") or tag.abi == "abi3" or not (3,) < version < (4,):
+    if implementation not in ("cp", "pp") or is_stable_abi(tag) or not (3,) < version < (4,):
         return None
     prefix = "pypy" if implementation == "pp" else ""
     suffix = "t" if is_free_threaded(tag) else ""

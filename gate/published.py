@@ -10,7 +10,7 @@ from tftool.wheels.targets import Release
 
 def check_unpublished(release: Release, context: RunContext) -> list[Result]:
     """Fail each file whose name the index has given to other contents."""
-    if release.target.kind == "requirement":
+    if release.published_files:
         return []
     try:
         taken = already_published(release.wheels, context)

@@ -41,7 +41,7 @@ def check_sdists(release: Release, interpreter: Interpreter, context: RunContext
         wheels = [each for each in release.wheels if release_of(each.path) == release_of(sdist)]
         if wheels:
             wheel = next(filter(interpreter.fits, wheels), wheels[0])
-            is_published = release.target.kind == "requirement"
+            is_published = sdist in release.published_files
             results += _check(sdist, wheel, interpreter, context, is_published=is_published)
     return results
 

@@ -129,6 +129,11 @@ class Release:
         return [*self.sdists, *(wheel.path for wheel in self.wheels)]
 
     @property
+    def published_files(self) -> list[Path]:
+        """The files that came from the index, and so will not be uploaded."""
+        return self.files if self.target.kind == "requirement" else []
+
+    @property
     def outcome(self) -> Outcome:
         """What getting the files found."""
         return Outcome(results=(*self.build_results, *self.errors), artifacts=tuple(self.artifacts))

@@ -27,7 +27,13 @@ _module = _sys.modules.get({name!r})
 if type(_module) is type(_sys) and "__getattr__" not in vars(_module):
     _all = vars(_module).get("__all__")
     for _name in _all if isinstance(_all, (list, tuple)) else ():
-        if not hasattr(_module, str(_name)):
+        try:
+            _is_defined = hasattr(_module, str(_name))
+        except Exception as _error:
+            # Only a lazy import raises here. It too may be of an optional package.
+            _lacking = str(_error.name) if isinstance(_error, ImportError) else ""
+            _is_defined = _lacking.split(".")[0] != {name!r}.split(".")[0]
+        if not _is_defined:
             print("-- undefined:", _name)
 """
 
@@ -81,7 +87,8 @@ class SmokeContext:
         return {
             name: module
             for name, module in self.wheel.modules.items()
-            if not module.required_symbol or _holds(site / module.path, module.required_symbol)
+            if not module.entry_symbols
+            or any(_holds(site / module.path, each) for each in module.entry_symbols)
         }
 
     @cached_property

@@ -22,9 +22,12 @@ class Module:
         return self.suffix != ".py"
 
     @property
-    def required_symbol(self) -> bytes | None:
-        """The name that a plain `.so` file must hold to be a module, and not just a library."""
-        return f"PyInit_{self.name.rpartition('.')[2]}\0".encode() if self.suffix == ".so" else None
+    def entry_symbols(self) -> tuple[bytes, ...]:
+        """A plain `.so` file is a module, and not just a library, if it holds one of these."""
+        if self.suffix != ".so":
+            return ()
+        name = self.name.rpartition(".")[2]
+        return f"PyInit_{name}\0".encode(), f"PyModExport_{name}\0".encode()
 
 
 def find_modules(paths: Iterable[str]) -> dict[str, Module]:

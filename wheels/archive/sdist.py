@@ -4,6 +4,7 @@ import gzip
 import posixpath
 import tarfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,10 @@ from tftool.units import format_size
 from tftool.wheels.archive.limits import MAX_MEMBERS, MAX_RATIO, MAX_UNPACKED, RATIO_APPLIES_ABOVE
 from tftool.wheels.archive.wheel import MAX_METADATA_SIZE
 
-START_SIZE = 4096
+Visitor = Callable[[str, bytes], None]
+"""Is given the path of each file below the top folder, and the file's first bytes."""
+
+_START_SIZE = 32 * 1024
 
 
 class UnreadableSdistError(Exception):
@@ -27,8 +31,6 @@ class Sdist:
 
     path: Path
     members: tuple[tarfile.TarInfo, ...]
-    starts: dict[str, bytes]
-    """The first bytes of each small file, by its name in the archive."""
     metadata: RawMetadata | None
     """Its PKG-INFO, or None if the top folder has none."""
 
@@ -42,9 +44,9 @@ class Sdist:
         return {"/".join(_parts(each)[1:]): each for each in self.members if not each.isdir()}
 
 
-def open_sdist(path: Path) -> Sdist:
+def open_sdist(path: Path, visit: Visitor | None = None) -> Sdist:
     """Read an sdist, or raise `UnreadableSdistError`."""
-    members, starts, metadata = [], {}, None
+    members, metadata = [], None
     most_bytes = min(MAX_UNPACKED, max(RATIO_APPLIES_ABOVE, MAX_RATIO * path.stat().st_size))
     try:
         with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
@@ -59,15 +61,15 @@ def open_sdist(path: Path) -> Sdist:
                     continue
                 if _parts(member)[1:] == ["PKG-INFO"]:
                     metadata = parse_email(file.read(MAX_METADATA_SIZE))[0]
-                elif member.size <= 4 * START_SIZE:
-                    starts[member.name] = file.read(START_SIZE)
+                elif visit:
+                    visit("/".join(_parts(member)[1:]), file.read(_START_SIZE))
             # tar stops at its own end mark, and gzip checks its checksum only at the very end.
             while stream.read(1 << 20) and stream.tell() <= most_bytes:
                 raise_if_cancelled()
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
         message = f"It is truncated, corrupt or not a .tar.gz archive: {error}"
         raise UnreadableSdistError(message) from error
-    return Sdist(path=path, members=tuple(members), starts=starts, metadata=metadata)
+    return Sdist(path=path, members=tuple(members), metadata=metadata)
 
 
 def _parts(member: tarfile.TarInfo) -> list[str]:

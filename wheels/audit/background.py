@@ -26,7 +26,8 @@ def audit_in_background(
     title = wheels[0].name if len(wheels) == 1 else plural(len(wheels), "wheel")
     with step(context.progress, f"Audit {title}"), temporary_folder() as folder:
         exchange = folder / "exchange"
-        request = ([wheel.path for wheel in wheels], context.config, release.local_builds)
+        paths = [wheel.path for wheel in wheels]
+        request = (paths, context.config, release.local_builds, release.published_files)
         exchange.write_bytes(pickle.dumps(request))
         # The worker's own temporary files go where they are removed however it ends.
         env = {**os.environ, "TMPDIR": str(folder)}

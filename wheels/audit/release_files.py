@@ -11,8 +11,8 @@ from tftool.wheels.targets import Release
 def finish_audit(release: Release, config: Config, *, is_to_be_released: bool = False) -> Outcome:
     """Audit what a release has besides its wheels, and record that all its files were audited."""
     results = audit_folder(release, is_to_be_released=is_to_be_released)
-    is_published = release.target.kind == "requirement"
     for sdist in release.sdists:
+        is_published = sdist in release.published_files
         results += audit_sdist(sdist, release.wheels, config, is_published=is_published)
     records = (
         FileRecord(file=each.file, sha256=each.sha256, stage="audit") for each in release.artifacts

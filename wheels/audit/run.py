@@ -13,6 +13,7 @@ from tftool.progress import Progress, silent, step
 from tftool.results import Report, Result
 from tftool.waivers import conclude
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.audit.refusal import apply_rules
 from tftool.wheels.audit.release_files import finish_audit
 from tftool.wheels.audit.rule import release_rule, rule
 from tftool.wheels.audit.scan import scan_wheel
@@ -35,7 +36,10 @@ def audit(
         # Two targets may give the same file.
         wheels = {wheel.path.resolve(): wheel for each in releases for wheel in each.wheels}
         local_builds = {path for release in releases for path in release.local_builds}
-        audited = audit_wheels(list(wheels.values()), config, local_builds, progress)
+        published = {path for release in releases for path in release.published_files}
+        audited = audit_wheels(
+            list(wheels.values()), config, local_builds, progress, published=published
+        )
         for release in releases:
             audited += finish_audit(release, config)
     obtained = sum((release.outcome for release in releases), Outcome())
@@ -47,24 +51,34 @@ def audit_wheels(
     config: Config,
     local_builds: Collection[Path],
     progress: Progress = silent,
+    *,
+    published: Collection[Path] = (),
 ) -> Outcome:
     """Apply every rule to each wheel, and then to each group of wheels that form a release."""
     results: list[Result] = []
     releases = defaultdict(list)
     for wheel in wheels:
         with step(progress, f"Audit {wheel.path.name}"):
-            results += _audit_wheel(wheel, config, is_local_build=wheel.path in local_builds)
+            results += _audit_wheel(
+                wheel,
+                config,
+                is_local_build=wheel.path in local_builds,
+                is_published=wheel.path in published,
+            )
         releases[wheel.name, wheel.version].append(wheel)
     for (name, _), group in releases.items():
         if len(group) > 1:
-            results += release_rule.apply(group, name)
+            results += apply_rules(release_rule, group, name)
     return Outcome(tuple(results))
 
 
-def _audit_wheel(wheel: Wheel, config: Config, *, is_local_build: bool) -> list[Result]:
+def _audit_wheel(
+    wheel: Wheel, config: Config, *, is_local_build: bool, is_published: bool
+) -> list[Result]:
     with temporary_folder() as folder:
         scan = scan_wheel(wheel, config, folder, is_local_build=is_local_build)
-        results = [*rule.apply(scan, wheel.name), *scan.roles.report_left_out("audit")]
+        results = list(apply_rules(rule, scan, wheel.name, is_published=is_published))
+        results += scan.roles.report_left_out("audit")
     return [
         replace(result, subject=_without_version(result.subject), artifact=wheel.path.name)
         for result in results

@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
 from pathlib import Path
 
 from packaging.metadata import RawMetadata
@@ -19,13 +18,15 @@ from packaging.utils import (
 
 from tftool.checks import Finding, RuleSet, define, fail_if
 from tftool.config import Config
-from tftool.results import Result, Status
+from tftool.results import Result
 from tftool.text import some
-from tftool.units import format_size, parse_size
+from tftool.units import format_size
 from tftool.wheels.archive.sdist import Sdist, UnreadableSdistError, open_sdist
 from tftool.wheels.archive.wheel import Wheel, project_name, release_of
-
-_DEFAULT_SIZE_LIMIT = 100 * 1024**2
+from tftool.wheels.audit.refusal import Refusal, apply_rules
+from tftool.wheels.audit.rules import contents, pypi
+from tftool.wheels.audit.stray import find_stray
+from tftool.wheels.audit.upload_fields import refused_fields
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,13 +37,8 @@ class SdistScan:
     wheels: Sequence[Wheel]
     """The wheels of the same project and version."""
     config: Config
-    is_published: bool
-
-    def refusal(self, subject: str, message: str) -> Finding:
-        """Return a finding that only PyPI cares about. For a published file it warns."""
-        if self.is_published:
-            return Finding(subject, f"{message} The rule may be newer than it is.", Status.WARN)
-        return Finding(subject, message)
+    strays: Sequence[Finding]
+    """The secrets and leftovers among its files."""
 
 
 sdist_rule = RuleSet[SdistScan, Finding]()
@@ -77,13 +73,20 @@ def audit_sdist(
     if not path.name.lower().endswith(".tar.gz"):
         message = "PyPI takes an sdist only as a .tar.gz, so this one was not read."
         return [_NAME.result(fail_if(not is_published), project, message, artifact=path.name)]
+    strays = []
+
+    def note_stray(member: str, start: bytes) -> None:
+        if finding := find_stray(member, lambda size: start[:size]):
+            strays.append(finding)
+
     try:
-        sdist = open_sdist(path)
+        sdist = open_sdist(path, note_stray)
     except UnreadableSdistError as error:
         return [_ARCHIVE.failed(project, str(error), artifact=path.name)]
     own = [wheel for wheel in wheels if release_of(wheel.path) == release_of(path)]
-    scan = SdistScan(sdist=sdist, wheels=own, config=config, is_published=is_published)
-    return [replace(result, artifact=path.name) for result in sdist_rule.apply(scan, project)]
+    scan = SdistScan(sdist=sdist, wheels=own, config=config, strays=strays)
+    results = apply_rules(sdist_rule, scan, project, is_published=is_published)
+    return [replace(result, artifact=path.name) for result in results]
 
 
 @sdist_rule(_ARCHIVE)
@@ -119,13 +122,26 @@ def name(scan: SdistScan) -> Iterator[Finding]:
     try:
         named, version = parse_sdist_filename(file)
     except InvalidSdistFilename as error:
-        yield scan.refusal(project, f"PyPI refuses this file name. {error}.")
+        yield Refusal(project, f"PyPI refuses this file name. {error}.")
         return
     stated = metadata.get("name", named), metadata.get("version", str(version))
     if (canonicalize_name(stated[0]), canonicalize_version(stated[1])) != release_of(Path(file)):
         yield Finding("PKG-INFO", f"PKG-INFO says {stated[0]} {stated[1]}, and the file is {file}.")
     elif file != (normal := f"{named.replace('-', '_')}-{version}.tar.gz"):
-        yield scan.refusal(project, f"PyPI refuses this file name. It must be {normal}.")
+        yield Refusal(project, f"PyPI refuses this file name. It must be {normal}.")
+
+
+@sdist_rule(contents.stray_files.check)
+def stray_files(scan: SdistScan) -> Iterator[Finding]:
+    """Report each secret and leftover once."""
+    yield from dict.fromkeys(scan.strays)
+
+
+@sdist_rule(pypi.upload.check)
+def upload(scan: SdistScan) -> Iterator[Finding]:
+    """Find what PyPI refuses in PKG-INFO, unless it is reported for a wheel already."""
+    known = {finding for wheel in scan.wheels[:1] for finding in refused_fields(wheel.metadata)}
+    yield from (each for each in refused_fields(scan.sdist.metadata or {}) if each not in known)
 
 
 @sdist_rule("audit.sdist-size")
@@ -137,9 +153,8 @@ def size(scan: SdistScan) -> Iterator[Finding]:
 
     Fix: Leave out build output and large test data, or set `max-size` under [tool.tftool.audit].
     """
-    path, limits = scan.sdist.path, scan.config.audit.max_size
-    pattern = next((pattern for pattern in limits if fnmatch(path.name, pattern)), None)
-    limit = _DEFAULT_SIZE_LIMIT if pattern is None else parse_size(str(limits[pattern]))
+    path = scan.sdist.path
+    pattern, limit = pypi.size_limit(path.name, scan.config.audit)
     if (actual := path.stat().st_size) > limit:
         message = f"It has {format_size(actual)}, over the limit of {format_size(limit)}."
         yield Finding(project_name(path), message, fail_if(pattern is not None))
@@ -162,7 +177,7 @@ def metadata(scan: SdistScan) -> Iterator[Finding]:
     version = stated.get("metadata_version", "")
     for file in stated.get("license_files", []) if version >= "2.4" else ():
         if file not in scan.sdist.files:
-            yield scan.refusal(file, f"PyPI refuses it: the License-File {file} is not in it.")
+            yield Refusal(file, f"PyPI refuses it: the License-File {file} is not in it.")
     dynamic = {field.lower() for field in stated.get("dynamic", [])}
     for field, values in _fields(stated).items():
         is_binding = version >= "2.2" and field.lower() not in dynamic

@@ -6,9 +6,7 @@ the file. And what the package itself imports is not left out.
 """
 
 import posixpath
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from enum import Enum
+from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 
@@ -17,10 +15,11 @@ from tftool.checks import define
 from tftool.config import ModulesConfig
 from tftool.results import Result
 from tftool.text import plural, some
-from tftool.wheels.archive.modules import Module, find_modules, is_within, module_at, parents
+from tftool.wheels.archive.modules import Module, find_modules, module_at, parents
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source import evidence
-from tftool.wheels.source.imports import Import, read_imports
+from tftool.wheels.source.folders import FolderRoles
+from tftool.wheels.source.role import MAYBE_EXAMPLES, MAYBE_TESTS, Role
 from tftool.wheels.source.text import read_source
 from tftool.wheels.source.usage import modules_in_use
 
@@ -37,53 +36,8 @@ _LEFT_OUT = define(
 )
 
 
-class Role(Enum):
-    """What a module is for. The value is how a report says it."""
-
-    PUBLIC = "public"
-    """Users import it. It is checked, imported, and compared as part of the API."""
-    INTERNAL = "internal"
-    """It lies under `src`, `internal` or `impl`. It is checked and imported, and is not API."""
-    PRIVATE = "private"
-    """Only the package imports it. It gets the static checks."""
-    VENDORED = "vendored"
-    """It is a copy of another project's code. It gets the static checks."""
-    TEST = "tests"
-    EXAMPLE = "examples or benchmarks"
-    TEMPLATE = "templates"
-    BUILD_SCRIPT = "build script"
-    EXCLUDED = "excluded by the configuration"
-
-    @property
-    def is_importable(self) -> bool:
-        """Whether users may import the module, so that it must load by itself."""
-        return self in (Role.PUBLIC, Role.INTERNAL)
-
-    @property
-    def is_for_developers(self) -> bool:
-        """Whether users would not notice if the file were broken or missing."""
-        return self in (Role.TEST, Role.EXAMPLE, Role.BUILD_SCRIPT, Role.EXCLUDED)
-
-    @property
-    def is_left_out(self) -> bool:
-        """Whether the module's code is not checked at all."""
-        return self.is_for_developers or self is Role.TEMPLATE
-
-
-_CONVENTIONAL_FOLDERS = {
-    **dict.fromkeys(["tests", "testsuite"], Role.TEST),
-    **dict.fromkeys(["examples", "demos", "samples", "benchmarks", "docs"], Role.EXAMPLE),
-}
 _INTERNAL_NAMES = {"src", "internal", "internals", "impl"}
-_TEST_FILE = re.compile(r"\.(test_\w+|\w+_test)$")
-_MAYBE_TESTS = re.compile(r"(?i)(\w*_)?tests?|_*test_\w*|_*(testsuite|testdata|fixtures?)")
-_MAYBE_EXAMPLES = re.compile(
-    r"(?i)(\w*_)?(benchmarks?|examples|demos)|_*(bench|example)(_\w*)?|_*(samples|docs?)"
-)
-_VENDOR_NAMES = ("vendor", "vendored", "third_party")
-_MAYBE_VENDORED = ("extern", "external", "externals")
 _CODE = (".py", ".so", ".pyd")
-_LONGEST_FOLDER = 1024
 
 
 class Roles:
@@ -99,11 +53,11 @@ class Roles:
         entry_modules: Collection[str] = (),
     ) -> None:
         """`paths` are as in site-packages. `read` gives the text of a Python file among them."""
-        self._paths, self._read = list(paths), read
+        all_paths, self._read = list(paths), read
         self._own_name = project.lower().replace("-", "_")
         self._config, self._entry_modules = config, entry_modules
-        self._modules = find_modules(path for path in self._paths if path.endswith(_CODE))
-        self._folder_roles: dict[str, Role | None] = {"": None}
+        self._modules = find_modules(path for path in all_paths if path.endswith(_CODE))
+        self._folders = FolderRoles(all_paths, self._modules, read, own_name=self._own_name)
         self._module_roles: dict[str, Role] = {}
 
     def of_module(self, name: str) -> Role:
@@ -127,7 +81,7 @@ class Roles:
         role = self._by_itself(name)
         is_set_apart = role.is_left_out or role is Role.VENDORED
         has_public_name = _by_visibility(f"package.{last}") is Role.PUBLIC
-        is_suspect = _MAYBE_TESTS.fullmatch(last) or _MAYBE_EXAMPLES.fullmatch(last)
+        is_suspect = MAYBE_TESTS.fullmatch(last) or MAYBE_EXAMPLES.fullmatch(last)
         is_so_by_its_parent = role is self._by_itself(parent) and not is_suspect
         return has_public_name and (not is_set_apart or is_so_by_its_parent)
 
@@ -136,7 +90,11 @@ class Roles:
         if (module := module_at(path)) and module.name in self._modules:
             return self.of_module(module.name)
         folder = posixpath.dirname(path)
-        return self._configured(folder.replace("/", ".")) or self._of_folder(folder) or Role.PUBLIC
+        return (
+            self._configured(folder.replace("/", "."))
+            or self._folders.of_folder(folder)
+            or Role.PUBLIC
+        )
 
     def report_left_out(self, stage: str, *, with_vendored: bool = False) -> list[Result]:
         """Return the result that lists what a stage leaves out, if it leaves out anything."""
@@ -175,7 +133,7 @@ class Roles:
     def _decide(self, name: str) -> Role:
         module = self._modules.get(name)
         folder = posixpath.dirname(module.path) if module else name.replace(".", "/")
-        by_folder = self._of_folder(folder)
+        by_folder = self._folders.of_folder(folder)
         if by_folder and by_folder.is_left_out:
             return by_folder
         by_content = self._by_content(module) if module else None
@@ -187,7 +145,7 @@ class Roles:
         if module.name.lower() == self._own_name:
             return None
         if module.is_extension:  # it cannot be read, but a private one is only there to be imported
-            return Role.TEST if name.startswith("_") and _MAYBE_TESTS.fullmatch(name) else None
+            return Role.TEST if name.startswith("_") and MAYBE_TESTS.fullmatch(name) else None
         if "template" in module.name.lower() and evidence.has_placeholders(self._read(module.path)):
             return Role.TEMPLATE
         if module.is_package:
@@ -197,99 +155,11 @@ class Roles:
             return Role.TEST
         if name == "setup" and evidence.is_build_script(source(), module):
             return Role.BUILD_SCRIPT
-        if _MAYBE_TESTS.fullmatch(name) and evidence.is_test_code(source(), module):
+        if MAYBE_TESTS.fullmatch(name) and evidence.is_test_code(source(), module):
             return Role.TEST
-        if _MAYBE_EXAMPLES.fullmatch(name) and evidence.is_example(source(), module):
+        if MAYBE_EXAMPLES.fullmatch(name) and evidence.is_example(source(), module):
             return Role.EXAMPLE
         return None
-
-    def _of_folder(self, folder: str) -> Role | None:
-        """Return the role that a folder gives to all that it holds, or None for an ordinary one."""
-        outer = None
-        for current in _with_ancestors(folder):
-            if current not in self._folder_roles:
-                is_settled = outer and outer.is_left_out
-                self._folder_roles[current] = outer if is_settled else self._judge(current) or outer
-            outer = self._folder_roles[current]
-        return outer
-
-    def _judge(self, folder: str) -> Role | None:
-        """Judge one folder by its own name and contents."""
-        parent, name = posixpath.split(folder.lower())
-        if not parent and name == self._own_name:
-            return None
-        if role := _CONVENTIONAL_FOLDERS.get(name.lstrip("_")):
-            return role
-        if name == "test" and self._is_laid_out_as_tests(folder):
-            return Role.TEST
-        if name.lstrip("_") in _VENDOR_NAMES and self._ignores_its_host(folder):
-            return Role.VENDORED
-        if not parent and name != "test":
-            return None  # a project may well call its package `pytest_benchmark`
-        if name.endswith("templates") and self._is_data(folder):
-            return Role.TEMPLATE
-        if _MAYBE_TESTS.fullmatch(name) and (self._is_data(folder) or self._holds_tests(folder)):
-            return Role.TEST
-        if _MAYBE_EXAMPLES.fullmatch(name) and self._is_data(folder):
-            return Role.EXAMPLE
-        if name in _MAYBE_VENDORED and self._ignores_its_host(folder) and self._has_licence(folder):
-            return Role.VENDORED
-        return None
-
-    def _is_laid_out_as_tests(self, folder: str) -> bool:
-        """Return whether a `test` folder is not shipped, or has files named as runners expect."""
-        modules = self._modules_below.get(folder)
-        return modules is None or any(_TEST_FILE.search(module.name) for module in modules)
-
-    def _is_data(self, folder: str) -> bool:
-        """Return whether a folder inside a package has no `__init__.py`, or has no code at all."""
-        modules = self._modules_below.get(folder)
-        if modules is None:
-            return False
-        name = folder.replace("/", ".")
-        if name not in self._modules and any(parent in self._modules for parent in parents(name)):
-            return True
-        return not any(each.is_extension or self._read(each.path).strip() for each in modules)
-
-    def _holds_tests(self, folder: str) -> bool:
-        """Return whether a folder has tests, other than in a `tests` folder of its own."""
-        return any(
-            evidence.defines_tests(self._read(module.path))
-            for module in self._modules_below.get(folder, ())
-            if not module.is_extension
-            and "test" in posixpath.basename(module.path).lower()
-            and "/tests/" not in module.path.removeprefix(folder)
-        )
-
-    def _ignores_its_host(self, folder: str) -> bool:
-        """Return whether most modules in a folder import nothing from the package around it."""
-        name = folder.replace("/", ".")
-        modules = [each for each in self._modules_below.get(folder, ()) if not each.is_extension]
-
-        def is_from_host(each: Import) -> bool:
-            return each.package == name.partition(".")[0] and not is_within(each.path, name)
-
-        users_of_host = [m for m in modules if read_imports(self._read(m.path), m, is_from_host)]
-        return len(users_of_host) < len(modules) / 2
-
-    def _has_licence(self, folder: str) -> bool:
-        """Return whether a folder has a licence file, or code with a copyright notice."""
-        paths = (path for path in self._paths if path.startswith(f"{folder}/"))
-        return any(
-            evidence.has_notice(self._read(path)[:2000] if path.endswith(".py") else path)
-            for path in paths
-        )
-
-    @cached_property
-    def _modules_below(self) -> dict[str, list[Module]]:
-        """The modules in or below each folder. A folder of nothing but data has an empty list."""
-        below: dict[str, list[Module]] = {}
-        for folder in {path.rpartition("/")[0] for path in self._paths}:
-            below |= {each: [] for each in _with_ancestors(folder)}
-        for module in self._modules.values():
-            for folder in _with_ancestors(module.path.rpartition("/")[0]):
-                below[folder].append(module)
-        return below
 
     @cached_property
     def _needed(self) -> set[str]:
@@ -325,8 +195,3 @@ def _by_visibility(name: str) -> Role:
     ):
         return Role.PRIVATE
     return Role.PUBLIC if _INTERNAL_NAMES.isdisjoint(parts[1:]) else Role.INTERNAL
-
-
-def _with_ancestors(folder: str) -> Iterator[str]:
-    """Yield `a`, `a/b` and `a/b/c` for `a/b/c`."""
-    return (folder[: end.start()] for end in re.finditer(r"/|$", folder[:_LONGEST_FOLDER]))

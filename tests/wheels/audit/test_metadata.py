@@ -11,6 +11,7 @@ BAD_RST = ["", "A `broken link_"]
     ("lines", "findings"),
     [
         (["Requires-Dist: a (>=2.7.*)"], ["fail metadata a (>=2.7.*)"]),
+        (["Requires-Dist: "], ["fail metadata "]),
         (["Requires-Dist: demo==0.9"], ["fail metadata demo"]),
         (["Provides-Extra: A_b", "Requires-Dist: demo[a-b]; extra == 'a.b'"], []),
         (
@@ -96,8 +97,10 @@ def test_a_misspelt_group_warns(audit):
 def test_the_wheels_of_a_release_must_agree(audit, tmp_path):
     make_wheel(tmp_path / "dist", metadata=["Requires-Dist: A_b (>=1)"])
     make_wheel(tmp_path / "dist", tag="py3-none-win32", metadata=["Requires-Dist: a-b>=1"])
-    make_wheel(tmp_path / "dist", version="2.0")
     assert audit.findings(tmp_path / "dist") == []
+    other_version = make_wheel(tmp_path / "dist", version="0.9")
+    assert audit.findings(tmp_path / "dist") == ["fail folder demo"]
+    other_version.unlink()
     make_wheel(tmp_path / "dist", tag="py3-none-win_amd64")
     assert audit.findings(tmp_path / "dist") == ["fail release Requires-Dist"]
 

@@ -26,6 +26,8 @@ def link(target):
         ({"extra": [tarfile.TarInfo("other/a")]}, ["fail sdist-archive top folder"]),
         ({"extra": [link("../../a")]}, ["fail sdist-archive link"]),
         ({"extra": [link("/a")]}, ["fail sdist-archive link"]),
+        ({"files": {".env": "KEY=1", "tests/.env": ""}}, ["warn stray-files .env"]),
+        ({"metadata": ["Home-page: example.org"]}, ["fail upload Home-page"]),
         ({"file": "Demo-1.0.tar.gz"}, ["fail sdist-name demo"]),
         ({"file": "demo-1.0.zip"}, ["fail sdist-name demo"]),
         ({"version": "0.9", "file": "demo-1.0.tar.gz"}, ["fail sdist-name PKG-INFO"]),

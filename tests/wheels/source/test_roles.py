@@ -2,7 +2,8 @@ import pytest
 
 from tftool.config import ModulesConfig
 from tftool.wheels.archive.modules import module_at
-from tftool.wheels.source.roles import Role, Roles
+from tftool.wheels.source.role import Role
+from tftool.wheels.source.roles import Roles
 
 TEST = "def test_it():\n    assert 1"
 CASE = "import unittest\nclass A(unittest.TestCase):\n    def test_it(self): pass"

@@ -1,4 +1,4 @@
-"""Imports of the wheel's own code, including those that no import of the package reaches."""
+"""The wheel's imports of its own modules, including the imports inside functions."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from tftool.wheels.source.text import surely_lacks
 
 @rule("audit.imports")
 def imports(scan: Scan) -> Iterator[Finding]:
-    """The wheel has each of its own modules and names that its code imports.
+    """Whatever the code imports from its own package is in the wheel.
 
     An import inside a function fails only when that is called, which no smoke test may do. This
     only warns, because the code may be unreachable. Imports under `try` or `if` are left out.

@@ -13,7 +13,7 @@ from tftool.wheels.compare.api.skeleton import parse_skeleton
 from tftool.wheels.source.imports import absolute_name
 from tftool.wheels.source.text import without_text
 
-_BINDERS = re.compile(r"^[ \t]*(from [\w.]+ )?import (\([^)]*\)|.*)|^\w+", re.MULTILINE)
+_BINDERS = re.compile(r"^[ \t]*(?:lazy )?(from [\w.]+ )?import (\([^)]*\)|.*)|^\w+", re.MULTILINE)
 
 _NEVER_ON_IMPORT = re.compile(
     r"__name__ == '__main__'|(\w+\.)?PY2|not (\w+\.)?PY3"
