@@ -9,8 +9,8 @@ from tftool.results import Result
 from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.registry import any_wheel_test
 from tftool.text import last_lines
-from tftool.wheels.envs.complaints import confirm_index, installer_complaint
-from tftool.wheels.envs.install import requirement_for
+from tftool.wheels.envs.arguments import requirement_for
+from tftool.wheels.envs.complaints import installer_complaint
 from tftool.wheels.envs.installers import run_uv
 
 _EXTRA = define(
@@ -58,7 +58,6 @@ def _resolve(extras: tuple[str, ...], context: SmokeContext, flag: str) -> Finis
 
 
 def _failure(extra: str, done: Finished, context: SmokeContext) -> Result:
-    confirm_index(done, context.run.index)
     complaint = installer_complaint(done.output)
     own_version = rf"depends on \S+[>=~]={re.escape(str(context.wheel.version))}(?![.\w])"
     if done.timed_out or "No solution found" not in done.output:

@@ -4,13 +4,15 @@ import socket
 
 import pytest
 import trustme
+from uv import find_uv_bin
 
-from support.index import serve_index
+from support.index import JSON, closed_port, serve_index
 from support.wheels import make_wheel, write_files
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_index_settings", "own_cache")]
 
 LOGIN = "user:hunter2"
+WHEEL = "files/demo-1.0-py3-none-any.whl"
 
 
 @pytest.fixture
@@ -108,3 +110,53 @@ def test_a_damaged_download_is_refused(tftool, files):
         run = tftool("smoke", "demo", "--index-url", url)
     assert run.code == 3
     assert "SHA-256" in run.stderr
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"trouble": "sign-in"},
+        {"trouble": "cut"},
+        {"trouble": "file gone"},
+        {"trouble": "bad file", "hashes": False},
+        {"hashes": "0" * 64},
+        {"page": ("text/plain", b"")},
+        {"page": (JSON, b'{"files": [')},
+    ],
+    ids=str,
+)
+def test_trouble_with_a_dependency_is_not_the_wheels_fault_under_pip(tftool, files, options):
+    with serve_index(files, **options) as (url, _):
+        run = tftool("smoke", WHEEL, "--no-audit", "--index-url", url, "--installer", "pip")
+    assert (run.code, "index cannot be reached" in run.stderr) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("proxy", "code"), [("http://[bad", 2), ("socks5://{dead}", 3), ("{dead}", 3)]
+)
+def test_a_bad_proxy_is_not_the_wheels_fault_under_pip(tftool, files, proxy, code):
+    with serve_index(files) as (url, _), closed_port() as dead:
+        env = {"HTTP_PROXY": proxy.format(dead=dead), "NO_PROXY": "", "PIP_RETRIES": "0"}
+        run = tftool("smoke", WHEEL, "--index-url", url, "--installer", "pip", env=env)
+    assert run.code == code
+
+
+def test_pip_is_given_the_login_that_uv_has_stored(tftool, files, tmp_path):
+    env = {"UV_CREDENTIALS_DIR": str(tmp_path / "logins")}
+    with serve_index(files, login=LOGIN) as (url, _):
+        login = ["auth", "login", url, "--username=user", "--password=hunter2"]
+        assert tftool(*login, program=[find_uv_bin()], env=env).code == 0
+        assert tftool("smoke", WHEEL, "--index-url", url, "--installer", "pip", env=env).code == 0
+
+
+def test_a_build_backend_behind_a_sign_in_page_is_not_a_failed_build(tftool, files, tmp_path):
+    table = "[build-system]\nrequires = ['dep']\nbuild-backend = 'dep'\n"
+    write_files(tmp_path, {"project/pyproject.toml": table})
+    with serve_index(files, trouble="sign-in") as (url, _):
+        assert tftool("smoke", "project", "--index-url", url).code == 3
+
+
+@pytest.mark.parametrize(("status", "code"), [(404, 2), (503, 3)])
+def test_constraints_on_a_server(tftool, files, status, code):
+    with serve_index(files, status=status) as (url, _):
+        assert tftool.smoke(WHEEL, "--no-audit", "--constraint", f"{url}/limits.txt").code == code

@@ -7,6 +7,13 @@ import pytest
 
 from support.command import finish
 from support.wheels import make_wheel, write_files
+from tftool.config import Config, IndexConfig
+from tftool.progress import silent
+from tftool.wheels.archive.wheel import open_wheel
+from tftool.wheels.envs.context import open_context
+from tftool.wheels.envs.install import install
+from tftool.wheels.envs.interpreters import find_interpreter
+from tftool.wheels.store import uv_cache
 
 pytestmark = pytest.mark.slow
 
@@ -135,3 +142,65 @@ def test_a_cache_that_cannot_be_written_is_the_machines_fault(tftool, wheel):
     run = tftool.smoke(wheel, env={"TFTOOL_CACHE_DIR": wheel / "cache"})
     assert run.code == 3
     assert "TFTOOL_CACHE_DIR" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("installer", "constraints"),
+    [
+        ("uv", b"# caf\xe9\n"),
+        ("uv", b"dep=2\n"),
+        ("uv", b"-c missing.txt\n"),
+        ("uv", b"demo==0.9\n"),
+        ("uv", b"dep==2.0\ndep==3.0\n"),
+        ("pip", b"# caf\xe9\n"),
+        ("pip", b"dep[extra]==2.0\n"),
+        ("pip", b"dep==2.0 --hash=sha256:00\n"),
+    ],
+)
+def test_bad_constraints_are_the_users_mistake(tftool, needs_dep, installer, constraints):
+    write_files(tftool.folder, {"limits.txt": constraints})
+    flags = ["--find-links", "links", "--constraint", "limits.txt", "--installer", installer]
+    run = tftool.smoke(needs_dep, "--no-audit", *flags)
+    assert (run.code, "constraints" in run.stderr, "Traceback" in run.stderr) == (2, True, False)
+
+
+@installers
+def test_sound_options_do_not_excuse_the_wheel(tftool, needs_dep, installer):
+    write_files(tftool.folder, {"limits.txt": "dep<2"})
+    flags = ["--find-links", "links", "--constraint", "limits.txt", "--with", "other"]
+    run = tftool.smoke(needs_dep, "--no-audit", *flags, "--installer", installer)
+    assert list(run.failed) == [("install.wheel", "demo")]
+
+
+def test_a_misspelt_addition_is_the_users_mistake(tftool, wheel):
+    run = tftool.smoke(wheel, "--no-audit", "--with", "misspelt")
+    assert (run.code, "misspelt" in run.stderr) == (2, True)
+
+
+@pytest.fixture
+def install_again(wheel, tmp_path, monkeypatch, no_index_settings):
+    """Installs the wheel in a new venv, and returns its module's path."""
+    monkeypatch.setenv("TFTOOL_CACHE_DIR", str(tmp_path / "cache"))
+    with open_context(Config(index=IndexConfig(no_index=True)), silent) as context:
+        interpreter = find_interpreter()
+
+        def install_again(name):
+            venv = install(open_wheel(wheel), interpreter, context.scratch / name, context)
+            return venv.site_packages / "demo/__init__.py"
+
+        yield install_again
+
+
+def test_files_are_copied_if_uvs_cache_has_another_layout(install_again, tmp_path):
+    assert install_again("known").stat().st_nlink > 1
+    # uv follows the link, and so keeps its unpacked files where tftool does not look.
+    [archive] = tmp_path.glob("cache/*/uv/archive-*")
+    archive.symlink_to(archive.rename(archive.with_name("elsewhere")))
+    assert install_again("unknown").stat().st_nlink == 1
+
+
+def test_changed_files_that_cannot_be_evicted_are_not_installed(install_again, monkeypatch):
+    install_again("first").write_text("changed")
+    monkeypatch.setattr(uv_cache, "discard", lambda folders, cache: None)
+    module = install_again("second")
+    assert (module.read_text(), module.stat().st_nlink) == ("", 1)

@@ -1,39 +1,63 @@
 """Fetching the release that a requirement names."""
 
-import hashlib
+import tarfile
+import zipfile
+import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from tftool.errors import MachineError, NoSuchReleaseError
 from tftool.progress import step
-from tftool.tasks import raise_if_cancelled
 from tftool.text import some
 from tftool.wheels.archive.wheel import Wheel, sha256_of
 from tftool.wheels.envs.checks import COMPATIBLE
+from tftool.wheels.envs.connect import connect_to_index
 from tftool.wheels.envs.context import RunContext
-from tftool.wheels.envs.installers import connect_to_index
+from tftool.wheels.envs.index import unreachable
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.store.seals import seal
 from tftool.wheels.store.snapshots import entry_key, is_intact
 
 if TYPE_CHECKING:
-    from tftool.wheels.envs.index_client import IndexClient, IndexFile
+    from tftool.wheels.envs.index_client import IndexClient
+    from tftool.wheels.envs.index_files import IndexFile
 
 
 def download(requirement: Requirement, interpreter: Interpreter, context: RunContext) -> Path:
     """Fetch the best wheel for a requirement, or else its sdist, and return the file's path."""
     with connect_to_index(context.index) as client:
-        files = client.matching(requirement, interpreter)
-        # As installers do, take a pre-release only if it is asked for or there is nothing else.
-        versions = set(requirement.specifier.filter(f.version for f in files if f.version))
-        best = next((file for file in files if not file.version or file.version in versions), None)
-        client.raise_if_refused(found=bool(best))
-        if not best:
+        if not (best := client.best(requirement, interpreter)):
             _explain_absence(requirement, interpreter, client)
         return best.local_path or _fetch(best, client, context)
+
+
+def download_sdist(name: str, version: Version, context: RunContext) -> Path | None:
+    """Fetch the sdist of one release, and return its path. Return None if the release has none."""
+    with connect_to_index(context.index) as client:
+        if not (sdist := client.sdist(name, version)):
+            return None
+        return sdist.local_path or _fetch(sdist, client, context)
+
+
+def published_files(name: str, context: RunContext) -> dict[str, str]:
+    """Return the name of each file that the index has for a project, with its SHA-256.
+
+    The hash is empty if the index gives none. Yanked files count, and so do those in find-links
+    locations, except in the folder of the release under test.
+    """
+    links = tuple(link for link in context.index.find_links if link not in context.own_links)
+    with connect_to_index(replace(context.index, find_links=links)) as client:
+        files = client.all_files(name)
+    # Of two files with one name, the earlier one is written last.
+    return {
+        file.name: sha256_of(file.local_path) if file.local_path else file.sha256
+        for file in reversed(files)
+    }
 
 
 def already_published(wheels: Sequence[Wheel], context: RunContext) -> list[Wheel]:
@@ -77,17 +101,22 @@ def _fetch(file: "IndexFile", client: "IndexClient", context: RunContext) -> Pat
             return entry / name
         cache.discard(entry)
     with step(context.progress, f"Download {name}") as advance, cache.scratch() as draft:
-        digest = hashlib.sha256()
-        with client.stream(file) as (chunks, size), (draft / name).open("wb") as copy:
-            for chunk in chunks:
-                raise_if_cancelled()
-                digest.update(chunk)
-                copy.write(chunk)
-                advance(copy.tell(), size)
-        if file.sha256 and file.sha256 != digest.hexdigest():
+        path = draft / name
+        digest = client.save(file, path, advance)
+        if file.sha256 and file.sha256 != digest:
             raise MachineError(
                 f"The download of {name} does not have the SHA-256 that the index gives for it.",
                 "Try again. If it persists, the index or a proxy serves a damaged file.",
             )
-        seal(draft / name)
-        return cache.publish(draft, "wheels", entry_key(digest.hexdigest(), name)) / name
+        if not file.sha256 and not zipfile.is_zipfile(path) and not _is_whole_tar(path):
+            raise unreachable(f"What was downloaded as {name} is cut short, or is no archive.")
+        seal(path)
+        return cache.publish(draft, "wheels", entry_key(digest, name)) / name
+
+
+def _is_whole_tar(path: Path) -> bool:
+    try:
+        with tarfile.open(path) as archive:
+            return bool(archive.getmembers())
+    except (tarfile.TarError, EOFError, OSError, zlib.error):
+        return False

@@ -3,17 +3,46 @@
 import re
 from collections.abc import Callable, Iterable
 
-from tftool import process
-from tftool.errors import MachineError, UsageError
-from tftool.text import last_lines, shorten
-from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.checks import INSTALL
-from tftool.wheels.envs.index import Index
-from tftool.wheels.envs.installers import connect_to_index
+from packaging.requirements import Requirement
 
+from tftool.errors import MachineError
+from tftool.text import last_lines, shorten
+from tftool.wheels.envs.connect import connect_to_index
+from tftool.wheels.envs.index import Index, unreachable
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.proxies import find_proxies
+
+_NO_ROOM = re.compile(r"No space left on device|Disk quota exceeded")
+_UNREACHABLE = re.compile(
+    # uv
+    r"error sending request|Request failed after|Failed to fetch: |network timeout"
+    r"|HTTP status (server error|client error \((401|403|407|429))"
+    r"|lack of valid authentication credentials|returned a 403 Forbidden|Missing credentials for"
+    r"|[Nn]etwork (connectivity is|was) disabled|Failed to read `--find-links`"
+    r"|(Unsupported|Missing) `Content-Type`|Received some unexpected (JSON|HTML)"
+    r"|error decoding response body|error reading a body from|Hash mismatch for `\S+=="
+    r"|(Failed to download `\S+==\S+`)\s+cause: Failed to extract archive"
+    # pip
+    r"|Retrying \(Retry\(total=0|Could not fetch URL|Max retries exceeded|Read timed out"
+    r"|incomplete-download|Connection broken: |because of HTTP error|DO NOT MATCH THE HASHES"
+    r"|ERROR: (5\d\d Server|(401|403|407|429) Client) Error|error: (connection|proxy|ssl)[\w-]*\n"
+    r"|not a trusted or secure host|dependencies for SOCKS support"
+    r"|OSError: (Failed to parse: |Please check proxy URL)|pip/_internal/index/collector\.py"
+)
+_REMOTE_FILE = re.compile(r"Error while accessing remote requirements file: `?([^\s`]+)")
+_NAME = r"([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)"
 _LACKING = re.compile(
-    r"([\w.-]+) was not found in the package registry"
-    r"|(?:no versions? of|Because only|No matching distribution found for) ([\w.-]+)"
+    rf"{_NAME} was not found in the (?:package registry|provided package locations)"
+    rf"|(?:no versions? of|following versions of|No matching distribution found for) {_NAME}"
+    rf"|\bonly {_NAME}[<>=!~\[{{]"
+    rf"|no matching distributions available for your environment:\s+{_NAME}",
+    re.ASCII,
+)
+_NO_VERSIONS = re.compile(rf"the requirement {_NAME}.*\(from versions: none\)", re.ASCII)
+_NO_ARCHIVE = re.compile(
+    rf"The structure of `{_NAME}` \(v(\S+)\) was invalid:\s+Failed to read from zip"
+    rf"|Wheel '{_NAME}' located at .*/[^/-]+-([^/-]+)-[^/]+ is invalid",
+    re.ASCII,
 )
 # The most telling pattern is first. `reversed` makes the search start from the last line.
 _COMPLAINTS: tuple[tuple[str, Callable[[list[str]], Iterable[str]]], ...] = (
@@ -25,35 +54,46 @@ _COMPLAINTS: tuple[tuple[str, Callable[[list[str]], Iterable[str]]], ...] = (
 )
 
 
-def raise_for_failure(done: process.Finished, wheel: Wheel, index: Index) -> None:
-    """If an install failed, raise the error that says whose fault it was."""
-    if done.ok:
+def raise_if_machine_failed(output: str, index: Index) -> None:
+    """Raise `MachineError` if the disk, the network or the index made an installer fail."""
+    if _NO_ROOM.search(output):
+        raise MachineError(
+            f"The disk is full.\n{last_lines(output, 5)}",
+            "Free some space (`tftool cache prune`), or move the cache with TFTOOL_CACHE_DIR.",
+        )
+    if _UNREACHABLE.search(output):
+        find_proxies(index).check()
+        raise unreachable(last_lines(output, 8))
+    if remote := _REMOTE_FILE.search(output):
+        # uv does not say why. A missing file is the user's mistake, and is left to the caller.
+        with connect_to_index(index) as client:
+            client.raise_if_unreadable(remote[1])
+    if index.is_local:
         return
-    confirm_index(done, index)
-    if done.timed_out:
-        raise MachineError(f"The installation did not end in {done.seconds:.0f} s.")
-    if re.search(r"Couldn't parse requirement in|Unexpected '.*', expected '-c'", done.output):
-        raise UsageError(f"A constraints file is malformed.\n{last_lines(done.output, 8)}")
-    raise INSTALL.error(
-        wheel.name,
-        f"It does not install: {installer_complaint(done.output)}",
-        detail=last_lines(done.output),
-    )
+    # Both installers take an index that they could not read for one that lacks the package.
+    for project in dict.fromkeys("".join(groups) for groups in _LACKING.findall(output)):
+        raise_if_index_refuses(project, index)
+    if damaged := _NO_ARCHIVE.search(output):
+        project, version = filter(None, damaged.groups())
+        with connect_to_index(index) as client:
+            files = [file for file in client.all_files(project) if file.version == version]
+        if files and not any(file.local_path for file in files):
+            raise unreachable(f"What was downloaded for {project} {version} is not a wheel.")
 
 
-def confirm_index(failed: process.Finished, index: Index) -> None:
-    """Raise `MachineError` if a package that an installer did not find was in fact refused.
-
-    Both installers take an index that refuses to answer for one that lacks the package.
-    """
-    if lacking := _LACKING.search(failed.output):
-        raise_if_index_refuses(next(filter(None, lacking.groups())), index)
+def raise_if_pip_missed_files(output: str, interpreter: Interpreter, index: Index) -> None:
+    """Raise `MachineError` if pip saw no release of a project, although the index has one."""
+    if not index.is_local and (missed := _NO_VERSIONS.search(output)):
+        with connect_to_index(index) as client:
+            file = client.best(Requirement(missed[1]), interpreter)
+        if file and not file.local_path:
+            raise unreachable(f"pip did not see {file.name}.\n{last_lines(output, 8)}")
 
 
 def raise_if_index_refuses(project: str, index: Index) -> None:
-    """Ask the index for a project, and raise `MachineError` if it answers with an error."""
+    """Ask the index for a project, and raise `MachineError` if the answer cannot be read."""
     with connect_to_index(index) as client:
-        client.raise_if_refused(found=bool(client.all_files(project)))
+        client.all_files(project)
 
 
 def installer_complaint(output: str) -> str:

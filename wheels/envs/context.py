@@ -25,6 +25,8 @@ class RunContext:
     scratch: Path
     """A folder in the cache, which is removed when the run ends."""
     progress: Progress
+    own_links: tuple[str, ...] = ()
+    """The URLs in `index.find_links` of the folders that hold the release under test."""
 
     def with_smoke_settings(self, **changes: object) -> Self:
         """Return a copy in which some of the settings under `[smoke]` differ."""
@@ -41,5 +43,10 @@ def open_context(
     index, cache = find_index(structs.replace(config.index, find_links=links)), Cache()
     with cache.in_use(progress), cache.scratch() as scratch:
         yield RunContext(
-            config=config, index=index, cache=cache, scratch=scratch, progress=progress
+            config=config,
+            index=index,
+            cache=cache,
+            scratch=scratch,
+            progress=progress,
+            own_links=tuple(Path(link).resolve().as_uri() for link in more_links),
         )

@@ -3,26 +3,38 @@
 Each tool ignores the other's settings, and a user behind a mirror has often set up only one.
 """
 
-import configparser
 import os
 import re
-import sys
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
-from tftool.config import IndexConfig, read_toml
+from tftool.config import IndexConfig
 from tftool.errors import MachineError, UsageError
+from tftool.wheels.envs.logins import with_login
+from tftool.wheels.envs.settings_files import is_true, read_pip_settings, read_uv_tables
+
+
+@dataclass(frozen=True)
+class IndexSource:
+    """One index, with what its `[[index]]` table in uv's settings says about it."""
+
+    url: str
+    is_flat: bool = False
+    """Whether it is one list of files, and not a page for each project."""
+    ignored_statuses: tuple[int, ...] = ()
+    """The HTTP statuses, besides 404, which mean that it lacks a project."""
+    authenticate: str = "auto"
 
 
 @dataclass(frozen=True)
 class Index:
     """Where packages come from, and how to connect."""
 
-    url: str | None = None
-    """None means the installers' default index."""
-    extra_urls: tuple[str, ...] = ()
+    default: IndexSource | None = None
+    """The index that is asked last. None means the installers' own default."""
+    extra: tuple[IndexSource, ...] = ()
     find_links: tuple[str, ...] = ()
     no_index: bool = False
     strategy: str | None = None
@@ -32,7 +44,26 @@ class Index:
     client_certificate: str | None = None
     system_certificates: bool = False
     proxy: str | None = None
+    """pip's setting. The next three are uv's."""
+    http_proxy: str | None = None
+    https_proxy: str | None = None
+    no_proxy: tuple[str, ...] = ()
     keyring: str | None = None
+
+    @property
+    def url(self) -> str | None:
+        """The URL of the default index, if the settings name one."""
+        return self.default.url if self.default else None
+
+    @property
+    def sources(self) -> list[IndexSource]:
+        """The indexes that the settings name, in the order in which they are asked."""
+        return [*self.extra, self.default] if self.default else list(self.extra)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether every package comes from this machine's own files."""
+        return self.no_index and all(link.startswith("file:") for link in self.find_links)
 
 
 def find_index(config: IndexConfig) -> Index:
@@ -41,7 +72,11 @@ def find_index(config: IndexConfig) -> Index:
     tftool's settings win over uv's, and uv's win over pip's. Lists add up, as they do in both
     tools.
     """
-    flags = Index(config.index_url, find_links=config.find_links, no_index=config.no_index)
+    flags = Index(
+        default=IndexSource(config.index_url) if config.index_url else None,
+        find_links=config.find_links,
+        no_index=config.no_index,
+    )
     for link in flags.find_links:
         if "://" not in link and not os.path.exists(link):
             raise UsageError(f"The find-links location {link} does not exist.")
@@ -55,21 +90,17 @@ def find_index(config: IndexConfig) -> Index:
         certificates=os.environ.get("SSL_CERT_FILE"),
         client_certificate=os.environ.get("SSL_CLIENT_CERT"),
     )
-    layers = [flags, _uv_variables(), *map(_uv_table, _uv_tables()), _pip_settings(), certificates]
-    merged: dict[str, Any] = {}
-    for setting in fields(Index):
-        values = [value for layer in layers if (value := getattr(layer, setting.name))]
-        if isinstance(setting.default, tuple):
-            merged[setting.name] = tuple(dict.fromkeys(sum(values, ())))
-        elif values:
-            merged[setting.name] = values[0]
-    if "url" in merged:
-        merged["url"] = _as_url(merged["url"])
-    merged["extra_urls"] = tuple(map(_as_url, merged["extra_urls"]))
-    # Like pip, pass over a folder from the user's settings that is not there.
-    links = [link for link in merged["find_links"] if "://" in link or os.path.exists(link)]
-    merged["find_links"] = tuple(map(_as_url, links))
-    return Index(**merged)
+    try:
+        uv = [_uv_variables(), *(_uv_table(table, folder) for table, folder in read_uv_tables())]
+    except (AttributeError, TypeError) as error:
+        raise UsageError(
+            "An index setting in uv.toml or [tool.uv] has the wrong type.",
+            "Run `uv pip list` here: uv names the line.",
+        ) from error
+    pip = _pip_settings()
+    if any(layer.extra for layer in uv):
+        pip = replace(pip, strategy=None)
+    return _with_urls(_merge([flags, *uv, pip, certificates]))
 
 
 def unreachable(cause: str) -> MachineError:
@@ -78,6 +109,37 @@ def unreachable(cause: str) -> MachineError:
         f"The package index cannot be reached.\n{cause}",
         "Check the network and the index's URL, login and certificates, "
         "or work offline with --no-index --find-links DIR.",
+    )
+
+
+def _merge(layers: list[Index]) -> Index:
+    merged: dict[str, Any] = {}
+    for setting in fields(Index):
+        values = [value for layer in layers if (value := getattr(layer, setting.name))]
+        if isinstance(setting.default, tuple):
+            merged[setting.name] = tuple(dict.fromkeys(sum(values, ())))
+        elif values:
+            merged[setting.name] = values[0]
+    return Index(**merged)
+
+
+def _with_urls(index: Index) -> Index:
+    """Turn each path into a URL. Like pip, pass over a folder of files that is not there."""
+
+    def exists(location: str) -> bool:
+        return "://" in location or os.path.exists(location)
+
+    def located(source: IndexSource) -> IndexSource:
+        return replace(source, url=_as_url(source.url))
+
+    links = list(index.find_links)
+    if index.no_index:
+        links += [source.url for source in index.sources if source.is_flat]
+    return replace(
+        index,
+        default=located(index.default) if index.default else None,
+        extra=tuple(located(each) for each in index.extra if not each.is_flat or exists(each.url)),
+        find_links=tuple(_as_url(link) for link in links if exists(link)),
     )
 
 
@@ -98,57 +160,15 @@ def _as_url(location: str) -> str:
     )
 
 
-def _config_folders() -> list[Path]:
-    """Return the folders for settings: the user's, then the system's."""
-    system = os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg"
-    user = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
-    return [Path(user), *map(Path, system.split(":"))]
-
-
-def _is_true(value: object) -> bool:
-    return str(value).lower() in ("1", "true", "yes", "on")
-
-
-def _pip_files() -> list[Path]:
-    """Return pip's configuration files. A later one overrides an earlier one."""
-    chosen = os.environ.get("PIP_CONFIG_FILE")
-    if chosen == os.devnull:
-        return []
-    user, *system = _config_folders()
-    if sys.platform == "darwin":
-        system.append(Path("/Library/Application Support"))
-    files = [*(folder / "pip/pip.conf" for folder in system), Path("/etc/pip.conf")]
-    if not (chosen and os.path.exists(chosen)):
-        files += [
-            Path.home() / ".pip/pip.conf",
-            user / "pip/pip.conf",
-            Path.home() / "Library/Application Support/pip/pip.conf",
-        ]
-    files.append(Path(os.environ.get("VIRTUAL_ENV", sys.prefix), "pip.conf"))
-    return [*files, Path(chosen)] if chosen else files
-
-
 def _pip_settings() -> Index:
-    parser = configparser.RawConfigParser(strict=False)
-    parser.optionxform = lambda optionstr: optionstr.lower().replace("_", "-")  # type: ignore[method-assign]
-    for file in _pip_files():
-        try:
-            parser.read(file, encoding="utf-8-sig")
-        except (configparser.Error, UnicodeDecodeError) as error:
-            raise UsageError(f"Cannot read {file}: {error}") from error
-    found = {
-        k: v for name in ("global", "install") if name in parser for k, v in parser[name].items()
-    }
-    for name, value in os.environ.items():
-        if name.startswith("PIP_") and value:
-            found[parser.optionxform(name.removeprefix("PIP_"))] = value
+    found = read_pip_settings()
     extra_urls = tuple(found.get("extra-index-url", "").split())
     certificates = found.get("cert") or os.environ.get("REQUESTS_CA_BUNDLE")
     return Index(
-        url=found.get("index-url"),
-        extra_urls=extra_urls,
+        default=IndexSource(url) if (url := found.get("index-url")) else None,
+        extra=tuple(map(IndexSource, extra_urls)),
         find_links=tuple(map(os.path.expanduser, found.get("find-links", "").split())),
-        no_index=_is_true(found.get("no-index")),
+        no_index=is_true(found.get("no-index")),
         strategy="unsafe-best-match" if extra_urls else None,  # what pip does
         trusted_hosts=tuple(found.get("trusted-host", "").split()),
         certificates=certificates and os.path.abspath(os.path.expanduser(certificates)),
@@ -174,50 +194,47 @@ def _uv_variables() -> Index:
         for entry, default in indexes
         if (match := re.fullmatch(r"(?:([\w.-]+)=)?(.*)", entry))
     ]
-    return _uv_table(table)
+    return _uv_table(table, Path())
 
 
-def _uv_tables() -> list[dict[str, Any]]:
-    """Return uv's settings, strongest first: the nearest project's, the user's, the system's."""
-    if chosen := os.environ.get("UV_CONFIG_FILE"):
-        return [read_toml(Path(chosen))]
-    if _is_true(os.environ.get("UV_NO_CONFIG")):
-        return []
-    projects = (
-        read_toml(folder / "uv.toml")
-        or read_toml(folder / "pyproject.toml").get("tool", {}).get("uv")
-        for folder in (Path.cwd(), *Path.cwd().parents)
-    )
-    others = [read_toml(folder / "uv/uv.toml") for folder in (*_config_folders(), Path("/etc"))]
-    return [next(filter(None, projects), {}), *others]
-
-
-def _uv_table(table: dict[str, Any]) -> Index:
-    table = table | table.get("pip", {})
+def _uv_table(table: dict[str, Any], folder: Path) -> Index:
+    """Read one table of uv's settings. Its relative paths count from `folder`."""
+    for_pip = table.get("pip", {})
+    links = [*for_pip.get("find-links", []), *table.get("find-links", [])]
+    extra_urls = [*for_pip.get("extra-index-url", []), *table.get("extra-index-url", [])]
+    table = table | for_pip
     # An explicit index serves only a project's pinned sources, which its users do not have.
-    named = [entry for entry in table.get("index", []) if not entry.get("explicit")]
-    flat = [_with_login(entry) for entry in named if entry.get("format") == "flat"]
-    simple = [entry for entry in named if entry.get("format") != "flat"]
-    defaults = [_with_login(entry) for entry in simple if entry.get("default")]
-    extra_urls = [_with_login(entry) for entry in simple if not entry.get("default")]
-    extra_urls += table.get("extra-index-url", [])
+    entries = [entry for entry in table.get("index", []) if not entry.get("explicit")]
+    entries += [{"url": url} for url in extra_urls]
+    if table.get("index-url"):
+        entries.append({"url": table["index-url"], "default": True})
     return Index(
-        url=defaults[0] if defaults else table.get("index-url"),
-        extra_urls=tuple(extra_urls),
-        find_links=(*flat, *table.get("find-links", [])),
-        no_index=_is_true(table.get("no-index")),
-        strategy=table.get("index-strategy") or ("first-index" if extra_urls else None),
+        default=next((_source(each, folder) for each in entries if each.get("default")), None),
+        extra=tuple(_source(each, folder) for each in entries if not each.get("default")),
+        find_links=tuple(_anchored(link, folder) for link in links),
+        no_index=is_true(table.get("no-index")),
+        strategy=table.get("index-strategy"),
         trusted_hosts=tuple(h.rpartition("://")[2] for h in table.get("allow-insecure-host", [])),
-        system_certificates=_is_true(table.get("system-certs") or table.get("native-tls")),
+        system_certificates=is_true(table.get("system-certs") or table.get("native-tls")),
+        http_proxy=table.get("http-proxy"),
+        https_proxy=table.get("https-proxy"),
+        no_proxy=tuple(table.get("no-proxy", [])),
         keyring=table.get("keyring-provider"),
     )
 
 
-def _with_login(entry: dict[str, Any]) -> str:
-    """Return the index's URL, with the login that uv keeps in variables named after it."""
+def _source(entry: dict[str, Any], folder: Path) -> IndexSource:
+    url = _anchored(entry.get("url", ""), folder)
+    # uv keeps an index's login in variables that are named after it.
     prefix = "UV_INDEX_" + re.sub(r"\W", "_", entry.get("name") or "").upper()
     login = [os.environ.get(f"{prefix}_{part}", "") for part in ("USERNAME", "PASSWORD")]
-    url: str = entry.get("url", "")
-    if not any(login):
-        return url
-    return url.replace("://", f"://{':'.join(quote(part, safe='') for part in login)}@", 1)
+    return IndexSource(
+        url=with_login(url, *login) if any(login) else url,
+        is_flat=entry.get("format") == "flat",
+        ignored_statuses=tuple(entry.get("ignore-error-codes", [])),
+        authenticate=entry.get("authenticate", "auto"),
+    )
+
+
+def _anchored(location: str, folder: Path) -> str:
+    return location if "://" in location or not location else str(folder / location)

@@ -1,149 +1,180 @@
-"""Reading a package index, for which uv has no command."""
+"""Listing and fetching an index's files by uv's rules. uv has no command for either.
 
-import logging
-import os
-import ssl
-from collections.abc import Iterable, Iterator
+`uv pip compile` could name a file, but it builds an sdist to do so, and it passes over a wheel
+whose metadata is broken. Such a wheel is just what tftool has to look at.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import httpx2
 from packaging.requirements import Requirement
-from packaging.tags import Tag
-from unearth import Package, PackageFinder, TargetPython
-from unearth.auth import MultiDomainBasicAuth
-from unearth.fetchers import PyPIClient
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+from unearth import Link, PackageFinder
+from unearth.evaluator import Evaluator, is_equality_specifier
+from unearth.utils import is_archive_file
+from uv import find_uv_bin
 
-from tftool.errors import MachineError
-from tftool.wheels.envs.index import Index, unreachable
+from tftool import process
+from tftool.files import temporary_folder
+from tftool.tasks import raise_if_cancelled
+from tftool.wheels.envs.index import Index, IndexSource
+from tftool.wheels.envs.index_files import IndexFile, ProjectListing, choose
+from tftool.wheels.envs.index_pages import ACCEPT, links_in_reply, links_on_disk
 from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.transport import open_client, with_retries
+from tftool.wheels.envs.variables import uv_environment
 
-# unearth warns of every index that lacks a project, which is normal with several.
-logging.getLogger("unearth").addHandler(logging.NullHandler())
 
-
-@dataclass(frozen=True)
-class IndexFile:
-    """A wheel or an sdist that an index or a find-links location offers."""
-
-    name: str
-    version: str | None
-    url: str
-    sha256: str
-    """The hash that the index gives for it. It is empty if the index gives none."""
-    local_path: Path | None
+class _ForbiddenError(Exception):
+    """An index has answered 403."""
 
 
 class IndexClient:
     """An open connection to the configured indexes."""
 
-    def __init__(self, client: PyPIClient, index: Index) -> None:
+    def __init__(self, client: httpx2.Client, index: Index) -> None:
         self._client, self._index = client, index
-        # unearth takes a refusal for an empty page, so each URL's last status is noted here.
-        self._statuses: dict[str, int] = {}
-        client.event_hooks["response"] = [
-            lambda reply: self._statuses.update({str(reply.url): reply.status_code})
-        ]
+        self._listings: dict[str, ProjectListing] = {}
 
-    def matching(
-        self, requirement: Requirement, interpreter: Interpreter | None = None
-    ) -> list[IndexFile]:
-        """Return the files that meet a requirement and fit the interpreter, the best first."""
-        return _files(self._finder(interpreter).find_matches(requirement, allow_prereleases=True))
+    def best(self, requirement: Requirement, interpreter: Interpreter) -> IndexFile | None:
+        """Return the file that uv would install for a requirement, or None if nothing fits."""
+        if requirement.url:
+            return IndexFile(Link(requirement.url), version="")
+        listing = self._listing(requirement.name)
+        if not (file := choose(listing, requirement, interpreter, self._index.strategy)):
+            listing.raise_if_forbidden()
+        return file
+
+    def sdist(self, project: str, version: Version) -> IndexFile | None:
+        """Return a release's sdist, from the first index that has that release."""
+        listing = self._listing(project)
+        for files in listing.groups:
+            if release := [file for file in files if Version(file.version) == version]:
+                sdists = [file for file in release if not file.link.is_wheel]
+                return max(sdists, key=lambda file: file.name.endswith(".tar.gz"), default=None)
+        listing.raise_if_forbidden()
+        return None
+
+    def matching(self, requirement: Requirement) -> list[IndexFile]:
+        """Return the files that meet a requirement on any platform, the newest first."""
+        is_pinned = is_equality_specifier(requirement.specifier)
+        files = [
+            file
+            for file in self.all_files(requirement.name)
+            if requirement.specifier.contains(file.version, prereleases=True)
+            and (is_pinned or not file.link.is_yanked)
+        ]
+        return sorted(files, key=lambda file: Version(file.version), reverse=True)
 
     def all_files(self, project: str) -> list[IndexFile]:
-        """Return every file of a project, for any platform, even those that were yanked."""
-        return _files(self._finder(None).find_all_packages(project, allow_yanked=True))
+        """Return every file of a project, even the yanked ones. Those of find-links come last."""
+        listing = self._listing(project)
+        if not listing.by_index:
+            listing.raise_if_forbidden()
+        return [file for files in (*listing.by_index, listing.linked) for file in files]
 
-    @contextmanager
-    def stream(self, file: IndexFile) -> Iterator[tuple[Iterator[bytes], int | None]]:
-        """Start a download, and give its chunks and its size if that is known."""
-        with self._client.get_stream(file.url) as reply:
-            reply.raise_for_status()
-            yield reply.iter_bytes(1 << 20), int(reply.headers.get("content-length", 0)) or None
+    def save(self, file: IndexFile, path: Path, advance: Callable[[int, int | None], None]) -> str:
+        """Download a file to `path`, and return its SHA-256. `advance` is told the progress."""
+        url = file.link.url_without_fragment
 
-    def raise_if_refused(self, *, found: bool) -> None:
-        """Raise `MachineError` if an index has answered with an error."""
-        # Some indexes answer 403 for a project that they lack.
-        tolerated = (403, 404) if found else (404,)
-        for url, status in self._statuses.items():
-            if status >= 400 and status not in tolerated:
-                raise unreachable(f"{url} answered with HTTP status {status}.")
+        def attempt() -> str:
+            digest = hashlib.sha256()
+            headers = {"Accept-Encoding": "identity"}
+            with self._client.stream("GET", url, headers=headers) as reply, path.open("wb") as copy:
+                reply.raise_for_status()
+                size = int(reply.headers.get("Content-Length", 0)) or None
+                # Raw, because some servers label a .tar.gz as compressed in transit.
+                for chunk in reply.iter_raw(1 << 20):
+                    raise_if_cancelled()
+                    digest.update(chunk)
+                    copy.write(chunk)
+                    advance(copy.tell(), size)
+            return digest.hexdigest()
 
-    def _finder(self, interpreter: Interpreter | None) -> PackageFinder:
+        return with_retries(url, attempt)
+
+    def raise_if_unreadable(self, url: str) -> None:
+        """Raise `MachineError` unless the server gives this file, or says that it has none."""
+
+        def attempt() -> None:
+            if (reply := self._client.get(url)).status_code != 404:
+                reply.raise_for_status()
+
+        with_retries(url, attempt)
+
+    def _listing(self, name: str) -> ProjectListing:
+        project = canonicalize_name(name)
+        if project not in self._listings:
+            self._listings[project] = self._list(project)
+        return self._listings[project]
+
+    def _list(self, project: str) -> ProjectListing:
         index = self._index
-        finder = PackageFinder(
-            self._client,  # type: ignore[arg-type]
-            target_python=_TargetPython(interpreter) if interpreter else TargetPython(),
-            ignore_compatibility=not interpreter,
-            respect_source_order=index.strategy == "first-index",
-        )
-        default = list(finder.sources)
-        finder.sources.clear()
+        listing = ProjectListing(linked=[], by_index=[], forbidden=[])
         for link in index.find_links:
-            finder.add_find_links(link)
-        if not index.no_index:
-            for url in filter(None, (*index.extra_urls, index.url)):
-                finder.add_index_url(url.rstrip("/") + "/")
-            if not index.url:
-                finder.sources += default
-        return finder
+            listing.linked.extend(self._read(IndexSource(link, is_flat=True), project) or [])
+        sources = index.sources
+        if not index.default:
+            sources.append(IndexSource(PackageFinder().sources[0]["url"]))
+        for source in [] if index.no_index else sources:
+            try:
+                if (files := self._read(source, project)) is None:
+                    continue
+                listing.by_index.append(files)
+            except _ForbiddenError:
+                if _uv_passes_over(source, project, index):
+                    continue
+                listing.forbidden.append(source.url)
+            # A later index may hold a stranger's project of the same name.
+            if index.strategy not in ("unsafe-first-match", "unsafe-best-match"):
+                break
+        return listing
+
+    def _read(self, source: IndexSource, project: str) -> list[IndexFile] | None:
+        """Return a project's files on one index, or None if that index does not know the name."""
+        url = source.url if source.is_flat else f"{source.url.rstrip('/')}/{project}/"
+        if url.startswith("file:"):
+            links = links_on_disk(Link(url).file_path, is_flat=source.is_flat)
+        elif source.is_flat and is_archive_file(Link(url).filename):
+            links = [Link(url)]
+        else:
+            links = with_retries(url, lambda: self._get_links(url, source, project))
+        if links is None:
+            return None
+        evaluator = Evaluator(project, ignore_compatibility=True, allow_yanked=True)
+        packages = filter(None, map(evaluator.evaluate_link, links))
+        files = [IndexFile(each.link, str(each.version)) for each in packages]
+        return None if source.is_flat and not files else files
+
+    def _get_links(self, url: str, source: IndexSource, project: str) -> list[Link] | None:
+        reply = self._client.get(url, headers={"Accept": ACCEPT})
+        if not source.is_flat and reply.status_code in (404, *source.ignored_statuses):
+            return None
+        if not source.is_flat and reply.status_code == 403:
+            raise _ForbiddenError
+        reply.raise_for_status()
+        return links_in_reply(reply, url, None if source.is_flat else project)
 
 
 @contextmanager
 def connect(index: Index) -> Iterator[IndexClient]:
-    """Open a client. A network error inside the block becomes a `MachineError`."""
-    try:
-        with _client(index) as client:
-            yield IndexClient(client, index)
-    except httpx2.HTTPError as error:
-        raise unreachable(f"{error.request.url}: {error}") from error
+    """Open a client. Whatever keeps it from reading an index is a `MachineError`."""
+    with open_client(index) as client:
+        yield IndexClient(client, index)
 
 
-def _files(packages: Iterable[Package]) -> list[IndexFile]:
-    return [
-        IndexFile(
-            name=package.link.filename,
-            version=package.version,
-            url=package.link.normalized,
-            sha256=next(iter((package.link.hash_option or {}).get("sha256", [])), "").lower(),
-            local_path=package.link.file_path if package.link.is_file else None,
-        )
-        for package in packages
-    ]
-
-
-def _client(index: Index) -> PyPIClient:
-    verify: ssl.SSLContext | bool = True
-    if index.certificates or index.client_certificate:
-        try:
-            is_folder = index.certificates and os.path.isdir(index.certificates)
-            verify = ssl.create_default_context(
-                cafile=None if is_folder else index.certificates,
-                capath=index.certificates if is_folder else None,
-            )
-            if index.client_certificate:
-                verify.load_cert_chain(index.client_certificate)
-        except OSError as error:
-            files = " or ".join(filter(None, [index.certificates, index.client_certificate]))
-            raise MachineError(f"Cannot load the certificates in {files}: {error}") from error
-    client = PyPIClient(
-        trusted_hosts=index.trusted_hosts,
-        verify=verify,
-        proxy=index.proxy,
-        timeout=60,
-        follow_redirects=True,
-    )
-    urls = [url for url in (index.url, *index.extra_urls, *index.find_links) if url]
-    client.auth = MultiDomainBasicAuth(prompting=False, index_urls=urls)
-    return client
-
-
-class _TargetPython(TargetPython):
-    def __init__(self, interpreter: Interpreter) -> None:
-        super().__init__(py_ver=interpreter.version)
-        self._tags = interpreter.tags
-
-    def supported_tags(self) -> list[Tag]:
-        return self._tags
+def _uv_passes_over(source: IndexSource, project: str, index: Index) -> bool:
+    """Ask uv whether an index's 403 means "not here", as it knows of some public indexes."""
+    alone = replace(index, default=source, extra=(), find_links=(), strategy=None)
+    with temporary_folder() as folder:
+        (folder / "wanted.in").write_text(project, encoding="utf-8")
+        flags = ["--no-deps", "--no-build", "--no-cache", f"--python={sys.executable}"]
+        command = [find_uv_bin(), "pip", "compile", *flags, str(folder / "wanted.in")]
+        done = process.run(command, env=uv_environment(alone, folder), timeout=120)
+    return "was not found in the package registry" in done.output and "hint:" not in done.output

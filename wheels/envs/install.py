@@ -11,15 +11,18 @@ from packaging.utils import canonicalize_name
 from tftool.cache import Cache, file_system_time
 from tftool.config import SmokeConfig
 from tftool.errors import MachineError, UsageError
+from tftool.process import Finished
 from tftool.text import last_lines, suggest
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.complaints import raise_for_failure
+from tftool.wheels.envs.arguments import install_arguments, lowest_direct_arguments
 from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.failed_install import raise_for_failure
 from tftool.wheels.envs.installers import run_pip, run_uv
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.venv import Venv
 from tftool.wheels.store import uv_cache
 from tftool.wheels.store.bytecode import BytecodeStore
+from tftool.wheels.store.installed import Distribution
 from tftool.wheels.store.seals import seal_new_files
 
 
@@ -54,12 +57,21 @@ def install(wheel: Wheel, interpreter: Interpreter, root: Path, context: RunCont
 
     cache = context.cache
     with cache.lock("unpacked", exclusive=False):
-        venv, tampered = _install_with_uv(wheel, interpreter, root, context)
-    if tampered:  # an earlier test wrote through a hard link, so uv must unpack these again
+        venv, tampered = _install_by_linking(wheel, interpreter, root, context)
+        is_known = uv_cache.has_known_layout(venv.distributions.values(), wheel.name, cache)
+    if tampered and is_known:
+        # An earlier test wrote through a hard link, so uv must unpack these again.
         with cache.lock("unpacked", exclusive=True, progress=context.progress):
-            uv_cache.discard(tampered, cache)
+            uv_cache.discard(list(uv_cache.unpacked_folders_of(tampered, cache)), cache)
             shutil.rmtree(root)
-            venv, _ = _install_with_uv(wheel, interpreter, root, context)
+            venv, tampered = _install_by_linking(wheel, interpreter, root, context)
+    if tampered or not is_known:
+        # Changed files that could not be evicted must not be copied either.
+        flags = ["--link-mode=copy", "--no-cache"] if tampered else ["--link-mode=copy"]
+        shutil.rmtree(root)
+        venv = _create(root, interpreter, context)
+        with cache.lock("unpacked", exclusive=False):
+            _install_with_uv(wheel, venv, flags, context)
     uv_cache.mark_as_used(venv.distributions.values(), cache)
     _bytecode_store(interpreter, cache).restore(venv.distributions.values())
     return venv
@@ -80,62 +92,38 @@ def _install_with_pip(
 ) -> Venv:
     venv = _create(root, interpreter, context)
     command: list[str | Path] = [venv.python, "-I", _find_pip(venv, context), "install"]
-    done = run_pip([*command, *_requests(wheel, context.config.smoke)], context)
-    raise_for_failure(done, wheel, context.index)
+
+    def installer(arguments: list[str]) -> Finished:
+        return run_pip([*command, *arguments], interpreter, context)
+
+    done = installer(install_arguments(wheel, context.config.smoke))
+    raise_for_failure(done, wheel, venv, installer, context)
     return venv
 
 
-def _install_with_uv(
+def _install_by_linking(
     wheel: Wheel, interpreter: Interpreter, root: Path, context: RunContext
-) -> tuple[Venv, list[Path]]:
-    """Return the venv, and the folders in uv's cache that gave it changed files."""
-    config = context.config.smoke
+) -> tuple[Venv, list[Distribution]]:
+    """Return the venv, and the distributions to which uv's cache gave changed files."""
     venv = _create(root, interpreter, context)
     started = file_system_time(root)
-    command = ["pip", "install", f"--python={venv.python}", "--link-mode=hardlink"]
-    is_lowest = config.resolution == "lowest-direct"
-    for resolution in _lowest_direct(wheel, interpreter, config) if is_lowest else [[]]:
-        if (done := run_uv([*command, *_requests(wheel, config), *resolution], context)).ok:
+    _install_with_uv(wheel, venv, ["--link-mode=hardlink"], context)
+    return venv, seal_new_files(venv.distributions.values(), started)
+
+
+def _install_with_uv(wheel: Wheel, venv: Venv, flags: list[str], context: RunContext) -> None:
+    config = context.config.smoke
+
+    def installer(arguments: list[str]) -> Finished:
+        return run_uv(["pip", "install", f"--python={venv.python}", *flags, *arguments], context)
+
+    resolutions: list[list[str]] = [[]]
+    if config.resolution == "lowest-direct":
+        resolutions = lowest_direct_arguments(wheel, venv.interpreter, config)
+    for resolution in resolutions:
+        if (done := installer([*install_arguments(wheel, config), *resolution])).ok:
             break
-    raise_for_failure(done, wheel, context.index)
-    changed = seal_new_files(venv.distributions.values(), started)
-    return venv, list(uv_cache.unpacked_folders_of(changed, context.cache))
-
-
-def _requests(wheel: Wheel, config: SmokeConfig) -> list[str]:
-    """Return the arguments that tell either installer what to install."""
-    wanted = [requirement_for(wheel, config.extras), *map(_located, config.with_)]
-    return wanted + _constraint_arguments(config)
-
-
-def requirement_for(wheel: Wheel, extras: tuple[str, ...]) -> str:
-    """Return the requirement that names this very file, with these extras."""
-    wanted = f"[{','.join(extras)}]" if extras else ""
-    return f"{wheel.name}{wanted} @ {wheel.path.absolute().as_uri()}"
-
-
-def _constraint_arguments(config: SmokeConfig) -> list[str]:
-    # uv splits this option's value at spaces, so it gets URLs; pip reads a BOM only from a path.
-    as_is = config.installer == "pip"
-    files = [f if as_is or "://" in f else Path(f).absolute().as_uri() for f in config.constraints]
-    return [f"--constraint={file}" for file in files]
-
-
-def _located(requirement: str) -> str:
-    is_path = ("/" in requirement or requirement.endswith(".whl")) and os.path.exists(requirement)
-    return os.path.abspath(requirement) if is_path else requirement
-
-
-def _lowest_direct(wheel: Wheel, interpreter: Interpreter, config: SmokeConfig) -> list[list[str]]:
-    """Return two sets of arguments for uv to try: the oldest wheels, then the oldest sdists too.
-
-    A release with no wheel for this Python mostly cannot be built for it either.
-    """
-    needed = [r for r in wheel.requirements if interpreter.needs(r, config.extras)]
-    needed = [r for r in needed if canonicalize_name(r.name) != wheel.name and not r.url]
-    # uv counts only its own arguments as direct, so the wheel's requirements are repeated here.
-    direct = ["--resolution=lowest-direct", *(f"{r.name}{r.specifier}" for r in needed)]
-    return [[*direct, *(f"--only-binary={r.name}" for r in needed)], direct]
+    raise_for_failure(done, wheel, venv, installer, context)
 
 
 def _create(root: Path, interpreter: Interpreter, context: RunContext) -> Venv:

@@ -47,6 +47,20 @@ def unpacked_folders_of(distributions: Iterable[Distribution], cache: Cache) -> 
                     yield folder
 
 
+def has_known_layout(distributions: Collection[Distribution], name: str, cache: Cache) -> bool:
+    """Return whether uv has kept an install's files where this module expects them.
+
+    `name` is the distribution that was installed from a wheel's path. The layout is private to
+    uv. In another one, tftool could not evict a file that a test has changed through a hard link.
+    """
+    linked = [each for each in distributions if (each.dist_info / "WHEEL").stat().st_nlink > 1]
+    if not linked:
+        return True  # this file system has no hard links, so uv has copied
+    folders = set(unpacked_folders_of(linked, cache))
+    records = (cache.store / KIND).glob(f"wheels-*/*/*/{name}/*")
+    return len(folders) == len(linked) and any(link.resolve() in folders for link in records)
+
+
 def mark_as_used(distributions: Iterable[Distribution], cache: Cache) -> None:
     """Record an install, so that pruning keeps what it needed."""
     for folder in (*unpacked_folders_of(distributions, cache), uv_cache_folder(cache)):
