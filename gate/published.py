@@ -3,6 +3,7 @@
 from tftool.errors import MachineError
 from tftool.results import Result
 from tftool.wheels.acquire.download import already_published
+from tftool.wheels.archive.wheel import project_name
 from tftool.wheels.compare.previous import VERSION
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.targets import Release
@@ -13,14 +14,14 @@ def check_unpublished(release: Release, context: RunContext) -> list[Result]:
     if release.published_files:
         return []
     try:
-        taken = already_published(release.wheels, context)
+        taken = already_published(release.files, context)
     except MachineError as error:  # a release needs no index in order to be sound
         return [VERSION.skipped("index", f"It is not known whether this is published. {error}")]
     return [
         VERSION.failed(
-            wheel.name,
-            f"The index has {wheel.version} already, with other contents.",
-            artifact=wheel.path.name,
+            project_name(path),
+            "The index has this version already, with other contents.",
+            artifact=path.name,
         )
-        for wheel in taken
+        for path in taken
     ]

@@ -91,7 +91,9 @@ class _GateRun:
         is_given = target.kind in ("wheel", "wheels")
         requests = () if shard and is_given else context.config.smoke.python
         self._interpreters = find_interpreters(requests)
-        self.release = obtain(target, self._interpreters, context, for_install=True)
+        self.release = obtain(
+            target, self._interpreters, context, for_install=True, with_sdist=True
+        )
         self.previous_artifacts: tuple[Artifact, ...] = ()
         self._obstacles: list[MachineError] = []
 

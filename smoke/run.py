@@ -36,7 +36,7 @@ def smoke(target: Target, config: Config, progress: Progress = silent) -> Report
         open_context(config, progress, more_links=target.sibling_folders) as context,
         thread_pool(1) as pool,
     ):
-        release = obtain(target, interpreters, context, for_install=True)
+        release = obtain(target, interpreters, context, for_install=True, with_sdist=True)
         audit = pool.submit(audit_in_background, release, context) if config.smoke.audit else None
         tested = smoke_release(release, interpreters, context)
         outcome = release.outcome + (audit.result() if audit else Outcome()) + tested
@@ -50,7 +50,19 @@ def smoke_release(
     context: RunContext,
     get_previous: GetPrevious = lambda: None,
 ) -> Outcome:
-    """Test each of a release's wheels on each of the Pythons that it fits."""
+    """Test each of a release's wheels on each of the Pythons that it fits, and build its sdist."""
+    with thread_pool(1) as pool:
+        built = pool.submit(check_sdists, release, interpreters[0], context)
+        tested = _test_wheels(release, interpreters, context, get_previous)
+        return tested + Outcome(tuple(built.result()))
+
+
+def _test_wheels(
+    release: Release,
+    interpreters: Sequence[Interpreter],
+    context: RunContext,
+    get_previous: GetPrevious,
+) -> Outcome:
     outcome, used = note_selection(context.config), set()
     for interpreter in interpreters:
         wheels = release.wheels_for(interpreter)
@@ -66,7 +78,6 @@ def smoke_release(
                 get_previous=get_previous,
             )
             outcome += run_task(task)
-    outcome += Outcome(tuple(check_sdists(release, interpreters[0], context)))
     # A lone wheel that fits nothing has failed already.
     for wheel in release.wheels if len(release.wheels) > 1 else ():
         if wheel.path not in used:

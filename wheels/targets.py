@@ -8,11 +8,11 @@ from typing import Literal
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from tftool.errors import UsageError
+from tftool.errors import MachineError, UsageError
 from tftool.outcome import Outcome
 from tftool.results import Artifact, CheckFailedError, Result
 from tftool.wheels.acquire.build import Built, build
-from tftool.wheels.acquire.download import download
+from tftool.wheels.acquire.download import download, download_sdist
 from tftool.wheels.acquire.project import PROJECT_FILES, is_built_from, is_checkout_of
 from tftool.wheels.archive.folder import SDIST_SUFFIXES, distributions_in, is_wheel_name
 from tftool.wheels.archive.wheel import Wheel, describe_file, open_wheel, sha256_of
@@ -45,6 +45,11 @@ class Target:
     def extras(self) -> tuple[str, ...]:
         """The extras that a requirement asks for, as in `keras[torch]`."""
         return tuple(sorted(Requirement(self.text).extras)) if self.kind == "requirement" else ()
+
+    @property
+    def is_on_index(self) -> bool:
+        """Whether this is a requirement that names a release, and not a file's URL."""
+        return self.kind == "requirement" and not Requirement(self.text).url
 
     @property
     def sibling_folders(self) -> tuple[str, ...]:
@@ -114,6 +119,8 @@ class Release:
     build_results: list[Result] = field(default_factory=list)
     errors: list[Result] = field(default_factory=list)
     """The failures that kept a wheel from being built, downloaded or opened."""
+    sdist_obstacle: str = ""
+    """Why the index's sdist could not be fetched, if it could not."""
     local_builds: set[Path] = field(default_factory=set)
     """The wheels that the standard build made just now."""
     _obtained_for: dict[Path, list[Wheel]] = field(default_factory=dict)
@@ -154,10 +161,12 @@ def obtain(
     context: RunContext,
     *,
     for_install: bool = False,
+    with_sdist: bool = False,
 ) -> Release:
     """Find, download or build a target's wheels, so that each Python has one if it can.
 
     With `for_install`, the wheels are copies in the cache, which cannot change during the run.
+    With `with_sdist`, a release from the index gets its sdist too.
     """
     release = Release(target)
     for position, interpreter in enumerate(interpreters):
@@ -177,7 +186,18 @@ def obtain(
         # If a project is built for several Pythons, the first build's sdist is the release's.
         if not release.sdists:
             release.sdists += [_add(release, p, context, as_copy=for_install) for p in sdists]
+    if with_sdist and target.is_on_index and release.wheels and not release.sdists:
+        _add_published_sdist(release, context, as_copy=for_install)
     return release
+
+
+def _add_published_sdist(release: Release, context: RunContext, *, as_copy: bool) -> None:
+    wheel = release.wheels[0]
+    try:
+        if sdist := download_sdist(wheel.name, wheel.version, context):
+            release.sdists.append(_add(release, sdist, context, as_copy=as_copy))
+    except MachineError as error:  # some mirrors serve only wheels, and those can still be tested
+        release.sdist_obstacle = str(error)
 
 
 def _needs_its_own(release: Release, interpreter: Interpreter, context: RunContext) -> bool:

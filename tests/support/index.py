@@ -29,9 +29,9 @@ def serve_index(
     """Serves the files in `folder`. Yields the index's URL and the list of paths requested.
 
     `page` is a content type and a body to give for every project. `attributes` adds to the links,
-    by file name. `trouble` is `sign-in` (a redirect), `busy once`, `cut once`, `cut`, `bad file`
-    or `file gone`. It also works as an HTTP proxy, or with `socks` as a SOCKS5 one. As a proxy it
-    answers for any address itself, and connects to nothing.
+    by file name. `trouble` is `sign-in` (a redirect), `busy once`, `cut once`, `cut`, `bad file`,
+    `file gone` or `no sdists`. It also works as an HTTP proxy, or with `socks` as a SOCKS5 one. As
+    a proxy it answers for any address itself, and connects to nothing.
     """
     requested, seen = [], set()
 
@@ -77,6 +77,8 @@ def serve_index(
                 return 200, "text/html", SIGN_IN
             if kind == "files" and trouble == "file gone":
                 return 404, "text/html", b""
+            if trouble == "no sdists" and name.endswith(".tar.gz"):
+                return 403, "text/html", b""
             if kind == "files":
                 return 200, "application/octet-stream", (folder / name).read_bytes()
             if trouble == "sign-in":

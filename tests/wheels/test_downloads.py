@@ -15,6 +15,7 @@ from packaging.version import Version
 from uv import find_uv_bin
 
 from support.index import JSON, SIGN_IN, closed_port, serve_index
+from support.sdists import make_sdist
 from support.wheels import make_wheel, write_files
 from tftool.config import Config
 from tftool.errors import MachineError, NoSuchReleaseError, UsageError
@@ -23,9 +24,7 @@ from tftool.wheels.acquire.download import (
     already_published,
     download,
     download_sdist,
-    published_files,
 )
-from tftool.wheels.archive.wheel import open_wheel, sha256_of
 from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.envs.interpreters import find_interpreter
@@ -210,7 +209,7 @@ def test_an_index_that_was_not_read_is_the_machines_fault(machine, options):
     machine.set(UV_INDEX=machine.serve("own", **options))
     machine.all_fail()
     with machine.context() as context, pytest.raises(MachineError):
-        already_published([open_wheel(machine.add("links", "1.0"))], context)
+        already_published([machine.add("links", "1.0")], context)
 
 
 @pytest.mark.parametrize("page", [("text/html", b"<html></html>"), (JSON, b'{"files": []}')])
@@ -322,12 +321,10 @@ def test_the_sdist_of_a_release(machine, hashes):
         assert download_sdist("demo", Version("1.0"), context) is None
 
 
-@pytest.mark.parametrize("hashes", [True, False])
-def test_the_published_files_leave_out_the_release_under_test(machine, hashes):
-    machine.add("links", "9.0")
-    machine.set(UV_DEFAULT_INDEX=machine.serve("own", hashes=hashes))
-    [published] = (machine.folder / "own").iterdir()
+def test_a_published_name_with_other_contents(machine):
+    [same] = (machine.folder / "own").iterdir()
+    make_sdist(machine.folder / "own", {"old": ""})
+    sdist, newer = make_sdist(machine.folder / "links"), machine.add("links", "9.0")
+    machine.set(UV_DEFAULT_INDEX=machine.serve("own"))
     with machine.context(more_links=("links",)) as context:
-        digest = sha256_of(published) if hashes else ""
-        assert published_files("demo", context) == {published.name: digest}
-        assert published_files("other", context) == {}
+        assert already_published([same, sdist, newer], context) == [sdist]

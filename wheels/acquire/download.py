@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from packaging.requirements import Requirement
+from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from tftool.errors import MachineError, NoSuchReleaseError
 from tftool.progress import step
 from tftool.text import some
-from tftool.wheels.archive.wheel import Wheel, sha256_of
+from tftool.wheels.archive.folder import is_wheel_name
+from tftool.wheels.archive.tags import platforms_of
+from tftool.wheels.archive.wheel import project_name, sha256_of
 from tftool.wheels.envs.checks import COMPATIBLE
 from tftool.wheels.envs.connect import connect_to_index
 from tftool.wheels.envs.context import RunContext
@@ -44,36 +47,28 @@ def download_sdist(name: str, version: Version, context: RunContext) -> Path | N
         return sdist.local_path or _fetch(sdist, client, context)
 
 
-def published_files(name: str, context: RunContext) -> dict[str, str]:
-    """Return the name of each file that the index has for a project, with its SHA-256.
+def already_published(files: Sequence[Path], context: RunContext) -> list[Path]:
+    """Return the wheels and sdists whose name the index has given to other contents.
 
-    The hash is empty if the index gives none. Yanked files count, and so do those in find-links
-    locations, except in the folder of the release under test.
+    Yanked files count, and so do those in find-links locations, except the release's own folder.
     """
     links = tuple(link for link in context.index.find_links if link not in context.own_links)
     with connect_to_index(replace(context.index, find_links=links)) as client:
-        files = client.all_files(name)
-    # Of two files with one name, the earlier one is written last.
-    return {
-        file.name: sha256_of(file.local_path) if file.local_path else file.sha256
-        for file in reversed(files)
-    }
+        listed = {name: client.all_files(name) for name in set(map(project_name, files))}
+    return [
+        path for path in files if any(_clashes(each, path) for each in listed[project_name(path)])
+    ]
 
 
-def already_published(wheels: Sequence[Wheel], context: RunContext) -> list[Wheel]:
-    """Return the wheels whose file name the index has given to other contents."""
-    with connect_to_index(context.index) as client:
-        files = {name: client.all_files(name) for name in {wheel.name for wheel in wheels}}
-    return [each for each in wheels if any(_clashes(file, each) for file in files[each.name])]
-
-
-def _clashes(file: "IndexFile", wheel: Wheel) -> bool:
-    if file.name == wheel.path.name:
+def _clashes(file: "IndexFile", path: Path) -> bool:
+    if file.name == path.name:
         digest = sha256_of(file.local_path) if file.local_path else file.sha256
-        return bool(digest) and digest != sha256_of(wheel.path)
+        return bool(digest) and digest != sha256_of(path)
+    if not is_wheel_name(path) or file.local_path:
+        return False
     # auditwheel will rename such a wheel, so any file of its version counts.
-    needs_repair = any(platform.needs_repair for platform in wheel.platforms)
-    return needs_repair and not file.local_path and file.version == str(wheel.version)
+    _, version, _, tags = parse_wheel_filename(path.name)
+    return file.version == str(version) and any(each.needs_repair for each in platforms_of(tags))
 
 
 def _explain_absence(

@@ -32,7 +32,7 @@ def audit(
     """Audit the targets' wheels, after building or downloading those that are not wheels yet."""
     interpreters = [find_interpreter(python)]
     with open_context(config, progress) as context:
-        releases = [obtain(target, interpreters, context) for target in targets]
+        releases = [obtain(target, interpreters, context, with_sdist=True) for target in targets]
         # Two targets may give the same file.
         wheels = {wheel.path.resolve(): wheel for each in releases for wheel in each.wheels}
         local_builds = {path for release in releases for path in release.local_builds}

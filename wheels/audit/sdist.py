@@ -43,7 +43,7 @@ class SdistScan:
 
 sdist_rule = RuleSet[SdistScan, Finding]()
 
-_ARCHIVE = define(
+ARCHIVE = define(
     "audit.sdist-archive",
     """The sdist is a whole `.tar.gz` archive, with one top folder that has a PKG-INFO.
 
@@ -82,14 +82,14 @@ def audit_sdist(
     try:
         sdist = open_sdist(path, note_stray)
     except UnreadableSdistError as error:
-        return [_ARCHIVE.failed(project, str(error), artifact=path.name)]
+        return [ARCHIVE.failed(project, str(error), artifact=path.name)]
     own = [wheel for wheel in wheels if release_of(wheel.path) == release_of(path)]
     scan = SdistScan(sdist=sdist, wheels=own, config=config, strays=strays)
     results = apply_rules(sdist_rule, scan, project, is_published=is_published)
     return [replace(result, artifact=path.name) for result in results]
 
 
-@sdist_rule(_ARCHIVE)
+@sdist_rule(ARCHIVE)
 def archive(scan: SdistScan) -> Iterator[Finding]:
     """Find a wrong layout, and members that installers will not unpack."""
     sdist = scan.sdist

@@ -17,11 +17,11 @@ AUTO = "auto"
 
 VERSION = define(
     "diff.version",
-    """The index does not already have other contents under the wheel's file name.
+    """The index does not already have other contents under the name of a wheel or the sdist.
 
     An index never replaces a file, so it would refuse the upload. This mostly means that the
-    version was not raised. The check runs with `--previous auto` and warns; `tftool report
-    --verify` then fails. For a wheel that is still tagged `linux_*`, any file of its version
+    version was not raised. With `gate -o` this fails. With `--previous auto` it warns, and `tftool
+    report --verify` then fails. For a wheel that is still tagged `linux_*`, any file of its version
     counts.
 
     Fix: Raise the version before you publish.
@@ -50,7 +50,8 @@ def fetch_previous(
             joined.wheels += found.wheels
             joined.artifacts += found.artifacts
             joined.errors += found.errors
-    return PreviousRelease(joined, list(map(_warn_published, already_published(wheels, context))))
+    taken = already_published([wheel.path for wheel in wheels], context)
+    return PreviousRelease(joined, [_warn_published(each) for each in wheels if each.path in taken])
 
 
 def _warn_published(wheel: Wheel) -> Result:
