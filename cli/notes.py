@@ -49,7 +49,7 @@ def add(
         raise UsageError("The note is given twice.", "Put it in quotes, with or without --message.")
     text = message if text is None else text
     if text == "-":
-        text = sys.stdin.read()
+        text = sys.stdin.buffer.read().decode(errors="surrogateescape")
     is_asking = text is None and sys.stdin.isatty()
     type_ = type_ or _ask(f"Type ({', '.join(project.types)})", "--type")
     text = _ask("What changed for users", "the text") if text is None else text
@@ -137,6 +137,8 @@ def build(
     for warning in compiled.warnings:
         remark(f"warning: {warning}")
     if draft:
+        for loss in compiled.losses:
+            remark(f"warning: A build would be refused. {loss}")
         say(compiled.section.rstrip("\r\n"))
     else:
         compiled.save()

@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,24 +33,84 @@ def read_text(path: Path, limit: int) -> str:
         raise UsageError(f"{path} is not UTF-8 text (line {line}).", "Save it as UTF-8.") from error
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace a file in one step, so that it is never half written.
+def create_file(path: Path, content: bytes) -> None:
+    """Write a file that does not exist yet. If the write fails, no file is left."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with uninterrupted(), _naming_in_errors(path):
+        path.touch(exist_ok=False)
+        try:
+            _write_to_disk(path, content)
+        except OSError:
+            path.unlink()
+            raise
 
-    If the path is a link, its target is replaced. The permissions are kept.
+
+def write_atomically(
+    path: Path, content: bytes, *, last_check: Callable[[], None] = lambda: None
+) -> None:
+    """Replace a file's content, so that a failed write leaves the old content.
+
+    The file keeps its owner, its permissions and its links. `last_check` runs just before the
+    file changes, and may raise an error to prevent that.
     """
     target = path.resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with temporary_folder(target.parent, prefix=".tftool-") as folder:
-            with (draft := folder / "draft").open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        with _naming_in_errors(path), temporary_folder(target.parent, prefix=".tftool-") as folder:
+            draft = folder / "draft"
+            _write_to_disk(draft, content)
+            can_replace = not target.is_file() or _make_like(target, draft)
+            last_check()
+            if can_replace:
+                draft.replace(target)
+            else:
+                _overwrite(target, content)
     except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _write_to_disk(path: Path, content: bytes, *, mode: str = "wb") -> None:
+    with path.open(mode) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _make_like(original: Path, draft: Path) -> bool:
+    """Give the draft the original's owner and permissions, and tell whether it can replace it."""
+    old, new = original.stat(), draft.stat()
+    if old.st_nlink > 1:
+        return False  # the file's other names would keep the old content
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        try:
+            os.chown(draft, old.st_uid, old.st_gid)
+        except OSError:
+            return False  # only root may give a file away
+    shutil.copystat(original, draft)  # unlike copymode, this includes access control lists
+    os.utime(draft)
+    return True
+
+
+def _overwrite(path: Path, content: bytes) -> None:
+    """Write into the file itself. It grows first, so a full disk shows before any byte changes."""
+    old_size = path.stat().st_size
+    with uninterrupted():
+        try:
+            _write_to_disk(path, content[old_size:], mode="ab")
+        except OSError:
+            os.truncate(path, old_size)
+            raise
+        _write_to_disk(path, content, mode="r+b")
+        os.truncate(path, len(content))
+
+
+@contextmanager
+def _naming_in_errors(path: Path) -> Iterator[None]:
+    """Make an error such as "No space left on device" say which file it is about."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 @contextmanager

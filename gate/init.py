@@ -8,6 +8,7 @@ from string import Template
 from tftool.config import ModulesConfig, read_toml
 from tftool.diagrams.sources.modules import imports_of_tree
 from tftool.errors import UsageError
+from tftool.files import create_file
 from tftool.smoke.plan import PROJECT_SUITE
 from tftool.wheels.acquire.project import PROJECT_FILES, name_in_any_file
 
@@ -37,9 +38,8 @@ def init_project(folder: Path, action: str | None = None) -> dict[Path, bool]:
         created[path] = not os.path.lexists(path)
         if created[path]:
             template = (resources.files(__package__) / "templates" / f"{name}.txt").read_text()
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("x", encoding="utf-8") as file:
-                file.write(Template(template).safe_substitute(values))
+            text = Template(template).safe_substitute(values)
+            create_file(path, text.encode(errors="surrogateescape"))
     return created
 
 

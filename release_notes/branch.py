@@ -4,12 +4,16 @@ import os
 from pathlib import Path
 
 from tftool.checks import define
-from tftool.errors import UsageError
+from tftool.errors import MachineError, UsageError
 from tftool.release_notes.build import open_changelog
 from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.project import Project
 from tftool.release_notes.sources.fragments import Fragments
-from tftool.release_notes.sources.history import UNSHALLOW_HINT, open_repository
+from tftool.release_notes.sources.history import (
+    UNSHALLOW_HINT,
+    missing_history_error,
+    open_repository,
+)
 from tftool.release_notes.sources.messages import declares_note, entries_in
 from tftool.results import Result
 
@@ -32,7 +36,10 @@ def check_branch(project: Project, fragments: Fragments, against: str) -> Result
         raise UsageError("--against needs the project's git history.")
     git, tip = repository.git, repository.resolve(against)
     if not (base := git.maybe("merge-base", tip, "HEAD")):
-        raise UsageError(f"HEAD and {against} have no commit in common here.", UNSHALLOW_HINT)
+        message = f"HEAD and {against} have no commit in common here."
+        if repository.is_shallow:
+            raise MachineError(message, UNSHALLOW_HINT)
+        raise UsageError(message)
 
     # A fragment that was added or changed, whether or not it is committed yet.
     options = ("-z", "--name-only", "--find-renames=100%", "--diff-filter=AM", "--relative")
@@ -46,6 +53,9 @@ def check_branch(project: Project, fragments: Fragments, against: str) -> Result
     before = Changelog(git.maybe("show", f"{base}:./{name}"), now.syntax)
     if now.entry_count > before.entry_count:
         found.append(name)
+
+    if not found and project.config.git and repository.lacks_history([tip]):
+        raise missing_history_error()
 
     # A commit message that makes a note, or says that none is needed.
     found += [

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from packaging.version import Version
 
 from tftool.checks import define
+from tftool.config import Config
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.excerpt import releases_between
 from tftool.release_notes.changelog.outline import OutlineNode
@@ -14,6 +16,10 @@ from tftool.release_notes.markup import convert
 from tftool.release_notes.mentions import Mentions
 from tftool.release_notes.model import Entry, Kind, is_of_kind
 from tftool.release_notes.project import Project
+from tftool.release_notes.sources.history import missing_history_error
+from tftool.results import Result, Status
+from tftool.waivers import waive
+from tftool.wheels.compare.change import Break
 
 BREAK = define(
     "notes.break",
@@ -49,8 +55,25 @@ def mentions_for(
     """Return the notes that may name a break. Before a release, uncompiled ones count too."""
     if is_final(version):
         return mentions_since(changelog, previous, version, pending=None)
-    pending = gather(project, changelog, None).entries
-    return mentions_since(changelog, previous, version=None, pending=pending)
+    changes = gather(project, changelog, None)
+    mentions = mentions_since(changelog, previous, version=None, pending=changes.entries)
+    mentions.lacks_history = changes.lacks_history
+    return mentions
+
+
+def require_history(mentions: Mentions, breaks: dict[Result, Break], config: Config) -> None:
+    """Raise an error if a break would fail, though a commit that was not fetched may name it."""
+    if mentions.lacks_history and not all(map(mentions.entry_for, unwaived(breaks, config))):
+        raise missing_history_error()
+
+
+def unwaived(breaks: dict[Result, Break], config: Config) -> list[Break]:
+    """Return the breaks that no waiver covers."""
+    return [
+        broken
+        for result, broken in breaks.items()
+        if waive(replace(result, other_id=BREAK.id), config.waive).status is Status.FAIL
+    ]
 
 
 def mentions_since(

@@ -9,22 +9,27 @@ from pathlib import Path
 from packaging.version import Version
 
 from tftool.errors import UsageError
-from tftool.files import write_atomically
+from tftool.files import read_bytes, write_atomically
 from tftool.release_notes.breaks import mentions_since
 from tftool.release_notes.bump import Bump, bump_for
 from tftool.release_notes.changelog.document import (
+    MAX_SIZE,
     Changelog,
     ReleaseSection,
     read_changelog,
     syntax_of,
 )
 from tftool.release_notes.changelog.insert import is_newest
+from tftool.release_notes.changelog.titles import read_title
 from tftool.release_notes.duplicates import not_yet_written
 from tftool.release_notes.gather import gather
 from tftool.release_notes.markup import escape
 from tftool.release_notes.model import Entry, Kind, Notes
+from tftool.release_notes.named_links import inline_clashing_links
 from tftool.release_notes.project import Project
-from tftool.release_notes.styles.choose import choose_renderer
+from tftool.release_notes.proof import find_losses
+from tftool.release_notes.sources.history import missing_history_error
+from tftool.release_notes.styles.choose import ReleaseRenderer, choose_renderer
 from tftool.release_notes.write import write_release
 from tftool.results import Result, Status
 from tftool.wheels.compare.change import Break
@@ -57,17 +62,43 @@ class Draft:
     """The text of the release's section in `after`."""
     added: int
     """The number of new entries."""
-    fragments: list[Path]
-    """The fragment files that `save` deletes."""
+    fragments: dict[Path, str]
+    """The fragment files that `save` deletes, each with its text as it was read."""
     bump: Bump | None
     warnings: list[str]
+    losses: list[str]
+    """A message for each thing that `after` should have and lacks. With any, `save` refuses."""
 
     def save(self) -> None:
         """Write the changelog, and then delete the fragments that went into it."""
-        if self.after != self.before:
-            write_atomically(self.file, self.after.encode())
-        for fragment in self.fragments:
-            fragment.unlink(missing_ok=True)
+        if self.losses:
+            lines = [f"  {loss}" for loss in self.losses]
+            raise UsageError(
+                "\n".join([f"Nothing was written, because {self.file} would be wrong:", *lines]),
+                "Correct that, or write the entry by hand and delete its fragment.",
+            )
+        if self.after == self.before:
+            self._refuse_changed_files()
+        else:
+            write_atomically(self.file, self.after.encode(), last_check=self._refuse_changed_files)
+        for path, text in self.fragments.items():
+            if _has_text(path, text):
+                path.unlink(missing_ok=True)
+
+    def _refuse_changed_files(self) -> None:
+        # The changelog comes last, so that it is replaced right after it was compared.
+        for path, text in [*self.fragments.items(), (self.file, self.before)]:
+            if not _has_text(path, text):
+                raise UsageError(
+                    f"Nothing was written, because {path} changed while the notes were compiled.",
+                    "Run the command again.",
+                )
+
+
+def _has_text(path: Path, text: str) -> bool:
+    """Tell whether the file has exactly this text. A missing file counts as empty."""
+    content = read_bytes(path, MAX_SIZE) if os.path.lexists(path) else b""
+    return content == text.encode()
 
 
 def open_changelog(project: Project) -> Changelog:
@@ -82,7 +113,11 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     version = request.version
     changelog = open_changelog(project)
     changes = gather(project, changelog, version, since=request.since)
+    if changes.lacks_history:
+        raise missing_history_error()
     _refuse_malformed_fragments(changes.problems)
+    inline_clashing_links(changes.entries, changelog.text, changelog.syntax)
+    renderer = choose_renderer(project, changelog)
 
     # Find the section to add to. A new latest release takes over the unreleased section.
     section = _find_section(project, changelog, version)
@@ -92,7 +127,7 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     section_text = changelog.source(section.node) if section else ""
 
     # Keep the entries that the changelog does not have yet.
-    entries = not_yet_written(changes.entries, changelog, section)
+    entries = not_yet_written(changes.entries, changelog, section, renderer.writer)
     entries += _unnamed_breaks(changelog, request, changes.entries)
 
     # A version that is already tagged takes no more entries.
@@ -114,7 +149,7 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
         contributors=[name for name in changes.contributors if escape(name) not in section_text],
         previous=str(changes.previous or ""),
     )
-    renderer = choose_renderer(project, changelog)
+    notes = _with_readable_version(notes, renderer)
     new_text = changelog.text
     if entries or (version and is_new_section):
         new_text, section_text = write_release(
@@ -145,10 +180,21 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
         after=new_text,
         section=section_text,
         added=len(entries),
-        fragments=sorted({path for entry in changes.entries for path in entry.fragments}),
+        fragments=changes.fragment_texts,
         bump=bump,
         warnings=warnings,
+        losses=find_losses(
+            changelog, new_text, version=version, changes=changes, renderer=renderer
+        ),
     )
+
+
+def _with_readable_version(notes: Notes, renderer: ReleaseRenderer) -> Notes:
+    """Spell a version such as 2 as 2.0, if its heading would not otherwise read as a release."""
+    title = renderer.writer.style.title(notes)
+    if notes.version and notes.version.isdigit() and not read_title(title):
+        return replace(notes, version=f"{notes.version}.0")
+    return notes
 
 
 def _find_section(

@@ -11,7 +11,7 @@ from tftool.config import Config
 from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
 from tftool.release_notes.branch import check_branch
-from tftool.release_notes.breaks import BREAK, is_final, mentions_for, sections_for
+from tftool.release_notes.breaks import BREAK, is_final, mentions_for, require_history, sections_for
 from tftool.release_notes.build import open_changelog
 from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
 from tftool.release_notes.changelog.outline import OutlineNode
@@ -96,6 +96,7 @@ def check(
     outcome += check_files(project, changelog, fragments, version)
     if facts.previous:
         mentions = mentions_for(project, changelog, facts.previous, version)
+        require_history(mentions, facts.breaks, config)
         results = [
             _break(result, mentions.entry_for(broken), project)
             for result, broken in facts.breaks.items()

@@ -6,11 +6,11 @@ from pathlib import Path
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.markup import convert, plain_words
 from tftool.release_notes.model import Entry, Kind
+from tftool.release_notes.styles.render import StyleWriter
+from tftool.release_notes.written import ISSUE, SHORT_HASH, WrittenEntries
 
 _BREAKING_KINDS = (Kind.BREAKING, Kind.REMOVAL)
 _FRAGMENT_NAME = re.compile(r"(?!readme|_*template)[^.]+\.\w", re.IGNORECASE)
-_SHORT_HASH = re.compile(r"\b[0-9a-f]{7}(?=[0-9a-f]*\b)")
-_ISSUE = re.compile(r"(?:#|/(?:issues|pull)/|:(?:issue|pr):`)(\d+)")
 _TRAILING_REFERENCES = re.compile(r"( (\d+|[0-9a-f]{7}))+$")
 
 
@@ -81,14 +81,16 @@ def _fold(commit_entry: Entry, *, into: Entry) -> None:
 
 
 def not_yet_written(
-    entries: list[Entry], changelog: Changelog, section: ReleaseSection | None
+    entries: list[Entry], changelog: Changelog, section: ReleaseSection | None, writer: StyleWriter
 ) -> list[Entry]:
     """Return the entries that the changelog does not have yet.
 
     A commit is also recognised by its hash or its issue, so rewording its entry does not bring
     it back. Hashes are looked for in the whole file, and words and issues only in `section`.
+
+    A fragment is deleted afterwards, so it counts only if it is there to the letter.
     """
-    written_hashes = set(_SHORT_HASH.findall(changelog.text))
+    written_hashes = set(SHORT_HASH.findall(changelog.text))
     written_words = set()
     written_issues = set()
     # An entry that names its commit does not cover another commit with the same issue.
@@ -98,16 +100,19 @@ def not_yet_written(
         written_words.add(words)
         # The writer adds references and a "Breaking:" tag, which the entry's own text lacks.
         written_words.add(_TRAILING_REFERENCES.sub("", words).removeprefix("breaking "))
-        issues = _ISSUE.findall(node.text)
+        issues = ISSUE.findall(node.text)
         written_issues.update(issues)
-        if not _SHORT_HASH.search(node.text):
+        if not SHORT_HASH.search(node.text):
             issues_without_hash.update(issues)
 
+    written = WrittenEntries(changelog, section, writer)
+
     def is_written(entry: Entry) -> bool:
-        text = convert(entry.text, entry.syntax, changelog.syntax)
-        has_words = plain_words(text) in written_words
         if entry.fragments:
-            return bool(entry.text) and has_words and written_issues.issuperset(entry.issues)
+            return written.has(entry)
+        has_words = (
+            plain_words(convert(entry.text, entry.syntax, changelog.syntax)) in written_words
+        )
         has_hashes = all(commit[:7] in written_hashes for commit in entry.commits)
         has_issue = any(issue in issues_without_hash for issue in entry.issues)
         # A mention of its issue is not enough to tell users of a break.

@@ -1,6 +1,7 @@
 """Gather the changes that are waiting to be released, from fragments and from git."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from packaging.version import Version
 
@@ -26,11 +27,15 @@ class GatheredChanges:
     entries: list[Entry]
     problems: list[Result]
     """A failure for each malformed fragment, and a warning for each file that was passed over."""
+    fragment_texts: dict[Path, str]
+    """The text of each fragment's file, exactly as it was read."""
     previous: Version | None
     """The last release before this one, by the changelog or by the tags."""
     contributors: list[str] = field(default_factory=list)
     existing_tag: str = ""
     """The version's tag, if it already has one and HEAD has moved past it."""
+    lacks_history: bool = False
+    """Whether entries may be missing, because this is a shallow clone."""
 
 
 def gather(
@@ -50,7 +55,10 @@ def gather(
         if since:
             raise UsageError("--since needs the project's git history.")
         return GatheredChanges(
-            entries=fragment_entries, problems=fragments.problems, previous=last_published
+            entries=fragment_entries,
+            problems=fragments.problems,
+            fragment_texts=fragments.texts,
+            previous=last_published,
         )
 
     # Find where the history that is already released ends.
@@ -84,9 +92,11 @@ def gather(
     return GatheredChanges(
         entries=fragment_entries + merge_identical(commit_entries),
         problems=fragments.problems,
+        fragment_texts=fragments.texts,
         previous=max(earlier_versions, default=None),
         contributors=contributors(repository, commits),
         existing_tag=_tag_behind_head(repository, tags, version),
+        lacks_history=repository.lacks_history(released),
     )
 
 

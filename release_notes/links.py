@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from tftool.release_notes.markup import CODE_OR_LINK, link
+from tftool.release_notes.markup import CODE_OR_LINK
 from tftool.release_notes.model import Syntax
+from tftool.release_notes.named_links import link
 
 _REFERENCE = (
     r"(?<![\w&/#\\\[-])(?:#(?P<issue>\d{1,9})|(?P<cve>CVE-\d{4}-\d{4,8})"

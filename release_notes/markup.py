@@ -4,13 +4,17 @@ import re
 import textwrap
 
 from tftool.release_notes.model import Syntax
+from tftool.release_notes.named_links import inline_links, link
 
 _FENCE = (
     r"^(?P<indent>[ \t]*)(?P<fence>```+|~~~+)(?P<info>[^`\n]*)\n(?P<body>(?:.*\n)*?)[ \t]*"
     r"(?P=fence)[ \t]*$"
 )
 _SPAN = r"(?<![`\\])(?P<ticks>`+)(?!`)(?P<code>.{1,1000}?(?:\n.{1,1000}?)?)(?<!`)(?P=ticks)(?!`)"
-_LINK = r"\[(?P<label>[^][\n]{1,500})\]\((?P<url>[^()\s]{1,2000})\)"
+_LINK = (
+    r"!?\[(?P<label>[^][]{1,500})\]\((?P<url>(?:[^()\s]|\([^()\s]*\)){1,2000})"
+    r"""(?:\s+["'](?P<title>[^\n]{0,500}?)["'])?\)"""
+)
 CODE = re.compile(f"{_FENCE}|{_SPAN}", re.MULTILINE)
 """Matches fenced code or a code span in Markdown."""
 CODE_OR_LINK = re.compile(f"{_FENCE}|{_SPAN}|{_LINK}", re.MULTILINE)
@@ -20,11 +24,13 @@ _SPAN_OR_SPECIAL = re.compile(f"{_SPAN}|{_SPECIAL.pattern}")
 _RST_INLINE = re.compile(
     r"``(?P<code>[^`]{1,1000})``"
     r"|(?::(?P<role>[\w:-]{1,40}):)?`(?P<label>[^`<]{0,500}?)\s*(?:<(?P<url>[^`>]{1,2000})>)?`(?P<link>_{0,2})"
+    r"|(?P<invisible>\\ )"
 )
 _RST_CODE_BLOCK = re.compile(
     r"^(?P<indent>[ \t]*)(?:\.\. (?:code|code-block|sourcecode):: *(?P<info>\S*)|"
     r"(?P<lead>(?!\.\.)\S.*)?::)[ \t]*\n"
-    r"(?:[ \t]*:[\w-]+:.*\n)*[ \t]*\n(?P<body>(?P<inner>(?P=indent)[ \t]+)\S.*\n?(?:"
+    r"(?P<options>(?:[ \t]*:[\w-]+:.*\n)*)[ \t]*\n"
+    r"(?P<body>(?P<inner>(?P=indent)[ \t]+)\S.*\n?(?:"
     r"(?:[ \t]*\n)*(?P=inner).*\n?)*)",
     re.MULTILINE,
 )
@@ -52,15 +58,21 @@ def plain_words(text: str) -> str:
     return " ".join(re.findall(r"\w+|[<>=!+]", bare.casefold()))
 
 
-def link(label: str, url: str, syntax: Syntax) -> str:
-    """Return the markup for a link."""
-    return f"[{label}]({url})" if syntax == "md" else f"`{label} <{url}>`__"
+def one_line(text: str) -> str:
+    """Return the text with one space in place of each run of whitespace."""
+    return " ".join(text.split())
+
+
+def plain_title(text: str) -> str:
+    """Return the title of a section or a component, in lower case and without its markup."""
+    return one_line(re.sub(r"[`*\\]", "", text)).strip("_: ").casefold()
 
 
 def convert(text: str, source: Syntax | None, target: Syntax) -> str:
     """Convert text from one syntax to the other. A source of None leaves the text as it is."""
     if source is None or source == target:
         return text
+    text = inline_links(text, source)
     if target == "md":
         return to_markdown(text)
     return CODE_OR_LINK.sub(_code_or_link_as_rst, text).strip("\n")
@@ -76,7 +88,10 @@ def _code_or_link_as_rst(match: re.Match[str]) -> str:
     if match["ticks"]:
         markup = f"``{match['code'].strip()}``"
     else:
-        markup = link(match["label"].replace("`", ""), match["url"], "rst")
+        label = one_line(match["label"].replace("`", ""))
+        markup = link(label, match["url"].strip("<>"), "rst")
+        if match["title"]:
+            markup += f" ({match['title']})"
 
     # In reStructuredText, inline markup must not touch a word. An escaped space is invisible.
     character_before = match.string[match.start() - 1 : match.start()]
@@ -99,6 +114,8 @@ def to_markdown(text: str) -> str:
             prose += f"{indent}{block['lead']}:\n\n"
             if bullet := re.match(r"[-*+] +", block["lead"]):
                 indent += " " * len(bullet[0])
+        if caption := re.search(r":caption: *(.+)", block["options"]):
+            prose += f"{indent}{caption[1]}\n\n"
         fenced = f"```{block['info'] or ''}\n{textwrap.dedent(block['body']).rstrip()}\n```\n"
         parts += [_prose_as_markdown(prose), textwrap.indent(fenced, indent)]
         position = block.end()
@@ -113,16 +130,21 @@ def _prose_as_markdown(text: str) -> str:
         lambda match: f"{match[1]}**{match[2].title()}:**",
         text,
     )
-    return _RST_INLINE.sub(_inline_markup_as_markdown, text).replace("\\ ", "")
+    return _RST_INLINE.sub(_inline_markup_as_markdown, text)
 
 
 def _inline_markup_as_markdown(match: re.Match[str]) -> str:
+    if match["invisible"]:
+        return ""
     if match["code"]:
         return f"`{match['code']}`"
     label = match["label"] or match["url"] or ""
-    if match["link"]:
-        return f"[{label}]({match['url']})" if match["url"] else label
-    role = match["role"]
+    role, target = match["role"], match["url"] or ""
+    if match["link"] or (role and "://" in target):
+        address = "".join(target.split())  # a long address may be wrapped
+        return f"[{label}]({address})" if address else label
+    if not role:
+        return match[0]  # angle brackets are text here, as in `list<int>`
     if role in ("issue", "pr", "pull", "gh"):
         return f"#{label.lstrip('#')}"
     if role in ("ref", "doc", "user", "term"):

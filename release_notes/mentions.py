@@ -54,6 +54,8 @@ class Mentions:
         visible = (re.sub(r"https?://\S+", " ", without_comments(text)) for text in entries)
         self._entries = [text.replace("\\", "").strip() for text in visible]
         self._names = _Names(self._entries)
+        self.lacks_history = False
+        """Whether entries may be missing, because this is a shallow clone."""
 
     def entry_for(self, broken: Break) -> str:
         """Return the entry that tells users of a break, or "" if there is none."""

@@ -7,12 +7,11 @@ from packaging.version import Version
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.progress import Progress
-from tftool.release_notes.breaks import BREAK
+from tftool.release_notes.breaks import unwaived
 from tftool.release_notes.build import NotesRequest
 from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.project import Project
 from tftool.results import Artifact, Result, Status
-from tftool.waivers import waive
 from tftool.wheels.acquire.project import PROJECT_FILES
 from tftool.wheels.compare.change import Break
 from tftool.wheels.compare.previous import fetch_previous
@@ -86,9 +85,5 @@ class ReleaseReader:
         # A development version is a guess, so its notes stay unreleased.
         if not has_version and facts.version and not facts.version.is_devrelease:
             request = replace(request, version=Version(facts.version.public))
-        breaks = [
-            broken
-            for result, broken in facts.breaks.items()
-            if waive(replace(result, other_id=BREAK.id), self.config.waive).status is Status.FAIL
-        ]
+        breaks = unwaived(facts.breaks, self.config)
         return replace(request, breaks=breaks, broken_since=facts.previous)

@@ -4,9 +4,11 @@ import re
 
 from packaging.version import Version
 
+from tftool.errors import UsageError
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
-from tftool.release_notes.changelog.insert import insert_release, release_unreleased
-from tftool.release_notes.changelog.merge import merge_release
+from tftool.release_notes.changelog.insert import has_text_at, insert_release, release_unreleased
+from tftool.release_notes.changelog.merge import GroupTitles, merge_release
+from tftool.release_notes.changelog.outline import OutlineNode, split_lines
 from tftool.release_notes.model import Notes
 from tftool.release_notes.styles.choose import NO_CHANGES, ReleaseRenderer
 
@@ -44,29 +46,54 @@ def write_release(
 
     # If the section is "Unreleased", put the release's heading above its entries.
     if version and not section.title.version:
-        heading = _heading_of(Changelog(release_text, changelog.syntax))
+        heading = _heading_of(Changelog(release_text, changelog.syntax), version)
         if byline:
             heading += f"\n{byline}"
         changelog = Changelog(release_unreleased(changelog, section, heading), changelog.syntax)
-        section = changelog.sections_of(version)[0]
+        section = _first(changelog.sections_of(version), version)
 
     # A release that gains entries must stop saying "No significant changes."
-    body = section.node.children
-    if body and _NO_CHANGES_LINE.fullmatch(body[0].text):
-        blank_line_above = body[0].start - 1
-        lines = changelog.lines[:blank_line_above] + changelog.lines[body[0].end :]
+    if notes.entries and (remark := no_changes_remark(section)):
+        start = remark.start if has_text_at(changelog, remark.start - 1) else remark.start - 1
+        lines = changelog.lines[:start] + changelog.lines[remark.end :]
         changelog = Changelog(changelog.bom + "".join(lines), changelog.syntax)
-        section = _release_at(changelog, section.start)
+        section = _same_release(changelog, section)
 
-    merged = Changelog(merge_release(changelog, section, release_text), changelog.syntax)
-    return merged.text, merged.source(_release_at(merged, section.start).node)
+    style = renderer.writer.style
+    titles = GroupTitles(
+        sections=set(style.sections.values()),
+        components={name for entry in notes.entries for name in entry.component},
+        components_as_headings=style.components_as_headings,
+    )
+    merged = Changelog(merge_release(changelog, section, release_text, titles), changelog.syntax)
+    return merged.text, merged.source(_same_release(merged, section).node)
 
 
-def _heading_of(rendered: Changelog) -> str:
+def no_changes_remark(section: ReleaseSection) -> OutlineNode | None:
+    """Return the line "No significant changes." with which the release begins, if it has one."""
+    body = [node for node in section.node.children if node.text != section.title.byline]
+    if body and not body[0].children and _NO_CHANGES_LINE.fullmatch(body[0].text):
+        return body[0]
+    return None
+
+
+def _heading_of(rendered: Changelog, version: Version) -> str:
     """Return the text of a rendered release, up to the end of its heading."""
-    heading = rendered.releases[0].node
-    return "".join(rendered.text.splitlines(keepends=True)[: heading.body_start])
+    heading = _first(rendered.releases, version).node
+    return "".join(split_lines(rendered.text)[: heading.body_start])
 
 
-def _release_at(changelog: Changelog, start: int) -> ReleaseSection:
-    return next(release for release in changelog.releases if release.start == start)
+def _same_release(changelog: Changelog, section: ReleaseSection) -> ReleaseSection:
+    """Find a release again, after lines below its heading have changed."""
+    found = [release for release in changelog.releases if release.start == section.start]
+    return _first(found, section.title.parsed_version)
+
+
+def _first(found: list[ReleaseSection], version: Version | None) -> ReleaseSection:
+    if not found:
+        raise UsageError(
+            f"Nothing was written, because the heading for {version or 'the unreleased changes'} "
+            "would not be read as a release.",
+            "Give the headings of all releases one level, or choose another --style.",
+        )
+    return found[0]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from tftool.errors import UsageError
 from tftool.files import read_text
 from tftool.release_notes.changelog.outline import OutlineNode, nest, split_lines
 from tftool.release_notes.changelog.parse import parse_blocks
@@ -200,4 +201,6 @@ def syntax_of(path: Path, text: str = "") -> Syntax:
 def read_changelog(path: Path) -> Changelog:
     """Read and parse a changelog file."""
     text = read_text(path, MAX_SIZE)
+    if "\0" in text:  # UTF-16 without a byte order mark decodes as UTF-8, with these in between
+        raise UsageError(f"{path} is not UTF-8 text: it has NUL bytes.", "Save it as UTF-8.")
     return Changelog(text, syntax_of(path, text))

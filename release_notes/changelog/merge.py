@@ -1,6 +1,7 @@
 """Add entries to a release that a changelog already has. No existing line is changed."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
 from tftool.release_notes.changelog.insert import (
@@ -11,11 +12,37 @@ from tftool.release_notes.changelog.insert import (
 )
 from tftool.release_notes.changelog.outline import OutlineNode, nest, split_lines
 from tftool.release_notes.changelog.parse import parse_blocks
-from tftool.release_notes.markup import plain_words
+from tftool.release_notes.markup import one_line, plain_title
 from tftool.release_notes.model import Kind
 
 
-def merge_release(changelog: Changelog, release: ReleaseSection, text: str) -> str:
+@dataclass(frozen=True)
+class GroupTitles:
+    """Names the headings and the bullets that only group entries, and are no entries themselves."""
+
+    sections: set[str]
+    components: set[str]
+    components_as_headings: bool
+
+    def is_component(self, node: OutlineNode) -> bool:
+        """Tell whether the node has a component's entries below it."""
+        can_be_one = node.type != "heading" or self.components_as_headings
+        return can_be_one and _is_titled(node, self.components)
+
+    def is_section(self, node: OutlineNode) -> bool:
+        """Tell whether the node has the entries of one kind of change below it."""
+        if self.is_component(node):
+            return False
+        return node.type == "heading" or _is_titled(node, self.sections)
+
+
+def _is_titled(node: OutlineNode, titles: set[str]) -> bool:
+    return bool(node.children) and plain_title(node.text) in map(plain_title, titles)
+
+
+def merge_release(
+    changelog: Changelog, release: ReleaseSection, text: str, titles: GroupTitles
+) -> str:
     """Return the changelog's text after adding to a release whatever it lacks of `text`.
 
     `text` is a whole release, and its heading is ignored.
@@ -26,18 +53,21 @@ def merge_release(changelog: Changelog, release: ReleaseSection, text: str) -> s
         blocks = blocks[1:]
     root = OutlineNode(type="heading", start=0, end=0, depth=0, text="")
     insertions = _insertions(
-        changelog, old=release.node, new=nest(root, blocks), new_lines=new_lines
+        changelog, old=release.node, new=nest(root, blocks), new_lines=new_lines, titles=titles
     )
     return apply_insertions(changelog, list(insertions))
 
 
 def _insertions(
-    changelog: Changelog, *, old: OutlineNode, new: OutlineNode, new_lines: list[str]
+    changelog: Changelog,
+    *,
+    old: OutlineNode,
+    new: OutlineNode,
+    new_lines: list[str],
+    titles: GroupTitles,
 ) -> Iterator[Insertion]:
     """Yield an insertion for each node below `new` that is missing below `old`."""
-    old_by_words: dict[str, OutlineNode] = {}
-    for child in old.children:
-        old_by_words.setdefault(_words_of(child), child)
+    old_texts = {text_of(child, changelog.lines) for child in old.children}
     old_entries = [
         child
         for child in old.children
@@ -50,18 +80,25 @@ def _insertions(
     # Markdown, unlike reStructuredText, needs no blank line above a nested list.
     is_nested_markdown = old.type == "item" and changelog.syntax == "md"
 
+    insertions_below: list[Insertion] = []
+    entry_texts: list[str] = []
+    new_sections: list[Insertion] = []
     for child in new.children:
-        # The old release has this node, so only what is below it can be missing.
-        existing = old_by_words.get(_words_of(child)) or _section_of_same_kind(old, child)
-        if existing:
-            yield from _insertions(changelog, old=existing, new=child, new_lines=new_lines)
+        # The old release has this group, so only what is below it can be missing.
+        if existing := _same_group(old, child, titles):
+            insertions_below += _insertions(
+                changelog, old=existing, new=child, new_lines=new_lines, titles=titles
+            )
+            continue
+        if text_of(child, new_lines) in old_texts:
             continue
 
         # A missing section goes among the other sections.
         text = "".join(new_lines[child.start : child.end])
         if child.type == "heading":
             number = _place_of_section(child, old=old, new=new)
-            yield padded_insertion(changelog, number, _one_level_below(old, child, text))
+            text = _one_level_below(old, child, text)
+            new_sections.append(padded_insertion(changelog, number, text))
             continue
 
         # A missing item or paragraph goes after the existing ones.
@@ -70,25 +107,52 @@ def _insertions(
         joins_list = child.type == "item" and (follows_item or is_nested_markdown)
         if not joins_list:
             text = "\n" + text
-        is_last = child is new.children[-1]
-        if is_last and old.type == "heading" and has_text_at(changelog, entries_end):
-            text += "\n"
-        yield Insertion(before_line=entries_end, text=text)
+        entry_texts.append(text)
         follows_item = child.type == "item"
 
+    # Several insertions may fall on one line. The innermost must come first, to stay in its group.
+    yield from (each for each in insertions_below if each.before_line <= entries_end)
+    if entry_texts:
+        if old.type != "item" and has_text_at(changelog, entries_end):
+            entry_texts.append("\n")
+        yield Insertion(before_line=entries_end, text="".join(entry_texts))
+    yield from (each for each in insertions_below if each.before_line > entries_end)
+    yield from new_sections
 
-def _words_of(node: OutlineNode) -> str:
-    return plain_words(node.label or node.text)
+
+def text_of(node: OutlineNode, lines: list[str]) -> str:
+    """Return the text of a node and its children on one line, without the node's bullet."""
+    text = one_line("".join(lines[node.start : node.end]))
+    return text.partition(" ")[2] if node.type == "item" else text
 
 
-def _section_of_same_kind(old: OutlineNode, section: OutlineNode) -> OutlineNode | None:
+def _same_group(old: OutlineNode, node: OutlineNode, titles: GroupTitles) -> OutlineNode | None:
+    """Return the section or the component below `old` that a new node stands for, if any."""
+    is_section = titles.is_section(node)
+    if not is_section and not titles.is_component(node):
+        return None
+    for child in old.children:
+        # A component's heading has sections below it, which an item cannot take.
+        can_hold_it = is_section or node.type != "heading" or child.type == "heading"
+        if can_hold_it and plain_title(child.text) == plain_title(node.text):
+            return child
+    return _section_of_same_kind(old, node, titles) if is_section else None
+
+
+def _section_of_same_kind(
+    old: OutlineNode, section: OutlineNode, titles: GroupTitles
+) -> OutlineNode | None:
     """Return the section below `old` for the same kind of change, as "Fixed" is for "Bug fixes"."""
     kind = section.kind
     is_indented = section.type != "heading" and section.depth > 0
     if not kind or is_indented or old.type != "heading":
         return None
-    headings_below = [node for node in old.walk() if node.type == "heading"]
-    return next((node for node in [*old.children, *headings_below] if node.kind is kind), None)
+    candidates = [node for node in old.children if not titles.is_component(node)]
+    if section.type == "heading":  # an item such as "Fix these:" is then an entry
+        candidates = [node for node in candidates if node.type != "item"]
+    if not titles.components_as_headings:  # or a section further down is a component's
+        candidates += [node for node in old.walk() if node.type == "heading"]
+    return next((node for node in candidates if node.kind is kind), None)
 
 
 def _place_of_section(section: OutlineNode, *, old: OutlineNode, new: OutlineNode) -> int:

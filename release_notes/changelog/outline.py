@@ -26,6 +26,8 @@ class OutlineNode:
     own_lines: list[int] = field(default_factory=list)
     """The numbers of its lines, without those of its children."""
     children: list["OutlineNode"] = field(default_factory=list)
+    unclosed_at: int | None = None
+    """The number of the line that opens fenced code or a comment which runs to the file's end."""
 
     @property
     def label(self) -> str:

@@ -74,6 +74,7 @@ class _BlockParser:
         self._underlines_seen: list[str] = []
         self._verbatim_end = ""
         """Inside fenced code or a comment, the mark that ends it. Otherwise empty."""
+        self._verbatim_start = 0
 
     def parse(self) -> list[OutlineNode]:
         """Return the top-level blocks."""
@@ -90,6 +91,8 @@ class _BlockParser:
                 self._take_body_line(number, line)
                 number += 1
 
+        if self._verbatim_end:
+            self._blocks[-1].unclosed_at = self._verbatim_start
         for block in self._blocks:
             for node in (block, *block.walk()):
                 if node.type != "heading":
@@ -212,6 +215,7 @@ class _BlockParser:
         self._add_to_open_node(number)
 
         if self._syntax == "md":
+            self._verbatim_start = number
             if fence := _FENCE.match(content):
                 self._verbatim_end = fence[1] or fence[2]
             elif content.startswith("<!--") and _COMMENT_END not in content:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tftool.checks import define
 from tftool.errors import UsageError
-from tftool.files import read_text
+from tftool.files import create_file, read_text
 from tftool.release_notes.changelog.document import syntax_of
 from tftool.release_notes.markup import without_comments
 from tftool.release_notes.model import Entry, FragmentType, Kind, Syntax, kind_of_title
@@ -47,6 +47,8 @@ class Fragments:
     entries: list[Entry] = field(default_factory=list)
     problems: list[Result] = field(default_factory=list)
     """A failure for each file that is malformed, and a warning for each that is passed over."""
+    texts: dict[Path, str] = field(default_factory=dict)
+    """The text of each well-formed file, exactly as it was read."""
 
 
 def read_fragments(project: Project) -> Fragments:
@@ -59,7 +61,9 @@ def read_fragments(project: Project) -> Fragments:
             found.problems.append(FRAGMENT.warned(subject, message, hint="Delete it."))
             continue
         try:
-            found.entries += _split_bullets(_read_fragment(project, path, component))
+            text = read_text(path, MAX_SIZE)
+            found.entries += _split_bullets(_parse_fragment(project, path, text, component))
+            found.texts[path] = text
         except UsageError as error:
             message = str(error).replace(str(path), "It")
             found.problems.append(FRAGMENT.failed(subject, message, hint=error.hint))
@@ -85,17 +89,15 @@ def write_fragment(
     _check_text(text, project.types[type_name], has_issue=bool(issue))
 
     folder = _folder_of(project, component)
-    folder.mkdir(parents=True, exist_ok=True)
     stem = issue or _orphan_prefix(project) + hashlib.sha256(text.encode()).hexdigest()[:8]
     suffix = syntax_of(project.file)
     path = folder / f"{stem}.{type_name}.{suffix}"
     number = 0
-    while path.exists():
+    while os.path.lexists(path):
         number += 1
         path = folder / f"{stem}.{type_name}.{number}.{suffix}"
 
-    with path.open("x", encoding="utf-8") as file:
-        file.write(text + "\n")
+    create_file(path, f"{text}\n".encode())
     return path
 
 
@@ -131,7 +133,8 @@ def _fragment_files(project: Project) -> Iterator[tuple[Path, tuple[str, ...]]]:
 
 
 def _is_ignored(project: Project, path: Path) -> bool:
-    if path == project.file or _NOT_A_FRAGMENT.fullmatch(path.name):
+    is_changelog = os.path.realpath(path) == os.path.realpath(project.file)
+    if is_changelog or _NOT_A_FRAGMENT.fullmatch(path.name):
         return True
     globs = project.towncrier.ignore if project.towncrier else ()
     return any(fnmatch(path.name.lower(), glob.lower()) for glob in globs)
@@ -144,10 +147,10 @@ def _issue_order(name: str) -> tuple[bool, str]:
     return name.startswith("+"), padded
 
 
-def _read_fragment(project: Project, path: Path, component: tuple[str, ...]) -> Entry:
+def _parse_fragment(project: Project, path: Path, text: str, component: tuple[str, ...]) -> Entry:
     issue, type_name = _parse_name(project, path.name)
     fragment_type = project.types[type_name]
-    text = _normalise(read_text(path, MAX_SIZE))
+    text = _normalise(text)
     _check_text(text, fragment_type, has_issue=bool(issue))
     return Entry(
         kind=fragment_type.kind,
@@ -221,7 +224,7 @@ def _check_text(text: str, fragment_type: FragmentType, *, has_issue: bool) -> N
     needs_text = not has_issue or (fragment_type.shows_text and fragment_type.kind is not Kind.MISC)
     if needs_text and not without_comments(text).strip():
         raise UsageError("The fragment is empty.", "Say what changed for users.")
-    if re.search(r"(?m)^(<{7}|>{7}) |\0", text):
+    if re.search(r"(?m)^(<{7}|>{7}) |[\0\ud800-\udfff]", text):
         raise UsageError("The fragment has conflict markers or binary data.", "Edit it.")
     fences = re.findall(r"(?m)^[ \t]*```+[^`\n]*$", text)
     if len(fences) % 2 == 1:

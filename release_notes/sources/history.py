@@ -55,7 +55,7 @@ class Repository:
         if commit:
             return commit
         if self.is_shallow:
-            raise UsageError(f"git knows no {ref!r} in this shallow clone.", UNSHALLOW_HINT)
+            raise MachineError(f"git knows no {ref!r} in this shallow clone.", UNSHALLOW_HINT)
         raise UsageError(f"git knows no {ref!r}.", "Give a tag, a branch or a commit.")
 
     def release_tags(self) -> dict[Version, str]:
@@ -71,18 +71,21 @@ class Repository:
         return {version: tag for tag, text in versions.items() if (version := parse_version(text))}
 
     def commit_that_added(self, text: str, file: Path) -> str:
-        """Return the hash of the first commit that put the text in the file, or "" if none did."""
+        """Return the hash of the first commit that put the text in the file, or "" if none did.
+
+        Where a shallow clone is cut off, a commit seems to add every file, so it proves nothing.
+        """
         found = self.git.maybe("log", "--format=%H", f"-S{text}", "--", str(file.resolve())).split()
-        return found[-1] if found else ""
+        if not found or any(commit in found for commit in self._cut_off_commits(released=())):
+            return ""
+        return found[-1]
+
+    def lacks_history(self, released: Sequence[str]) -> bool:
+        """Tell whether this is a shallow clone that lacks commits which may be unreleased."""
+        return bool(self._cut_off_commits(released))
 
     def commits(self, released: Sequence[str]) -> list[Commit]:
         """Return the project's commits that are not released yet, the newest first."""
-        # In a shallow clone, a commit without parents is where the history was cut off.
-        if self.is_shallow and any(self._log(released, "--max-parents=0", "--format=%H", paths=())):
-            raise MachineError(
-                "This is a shallow clone, and its history ends before the last release.",
-                f"{UNSHALLOW_HINT} For fragments alone, pass --no-git.",
-            )
         placeholders = ("%H", "%P", "%aN", "%aE", "%B")
         layout = "--format=" + "%x00".join(placeholders)
         fields = list(self._log(released, layout, paths=self._project_paths()))
@@ -119,6 +122,18 @@ class Repository:
                 added[commit].append(root / record.removeprefix("\n"))
         return added
 
+    def _cut_off_commits(self, released: Sequence[str]) -> list[str]:
+        """Return the unreleased commits whose parents were not fetched."""
+        if not self.is_shallow:
+            return []
+        # `git log` hides the parents that are missing, but the commit itself still names them.
+        first_commits = list(self._log(released, "--max-parents=0", "--format=%H", paths=()))
+        return [
+            commit
+            for commit in first_commits
+            if self.git.ask("cat-file", "commit", commit).split("\n")[1].startswith("parent ")
+        ]
+
     def _project_paths(self) -> Sequence[str]:
         """Return the paths that a commit must touch to count. With no paths, all commits count."""
         if configured := self.project.config.paths:
@@ -138,6 +153,15 @@ class Repository:
         revisions = "".join(["HEAD\n", *(f"^{each}\n" for each in released)])
         fixed = ("-z", "--stdin", "--encoding=UTF-8", "--no-follow", "--no-color")
         return self.git.records("log", *fixed, *options, "--", *paths, input=revisions)
+
+
+def missing_history_error() -> MachineError:
+    """Return the error for a shallow clone whose missing commits could change the result."""
+    return MachineError(
+        "This is a shallow clone, and it lacks commits that may have notes.",
+        f"{UNSHALLOW_HINT} For fragments alone, pass --no-git to `notes build`, or set "
+        "`git = false` under [tool.tftool.notes].",
+    )
 
 
 def _guess_tag_versions(tags: list[str], project_name: str) -> dict[str, str]:

@@ -83,7 +83,7 @@ def _default_style(project: Project, changelog: Changelog) -> NotesStyle:
     else:
         style = infer_style(changelog, project.name)
     if project.towncrier:
-        return towncrier_style(project, style, has_releases=bool(changelog.numbered))
+        return towncrier_style(project, style, changelog)
     return style
 
 

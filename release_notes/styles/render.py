@@ -67,11 +67,9 @@ class StyleWriter:
 
     def group_by_section(self, entries: list[Entry]) -> dict[str, list[Entry]]:
         """Return the entries by section title, in the style's order and without empty sections."""
-        titles = self.style.sections
-        sections: dict[str, list[Entry]] = {title: [] for title in titles.values()}
+        sections: dict[str, list[Entry]] = {title: [] for title in self.style.sections.values()}
         for entry in entries:
-            title = titles.get(entry.type) or titles[entry.kind]
-            sections[title].append(entry)
+            sections[self.style.section_title(entry)].append(entry)
         return {title: members for title, members in sections.items() if members}
 
     def entry_text(self, entry: Entry, section_title: str) -> str:
@@ -79,19 +77,23 @@ class StyleWriter:
 
         A tag such as **Breaking:** goes in front, unless the section's title already says that.
         """
-        text = self.links.link_references(convert(entry.text, entry.syntax, self.style.syntax))
-        if entry.kind in _TAGS and not is_of_kind(section_title, entry.kind):
-            starts_with_block = text.startswith(("```", ".. "))
-            separator = "\n\n" if starts_with_block else " "
-            text = f"**{_TAGS[entry.kind]}:**{separator}{text}"
-
-        references = self._references(entry)
+        text = self.links.link_references(self.tagged_text(entry, section_title))
+        references = self.references(entry)
         if not text or not references:
             return text or references
         # Only the end is searched, because the pattern is slow on a very long text.
         if _ENDS_IN_BLOCK.search(text[-2000:]):
             return f"{text}\n\n({references})"
         return f"{text} ({references})"
+
+    def tagged_text(self, entry: Entry, section_title: str) -> str:
+        """Return an entry's text in the style's syntax, with its tag and without references."""
+        text = convert(entry.text, entry.syntax, self.style.syntax)
+        if entry.kind in _TAGS and not is_of_kind(section_title, entry.kind):
+            starts_with_block = text.startswith(("```", ".. "))
+            separator = "\n\n" if starts_with_block else " "
+            text = f"**{_TAGS[entry.kind]}:**{separator}{text}"
+        return text
 
     def bullet_list(self, entries: list[Entry], section_title: str, depth: int = 0) -> str:
         """Return the entries as a list that is nested by component, and indented by `depth`."""
@@ -158,7 +160,7 @@ class StyleWriter:
             return convert(f"`{name}`", source="md", target=self.style.syntax)
         return escape(name)
 
-    def _references(self, entry: Entry) -> str:
+    def references(self, entry: Entry) -> str:
         """Return the entry's commits, after those of its issues that its text does not mention."""
         mentioned = re.findall(r"#(\d+)", entry.text)
         issues = [self.links.issue(issue) for issue in entry.issues if issue not in mentioned]

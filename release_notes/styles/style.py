@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from tftool.release_notes.model import Kind, Notes, Syntax
+from tftool.release_notes.model import Entry, Kind, Notes, Syntax
 
 SectionLayout = Literal["headings", "bullets", "flat"]
 """A section's title is a heading, or a bullet with the entries under it, or is left out."""
@@ -39,6 +39,10 @@ class NotesStyle:
     @property
     def contributors_title(self) -> str:
         return self.sections.get(Kind.CONTRIBUTORS, "")
+
+    def section_title(self, entry: Entry) -> str:
+        """Return the title of the section that the entry goes in."""
+        return self.sections.get(entry.type) or self.sections[entry.kind]
 
     def heading(self, title: str, level: int) -> str:
         """Return the markup for a heading. Level 0 is the release's own heading."""

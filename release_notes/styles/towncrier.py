@@ -3,12 +3,13 @@
 import re
 from dataclasses import replace
 
+from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.model import Notes
 from tftool.release_notes.project import Project
 from tftool.release_notes.styles.style import NotesStyle
 
 
-def towncrier_style(project: Project, inferred: NotesStyle, *, has_releases: bool) -> NotesStyle:
+def towncrier_style(project: Project, inferred: NotesStyle, changelog: Changelog) -> NotesStyle:
     """Return the style inferred from the changelog, with towncrier's settings applied to it."""
     settings = project.towncrier
     assert settings
@@ -28,7 +29,7 @@ def towncrier_style(project: Project, inferred: NotesStyle, *, has_releases: boo
     )
 
     # Without a `title_format`, the heading stays like those of the file's last releases.
-    if has_releases and not settings.title_format:
+    if changelog.numbered and not settings.title_format:
         return style
     title_format = str(settings.title_format or "{name} {version} ({project_date})").strip()
 
@@ -44,5 +45,11 @@ def towncrier_style(project: Project, inferred: NotesStyle, *, has_releases: boo
         top_mark = hashes[0] if hashes else "#"
         marks: tuple[str, ...] = (top_mark, top_mark + "#", top_mark + "##")
     else:
-        marks = settings.underlines
+        # A release, a component and a section each need an underline of their own.
+        marks = tuple(dict.fromkeys([*settings.underlines, "-", "~", "^"]))
+
+    # At another level than the file's releases, the new one would be inside one, or contain them.
+    marks_in_file = {release.node.mark for release in changelog.releases}
+    if marks_in_file and marks[0] not in marks_in_file:
+        marks = inferred.heading_marks
     return replace(style, title=title, heading_marks=marks, bullet="- ")

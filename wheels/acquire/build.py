@@ -18,6 +18,7 @@ from tftool.progress import step
 from tftool.results import CheckFailedError, Result
 from tftool.text import last_lines, shorten
 from tftool.wheels.acquire.build_log import lost_extensions
+from tftool.wheels.acquire.egg_info import OldFileLists
 from tftool.wheels.acquire.project import declared_name
 from tftool.wheels.archive.wheel import project_name
 from tftool.wheels.envs.context import RunContext
@@ -75,7 +76,7 @@ def build(source: Path, interpreter: Interpreter, context: RunContext) -> Built:
         with step(context.progress, f"Build with {config.command[0]}"):
             return _run_command(source, config, env)
     subject = (declared_name(source) or source.name) if is_project else project_name(source)
-    results = []
+    results: list[Result] = []
 
     def make(kind: str, check: Check, origin: Path) -> tuple[Path, str]:
         """Build one file, and return it with the build's log."""
@@ -92,19 +93,14 @@ def build(source: Path, interpreter: Interpreter, context: RunContext) -> Built:
 
     sdist = None
     if is_project:
-        _forget_old_sdist(source)
-        sdist, _ = make("sdist", _SDIST, source)
+        with OldFileLists(source) as old_lists:
+            sdist, _ = make("sdist", _SDIST, source)
+            if old_lists.clear_reused():
+                results.clear()
+                sdist, _ = make("sdist", _SDIST, source)
     wheel, log = make("wheel", _WHEEL, sdist or source)
     results += lost_extensions(log, wheel)
     return Built(wheels=(wheel,), results=tuple(results), sdist=sdist, is_local_build=True)
-
-
-def _forget_old_sdist(project: Path) -> None:
-    """Delete the last build's list of files. setuptools reuses it, which hides a lost file."""
-    if not (project / "PKG-INFO").exists():  # an unpacked sdist relies on that list
-        for pattern in ("*.egg-info/SOURCES.txt", "*/*.egg-info/SOURCES.txt"):
-            for listing in project.glob(pattern):
-                listing.unlink(missing_ok=True)
 
 
 def _source_date(project: Path) -> dict[str, str]:
