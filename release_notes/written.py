@@ -75,8 +75,8 @@ class WrittenEntries:
             return
 
         # By hand, it may have been written without links or a full stop, or with more references.
-        plain = writer.tagged_text(entry, title)
-        for text in {plain, writer.links.link_references(plain)}:
+        plain = {writer.tagged_text(entry, title), writer.tagged_text(entry, section_title="")}
+        for text in plain | set(map(writer.links.link_references, plain)):
             start = one_line(text).removesuffix(".")
             for written in self._starting_with(start):
                 rest = written.text.removeprefix(start).removeprefix(".")

@@ -13,7 +13,7 @@ _TAGS = {Kind.BREAKING: "Breaking", Kind.CAVEAT: "Known caveat", Kind.SECURITY: 
 # Matches text that ends in code, a list, a table or a link definition.
 _ENDS_IN_BLOCK = re.compile(
     r"\n[ \t]*(```|~~~|[-*+] |\d+\. |\||\[[^]\n]+\]: |\.\. _)[^\n]*$|::[^\n]*\n\n"
-    r"(?:[ \t].*|\n)+$|\n\n {4}.*(\n {4}.*)*$"
+    r"(?:(?:[ \t].*)?\n)*[ \t].*$|\n\n {4}.*(\n {4}.*)*$"
 )
 _LOOKS_LIKE_CODE = re.compile(r"\w+([._]\w+)+|[A-Z]\w*[a-z0-9][A-Z]\w*")
 

@@ -87,7 +87,10 @@ def markdown_items(text):
 
 def rst_items(text):
     quiet = {"report_level": 5, "halt_level": 5, "doctitle_xform": False}
-    for node in publish_doctree(text, settings_overrides=quiet).findall(nodes.list_item):
+    tree = publish_doctree(text, settings_overrides=quiet)
+    for message in list(tree.findall(nodes.system_message)):
+        message.parent.remove(message)
+    for node in tree.findall(nodes.list_item):
         above, parent = [], node
         while parent := parent.parent:
             if isinstance(parent, nodes.section | nodes.list_item):

@@ -47,6 +47,19 @@ def test_an_earlier_build_does_not_supply_a_file_that_is_lost(tftool, tmp_path):
     assert [id for id, _ in tftool("build", "--format", "json").failed] == ["build.wheel"]
 
 
+def test_tracked_lists_of_files_stay_and_supply_nothing(tftool, tmp_path):
+    setup = "open('needed.txt').close()\n" + PROJECT["setup.py"]
+    kept = {
+        "demo.egg-info/SOURCES.txt": "needed.txt\n",
+        "demo.egg-info/requires.txt": "six\n",
+        "tests/sample.egg-info/SOURCES.txt": "fixture\n",
+    }
+    project = write_files(tmp_path / "demo", PROJECT | kept | {"setup.py": setup, "needed.txt": ""})
+    subprocess.run("git init -q && git add -f .", shell=True, cwd=project, check=True)
+    assert list(tftool("build", "demo", "--format", "json").failed) == [("build.wheel", "demo")]
+    assert {name: (project / name).read_text() for name in kept} == kept
+
+
 def test_a_corrupt_wheel_from_the_command_fails(tftool, tmp_path):
     configure(tmp_path, "mkdir out; echo junk >out/demo-1-py3-none-any.whl")
     assert list(tftool("build", "--format", "json").failed) == [("audit.archive", "demo")]
