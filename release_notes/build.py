@@ -81,9 +81,9 @@ class Draft:
             self._refuse_changed_files()
         else:
             write_atomically(self.file, self.after.encode(), last_check=self._refuse_changed_files)
-        for path, text in self.fragments.items():
-            if _has_text(path, text):
-                path.unlink(missing_ok=True)
+        unchanged = [path for path, text in self.fragments.items() if _has_text(path, text)]
+        for path in unchanged:
+            path.unlink(missing_ok=True)
 
     def _refuse_changed_files(self) -> None:
         # The changelog comes last, so that it is replaced right after it was compared.

@@ -13,7 +13,7 @@ _FENCE = (
 _SPAN = r"(?<![`\\])(?P<ticks>`+)(?!`)(?P<code>.{1,1000}?(?:\n.{1,1000}?)?)(?<!`)(?P=ticks)(?!`)"
 _LINK = (
     r"!?\[(?P<label>[^][]{1,500})\]\((?P<url>(?:[^()\s]|\([^()\s]*\)){1,2000})"
-    r"""(?:\s+["'](?P<title>[^\n]{0,500}?)["'])?\)"""
+    r"""(?:\s+["'(](?P<title>[^\n]{0,500}?)["')])?\)"""
 )
 CODE = re.compile(f"{_FENCE}|{_SPAN}", re.MULTILINE)
 """Matches fenced code or a code span in Markdown."""
@@ -34,6 +34,8 @@ _RST_CODE_BLOCK = re.compile(
     r"(?:[ \t]*\n)*(?P=inner).*\n?)*)",
     re.MULTILINE,
 )
+# An entry cannot have a heading, and in Markdown an underline of `~` would open fenced code.
+_RST_TITLE = re.compile(r"^(\w.*)\n([=~^-])\2{2,}$", re.MULTILINE)
 _LINK_TARGET_OR_CODE_MARK = re.compile(
     r"\]\([^()\s]*\)|\s<[^<>\s]*>`_+|\.\. code-block:: \S*|```\w*"
 )
@@ -74,7 +76,7 @@ def convert(text: str, source: Syntax | None, target: Syntax) -> str:
         return text
     text = inline_links(text, source)
     if target == "md":
-        return to_markdown(text)
+        return to_markdown(_RST_TITLE.sub(r"**\1**", text)).strip("\n")
     return CODE_OR_LINK.sub(_code_or_link_as_rst, text).strip("\n")
 
 

@@ -17,7 +17,7 @@ _RST_CODE = (
 _DEFINITIONS = {
     "md": re.compile(
         rf"{_MARKDOWN_CODE}|^[ \t]*\[(?P<name>[^][^\n][^][\n]*)\]:\s*(?P<address>\S+"
-        r"""(?:[ \t]+["'].*["'])?)[ \t]*\r?$\n?""",
+        r"""(?:[ \t]+["'(].*["')])?)[ \t]*\r?$\n?""",
         re.MULTILINE,
     ),
     "rst": re.compile(

@@ -102,6 +102,7 @@ def test_text_after_a_literal_block_is_written(tmp_path):
     [
         ("rst", "`A <b_>`_, c_.\n\n.. _b: http://b\n.. _c: b_", "[A](http://b), [c](http://b)."),
         ("rst", "A.\n\n.. _unused: http://u", "A.\n\n[unused](http://u)"),
+        ("rst", ".. _anchor:\n\nTitle\n~~~~~\n\nA.", "**Title**\n\nA."),
         ("rst", "`list<int>` and ``a\\ b``", "`list<int>` and `a\\ b`"),
         ("md", '[A][] `[A]`\n\n[a]: <http://a> "Title"', "`A <http://a>`__ (Title) ``[A]``"),
         ("md", "[A](http://a/b_(c))", "`A <http://a/b_(c)>`__"),
