@@ -14,6 +14,8 @@ REPORT_FILES = {
     "report.md": "markdown",
     "report.html": "html",
 }
+_REPORT_MARK = re.compile(rb'^\{\s*"schema": |name="tftool"|^# (PASS|WARN|FAIL): |<title>tftool: ')
+"""What each of those files has near its start, if tftool wrote it."""
 
 
 def remove_old_reports(arguments: Sequence[str]) -> None:
@@ -30,9 +32,28 @@ def remove_old_reports(arguments: Sequence[str]) -> None:
         # `tftool report DIR --report-dir DIR` must read the report before it replaces it.
         report = (folder / "report.json").resolve()
         if not any(report.is_relative_to(Path(each).resolve()) for each in inputs):
-            for name in REPORT_FILES:
-                with suppress(OSError):  # `Output` says what is wrong with the folder
-                    (folder / name).unlink()
+            with suppress(OSError):  # `Output` says what is wrong with the folder
+                remove_reports_in(folder)
+
+
+def remove_reports_in(folder: Path) -> None:
+    """Delete a folder's reports. Raise `UsageError` if a file of such a name is the user's own."""
+    paths = [folder / name for name in REPORT_FILES]
+    kept = list(filter(_is_users_own, paths))
+    for path in paths:
+        if path not in kept:
+            path.unlink(missing_ok=True)
+    if kept:
+        message = f"A report would replace {kept[0]}, which git tracks and tftool did not write."
+        raise UsageError(message, "Give --report-dir another folder.")
+
+
+def _is_users_own(path: Path) -> bool:
+    if not path.is_file() or _REPORT_MARK.search(path.read_bytes()):
+        return False
+    from tftool.git import Git
+
+    return bool(Git(path.parent).maybe("ls-files", "--", path.name))
 
 
 def refuse_empty_values(arguments: Sequence[str]) -> None:

@@ -9,7 +9,7 @@ import typer
 from rich.console import Console
 
 from tftool.cli import github
-from tftool.cli.arguments import REPORT_FILES
+from tftool.cli.arguments import REPORT_FILES, remove_reports_in
 from tftool.cli.console import escape_what_cannot_be_encoded, remark, say
 from tftool.cli.formats import RENDERERS, sanitize, text
 from tftool.cli.options import Format, OutputFlags
@@ -31,8 +31,7 @@ class Output:
             return
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            for name in REPORT_FILES:
-                (self.folder / name).unlink(missing_ok=True)
+            remove_reports_in(self.folder)
         except OSError as error:
             raise UsageError(f"Cannot write reports in {self.folder}: {error.strerror}.") from error
         if not os.access(self.folder, os.W_OK):

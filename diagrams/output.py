@@ -85,19 +85,25 @@ class DiagramFile:
 
         An editable file gets every graph and keeps its edits. Any other gets the chosen graph.
         """
+        before = self._existing()
+        content, warnings = self._encode_graphs(graphs)
+        self._save(content, before)
+        return warnings
+
+    def _encode_graphs(self, graphs: Sequence[Graph]) -> tuple[bytes, list[str]]:
         if self.is_editable:
             old_pages = self._old_pages()
             inventories = [graph.inventory() for graph in graphs]
             pages, warnings = merge_pages(old_pages, _lay_out(graphs), inventories)
-            return warnings + self._save_pages(pages)
+            content, more_warnings = self._encode_pages(pages)
+            return content, warnings + more_warnings
 
         self._refuse_foreign()
         graph = self._chosen_graph(graphs)
         if self.suffix in _TEXT_WRITERS:
-            self._save(_TEXT_WRITERS[self.suffix](graph).encode())
-            return []
+            return _TEXT_WRITERS[self.suffix](graph).encode(), []
         [page] = _lay_out([graph])
-        return self._save_picture(page, graph.inventory(), embedded=[])
+        return self._encode_picture(page, graph.inventory(), embedded=[])
 
     def render(self, pages: Sequence[Page]) -> list[str]:
         """Draw the chosen page of an existing draw.io file into this file, and return warnings."""
@@ -107,17 +113,20 @@ class DiagramFile:
                 "End the name in .svg, .png, .drawio.svg or .drawio.png.",
             )
         self._refuse_foreign()
-        if self.is_editable and (content := self._existing()):
+        before = self._existing()
+        if self.is_editable and before:
             # An unedited result of `render` has the checksums of one of its own pages.
-            checksums = [cell_checksums(page) for page in read_pages(content, str(self.path))]
-            if read_inventory(content) not in checksums:
+            checksums = [cell_checksums(page) for page in read_pages(before, str(self.path))]
+            if read_inventory(before) not in checksums:
                 raise UsageError(
                     f"{self.path} holds another diagram, or edits.", "Pass --fresh to overwrite it."
                 )
         page = self._chosen_page(pages)
-        return self._save_picture(
+        content, warnings = self._encode_picture(
             page, cell_checksums(page), embedded=pages if self.is_editable else []
         )
+        self._save(content, before)
+        return warnings
 
     def differences(self, graphs: Sequence[Graph]) -> dict[str, str]:
         """Return a message for each box and arrow that differs between the file and the graphs."""
@@ -224,29 +233,32 @@ class DiagramFile:
     def _chosen_page(self, pages: Sequence[Page]) -> Page:
         return pages[self.page_index([page.name for page in pages])]
 
-    def _save_pages(self, pages: list[Page]) -> list[str]:
+    def _encode_pages(self, pages: list[Page]) -> tuple[bytes, list[str]]:
         shown = self._chosen_page(pages)
         if self.suffix != ".drawio":
-            return self._save_picture(shown, {_SHOWN_PAGE: shown.id}, embedded=pages)
-        self._save(write_pages(pages).encode())
-        return []
+            return self._encode_picture(shown, {_SHOWN_PAGE: shown.id}, embedded=pages)
+        return write_pages(pages).encode(), []
 
-    def _save_picture(
+    def _encode_picture(
         self, page: Page, inventory: dict[str, str], *, embedded: Sequence[Page]
-    ) -> list[str]:
-        content, warnings = encode_picture(
+    ) -> tuple[bytes, list[str]]:
+        return encode_picture(
             draw(page, self.background),
             is_png=self.suffix.endswith("png"),
             scale=self.scale,
             inventory=inventory,
             drawio_xml=write_pages(embedded) if embedded else "",
         )
-        self._save(content)
-        return warnings
 
-    def _save(self, content: bytes) -> None:
-        if content != self._existing():
-            write_atomically(self.path, content)
+    def _save(self, content: bytes, before: bytes) -> None:
+        """Write the file, unless someone has saved it since it held `before`."""
+
+        def refuse_if_changed() -> None:
+            if self._existing() != before:
+                raise UsageError(f"{self.path} was changed during this run.", "Run it again.")
+
+        if content != before:
+            write_atomically(self.path, content, last_check=refuse_if_changed)
 
 
 def _is_colour(text: str) -> bool:

@@ -11,7 +11,7 @@ from tftool.errors import UsageError
 from tftool.gate.inputs import StageInputs
 from tftool.outcome import Outcome, skipped_stage
 from tftool.progress import step
-from tftool.release_notes.breaks import BREAK, mentions_for, sections_for
+from tftool.release_notes.breaks import BREAK, mentions_for, require_history, sections_for
 from tftool.release_notes.build import open_changelog
 from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.changelog.excerpt import Query, excerpt
@@ -40,6 +40,7 @@ def compare_with_previous(inputs: StageInputs) -> Outcome:
 
     comparison = compare(old, inputs.release, inputs.config, inputs.context.progress)
     mentions = _mentions(inputs, old.wheels[0].version) if comparison.breaks else Mentions([])
+    require_history(mentions, comparison.breaks, inputs.config)
     results = [
         _judge_break(result, comparison.breaks[result], mentions)
         if result in comparison.breaks

@@ -1,5 +1,7 @@
 """Empty values, stale reports, and inputs that cannot be used."""
 
+import subprocess
+
 import pytest
 
 from support.wheels import write_files
@@ -52,3 +54,16 @@ def test_a_link_to_nothing_is_not_passed_over(tftool, wheel, tmp_path, path):
 def test_tests_in_a_subfolder_are_named_as_not_run(tftool, wheel):
     write_files(tftool.folder, {"tests/smoke/gpu/a.bats": '@test "a" { false; }'})
     assert "gpu/a.bats" in tftool.smoke(wheel).result("smoke.suite", "tests/smoke")["message"]
+
+
+def test_a_tracked_file_is_replaced_only_if_it_is_a_report(tftool, tmp_path, wheel):
+    def run_after_tracking():
+        subprocess.run("git init -q && git add r", shell=True, cwd=tmp_path, check=True)
+        return tftool("audit", wheel, "--report-dir", "r")
+
+    tftool("audit", wheel, "--report-dir", "r")
+    assert run_after_tracking().code == 0
+    write_files(tmp_path, {"r/report.md": "# Our yearly report"})
+    run = run_after_tracking()
+    assert (run.code, "which git tracks" in run.stderr) == (2, True)
+    assert [path.read_text() for path in (tmp_path / "r").iterdir()] == ["# Our yearly report"]

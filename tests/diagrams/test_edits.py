@@ -9,6 +9,7 @@ from support.wheels import write_files
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page, parse_style
 from tftool.diagrams.geometry import Box, Point
 from tftool.diagrams.graph import Edge, Graph, Node
+from tftool.diagrams.layout.place import place
 from tftool.diagrams.output import DiagramFile
 from tftool.diagrams.render.labels import place_label
 from tftool.diagrams.render.scene import style_of
@@ -226,3 +227,15 @@ def test_many_new_boxes_all_go_into_their_container(drawing):
     drawing.save()
     boxes = drawing.make(" ".join([FIRST, *(f"g.m{n}-d" for n in range(14))])).boxes
     assert all(boxes["box g"].contains(boxes[f"box g.m{n}"].centre) for n in range(14))
+
+
+def test_an_edit_saved_during_the_layout_is_kept(drawing, monkeypatch):
+    def place_while_someone_saves(graphs):
+        drawing.path.write_text("edited")
+        return place(graphs)
+
+    graph = Graph("page", title="", nodes=[Node("new", "new")])
+    monkeypatch.setattr("tftool.diagrams.output.place", place_while_someone_saves)
+    with pytest.raises(UsageError, match="changed during this run"):
+        DiagramFile(drawing.path).write([graph])
+    assert drawing.path.read_text() == "edited"
