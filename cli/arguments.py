@@ -14,7 +14,7 @@ REPORT_FILES = {
     "report.md": "markdown",
     "report.html": "html",
 }
-_REPORT_MARK = re.compile(rb'^\{\s*"schema": |name="tftool"|^# (PASS|WARN|FAIL): |<title>tftool: ')
+_REPORT_MARK = re.compile(rb'^\{\s*"schema": |name="tftool"|^# (PASS|FAIL): |<title>tftool: ')
 """What each of those files has near its start, if tftool wrote it."""
 
 

@@ -179,5 +179,6 @@ def test_a_check_needs_history_only_for_a_break_that_nothing_names(repo):
     new = make_wheel(repo.folder / "tmp", version="1.1.dev0")
     clone(repo, "--depth=1")
     assert repo.check(new, "--previous", old).code == 3
+    assert repo.tftool("gate", new, "--previous", old, "--only", "diff").code == 3
     repo.write({"changelog.d/1.removal.md": "Removed `demo.load`."})
     assert repo.check(new, "--previous", old).code == 0
