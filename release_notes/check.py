@@ -60,9 +60,9 @@ _PENDING = define(
 )
 _SETTINGS = define(
     "notes.settings",
-    """tftool follows all of the project's towncrier settings.
+    """The project uses no towncrier setting that tftool ignores.
 
-    The notes may differ from towncrier's where a setting is not followed. This check only warns.
+    With such a setting, the notes may differ from towncrier's. This check only warns.
 
     Fix: Remove the setting, or get the same effect under [tool.tftool.notes].
     """,

@@ -10,7 +10,8 @@ _MARKDOWN_CODE = (
     r"|(?<!`)(?P<ticks>`+)(?!`)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
 )
 _RST_CODE = (
-    r"^(?P<indent>[ \t]*)(?:\.\. (?:code|code-block|sourcecode)::.*|(?!\.\. )(?:\S.*)?::[ \t]*)\n"
+    r"^(?P<indent>[ \t]*)"
+    r"(?:\.\. (?:code|code-block|sourcecode)::.*|(?!\.\. )(?P<lead>\S.*)?::[ \t]*)\n"
     r"(?P<body>(?:[ \t]*\n|(?P=indent)[ \t]+.*\n?)+)|``[^`]{1,1000}``"
 )
 # Each pattern matches code too, so that what looks like a link inside it is passed over.
@@ -61,6 +62,8 @@ def inline_links(text: str, syntax: Syntax) -> str:
 
     def inline(match: re.Match[str]) -> str:
         groups = match.groupdict()
+        if lead := groups.get("lead"):  # the sentence before `::` is not code
+            return match[0].replace(lead, _USES[syntax].sub(inline, lead), 1)
         label = groups["label"] or groups.get("word")
         mark = groups.get("mark") or groups.get("word_mark")
         if not label or groups.get("own_address") or (syntax == "rst" and not mark):

@@ -11,7 +11,8 @@ from tftool.errors import UsageError
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 
 _MARKER = re.compile(r"(\.\.|<!--) *(towncrier release notes start|scriv-insert-here|version list)")
-_VERSION_IN_PROSE = re.compile(r"(?<![^\s(])v?\d+(?:\.\d+)+")
+_VERSION_IN_PROSE = re.compile(r"(?<![^\s(*_`])v?\d+(?:\.\d+)+")
+_VERSION_AS_TITLE = re.compile(r"[*_`\[]{0,3}(?:(?:version|release) |v)?\d+\.\d+", re.IGNORECASE)
 _NOT_PROSE = re.compile(r"```|~~~|<!--|\.\. ")
 
 
@@ -121,9 +122,9 @@ def _place_of_first_release(changelog: Changelog, marker: str) -> int:
         if re.search(r"\d", heading.text):
             return heading.start
 
-    prose = (block.text for block in changelog.blocks if not _NOT_PROSE.match(block.text))
+    prose = [block.text for block in changelog.blocks if not _NOT_PROSE.match(block.text)]
     versions_mentioned = {version for text in prose for version in _VERSION_IN_PROSE.findall(text)}
-    if len(versions_mentioned) > 2:
+    if len(versions_mentioned) > 2 or any(map(_VERSION_AS_TITLE.match, prose)):
         raise UsageError(
             "The changelog seems to list releases, but none has a heading that tftool can read.",
             "Put the line `<!-- version list -->` where new ones go, or give another --file.",

@@ -112,6 +112,14 @@ def test_links_survive_conversion(source, text, expected):
     assert convert(text, source, "md" if source == "rst" else "rst") == expected
 
 
+def test_a_clashing_link_before_a_literal_block_keeps_its_address(tmp_path):
+    old = "1.0\n---\n\n- See docs_.\n\n.. _docs: https://example.com/old\n"
+    text = "See docs_::\n\n    docs_\n\n.. _docs: https://example.com/new\n"
+    draft = draft_of(tmp_path, {"NEWS.rst": old, "changelog.d/+a.feature.rst": text})
+    assert "See `docs <https://example.com/new>`__::" in draft.after
+    assert "    docs_\n" in draft.after
+
+
 def test_a_hard_link_shows_the_new_text(tmp_path):
     draft = draft_of(tmp_path, FILES)
     os.link(tmp_path / "CHANGELOG.md", tmp_path / "other.md")

@@ -240,8 +240,14 @@ def test_headings_without_any_mark(repo, newline):
     assert repo.check().failed == {}
 
 
-def test_a_file_whose_releases_are_not_understood_needs_a_marker(repo):
-    old = "".join(f"What is new in 1.0.{n}, you ask:\n  Little.\n\n" for n in (3, 2, 1))
+@pytest.mark.parametrize(
+    "old",
+    [
+        "".join(f"What is new in 1.0.{n}, you ask:\n  Little.\n\n" for n in (3, 2, 1)),
+        "**1.0.0** (Jan 1)\n\n- First.\n",
+    ],
+)
+def test_a_file_whose_releases_are_not_understood_needs_a_marker(repo, old):
     repo.write({"NEWS": old, "changelog.d/1.bugfix.md": "Mended."})
     assert (repo.build().code, repo.read("NEWS"), repo.fragments) == (2, old, ["1.bugfix.md"])
     repo.write({"NEWS": f"<!-- version list -->\n\n{old}"})
