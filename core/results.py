@@ -61,7 +61,7 @@ class FileRecord:
     file: str
     sha256: str
     stage: str
-    """`audit` or `smoke`. The remaining fields are for `smoke`, which has a record per Python."""
+    """`build`, `audit` or `smoke`. The other fields are for `smoke`, with a record per Python."""
     python: str | None = None
     imports: bool = False
     """Whether the wheel was installed and its main package was then imported."""

@@ -24,6 +24,8 @@ def _derive(artifact: Artifact, report: Report) -> Iterator[FileRecord]:
     ]
     if any(result.id == "audit.record" for result in done):
         yield FileRecord(file=artifact.file, sha256=artifact.sha256, stage="audit")
+    if artifact.file.endswith(".tar.gz"):  # that release listed only an sdist that it built from
+        yield FileRecord(file=artifact.file, sha256=artifact.sha256, stage="build")
     for install in (result for result in done if result.id == "install.wheel"):
         tests = [r for r in done if r.python == install.python and r.id in _TESTS]
         yield FileRecord(

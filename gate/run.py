@@ -14,6 +14,7 @@ from tftool.gate.matrix import MatrixJob, Shard, fingerprint, plan_jobs
 from tftool.gate.published import check_unpublished
 from tftool.gate.stages import AUDIT, BUILD, SMOKE, STAGE_NAMES, STAGES, Stage, stages_named
 from tftool.gate.tested import untested_wheels
+from tftool.gate.verify import compare_unbuilt_sdists, leftovers_in
 from tftool.outcome import Outcome, skipped_stage
 from tftool.progress import Progress, silent
 from tftool.results import Artifact, Report, Run, Status
@@ -173,9 +174,11 @@ class _GateRun:
 
 def _deliver(release: Release, report: Report, output: Path, context: RunContext) -> Report:
     """Copy the files to `output`, unless a wheel was not tested or is published already."""
+    obstacles = [*check_unpublished(release, context), *leftovers_in(output, release.files)]
+    obstacles += compare_unbuilt_sdists(release.files, report, context.config)
     findings = [
         *untested_wheels(report, context.config, must_import=True),
-        *(waive(result, context.config.waive) for result in check_unpublished(release, context)),
+        *(waive(result, context.config.waive) for result in obstacles),
     ]
     report = replace(report, results=(*report.results, *findings))
     if report.status is Status.PASS:

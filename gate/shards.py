@@ -34,5 +34,5 @@ def smoke_shard(shard: Shard, inputs: StageInputs) -> Outcome:
         )
         outcome += run_task(task)
     if shard.index == 1:
-        outcome += Outcome(tuple(check_sdists(release, default, inputs.context)))
+        outcome += check_sdists(release, default, inputs.context)
     return outcome

@@ -1,7 +1,7 @@
 """`--verify`: whether the files to upload are the ones that were checked."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.outcome import Outcome
 from tftool.results import Artifact, CheckFailedError, FileRecord, Report, Result, Status
+from tftool.smoke.from_sdist import compare_unbuilt
 from tftool.text import some
 from tftool.waivers import waive
 from tftool.wheels.archive.folder import distributions_in, is_wheel_name
@@ -39,7 +40,10 @@ VERIFY = define(
     upload would be refused, as for the tag `linux_x86_64` or a version that is published already.
 
     A file that no run has audited is audited then. So an sdist may be built in a job of its own, as
-    long as it is of the same version as the wheels.
+    long as it is of the same version as the wheels. If no run built a wheel from the sdist, the
+    sdist must hold the wheel's Python files. For a compiled release, a difference only warns.
+
+    `tftool gate -o DIR` warns if DIR already holds other wheels or sdists.
 
     Fix: Upload the files that the gate tested, or run it on these.
     """,
@@ -65,6 +69,7 @@ def verify_folder(folder: Path, report: Report, config: Config) -> Outcome:
         results.append(VERIFY.failed("wheels", f"{folder} holds no wheel."))
 
     late = _audit_the_rest({path: files[path] for path in sound}, report, config)
+    results += [waive(each, config.waive) for each in compare_unbuilt_sdists(sound, report, config)]
     # A wheel may have been only a trial build when these warned. Now it is to be uploaded.
     for result in (*report.results, *late.results):
         if result.status is Status.WARN and result.id in (upload.check.id, VERSION.id):
@@ -89,10 +94,7 @@ def _compare(path: Path, found: Artifact, report: Report) -> Result:
 def _audit_the_rest(files: dict[Path, Artifact], report: Report, config: Config) -> Outcome:
     audited = {each.sha256 for each in report.records or () if each.stage == "audit"}
     rest = {path: each for path, each in files.items() if each.sha256 not in audited}
-    wheels: list[Wheel] = []
-    for path in filter(is_wheel_name, files if rest else ()):
-        with suppress(CheckFailedError):  # the run that recorded its hash has reported that
-            wheels.append(open_wheel(path))
+    wheels = _open_wheels(files) if rest else []
     results = list(audit_wheels([w for w in wheels if w.path in rest], config, ()).results)
     for path in rest:
         if not is_wheel_name(path):
@@ -104,6 +106,34 @@ def _audit_the_rest(files: dict[Path, Artifact], report: Report, config: Config)
             FileRecord(file=a.file, sha256=a.sha256, stage="audit") for a in rest.values()
         ),
     )
+
+
+def compare_unbuilt_sdists(files: Sequence[Path], report: Report, config: Config) -> list[Result]:
+    """Compare with its wheel each sdist that no run has built.
+
+    It is not built now, since the job that uploads should run none of the project's code.
+    """
+    built = {each.sha256 for each in report.records or () if each.stage == "build"}
+    sdists = [path for path in files if not is_wheel_name(path) and sha256_of(path) not in built]
+    wheels = _open_wheels(files) if sdists else []
+    return [result for sdist in sdists for result in compare_unbuilt(sdist, wheels, config)]
+
+
+def _open_wheels(paths: Iterable[Path]) -> list[Wheel]:
+    wheels = []
+    for path in filter(is_wheel_name, paths):
+        with suppress(CheckFailedError):  # the run that recorded its hash has reported that
+            wheels.append(open_wheel(path))
+    return wheels
+
+
+def leftovers_in(output: Path, delivered: Sequence[Path]) -> Iterator[Result]:
+    """Warn if the folder for `-o` holds other wheels or sdists, which would be uploaded too."""
+    names = {path.name for path in delivered}
+    present = distributions_in(output) if output.is_dir() else []
+    if others := [path.name for path in present if path.name not in names]:
+        message = f"{output} also holds files that this run did not check: {some(others)}."
+        yield VERIFY.warned(str(output), message, hint="Remove them before you upload the folder.")
 
 
 def rebuilt_wheels(artifacts: Sequence[Artifact]) -> Iterator[Result]:

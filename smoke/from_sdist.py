@@ -1,13 +1,17 @@
 """Building a wheel from the release's sdist, to see that it gives the same code."""
 
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tftool.checks import define, fail_if
+from tftool.config import Config
 from tftool.errors import MachineError
-from tftool.results import CheckFailedError, Result
+from tftool.outcome import Outcome
+from tftool.results import CheckFailedError, FileRecord, Result, Status
 from tftool.text import some
 from tftool.wheels.acquire.build import build
+from tftool.wheels.archive.sdist import START_SIZE, UnreadableSdistError, open_sdist
 from tftool.wheels.archive.wheel import Wheel, open_wheel, release_of
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
@@ -32,18 +36,61 @@ _SDIST = define(
 )
 
 
-def check_sdists(release: Release, interpreter: Interpreter, context: RunContext) -> list[Result]:
-    """Check each sdist that the release's wheels were not just built from."""
-    if release.local_builds or context.config.smoke.chooses_tests:
-        return []
-    results: list[Result] = []
+def check_sdists(release: Release, interpreter: Interpreter, context: RunContext) -> Outcome:
+    """Build each sdist that the release's wheels were not just built from, and record the build."""
+    outcome = Outcome()
     for sdist in release.sdists:
-        wheels = [each for each in release.wheels if release_of(each.path) == release_of(sdist)]
-        if wheels:
+        record = FileRecord(file=sdist.name, sha256=release.sha256_of(sdist), stage="build")
+        wheels = _wheels_of(sdist, release.wheels)
+        if release.local_builds:
+            outcome += Outcome(records=(record,))
+        elif wheels:
             wheel = next(filter(interpreter.fits, wheels), wheels[0])
             is_published = sdist in release.published_files
-            results += _check(sdist, wheel, interpreter, context, is_published=is_published)
-    return results
+            results = tuple(_check(sdist, wheel, interpreter, context, is_published=is_published))
+            was_built = any(result.status is not Status.SKIP for result in results)
+            outcome += Outcome(results, records=(record,) if was_built else ())
+    return outcome
+
+
+def compare_unbuilt(sdist: Path, wheels: Sequence[Wheel], config: Config) -> Iterator[Result]:
+    """Check, without a build, that an sdist holds the code of each of its wheel's modules."""
+    held: set[tuple[str, int]] = set()
+    try:
+        open_sdist(sdist, lambda path, start: held.add(_fingerprint(path, start)))
+    except UnreadableSdistError:
+        return  # the audit reports that
+    for wheel in _wheels_of(sdist, wheels)[:1]:
+        absent = [
+            path
+            for path in sorted(_python_files(wheel, config))
+            if _fingerprint(path, wheel.read(wheel.installed_paths[path].filename) or b"")
+            not in held
+        ]
+        if absent:
+            yield _SDIST.result(
+                fail_if(_is_pure(wheel)),
+                wheel.name,
+                f"No run built it, and it lacks the wheel's code in {some(absent)}.",
+                hint="If the build generates that code, have the gate build the sdist.",
+                artifact=sdist.name,
+            )
+        else:
+            message = "No run built it, but it holds the wheel's Python files."
+            yield _SDIST.skipped(wheel.name, message, artifact=sdist.name)
+
+
+def _fingerprint(path: str, content: bytes) -> tuple[str, int]:
+    """Identify a file by its name and its start, whatever its folder and its line ends."""
+    return posixpath.basename(path), hash(content.replace(b"\r", b"")[: START_SIZE // 2])
+
+
+def _wheels_of(sdist: Path, wheels: Sequence[Wheel]) -> list[Wheel]:
+    return [each for each in wheels if release_of(each.path) == release_of(sdist)]
+
+
+def _is_pure(wheel: Wheel) -> bool:
+    return all(tag.platform == "any" for tag in wheel.tags)
 
 
 def _check(
@@ -79,9 +126,11 @@ def _check(
 
 def _why_not_build(wheel: Wheel, interpreter: Interpreter, context: RunContext) -> str:
     wanted = context.config.smoke.build_sdist
+    if wanted is None and context.config.smoke.chooses_tests:
+        return "--tags or --filter chose the tests. Pass --build-sdist to build it too."
     if wanted is False:
         return "--no-build-sdist was given."
-    if wanted is None and any(tag.platform != "any" for tag in wheel.tags):
+    if wanted is None and not _is_pure(wheel):
         return "Building it would compile code. Pass --build-sdist to try it."
     if not interpreter.satisfies(wheel.metadata.get("requires_python", "")):
         return f"It is not for Python {interpreter.label}."
@@ -89,7 +138,7 @@ def _why_not_build(wheel: Wheel, interpreter: Interpreter, context: RunContext) 
 
 
 def _differences(released: Wheel, rebuilt: Wheel, context: RunContext) -> dict[str, list[str]]:
-    was, now = _python_files(released, context), _python_files(rebuilt, context)
+    was, now = _python_files(released, context.config), _python_files(rebuilt, context.config)
     changed = [
         path for path in was & now if read_source(released, path) != read_source(rebuilt, path)
     ]
@@ -97,8 +146,8 @@ def _differences(released: Wheel, rebuilt: Wheel, context: RunContext) -> dict[s
     return {how: sorted(paths) for how, paths in found.items() if paths}
 
 
-def _python_files(wheel: Wheel, context: RunContext) -> set[str]:
-    roles = roles_of_wheel(wheel, context.config.modules)
+def _python_files(wheel: Wheel, config: Config) -> set[str]:
+    roles = roles_of_wheel(wheel, config.modules)
     return {
         path
         for path in wheel.installed_paths

@@ -54,7 +54,7 @@ def smoke_release(
     with thread_pool(1) as pool:
         built = pool.submit(check_sdists, release, interpreters[0], context)
         tested = _test_wheels(release, interpreters, context, get_previous)
-        return tested + Outcome(tuple(built.result()))
+        return tested + built.result()
 
 
 def _test_wheels(

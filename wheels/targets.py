@@ -1,6 +1,7 @@
 """The front door of this package: from a TARGET on the command line to the files of a release."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -97,6 +98,9 @@ def parse_target(text: str) -> Target:
         raise UsageError(f"There is no folder {text}.", f"For the package, write '{text}>=0'.")
     if "://" not in text and ("/" in text or text.lower().endswith((".whl", *SDIST_SUFFIXES))):
         raise UsageError(f"{text} does not exist.")
+    if re.fullmatch(r"v?\d+(\.\d+)+", text):
+        hint = f"Name the project too, as in 'NAME=={text.removeprefix('v')}'."
+        raise UsageError(f"{text} is only a version.", hint)
     try:
         url = Requirement(text).url
     except InvalidRequirement as error:

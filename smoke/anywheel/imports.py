@@ -8,6 +8,7 @@ from dataclasses import replace
 from tftool.checks import define
 from tftool.process import Finished
 from tftool.results import Result, Status
+from tftool.smoke.anywheel.additions import check_additions
 from tftool.smoke.anywheel.blame import DECLARE_IT, Blame, blame, is_own, wants_extra
 from tftool.smoke.anywheel.context import IMPORTED, SmokeContext
 from tftool.smoke.anywheel.probing import Attempt, probe
@@ -61,6 +62,8 @@ def check_top_level(context: SmokeContext) -> Iterator[Result]:
         if done.ok and IMPORTED in done.output:
             yield _CHECK.passed(name, seconds=done.seconds)
             yield from _undefined_exports(name, done.output, context)
+            if name == context.main_package:
+                yield from check_additions(name, context)
         else:
             result = _top_level_failure(name, done, context)
             is_new = result.status is Status.WARN and imported_before([Attempt(name)], context)

@@ -6,7 +6,8 @@ from tftool.checks import define, fail_if
 from tftool.results import Result
 from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.registry import any_wheel_test
-from tftool.wheels.source.tree import compare_with_source
+from tftool.text import some
+from tftool.wheels.source.tree import changed_since_build, compare_with_source
 
 _SOURCE = define(
     "smoke.source",
@@ -18,6 +19,7 @@ _SOURCE = define(
 
     It warns of other files that are left out, and of a data file that the code names and git
     ignores. It also warns of a module that the source lacks, which the build may have generated.
+    For a wheel that was built earlier, it warns if a module's code differs from the source's.
 
     Fix: Add it to the packages or package data and to the sdist, or waive it.
     """,
@@ -30,7 +32,12 @@ def check_source(context: SmokeContext) -> Iterator[Result]:
     if not (project := context.task.target.source_of(context.wheel)):
         return
     differences = compare_with_source(context.wheel, project, context.run.config.modules)
-    if differences is None:
+    is_new_build = context.task.target.kind == "project"
+    if changed := [] if is_new_build else changed_since_build(context.wheel, project):
+        message = f"The source has other code than the wheel in {some(changed)}."
+        hint = "The wheel may be left from an earlier build. Build it again."
+        yield _SOURCE.warned(context.wheel.name, message, hint=hint, detail="\n".join(changed[:40]))
+    elif differences is None:
         message = "None of the wheel's packages was found in the project folder."
         yield _SOURCE.skipped(context.wheel.name, message)
     elif not differences:

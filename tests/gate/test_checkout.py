@@ -76,6 +76,17 @@ def test_wheels_in_their_checkout_are_compared_with_the_source(tftool, checkout)
     assert tftool.gate(older).failed == {}
 
 
+def test_a_wheel_from_before_the_last_edit_warns(tftool, checkout):
+    checkout("echo 'fixed = 1' >src/demo/__init__.py && git commit -qam fix")
+    assert list(tftool.gate("dist").having("warn")) == [("smoke.source", "demo")]
+
+
+def test_delivering_points_out_another_release_in_the_folder(tftool, checkout):
+    make_wheel(tftool.folder / "out", version="0.9")
+    [warning] = tftool.gate("dist", "-o", "out").having("warn").values()
+    assert "demo-0.9-py3-none-any.whl" in warning["message"]
+
+
 def test_delivering_needs_a_new_version_from_its_own_tag(tftool, checkout, tmp_path):
     checkout("git tag v1.0 && git commit -q --allow-empty -m later")
     make_wheel(tmp_path / "index", {"demo/__init__.py": "# published"})

@@ -75,6 +75,7 @@ def test_a_sound_release_is_delivered_whole_whichever_tests_were_chosen(tftool, 
     assert set(records) == {
         (wheel.name, "audit"),
         ("demo-1.0.tar.gz", "audit"),
+        ("demo-1.0.tar.gz", "build"),
         (wheel.name, "smoke"),
     }
     tested = records[wheel.name, "smoke"]
@@ -101,6 +102,16 @@ def test_verify_audits_what_no_run_did(tftool, tmp_path):
         ("audit.top-level", "tests"),
         ("audit.sdist-metadata", "Requires-Dist"),
     }
+
+
+@pytest.mark.parametrize("code", [None, "old = 1\n", "a = 1\r\n"])
+def test_an_sdist_that_no_run_built_must_hold_the_code(tftool, tmp_path, code):
+    make_wheel(tmp_path / "dist", {"demo/__init__.py": "", "demo/core.py": "a = 1\n"})
+    tftool.gate("dist", "--report-dir", "r")
+    make_sdist(tmp_path / "dist", {"demo/core.py": code})
+    expected = [] if code == "a = 1\r\n" else [("smoke.sdist", "demo")]
+    assert list(report(tftool, "r", "--verify", "dist").failed) == expected
+    assert list(tftool.gate("dist", "--tags", "core", "-o", "out").failed) == expected
 
 
 @pytest.mark.parametrize("mistake", ["rebuilt", "untested"])

@@ -130,3 +130,8 @@ def test_a_pre_release_is_taken_only_if_asked_for_or_alone(tftool, tmp_path, wan
         make_wheel(tmp_path / "index", version=each)
     run = tftool("audit", wanted, "--no-index", "--find-links", "index")
     assert f"demo-{version}-py3" in run.stdout
+
+
+def test_a_bare_version_is_not_taken_for_a_name(tftool, wheel):
+    run = tftool.gate(wheel, "--previous", "v0.9.0")
+    assert (run.code, "NAME==0.9.0" in run.stderr) == (2, True)

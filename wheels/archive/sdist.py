@@ -18,7 +18,7 @@ from tftool.wheels.archive.wheel import MAX_METADATA_SIZE
 Visitor = Callable[[str, bytes], None]
 """Is given the path of each file below the top folder, and the file's first bytes."""
 
-_START_SIZE = 32 * 1024
+START_SIZE = 32 * 1024
 
 
 class UnreadableSdistError(Exception):
@@ -62,7 +62,7 @@ def open_sdist(path: Path, visit: Visitor | None = None) -> Sdist:
                 if _parts(member)[1:] == ["PKG-INFO"]:
                     metadata = parse_email(file.read(MAX_METADATA_SIZE))[0]
                 elif visit:
-                    visit("/".join(_parts(member)[1:]), file.read(_START_SIZE))
+                    visit("/".join(_parts(member)[1:]), file.read(START_SIZE))
             # tar stops at its own end mark, and gzip checks its checksum only at the very end.
             while stream.read(1 << 20) and stream.tell() <= most_bytes:
                 raise_if_cancelled()

@@ -131,13 +131,17 @@ class Wheel:
             return [each for each in PYTHONS if any(required.filter([each, f"{each}.99"]))]
         return PYTHONS
 
+    @cached_property
+    def _members_by_name(self) -> dict[str, zipfile.ZipInfo]:
+        return {member.filename: member for member in self.members}
+
     def read_info(self, name: str) -> bytes | None:
         """Return a file of the `.dist-info` folder, as `read` does."""
         return self.read(f"{self.dist_info}/{name}")
 
     def read(self, member: str) -> bytes | None:
         """Return a member's content, or None if it is missing, damaged or too large."""
-        info = next((m for m in reversed(self.members) if m.filename == member), None)
+        info = self._members_by_name.get(member)
         with suppress(*ZIP_ERRORS), self.path.open("rb") as archive:
             if info and info.file_size <= MAX_METADATA_SIZE:
                 return b"".join(Member(archive.fileno(), info).blocks())

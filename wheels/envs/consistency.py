@@ -31,7 +31,27 @@ def check_dependencies(venv: Venv, name: str, extras: Sequence[str]) -> list[Res
     return problems or [_DEPENDENCIES.passed(name, message, detail=pins)]
 
 
+def required_by(venv: Venv, name: str, extras: Sequence[str] = ()) -> set[str]:
+    """Return the names of all that an installed distribution requires, directly or not."""
+    found = (requirement for _, requirement in _requirements(venv, name, extras))
+    return {canonicalize_name(each.name) for each in found if isinstance(each, Requirement)}
+
+
 def _problems(venv: Venv, root: str, root_extras: Sequence[str]) -> Iterator[Result]:
+    for name, requirement in _requirements(venv, root, root_extras):
+        if isinstance(requirement, Requirement):
+            yield from _unmet(venv, name, requirement)
+            continue
+        # If this is a dependency, pip would just choose another release of it.
+        message = f"{name} has a requirement that uv accepts and pip refuses: {requirement}"
+        hint = "Write it as PEP 508 specifies."
+        yield _DEPENDENCIES.result(fail_if(name == root), requirement, message, hint=hint)
+
+
+def _requirements(
+    venv: Venv, root: str, root_extras: Sequence[str]
+) -> Iterator[tuple[str, Requirement | str]]:
+    """Yield each requirement that applies, after its requirer. A malformed one stays text."""
     pending, seen = [(root, frozenset(root_extras))], set()
     while pending:
         name, extras = entry = pending.pop()
@@ -42,15 +62,10 @@ def _problems(venv: Venv, root: str, root_extras: Sequence[str]) -> Iterator[Res
             try:
                 requirement = Requirement(text)
             except InvalidRequirement:
-                # If this is a dependency, pip would just choose another release of it.
-                status = fail_if(name == root)
-                message = f"{name} has a requirement that uv accepts and pip refuses: {text}"
-                yield _DEPENDENCIES.result(
-                    status, text, message, hint="Write it as PEP 508 specifies."
-                )
+                yield name, text
                 continue
             if venv.interpreter.needs(requirement, extras):
-                yield from _unmet(venv, name, requirement)
+                yield name, requirement
                 pending.append((canonicalize_name(requirement.name), frozenset(requirement.extras)))
 
 

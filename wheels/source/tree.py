@@ -94,6 +94,17 @@ def compare_with_source(
     return [*siblings, *missing, *_stale(wheel, project, packages)]
 
 
+def changed_since_build(wheel: Wheel, project: Path) -> list[str]:
+    """Return the wheel's Python files whose code differs from the project's file at that path."""
+    changed = []
+    for path in wheel.installed_paths:
+        if path.endswith(".py") and not is_often_generated(path):
+            files = [file for root in _ROOTS if (file := project / root / path).is_file()]
+            if files and _read(wheel, path) not in map(read_source_file, files):
+                changed.append(path)
+    return changed
+
+
 def is_often_generated(path: str) -> bool:
     """Return whether a Python file has a name that builds often write, such as `_version.py`."""
     stem = path.removesuffix(".py").rstrip("_")

@@ -8,6 +8,8 @@ from pathlib import Path
 from packaging.metadata import RawMetadata, parse_email
 from packaging.utils import canonicalize_name
 
+from tftool.wheels.archive.modules import Module, find_modules
+
 
 @dataclass(frozen=True)
 class Distribution:
@@ -36,3 +38,7 @@ class Distribution:
         """The paths in its RECORD, which count from site-packages."""
         text = (self.dist_info / "RECORD").read_text(encoding="utf-8", errors="replace")
         return [row[0] for row in csv.reader(text.splitlines()) if row]
+
+    @cached_property
+    def modules(self) -> dict[str, Module]:
+        return find_modules(self.files)

@@ -24,9 +24,11 @@ from tftool.wheels.source.text import surely_lacks
 def entry_points(scan: Scan) -> Iterator[Finding]:
     """Entry points are well-formed, and their targets are in the wheel.
 
-    Nothing checks a target at install time: the command is created and crashes when it is run. A
-    target in another package is left to `tftool smoke`, unless the wheel depends on none. The lines
-    of a `.start` file are checked too, since Python 3.15 and later call them at every start.
+    Nothing checks a target at install time: the command is created and crashes when it is run. The
+    lines of a `.start` file are checked too, since Python 3.15 and later call them at every start.
+
+    A target outside the wheel fails if the wheel has no dependencies. Otherwise a dependency may
+    supply it, which `tftool smoke` finds out.
 
     Fix: Point it at `module:function` that the wheel ships, or remove it.
     """
