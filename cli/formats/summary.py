@@ -34,11 +34,11 @@ def places(report: Report) -> dict[tuple[str | None, str | None], str]:
     """Return the words for each wheel and Python. What all results share is left out."""
     keys = {(result.artifact, result.python) for result in report.results}
     several_pythons = len({python for _, python in keys if python}) > 1
-    several_wheels = len({artifact for artifact, _ in keys if artifact}) > 1
+    wheels = {artifact for artifact, _ in keys if artifact and artifact.lower().endswith(".whl")}
     names = {}
     for artifact, python in keys:
         parts = [
-            artifact if several_wheels else None,
+            None if wheels == {artifact} else artifact,
             f"Python {python}" if python and several_pythons else None,
         ]
         names[artifact, python] = ", ".join(filter(None, parts))

@@ -143,7 +143,7 @@ def test_a_failed_write_leaves_every_file_as_it_was(tftool, command):
     before = contents(tftool.folder)
     run = tftool(
         *command.split(),
-        env={"PYTHONDONTWRITEBYTECODE": "1"},
+        env={"PYTHONDONTWRITEBYTECODE": "1", "COVERAGE_PROCESS_CONFIG": None},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5, 5)),
     )
     assert (run.code, "File too large" in run.stderr) == (3, True)
