@@ -22,6 +22,9 @@ app.command(
     epilog="Example: tftool smoke dist/ --python 3.11 --python 3.12",
     context_settings={"allow_extra_args": True},
 )(smoke.smoke)
+app.command("test", epilog="Example: tftool test --previous auto --downstream flask")(
+    gate.run_tests
+)
 app.command(epilog="Example: tftool audit dist/")(audit.audit)
 app.command(epilog="Example: tftool build . -o dist")(build.build)
 app.command(epilog="Example: tftool diff mypackage==1.4.0 dist/")(diff.diff)

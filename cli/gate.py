@@ -1,4 +1,4 @@
-"""`tftool gate` and `tftool report`."""
+"""`tftool gate`, `tftool test` and `tftool report`."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import typer
 
 from tftool.cli import options
 from tftool.cli.options import Many
-from tftool.cli.smoke_flags import SmokeFlags
+from tftool.cli.smoke_flags import PytestFlags, SmokeFlags, VenvFlags
 from tftool.errors import UsageError
 
 if TYPE_CHECKING:
@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 def gate(
     flags: SmokeFlags,
     target: options.TargetArgument = ".",
-    previous: Annotated[
-        str | None, typer.Option(metavar="TARGET|auto", help="The last release, to compare with.")
+    tests: Annotated[
+        bool | None,
+        typer.Option(rich_help_panel="pytest suites", help="Run the project's tests on the wheel."),
     ] = None,
     only: Annotated[Many, typer.Option(metavar="STAGE", help="Run just these stages.")] = None,
     skip: Annotated[
@@ -30,20 +31,17 @@ def gate(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Put what passed here.")
     ] = None,
-    shard: Annotated[
-        str | None, typer.Option(metavar="I/N", help="Do one share of the work.")
-    ] = None,
     print_matrix: Annotated[
         bool, typer.Option("--print-matrix", help="Print the jobs for CI as JSON, and run none.")
     ] = False,
     *,
+    pytest_flags: PytestFlags,
     index: options.IndexFlags,
     shown: options.OutputFlags,
 ) -> None:
     """Build, audit, test, compare, and check the notes and diagrams: one verdict."""
     from tftool.cli.output import Output
     from tftool.cli.progress import show_progress
-    from tftool.cli.settings import override
     from tftool.gate import run
     from tftool.gate.matrix import parse_shard
     from tftool.gate.stages import choose_stages
@@ -51,11 +49,11 @@ def gate(
 
     parsed = parse_target(target)
     config = flags.configure(parsed.home, index, strict=shown.strict)
-    config = override(config, previous=previous)
-    if config.previous and config.previous != "auto":
-        parse_target(config.previous)  # a typo is found before the build
     stages = choose_stages(only or (), skip or ())
-    share = parse_shard(shard) if shard else None
+    if tests is None and only and "tests" in stages:
+        tests = True
+    config = pytest_flags.apply(config, enabled=tests)
+    share = parse_shard(pytest_flags.shard) if pytest_flags.shard else None
     if print_matrix:
         with show_progress() as progress:
             jobs = run.list_jobs(parsed, config, progress)
@@ -66,6 +64,31 @@ def gate(
         report = run.gate(
             parsed, config, stages=stages, shard=share, output=output, progress=progress
         )
+    delivery.finish(report)
+
+
+@options.grouped
+def run_tests(
+    flags: VenvFlags,
+    target: options.TargetArgument = ".",
+    *,
+    pytest_flags: PytestFlags,
+    index: options.IndexFlags,
+    shown: options.OutputFlags,
+) -> None:
+    """Run your tests, the last release's and your dependents' on the installed wheel."""
+    from tftool.cli.output import Output
+    from tftool.cli.progress import show_progress
+    from tftool.gate import pytest_only
+    from tftool.gate.matrix import parse_shard
+    from tftool.wheels.targets import parse_target
+
+    parsed = parse_target(target)
+    config = pytest_flags.apply(flags.configure(parsed.home, index, strict=shown.strict))
+    share = parse_shard(pytest_flags.shard) if pytest_flags.shard else None
+    delivery = Output(shown)
+    with show_progress() as progress:
+        report = pytest_only.run_tests_alone(parsed, config, shard=share, progress=progress)
     delivery.finish(report)
 
 

@@ -1,4 +1,4 @@
-"""The options that `smoke` and `gate` share."""
+"""The options that `smoke`, `test` and `gate` share."""
 
 import os
 from dataclasses import dataclass
@@ -22,9 +22,13 @@ def _tests(*names: str, **details: Any) -> Any:
     return typer.Option(*names, rich_help_panel="Tests", **details)
 
 
+def _pytest(*names: str, **details: Any) -> Any:
+    return typer.Option(*names, rich_help_panel="pytest suites", **details)
+
+
 @dataclass
-class SmokeFlags:
-    """The flags for installing and testing. Each has the name of its field in `SmokeConfig`."""
+class VenvFlags:
+    """The flags for installing and for any test. Each has the name of a field of `SmokeConfig`."""
 
     python: Annotated[Many, _venv(metavar="VERSION|PATH", help="Repeat for a matrix.")] = None
     with_: Annotated[Many, _venv("--with", metavar="REQ", help="Install this as well.")] = None
@@ -35,8 +39,32 @@ class SmokeFlags:
     resolution: Annotated[
         Literal["highest", "lowest-direct"] | None, _venv(help="Which dependencies to take.")
     ] = None
-    installer: Annotated[Literal["uv", "pip"] | None, _venv(help="uv by default.")] = None
     keep: Annotated[bool | None, _venv("--keep", help="Keep the venv, and say where.")] = None
+    env: Annotated[Many, _tests(metavar="K=V", help="Set a variable for the tests.")] = None
+    timeout: Annotated[
+        float | None, _tests(metavar="SECONDS", help="For each test; 120 by default.")
+    ] = None
+    jobs: Annotated[
+        int | None, _tests(min=1, metavar="N", help="Files at once; one per core by default.")
+    ] = None
+    network: Annotated[bool | None, _tests(help="Let tests reach more than loopback.")] = None
+
+    def configure(self, home: Path, index: IndexFlags, *, strict: bool | None) -> "Config":
+        """Read a project's settings, and lay these flags over them."""
+        from tftool.cli.settings import configure, override, parse_variables
+
+        if self.timeout is not None and not self.timeout > 0:
+            raise UsageError("--timeout must be more than 0 seconds.")
+        config = configure(home, index, strict=strict)
+        env = config.smoke.env | parse_variables(self.env or [])
+        return override(config, smoke=override(config.smoke, **vars(self) | {"env": env}))
+
+
+@dataclass
+class SmokeFlags(VenvFlags):
+    """Those flags, and the ones for the smoke tests alone."""
+
+    installer: Annotated[Literal["uv", "pip"] | None, _venv(help="uv by default.")] = None
     suites: Annotated[
         Many,
         _tests("--suite", metavar="NAME|PATH", help="Replaces the automatic choice. Repeatable."),
@@ -45,19 +73,12 @@ class SmokeFlags:
     filter: Annotated[
         str | None, _tests("--filter", metavar="REGEX", help="Only titles that match.")
     ] = None
-    env: Annotated[Many, _tests(metavar="K=V", help="Set a variable for the tests.")] = None
-    timeout: Annotated[
-        float | None, _tests(metavar="SECONDS", help="For each test; 120 by default.")
-    ] = None
-    jobs: Annotated[
-        int | None, _tests(min=1, metavar="N", help="Files at once; one per core by default.")
-    ] = None
+    cwd: Annotated[str | None, _tests(metavar="DIR", help="Run your bats files here.")] = None
     preload: Annotated[
         Many, _tests(metavar="MODULE", help="What `py` has imported; the main package by default.")
     ] = None
     audit: Annotated[bool | None, _tests(help="Also run the static checks.")] = None
     fork: Annotated[bool | None, _tests(help="Import once, and fork for each test.")] = None
-    network: Annotated[bool | None, _tests(help="Let tests reach more than loopback.")] = None
     build_sdist: Annotated[
         bool | None, _tests(help="Build a wheel from the sdist. By default, if nothing compiles.")
     ] = None
@@ -67,17 +88,53 @@ class SmokeFlags:
 
     def configure(self, home: Path, index: IndexFlags, *, strict: bool | None) -> "Config":
         """Read a project's settings, and lay these flags over them."""
-        from tftool.cli.settings import configure, override, parse_variables
+        from tftool.cli.settings import override
         from tftool.smoke.built_in import built_in_names
 
-        if self.timeout is not None and not self.timeout > 0:
-            raise UsageError("--timeout must be more than 0 seconds.")
-        config = configure(home, index, strict=strict)
+        config = super().configure(home, index, strict=strict)
         # The library counts a suite's path from the project's folder.
         suites = self.suites and [
             each if each in built_in_names() else os.path.relpath(each or ".", home.resolve())
             for each in self.suites
         ]
-        env = config.smoke.env | parse_variables(self.env or [])
-        smoke = override(config.smoke, **vars(self) | {"suites": suites, "env": env})
-        return override(config, smoke=smoke)
+        return override(config, smoke=override(config.smoke, suites=suites))
+
+
+@dataclass
+class PytestFlags:
+    """The flags that `test` and `gate` share."""
+
+    previous: Annotated[
+        str | None, typer.Option(metavar="TARGET|auto", help="The last release, to compare with.")
+    ] = None
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Do one share of the work.")] = (
+        None
+    )
+    downstream: Annotated[
+        Many, _pytest(metavar="REQ", help="A dependent: a requirement, a path or a git URL.")
+    ] = None
+    budget: Annotated[
+        float | None, _pytest(metavar="SECONDS", help="Stop each suite after this long.")
+    ] = None
+    select: Annotated[
+        Many, _pytest(metavar="NODE_ID", help="Run only this test, file or folder.")
+    ] = None
+
+    def apply(self, config: "Config", *, enabled: bool | None = None) -> "Config":
+        """Lay these flags over the settings. `enabled` is the value of `--tests`."""
+        from tftool.cli.settings import override
+        from tftool.config import DownstreamConfig
+        from tftool.wheels.targets import parse_target
+
+        if self.budget is not None and not self.budget > 0:
+            raise UsageError("--budget must be more than 0 seconds.")
+        configured = {each.requirement: each for each in config.downstream}
+        downstream = [
+            configured.get(each, DownstreamConfig(each))
+            for each in dict.fromkeys(self.downstream or configured)
+        ]
+        tests = override(config.tests, enabled=enabled, budget=self.budget, select=self.select)
+        config = override(config, previous=self.previous, tests=tests, downstream=downstream)
+        if config.previous and config.previous != "auto":
+            parse_target(config.previous)  # a typo is found before the build
+        return config

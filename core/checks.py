@@ -35,6 +35,8 @@ class ResultFields(TypedDict, total=False):
     python: str | None
     seconds: float
     other_id: str
+    command: str
+    group: str
 
 
 @dataclass(frozen=True)

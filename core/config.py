@@ -75,6 +75,7 @@ class SmokeConfig(_Table, frozen=True):
     network: bool = False
     require_gpu: bool = False
     keep: bool = False
+    cwd: str | None = None
     build_sdist: bool | None = None
     """None builds it only if that would compile nothing."""
 
@@ -82,6 +83,37 @@ class SmokeConfig(_Table, frozen=True):
     def chooses_tests(self) -> bool:
         """Whether `tags` or `filter` may leave some tests out."""
         return bool(self.tags or self.filter)
+
+
+class TestsConfig(_Table, frozen=True):
+    """`[tests]`: the pytest suite to run on the installed wheel. Paths count from the project."""
+
+    enabled: bool | None = None
+    """Writing the table turns this on. None leaves the choice to the command."""
+    group: str | None = None
+    extras: tuple[str, ...] = ()
+    requirements: str | tuple[str, ...] = ()
+    """Requirements, or the paths of requirements files."""
+    paths: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    select: tuple[str, ...] = ()
+    budget: Seconds | None = None
+
+    @property
+    def names_requirements(self) -> bool:
+        return bool(self.group or self.extras or self.requirements)
+
+    @property
+    def is_configured(self) -> bool:
+        """Whether the user has described the suite, and so expects all of it to pass."""
+        return self.names_requirements or bool(self.paths or self.args)
+
+
+class DownstreamConfig(_Table, frozen=True):
+    """`[[downstream]]`: a project that must keep working with the wheel."""
+
+    requirement: str
+    tests: bool = True
 
 
 class DiffConfig(_Table, frozen=True):
@@ -154,6 +186,8 @@ class Config(_Table, frozen=True):
     build: BuildConfig = BuildConfig()
     audit: AuditConfig = field(default_factory=AuditConfig)
     smoke: SmokeConfig = field(default_factory=SmokeConfig)
+    tests: TestsConfig = TestsConfig()
+    downstream: tuple[DownstreamConfig, ...] = ()
     diff: DiffConfig = DiffConfig()
     notes: NotesConfig = NotesConfig()
     diagram: tuple[DiagramConfig, ...] = ()
@@ -203,6 +237,8 @@ def load_config(folder: Path) -> Config:
         raise UsageError(f"{source}: {str(error).replace('`$.', '`')}", hint) from error
     except UsageError as error:
         raise UsageError(f"{source}: {error}", error.hint) from error
+    if "tests" in table and config.tests.enabled is None:
+        config = replace(config, tests=replace(config.tests, enabled=True))
     return _anchor_paths(config, folder)
 
 
@@ -264,9 +300,14 @@ def _anchor_paths(config: Config, folder: Path) -> Config:
         constraints=anchored(config.smoke.constraints),
         python=anchored_unless_name(config.smoke.python),
         with_=anchored_unless_name(config.smoke.with_),
+        cwd=config.smoke.cwd and os.path.join(folder, config.smoke.cwd),
+    )
+    downstream = tuple(
+        replace(each, requirement=anchored_unless_name((each.requirement,))[0])
+        for each in config.downstream
     )
     index = replace(config.index, find_links=anchored(config.index.find_links))
-    return replace(config, smoke=smoke, index=index)
+    return replace(config, smoke=smoke, index=index, downstream=downstream)
 
 
 def _is_path(value: str, folder: Path) -> bool:

@@ -79,3 +79,34 @@ DRIVER_LIBRARIES = _all(
     }
 )
 """How the names start of the libraries that belong to the machine. No wheel may bundle them."""
+
+IMPORT_NAMES = {
+    "attrs": "attr",
+    "beautifulsoup4": "bs4",
+    "pillow": "PIL",
+    "pyopenssl": "OpenSSL",
+    "scikit-learn": "sklearn",
+    "setuptools": "pkg_resources",
+}
+"""The module that a project installs, where its name does not suggest it."""
+
+TEST_HELPERS = (
+    *("absl-py", "ddt", "flaky", "freezegun", "hypothesis", "mock", "parameterized", "pretend"),
+    *("pyfakefs", "pytest-asyncio", "pytest-mock", "pyyaml", "requests-mock", "responses"),
+    *("setuptools", "six", "testfixtures", "testtools", "typing-extensions"),
+)
+"""What is installed for tests that import it, even if the project declares it nowhere.
+
+No other name is guessed from an import, since a stranger may own that name on the index.
+"""
+
+PYTEST_PLUGIN_SIGNS = {
+    "pytest-asyncio": r"asyncio_mode|mark\.asyncio",
+    "pytest-benchmark": r"--benchmark-|def test\w*\(.*\bbenchmark\b",
+    "pytest-cov": r"--cov\b",
+    "pytest-django": r"DJANGO_SETTINGS_MODULE *=|mark\.django_db",
+    "pytest-mock": r"\bmocker\.",
+    "pytest-timeout": r"addopts.*--timeout|mark\.timeout",
+    "pytest-xdist": r"addopts.* (-n|--numprocesses)",
+}
+"""What shows, in a suite's settings or code, that it needs a plug-in which it never imports."""

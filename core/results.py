@@ -33,6 +33,8 @@ class Result:
     waiver: str = ""
     other_id: str = ""
     """The id that another command gives to the same finding. A waiver may name either id."""
+    group: str = ""
+    """Findings of one check that have the same text here share a cause."""
 
 
 class CheckFailedError(Exception):
@@ -61,7 +63,7 @@ class FileRecord:
     file: str
     sha256: str
     stage: str
-    """`build`, `audit` or `smoke`. The other fields are for `smoke`, with a record per Python."""
+    """The stage's name. The other fields are for the stages that run tests, on each Python."""
     python: str | None = None
     imports: bool = False
     """Whether the wheel was installed and its main package was then imported."""
@@ -110,13 +112,16 @@ class Run:
 
 @dataclass(frozen=True)
 class Attachment:
-    """Something for people to look at in the HTML report. No verdict depends on it."""
+    """Something for people to look at in a report. No verdict depends on it."""
 
     kind: str
-    """`space` fills `sizes`. `notes` puts Markdown in `text`, and `diagram` a data URL."""
+    """`space` fills `sizes`, and `table` fills `rows`. `notes` and `diagram` fill `text`."""
     title: str
     text: str = ""
+    """Markdown for `notes`, and a data URL for `diagram`."""
     sizes: dict[str, int] = field(default_factory=dict)
+    rows: tuple[tuple[str, ...], ...] = ()
+    """The first row holds the headings."""
 
 
 @dataclass(frozen=True)

@@ -88,9 +88,9 @@ def plan_jobs(wheels: Sequence[Wheel], pythons: Sequence[str]) -> list[MatrixJob
     ]
 
 
-def fingerprint(jobs: Sequence[MatrixJob], pythons: Sequence[str]) -> str:
+def fingerprint(jobs: Sequence[MatrixJob], settings: Sequence[str]) -> str:
     """Return a hash of the work. Shards with different hashes may together miss some of it."""
-    words = [*(job.wheel.path.name for job in jobs), *pythons]
+    words = [*(job.wheel.path.name for job in jobs), *settings]
     return hashlib.sha256("\n".join(words).encode(errors="replace")).hexdigest()[:16]
 
 

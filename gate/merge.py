@@ -19,7 +19,10 @@ def merge_reports(reports: Sequence[Report], config: Config, upload: Path | None
     earlier = [r for each in reports for r in each.results if r.id in (SHARD.id, UNTESTED.id)]
     merged = _join(reports, without=earlier, is_strict=config.strict)
 
-    has_shards = any(run.shard for run in merged.runs)
+    # The shards of `tftool test` were never meant to run the smoke tests.
+    has_shards = any(
+        run.shard and ("smoke" in run.stages or "tests" not in run.stages) for run in merged.runs
+    )
     must_import = bool(upload or has_shards or earlier)
     findings = [*rebuilt_wheels(merged.artifacts), *incomplete_shards(merged)]
     if must_import or _was_meant_to_test(merged):

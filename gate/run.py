@@ -12,7 +12,7 @@ from tftool.gate import record
 from tftool.gate.inputs import StageInputs
 from tftool.gate.matrix import MatrixJob, Shard, fingerprint, plan_jobs
 from tftool.gate.published import check_unpublished
-from tftool.gate.stages import AUDIT, BUILD, SMOKE, STAGE_NAMES, STAGES, Stage, stages_named
+from tftool.gate.stages import AUDIT, BUILD, SMOKE, STAGE_NAMES, STAGES, TESTS, Stage, stages_named
 from tftool.gate.tested import untested_wheels
 from tftool.gate.verify import compare_unbuilt_sdists, leftovers_in
 from tftool.outcome import Outcome, skipped_stage
@@ -20,6 +20,7 @@ from tftool.progress import Progress, silent
 from tftool.results import Artifact, Report, Run, Status
 from tftool.smoke.checks import RAN
 from tftool.smoke.run import prepare_settings, require_an_install
+from tftool.smoke.testing.dependents.fetch import check_spelling
 from tftool.tasks import thread_pool
 from tftool.waivers import conclude, waive
 from tftool.wheels.acquire.delivery import check_destination, deliver
@@ -51,6 +52,8 @@ def gate(
         )
     if output:
         check_destination(output)
+    for dependent in config.downstream:
+        check_spelling(dependent.requirement)
     config, timeline = prepare_settings(target, config), record.Timeline(progress)
     with open_context(config, timeline, more_links=target.sibling_folders) as context:
         run = _GateRun(target, chosen, shard, context)
@@ -101,10 +104,13 @@ class _GateRun:
     @property
     def fingerprint(self) -> str:
         """What the shards of one division of the work have in common. Empty without a shard."""
-        if not self._shard or self._why_skipped(SMOKE):
+        divided = [stage.name for stage in (SMOKE, TESTS) if not self._why_skipped(stage)]
+        if not (self._shard and divided):
             return ""
         pythons = self._context.config.smoke.python
-        return fingerprint(plan_jobs(self.release.wheels, pythons), pythons)
+        # Release 0.1.0 divided only the smoke stage, and its shards merge with today's.
+        more = divided if TESTS.name in divided else []
+        return fingerprint(plan_jobs(self.release.wheels, pythons), [*pythons, *more])
 
     def run_stages(self, *, delivers: bool) -> Outcome:
         """Run all stages side by side, and join their outcomes in the table's order."""
@@ -132,9 +138,8 @@ class _GateRun:
                 (RAN.warned("stages", "No stage had anything to check.", hint=hint),)
             )
         outcome = Outcome(attachments=tuple(map(record.space, self.release.wheels))) + outcome
-        report = conclude(
-            outcome, config, is_partial=bool(self._shard) or config.smoke.chooses_tests
-        )
+        is_partial = bool(self._shard or config.smoke.chooses_tests or config.tests.select)
+        report = conclude(outcome, config, is_partial=is_partial)
         if self._obstacles and report.status is Status.PASS:
             raise self._obstacles[0]
         if SMOKE in self._chosen and not self._shard:
@@ -145,7 +150,8 @@ class _GateRun:
         if stage is BUILD:
             return ""  # it has happened already, and its failures must be reported
         if stage not in self._chosen:
-            return "It was not chosen."
+            is_off = not stage.is_enabled(self._context.config)
+            return stage.how_to_enable if is_off and stage.how_to_enable else "It was not chosen."
         if self._shard and self._shard.index > 1 and not stage.runs_on_each_python:
             return "The first shard does it."
         return "There is no wheel." if stage.needs_wheels and not self.release.wheels else ""

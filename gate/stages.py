@@ -10,6 +10,7 @@ from tftool.gate.checkout import check_checkout
 from tftool.gate.diagram_stage import check_diagrams
 from tftool.gate.inputs import StageInputs
 from tftool.gate.notes_stages import check_notes, compare_with_previous
+from tftool.gate.pytest_stages import run_downstream, run_tests
 from tftool.gate.shards import smoke_shard
 from tftool.outcome import Outcome, skipped_stage
 from tftool.smoke.run import smoke_release
@@ -39,6 +40,8 @@ class Stage:
     """Whether shards divide its work. Every other stage is done by the first shard alone."""
     is_enabled: Callable[[Config], bool] = lambda config: True
     """Whether the settings allow it to run."""
+    how_to_enable: str = ""
+    """What its skip says if they do not."""
 
 
 def _report_build(inputs: StageInputs) -> Outcome:
@@ -81,10 +84,28 @@ SMOKE = Stage(
     uses_previous=True,
     runs_on_each_python=True,
 )
+TESTS = Stage(
+    name="tests",
+    run=run_tests,
+    summary=lambda config: "pytest on the wheel" if config.tests.enabled else None,
+    uses_previous=True,
+    runs_on_each_python=True,
+    is_enabled=lambda config: bool(config.tests.enabled),
+    how_to_enable="To run the project's pytest suite, pass --tests or add [tool.tftool.tests].",
+)
 STAGES = (
     BUILD,
     AUDIT,
     SMOKE,
+    TESTS,
+    Stage(
+        name="downstream",
+        run=run_downstream,
+        summary=lambda c: plural(len(c.downstream), "dependent") if c.downstream else None,
+        uses_previous=True,
+        is_enabled=lambda config: bool(config.downstream),
+        how_to_enable="To test a project that depends on this one, pass --downstream NAME.",
+    ),
     Stage(
         name="diff",
         run=compare_with_previous,

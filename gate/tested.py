@@ -42,7 +42,7 @@ _MOST_SHARDS = 9999
 def untested_wheels(report: Report, config: Config, *, must_import: bool) -> Iterator[Result]:
     """Fail each wheel whose records do not show that it was tested."""
     for wheel in (each for each in report.artifacts if each.file.lower().endswith(".whl")):
-        records = _smoke_records(report, wheel)
+        records = _records(report, wheel, "smoke")
         tags = "-".join(wheel.file[: -len(".whl")].split("-")[-3:])
         subject = f"{wheel.name} {tags}"
         if not records:
@@ -66,9 +66,9 @@ def incomplete_shards(report: Report) -> list[Result]:
     return list(_missing_shards(report)) or list(_tests_left_over(report))
 
 
-def _smoke_records(report: Report, wheel: Artifact) -> Sequence[FileRecord]:
-    wanted = (wheel.file, wheel.sha256, "smoke")
-    return [each for each in report.records or () if (each.file, each.sha256, each.stage) == wanted]
+def _records(report: Report, wheel: Artifact, *stages: str) -> Sequence[FileRecord]:
+    wanted = [(wheel.file, wheel.sha256, stage) for stage in stages]
+    return [each for each in report.records or () if (each.file, each.sha256, each.stage) in wanted]
 
 
 def _runs_here(tags: str) -> bool:
@@ -81,7 +81,7 @@ def _runs_here(tags: str) -> bool:
 def _tests_left_over(report: Report) -> Iterator[Result]:
     for wheel in report.artifacts:
         by_python = defaultdict(list)
-        for record in _smoke_records(report, wheel):
+        for record in _records(report, wheel, "smoke", "tests"):
             by_python[record.python].append(record)
         for python, records in by_python.items():
             planned = {name for record in records for name in record.planned}

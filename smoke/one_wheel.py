@@ -11,8 +11,10 @@ from tftool.progress import Event, step
 from tftool.results import CheckFailedError, Environment, FileRecord, Result, Status
 from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.bats.install import find_bats
+from tftool.smoke.origins import origins_seen, outside_the_venv, packages_of, watching_imports
 from tftool.smoke.plan import Plan, make_plan
-from tftool.smoke.runner import Runner
+from tftool.smoke.previous_venv import install_previous
+from tftool.smoke.runner import PlanResults, Runner
 from tftool.smoke.sandbox import open_sandbox
 from tftool.smoke.task import SmokeTask
 from tftool.tasks import thread_pool
@@ -29,6 +31,16 @@ _MODIFIED = define(
     The tests after such a change do not test the wheel that users get. This check only warns.
 
     Fix: Later tests saw the change. Write to $BATS_TEST_TMPDIR instead.
+    """,
+)
+_ORIGIN = define(
+    "smoke.origin",
+    """Your bats tests imported the installed wheel, and no other copy of its packages.
+
+    `python -m pytest` and `python -c` look in the current folder first. In the project's folder
+    they find the source, so the tests pass even if the wheel is broken.
+
+    Fix: Run the test from another folder. For a pytest suite, use `tftool test`.
     """,
 )
 
@@ -65,21 +77,38 @@ def _install_and_test(task: SmokeTask, plan: Plan, record: FileRecord) -> Outcom
             venv, installed = _install(task, scratch / "venv")
         except CheckFailedError as failure:
             return Outcome((failure.result,), records=(record,))
+        previous = pool.submit(install_previous, task, plan, scratch / "previous")
 
         # Users' tests may move or rewrite the wheel, while the audit reads the cache's copy.
-        if not all(job.is_built_in for job in plan.jobs):
+        is_all_built_in = all(job.is_built_in for job in plan.jobs)
+        if not is_all_built_in:
             wheel = replace(wheel, path=Path(shutil.copy(wheel.path, scratch)))
-        with open_sandbox(venv, wheel, config) as (sandbox, isolation):
+        with open_sandbox(venv, wheel, run) as (sandbox, isolation):
             context = SmokeContext(task, sandbox, suite_preload=plan.preload)
-            tested = Runner(plan, context, bats.result()).run()
+            runner = Runner(plan, context, bats.result(), previous.result)
+            tested = runner.run() if is_all_built_in else _run_and_watch_imports(runner)
             if config.keep:
                 kept = f"Kept the venv in {venv.root} and the tests' files in {sandbox.root}"
                 run.progress(Event("note", kept))
         changes = _report_changes(venv)
-        save_bytecode(venv, run)
+        for each in filter(None, [venv, previous.result().venv]):
+            save_bytecode(each, run)
     record = replace(record, imports=tested.imports, ran=tested.ran, skipped=tested.skipped)
-    results = (isolation, *plan.remarks, *tested.results, *changes)
+    results = (isolation, *plan.remarks, *previous.result().remarks, *tested.results, *changes)
     return installed + Outcome(results, records=(record,))
+
+
+def _run_and_watch_imports(runner: Runner) -> PlanResults:
+    context = runner.context
+    with watching_imports(packages_of(context.wheel, context.roles), context.sandbox):
+        tested = runner.run()
+    failures = [
+        _ORIGIN.failed(package, f"A test imported it from {context.sandbox.scrub(str(file))}.")
+        for package, file in outside_the_venv(
+            origins_seen(context.sandbox), context.sandbox
+        ).items()
+    ]
+    return replace(tested, results=[*tested.results, *failures])
 
 
 def _install(task: SmokeTask, root: Path) -> tuple[Venv, Outcome]:

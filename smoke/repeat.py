@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, structs
 
-from tftool.config import Config
+from tftool.config import Config, SmokeConfig
 from tftool.smoke.bats.run import title_pattern
 from tftool.smoke.built_in import built_in_names
 from tftool.wheels.targets import Target
@@ -15,6 +15,7 @@ from tftool.wheels.targets import Target
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH", re.IGNORECASE)
 # Every other flag is spelt as its key in the configuration is.
 _FLAGS = {"extras": "extra", "constraints": "constraint", "suites": "suite"}
+_FOR_EVERY_TEST = ("with_", "extras", "constraints", "resolution", "env", "timeout", "network")
 
 
 def repeat_command(
@@ -36,6 +37,16 @@ def repeat_command(
     else:
         words = ["smoke", target.text]
     return " ".join([shlex.join(["tftool", *words]), *_flags(config.index), *_flags(smoke)])
+
+
+def repeat_tests_command(target: Target, config: Config, *, python: str | None) -> str:
+    """Return the `tftool test` command with this run's settings. It names no test or dependent."""
+    shared = {name: getattr(config.smoke, name) for name in _FOR_EVERY_TEST}
+    smoke = SmokeConfig(python=(python,) if python else (), **shared)
+    words = ["tftool", "test", target.text]
+    if config.previous:
+        words += ["--previous", config.previous]
+    return " ".join([shlex.join(words), *_flags(config.index), *_flags(smoke)])
 
 
 def _from_here(suite: str, target: Target) -> str:

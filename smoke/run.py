@@ -1,5 +1,6 @@
 """The smoke stage, and the work of `tftool smoke`."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -102,6 +103,8 @@ def prepare_settings(target: Target, config: Config) -> Config:
     check_install_options(options)
     named_suites(options, target.home)
     Selection(options.tags, options.filter)
+    if options.cwd and not os.path.isdir(options.cwd):
+        raise UsageError(f"--cwd {options.cwd} is not a folder.")
     for name, value in options.env.items():
         if not re.fullmatch(r"[A-Za-z_]\w*", name) or "\0" in value:
             raise UsageError(f"{name!r} cannot be set as an environment variable.")

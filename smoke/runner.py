@@ -1,6 +1,6 @@
 """Running a plan's jobs in a sandbox: side by side, and forked where that changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import as_completed
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.bats.run import JobResults, run_bats, title_pattern
 from tftool.smoke.checks import RAN, SUITE, TEST
 from tftool.smoke.plan import Job, Plan
+from tftool.smoke.previous_venv import PreviousVenv, uses_previous
 from tftool.tasks import cpu_count, thread_pool
 from tftool.text import plural
 
@@ -47,6 +48,8 @@ class Runner:
     plan: Plan
     context: SmokeContext
     bats: Path | None
+    previous: Callable[[], PreviousVenv]
+    """Waits until the previous release is installed."""
 
     def run(self) -> PlanResults:
         """Run every job in forks of one import, or else in fresh interpreters."""
@@ -84,7 +87,7 @@ class Runner:
                 can_import = not any(self._import_failed(*each) for each in finished)
                 futures = {
                     pool.submit(self._run_job, job, can_import=can_import): job
-                    for job in sorted(phase, key=lambda job: -len(job.tests))
+                    for job in sorted(phase, key=_slowest_first)
                 }
                 for future in as_completed(futures):
                     completed += len(futures[future].tests)
@@ -155,7 +158,11 @@ class Runner:
             flags = ["--filter", title_pattern(chosen)]
         else:
             flags = self.plan.selection.bats_flags
-        return run_bats(self.bats, titles, flags, self.context.sandbox)
+        sandbox, cwd = self.context.sandbox, self.context.config.cwd
+        if uses_previous(job):
+            sandbox = sandbox.with_variables(**self.previous().variables)
+        folder = Path(cwd) if cwd and not job.is_built_in else None
+        return run_bats(self.bats, titles, flags, sandbox, cwd=folder)
 
     def _finish(self, job: Job, found: JobResults) -> list[Result]:
         """Give each failure and warning its repeat command, and take temporary paths out of it."""
@@ -178,3 +185,8 @@ class Runner:
             detail=scrub(result.detail),
             command=self.context.task.repeat_command(titles),
         )
+
+
+def _slowest_first(job: Job) -> tuple[bool, int]:
+    """Sort first a job that imports the previous release afresh, and then those with most tests."""
+    return not uses_previous(job), -len(job.tests)

@@ -22,6 +22,8 @@ from tftool.files import temporary_folder
 from tftool.process import Child, Command, Finished, stop_processes
 from tftool.results import Result, Status
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.variables import index_variables
 from tftool.wheels.envs.venv import Venv
 
 ISOLATION = define(
@@ -49,6 +51,9 @@ _OWN_FRAMES = re.compile(
 _PY = """#!/usr/bin/env bash
 if [ "${{1-}}" = --fresh ]; then
   shift
+elif [ "${{1-}}" = --previous ]; then
+  shift
+  exec "${{TFTOOL_PREVIOUS_VENV:?there is no previous release}}/bin/python" "$@"
 elif [ "${{TFTOOL_FORK-}}" = 1 ]; then
   exec {client} "$@"
 fi
@@ -107,21 +112,25 @@ class Sandbox:
 
     def with_forks(self, *, on: bool) -> "Sandbox":
         """Return the same sandbox, with `py` using the fork server or not."""
-        return replace(self, env=self.env | {"TFTOOL_FORK": "1" if on else "0"})
+        return self.with_variables(TFTOOL_FORK="1" if on else "0")
+
+    def with_variables(self, **variables: str) -> "Sandbox":
+        """Return the same sandbox, with more in its environment."""
+        return replace(self, env=self.env | variables)
 
     def launch(self, module: str) -> list[str]:
         """Return Python's arguments to call a guest module's `main`, leaving `sys.path` as is."""
         find = f"import sys; sys.path.insert(0, {str(self.guest.parent)!a})"
         return ["-c", f"{find}; from _tftool.{module} import main; del sys.path[0]; main()"]
 
-    def start(self, command: Command) -> Child:
-        """Start a command in a working folder of its own."""
+    def start(self, command: Command, *, cwd: Path | None = None) -> Child:
+        """Start a command. By default it gets an empty working folder of its own."""
         keeper = [sys.executable, "-I", "-S", *self.launch("keeper")]
         return _SandboxedChild(
             self.guest,
             [*keeper, " ".join(map(str, self.namespaces)), *command],
             env=self.env,
-            cwd=self.new_folder(),
+            cwd=cwd or self.new_folder(),
             stdin=subprocess.PIPE,
             pass_fds=self.namespaces,
         )
@@ -147,10 +156,13 @@ class Sandbox:
 
 
 @contextmanager
-def open_sandbox(venv: Venv, wheel: Wheel, config: SmokeConfig) -> Iterator[tuple[Sandbox, Result]]:
+def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[tuple[Sandbox, Result]]:
     """Set up a sandbox. Give it, with the result that says if it is cut off from the network."""
+    config = run.config.smoke
     with temporary_folder(keep=config.keep) as root, ExitStack() as cleanup:
         env = _environment(root, venv, wheel, config)
+        if config.network:
+            env = index_variables(run.index, root) | env
         sandbox = Sandbox(root=root, venv=venv, wheel=wheel, env=env, timeout=config.timeout)
         _create_files(sandbox)
         try:

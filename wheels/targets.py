@@ -16,7 +16,7 @@ from tftool.wheels.acquire.build import Built, build
 from tftool.wheels.acquire.download import download, download_sdist
 from tftool.wheels.acquire.project import PROJECT_FILES, is_built_from, is_checkout_of
 from tftool.wheels.archive.folder import SDIST_SUFFIXES, distributions_in, is_wheel_name
-from tftool.wheels.archive.wheel import Wheel, describe_file, open_wheel, sha256_of
+from tftool.wheels.archive.wheel import Wheel, describe_file, open_wheel, release_of, sha256_of
 from tftool.wheels.envs.checks import COMPATIBLE
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
@@ -152,6 +152,10 @@ class Release:
     def sha256_of(self, path: Path) -> str:
         """Return the hash that one of the release's files had when it was added."""
         return next(each.sha256 for each in self.artifacts if each.file == path.name)
+
+    def sdist_of(self, wheel: Wheel) -> Path | None:
+        """Return the sdist that has the wheel's name and version, if the release has one."""
+        return next((p for p in self.sdists if release_of(p) == release_of(wheel.path)), None)
 
     def wheels_for(self, interpreter: Interpreter) -> list[Wheel]:
         """Return the wheels to test on a Python. A download for another Python is not one."""

@@ -20,6 +20,7 @@ def render(report: Report) -> str:
     rest = summary.with_status(report, Status.SKIP, Status.PASS)
     sections = {
         "Findings": _results(report, summary.with_status(report, *_FINDINGS)),
+        **{escape(title): _table(rows) for title, rows in summary.tables(report)},
         "Matrix": _matrix(report),
         "Timeline": _timeline(report),
         "What takes the space": _space(report),
@@ -56,6 +57,9 @@ def render(report: Report) -> str:
 
 def _results(report: Report, results: list[Result]) -> Iterator[str]:
     places = summary.places(report)
+    are_findings = any(result.status in _FINDINGS for result in results)
+    most = summary.MOST_FINDINGS if are_findings else summary.MOST_OTHERS
+    results, left_out = summary.abridged(results, most)
     for result in results:
         is_finding = result.status in _FINDINGS
         line = (
@@ -80,6 +84,14 @@ def _results(report: Report, results: list[Result]) -> Iterator[str]:
             yield f"{start}<summary>{line}</summary>{body}</details>"
         else:
             yield f'<div class="result {result.status}">{line}</div>'
+    yield from (f"<p>{escape(line)}</p>" for line in left_out)
+
+
+def _table(rows: list[list[str]]) -> Iterator[str]:
+    headings, *rest = rows
+    yield "<table><tr>" + "".join(f"<th>{escape(cell)}" for cell in headings)
+    yield from ("<tr>" + "".join(f"<td>{escape(cell)}" for cell in row) for row in rest)
+    yield "</table>"
 
 
 def _matrix(report: Report) -> Iterator[str]:

@@ -17,7 +17,11 @@ def _blocks(report: Report) -> Iterator[str]:
     yield f"# {summary.verdict(report)}"
     if report.artifacts:
         yield "\n".join(f"- {_escape(summary.describe(a))}" for a in report.artifacts)
-    for result in summary.with_status(report, Status.FAIL, Status.WARN, Status.WAIVED):
+    for title, (headings, *rows) in summary.tables(report):
+        yield from (f"## {_escape(title)}", _table(headings, rows))
+    findings = summary.with_status(report, Status.FAIL, Status.WARN, Status.WAIVED)
+    findings, left_out = summary.abridged(findings, summary.MOST_FINDINGS)
+    for result in findings:
         place = places[result.artifact, result.python]
         where = f" ({_escape(place)})" if place else ""
         yield f"## {result.status.upper()} {result.id}: {_escape(result.subject)}{where}"
@@ -31,11 +35,18 @@ def _blocks(report: Report) -> Iterator[str]:
                 if is_code
                 else f"**{label}:** {_escape(text)}"
             )
+    yield from map(_escape, left_out)
     if rest := summary.with_status(report, Status.SKIP, Status.PASS):
+        rest, left_out = summary.abridged(rest, summary.MOST_OTHERS)
+        rows = [[r.status, r.id, r.subject, r.message, places[r.artifact, r.python]] for r in rest]
         yield "## Other results"
-        rows = [(r.status, r.id, r.subject, r.message, places[r.artifact, r.python]) for r in rest]
-        lines = [f"| {' | '.join(map(_escape, row))} |" for row in rows]
-        yield "\n".join(["| Status | Check | Subject | Note | Where |", "|---" * 5 + "|", *lines])
+        yield _table(["Status", "Check", "Subject", "Note", "Where"], rows)
+        yield from map(_escape, left_out)
+
+
+def _table(headings: list[str], rows: list[list[str]]) -> str:
+    first, *rest = (f"| {' | '.join(map(_escape, row))} |" for row in (headings, *rows))
+    return "\n".join([first, "|---" * len(headings) + "|", *rest])
 
 
 def _escape(text: str) -> str:

@@ -1,7 +1,14 @@
 """What the formats for people share: their order and their wording."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 from tftool.results import Artifact, Report, Result, Status
+from tftool.text import printable
 from tftool.units import format_size
+
+MOST_FINDINGS, MOST_OTHERS = 300, 2000
+"""How many results of one check a page lists."""
 
 _COUNTED = {
     Status.FAIL: "failed",
@@ -43,6 +50,32 @@ def places(report: Report) -> dict[tuple[str | None, str | None], str]:
         ]
         names[artifact, python] = ", ".join(filter(None, parts))
     return names
+
+
+def abridged(results: list[Result], most: int) -> tuple[list[Result], list[str]]:
+    """Return the first results of each check and status, and a line that counts each remainder."""
+    counts, kept = Counter[tuple[str, Status]](), []
+    for result in results:
+        counts[result.id, result.status] += 1
+        if counts[result.id, result.status] <= most:
+            kept.append(result)
+    return kept, [
+        f"{count - most:,} more of {id} {_COUNTED[status]}. The JSON and JUnit reports list them."
+        for (id, status), count in counts.items()
+        if count > most
+    ]
+
+
+def tables(report: Report) -> Iterator[tuple[str, list[list[str]]]]:
+    """Yield the title and the rows of each table that is attached to the report."""
+    for each in report.attachments:
+        if each.rows:
+            rows = [[_one_line(cell) for cell in row] for row in each.rows]
+            yield _one_line(each.title), rows
+
+
+def _one_line(text: str) -> str:
+    return printable(text).replace("\n", " ")
 
 
 def is_change(result: Result) -> bool:

@@ -1,5 +1,8 @@
 """The summary for a terminal. Failures come last, next to the verdict, where the eye is."""
 
+from collections import Counter
+from dataclasses import replace
+
 from rich.text import Text
 
 from tftool.cli.formats import summary
@@ -16,6 +19,9 @@ _STYLES = {
 _DETAIL_LINES = 25
 _MOST_SKIPS, _MOST_FINDINGS = 2, 10
 
+_Groups = dict[tuple[str, str, str], list[Result]]
+"""Results by their check, their reason for a skip, and their wheel and Python."""
+
 
 def render(report: Report, *, verbose: bool = False, with_passes: bool = False) -> Text:
     """Return the report as styled text. `with_passes` lists passes even without `verbose`."""
@@ -25,23 +31,57 @@ def render(report: Report, *, verbose: bool = False, with_passes: bool = False) 
     for status in _STYLES:
         if status is Status.PASS and not (verbose or with_passes):
             continue
-        groups: dict[tuple[str, str, str], list[Result]] = {}
+        groups: _Groups = {}
         for result in summary.with_status(report, status):
             reason = result.message if status is Status.SKIP else ""
             place = places[result.artifact, result.python]
             groups.setdefault((result.id, reason, place), []).append(result)
-        for (id, _, place), alike in groups.items():
+        for (id, _, place), alike in _with_few_reasons(groups, verbose=verbose).items():
             if status is Status.SKIP and len(alike) > _MOST_SKIPS and not verbose:
                 _add_line(text, alike[0], plural(len(alike), "test"), place)
                 continue
-            shown = alike if verbose or status is Status.WAIVED else alike[:_MOST_FINDINGS]
-            for result in shown:
-                _add_result(text, result, place, verbose=verbose)
-            if rest := [result.subject for result in alike[len(shown) :]]:
+            causes = [[each] for each in alike] if verbose else _by_cause(alike)
+            shown = causes if verbose or status is Status.WAIVED else causes[:_MOST_FINDINGS]
+            for first, *others in shown:
+                _add_result(text, first, place, verbose=verbose)
+                if others:
+                    text.append(f"  Same cause, {len(others):,} more: ", "cyan")
+                    text.append(some([each.subject for each in others]) + "\n")
+            if rest := [result.subject for cause in causes[len(shown) :] for result in cause]:
                 text.append("" if status is Status.PASS else "\n")
                 text.append(status.upper(), _STYLES[status])
                 text.append(f" {id}, {len(rest):,} more (see --verbose): {some(rest, 5)}\n")
+    for _, rows in summary.tables(report):
+        _add_table(text, rows)
     return text.append(f"\n{summary.verdict(report)}\n", _STYLES[report.status])
+
+
+def _with_few_reasons(groups: _Groups, *, verbose: bool) -> _Groups:
+    """Join the skips of a check that has very many reasons, as a large suite may."""
+    reasons = Counter((id, place) for id, _, place in groups)
+    joined: _Groups = {}
+    for (id, reason, place), alike in groups.items():
+        if reasons[id, place] > _MOST_FINDINGS and not verbose:
+            skips = (replace(each, message="See --verbose for the reasons.") for each in alike)
+            joined.setdefault((id, "", place), []).extend(skips)
+        else:
+            joined[id, reason, place] = alike
+    return joined
+
+
+def _by_cause(results: list[Result]) -> list[list[Result]]:
+    causes: dict[str | int, list[Result]] = {}
+    for position, result in enumerate(results):
+        causes.setdefault(result.group or position, []).append(result)
+    return list(causes.values())
+
+
+def _add_table(text: Text, rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
+    text.append("\n")
+    for row in rows:
+        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False))
+        text.append(line.rstrip() + "\n", "bold" if row is rows[0] else "")
 
 
 def _add_line(text: Text, result: Result, subject: str, place: str) -> None:

@@ -38,15 +38,19 @@ class Attempt:
     """The object, if it is a string."""
 
 
-def probe(sandbox: Sandbox, references: Sequence[str], *, fresh: bool = False) -> list[Attempt]:
+def probe(
+    sandbox: Sandbox, references: Sequence[str], *, fresh: bool = False, after: Sequence[str] = ()
+) -> list[Attempt]:
     """Load each reference, and return how each went. With `fresh`, do not use the fork server.
 
     They share a process, for speed. If one of them ends it, a new process goes on with the rest.
+    Each process first imports the modules in `after`.
     """
     attempts: dict[str, Attempt] = {}
     while pending := [reference for reference in references if reference not in attempts]:
         folder = sandbox.new_folder()
         (folder / "references").write_text("\n".join(pending), encoding="utf-8")
+        (folder / "first").write_text("\n".join(after), encoding="utf-8")
         seconds = min(sandbox.timeout, PATIENCE_SECONDS if len(references) > 1 else sandbox.timeout)
         done = _run(sandbox, folder, seconds=seconds, count=len(pending), fresh=fresh)
         lines = (

@@ -11,12 +11,12 @@ from tftool.results import CheckFailedError
 from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.probing import Attempt, probe
 from tftool.smoke.sandbox import open_sandbox
-from tftool.wheels.archive.wheel import Wheel, open_wheel
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.install import install
 from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.source.imports import read_imports
 from tftool.wheels.source.text import decode_source
-from tftool.wheels.store.snapshots import snapshot
+from tftool.wheels.store.snapshots import wheel_to_install
 
 
 def imported_before(failures: Sequence[Attempt], context: SmokeContext) -> set[str]:
@@ -36,12 +36,12 @@ def imported_before(failures: Sequence[Attempt], context: SmokeContext) -> set[s
         names = [each.reference for each in suspects if not {each.reference, each.parent} & failed]
         if not names:
             return set()
-        old = open_wheel(snapshot(old.path, run.cache)[0])
+        old = wheel_to_install(old, run.cache)
         try:
             venv = install(old, context.task.interpreter, scratch / "venv", run)
         except CheckFailedError:
             return set()  # then nothing in it can be imported today either
-        with open_sandbox(venv, old, run.config.smoke) as (sandbox, _):
+        with open_sandbox(venv, old, run) as (sandbox, _):
             attempts = probe(sandbox, names)
     return {each.reference for each in attempts if not (each.error or each.parent)}
 

@@ -86,14 +86,10 @@ def _start(name: str, context: SmokeContext, *, may_fork: bool) -> Result:
     sandbox = context.sandbox
     script, seconds = sandbox.venv.bin / name, min(sandbox.timeout, PATIENCE_SECONDS)
     done = sandbox.py(script, "--help", timeout=seconds) if may_fork and sandbox.forks else None
-    if not done or _crashes(done):
+    if not done or script_crash(done, seconds):
         done = sandbox.run([script, "--help"], timeout=seconds)
     detail = last_lines(done.output)
-    if _crashes(done):
-        cause = python_failure(done.output) or cause_of(done, seconds)
-        cause = shorten(detail.rpartition("\n")[2]) if _CANNOT_START.search(detail) else cause
-        if done.output.startswith(_UNAWAITED):
-            cause = "its function is `async`, and nothing awaits it"
+    if cause := script_crash(done, seconds):
         status, hint = judge_script(cause, context.facts)
         return _SCRIPT.result(
             status,
@@ -109,14 +105,16 @@ def _start(name: str, context: SmokeContext, *, may_fork: bool) -> Result:
     return _SCRIPT.passed(name, seconds=done.seconds)
 
 
-def _crashes(done: Finished) -> bool:
-    """Return whether a script crashed. Many sound programs exit with 1 or 2 for `--help`."""
-    is_unloadable = done.status in (1, 127) and _CANNOT_START.search(done.output)
+def script_crash(done: Finished, timeout: float) -> str:
+    """Say how a script crashed, or return "". Many sound programs exit with 1 for `--help`."""
     if done.output.startswith(_UNAWAITED):
-        return True
-    return not done.timed_out and bool(
-        done.status < 0 or is_unloadable or _TRACEBACK in done.output
-    )
+        return "its function is `async`, and nothing awaits it"
+    is_unloadable = done.status in (1, 127) and _CANNOT_START.search(done.output)
+    if done.timed_out or not (done.status < 0 or is_unloadable or _TRACEBACK in done.output):
+        return ""
+    if _CANNOT_START.search(detail := last_lines(done.output)):
+        return shorten(detail.rpartition("\n")[2])
+    return python_failure(done.output) or cause_of(done, timeout)
 
 
 @any_wheel_test("Entry points load", tags=["scripts"])

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tftool.process import Command
 from tftool.results import Result, Status
 from tftool.smoke.bats.line_ends import mirror_if_needed
 from tftool.smoke.bats.transcript import Case, Transcript
@@ -38,7 +39,12 @@ class JobResults:
 
 
 def run_bats(
-    bats: Path, expected: Mapping[Path, Sequence[str]], filters: Sequence[str], sandbox: Sandbox
+    bats: Path,
+    expected: Mapping[Path, Sequence[str]],
+    filters: Sequence[str],
+    sandbox: Sandbox,
+    *,
+    cwd: Path | None = None,
 ) -> JobResults:
     """Run the files in `expected`, which also gives the titles that each is known to hold."""
     folder = sandbox.new_folder()
@@ -46,8 +52,9 @@ def run_bats(
     files = {str(root / path.relative_to("/")): titles for path, titles in expected.items()}
     transcript = Transcript(list(files))
     flags = ["--formatter", "cat", "--timing", "--print-output-on-failure"]
+    command: Command = [bats, *flags, "--tempdir", folder / "bats", *filters, *files]
     with (
-        sandbox.start([bats, *flags, "--tempdir", folder / "bats", *filters, *files]) as child,
+        sandbox.start(command, cwd=cwd) as child,
         Watchdog(child, transcript, folder / "bats", sandbox.timeout) as watchdog,
     ):
         for chunk in child.output():

@@ -1,6 +1,7 @@
 """Loads many modules or objects in turn, and journals each outcome so that a crash loses none.
 
 Usage: probe.py FOLDER SECONDS. FOLDER holds `references`, one `module[:attribute]` on each line.
+It also holds `first`, the modules to import beforehand.
 """
 
 from __future__ import annotations
@@ -21,6 +22,9 @@ def main() -> None:
     journal = os.open(f"{folder}/journal", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     output = os.open(f"{folder}/output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
     faulthandler.enable(output)
+    with open(f"{folder}/first", encoding="utf-8") as file:
+        for module in file.read().split():
+            _load(module, output)
     pid = os.getpid()
     failed: set[str] = set()
     for reference in references:

@@ -2,9 +2,11 @@
 
 import gzip
 import posixpath
+import shutil
 import tarfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,6 +72,38 @@ def open_sdist(path: Path, visit: Visitor | None = None) -> Sdist:
         message = f"It is truncated, corrupt or not a .tar.gz archive: {error}"
         raise UnreadableSdistError(message) from error
     return Sdist(path=path, members=tuple(members), metadata=metadata)
+
+
+def unpack(path: Path, folder: Path) -> None:
+    """Write the files below an archive's top folder into `folder`, and nothing outside it."""
+    links, size = [], 0
+    try:
+        with tarfile.open(path) as archive:
+            for count, member in enumerate(archive):
+                raise_if_cancelled()
+                size += member.size
+                if count > MAX_MEMBERS or size > MAX_UNPACKED:
+                    raise UnreadableSdistError("It is too large to unpack.")
+                top, *parts = _parts(member)
+                if top in ("", "..") or not parts:
+                    continue
+                target = folder.joinpath(*parts)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                if member.issym():
+                    links.append((target, member.linkname))
+                elif member.isdir():
+                    target.mkdir(exist_ok=True)
+                elif source := archive.extractfile(member):
+                    with target.open("wb") as file:
+                        shutil.copyfileobj(source, file)
+                    target.chmod(member.mode & 0o755 | 0o600)
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, KeyError) as error:
+        raise UnreadableSdistError(f"It cannot be unpacked: {error}") from error
+    # Links come last, so that no file is written through one.
+    for target, destination in links:
+        if (target.parent / destination).resolve().is_relative_to(folder.resolve()):
+            with suppress(FileExistsError):
+                target.symlink_to(destination)
 
 
 def _parts(member: tarfile.TarInfo) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 
@@ -23,7 +24,10 @@ from tftool.wheels.envs.venv import Venv
 from tftool.wheels.store import uv_cache
 from tftool.wheels.store.bytecode import BytecodeStore
 from tftool.wheels.store.installed import Distribution
-from tftool.wheels.store.seals import seal_new_files
+from tftool.wheels.store.seals import changed_files, seal_new_files
+
+Fill = Callable[[Venv, list[str]], None]
+"""Installs into an empty venv with uv, and passes these flags on to it."""
 
 
 def check_install_options(config: SmokeConfig) -> None:
@@ -55,23 +59,38 @@ def install(wheel: Wheel, interpreter: Interpreter, root: Path, context: RunCont
     if config.installer == "pip":
         return _install_with_pip(wheel, interpreter, root, context)
 
+    def fill(venv: Venv, flags: list[str]) -> None:
+        _install_with_uv(wheel, venv, flags, context)
+
+    return make_venv(root, interpreter, context, fill=fill, wheel_name=wheel.name)
+
+
+def make_venv(
+    root: Path, interpreter: Interpreter, context: RunContext, *, fill: Fill, wheel_name: str
+) -> Venv:
+    """Make a venv whose files are linked from uv's cache, unless a test has changed them there.
+
+    `wheel_name` is a project that `fill` installs from a wheel's path.
+    """
     cache = context.cache
     with cache.lock("unpacked", exclusive=False):
-        venv, tampered = _install_by_linking(wheel, interpreter, root, context)
-        is_known = uv_cache.has_known_layout(venv.distributions.values(), wheel.name, cache)
+        venv, tampered = _install_by_linking(fill, interpreter, root, context)
+        is_known = uv_cache.has_known_layout(venv.distributions.values(), wheel_name, cache)
     if tampered and is_known:
-        # An earlier test wrote through a hard link, so uv must unpack these again.
         with cache.lock("unpacked", exclusive=True, progress=context.progress):
-            uv_cache.discard(list(uv_cache.unpacked_folders_of(tampered, cache)), cache)
-            shutil.rmtree(root)
-            venv, tampered = _install_by_linking(wheel, interpreter, root, context)
+            # An install beside this one may only now have sealed what it had unpacked.
+            if tampered := [each for each in tampered if changed_files([each])]:
+                # An earlier test wrote through a hard link, so uv must unpack these again.
+                uv_cache.discard(list(uv_cache.unpacked_folders_of(tampered, cache)), cache)
+                shutil.rmtree(root)
+                venv, tampered = _install_by_linking(fill, interpreter, root, context)
     if tampered or not is_known:
         # Changed files that could not be evicted must not be copied either.
         flags = ["--link-mode=copy", "--no-cache"] if tampered else ["--link-mode=copy"]
         shutil.rmtree(root)
         venv = _create(root, interpreter, context)
         with cache.lock("unpacked", exclusive=False):
-            _install_with_uv(wheel, venv, flags, context)
+            fill(venv, flags)
     uv_cache.mark_as_used(venv.distributions.values(), cache)
     _bytecode_store(interpreter, cache).restore(venv.distributions.values())
     return venv
@@ -102,12 +121,12 @@ def _install_with_pip(
 
 
 def _install_by_linking(
-    wheel: Wheel, interpreter: Interpreter, root: Path, context: RunContext
+    fill: Fill, interpreter: Interpreter, root: Path, context: RunContext
 ) -> tuple[Venv, list[Distribution]]:
     """Return the venv, and the distributions to which uv's cache gave changed files."""
     venv = _create(root, interpreter, context)
     started = file_system_time(root)
-    _install_with_uv(wheel, venv, ["--link-mode=hardlink"], context)
+    fill(venv, ["--link-mode=hardlink"])
     return venv, seal_new_files(venv.distributions.values(), started)
 
 

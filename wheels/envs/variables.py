@@ -17,6 +17,7 @@ _DROPPED = re.compile(
     r"(UV|PIP)_.*|PYTHON(PATH|HOME)|VIRTUAL_ENV|CONDA_PREFIX|FORCE_COLOR"
     r"|(?i:(HTTPS?|ALL|NO)_PROXY)"
 )
+_FOR_INSTALLERS = re.compile(r"(UV|PIP|SSL)_.*|REQUESTS_CA_BUNDLE|(?i:(HTTPS?|ALL|NO)_PROXY)")
 _KEPT = re.compile(
     r"UV_(HTTP_\w+|CONCURRENT_\w+|OFFLINE|CREDENTIALS_DIR)|PIP_((DEFAULT_)?TIMEOUT|RETRIES)"
 )
@@ -86,6 +87,15 @@ def pip_environment(index: Index) -> dict[str, str]:
         "PIP_KEYRING_PROVIDER": index.keyring,
     }
     return _environment(index, variables)
+
+
+def index_variables(index: Index, folder: Path) -> dict[str, str]:
+    """Return the variables with which a test's own pip or uv uses the run's index settings."""
+    both = uv_environment(index, folder) | pip_environment(index)
+    if index.no_index:  # uv has no variable for this
+        settings = folder / "uv.toml"
+        settings.write_text(f"no-index = true\n{settings.read_text('utf-8')}", encoding="utf-8")
+    return {name: value for name, value in both.items() if _FOR_INSTALLERS.fullmatch(name)}
 
 
 def _url_for_pip(source: IndexSource) -> str:

@@ -6,11 +6,12 @@ that a rebuilt wheel is never served stale, and that the report's hash is of wha
 
 import hashlib
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from tftool.cache import Cache
 from tftool.results import Artifact
-from tftool.wheels.archive.wheel import describe_file, sha256_of
+from tftool.wheels.archive.wheel import Wheel, describe_file, sha256_of
 from tftool.wheels.store.seals import is_sealed, seal
 
 
@@ -35,6 +36,11 @@ def snapshot(path: Path, cache: Cache) -> tuple[Path, Artifact]:
             seal(draft / path.name)
             entry = cache.publish(draft, "wheels", key)
     return entry / path.name, describe_file(entry / path.name, sha256)
+
+
+def wheel_to_install(wheel: Wheel, cache: Cache) -> Wheel:
+    """Return the same wheel, as a copy in the cache."""
+    return replace(wheel, path=snapshot(wheel.path, cache)[0])
 
 
 def is_intact(copy: Path) -> bool:

@@ -1,0 +1,35 @@
+"""Notes where a wheel's packages are imported from. A `.pth` file starts it in every Python."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+# This is what `importlib.machinery` exports, and it is loaded already.
+_PathFinder = sys.modules["_frozen_importlib_external"].PathFinder
+
+
+class _Observer:
+    """Looks at each import of the packages, and leaves it to the other finders."""
+
+    def __init__(self, packages: list[str], journal: str) -> None:
+        self._packages, self._journal = packages, journal
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        spec = _PathFinder.find_spec(name, path) if name in self._packages else None
+        if spec and spec.has_location:
+            line = (name, os.path.realpath(spec.origin), "_tftool_pytest" in sys.modules)
+            try:
+                with open(self._journal, "a", encoding="ascii") as file:
+                    file.write(ascii(line) + "\n")
+            except OSError:
+                return  # a test has dropped its privileges, or the sandbox is gone
+
+    def invalidate_caches(self) -> None:
+        """Do nothing. Some tools call this on every finder."""
+
+
+def watch(packages: list[str], journal: str) -> None:
+    """Append a line to the journal whenever one of the packages is imported."""
+    if not any(isinstance(finder, _Observer) for finder in sys.meta_path):
+        sys.meta_path.insert(0, _Observer(packages, journal))

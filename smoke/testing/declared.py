@@ -1,0 +1,182 @@
+"""The lists of requirements that a project declares for its tests, or for its developers."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from tftool.smoke.testing.project_files import ini_sections, strings_in, toml_table
+from tftool.smoke.testing.tree import SourceTree
+from tftool.wheels.archive.wheel import Wheel
+
+_FOR_TESTS = re.compile(r"(unit-?)?test(s|ing)?|pytest")
+_FOR_DEVELOPERS = re.compile(r"(.*-)?(dev(el(op(ment)?)?)?|test(s|ing)?|ci|default)(-.*)?")
+_REQUIREMENTS_FILE = re.compile(r"([^/]+/)?[^/]*requirements[^/]*(/[^/]+)?\.(txt|in)")
+_TOX_REFERENCE = re.compile(r"\{\[([^\]]+)\](\w+)\}")
+_TOX_CONDITION = re.compile(r"([\w{},.!-]+):\s")
+
+
+@dataclass(frozen=True)
+class Declared:
+    """One list of requirements. The project's own name in it stands for extras of the wheel."""
+
+    source: str
+    """How a report names it, such as "the extra test"."""
+    name: str
+    lines: tuple[str, ...]
+
+    @property
+    def is_for_tests(self) -> bool:
+        return bool(_FOR_TESTS.fullmatch(canonicalize_name(self.name)))
+
+    @property
+    def is_for_developers(self) -> bool:
+        return bool(_FOR_DEVELOPERS.fullmatch(canonicalize_name(self.name)))
+
+
+def all_declared(tree: SourceTree, wheel: Wheel) -> list[Declared]:
+    """Return every list, with the more standard kinds first."""
+    extras = [
+        Declared(f"the extra {name}", name, (f"{wheel.name}[{name}]",)) for name in wheel.extras
+    ]
+    files = [
+        Declared(file, _purpose_of(file), tuple(lines_of_file(tree, file, wheel)))
+        for file in sorted(filter(_REQUIREMENTS_FILE.fullmatch, tree.files), key=_loosest_first)
+    ]
+    tox = Declared("tox's settings", "test", tuple(_tox_lines(tree, wheel)))
+    found = [*groups_of(tree), *extras, *files, tox, *_hatch_environments(tree, wheel)]
+    return [each for each in found if each.lines]
+
+
+def groups_of(tree: SourceTree) -> list[Declared]:
+    """Return the dependency groups of pyproject.toml, and those of Poetry, PDM and uv."""
+    standard, tool = (toml_table(tree, "pyproject.toml", k) for k in ("dependency-groups", "tool"))
+    poetry = toml_table(tree, "pyproject.toml", "tool", "poetry")
+    pdm = toml_table(tree, "pyproject.toml", "tool", "pdm", "dev-dependencies")
+    lists = [
+        *((name, _group_lines(standard, name, seen=set())) for name in standard),
+        *(
+            (name, _poetry_lines(_table(group, "dependencies")))
+            for name, group in _table(poetry, "group").items()
+        ),
+        ("dev", _poetry_lines(_table(poetry, "dev-dependencies"))),
+        *((name, strings_in(lines)) for name, lines in pdm.items()),
+        ("dev", strings_in(_table(tool, "uv").get("dev-dependencies"))),
+    ]
+    return [Declared(f"the group {name}", name, tuple(lines)) for name, lines in lists if lines]
+
+
+def lines_of_file(
+    tree: SourceTree, file: str, wheel: Wheel, seen: frozenset[str] = frozenset()
+) -> Iterator[str]:
+    """Yield the requirements in a file, and in the files that it includes."""
+    if file not in seen:
+        lines = tree.read(file).replace("\\\n", " ").splitlines()
+        yield from _pip_lines(lines, tree, wheel, posixpath.dirname(file), seen | {file})
+
+
+def parse_requirement(line: str) -> Requirement | None:
+    """Return the requirement on a line, or None if the line is a path or is malformed."""
+    with suppress(InvalidRequirement):
+        return Requirement(line)
+    return None
+
+
+def _pip_lines(
+    lines: list[str], tree: SourceTree, wheel: Wheel, folder: str, seen: frozenset[str]
+) -> Iterator[str]:
+    for line in (re.sub(r"(^|\s)#.*|\s--hash.*", "", each).strip() for each in lines):
+        if included := re.fullmatch(r"(?:-r|--requirement)[\s=]*(\S+)", line):
+            file = posixpath.normpath(posixpath.join(folder, included[1]))
+            yield from lines_of_file(tree, file, wheel, seen)
+        elif itself := re.fullmatch(r"(?:-e\s*)?(?:file:)?\./?(\[.*\])?", line):
+            yield wheel.name + (itself[1] or "")
+        elif line and (not line.startswith("-") or line.startswith("-e")):
+            yield line.removeprefix("-e").strip()
+
+
+def _purpose_of(file: str) -> str:
+    """Return `test` for `requirements-test.txt`, `tests/requirements.txt` and the like."""
+    words = re.split(r"[-_./]", file.lower().rpartition(".")[0])
+    return "-".join(dict.fromkeys(word for word in words if word != "requirements"))
+
+
+def _loosest_first(file: str) -> tuple[bool, int]:
+    """A `.txt` file beside an `.in` file is a lock for one Python."""
+    return not file.endswith(".in"), file.count("/")
+
+
+def _table(parent: object, key: str) -> dict[str, Any]:
+    table = parent.get(key) if isinstance(parent, dict) else None
+    return table if isinstance(table, dict) else {}
+
+
+def _group_lines(groups: dict[str, Any], name: str, *, seen: set[str]) -> list[str]:
+    by_name = {canonicalize_name(key): value for key, value in groups.items()}
+    entries = None if name in seen else by_name.get(canonicalize_name(name))
+    seen.add(name)
+    lines = strings_in(entries)
+    for entry in entries if isinstance(entries, list) else ():
+        if isinstance(entry, dict):
+            lines += _group_lines(groups, str(entry.get("include-group")), seen=seen)
+    return lines
+
+
+def _poetry_lines(table: dict[str, Any]) -> list[str]:
+    """Translate Poetry's requirements. A constraint that only Poetry can read is left out."""
+    lines = []
+    for name, value in table.items():
+        details = value if isinstance(value, dict) else {"version": value}
+        if name == "python" or details.keys() & {"path", "git", "url"}:
+            continue
+        version = str(details.get("version", "")).strip()
+        if caret := re.fullmatch(r"\^\s*((\d+)[\d.]*)", version):
+            version = f">={caret[1]},<{int(caret[2]) + 1}"
+        elif re.fullmatch(r"\d[\w.*]*", version):
+            version = f"=={version}"
+        extras = strings_in(details.get("extras"))
+        project = f"{name}[{','.join(extras)}]" if extras else name
+        line = project + version if parse_requirement(project + version) else project
+        lines.append(f"{line}; {details['markers']}" if "markers" in details else line)
+    return lines
+
+
+def _tox_lines(tree: SourceTree, wheel: Wheel) -> Iterator[str]:
+    """Yield what tox installs in every test environment. A line for only some is left out."""
+    sections = ini_sections(tree, "setup.cfg") | ini_sections(tree, "tox.ini")
+    settings = (
+        sections.get("testenv")
+        or toml_table(tree, "tox.toml", "env_run_base")
+        or toml_table(tree, "pyproject.toml", "tool", "tox", "env_run_base")
+    )
+
+    def values(key: str) -> list[str]:
+        text = "\n".join(strings_in(settings.get(key)))
+        text = _TOX_REFERENCE.sub(lambda match: sections.get(match[1], {}).get(match[2], ""), text)
+        lines = strings_in(re.sub(r"\{(toxinidir|tox_root)\}/?", "./", text))
+        return [line for line in lines if not _TOX_CONDITION.match(line)]
+
+    def names(key: str) -> list[str]:
+        return re.findall(r"[\w.-]+", re.sub(r"#.*", "", "\n".join(values(key))))
+
+    yield from _pip_lines(values("deps"), tree, wheel, "", frozenset())
+    yield from (f"{wheel.name}[{extra}]" for extra in names("extras"))
+    for group in groups_of(tree):
+        yield from group.lines if group.name in names("dependency_groups") else ()
+
+
+def _hatch_environments(tree: SourceTree, wheel: Wheel) -> Iterator[Declared]:
+    environments = toml_table(tree, "pyproject.toml", "tool", "hatch", "envs")
+    for name in environments:
+        settings = _table(environments, name)
+        lines = [
+            *strings_in(settings.get("dependencies")),
+            *strings_in(settings.get("extra-dependencies")),
+            *(f"{wheel.name}[{extra}]" for extra in strings_in(settings.get("features"))),
+        ]
+        yield Declared(f"Hatch's environment {name}", name.removeprefix("hatch-"), tuple(lines))

@@ -1,0 +1,1 @@
+"""Projects that depend on the wheel: loading them, the names they use, and their tests."""

@@ -1,0 +1,172 @@
+"""The stage `downstream`: each dependent with the new wheel, and with the previous release."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+
+from packaging.utils import canonicalize_name
+
+from tftool.checks import define
+from tftool.config import DownstreamConfig
+from tftool.outcome import Outcome
+from tftool.progress import step
+from tftool.results import Attachment, Result, Status
+from tftool.smoke.origins import packages_of
+from tftool.smoke.sandbox import Sandbox, open_sandbox
+from tftool.smoke.testing.dependents.fetch import Dependent, UnavailableError, fetch, short_name
+from tftool.smoke.testing.dependents.imports import count_loaded, regressions, report_loading
+from tftool.smoke.testing.dependents.loading import PYTEST_GROUP, load
+from tftool.smoke.testing.dependents.names import NAME, check_names
+from tftool.smoke.testing.dependents.tests import run_tests_of
+from tftool.smoke.testing.task import PytestTask
+from tftool.tasks import cpu_count, in_parallel
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.install import save_bytecode
+from tftool.wheels.envs.together import (
+    NotInstallableError,
+    WithExtras,
+    install_together,
+    plain_names,
+)
+from tftool.wheels.envs.venv import Venv
+from tftool.wheels.source.roles import roles_of_wheel
+from tftool.wheels.store.snapshots import wheel_to_install
+
+_INSTALL = define(
+    "downstream.install",
+    """A dependent can be installed with the new wheel, and its requirements admit that wheel.
+
+    A dependent that cannot be fetched, built or installed is a skip, with the reason. One whose pin
+    excludes the wheel warns, since its users will not get this release. It is tested all the same.
+
+    Fix: Name a newer release of the dependent, or ask its maintainers to widen the pin.
+    """,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Row:
+    """What is known of one dependent."""
+
+    title: str
+    results: Sequence[Result]
+    before: str = ""
+    after: str = "not installed"
+    dependent: Dependent | None = None
+
+
+def check_dependents(task: PytestTask) -> Outcome:
+    """Load the dependents side by side, and then run their tests, one suite at a time."""
+    config = task.run.config
+    packages = packages_of(task.wheel, roles_of_wheel(task.wheel, config.modules))
+    jobs = config.smoke.jobs or cpu_count()
+    rows = in_parallel(lambda each: _load_one(each, packages, task), config.downstream, jobs)
+    rows = [_with_tests(row, packages, task) for row in rows]
+
+    old = task.previous_wheel()
+    headings = (
+        "Dependent",
+        f"With {old.version}" if old else "Before",
+        f"With {task.wheel.version}",
+    )
+    cells = [(row.title, row.before or "not tried", row.after, _verdict(row)) for row in rows]
+    table = Attachment("table", "Dependents", rows=((*headings, "Verdict"), *cells))
+    return Outcome(tuple(result for row in rows for result in row.results), attachments=(table,))
+
+
+def _verdict(row: _Row) -> str:
+    if any(result.status is Status.FAIL for result in row.results):
+        return "broken"
+    has_evidence = any(r.status is Status.PASS and r.id != _INSTALL.id for r in row.results)
+    return "works" if has_evidence else "not tested"
+
+
+def _with_tests(row: _Row, packages: Sequence[str], task: PytestTask) -> _Row:
+    if not row.dependent:
+        return row
+    tests = run_tests_of(row.dependent, packages, task)
+    return replace(
+        row,
+        results=[*row.results, *tests.results],
+        before="; ".join(filter(None, [row.before, tests.before])),
+        after=f"{row.after}; {tests.after}",
+    )
+
+
+def _load_one(config: DownstreamConfig, packages: Sequence[str], task: PytestTask) -> _Row:
+    name = short_name(config.requirement)
+    try:
+        dependent = fetch(config, task.interpreter, task.run)
+        name = dependent.name
+        with step(task.run.progress, f"Load {name} {dependent.wheel.version}"):
+            return _load_with_both(dependent, packages, task)
+    except (UnavailableError, NotInstallableError) as error:
+        reason = f"It cannot be installed: {error}"
+        return _Row(title=name, results=[_INSTALL.skipped(name, reason, detail=error.detail)])
+
+
+def _load_with_both(dependent: Dependent, packages: Sequence[str], task: PytestTask) -> _Row:
+    name, first = dependent.name, next(iter(packages), None)
+    with ExitStack() as cleanup:
+        now = cleanup.enter_context(_installed(dependent, task.wheel, task))
+        loaded, before = load(dependent, now, first), None
+        if old := task.previous_wheel():
+            with suppress(NotInstallableError):
+                before = cleanup.enter_context(_installed(dependent, old, task, like=now.venv))
+        loaded_before = load(dependent, before, first) if before else None
+        if regressed := regressions(loaded, loaded_before):
+            again = load(dependent, now, first)  # a busy machine can make a module time out once
+            regressed = [part for part in regressed if again[part]]
+        results = [
+            _check_pin(dependent, task),
+            *report_loading(name, loaded, regressed, has_previous=bool(before)),
+        ]
+        if old and before:
+            were = packages_of(old, roles_of_wheel(old, task.run.config.modules))
+            results += check_names(dependent, were, now=now, before=before)
+        else:
+            results.append(NAME.skipped(name, "There is no previous release to compare with."))
+    command = task.command_for(dependent=dependent.config.requirement)
+    return _Row(
+        title=f"{name} {dependent.wheel.version}",
+        results=[
+            replace(r, detail=now.scrub(r.detail), command=command if r.hint else "")
+            for r in results
+        ],
+        before="" if loaded_before is None else count_loaded(loaded_before),
+        after=count_loaded(loaded),
+        dependent=dependent,
+    )
+
+
+@contextmanager
+def _installed(
+    dependent: Dependent, wheel: Wheel, task: PytestTask, *, like: Venv | None = None
+) -> Iterator[Sandbox]:
+    """Install a dependent with one release of the wheel, at the versions of `like` if possible."""
+    run = task.run
+    wheels = [
+        WithExtras(wheel_to_install(wheel, run.cache), run.config.smoke.extras),
+        WithExtras(dependent.wheel, dependent.release.target.extras),
+    ]
+    is_plug_in = any(each.group == PYTEST_GROUP for each in dependent.wheel.entry_points)
+    hosts = ["pytest"] if is_plug_in else []
+    with run.cache.scratch() as folder:
+        venv = install_together(
+            wheels, task.interpreter, run, folder=folder, requirements=hosts, like=like
+        )
+        with open_sandbox(venv, wheel, run) as (sandbox, _):
+            yield sandbox
+        save_bytecode(venv, run)
+
+
+def _check_pin(dependent: Dependent, task: PytestTask) -> Result:
+    wheel = task.wheel
+    for each in dependent.wheel.requirements:
+        is_ours = canonicalize_name(each.name) in (wheel.name, *plain_names(wheel))
+        applies = is_ours and task.interpreter.needs(each, dependent.wheel.extras)
+        if applies and not each.specifier.contains(wheel.version, prereleases=True):
+            pin = f"{each.name}{each.specifier}"
+            message = f"It requires {pin}, which excludes {wheel.version}. It was tested anyway."
+            return _INSTALL.warned(dependent.name, message)
+    return _INSTALL.passed(dependent.name, f"Version {dependent.wheel.version} was installed.")

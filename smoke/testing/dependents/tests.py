@@ -1,0 +1,123 @@
+"""A dependent's own tests, with the new wheel."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tftool.checks import define
+from tftool.config import TestsConfig
+from tftool.results import Result, Status
+from tftool.smoke.testing.blame import History, examine_failures, with_few_outputs
+from tftool.smoke.testing.dependents.fetch import Dependent
+from tftool.smoke.testing.environment import SuiteInstaller
+from tftool.smoke.testing.pytest_run import Choice
+from tftool.smoke.testing.suite import Suite
+from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
+from tftool.text import plural
+from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.source.imports import read_imports
+from tftool.wheels.source.text import read_source
+
+DEPENDENT_TEST = define(
+    "downstream.test",
+    """A dependent's test, which passes with the previous release, passes with the new wheel too.
+
+    The subject is `DEPENDENT:node id`. A test that fails is run again, and then with the previous
+    release. If it fails there too, or only sometimes, it is only counted. Without a previous
+    release, a test that fails twice only warns.
+
+    Release notes never excuse this failure. Only a waiver does.
+
+    Fix: Restore what the dependent relies on. Or tell its maintainers, and waive this.
+    """,
+)
+DEFAULT_BUDGET = 600
+
+
+@dataclass(frozen=True)
+class DependentTests:
+    """What a dependent's tests found, and a few words on each release for the table."""
+
+    results: Sequence[Result]
+    before: str = ""
+    after: str = "no tests ran"
+
+
+def run_tests_of(dependent: Dependent, packages: Sequence[str], task: PytestTask) -> DependentTests:
+    """Run a dependent's suite, beginning with the files that are closest to `packages`."""
+    name, wheel, run = dependent.name, dependent.wheel, dependent.run
+    if not dependent.config.tests:
+        return DependentTests(
+            [DEPENDENT_TEST.skipped(name, "The configuration says `tests = false`.")]
+        )
+    trees = trees_of(wheel, dependent.release, run, dependent.checkout)
+    if not (suite := first_suite(trees, wheel, TestsConfig(), run)):
+        return DependentTests(
+            [DEPENDENT_TEST.skipped(name, "No tests were found in its sdist or its wheel.")]
+        )
+
+    budget = run.config.tests.budget or DEFAULT_BUDGET
+    choice = Choice(select=run.config.tests.select, first=likeliest_first(suite, packages))
+    installer = SuiteInstaller(
+        suite=suite, interpreter=task.interpreter, run=run, is_of_dependent=True
+    )
+    try:
+        with installer.open(task.wheel) as environment:
+            tried = task.run_suite(installer, environment, choice, budget)
+            failures = examine_failures(
+                tried, environment, installer, get_previous=task.previous_wheel, budget=budget
+            )
+    except NotInstallableError as error:
+        reason = f"Its tests cannot be installed: {error}"
+        return DependentTests([DEPENDENT_TEST.skipped(name, reason, detail=error.detail)])
+
+    new = [each for each in failures if each.history is History.PASSED_BEFORE]
+    unknown = [each for each in failures if each.history is History.NOTHING_TO_COMPARE]
+    passed, other = tried.count(Status.PASS), len(failures) - len(new) - len(unknown)
+    message = f"{plural(passed, 'test')} passed."
+    if other:
+        message += f" {other:,} did not pass steadily with the previous release either."
+    detail = "\n".join(dict.fromkeys(each.group for each in failures[:40]))
+    results = [
+        DEPENDENT_TEST.result(Status.PASS if passed else Status.SKIP, name, message, detail=detail),
+        *report_unfinished(tried, stage="downstream", subject=name),
+    ]
+    remark = (
+        "It passes with the previous release." if new else "There is no release to compare with."
+    )
+    results += [
+        DEPENDENT_TEST.result(
+            Status.FAIL if new else Status.WARN,
+            f"{name}:{each.id}",
+            f"{each.cause}. {remark}",
+            hint="" if new else "Pass --previous to learn whether this release is the cause.",
+            detail=each.detail,
+            seconds=each.seconds,
+            command=task.command_for(each.id, dependent=dependent.config.requirement),
+            group=f"{name}: {each.group}",
+        )
+        for each in with_few_outputs(new or unknown)
+    ]
+    return DependentTests(
+        results,
+        before=f"{other:,} of those tests fail" if failures and not unknown else "",
+        after=f"{len(failures):,} of {plural(passed + len(failures), 'test')} fail",
+    )
+
+
+def likeliest_first(suite: Suite, packages: Sequence[str]) -> list[str]:
+    """Sort first the test files that name the packages, then those of modules that import them."""
+    wheel, tops = suite.wheel, {package.partition(".")[0] for package in packages}
+    users = {
+        name.rpartition(".")[2]
+        for name, module in wheel.modules.items()
+        if not module.is_extension
+        and read_imports(read_source(wheel, module.path), module, lambda each: each.package in tops)
+    }
+
+    def distance(file: str) -> tuple[bool, bool, bool, bool]:
+        in_name = set(re.split(r"[\W_]+", file))
+        in_text = set(re.findall(r"\w+", suite.code[file]))
+        return not tops & in_name, not tops & in_text, not users & in_name, not users & in_text
+
+    return sorted(suite.test_files, key=distance)

@@ -1,0 +1,149 @@
+"""A venv of its own for one suite and one wheel, with a copy of the suite and a sandbox."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tftool.progress import Event, step
+from tftool.results import CheckFailedError, Result
+from tftool.smoke.origins import packages_of, watching_imports
+from tftool.smoke.sandbox import Sandbox, open_sandbox
+from tftool.smoke.testing.requirements import Needs, needs_of, without_culprit, without_versions
+from tftool.smoke.testing.suite import Suite
+from tftool.smoke.testing.workspace import make_workspace
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.install import install, save_bytecode
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.together import (
+    NotInstallableError,
+    WithExtras,
+    install_together,
+    versions_in,
+)
+from tftool.wheels.envs.venv import Venv
+from tftool.wheels.source.roles import roles_of_wheel
+from tftool.wheels.store.snapshots import wheel_to_install
+
+_MOST_DROPPED = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuiteEnvironment:
+    """Where a suite runs."""
+
+    suite: Suite
+    sandbox: Sandbox
+    folder: Path
+    """The copy of the suite's tree."""
+    needs: Needs
+    isolation: Result
+
+    def scrub(self, text: str) -> str:
+        """Take out the paths that will be gone when the text is read."""
+        return self.sandbox.scrub(text.replace(f"{self.folder}/", ""))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuiteInstaller:
+    """Sets one suite up for any release of the project under test."""
+
+    suite: Suite
+    interpreter: Interpreter
+    run: RunContext
+    is_of_dependent: bool = False
+
+    @contextmanager
+    def open(
+        self, wheel: Wheel, *, like: SuiteEnvironment | None = None
+    ) -> Iterator[SuiteEnvironment]:
+        """Install the wheel and the suite's needs, at the versions of `like` where possible.
+
+        Raise `NotInstallableError` if that cannot be done.
+        """
+        run, own = self.run, self.suite.wheel
+        with run.cache.scratch(keep=run.config.smoke.keep) as scratch:
+            with step(run.progress, f"Install {self.title(wheel)}"):
+                venv, needs = self._install(wheel_to_install(wheel, run.cache), scratch, like)
+                roles, folder = roles_of_wheel(own, run.config.modules), scratch / "project"
+                # If the project has no settings, pytest must not find those of a folder above.
+                (scratch / "pytest.ini").write_text("[pytest]\n")
+                make_workspace(
+                    self.suite,
+                    folder,
+                    site_packages=venv.site_packages,
+                    packages=packages_of(own, roles),
+                    roles=roles,
+                )
+            packages = packages_of(wheel, roles_of_wheel(wheel, run.config.modules))
+            with (
+                open_sandbox(venv, wheel, run) as (sandbox, isolation),
+                watching_imports(packages, sandbox),
+            ):
+                yield SuiteEnvironment(
+                    suite=self.suite,
+                    sandbox=sandbox,
+                    folder=folder,
+                    needs=needs,
+                    isolation=isolation,
+                )
+            save_bytecode(venv, run)
+            if run.config.smoke.keep:
+                run.progress(
+                    Event("note", f"Kept the venv in {venv.root} and the tests in {folder}")
+                )
+
+    def title(self, wheel: Wheel) -> str:
+        """Name the suite and the wheel, for the progress display."""
+        own = self.suite.wheel
+        if own is wheel:
+            return f"the tests of {own.name} {own.version}"
+        return f"the tests of {own.name} {own.version} on {wheel.name} {wheel.version}"
+
+    def _install(
+        self, wheel: Wheel, folder: Path, like: SuiteEnvironment | None
+    ) -> tuple[Venv, Needs]:
+        def attempt(needs: Needs, pins: Sequence[str] = ()) -> tuple[Venv, Needs]:
+            extras = self.run.config.smoke.extras
+            wheels = [WithExtras(wheel, (*extras, *needs.extras))]
+            if self.is_of_dependent:
+                wheels = [WithExtras(wheel, extras), WithExtras(self.suite.wheel, needs.extras)]
+            venv = install_together(
+                wheels,
+                self.interpreter,
+                self.run,
+                folder=folder,
+                requirements=needs.requirements,
+                pins=pins,
+                like=like.sandbox.venv if like else None,
+            )
+            return venv, needs
+
+        if like:
+            return attempt(like.needs)
+        needs, pins = needs_of(self.suite, self.interpreter), self._lowest_versions(wheel, folder)
+        try:
+            return attempt(needs, pins)
+        except NotInstallableError:
+            if self.suite.config.names_requirements:
+                raise
+        needs = without_versions(needs, self.suite, self.interpreter)
+        for _ in range(_MOST_DROPPED):
+            try:
+                return attempt(needs, pins)
+            except NotInstallableError as error:
+                if not (fewer := without_culprit(needs, error.detail)):
+                    break
+                needs = fewer
+        return attempt(Needs(source="pytest alone", requirements=("pytest",)), pins)
+
+    def _lowest_versions(self, wheel: Wheel, folder: Path) -> list[str]:
+        """Return the pins for `--resolution lowest-direct`, which must not lower pytest too."""
+        if self.run.config.smoke.resolution == "highest" or self.is_of_dependent:
+            return []
+        try:
+            venv = install(wheel, self.interpreter, folder / "lowest", self.run)
+        except CheckFailedError as failure:
+            raise NotInstallableError(failure.result.detail) from failure
+        return versions_in(venv, without=[wheel.name])

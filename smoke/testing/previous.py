@@ -1,0 +1,170 @@
+"""The previous release's tests on the new wheel. They show how its behaviour has changed."""
+
+import filecmp
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from msgspec import structs
+from packaging.version import Version
+
+from tftool.checks import define, fail_if
+from tftool.config import TestsConfig
+from tftool.errors import UsageError
+from tftool.results import Result, Status
+from tftool.smoke.testing.blame import Failure, History, examine_failures, with_few_outputs
+from tftool.smoke.testing.environment import SuiteInstaller
+from tftool.smoke.testing.own import OwnTests
+from tftool.smoke.testing.pytest_run import Choice
+from tftool.smoke.testing.requirements import needs_of
+from tftool.smoke.testing.suite import Suite, is_for_tests
+from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
+from tftool.smoke.testing.tree import SourceTree
+from tftool.text import plural
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.together import NotInstallableError
+
+PREVIOUS_TEST = define(
+    "tests.previous",
+    """A test of the previous release, which passed on that release, passes on the new wheel too.
+
+    A test that was changed along with the code shows a change of behaviour that users will meet.
+    That fails a patch release, such as 1.4.2 after 1.4.1, and warns in any other.
+
+    A test that fails only because a private name is gone, or because it expects the old version
+    number, is listed as a skip. A test that fails on both releases is only counted.
+
+    Fix: Restore the behaviour. If the change is meant, raise the minor version or waive this.
+    """,
+)
+_MISSING_NAME = re.compile(
+    r"cannot import name '(?P<imported>\w+)' from [\w ]*'(?P<from>[\w.]+)'"
+    r"|No module named '(?P<module>[\w.]+)'"
+    r"|(module '(?P<owner>[\w.]+)'.*)?(has no|does not have the) attribute '(?P<attribute>\w+)'"
+    r"|^TypeError: (?P<called>[\w.]+)\(\) (missing|takes|got) "
+)
+
+
+@dataclass(frozen=True)
+class PreviousTests:
+    """What the previous release's tests found."""
+
+    results: list[Result]
+    changes: list[Failure]
+    """The changes of behaviour, sorted by their cause."""
+
+
+def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> PreviousTests:
+    """Run the previous release's suite, except the files that `own` has passed unchanged."""
+    if not (old := task.previous_wheel()):
+        return PreviousTests([], [])
+    subject, config = f"{old.name} {old.version}", task.run.config.tests
+    if not (suite := _find_suite(old, task)):
+        reason = "Its tests were not found in its sdist, at its tag or in its wheel."
+        return PreviousTests([PREVIOUS_TEST.skipped(subject, reason)], [])
+    unchanged = _passed_unchanged(suite, own) if own else []
+    if suite.test_files and len(unchanged) == len(suite.test_files):
+        return PreviousTests([PREVIOUS_TEST.passed(subject, "Its tests are this release's.")], [])
+
+    installer = SuiteInstaller(suite=suite, interpreter=task.interpreter, run=task.run)
+    edited = [f for f in suite.test_files if own and own.suite and _differs(f, suite, own.suite)]
+    choice = Choice(select=config.select, left_out=unchanged, first=edited, share=task.share)
+    try:
+        with installer.open(task.wheel) as environment:
+            run = task.run_suite(installer, environment, choice, config.budget)
+            failures = examine_failures(
+                run, environment, installer, get_previous=lambda: old, budget=config.budget
+            )
+    except NotInstallableError as error:
+        reason = f"Its tests cannot be installed with the new wheel: {error}"
+        return PreviousTests([PREVIOUS_TEST.skipped(subject, reason, detail=error.detail)], [])
+
+    new = [each for each in failures if each.history is History.PASSED_BEFORE]
+    reasons = {each.id: why_harmless(each, old.version, task.wheel.version) for each in new}
+    changes = [each for each in new if not reasons[each.id]]
+    passed, other = run.count(Status.PASS), len(failures) - len(new)
+    message = f"{plural(passed, 'test')} from {suite.tree.origin} passed on the new wheel."
+    if unchanged:
+        message += f" {plural(len(unchanged), 'unchanged file')} had passed already."
+    if other:
+        message += f" {other:,} did not pass steadily on {old.version} either."
+    results = [
+        PREVIOUS_TEST.result(Status.PASS if passed or unchanged else Status.SKIP, subject, message),
+        *(PREVIOUS_TEST.skipped(id, reason) for id, reason in reasons.items() if reason),
+        *_report_changes(changes, old.version, task),
+        *report_unfinished(run, stage="tests", subject=subject),
+    ]
+    return PreviousTests(results, changes)
+
+
+def is_patch_release(old: Version, new: Version) -> bool:
+    """Return whether the first two numbers have stayed the same since a final release."""
+    is_same_series = (old.epoch, old.major, old.minor) == (new.epoch, new.major, new.minor)
+    return is_same_series and not old.is_prerelease
+
+
+def why_harmless(failure: Failure, old: Version, new: Version) -> str:
+    """Say why an old test's failure means nothing to users, or return ""."""
+    if found := _MISSING_NAME.search(failure.cause):
+        parts = [part for name in found.groupdict().values() if name for part in name.split(".")]
+        if any(part.startswith("_") and not part.endswith("__") for part in parts):
+            return "It only reaches for a private name that has changed."
+    numbers = set(re.findall(r"\d+(?:\.\d+)+\w*", failure.cause))
+    if old != new and {str(old), str(new)} <= numbers:
+        return "It expects the previous version number."
+    return ""
+
+
+def _find_suite(old: Wheel, task: PytestTask) -> Suite | None:
+    """Find the old tests as the configuration says, or without it where it did not yet apply."""
+    release, config = task.get_previous(), task.run.config.tests
+    assert release
+
+    def trees() -> Iterator[SourceTree]:
+        at_tag = filter(None, map(task.tree_at_tag, [old]))
+        return chain(trees_of(old, release, task.run), at_tag)
+
+    suite = first_suite(trees(), old, config, task.run)
+    if not suite and config.paths:
+        suite = first_suite(trees(), old, TestsConfig(), task.run)
+    try:
+        if suite and config.names_requirements:
+            needs_of(suite, task.interpreter)
+    except UsageError:
+        undeclared = structs.replace(config, group=None, extras=(), requirements=())
+        suite = first_suite(trees(), old, undeclared, task.run)
+    return suite
+
+
+def _passed_unchanged(old: Suite, own: OwnTests) -> list[str]:
+    """Return the test files that have just passed, if nothing that supports them has changed."""
+    if not (own.suite and own.run and own.run.collected is not None):
+        return []
+    tests = set(old.test_files)
+    support = [file for file in old.tree.files if is_for_tests(file) and file not in tests]
+    if any(_differs(file, old, own.suite) for file in support):
+        return []
+    ran, failed = ({id.partition("::")[0] for id in ids} for ids in (own.run.tried, own.run.failed))
+    passed = ran - failed
+    return [f for f in old.test_files if f in passed and not _differs(f, old, own.suite)]
+
+
+def _differs(file: str, old: Suite, new: Suite) -> bool:
+    was, now = old.tree.root / file, new.tree.root / file
+    return was.is_file() and not (now.is_file() and filecmp.cmp(was, now, shallow=False))
+
+
+def _report_changes(changes: list[Failure], old: Version, task: PytestTask) -> Iterator[Result]:
+    is_patch = is_patch_release(old, task.wheel.version)
+    for each in with_few_outputs(changes):
+        yield PREVIOUS_TEST.result(
+            fail_if(is_patch),
+            each.id,
+            f"{each.cause}. This test of {old} passes on {old}.",
+            hint="" if is_patch else "If the change is meant, say so in the release notes.",
+            detail=each.detail,
+            seconds=each.seconds,
+            command=task.command_for(each.id),
+            group=each.group,
+        )

@@ -1,0 +1,48 @@
+"""Reading the settings files of a source tree. One that is malformed counts as empty."""
+
+import configparser
+import tomllib
+from contextlib import suppress
+from typing import Any
+
+from tftool.smoke.testing.tree import SourceTree
+
+
+def toml_table(tree: SourceTree, file: str, *keys: str) -> dict[str, Any]:
+    """Return the table at these keys of a TOML file."""
+    table: Any = {}
+    with suppress(tomllib.TOMLDecodeError):
+        table = tomllib.loads(tree.read(file))
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table if isinstance(table, dict) else {}
+
+
+def ini_sections(tree: SourceTree, file: str) -> dict[str, dict[str, str]]:
+    """Return the sections of an INI file."""
+    parser = configparser.RawConfigParser(strict=False)
+    with suppress(configparser.Error):
+        parser.read_string(tree.read(file))
+    return {name: dict(parser[name]) for name in parser.sections()}
+
+
+def strings_in(value: object) -> list[str]:
+    """Return the strings of a TOML list, or the lines of a string."""
+    if isinstance(value, str):
+        return [line.strip() for line in value.splitlines() if line.strip()]
+    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
+
+
+def pytest_settings(tree: SourceTree) -> dict[str, str]:
+    """Return pytest's settings from the file that it would read, with each list as one line."""
+    tables: list[dict[str, Any]] = [
+        toml_table(tree, "pytest.toml", "pytest"),
+        ini_sections(tree, "pytest.ini").get("pytest", {}),
+        ini_sections(tree, ".pytest.ini").get("pytest", {}),
+        toml_table(tree, "pyproject.toml", "tool", "pytest", "ini_options"),
+        toml_table(tree, "pyproject.toml", "tool", "pytest"),
+        ini_sections(tree, "tox.ini").get("pytest", {}),
+        ini_sections(tree, "setup.cfg").get("tool:pytest", {}),
+    ]
+    table = next(filter(None, tables), {})
+    return {key: " ".join(strings_in(value)) for key, value in table.items()}

@@ -1,0 +1,186 @@
+"""Choosing what to install for a suite."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from tftool import known_packages
+from tftool.errors import UsageError
+from tftool.smoke.testing.declared import (
+    Declared,
+    all_declared,
+    groups_of,
+    lines_of_file,
+    parse_requirement,
+)
+from tftool.smoke.testing.suite import Suite
+from tftool.text import suggest
+from tftool.wheels.archive.modules import Module, parents
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.source.imports import read_imports
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """What a suite needs besides the wheel."""
+
+    source: str
+    """Where the list came from, for the report."""
+    requirements: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()
+    """The wheel's own extras."""
+
+
+def needs_of(suite: Suite, interpreter: Interpreter) -> Needs:
+    """Return what the configuration names, or else what the project's files show.
+
+    A list for the tests is taken whole. From a list for developers, only what the tests use is.
+    """
+    if suite.config.names_requirements:
+        return _needs("the configuration", _configured_lines(suite), suite)
+    declared = all_declared(suite.tree, suite.wheel)
+    own = next((each for each in declared if each.is_for_tests), None)
+    # A URL may lead anywhere, and nobody has asked for it to be fetched.
+    lines = [line for line in (own.lines if own else ()) if "://" not in line]
+    listed = {canonicalize_name(each.name) for each in _expanded(lines, suite, interpreter)}
+    more = [
+        line
+        for name, line in _used_by_tests(suite, declared, interpreter, has_list=bool(own))
+        if name not in listed
+    ]
+    return _needs(own.source if own else "what the tests import", [*lines, *more], suite)
+
+
+def without_versions(needs: Needs, suite: Suite, interpreter: Interpreter) -> Needs:
+    """Return the same projects at any version, since old pins often cannot be installed."""
+    lines = [*needs.requirements, f"{suite.wheel.name}[{','.join(needs.extras)}]"]
+    names = [_with_extras(each) for each in _expanded(lines, suite, interpreter)]
+    return Needs(source=f"{needs.source}, at any version", requirements=tuple(dict.fromkeys(names)))
+
+
+def without_culprit(needs: Needs, complaint: str) -> Needs | None:
+    """Drop the requirement that an installer's complaint names. Return None if it names none."""
+    named = list(map(canonicalize_name, re.findall(r"\w[\w.-]*", complaint)))
+    by_name = {canonicalize_name(Requirement(line).name): line for line in needs.requirements}
+    culprit = next((name for name in named if name in by_name and name != "pytest"), None)
+    if not culprit:
+        return None
+    rest = tuple(line for name, line in by_name.items() if name != culprit)
+    return replace(needs, source=f"{needs.source}, without {culprit}", requirements=rest)
+
+
+def _needs(source: str, lines: Iterable[str], suite: Suite) -> Needs:
+    requirements, extras = [], list[str]()
+    for line in ("pytest", *lines):
+        parsed = parse_requirement(line)
+        if parsed and canonicalize_name(parsed.name) == suite.wheel.name:
+            extras += sorted(parsed.extras)
+        elif parsed or "://" in line:
+            requirements.append(line)
+        elif "/" in line and (suite.tree.root / line).exists():
+            requirements.append(str(suite.tree.root / line))
+    return Needs(source=source, requirements=tuple(requirements), extras=tuple(extras))
+
+
+def _configured_lines(suite: Suite) -> Iterator[str]:
+    config, wheel = suite.config, suite.wheel
+    if config.group:
+        groups = {canonicalize_name(each.name): each for each in groups_of(suite.tree)}
+        if not (group := groups.get(canonicalize_name(config.group))):
+            message = f"There is no dependency group {config.group!r} in {suite.tree.origin}."
+            raise UsageError(message, suggest(config.group, groups))
+        yield from group.lines
+    for extra in config.extras:
+        if canonicalize_name(extra) not in wheel.extras:
+            raise UsageError(f"{wheel.name} has no extra {extra!r}.", suggest(extra, wheel.extras))
+        yield f"{wheel.name}[{extra}]"
+    entries = config.requirements
+    for entry in [entries] if isinstance(entries, str) else entries:
+        path = suite.tree.root / entry
+        if path.is_file() and path.suffix != ".whl":
+            yield from lines_of_file(suite.tree, entry, wheel)
+        elif path.exists() or (parse_requirement(entry) and not entry.endswith((".txt", ".in"))):
+            yield entry
+        else:
+            raise UsageError(f"{entry!r} is neither a requirement nor a file of the project.")
+
+
+def _expanded(lines: Iterable[str], suite: Suite, interpreter: Interpreter) -> list[Requirement]:
+    """Parse the lines that apply here, and replace the wheel's extras with what they require."""
+    found, extras = [], set[str]()
+    pending = [each for line in lines if (each := parse_requirement(line))]
+    pending = [each for each in pending if interpreter.needs(each)]
+    for each in pending:
+        if canonicalize_name(each.name) != suite.wheel.name:
+            found.append(each)
+        elif new := each.extras - extras:
+            extras |= new
+            optional = (r for r in suite.wheel.requirements if not interpreter.needs(r))
+            pending += [r for r in optional if interpreter.needs(r, new)]
+    return [each for each in found if not each.url]
+
+
+def _with_extras(requirement: Requirement) -> str:
+    extras = ",".join(sorted(requirement.extras))
+    return f"{requirement.name}[{extras}]" if extras else requirement.name
+
+
+def _used_by_tests(
+    suite: Suite, declared: list[Declared], interpreter: Interpreter, *, has_list: bool
+) -> Iterator[tuple[str, str]]:
+    """Yield the name and the requirement of each project that the tests show a need for."""
+
+    def listed_in(lists: Iterable[Declared]) -> dict[str, str]:
+        found = _expanded((line for each in lists for line in each.lines), suite, interpreter)
+        return {canonicalize_name(r.name): f"{_with_extras(r)}{r.specifier}" for r in found[::-1]}
+
+    for_developers = listed_in(each for each in declared if each.is_for_developers)
+    optional = listed_in(
+        e for e in declared if e.name in suite.wheel.extras and not e.is_for_developers
+    )
+    known = {name: name for name in known_packages.TEST_HELPERS} | listed_in(declared)
+    counts = _import_counts(suite)
+    for name, line in (known | for_developers).items():
+        count = max(counts[module] for module in _likely_modules(name))
+        # An optional package would hide what breaks without it, so most tests must need it.
+        if count > (len(suite.test_files) / 2 if name in optional else 0):
+            yield name, line
+    if not has_list:
+        yield from (each for each in for_developers.items() if each[0].startswith("pytest-"))
+    settings = [f"{key} = {value}" for key, value in suite.settings.items()]
+    text = "\n".join([*settings, *suite.code.values()])
+    for name, sign in known_packages.PYTEST_PLUGIN_SIGNS.items():
+        if re.search(sign, "\n".join(settings) if has_list else text, re.IGNORECASE):
+            yield name, name
+
+
+def _import_counts(suite: Suite) -> Counter[str]:
+    """Count the test files that need each module. What a conftest.py imports, all of them need."""
+    counts = Counter[str]()
+    local = {part.removesuffix(".py") for file in suite.code for part in file.split("/")}
+    for file, source in suite.code.items():
+        module = Module(name="tests.module", path=file, suffix=".py", is_package=False)
+        imports = read_imports(source, module)
+        names = {
+            name.lower()
+            for each in imports
+            if not each.is_guarded and each.package not in {*local, *sys.stdlib_module_names}
+            for name in (*parents(each.path), each.path)
+        }
+        counts.update(names)
+        if file.endswith("conftest.py") and file.count("/") <= 1:
+            at_the_top = {each.package.lower() for each in imports if each.runs_on_import}
+            counts.update(dict.fromkeys(at_the_top & names, len(suite.test_files)))
+    return counts
+
+
+def _likely_modules(project: str) -> list[str]:
+    """Return the modules that a project may install: `yaml` for `pyyaml`, `a.b` for `a-b`."""
+    names = [project, re.sub(r"^(python-|py(?=\w{3})|django-)|-(python|py|binary)$", "", project)]
+    modules = [name.replace("-", mark) for name in names for mark in ("_", ".", "")]
+    return [*modules, known_packages.IMPORT_NAMES.get(project, project).lower()]

@@ -1,0 +1,102 @@
+"""One unit of work for the stages that run pytest: a wheel on one Python, and its suites."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tftool.checks import define
+from tftool.config import TestsConfig
+from tftool.errors import MachineError
+from tftool.progress import step
+from tftool.results import Result, Status
+from tftool.smoke.repeat import repeat_tests_command
+from tftool.smoke.task import SmokeTask
+from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
+from tftool.smoke.testing.pytest_run import WHOLE_SUITE, Choice, PytestRun, run_pytest
+from tftool.smoke.testing.suite import Suite, find_suite
+from tftool.smoke.testing.tree import SourceTree, tree_of_archive, tree_of_checkout, tree_of_wheel
+from tftool.tasks import cpu_count
+from tftool.text import plural
+from tftool.wheels.acquire.download import download_sdist
+from tftool.wheels.archive.sdist import UnreadableSdistError
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.targets import Release
+
+UNFINISHED = define(
+    "STAGE.unfinished",
+    """Every test of a suite was run.
+
+    This result appears when `--budget` ends a suite, and says how many tests did not run. It is
+    then a skip. It warns if no test had run by then, or if pytest crashed too often to go on.
+
+    Fix: Raise --budget, or choose fewer tests with --select.
+    """,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PytestTask(SmokeTask):
+    """A wheel to run pytest suites on, with one Python."""
+
+    tree_at_tag: Callable[[Wheel], SourceTree | None] = lambda wheel: None
+    """Returns the project's files at the git tag of an earlier wheel's version."""
+
+    def run_suite(
+        self,
+        installer: SuiteInstaller,
+        environment: SuiteEnvironment,
+        choice: Choice,
+        budget: float | None,
+    ) -> PytestRun:
+        """Run a suite for the first time, with as many processes as `--jobs` allows."""
+        jobs = self.run.config.smoke.jobs or cpu_count()
+        with step(self.run.progress, f"Run {installer.title(self.wheel)}") as advance:
+            return run_pytest(environment, choice, jobs=jobs, budget=budget, advance=advance)
+
+    def command_for(self, id: str = WHOLE_SUITE, *, dependent: str = "") -> str:
+        """Return the command that runs one test again."""
+        words = ["--downstream", dependent] if dependent else []
+        if id != WHOLE_SUITE:
+            words += ["--select", id]
+        python = self.interpreter.request
+        command = repeat_tests_command(self.target, self.run.config, python=python)
+        return f"{command} {shlex.join(words)}".rstrip()
+
+
+def trees_of(
+    wheel: Wheel, release: Release, run: RunContext, checkout: Path | None = None
+) -> Iterator[SourceTree]:
+    """Yield the checkout and the sdist of a wheel, where it has them. Each is read on demand."""
+    if checkout:
+        yield tree_of_checkout(checkout, run)
+    sdist = release.sdist_of(wheel)
+    if not sdist and release.target.is_on_index:
+        with suppress(MachineError):  # some mirrors serve only wheels
+            sdist = download_sdist(wheel.name, wheel.version, run)
+    if sdist:
+        with suppress(UnreadableSdistError):  # the audit reports that
+            yield tree_of_archive(sdist, run)
+
+
+def first_suite(
+    trees: Iterator[SourceTree], wheel: Wheel, config: TestsConfig, run: RunContext
+) -> Suite | None:
+    """Return the suite of the first tree that has one, or else the one that the wheel ships."""
+    found = next(filter(None, (find_suite(tree, wheel, config) for tree in trees)), None)
+    return found or find_suite(tree_of_wheel(wheel, run), wheel, config)
+
+
+def report_unfinished(run: PytestRun, *, stage: str, subject: str) -> Iterator[Result]:
+    """Say how many tests did not run, if a suite was cut short."""
+    if run.is_complete or WHOLE_SUITE in run.failed:
+        return
+    ran = run.count(Status.PASS, Status.FAIL, Status.SKIP)
+    why = "The budget ended" if run.has_used_its_budget else "pytest crashed too often"
+    message = f"{why} before the tests were collected, so none ran."
+    if run.collected is not None:
+        message = f"{why}: {run.collected - ran:,} of {plural(run.collected, 'test')} did not run."
+    status = Status.SKIP if ran and run.has_used_its_budget else Status.WARN
+    yield UNFINISHED.for_stage(stage).result(status, subject, message)

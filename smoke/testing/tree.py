@@ -1,0 +1,97 @@
+"""The files that a suite comes from: a checkout, an sdist, a git tag, or the wheel itself."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tftool.errors import UsageError
+from tftool.git import Git
+from tftool.wheels.archive.sdist import unpack
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.source.role import Role
+from tftool.wheels.source.roles import roles_of_wheel
+
+MOST_FILES = 500_000
+
+# Metadata in the current folder would be found before the wheel's. Deeper down it is a fixture.
+_NOT_WANTED = re.compile(r"([^/]+/)?[^/]+\.(egg|dist)-info/|(.*/)?__pycache__/")
+_NOT_SOURCE = re.compile(r"(.*/)?(\.(git|hg|tox|nox|\w+_cache)|node_modules)|build|dist")
+
+
+@dataclass(frozen=True)
+class SourceTree:
+    """A project's files. They are only read, since tests run in a copy."""
+
+    root: Path
+    files: tuple[str, ...]
+    origin: str
+    """How a report names it, such as "the sdist"."""
+
+    def read(self, path: str) -> str:
+        """Return a file's text, or "" if there is no such file."""
+        file = self.root / path
+        return file.read_text("utf-8-sig", errors="replace") if file.is_file() else ""
+
+
+def tree_of_checkout(folder: Path, context: RunContext) -> SourceTree:
+    """List a project's folder, without what git ignores."""
+    root = folder.resolve()
+    listed = Git(root).maybe("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    files: list[str] = []
+    for path in dict.fromkeys(filter(None, listed.split("\0"))) if listed else ["."]:
+        if (root / path).is_dir() and not (root / path).is_symlink():  # such as a submodule
+            files += _walk(root, root / path, without=context.cache.root)
+        elif os.path.lexists(root / path) and not (root / path).is_relative_to(context.cache.root):
+            files.append(path)
+    return _tree(root, files, "the checkout")
+
+
+def tree_of_archive(archive: Path, context: RunContext, *, origin: str = "the sdist") -> SourceTree:
+    """Unpack an sdist. Raise `UnreadableSdistError` if it is damaged."""
+    root = Path(tempfile.mkdtemp(dir=context.scratch))
+    unpack(archive, root)
+    return _tree(root, list(_walk(root, root)), origin)
+
+
+def tree_of_tag(folder: Path, tag: str, context: RunContext) -> SourceTree:
+    """Unpack a project's folder as it was at a git tag."""
+    archive = Path(tempfile.mkdtemp(dir=context.scratch), "tag.tar")
+    Git(folder).ask("archive", "--prefix=top/", f"--output={archive}", f"refs/tags/{tag}")
+    return tree_of_archive(archive, context, origin=f"the tag {tag}")
+
+
+def tree_of_wheel(wheel: Wheel, context: RunContext) -> SourceTree:
+    """Unpack the tests that a wheel ships."""
+    root = Path(tempfile.mkdtemp(dir=context.scratch))
+    roles = roles_of_wheel(wheel, context.config.modules)
+    for path, member in wheel.installed_paths.items():
+        if roles.of_file(path) is Role.TEST and (root / path).resolve().is_relative_to(root):
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(wheel.read(member.filename) or b"")
+    return _tree(root, list(_walk(root, root)), "the wheel")
+
+
+def _tree(root: Path, files: list[str], origin: str) -> SourceTree:
+    return SourceTree(root, tuple(sorted(f for f in files if not _NOT_WANTED.match(f))), origin)
+
+
+def _walk(root: Path, start: Path, *, without: Path | None = None) -> Iterator[str]:
+    count = 0
+    for folder, subfolders, names in os.walk(start):
+        here = Path(folder)
+        links = [name for name in subfolders if (here / name).is_symlink()]
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if not _NOT_SOURCE.fullmatch(str((here / name).relative_to(root)))
+            and not (here / name / "pyvenv.cfg").exists()
+            and here / name != without
+        ]
+        count += len(names)
+        if count > MOST_FILES:
+            raise UsageError(f"{root} has over {MOST_FILES:,} files, too many to copy for tests.")
+        yield from (str((here / name).relative_to(root)) for name in (*names, *links))

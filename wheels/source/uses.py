@@ -1,0 +1,142 @@
+"""The names that a module takes from other packages, and how it calls them."""
+
+import ast
+import re
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from tftool.wheels.archive.modules import Module, is_within
+from tftool.wheels.source.imports import read_imports
+
+# A condition such as `click.__version__ < "8"`, `hasattr(...)` or `HAS_NEW_CLICK`.
+_ABOUT_VERSIONS = re.compile(r"(?i:version)|(has|get)attr\(|\b_*[A-Z][A-Z\d_]{2,}\b")
+_CATCHES_ABSENCE = re.compile(r"(Import|ModuleNotFound|Attribute|Type)Error|\b(Base)?Exception\b")
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """The shape of a call."""
+
+    positional: int
+    keywords: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Use:
+    """One place where a module uses a dotted name."""
+
+    path: str
+    line: int
+    is_guarded: bool
+    """Whether a `try` or an `if` around it may be there to handle the name's absence."""
+    arguments: Arguments | None = None
+
+
+def uses_of(packages: Collection[str], source: str, module: Module) -> list[Use]:
+    """Return where a module uses anything in the packages. What only types use is left out."""
+    tops = {package.partition(".")[0] for package in packages}
+    if not read_imports(source, module, lambda each: each.package in tops):
+        return []
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+        finder = _Finder(tree)
+        finder.visit(tree)
+    except (SyntaxError, ValueError, RecursionError):
+        return []
+    return [use for use in finder.uses if any(is_within(use.path, each) for each in packages)]
+
+
+class _Finder(ast.NodeVisitor):
+    def __init__(self, tree: ast.Module) -> None:
+        self.uses: list[Use] = []
+        self._aliases: dict[str, tuple[str, bool]] = {}
+        self._is_guarded = False
+        self._base = ""
+        self._defined = {
+            getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "name", "")
+            for node in ast.walk(tree)
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+            or isinstance(getattr(node, "ctx", None), ast.Store)
+        }
+
+    def visit_Import(self, node: ast.Import) -> None:
+        for each in node.names:
+            top = each.name.partition(".")[0]
+            self._aliases[each.asname or top] = each.name if each.asname else top, self._is_guarded
+            self.uses.append(Use(path=each.name, line=node.lineno, is_guarded=self._is_guarded))
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
+        for each in node.names if node.module and not node.level else ():
+            path = f"{node.module}.{each.name}".removesuffix(".*")
+            self._aliases[each.asname or each.name] = path, self._is_guarded
+            self.uses.append(Use(path=path, line=node.lineno, is_guarded=self._is_guarded))
+
+    def visit_Attribute(self, node: ast.Attribute) -> None:
+        if not (isinstance(node.ctx, ast.Load) and self._add(node)):
+            self.visit(node.value)
+
+    def visit_Call(self, node: ast.Call) -> None:
+        keywords = [each.arg or "" for each in node.keywords]
+        if all(keywords) and not any(isinstance(each, ast.Starred) for each in node.args):
+            self._add(node.func, Arguments(len(node.args), tuple(keywords)))
+        self.generic_visit(node)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> None:
+        outer, base = self._base, self._resolve(node.bases[0]) if len(node.bases) == 1 else None
+        self._base = base[0] if base and not base[1] else ""
+        self.generic_visit(node)
+        self._base = outer
+
+    def visit_arg(self, node: ast.arg) -> None:
+        """Pass over a parameter's annotation."""
+
+    def visit_If(self, node: ast.If) -> None:
+        condition = ast.unparse(node.test)
+        if condition.endswith("TYPE_CHECKING"):
+            self._visit_all(node.orelse, as_guarded=False)
+        else:
+            nodes = list(ast.iter_child_nodes(node))
+            self._visit_all(nodes, as_guarded=bool(_ABOUT_VERSIONS.search(condition)))
+
+    def visit_IfExp(self, node: ast.IfExp) -> None:
+        is_guard = bool(_ABOUT_VERSIONS.search(ast.unparse(node.test)))
+        self._visit_all(list(ast.iter_child_nodes(node)), as_guarded=is_guard)
+
+    def visit_Try(self, node: ast.Try) -> None:
+        caught = (ast.unparse(each.type) if each.type else "Exception" for each in node.handlers)
+        is_guard = any(map(_CATCHES_ABSENCE.search, caught))
+        self._visit_all(list(ast.iter_child_nodes(node)), as_guarded=is_guard)
+
+    def visit_With(self, node: ast.With) -> None:
+        is_guard = any(_CATCHES_ABSENCE.search(ast.unparse(each)) for each in node.items)
+        self._visit_all(list(ast.iter_child_nodes(node)), as_guarded=is_guard)
+
+    def _visit_all(self, nodes: Collection[ast.AST], *, as_guarded: bool) -> None:
+        outer = self._is_guarded
+        self._is_guarded = outer or as_guarded
+        for node in nodes:
+            self.visit(node)
+        self._is_guarded = outer
+
+    def _add(self, node: ast.expr, arguments: Arguments | None = None) -> bool:
+        """Note a use of an imported name or of an inherited member. Return whether it is one."""
+        match node:
+            case ast.Attribute(ast.Name("self"), name) if self._base and name not in self._defined:
+                found, arguments = (f"{self._base}.{name}", False), None
+            case _ if resolved := self._resolve(node):
+                found = resolved
+            case _:
+                return False
+        path, is_guarded = found[0], found[1] or self._is_guarded
+        self.uses.append(
+            Use(path=path, line=node.lineno, is_guarded=is_guarded, arguments=arguments)
+        )
+        return True
+
+    def _resolve(self, node: ast.expr) -> tuple[str, bool] | None:
+        """Return the dotted name that an expression stands for, and if its import was guarded."""
+        if isinstance(node, ast.Attribute) and (owner := self._resolve(node.value)):
+            return f"{owner[0]}.{node.attr}", owner[1]
+        return self._aliases.get(node.id) if isinstance(node, ast.Name) else None
