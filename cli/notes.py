@@ -3,6 +3,7 @@
 import os
 import sys
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -99,6 +100,12 @@ def build(
     ] = None,
     git: Annotated[bool | None, typer.Option(help="Take notes from commits too.")] = None,
     previous: Previous = None,
+    tests: Annotated[
+        bool | None,
+        typer.Option(
+            help="With --previous, run its tests to list changes of behaviour. On by default."
+        ),
+    ] = None,
     python: options.BuildPython = None,
     *,
     index: options.IndexFlags,
@@ -127,10 +134,21 @@ def build(
     request = NotesRequest(
         chosen, date and date.date(), since, unreleased_if_tagged=draft and not version
     )
+    changes: list[str] = []
+    describe_changes = None
+    if previous and override(config.tests, enabled=tests).enabled is not False:
+        from tftool.gate import behaviour
+
+        describe_changes = partial(behaviour.describe_changes, into=changes)
     if previous or not version:
         with show_progress() as progress:
             reader = ReleaseReader(
-                project=project, config=config, previous=previous, python=python, progress=progress
+                project=project,
+                config=config,
+                previous=previous,
+                python=python,
+                progress=progress,
+                with_both=describe_changes,
             )
             request = reader.complete(request, target, has_version=bool(version))
     compiled = compile_notes(project, request)
@@ -143,6 +161,8 @@ def build(
     else:
         compiled.save()
         remark(_summary(compiled))
+    for change in changes:
+        remark(change)
     if compiled.bump:
         remark(compiled.bump.advice(request.version))
 

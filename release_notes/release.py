@@ -1,5 +1,6 @@
 """What only the wheels can say about a release: a dynamic version, and its breaks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from packaging.version import Version
@@ -16,9 +17,9 @@ from tftool.wheels.acquire.project import PROJECT_FILES
 from tftool.wheels.compare.change import Break
 from tftool.wheels.compare.previous import fetch_previous
 from tftool.wheels.compare.run import compare
-from tftool.wheels.envs.context import open_context
-from tftool.wheels.envs.interpreters import find_interpreter
-from tftool.wheels.targets import Target, obtain, parse_target
+from tftool.wheels.envs.context import RunContext, open_context
+from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
+from tftool.wheels.targets import Release, Target, obtain, parse_target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,8 @@ class ReleaseReader:
     previous: str | None
     python: str | None
     progress: Progress
+    with_both: Callable[[Release, Release, Interpreter, RunContext], None] | None = None
+    """Is called with the old and the new release, while their files exist."""
 
     def read(self, target: Target, *, needs_version: bool) -> ReleaseFacts:
         """Return the facts. Nothing is built if the project's settings say all that is asked."""
@@ -60,6 +63,8 @@ class ReleaseReader:
                 return facts
             old = fetch_previous(self.previous, new.wheels, interpreter, context).release
             comparison = compare(old, new, self.config, self.progress)
+            if self.with_both:
+                self.with_both(old, new, interpreter, context)
         return replace(
             facts,
             previous=old.wheels[0].version if old.wheels and new.wheels else None,

@@ -2,7 +2,7 @@
 
 import filecmp
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -53,6 +53,8 @@ class PreviousTests:
     results: list[Result]
     changes: list[Failure]
     """The changes of behaviour, sorted by their cause."""
+    gaps: Sequence[str] = ()
+    """Why tests that were found did not run."""
 
 
 def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> PreviousTests:
@@ -78,7 +80,9 @@ def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> Previou
             )
     except NotInstallableError as error:
         reason = f"Its tests cannot be installed with the new wheel: {error}"
-        return PreviousTests([PREVIOUS_TEST.skipped(subject, reason, detail=error.detail)], [])
+        return PreviousTests(
+            [PREVIOUS_TEST.skipped(subject, reason, detail=error.detail)], [], [reason]
+        )
 
     new = [each for each in failures if each.history is History.PASSED_BEFORE]
     reasons = {each.id: why_harmless(each, old.version, task.wheel.version) for each in new}
@@ -93,9 +97,9 @@ def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> Previou
         PREVIOUS_TEST.result(Status.PASS if passed or unchanged else Status.SKIP, subject, message),
         *(PREVIOUS_TEST.skipped(id, reason) for id, reason in reasons.items() if reason),
         *_report_changes(changes, old.version, task),
-        *report_unfinished(run, stage="tests", subject=subject),
     ]
-    return PreviousTests(results, changes)
+    unfinished = list(report_unfinished(run, stage="tests", subject=subject))
+    return PreviousTests([*results, *unfinished], changes, [each.message for each in unfinished])
 
 
 def is_patch_release(old: Version, new: Version) -> bool:

@@ -35,6 +35,8 @@ UNFINISHED = define(
     Fix: Raise --budget, or choose fewer tests with --select.
     """,
 )
+DEFAULT_BUDGET = 600
+"""The seconds for a dependent's suite, and for the suite that `notes build` runs."""
 
 
 @dataclass(frozen=True, kw_only=True)

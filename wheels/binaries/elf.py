@@ -21,7 +21,8 @@ _EXECUTABLE, _SHARED = 2, 3
 _LOAD, _DYNAMIC, _INTERPRETER, _GNU_STACK = 1, 2, 3, 0x6474E551
 _NEEDED, _HASH, _STRTAB, _SYMTAB, _SONAME, _RPATH, _RUNPATH = 1, 4, 5, 6, 14, 15, 29
 _GNU_HASH, _FLAGS_1, _VERNEED, _VERNEEDNUM = 0x6FFFFEF5, 0x6FFFFFFB, 0x6FFFFFFE, 0x6FFFFFFF
-_IS_PIE, _WEAK_VERSION, _GLOBAL = 0x8000000, 2, 1
+_IS_PIE, _WEAK_VERSION, _GLOBAL, _FUNCTION = 0x8000000, 2, 1, 2
+_MOST_SAMPLES = 200
 _MACHINES = {
     3: "i686",
     21: "ppc64",
@@ -66,6 +67,11 @@ def read(source: Source, symbols: bool) -> Iterator[Binary]:
         # On x86, a binary without a GNU_STACK header gets an executable stack.
         executable_stack=bool(stack.flags & 1) if stack else architecture in ("i686", "x86_64"),
     )
+
+
+def some_exported_functions(source: Source) -> frozenset[str]:
+    """Return a sample of the functions that an ELF library defines for others."""
+    return _ElfFile(source).some_exports()
 
 
 class _ElfFile:
@@ -133,8 +139,31 @@ class _ElfFile:
             [count] = unpack(self.source, self.order + "4xI", self._offset(_HASH))
         else:
             return frozenset()
-        layout = self.order + ("IBxH16x" if self.wide else "I8xBxH")
-        rows = table(self.source, layout, self._offset(_SYMTAB), count)
+        rows = self._symbols(0, count)
         names = [name for name, info, section in rows if not section and info >> 4 == _GLOBAL]
         strings = self._offset(_STRTAB)
         return symbol_names(self.source, (strings + name for name in names))
+
+    def some_exports(self) -> frozenset[str]:
+        # Each bucket of the hash table holds the index of a symbol, or 0.
+        if _GNU_HASH in self.tags:
+            start = self._offset(_GNU_HASH)
+            count, filter_words = unpack(self.source, self.order + "I4xI", start)
+            start += 16 + filter_words * (8 if self.wide else 4)
+        elif _HASH in self.tags:
+            [count] = unpack(self.source, self.order + "I", self._offset(_HASH))
+            start = self._offset(_HASH) + 8
+        else:
+            return frozenset()
+        buckets = table(self.source, self.order + "I", start, min(count, _MOST_SAMPLES))
+        return frozenset(
+            self._string(name)
+            for (index,) in buckets
+            for name, info, section in self._symbols(index, 1)
+            if section and info == _GLOBAL << 4 | _FUNCTION
+        )
+
+    def _symbols(self, first: int, count: int) -> Iterator[tuple[int, ...]]:
+        """Yield each symbol's offset in the strings, its binding and type, and its section."""
+        layout, size = ("IBxH16x", 24) if self.wide else ("I8xBxH", 16)
+        return table(self.source, self.order + layout, self._offset(_SYMTAB) + first * size, count)

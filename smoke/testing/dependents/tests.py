@@ -12,7 +12,13 @@ from tftool.smoke.testing.dependents.fetch import Dependent
 from tftool.smoke.testing.environment import SuiteInstaller
 from tftool.smoke.testing.pytest_run import Choice
 from tftool.smoke.testing.suite import Suite
-from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
+from tftool.smoke.testing.task import (
+    DEFAULT_BUDGET,
+    PytestTask,
+    first_suite,
+    report_unfinished,
+    trees_of,
+)
 from tftool.text import plural
 from tftool.wheels.envs.together import NotInstallableError
 from tftool.wheels.source.imports import read_imports
@@ -31,7 +37,6 @@ DEPENDENT_TEST = define(
     Fix: Restore what the dependent relies on. Or tell its maintainers, and waive this.
     """,
 )
-DEFAULT_BUDGET = 600
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,43 @@
+"""The changes of behaviour that `notes build --previous` lists for whoever writes the notes."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+from msgspec import structs
+
+from tftool.errors import MachineError, UsageError
+from tftool.gate.pytest_stages import tree_at_tag
+from tftool.smoke.testing.previous import run_previous_tests
+from tftool.smoke.testing.task import DEFAULT_BUDGET, PytestTask
+from tftool.text import some
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.targets import Release
+
+
+def describe_changes(
+    old: Release, new: Release, interpreter: Interpreter, context: RunContext, *, into: list[str]
+) -> None:
+    """Run the old release's tests on the new wheel, and add a line for each cause of failure."""
+    tests = structs.replace(
+        context.config.tests, budget=context.config.tests.budget or DEFAULT_BUDGET
+    )
+    context = replace(context, config=structs.replace(context.config, tests=tests))
+    for wheel in new.wheels_for(interpreter):
+        task = PytestTask(
+            wheel=wheel,
+            interpreter=interpreter,
+            release=new,
+            run=context,
+            get_previous=lambda: old,
+            tree_at_tag=partial(tree_at_tag, target=new.target, context=context),
+        )
+        try:
+            found = run_previous_tests(task)
+        except (MachineError, UsageError) as error:  # the notes can be built all the same
+            into.append(f"warning: The previous release's tests did not run. {error}")
+            return
+        for cause, failures in groupby(found.changes, key=lambda failure: failure.group):
+            into.append(f"Behaviour changed: {cause}\n  Seen in {some([f.id for f in failures])}")
+        into += [f"warning: Changes of behaviour may be missed. {gap}" for gap in found.gaps]
