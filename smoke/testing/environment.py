@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tftool.progress import Event, step
@@ -53,6 +53,8 @@ class SuiteInstaller:
     interpreter: Interpreter
     run: RunContext
     is_of_dependent: bool = False
+    also: tuple[str, ...] = ()
+    """Requirements without which the suite turned out not to start."""
 
     @contextmanager
     def open(
@@ -123,6 +125,9 @@ class SuiteInstaller:
         if like:
             return attempt(like.needs)
         needs, pins = needs_of(self.suite, self.interpreter), self._lowest_versions(wheel, folder)
+        if self.also:
+            source = f"{needs.source}, and {', '.join(self.also)}"
+            needs = replace(needs, source=source, requirements=(*needs.requirements, *self.also))
         try:
             return attempt(needs, pins)
         except NotInstallableError:

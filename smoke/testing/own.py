@@ -1,7 +1,8 @@
 """The project's own tests, on its installed wheel."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tftool.checks import define, fail_if
@@ -12,6 +13,7 @@ from tftool.smoke.origins import origins_seen, outside_the_venv
 from tftool.smoke.testing.blame import Failure, History, examine_failures, with_few_outputs
 from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
 from tftool.smoke.testing.pytest_run import Choice, PytestRun
+from tftool.smoke.testing.requirements import suppliers_of
 from tftool.smoke.testing.suite import Suite
 from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
 from tftool.text import plural
@@ -34,7 +36,7 @@ _OWN = define(
 )
 SUITE = define(
     "tests.suite",
-    """The release's tests were found and installed, and at least one of them ran.
+    """The release's tests were found and installed, and at least one of them passed.
 
     The result says where the tests and their requirements came from. It is a skip if the release
     has no tests. It warns if the tests that were found cannot run, and fails if you configured
@@ -73,6 +75,8 @@ class OwnTests:
     outcome: Outcome
     suite: Suite | None = None
     run: PytestRun | None = None
+    also: tuple[str, ...] = ()
+    """What had to be installed for the suite to start, beyond its list of requirements."""
 
 
 def run_own_tests(task: PytestTask) -> OwnTests:
@@ -87,23 +91,29 @@ def run_own_tests(task: PytestTask) -> OwnTests:
         if path.strip("/") != "." and not any(suite.tree.root.glob(path.lstrip("/"))):
             raise UsageError(f"The tests' path {path} is not in {suite.tree.origin}.")
 
-    installer = SuiteInstaller(suite=suite, interpreter=task.interpreter, run=task.run)
     try:
-        with installer.open(wheel) as environment:
-            choice = Choice(select=config.select, share=task.share)
-            run = task.run_suite(installer, environment, choice, config.budget)
-            origins = list(_check_origins(environment, run))
-            failures = examine_failures(
-                run,
-                environment,
-                installer,
-                get_previous=(lambda: None) if config.is_configured else task.previous_wheel,
-                budget=config.budget,
-            )
-            summary = _summary(environment, run, is_partial=bool(task.share or config.select))
+        return _run(SuiteInstaller(suite=suite, interpreter=task.interpreter, run=task.run), task)
     except NotInstallableError as error:
         message = f"The wheel and what its tests need cannot be installed: {error}"
         return OwnTests(Outcome((SUITE.failed(wheel.name, message, detail=error.detail),)))
+
+
+def _run(installer: SuiteInstaller, task: PytestTask) -> OwnTests:
+    wheel, config = task.wheel, task.run.config.tests
+    with installer.open(wheel) as environment:
+        choice = Choice(select=config.select, share=task.share)
+        run = task.run_suite(installer, environment, choice, config.budget)
+        origins = list(_check_origins(environment, run))
+        failures = examine_failures(
+            run,
+            environment,
+            installer,
+            get_previous=(lambda: None) if config.is_configured else task.previous_wheel,
+            budget=config.budget,
+        )
+        summary = _summary(environment, run, is_partial=bool(task.share or config.select))
+    if not run.count(Status.PASS) and (more := _lacking(failures, installer)):
+        return _run(replace(installer, also=(*installer.also, *more)), task)
 
     results = (
         *([] if environment.isolation.status is Status.PASS else [environment.isolation]),
@@ -121,7 +131,18 @@ def run_own_tests(task: PytestTask) -> OwnTests:
         planned=tuple(run.files),
         ran=tuple(file for file, is_mine in run.files.items() if is_mine),
     )
-    return OwnTests(Outcome(results, records=(record,)), suite, run)
+    return OwnTests(Outcome(results, records=(record,)), installer.suite, run, installer.also)
+
+
+def _lacking(failures: list[Failure], installer: SuiteInstaller) -> list[str]:
+    """Return the declared packages that the tests miss on the previous release as well.
+
+    One that only the new release misses is that release's fault, and must stay missing.
+    """
+    causes = "\n".join(each.cause for each in failures if each.history is History.FAILED_BEFORE)
+    modules = set(re.findall(r"No module named '([\w.]+)'", causes))
+    found = suppliers_of(modules, installer.suite, installer.interpreter)
+    return [line for line in found if line not in installer.also]
 
 
 def _checkout(task: PytestTask) -> Path | None:
@@ -144,7 +165,10 @@ def _summary(environment: SuiteEnvironment, run: PytestRun, *, is_partial: bool)
     source = f"from {suite.tree.origin}, with {environment.needs.source}"
     detail = "\n".join(versions_in(environment.sandbox.venv, without=[name]))
     if ran := run.count(Status.PASS, Status.FAIL):
-        return SUITE.passed(name, f"{plural(ran, 'test')} ran, {source}.", detail=detail)
+        message = f"{plural(ran, 'test')} ran, {source}."
+        if run.count(Status.PASS) or is_partial:
+            return SUITE.passed(name, message, detail=detail)
+        return SUITE.warned(name, f"{message} None passed.", detail=detail)
     status = Status.SKIP if is_partial else fail_if(suite.config.is_configured)
     return SUITE.result(status, name, f"No test ran, {source}.", detail=detail)
 

@@ -69,7 +69,8 @@ def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> Previou
     if suite.test_files and len(unchanged) == len(suite.test_files):
         return PreviousTests([PREVIOUS_TEST.passed(subject, "Its tests are this release's.")], [])
 
-    installer = SuiteInstaller(suite=suite, interpreter=task.interpreter, run=task.run)
+    also = own.also if own else ()
+    installer = SuiteInstaller(suite=suite, interpreter=task.interpreter, run=task.run, also=also)
     edited = [f for f in suite.test_files if own and own.suite and _differs(f, suite, own.suite)]
     choice = Choice(select=config.select, left_out=unchanged, first=edited, share=task.share)
     try:

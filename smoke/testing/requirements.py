@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from packaging.requirements import Requirement
@@ -56,6 +56,17 @@ def needs_of(suite: Suite, interpreter: Interpreter) -> Needs:
     return _needs(own.source if own else "what the tests import", [*lines, *more], suite)
 
 
+def suppliers_of(modules: Collection[str], suite: Suite, interpreter: Interpreter) -> list[str]:
+    """Return the requirements, from any list of the project, that install these modules."""
+    lines = (line for each in all_declared(suite.tree, suite.wheel) for line in each.lines)
+    wanted = {name.lower() for module in modules for name in (*parents(module), module)}
+    found = {
+        canonicalize_name(each.name): f"{_with_extras(each)}{each.specifier}"
+        for each in _expanded(lines, suite, interpreter)[::-1]
+    }
+    return [line for name, line in found.items() if wanted.intersection(_likely_modules(name))]
+
+
 def without_versions(needs: Needs, suite: Suite, interpreter: Interpreter) -> Needs:
     """Return the same projects at any version, since old pins often cannot be installed."""
     lines = [*needs.requirements, f"{suite.wheel.name}[{','.join(needs.extras)}]"]
@@ -80,7 +91,7 @@ def _needs(source: str, lines: Iterable[str], suite: Suite) -> Needs:
         parsed = parse_requirement(line)
         if parsed and canonicalize_name(parsed.name) == suite.wheel.name:
             extras += sorted(parsed.extras)
-        elif parsed or "://" in line:
+        elif parsed or ("://" in line and not line.startswith("-")):
             requirements.append(line)
         elif "/" in line and (suite.tree.root / line).exists():
             requirements.append(str(suite.tree.root / line))

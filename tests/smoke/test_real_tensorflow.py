@@ -68,7 +68,8 @@ PATCHED_OPS = {
 
 
 def test_the_real_wheel_passes(tftool):
-    run = tftool("smoke", TENSORFLOW, *EVERY_TAG, "--format", "json")
+    flags = ["--previous", TENSORFLOW, "--only", "audit,smoke", *EVERY_TAG, "--format", "json"]
+    run = tftool("gate", TENSORFLOW, *flags)
     assert not run.failed
     skipped = {title for title, status in run.verdicts.items() if status == "skip"}
     assert skipped <= {
@@ -76,6 +77,8 @@ def test_the_real_wheel_passes(tftool):
         *GPU_TESTS,
         *([] if HAS_COMPILER else [CUSTOM_OP]),
     }
+    if sys.platform == "linux":
+        assert run.result("smoke.global-symbols")["status"] == "warn"
     assert len(run.verdicts) - len(skipped) >= 40
     assert not any("fresh interpreter only" in result["message"] for result in run.results)
 

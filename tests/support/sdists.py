@@ -2,6 +2,7 @@
 
 import io
 import tarfile
+from textwrap import dedent
 
 BACKEND = """
 import glob, zipfile
@@ -36,8 +37,9 @@ def make_sdist(folder, files=None, *, name="demo", version="1.0", metadata=(), f
         for member, text in members.items():
             if text is not None:
                 info = tarfile.TarInfo(f"{stem}/{member}")
-                info.size, info.mtime = len(text.encode()), 1_700_000_000
-                archive.addfile(info, io.BytesIO(text.encode()))
+                content = dedent(text).encode()
+                info.size, info.mtime = len(content), 1_700_000_000
+                archive.addfile(info, io.BytesIO(content))
         for info in extra:
             archive.addfile(info)
     return path

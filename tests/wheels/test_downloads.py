@@ -321,6 +321,18 @@ def test_the_sdist_of_a_release(machine, hashes):
         assert download_sdist("demo", Version("1.0"), context) is None
 
 
+def test_the_sdist_comes_from_a_later_index_that_has_the_same_wheel(machine):
+    sdist = make_sdist(machine.folder / "public")
+    indexes = {"UV_INDEX": machine.serve("own"), "UV_DEFAULT_INDEX": machine.serve("public")}
+    machine.set(UV_INDEX_STRATEGY="unsafe-best-match", **indexes)
+    with machine.context() as context:
+        assert download_sdist("demo", Version("1.0"), context) is None
+    [wheel] = (machine.folder / "own").iterdir()
+    (machine.folder / "public" / wheel.name).write_bytes(wheel.read_bytes())
+    with machine.context() as context:
+        assert download_sdist("demo", Version("1.0"), context).read_bytes() == sdist.read_bytes()
+
+
 def test_a_published_name_with_other_contents(machine):
     [same] = (machine.folder / "own").iterdir()
     make_sdist(machine.folder / "own", {"old": ""})

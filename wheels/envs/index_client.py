@@ -52,13 +52,24 @@ class IndexClient:
         return file
 
     def sdist(self, project: str, version: Version) -> IndexFile | None:
-        """Return a release's sdist, from the first index that has that release."""
+        """Return a release's sdist, from the first index that has that release.
+
+        If that index has only wheels, a later one will do, provided that it has one of them too.
+        """
         listing = self._listing(project)
-        for files in listing.groups:
-            if release := [file for file in files if Version(file.version) == version]:
-                sdists = [file for file in release if not file.link.is_wheel]
-                return max(sdists, key=lambda file: file.name.endswith(".tar.gz"), default=None)
-        listing.raise_if_forbidden()
+        groups = ([f for f in files if Version(f.version) == version] for files in listing.groups)
+        releases = list(filter(None, groups))
+        for files in releases:
+            sdists = [file for file in files if not file.link.is_wheel]
+            is_the_same = any(
+                (file.name, file.sha256) == (first.name, first.sha256 or file.sha256)
+                for file in files
+                for first in releases[0]
+            )
+            if sdists and is_the_same:
+                return max(sdists, key=lambda file: file.name.endswith(".tar.gz"))
+        if not releases:
+            listing.raise_if_forbidden()
         return None
 
     def matching(self, requirement: Requirement) -> list[IndexFile]:

@@ -76,7 +76,9 @@ def install_together(
             *constraint_arguments(config),
             f"--constraint={(folder / 'pins.txt').as_uri()}",
             f"--override={(folder / 'overrides.txt').as_uri()}",
-            *("--", *own, *map(located, config.with_), *requirements),
+            *own,
+            *map(located, config.with_),
+            *requirements,
         ]
 
         def fill(venv: Venv, flags: list[str]) -> None:

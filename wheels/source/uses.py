@@ -48,6 +48,12 @@ def uses_of(packages: Collection[str], source: str, module: Module) -> list[Use]
     return [use for use in finder.uses if any(is_within(use.path, each) for each in packages)]
 
 
+def _local_names(function: ast.AST) -> set[str]:
+    nodes = list(ast.walk(function))
+    assigned = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return assigned | {node.arg for node in nodes if isinstance(node, ast.arg)}
+
+
 class _Finder(ast.NodeVisitor):
     def __init__(self, tree: ast.Module) -> None:
         self.uses: list[Use] = []
@@ -89,8 +95,21 @@ class _Finder(ast.NodeVisitor):
         self.generic_visit(node)
         self._base = outer
 
-    def visit_arg(self, node: ast.arg) -> None:
-        """Pass over a parameter's annotation."""
+    def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        """Pass over annotations, and over imported names that the function gives a new meaning."""
+        defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
+        self._visit_all([*node.decorator_list, *defaults], as_guarded=False)
+        outer, local = self._aliases, _local_names(node)
+        self._aliases = {name: each for name, each in outer.items() if name not in local}
+        self._visit_all(node.body, as_guarded=False)
+        self._aliases = outer
+
+    def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> None:
+        self.visit_FunctionDef(node)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
+        if node.value:
+            self.visit(node.value)
 
     def visit_If(self, node: ast.If) -> None:
         condition = ast.unparse(node.test)

@@ -1,0 +1,196 @@
+"""A project's own tests, run by the real pytest on the installed wheel."""
+
+import json
+import shlex
+import signal
+from xml.etree import ElementTree
+
+import psutil
+import pytest
+
+from support.command import finish, wait_until
+from support.releases import make_release
+from support.wheels import make_wheel, write_files
+
+pytestmark = pytest.mark.slow
+
+ONE = "def one():\n    return 1\n"
+TWO = "def one():\n    return 2\n"
+TEST_ONE = "import demo\ndef test_one():\n    assert demo.one() == 1\n"
+PROJECT = "[project]\nname = 'demo'\nversion = '1.0'\n"
+
+
+def statuses(run):
+    found = (r for r in run.results if r["id"] == "tests.own")
+    return {r["subject"].removeprefix("tests/"): r["status"] for r in found}
+
+
+def test_each_test_has_a_result_and_no_test_stops_the_others(tftool, run_tests, tmp_path):
+    tests = {
+        "tests/test_a.py": """
+            import ctypes, os, socket, time, unittest, pytest, demo
+            def test_passes(): assert "SECRET" not in os.environ
+            def test_fails(): print("<b>said</b>"); assert demo.one() == 3
+            def test_crashes(): ctypes.string_at(0)
+            def test_exits(): os._exit(0)
+            def test_hangs(): time.sleep(100)
+            def test_skips(): pytest.skip("no reason")
+            class Old(unittest.TestCase):
+                def test_passes(self): self.assertEqual(demo.one(), 1)
+        """,
+        "tests/test_b.py": "import nowhere",
+        "pytest.ini": "[pytest]\naddopts = -x",
+    }
+    dist = make_release(tmp_path / "dist", ONE, tests)
+    run = run_tests(dist, "--timeout", "1", "--report-dir", "out", env={"SECRET": "1"})
+    assert statuses(run) == {
+        **dict.fromkeys(["test_a.py::test_passes", "test_a.py::Old::test_passes"], "pass"),
+        **{f"test_a.py::test_{how}": "fail" for how in ("fails", "crashes", "exits", "hangs")},
+        "test_a.py::test_skips": "skip",
+        "test_b.py": "fail",
+    }
+    assert "SIGSEGV" in run.result("tests.own", "tests/test_a.py::test_crashes")["message"]
+    failure = run.result("tests.own", "tests/test_a.py::test_fails")
+    assert "<b>said</b>" in failure["detail"]
+    for name in ("junit.xml", "report.md", "report.html"):
+        assert "test_fails" in (tmp_path / "out" / name).read_text()
+    assert "<b>said" not in (tmp_path / "out/report.html").read_text()
+
+    again = tftool(*shlex.split(failure["command"])[1:], "--format", "json")
+    assert statuses(again) == {"test_a.py::test_fails": "fail"}
+    assert not tftool.processes()
+
+
+@pytest.mark.parametrize("folder", ["", "src/"])
+def test_a_sound_checkout_cannot_stand_in_for_a_broken_wheel(run_tests, tmp_path, folder):
+    files = {
+        "pyproject.toml": PROJECT,
+        f"{folder}demo/__init__.py": ONE,
+        "conftest.py": "import sys; sys.path[:0] = ['.', 'src']",
+        "tests/test_a.py": TEST_ONE,
+    }
+    write_files(tmp_path, files)
+    run = run_tests(make_wheel(tmp_path / "dist", {"demo/__init__.py": TWO}))
+    assert set(run.failed) == {("tests.own", "tests/test_a.py::test_one")}
+    assert "the checkout" in run.result("tests.suite")["message"]
+    assert not list(tmp_path.glob("tests/__pycache__"))
+
+
+def test_tests_that_import_another_copy_fail(run_tests, tmp_path):
+    other = write_files(tmp_path / "other", {"demo/__init__.py": ONE})
+    tests = {"tests/test_a.py": f"import sys; sys.path.insert(0, {str(other)!r})\n{TEST_ONE}"}
+    run = run_tests(make_release(tmp_path / "dist", TWO, tests))
+    assert set(run.failed) == {("tests.origin", "demo")}
+
+
+def test_a_bats_test_that_imports_the_source_fails(tftool, wheels_of_pytest, tmp_path):
+    repo = write_files(tmp_path / "repo", {"demo/__init__.py": ONE, "test_a.py": TEST_ONE})
+    wheel = make_wheel(tmp_path / "dist", {"demo/__init__.py": TWO})
+    source = f'@test "pytest" {{\n  cd {repo}\n  python -m pytest\n}}\n'
+    run = tftool.bats(wheel, source, "--with", "pytest", "--find-links", wheels_of_pytest)
+    assert set(run.failed) == {("smoke.origin", "demo")}
+
+
+def test_what_pytest_brings_hides_nothing_from_the_gate(tftool, offline, tmp_path):
+    dist = make_release(tmp_path / "dist", f"import packaging\n{ONE}", {"test_a.py": TEST_ONE})
+    run = tftool.gate(dist, "--tests", *offline)
+    assert statuses(run) == {"test_a.py::test_one": "pass"}
+    assert ("smoke.import", "demo") in run.failed
+
+
+def test_the_tests_in_a_wheel_are_run(run_tests, tmp_path):
+    files = {
+        "demo/__init__.py": ONE,
+        "demo/tests/__init__.py": "",
+        "demo/tests/test_a.py": TEST_ONE,
+    }
+    run = run_tests(make_wheel(tmp_path / "dist", files))
+    assert not run.failed
+    assert statuses(run) == {"demo/tests/test_a.py::test_one": "pass"}
+
+
+def test_a_release_without_tests_passes_the_gate_and_not_the_command(tftool, run_tests, wheel):
+    assert set(run_tests(wheel).failed) == {("tests.suite", "tests")}
+    run = tftool.gate(wheel, "--tests", "--only", "audit,tests")
+    assert not run.failed
+    assert run.result("tests.suite")["status"] == "skip"
+
+
+def test_the_stages_say_how_to_turn_them_on(tftool, wheel):
+    run = tftool.gate(wheel)
+    assert "--tests" in run.result("tests.stage")["message"]
+    assert "--downstream" in run.result("downstream.stage")["message"]
+
+
+def test_init_turns_the_tests_on(tftool, offline, tmp_path):
+    write_files(tmp_path, {"pyproject.toml": PROJECT, "tests/test_a.py": TEST_ONE})
+    assert tftool("init").code == 0
+    wheel = make_wheel(tmp_path / "dist", {"demo/__init__.py": ONE})
+    assert statuses(tftool.gate(wheel, *offline)) == {"test_a.py::test_one": "pass"}
+
+
+def test_the_budget_says_how_many_did_not_run(run_tests, tmp_path):
+    source = f"{TEST_ONE}def test_slow(): __import__('time').sleep(100)\ndef test_last(): ...\n"
+    run = run_tests(make_release(tmp_path / "dist", ONE, {"test_a.py": source}), "--budget", "6")
+    assert not run.failed
+    assert "2 of 3 tests did not run" in run.result("tests.unfinished")["message"]
+
+
+def test_jobs_run_files_side_by_side(run_tests, tmp_path):
+    meet = """
+        import demo, pathlib, time
+        def test_meet():
+            pathlib.Path(__file__ + ".here").touch()
+            while len(list(pathlib.Path("tests").glob("*.here"))) < 2: time.sleep(0.05)
+        def test_after(): ...
+    """
+    dist = make_release(tmp_path / "dist", ONE, {f"tests/test_{n}.py": meet for n in "ab"})
+    run = run_tests(dist, "--jobs", "2", "--timeout", "30")
+    assert list(statuses(run).values()) == ["pass"] * 4
+
+
+def test_shards_divide_the_files(run_tests, tmp_path):
+    dist = make_release(tmp_path / "dist", ONE, {f"tests/test_{n}.py": TEST_ONE for n in "abc"})
+    first, second = (set(statuses(run_tests(dist, "--shard", f"{n}/2"))) for n in (1, 2))
+    assert (len(first), len(second), len(first | second)) == (2, 1, 3)
+
+
+def test_ctrl_c_leaves_nothing_behind(tftool, offline, own_cache, tmp_path):
+    mark = tmp_path / "pid"
+    source = f"""
+        import os, time
+        def test_waits():
+            open({str(mark)!r}, "w").write(str(os.getpid()))
+            time.sleep(100)
+    """
+    dist = make_release(tmp_path / "dist", ONE, {"test_a.py": source})
+    process = tftool.start("test", dist, *offline)
+    wait_until(lambda: mark.exists() and mark.read_text())
+    process.send_signal(signal.SIGINT)
+    assert finish(process).code == 130
+    assert not psutil.pid_exists(int(mark.read_text()))
+    assert not [*tftool.temp.iterdir(), *own_cache.glob("runs/*/*")]
+
+
+def test_many_failures_give_a_report_of_modest_size(run_tests, tmp_path):
+    source = """
+        import pytest, demo
+        @pytest.mark.parametrize("n", range(400))
+        def test_loud(n): print("x" * 5000); raise ValueError("one cause")
+    """
+    run = run_tests(make_release(tmp_path / "d", ONE, {"test_a.py": source}), "--report-dir", "out")
+    assert len(run.failed) == 400
+    assert len([each for each in run.failed.values() if each["detail"]]) == 3
+    assert max(file.stat().st_size for file in (tmp_path / "out").iterdir()) < 500_000
+
+
+def test_fifty_thousand_results_are_abridged_only_for_people(tftool, tmp_path):
+    results = [
+        {"id": "tests.own", "subject": f"tests/test_a.py::test_a[{n}]", "status": "pass"}
+        for n in range(50_000)
+    ]
+    report = {"schema": 1, "status": "pass", "strict": False, "artifacts": [], "results": results}
+    (tmp_path / "big.json").write_text(json.dumps(report))
+    assert tftool("report", "big.json", "--report-dir", "out").code == 0
+    assert len(ElementTree.parse(tmp_path / "out/junit.xml").findall(".//testcase")) >= 50_000
+    assert all((tmp_path / f"out/report.{end}").stat().st_size < 1e6 for end in ("md", "html"))
