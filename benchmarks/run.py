@@ -12,6 +12,7 @@ from pathlib import Path
 
 from measure import DOWNLOADS, TFTOOL, medians, peak_memory, read_floor, tensorflow, timed, verdict
 from releases import diff, notes
+from suites import dependents, own_suite
 
 from diagrams import drawing, imports
 
@@ -182,10 +183,9 @@ def scaling(scratch: Path) -> list[bool]:
 
 
 def main() -> None:
-    benchmarks = {
-        each.__name__: each
-        for each in (smoke, gate, fork, start_up, audit, scaling, diff, notes, imports, drawing)
-    }
+    of_testing = (smoke, gate, fork, own_suite, dependents)
+    others = (start_up, audit, scaling, diff, notes, imports, drawing)
+    benchmarks = {each.__name__: each for each in (*of_testing, *others)}
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"There is no {', '.join(unknown)}. Choose from: {', '.join(benchmarks)}")
     DOWNLOADS.mkdir(parents=True, exist_ok=True)

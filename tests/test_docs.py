@@ -46,8 +46,11 @@ def project(tftool, tmp_path):
             "pyproject.toml": PYPROJECT + links,
             "RELEASE.md": notes,
             "design.drawio": "<mxGraphModel/>",
+            "tests/test_core.py": "import mypackage\ndef test_load(): mypackage.core.load()",
         },
     )
+    plugin = "[project]\nname = 'plugin'\nversion = '1'\ndependencies = ['mypackage']"
+    write_files(tmp_path / "plugin", {"pyproject.toml": plugin, "plugin.py": "import mypackage"})
     for folder, version in (
         (tmp_path / "index", "1.4.0"),
         (home / "old-wheels", "1.4.0"),

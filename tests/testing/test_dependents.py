@@ -98,6 +98,7 @@ def test_a_dependent_from_git_is_excused_only_by_a_waiver(tftool, offline, pair,
     settings = f"[[downstream]]\nrequirement = 'git+{repo.as_uri()}@v1'\n"
     notes = "# Release 2.0\n\n## Breaking Changes\n\n* `demo.size` gives 2. It breaks test_size.\n"
     write_files(tmp_path, {"tftool.toml": settings, "RELEASE.md": notes})
+    (tmp_path / "index").mkdir(exist_ok=True)
     command = [*pair, *offline, "--only", "downstream,notes"]
     key = ("downstream.test", "user:test_a.py::test_size")
     assert key in tftool.gate(*command).failed
