@@ -21,10 +21,10 @@ def pytest_configure(config: Any) -> None:
     if path := os.environ.pop("TFTOOL_PYTEST_ORDERS", None):
         config.option.no_summary = True
         with open(path, encoding="utf-8") as file:
-            config.pluginmanager.register(_Worker(load(file)))
+            config.pluginmanager.register(_Plugin(load(file)))
 
 
-class _Worker:
+class _Plugin:
     def __init__(self, orders: dict[str, Any]) -> None:
         self._orders = orders
         self._journal = open(orders["journal"], "ab", buffering=0)  # noqa: SIM115

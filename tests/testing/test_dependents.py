@@ -27,6 +27,7 @@ NEEDS_DEMO = ["Requires-Dist: demo<2"]
 def pair(tmp_path):
     old = make_wheel(tmp_path / "old", {"demo/__init__.py": OLD})
     new = make_wheel(tmp_path / "new", {"demo/__init__.py": NEW}, version="2.0")
+    (tmp_path / "index").mkdir()
     return new, "--previous", old, "--find-links", tmp_path / "index"
 
 
@@ -98,7 +99,6 @@ def test_a_dependent_from_git_is_excused_only_by_a_waiver(tftool, offline, pair,
     settings = f"[[downstream]]\nrequirement = 'git+{repo.as_uri()}@v1'\n"
     notes = "# Release 2.0\n\n## Breaking Changes\n\n* `demo.size` gives 2. It breaks test_size.\n"
     write_files(tmp_path, {"tftool.toml": settings, "RELEASE.md": notes})
-    (tmp_path / "index").mkdir(exist_ok=True)
     command = [*pair, *offline, "--only", "downstream,notes"]
     key = ("downstream.test", "user:test_a.py::test_size")
     assert key in tftool.gate(*command).failed
