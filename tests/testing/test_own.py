@@ -83,6 +83,28 @@ def test_tests_that_import_another_copy_fail(run_tests, tmp_path):
     assert set(run.failed) == {("tests.origin", "demo")}
 
 
+def test_a_pytest_plugin_counts_as_imported(run_tests, tmp_path):
+    plugin = f"{ONE}def pytest_configure(config): config.one = one()\n"
+    test = "def test_one(pytestconfig):\n    assert pytestconfig.one == 1\n"
+    tests = {"tests/test_a.py": test, "pytest.ini": "[pytest]\naddopts = -p demo"}
+    run = run_tests(make_release(tmp_path / "dist", plugin, tests))
+    assert run.result("tests.origin")["status"] == "pass"
+
+
+@pytest.mark.parametrize(("old_code", "status"), [("import extra\n", "pass"), ("", "fail")])
+def test_an_optional_package_is_installed_only_if_both_releases_need_it(
+    run_tests, tmp_path, old_code, status
+):
+    make_wheel(tmp_path / "index", {"extra/__init__.py": ""}, name="extra")
+    metadata = ["Provides-Extra: more", "Requires-Dist: extra; extra == 'more'"]
+    tests = {"tests/test_a.py": "def test_one():\n    import demo\n"}
+    old = make_release(tmp_path / "old", old_code + ONE, tests, version="0.9", metadata=metadata)
+    new = make_release(tmp_path / "new", f"import extra\n{ONE}", tests, metadata=metadata)
+    run = run_tests(new, "--previous", old, "--find-links", tmp_path / "index")
+    assert statuses(run) == {"test_a.py::test_one": status}
+    assert ("None passed" in run.result("tests.suite")["message"]) is (status == "fail")
+
+
 def test_a_bats_test_that_imports_the_source_fails(tftool, wheels_of_pytest, tmp_path):
     repo = write_files(tmp_path / "repo", {"demo/__init__.py": ONE, "test_a.py": TEST_ONE})
     wheel = make_wheel(tmp_path / "dist", {"demo/__init__.py": TWO})
