@@ -21,6 +21,8 @@ def test_what_is_not_configured_is_skipped(tftool, wheel):
     assert run.failed == {}
     assert {subject for id, subject in run.having("skip") if id.endswith(".stage")} == {
         "build",
+        "tests",
+        "downstream",
         "diff",
         "notes",
         "diagram",

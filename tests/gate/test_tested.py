@@ -89,9 +89,10 @@ def test_a_sound_release_is_delivered_whole_whichever_tests_were_chosen(tftool, 
 
 def test_shards_with_other_test_files_leave_some_out(tftool, wheel):
     tftool.gate("dist", "--only", "smoke", "--shard", "1/2", "--report-dir", "r/1")
-    write_files(tftool.folder, {"tests/smoke/a.bats": PASSING})
+    # Of two more tests, one belongs to the shard that has not seen them.
+    write_files(tftool.folder, {f"tests/smoke/{name}.bats": PASSING for name in "ab"})
     tftool.gate("dist", "--only", "smoke", "--shard", "2/2", "--report-dir", "r/2")
-    assert "a.bats: a" in report(tftool, "r").failed["smoke.shard", "demo"]["message"]
+    assert ".bats: a" in report(tftool, "r").failed["smoke.shard", "demo"]["message"]
 
 
 def test_verify_audits_what_no_run_did(tftool, tmp_path):
