@@ -5,8 +5,9 @@ whose syntax is broken, or is newer than the Python that runs tftool.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from enum import Flag, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from tftool.wheels.archive.modules import Module
@@ -83,15 +84,17 @@ def read_imports(
     With `wanted`, return only the imports that it accepts. It must judge by the names alone and
     not by `within`, because it is first used to pass quickly over a module that has none of them.
     """
-    source = "\n" + source.replace("\\\n", " ")
+    source = "\n" + _up_to_last_import(source).replace("\\\n", " ")
     if wanted and not any(map(wanted, _candidates(source, module))):
         return []
-    code = _code_up_to_last_import(source)
+    code = without_text(source)
     blocks = _Blocks(code)
-    imports = (
-        each._replace(within=each.within | blocks.around(position))
-        for position, each in _statements(code, module)
-    )
+    imports: list[Import] = []
+    for position, names in _statements(code, module):
+        if around := blocks.around(position):
+            imports.extend(each._replace(within=each.within | around) for each in names)
+        else:
+            imports.extend(names)
     return list(filter(wanted, imports))
 
 
@@ -109,30 +112,40 @@ def absolute_name(name: str, importer: Module) -> str:
 
 def _candidates(source: str, module: Module) -> Iterator[Import]:
     """Yield the imports without telling code from strings, which is faster and finds more."""
-    return (each for _, each in _statements(re.sub(r"#.*", "", source), module))
+    for _, names in _statements(re.sub(r"#.*", "", source), module):
+        yield from names
 
 
-def _code_up_to_last_import(source: str) -> str:
-    """Drop strings and comments, and save time by ignoring what follows the last import."""
+def _up_to_last_import(source: str) -> str:
+    """Save time by dropping the definitions that follow the last import."""
     if rest := _DEFINITION.search(source, max(0, source.rfind("import"))):
         # The cut may fall inside a long string. One of these quotes then ends it.
-        source = source[: rest.start()] + "\n\"\"\"'''"
-    return without_text(source)
+        return source[: rest.start()] + "\n\"\"\"'''"
+    return source
 
 
-def _statements(code: str, module: Module) -> Iterator[tuple[int, Import]]:
-    """Yield each imported name, with the position of its `import` keyword."""
+def _statements(code: str, module: Module) -> Iterator[tuple[int, Sequence[Import]]]:
+    """Yield the position of each `import` keyword, with the names that it imports."""
     for statement in _IMPORT.finditer(code):
         position = statement.start()
         line_so_far = code[max(0, position - _LONGEST_PREFIX) : position].rpartition("\n")[2]
-        if not (before := _BEFORE_IMPORT.search(line_so_far)):
-            continue
-        written = before["origin"]
-        origin = absolute_name("".join(written.split()), module) if written else None
-        within = Within.LAZY if before["lazy"] else _TOP_LEVEL
-        for name in _NAME.findall(_SPACED_DOT.sub(".", statement[1])):
-            found = Import(name, within=within) if origin is None else Import(origin, name, within)
-            yield position, found
+        names: Sequence[Import] = _as_written(line_so_far, statement[1])
+        if names and names[0].module.startswith("."):
+            names = [each._replace(module=absolute_name(each.module, module)) for each in names]
+        if names:
+            yield position, names
+
+
+@lru_cache(maxsize=8192)  # the modules of a package repeat each other's imports
+def _as_written(before_keyword: str, after_keyword: str) -> tuple[Import, ...]:
+    """Parse the text on both sides of `import`. A relative module keeps its leading dots."""
+    if not (before := _BEFORE_IMPORT.search(before_keyword)):
+        return ()
+    within = Within.LAZY if before["lazy"] else _TOP_LEVEL
+    names = _NAME.findall(_SPACED_DOT.sub(".", after_keyword))
+    if origin := before["origin"]:
+        return tuple(Import("".join(origin.split()), name, within) for name in names)
+    return tuple(Import(name, within=within) for name in names)
 
 
 class _OpenBlock(NamedTuple):

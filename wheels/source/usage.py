@@ -1,6 +1,7 @@
 """Which of the modules that look like tests or examples the rest of a package really imports."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import cache
 
 from tftool.wheels.archive.modules import Module, parents
 from tftool.wheels.source.imports import read_imports
@@ -24,6 +25,7 @@ def modules_in_use(
     pending = list(modules.keys() - candidates) if candidates else []
     packages_of_candidates = {name.rpartition(".")[0] for name in candidates} - candidates
 
+    @cache
     def loaded_by(path: str) -> set[str]:
         return candidates.intersection([*parents(path), path])
 
