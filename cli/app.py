@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from tftool.cli import audit, build, cache, diagram, diff, explain, gate, notes, smoke, start
+from tftool.cli import (
+    audit,
+    bounds,
+    build,
+    cache,
+    diagram,
+    diff,
+    explain,
+    gate,
+    notes,
+    smoke,
+    start,
+)
 from tftool.cli.arguments import refuse_empty_values, remove_old_reports
 from tftool.cli.signals import interrupt_on_signals
 from tftool.errors import MachineError, TftoolError
@@ -25,6 +37,7 @@ app.command(
 app.command("test", epilog="Example: tftool test --previous auto --downstream flask")(
     gate.run_tests
 )
+app.command(epilog="Example: tftool bounds dist/ --dependency numpy")(bounds.bounds)
 app.command(epilog="Example: tftool audit dist/")(audit.audit)
 app.command(epilog="Example: tftool build . -o dist")(build.build)
 app.command(epilog="Example: tftool diff mypackage==1.4.0 dist/")(diff.diff)

@@ -9,7 +9,7 @@ import typer
 
 from tftool.cli import options
 from tftool.cli.options import Many
-from tftool.cli.smoke_flags import PytestFlags, SmokeFlags, VenvFlags
+from tftool.cli.smoke_flags import FetchFlags, PytestFlags, SmokeFlags, VenvFlags
 from tftool.errors import UsageError
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def gate(
     ] = False,
     *,
     pytest_flags: PytestFlags,
+    fetch: FetchFlags,
     index: options.IndexFlags,
     shown: options.OutputFlags,
 ) -> None:
@@ -48,7 +49,7 @@ def gate(
     from tftool.wheels.targets import parse_target
 
     parsed = parse_target(target)
-    config = flags.configure(parsed.home, index, strict=shown.strict)
+    config = fetch.apply(flags.configure(parsed.home, index, strict=shown.strict))
     stages = choose_stages(only or (), skip or ())
     if tests is None and only and "tests" in stages:
         tests = True

@@ -1,4 +1,4 @@
-"""The options that `smoke`, `test` and `gate` share."""
+"""The options that `smoke`, `test`, `gate` and `bounds` share."""
 
 import os
 from dataclasses import dataclass
@@ -61,10 +61,9 @@ class VenvFlags:
 
 
 @dataclass
-class SmokeFlags(VenvFlags):
-    """Those flags, and the ones for the smoke tests alone."""
+class BatsFlags(VenvFlags):
+    """Those flags, and the ones that choose smoke tests."""
 
-    installer: Annotated[Literal["uv", "pip"] | None, _venv(help="uv by default.")] = None
     suites: Annotated[
         Many,
         _tests("--suite", metavar="NAME|PATH", help="Replaces the automatic choice. Repeatable."),
@@ -74,17 +73,6 @@ class SmokeFlags(VenvFlags):
         str | None, _tests("--filter", metavar="REGEX", help="Only titles that match.")
     ] = None
     cwd: Annotated[str | None, _tests(metavar="DIR", help="Run your bats files here.")] = None
-    preload: Annotated[
-        Many, _tests(metavar="MODULE", help="What `py` has imported; the main package by default.")
-    ] = None
-    audit: Annotated[bool | None, _tests(help="Also run the static checks.")] = None
-    fork: Annotated[bool | None, _tests(help="Import once, and fork for each test.")] = None
-    build_sdist: Annotated[
-        bool | None, _tests(help="Build a wheel from the sdist. By default, if nothing compiles.")
-    ] = None
-    require_gpu: Annotated[
-        bool | None, _tests("--require-gpu", help="Fail the GPU tests if there is no GPU.")
-    ] = None
 
     def configure(self, home: Path, index: IndexFlags, *, strict: bool | None) -> "Config":
         """Read a project's settings, and lay these flags over them."""
@@ -98,6 +86,39 @@ class SmokeFlags(VenvFlags):
             for each in self.suites
         ]
         return override(config, smoke=override(config.smoke, suites=suites))
+
+
+@dataclass
+class SmokeFlags(BatsFlags):
+    """Those flags, and the ones for the smoke stage alone."""
+
+    installer: Annotated[Literal["uv", "pip"] | None, _venv(help="uv by default.")] = None
+    preload: Annotated[
+        Many, _tests(metavar="MODULE", help="What `py` has imported; the main package by default.")
+    ] = None
+    audit: Annotated[bool | None, _tests(help="Also run the static checks.")] = None
+    fork: Annotated[bool | None, _tests(help="Import once, and fork for each test.")] = None
+    build_sdist: Annotated[
+        bool | None, _tests(help="Build a wheel from the sdist. By default, if nothing compiles.")
+    ] = None
+    require_gpu: Annotated[
+        bool | None, _tests("--require-gpu", help="Fail the GPU tests if there is no GPU.")
+    ] = None
+
+
+@dataclass
+class FetchFlags:
+    """The flag that `gate` and `bounds` share."""
+
+    fetch_pythons: Annotated[
+        bool | None, _venv(help="Let uv fetch an admitted Python that is not here.")
+    ] = None
+
+    def apply(self, config: "Config") -> "Config":
+        """Lay this flag over the settings."""
+        from tftool.cli.settings import override
+
+        return override(config, claims=override(config.claims, **vars(self)))
 
 
 @dataclass

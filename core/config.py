@@ -85,6 +85,15 @@ class SmokeConfig(_Table, frozen=True):
         return bool(self.tags or self.filter)
 
 
+class ClaimsConfig(_Table, frozen=True):
+    """`[claims]`: how far to go in testing what the metadata promises."""
+
+    fetch_pythons: bool = False
+    budget: Seconds = 60
+    """For installing the extras, and again for finding the exact bounds."""
+    max_extra_size: str | int = "200MB"
+
+
 class TestsConfig(_Table, frozen=True):
     """`[tests]`: the pytest suite to run on the installed wheel. Paths count from the project."""
 
@@ -186,6 +195,7 @@ class Config(_Table, frozen=True):
     build: BuildConfig = BuildConfig()
     audit: AuditConfig = field(default_factory=AuditConfig)
     smoke: SmokeConfig = field(default_factory=SmokeConfig)
+    claims: ClaimsConfig = ClaimsConfig()
     tests: TestsConfig = TestsConfig()
     downstream: tuple[DownstreamConfig, ...] = ()
     diff: DiffConfig = DiffConfig()
@@ -225,7 +235,7 @@ def load_config(folder: Path) -> Config:
     try:
         _refuse_unknown_keys(table, Config, prefix="")
         config = msgspec.convert(_move_index_keys(table), Config)
-        for limit in config.audit.max_size.values():
+        for limit in (*config.audit.max_size.values(), config.claims.max_extra_size):
             parse_size(str(limit))
         parse_share(config.diff.max_growth or "0%")
     except msgspec.ValidationError as error:

@@ -3,6 +3,7 @@
 The checks themselves name no package. To teach them about another one, add a row here.
 """
 
+import re
 from collections.abc import Mapping
 
 
@@ -83,8 +84,12 @@ DRIVER_LIBRARIES = _all(
 IMPORT_NAMES = {
     "attrs": "attr",
     "beautifulsoup4": "bs4",
+    "gitpython": "git",
+    "opencv-python": "cv2",
     "pillow": "PIL",
+    "protobuf": "google.protobuf",
     "pyopenssl": "OpenSSL",
+    "scikit-image": "skimage",
     "scikit-learn": "sklearn",
     "setuptools": "pkg_resources",
 }
@@ -110,3 +115,13 @@ PYTEST_PLUGIN_SIGNS = {
     "pytest-xdist": r"addopts.* (-n|--numprocesses)",
 }
 """What shows, in a suite's settings or code, that it needs a plug-in which it never imports."""
+
+STANDARD_MODULE_SUPPLIERS = {"distutils": "setuptools"}
+"""A project that stands in for a standard module, and is not named after it."""
+
+
+def likely_modules(project: str) -> list[str]:
+    """Return the modules that a project may install: `yaml` for `pyyaml`, `a.b` for `a-b`."""
+    names = [project, re.sub(r"^(python-|py(?=\w{3})|django-)|-(python|py|binary)$", "", project)]
+    modules = [name.replace("-", mark) for name in names for mark in ("_", ".", "")]
+    return [*modules, IMPORT_NAMES.get(project, project).lower()]

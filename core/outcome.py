@@ -30,6 +30,8 @@ class Outcome:
     """One for each venv in which a wheel was installed."""
     attachments: tuple[Attachment, ...] = ()
     records: tuple[FileRecord, ...] = ()
+    cured_by_extras: tuple[tuple[str, str], ...] = ()
+    """Each subject of a smoke test's warning that went away with an extra, and that extra."""
 
     def __add__(self, other: Self) -> "Outcome":
         names = [field.name for field in fields(self)]

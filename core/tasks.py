@@ -2,14 +2,15 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from tftool.interrupts import take_held_signals
 
 Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 
 _thread = threading.local()
@@ -45,3 +46,20 @@ def in_parallel(work: Callable[[Item], Value], items: Iterable[Item], workers: i
     """Call `work` on each item in threads, and return the values in the items' order."""
     with thread_pool(workers) as pool:
         return list(pool.map(work, items))
+
+
+class Memo(Generic[Key, Value]):
+    """Values that are computed once each. A thread that asks for one in the making waits."""
+
+    def __init__(self) -> None:
+        self._futures: dict[Key, Future[Value]] = {}
+
+    def get(self, key: Key, compute: Callable[[], Value]) -> Value:
+        """Return the key's value, or raise what computing it raised."""
+        mine = Future[Value]()
+        if self._futures.setdefault(key, mine) is mine:
+            try:
+                mine.set_result(compute())
+            except BaseException as error:
+                mine.set_exception(error)
+        return self._futures[key].result()

@@ -11,7 +11,8 @@ from tftool.wheels.acquire.delivery import check_destination, deliver
 from tftool.wheels.archive.wheel import describe_file, sha256_of
 from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.interpreters import find_interpreter
-from tftool.wheels.targets import Target, obtain
+from tftool.wheels.fitting import obtain_for_pythons
+from tftool.wheels.targets import Target
 
 
 def build_target(
@@ -26,7 +27,7 @@ def build_target(
     check_destination(output)
     interpreter = find_interpreter(python)
     with open_context(config, progress) as context:
-        release = obtain(target, [interpreter], context)
+        release, _ = obtain_for_pythons(target, [interpreter], context)
         if release.errors:
             return conclude(Outcome(tuple(release.errors)), config)
         delivered = [deliver(file, output) for file in release.files]

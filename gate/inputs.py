@@ -21,6 +21,8 @@ class StageInputs:
     release: Release
     context: RunContext
     interpreters: Sequence[Interpreter]
+    stages: Sequence[str]
+    """The names of the stages that were chosen."""
     shard: Shard | None
     delivers: bool
     """Whether the files go to `-o` if they pass, and so are about to be uploaded."""

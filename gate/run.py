@@ -9,6 +9,7 @@ from pathlib import Path
 from tftool.config import Config
 from tftool.errors import MachineError, UsageError
 from tftool.gate import record
+from tftool.gate.claims_stage import amend_smoke_results
 from tftool.gate.inputs import StageInputs
 from tftool.gate.matrix import MatrixJob, Shard, fingerprint, plan_jobs
 from tftool.gate.published import check_unpublished
@@ -27,7 +28,8 @@ from tftool.wheels.acquire.delivery import check_destination, deliver
 from tftool.wheels.compare.previous import PreviousRelease, fetch_previous
 from tftool.wheels.envs.context import RunContext, open_context
 from tftool.wheels.envs.interpreters import find_interpreter, find_interpreters
-from tftool.wheels.targets import Release, Target, obtain
+from tftool.wheels.fitting import obtain_for_pythons
+from tftool.wheels.targets import Release, Target
 
 
 def gate(
@@ -78,7 +80,7 @@ def gate(
 def list_jobs(target: Target, config: Config, progress: Progress = silent) -> list[MatrixJob]:
     """Return the jobs for a CI matrix. Job I of N is the work of the shard I/N."""
     with open_context(config, progress) as context:
-        release = obtain(target, [find_interpreter()], context)
+        release, _ = obtain_for_pythons(target, [find_interpreter()], context)
     for failure in (each for each in release.outcome.results if each.status is Status.FAIL):
         raise UsageError(f"{failure.artifact or failure.subject}: {failure.message}", failure.hint)
     return plan_jobs(release.wheels, config.smoke.python)
@@ -94,9 +96,8 @@ class _GateRun:
         # A shard needs only the Pythons of its own jobs, unless it must build or download.
         is_given = target.kind in ("wheel", "wheels")
         requests = () if shard and is_given else context.config.smoke.python
-        self._interpreters = find_interpreters(requests)
-        self.release = obtain(
-            target, self._interpreters, context, for_install=True, with_sdist=True
+        self.release, self._interpreters = obtain_for_pythons(
+            target, find_interpreters(requests), context, for_install=True, with_sdist=True
         )
         self.previous_artifacts: tuple[Artifact, ...] = ()
         self._obstacles: list[MachineError] = []
@@ -119,6 +120,7 @@ class _GateRun:
                 release=self.release,
                 context=self._context,
                 interpreters=self._interpreters,
+                stages=[stage.name for stage in self._chosen],
                 shard=self._shard,
                 delivers=delivers,
                 previous=pool.submit(self._fetch_previous).result,
@@ -138,6 +140,7 @@ class _GateRun:
                 (RAN.warned("stages", "No stage had anything to check.", hint=hint),)
             )
         outcome = Outcome(attachments=tuple(map(record.space, self.release.wheels))) + outcome
+        outcome = amend_smoke_results(outcome, self.release.target, config)
         is_partial = bool(self._shard or config.smoke.chooses_tests or config.tests.select)
         report = conclude(outcome, config, is_partial=is_partial)
         if self._obstacles and report.status is Status.PASS:

@@ -7,6 +7,7 @@ from tftool.config import Config
 from tftool.diagrams.inputs import StageBox
 from tftool.errors import UsageError
 from tftool.gate.checkout import check_checkout
+from tftool.gate.claims_stage import run_claims
 from tftool.gate.diagram_stage import check_diagrams
 from tftool.gate.inputs import StageInputs
 from tftool.gate.notes_stages import check_notes, compare_with_previous
@@ -97,6 +98,7 @@ STAGES = (
     BUILD,
     AUDIT,
     SMOKE,
+    Stage(name="claims", run=run_claims, uses_previous=True),
     TESTS,
     Stage(
         name="downstream",

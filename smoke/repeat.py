@@ -41,11 +41,19 @@ def repeat_command(
 
 def repeat_tests_command(target: Target, config: Config, *, python: str | None) -> str:
     """Return the `tftool test` command with this run's settings. It names no test or dependent."""
+    previous = ["--previous", config.previous] if config.previous else []
+    return _with_shared_flags(["tftool", "test", target.text, *previous], config, python)
+
+
+def bounds_command(target: Target, config: Config, *, python: str | None) -> str:
+    """Return the `tftool bounds` command with this run's settings."""
+    config = structs.replace(config, smoke=structs.replace(config.smoke, resolution="highest"))
+    return _with_shared_flags(["tftool", "bounds", target.text], config, python)
+
+
+def _with_shared_flags(words: list[str], config: Config, python: str | None) -> str:
     shared = {name: getattr(config.smoke, name) for name in _FOR_EVERY_TEST}
     smoke = SmokeConfig(python=(python,) if python else (), **shared)
-    words = ["tftool", "test", target.text]
-    if config.previous:
-        words += ["--previous", config.previous]
     return " ".join([shlex.join(words), *_flags(config.index), *_flags(smoke)])
 
 

@@ -26,18 +26,21 @@ from tftool.wheels.envs.checks import COMPATIBLE
 from tftool.wheels.envs.context import RunContext, open_context
 from tftool.wheels.envs.install import check_install_options
 from tftool.wheels.envs.interpreters import Interpreter, find_interpreters
-from tftool.wheels.targets import Release, Target, obtain
+from tftool.wheels.fitting import obtain_for_pythons
+from tftool.wheels.targets import Release, Target
 
 
 def smoke(target: Target, config: Config, progress: Progress = silent) -> Report:
     """Build or fetch the target's wheels, audit them, and test those that fit each Python."""
     config = structs.replace(prepare_settings(target, config), previous=None)
-    interpreters = find_interpreters(config.smoke.python)
+    asked_for = find_interpreters(config.smoke.python)
     with (
         open_context(config, progress, more_links=target.sibling_folders) as context,
         thread_pool(1) as pool,
     ):
-        release = obtain(target, interpreters, context, for_install=True, with_sdist=True)
+        release, interpreters = obtain_for_pythons(
+            target, asked_for, context, for_install=True, with_sdist=True
+        )
         audit = pool.submit(audit_in_background, release, context) if config.smoke.audit else None
         tested = smoke_release(release, interpreters, context)
         outcome = release.outcome + (audit.result() if audit else Outcome()) + tested
@@ -91,7 +94,7 @@ def plan_smoke(target: Target, config: Config, progress: Progress = silent) -> P
     config = prepare_settings(target, config)
     interpreter = find_interpreters(config.smoke.python)[0]
     with open_context(config, progress) as context:
-        release = obtain(target, [interpreter], context)
+        release, [interpreter] = obtain_for_pythons(target, [interpreter], context)
         if wheels := release.wheels_for(interpreter) or release.wheels:
             return make_plan(wheels[0], config.smoke, target)
     return conclude(release.outcome, config, is_partial=True)

@@ -19,6 +19,7 @@ from tftool.wheels.archive.modules import is_in_package, module_at, parents
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.source.roles import Roles
+from tftool.wheels.source.standard import how_to_do_without, is_standard
 from tftool.wheels.source.text import surely_lacks
 
 DECLARE_IT = "If it is needed, declare the dependency."
@@ -89,19 +90,23 @@ def blame(attempt: Attempt, facts: WheelFacts) -> Blame:
 
     It fails if the wheel is certainly at fault, and the code is meant to work here.
     """
-    name = attempt.reference.partition(":")[0]
     found = _diagnose(attempt, facts)
-    module = facts.wheel.modules.get(name)
-    is_excused = (
-        _is_for_another_platform(name, found.subject, facts)
-        or ("/" not in found.subject and facts.roles.of_module(found.subject).is_left_out)
-        or (module is not None and not is_in_package(module, facts.wheel.modules))
-    )
+    is_excused = is_not_meant_for_here(attempt.reference.partition(":")[0], found.subject, facts)
     return Blame(
         subject=found.subject,
         status=fail_if(found.is_certain and not is_excused),
         cause=attempt.message,
         hint=found.hint,
+    )
+
+
+def is_not_meant_for_here(name: str, culprit: str, facts: WheelFacts) -> bool:
+    """Return whether a module, or what it lacks, is for another platform or is not for users."""
+    module = facts.wheel.modules.get(name)
+    return (
+        _is_for_another_platform(name, culprit, facts)
+        or ("/" not in culprit and facts.roles.of_module(culprit).is_left_out)
+        or (module is not None and not is_in_package(module, facts.wheel.modules))
     )
 
 
@@ -115,6 +120,8 @@ def judge_script(cause: str, facts: WheelFacts) -> tuple[Status, str]:
         return Status.FAIL, "Correct the function that the entry point names, or remove it."
     if is_own(missing, facts.wheel):
         return Status.FAIL, "Ship the module, or remove the entry point."
+    if is_standard(missing):
+        return Status.FAIL, how_to_do_without(missing)
     return Status.FAIL, "Declare the dependency, or remove the entry point."
 
 
@@ -123,10 +130,15 @@ def is_own(name: str, wheel: Wheel) -> bool:
     return any(parent in wheel.modules for parent in (*parents(name), name))
 
 
+def extras_for_users(wheel: Wheel) -> list[str]:
+    """Return the extras that are not named for the project's own development."""
+    return [each for each in dict.fromkeys(wheel.extras) if not _DEVELOPERS_EXTRA.fullmatch(each)]
+
+
 def wants_extra(cause: str, facts: WheelFacts) -> bool:
     """Return whether an error names an extra for users, or misses a package of such an extra."""
     wheel = facts.wheel
-    for_users = [extra for extra in wheel.extras if not _DEVELOPERS_EXTRA.fullmatch(extra)]
+    for_users = extras_for_users(wheel)
     if any(f"{wheel.name}[{extra}]" in cause.lower().replace("_", "-") for extra in for_users):
         return True
     project = canonicalize_name(missing_module(cause).partition(".")[0])
@@ -159,6 +171,9 @@ def _diagnose(attempt: Attempt, facts: WheelFacts) -> _Diagnosis:
     if attempt.missing and is_own(attempt.missing, wheel):
         hint = "Ship the module, or remove the stale code that imports it."
         return _Diagnosis(attempt.missing, is_certain=True, hint=hint)
+    if attempt.missing and is_standard(attempt.missing):
+        hint = how_to_do_without(attempt.missing)
+        return _Diagnosis(attempt.missing, is_certain=False, hint=hint)
     if attempt.missing:
         hint = f"It may be optional or for another platform. {DECLARE_IT}"
         return _Diagnosis(attempt.missing, is_certain=False, hint=hint)
@@ -188,6 +203,7 @@ def _absent_name(module: str, name: str, facts: WheelFacts) -> _Diagnosis:
     path, own = f"{module}.{name}", facts.wheel.modules.get(module)
     if not own:
         hint = "The dependency may need a lower or an upper bound."
+        hint = how_to_do_without(path) if is_standard(module) else hint
         return _Diagnosis(path, is_certain=False, hint=hint)
     # The module may define the name only when an optional package is there.
     is_gone = not own.is_extension and surely_lacks(facts.source(own.path), name)

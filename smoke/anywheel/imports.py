@@ -20,6 +20,7 @@ from tftool.wheels.archive.modules import Module, is_within, parents
 from tftool.wheels.source.imports import Import, Within, read_imports
 from tftool.wheels.source.role import Role
 from tftool.wheels.source.roles import Roles
+from tftool.wheels.source.standard import how_to_do_without, is_standard
 
 _CHECK = define(
     "smoke.import",
@@ -91,9 +92,13 @@ def _top_level_failure(name: str, done: Finished, context: SmokeContext) -> Resu
     if cause.startswith("FileNotFoundError"):
         hint = "If the file is the package's own, add it to the package data."
     elif not missing:
-        hint = _CHECK.fix
+        lacking = re.search(r"(?:from|module) '([\w.]+)'", cause)
+        is_of_python = lacking and is_standard(lacking[1]) and not is_own(lacking[1], context.wheel)
+        hint = how_to_do_without(lacking[1]) if lacking and is_of_python else _CHECK.fix
     elif is_own(missing, context.wheel):
         hint = "The module is the wheel's own: have the build include it."
+    elif is_standard(missing):
+        hint = how_to_do_without(missing)
     else:
         hint = f"{DECLARE_IT} If users choose it themselves, pass --with or --extra."
     detail = last_lines(done.output.replace(IMPORTED + "\n", ""), 80)
@@ -120,7 +125,7 @@ def _path_hooks(context: SmokeContext) -> Iterator[Result]:
 @any_wheel_test("Public modules import", tags=["modules"])
 def check_modules(context: SmokeContext) -> Iterator[Result]:
     """Import every module below the top level, and report each root cause of failure once."""
-    public = [name for name, each in context.modules.items() if _must_import(each, context.roles)]
+    public = public_modules(context)
     private = _private_but_imported(context) - set(public)
     names = [name for name in (*public, *sorted(private)) if name not in context.top_level]
     attempts = probe(context.sandbox, names)
@@ -156,6 +161,11 @@ def _group_by_cause(
                 found = replace(found, status=Status.WARN)
             groups[found].append(attempt)
     return groups
+
+
+def public_modules(context: SmokeContext) -> list[str]:
+    """Return the modules that must import by themselves."""
+    return [name for name, each in context.modules.items() if _must_import(each, context.roles)]
 
 
 def _must_import(module: Module, roles: Roles) -> bool:

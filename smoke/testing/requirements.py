@@ -64,7 +64,11 @@ def suppliers_of(modules: Collection[str], suite: Suite, interpreter: Interprete
         canonicalize_name(each.name): f"{_with_extras(each)}{each.specifier}"
         for each in _expanded(lines, suite, interpreter)[::-1]
     }
-    return [line for name, line in found.items() if wanted.intersection(_likely_modules(name))]
+    return [
+        line
+        for name, line in found.items()
+        if wanted.intersection(known_packages.likely_modules(name))
+    ]
 
 
 def without_versions(needs: Needs, suite: Suite, interpreter: Interpreter) -> Needs:
@@ -157,7 +161,7 @@ def _used_by_tests(
     known = {name: name for name in known_packages.TEST_HELPERS} | listed_in(declared)
     counts = _import_counts(suite)
     for name, line in (known | for_developers).items():
-        count = max(counts[module] for module in _likely_modules(name))
+        count = max(counts[module] for module in known_packages.likely_modules(name))
         # An optional package would hide what breaks without it, so most tests must need it.
         if count > (len(suite.test_files) / 2 if name in optional else 0):
             yield name, line
@@ -188,10 +192,3 @@ def _import_counts(suite: Suite) -> Counter[str]:
             at_the_top = {each.package.lower() for each in imports if each.runs_on_import}
             counts.update(dict.fromkeys(at_the_top & names, len(suite.test_files)))
     return counts
-
-
-def _likely_modules(project: str) -> list[str]:
-    """Return the modules that a project may install: `yaml` for `pyyaml`, `a.b` for `a-b`."""
-    names = [project, re.sub(r"^(python-|py(?=\w{3})|django-)|-(python|py|binary)$", "", project)]
-    modules = [name.replace("-", mark) for name in names for mark in ("_", ".", "")]
-    return [*modules, known_packages.IMPORT_NAMES.get(project, project).lower()]

@@ -22,6 +22,11 @@ def declared_name(project: Path) -> str | None:
     return canonicalize_name(name) if name else None
 
 
+def declared_python(project: Path) -> str:
+    """Return `requires-python` from pyproject.toml, or "" if it is not there."""
+    return _lookup(read_toml(project / "pyproject.toml"), "project", "requires-python")
+
+
 def name_in_any_file(project: Path) -> str | None:
     """Return the project's normalised name, from wherever its build backend keeps it."""
     tools = read_toml(project / "pyproject.toml").get("tool")

@@ -24,7 +24,7 @@ from tftool import process
 from tftool.files import temporary_folder
 from tftool.tasks import raise_if_cancelled
 from tftool.wheels.envs.index import Index, IndexSource
-from tftool.wheels.envs.index_files import IndexFile, ProjectListing, choose
+from tftool.wheels.envs.index_files import IndexFile, ProjectListing, choose, fitting_files
 from tftool.wheels.envs.index_pages import ACCEPT, links_in_reply, links_on_disk
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.transport import open_client, with_retries
@@ -50,6 +50,11 @@ class IndexClient:
         if not (file := choose(listing, requirement, interpreter, self._index.strategy)):
             listing.raise_if_forbidden()
         return file
+
+    def installable(self, project: str, interpreter: Interpreter) -> list[IndexFile]:
+        """Return the files of a project that fit a Python, and are not yanked."""
+        groups = fitting_files(self._listing(project), Requirement(project), interpreter)
+        return [file for files in groups for file in files]
 
     def sdist(self, project: str, version: Version) -> IndexFile | None:
         """Return a release's sdist, from the first index that has that release.

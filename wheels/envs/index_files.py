@@ -64,12 +64,7 @@ def choose(
     strategy: str | None,
 ) -> IndexFile | None:
     """Return the listed file that uv would install, or None if nothing fits."""
-    evaluator = Evaluator(
-        requirement.name,
-        target_python=_TargetPython(interpreter),
-        allow_yanked=is_equality_specifier(requirement.specifier),
-    )
-    groups = [[f for f in files if evaluator.evaluate_link(f.link)] for files in listing.groups]
+    groups = fitting_files(listing, requirement, interpreter)
     # This keeps a pre-release only if it is asked for or there is nothing else.
     versions = set(requirement.specifier.filter(f.version for files in groups for f in files))
     ranks = {tag: -position for position, tag in enumerate(interpreter.tags)}
@@ -83,6 +78,18 @@ def choose(
     if strategy == "unsafe-best-match":
         return max(chosen, key=lambda file: Version(file.version))
     return chosen[0]
+
+
+def fitting_files(
+    listing: ProjectListing, requirement: Requirement, interpreter: Interpreter
+) -> list[list[IndexFile]]:
+    """Return each index's files for a Python. A yanked one counts only for an exact pin."""
+    evaluator = Evaluator(
+        requirement.name,
+        target_python=_TargetPython(interpreter),
+        allow_yanked=is_equality_specifier(requirement.specifier),
+    )
+    return [[f for f in files if evaluator.evaluate_link(f.link)] for files in listing.groups]
 
 
 def _preference(file: IndexFile, ranks: dict[Tag, int]) -> tuple[bool, Version, float, BuildTag]:

@@ -92,6 +92,17 @@ class Interpreter:
             specific = tags.generic_tags(python, ["_".join(abi[:2])], platforms)
         return [*specific, *tags.compatible_tags(version, python, platforms)]
 
+    def as_version(self, minor: int) -> "Interpreter":
+        """Describe the last CPython 3.`minor` for this machine, to ask what would fit it."""
+        version = f"3.{minor}"
+        markers = {"python_version": version, "python_full_version": f"{version}.99"}
+        return replace(
+            self,
+            version=(3, minor, 99),
+            soabi=f"cpython-3{minor}",
+            markers=self.markers | markers | {"implementation_name": "cpython"},
+        )
+
     def satisfies(self, requires_python: str) -> bool:
         """Return whether a `Requires-Python` value admits this Python."""
         try:
@@ -133,7 +144,7 @@ def find_interpreter(request: str | None = None) -> Interpreter:
     if version < OLDEST[: len(version)]:
         raise _too_old(version)
     for path in _candidates(implementation, wanted[2], wanted[3]):
-        found = _probe(path)
+        found = probe_interpreter(path)
         if (
             found
             and found.version >= OLDEST
@@ -154,7 +165,7 @@ def find_interpreters(requests: Sequence[str]) -> list[Interpreter]:
 
 def _at_path(request: str) -> Interpreter:
     path = Path(shutil.which(request) or request).expanduser().absolute()
-    found = _probe(path / "bin/python" if path.is_dir() else path)
+    found = probe_interpreter(path / "bin/python" if path.is_dir() else path)
     if not found:
         raise UsageError(
             f"{request} is not a Python version or a working interpreter.",
@@ -186,7 +197,8 @@ def _candidates(implementation: str, version: str, variant: str) -> Iterator[Pat
         yield Path(found.output.splitlines()[-1])
 
 
-def _probe(path: Path) -> Interpreter | None:
+def probe_interpreter(path: Path) -> Interpreter | None:
+    """Start a Python and describe it. Return None if it does not work."""
     try:
         output = process.run([path, "-Es", "-c", _PROBE], timeout=30).output
         facts = json.loads(output.strip().rpartition("\n")[2])

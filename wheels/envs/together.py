@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from packaging.utils import canonicalize_name
 
+from tftool.process import Finished
 from tftool.text import last_lines
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.arguments import constraint_arguments, located, requirement_for
@@ -28,6 +30,11 @@ class NotInstallableError(Exception):
     def __init__(self, output: str) -> None:
         super().__init__(installer_complaint(output))
         self.detail = last_lines(output)
+
+    @classmethod
+    def of(cls, done: Finished) -> Self:
+        """Make the error for an installer that failed or ran out of time."""
+        return cls(f"It did not end in {done.seconds:.0f} s." if done.timed_out else done.output)
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,7 @@ def install_together(
     requirements: Sequence[str] = (),
     pins: Sequence[str] = (),
     like: Venv | None = None,
+    timeout: float = _TIMEOUT,
 ) -> Venv:
     """Make a venv inside `folder` with these very wheels, whatever versions others ask for.
 
@@ -83,8 +91,8 @@ def install_together(
 
         def fill(venv: Venv, flags: list[str]) -> None:
             command = ["pip", "install", f"--python={venv.python}", *flags, *arguments]
-            if not (done := run_uv(command, context, timeout=_TIMEOUT)).ok:
-                raise NotInstallableError(done.output)
+            if not (done := run_uv(command, context, timeout=timeout)).ok:
+                raise NotInstallableError.of(done)
 
         name = wheels[0].wheel.name
         return make_venv(folder / "venv", interpreter, context, fill=fill, wheel_name=name)

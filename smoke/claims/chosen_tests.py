@@ -1,0 +1,47 @@
+"""The user's own bats or pytest selection, as the test that `tftool bounds` repeats."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from tftool.outcome import Outcome
+from tftool.results import Status
+from tftool.smoke.causes import missing_module
+from tftool.smoke.claims.problems import Problem, Tested
+from tftool.smoke.claims.trials import Trial
+from tftool.smoke.claims.versions import as_pins
+from tftool.smoke.one_wheel import run_task
+from tftool.smoke.task import SmokeTask
+from tftool.smoke.testing.own import run_own_tests
+from tftool.smoke.testing.task import PytestTask
+
+
+def run_bats(trial: Trial) -> Tested:
+    """Run the smoke tests that the settings choose."""
+    return _tested(run_task(_with_same_versions(trial)))
+
+
+def run_pytest(trial: Trial) -> Tested:
+    """Run the project's tests that the settings choose."""
+    return _tested(run_own_tests(PytestTask(**vars(_with_same_versions(trial)))).outcome)
+
+
+def _with_same_versions(trial: Trial) -> SmokeTask:
+    """Return a task whose venv gets the trial's versions of the dependencies."""
+    run = trial.task.run
+    file = Path(tempfile.mkdtemp(dir=run.scratch), "versions.txt")
+    file.write_text("\n".join(as_pins(trial.versions)), encoding="utf-8")
+    constraints = (*run.config.smoke.constraints, str(file))
+    return replace(trial.task, run=run.with_smoke_settings(constraints=constraints))
+
+
+def _tested(outcome: Outcome) -> Tested:
+    problems = {
+        each.subject: Problem(
+            cause=each.message, detail=each.detail, missing=missing_module(each.message)
+        )
+        for each in outcome.results
+        if each.status is Status.FAIL
+    }
+    passed = {each.subject for each in outcome.results if each.status is Status.PASS}
+    return Tested(frozenset(passed - problems.keys()), problems)

@@ -1,0 +1,190 @@
+"""Installing each extra, and importing the modules that lacked its packages."""
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from packaging.utils import canonicalize_name
+
+from tftool.checks import define, fail_if
+from tftool.known_packages import likely_modules
+from tftool.results import Result
+from tftool.smoke.anywheel.blame import extras_for_users
+from tftool.smoke.claims.loading import load, subject_of
+from tftool.smoke.claims.problems import Problem, Problems, Tested, describe, details
+from tftool.smoke.claims.pythons import SAME_BEFORE
+from tftool.smoke.claims.trials import Trial, Trials
+from tftool.smoke.task import SmokeTask
+from tftool.tasks import cpu_count, in_parallel
+from tftool.units import format_size, parse_size
+from tftool.wheels.archive.modules import parents
+from tftool.wheels.envs.arguments import requirement_for
+from tftool.wheels.envs.resolve import resolve
+from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.venv import Venv
+
+_EXTRA = define(
+    "claims.extra",
+    """With each extra for users, the modules that lacked its packages can be imported.
+
+    Without the extra, such a module can only get a warning. This check settles that warning. It
+    fails if the module then lacks a name, or a package that no extra supplies. It also fails if the
+    extra breaks the main package.
+
+    It only warns of other errors, which may call for set-up, and if the previous release fails in
+    the same way. An extra is a skip if it cannot be installed here, or is past the limits under
+    [tool.tftool.claims].
+
+    Fix: Add what is missing to the extra, or bound the version that breaks it.
+    """,
+)
+_LACKS_A_NAME = ("ImportError: cannot import name", "AttributeError: module ")
+
+
+@dataclass(frozen=True)
+class ExtrasOutcome:
+    """What installing the extras showed."""
+
+    results: list[Result] = field(default_factory=list)
+    venvs: list[Venv] = field(default_factory=list)
+    cured: dict[str, str] = field(default_factory=dict)
+    """For each subject of a smoke test's warning that is now settled, the extra that it needs."""
+
+
+@dataclass(frozen=True)
+class _Installed:
+    """One extra in a venv, and how the parts fare there that fail without it."""
+
+    extra: str
+    trial: Trial
+    tested: Tested
+
+
+def check_extras(task: SmokeTask, trials: Trials) -> ExtrasOutcome:
+    """Install each extra for users that adds something on this Python."""
+    chosen = set(map(canonicalize_name, task.run.config.smoke.extras))
+    extras = [e for e in extras_for_users(task.wheel) if e not in chosen and _added_by(e, task)]
+    deadline = time.monotonic() + task.run.config.claims.budget
+    tried = in_parallel(lambda each: _try(each, task, trials, deadline), extras, cpu_count())
+    skips = [each for each in tried if isinstance(each, Result)]
+    if not (installed := [each for each in tried if isinstance(each, _Installed)]):
+        return ExtrasOutcome(skips)
+    plain = trials.run(task)
+    results = [_judge(each, installed, plain, task, trials) for each in installed]
+    venvs = [each.trial.venv for each in installed]
+    return ExtrasOutcome([*results, *skips], venvs, dict(_cured(installed, plain.problems)))
+
+
+def _added_by(extra: str, task: SmokeTask) -> list[str]:
+    needs = task.interpreter.needs
+    added = (each for each in task.wheel.requirements if needs(each, [extra]) and not needs(each))
+    return [canonicalize_name(each.name) for each in added]
+
+
+def _with_extra(task: SmokeTask, extra: str) -> SmokeTask:
+    extras = (*task.run.config.smoke.extras, extra)
+    return replace(task, run=task.run.with_smoke_settings(extras=extras))
+
+
+def _try(extra: str, task: SmokeTask, trials: Trials, deadline: float) -> _Installed | Result:
+    """Install one extra and test it, or return the skip that says why not."""
+    config = task.run.config.claims
+    if time.monotonic() > deadline:
+        return _EXTRA.skipped(extra, f"The budget of {config.budget:g} s for the extras had ended.")
+    try:
+        wanted = [requirement_for(task.wheel, (*task.run.config.smoke.extras, extra))]
+        solution = resolve(wanted, task.interpreter, task.run, timeout=config.budget)
+        size, limit = sum(e.size for e in solution.values()), parse_size(str(config.max_extra_size))
+        if size > limit:  # what the wheel needs anyway does not count
+            wanted = [requirement_for(task.wheel, task.run.config.smoke.extras)]
+            plain = resolve(wanted, task.interpreter, task.run, timeout=config.budget)
+            size = sum(each.size for name, each in solution.items() if name not in plain)
+        if size > limit:
+            reason = f"It adds {format_size(size)}, and the limit is {format_size(limit)}."
+            return _EXTRA.skipped(extra, reason)
+        trial = trials.install(_with_extra(task, extra), timeout=config.budget)
+        lacking = trials.run(task).problems
+    except NotInstallableError as error:
+        return _EXTRA.skipped(extra, f"It cannot be installed here: {error}", detail=error.detail)
+    return _Installed(extra, trial, _load(trial, lacking))
+
+
+def _load(trial: Trial, parts: Collection[str]) -> Tested:
+    with trial.sandbox() as context:
+        return load(context, only=parts)
+
+
+def _supplies(trial: Trial, projects: Collection[str], module: str) -> bool:
+    """Return whether one of these installed projects has the module."""
+    installed = filter(None, map(trial.venv.distributions.get, projects))
+    return any(module in (*parents(name), name) for each in installed for name in each.modules)
+
+
+def _judge(
+    own: _Installed, all_: list[_Installed], plain: Tested, task: SmokeTask, trials: Trials
+) -> Result:
+    added = _added_by(own.extra, task)
+    missing = {each.missing for each in plain.problems.values() if each.missing}
+    supplied = {module for module in missing if _supplies(own.trial, added, module)}
+    waiting = tuple(f"{part}." for part, each in plain.problems.items() if each.missing in supplied)
+    problems = {
+        part: each
+        for part, each in own.tested.problems.items()
+        if part in plain.passed
+        or (f"{part}.".startswith(waiting) and not _needs_another_extra(part, each, all_, task))
+    }
+    if not problems:
+        if still := plain.certain_problems.keys() & own.tested.problems.keys():
+            return _EXTRA.skipped(
+                own.extra, describe({min(still): own.tested.problems[min(still)]})
+            )
+        count = len(own.tested.passed - plain.passed)
+        return _EXTRA.passed(own.extra, f"It installs, and {count:,} more modules or scripts load.")
+    serious = {part: each for part, each in problems.items() if _is_serious(each)}
+    is_old = bool(serious) and _failed_before(serious, own.trial.task, trials)
+    shown = serious or problems
+    return _EXTRA.result(
+        fail_if(bool(serious) and not is_old),
+        own.extra,
+        f"With this extra, {describe(shown)} {SAME_BEFORE if is_old else ''}".rstrip(),
+        detail=details(shown),
+        command=own.trial.task.repeat_command(),
+    )
+
+
+def _needs_another_extra(
+    part: str, problem: Problem, installed: list[_Installed], task: SmokeTask
+) -> bool:
+    if any(part in each.tested.passed for each in installed):
+        return True
+    module = problem.missing
+    if not module or problem.is_in_dependency:
+        return False
+    declared = (canonicalize_name(each.name) for each in task.wheel.requirements)
+    names = {name.lower() for name in (*parents(module), module)}
+    return any(names.intersection(likely_modules(project)) for project in declared) or any(
+        _supplies(each.trial, each.trial.versions, module) for each in installed
+    )
+
+
+def _is_serious(problem: Problem) -> bool:
+    lacks_something = bool(problem.missing) or problem.cause.startswith(_LACKS_A_NAME)
+    return (problem.is_certain or lacks_something) and not problem.is_excused
+
+
+def _failed_before(problems: Problems, task: SmokeTask, trials: Trials) -> bool:
+    with suppress(NotInstallableError):
+        if old := trials.previous(task):
+            return _load(trials.install(old), problems).has_all(problems)
+    return False
+
+
+def _cured(installed: list[_Installed], problems: Problems) -> Iterator[tuple[str, str]]:
+    """Yield each part that an extra cures, and each module that only such parts were missing."""
+    cures = {part: each.extra for each in reversed(installed) for part in each.tested.passed}
+    uncured = {each.missing for part, each in problems.items() if part not in cures}
+    for part in sorted(cures.keys() & problems.keys()):
+        yield subject_of(part), cures[part]
+        if problems[part].missing and problems[part].missing not in uncured:
+            yield problems[part].missing, cures[part]

@@ -1,0 +1,117 @@
+"""The smoke stage's import and script checks, with an answer for each module and script."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from tftool.results import Result, Status
+from tftool.smoke import forks
+from tftool.smoke.anywheel.blame import blame, is_not_meant_for_here, wants_extra
+from tftool.smoke.anywheel.context import SmokeContext
+from tftool.smoke.anywheel.imports import public_modules
+from tftool.smoke.anywheel.probing import Attempt, probe
+from tftool.smoke.anywheel.scripts import check_entry_points, check_scripts
+from tftool.smoke.causes import missing_module
+from tftool.smoke.claims.problems import Problem, Tested
+from tftool.text import last_lines
+
+# Scrubbing has made the paths in site-packages relative, and no others.
+_BEING_IMPORTED = re.compile(r'^  File "([^"/$<][^"]*)", line \d+(?:, in <module>)?$', re.MULTILINE)
+_STATEMENT = re.compile(r'^  File "([^"]*)", line \d+, in .*\n    (\w*)', re.MULTILINE)
+_NAMED_FOR_A_PYTHON = re.compile(r"(?<![a-z])py(thon)?_?[23]|_3_?\d\d?$")
+
+
+def load(context: SmokeContext, only: Collection[str] | None = None) -> Tested:
+    """Import the public modules, start the scripts and load the entry points.
+
+    With `only`, import just the main package and the modules within those parts.
+    """
+    names = list(dict.fromkeys([*context.top_level, *public_modules(context)]))
+    if only is not None:
+        starts = tuple(f"{part}." for part in only)
+        names = [n for n in names if n == context.main_package or f"{n}.".startswith(starts)]
+    wants_scripts = only is None or not set(only) <= set(names)
+    with _with_forks(context, is_useful=wants_scripts) as context:
+        attempts = probe(context.sandbox, names)
+        passed = {each.reference for each in attempts if not (each.error or each.parent)}
+        problems = {each.reference: _of_module(each, context) for each in attempts if each.error}
+        if wants_scripts and context.main_package not in problems:
+            for part, result in _start_entry_points(context):
+                if result.status is Status.PASS:
+                    passed.add(part)
+                elif result.status is not Status.SKIP:
+                    problems[part] = _of_entry_point(result, context)
+    return Tested(frozenset(passed), problems)
+
+
+def subject_of(part: str) -> str:
+    """Return what the smoke stage calls a part."""
+    return re.sub(r"^the (script|entry point) ", "", part)
+
+
+@contextmanager
+def _with_forks(context: SmokeContext, *, is_useful: bool) -> Iterator[SmokeContext]:
+    """Import the package only once, if scripts would each import it again."""
+    sandbox, modules = context.sandbox, context.preloaded
+    has_scripts = any(each.group == "console_scripts" for each in context.wheel.entry_points)
+    if not (is_useful and has_scripts) or forks.why_not_fork(
+        modules, is_wanted=context.config.fork
+    ):
+        yield context
+        return
+    with forks.start_server(sandbox, modules) as server:
+        is_ready = not forks.await_server(server, sandbox, modules)
+        yield replace(context, sandbox=sandbox.with_forks(on=is_ready))
+
+
+def _start_entry_points(context: SmokeContext) -> Iterator[tuple[str, Result]]:
+    yield from ((f"the script {each.subject}", each) for each in check_scripts(context))
+    yield from ((f"the entry point {each.subject}", each) for each in check_entry_points(context))
+
+
+def _of_module(attempt: Attempt, context: SmokeContext) -> Problem:
+    name, found = attempt.reference, blame(attempt, context.facts)
+    detail = context.sandbox.scrub(attempt.detail)
+    if name in context.top_level:
+        is_optional = name != context.main_package and wants_extra(attempt.message, context.facts)
+        is_certain, is_excused = not is_optional, False
+    else:
+        is_certain = found.status is Status.FAIL
+        is_excused = (
+            attempt.error == "hang"
+            or is_not_meant_for_here(name, found.subject, context.facts)
+            or bool(_NAMED_FOR_A_PYTHON.search(name.partition(".")[2]))
+            or _refuses_on_purpose(name, detail, context)
+        )
+    return Problem(
+        cause=attempt.message,
+        detail=last_lines(detail),
+        missing=attempt.missing or missing_module(detail),
+        is_certain=is_certain,
+        is_excused=is_excused,
+        is_in_dependency=_is_in_dependency(detail, context),
+    )
+
+
+def _of_entry_point(result: Result, context: SmokeContext) -> Problem:
+    detail = context.sandbox.scrub(result.detail)
+    return Problem(
+        cause=context.sandbox.scrub(result.message).removeprefix("The script crashes: "),
+        detail=detail,
+        missing=missing_module(result.message),
+        is_certain=result.status is Status.FAIL,
+        is_excused=not detail or "still running" in result.message,
+        is_in_dependency=_is_in_dependency(detail, context),
+    )
+
+
+def _refuses_on_purpose(name: str, traceback: str, context: SmokeContext) -> bool:
+    """Return whether the module raised the error itself, as a check of a version does."""
+    path = context.wheel.modules[name].path
+    return _STATEMENT.findall(traceback)[-1:] in ([(path, "raise")], [(path, "assert")])
+
+
+def _is_in_dependency(traceback: str, context: SmokeContext) -> bool:
+    files = _BEING_IMPORTED.findall(traceback.rpartition("Traceback (most recent")[2])
+    return bool(files) and files[-1] not in context.wheel.installed_paths

@@ -1,0 +1,152 @@
+"""The gate's check of the lower bounds: which of them are false, and whether that blocks."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from tftool.checks import define, fail_if
+from tftool.results import Result
+from tftool.smoke.claims.bisection import Bound
+from tftool.smoke.claims.lower import LowerBounds, LowerSearch, is_wheels_fault
+from tftool.smoke.claims.problems import Problems, describe, details
+from tftool.smoke.claims.pythons import SAME_BEFORE
+from tftool.smoke.claims.trials import INSTALL_SECONDS, Trials
+from tftool.smoke.claims.versions import (
+    as_pins,
+    direct_requirements,
+    has_lower_bound,
+    install_lowest,
+    lowest_versions,
+)
+from tftool.smoke.repeat import bounds_command
+from tftool.smoke.task import SmokeTask
+from tftool.text import some
+from tftool.wheels.envs.arguments import requirement_for
+from tftool.wheels.envs.resolve import resolve
+from tftool.wheels.envs.together import NotInstallableError
+
+BOUND = define(
+    "claims.bound",
+    """The wheel works with the lowest versions of its dependencies that it admits.
+
+    An installer keeps a version that a user already has, if the wheel admits it. So the gate
+    installs the lowest direct dependencies on the oldest Python, and repeats the import and script
+    checks. If something fails, it finds the line to write. The subject is the dependency.
+
+    A declared bound that is false fails, unless the previous release fails in the same way. A
+    missing bound warns, and fails if the previous release works with its own lowest versions. A
+    version that cannot be installed here, or that does not import by itself, is passed over.
+
+    `tftool bounds` reports the same check, and looks for upper bounds too.
+
+    Fix: Write the requirement that the result gives, or that `tftool bounds` finds.
+    """,
+)
+_WORKED_BEFORE = "The previous release works with its own lowest versions."
+
+
+def check_lowest(task: SmokeTask, trials: Trials, *, has_smoke: bool) -> list[Result]:
+    """Test the lowest direct dependencies. `has_smoke` says that the newest are tested already."""
+    name, names = task.wheel.name, list(direct_requirements(task))
+    if not names:
+        return [BOUND.skipped(name, f"It has no dependency on Python {task.interpreter.label}.")]
+    try:
+        if has_smoke and _lowest_are_newest(task, names):
+            return [BOUND.skipped(name, "No older version of a dependency can be installed here.")]
+        found = LowerSearch(task, trials, budget=task.run.config.claims.budget).run(names)
+    except NotInstallableError as error:
+        reason = f"Its lowest dependencies cannot be installed here: {error}"
+        return [BOUND.skipped(name, reason, detail=error.detail)]
+    results = list(_judge(found, task, trials))
+    if all(not is_wheels_fault(each.problems) for each in found.bounds) and not found.unexplained:
+        results.append(_summary(found, task, trials))
+    return results
+
+
+def advice(bound: Bound, task: SmokeTask) -> str:
+    """Give the requirement to write, and the two versions that prove it."""
+    line = bound.rewrite(direct_requirements(task).get(bound.name, []))
+    return f"Write `{line}`: {bound.proof} on Python {task.interpreter.label}."
+
+
+def _lowest_are_newest(task: SmokeTask, names: Sequence[str]) -> bool:
+    with suppress(NotInstallableError):
+        wanted = [requirement_for(task.wheel, task.run.config.smoke.extras)]
+        lowest = lowest_versions(task, names)
+        newest = resolve(wanted, task.interpreter, task.run, timeout=INSTALL_SECONDS)
+        return all(newest[name].version == lowest[name] for name in names)
+    return False
+
+
+def _summary(found: LowerBounds, task: SmokeTask, trials: Trials) -> Result:
+    name, pins = task.wheel.name, as_pins(found.working)
+    if broken := trials.run(task, pins).certain_problems:
+        return BOUND.skipped(name, f"{describe(broken)} That is so with the newest ones too.")
+    message = f"It works with {some(pins)} on Python {task.interpreter.label}."
+    return BOUND.passed(name, message, detail="\n".join(pins))
+
+
+def _judge(found: LowerBounds, task: SmokeTask, trials: Trials) -> Iterator[Result]:
+    direct = direct_requirements(task)
+    passed_over = [each.line for each in found.bounds if not is_wheels_fault(each.problems)]
+    command = bounds_command(task.target, task.run.config, python=task.interpreter.request)
+    # A dependency that was raised twice is reported with its last bound.
+    faults = {each.name: each for each in found.bounds if is_wheels_fault(each.problems)}
+    for name, bound in ({each.name: each for each in found.bounds} | faults).items():
+        if name not in faults:
+            reason = f"Versions before {bound.works} were passed over: they fail by themselves."
+            yield BOUND.skipped(name, reason, detail=details(bound.problems))
+            continue
+        if has_lower_bound(direct[name]):
+            is_old = _failed_before(bound, task, trials)
+            claim, blocks, remark = f"`{direct[name][0]}` is false.", not is_old, SAME_BEFORE
+            remark = remark if is_old else ""
+        else:
+            blocks = _worked_before(task, trials, passed_over)
+            claim, remark = "It has no lower bound.", _WORKED_BEFORE if blocks else ""
+        is_checked = bound.is_exact and found.working
+        yield BOUND.result(
+            fail_if(blocks),
+            name,
+            f"{claim} With {some(bound.pins)}, {describe(bound.problems)} {remark}".rstrip(),
+            hint=advice(bound, task) if is_checked else f"`{command}` finds the line to write.",
+            detail=details(bound.problems),
+            command=f"{command} --dependency {name}",
+        )
+    if found.unexplained:
+        yield _unexplained(found.unexplained, task, trials, passed_over, command)
+
+
+def _unexplained(
+    problems: Problems, task: SmokeTask, trials: Trials, passed_over: Sequence[str], command: str
+) -> Result:
+    message, detail = f"With its lowest dependencies, {describe(problems)}", details(problems)
+    if not is_wheels_fault(problems):
+        message += " That is a dependency's own failure, so the bounds were not tested."
+        return BOUND.skipped(task.wheel.name, message, detail=detail)
+    is_new = _worked_before(task, trials, passed_over)
+    is_declared = all(map(has_lower_bound, direct_requirements(task).values()))
+    return BOUND.result(
+        fail_if(is_new or (is_declared and not trials.previous(task))),
+        task.wheel.name,
+        f"{message} {_WORKED_BEFORE}" if is_new else message,
+        hint=f"`{command}` looks for the cause with no limit on time.",
+        detail=detail,
+        command=command,
+    )
+
+
+def _failed_before(bound: Bound, task: SmokeTask, trials: Trials) -> bool:
+    """Return whether the previous release admits the same versions, and fails with them too."""
+    with suppress(NotInstallableError):
+        if old := trials.previous(task):
+            return trials.run(old, bound.pins).has_all(bound.problems)
+    return False
+
+
+def _worked_before(task: SmokeTask, trials: Trials, passed_over: Sequence[str]) -> bool:
+    with suppress(NotInstallableError):
+        if old := trials.previous(task):
+            trial = install_lowest(old, trials, list(direct_requirements(old)), passed_over)
+            problems = LowerSearch(old, trials).problems_in(trial)
+            return bool(trials.test(trial).passed) and not problems
+    return False

@@ -1,0 +1,144 @@
+"""What a wheel's code imports from outside itself, read without running it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from tftool.config import ModulesConfig
+from tftool.wheels.archive.modules import parents, top_level_modules
+from tftool.wheels.archive.tags import python_version
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.interpreters import OLDEST
+from tftool.wheels.source.imports import Import, Within, read_imports
+from tftool.wheels.source.role import Role
+from tftool.wheels.source.roles import Roles, roles_of_wheel
+from tftool.wheels.source.standard import (
+    NEWEST_MINOR,
+    UNIX_ONLY,
+    added_or_removed,
+    is_in_python,
+    is_standard,
+)
+from tftool.wheels.source.text import read_source
+
+Importers = dict[str, list[str]]
+"""For each imported name, the wheel's modules that import it."""
+
+
+@dataclass(frozen=True)
+class OutsideImports:
+    """The imports of one wheel. Those under `try` or `if` never count as needed."""
+
+    wheel: Wheel
+    config: ModulesConfig
+
+    @cached_property
+    def absent_standard_modules(self) -> Importers:
+        """The standard modules that are needed, and that an admitted Python lacks."""
+        return _by_name(
+            (module, name)
+            for name in sorted(self._reachable)
+            for each in self._imports[name]
+            if not each.is_guarded
+            and (module := added_or_removed(each.path))
+            and each.package not in self._own
+            and self.pythons_without(module)
+        )
+
+    @cached_property
+    def needed_in_functions(self) -> Importers:
+        """The third-party packages that only functions need. An import finds any others."""
+        found = [(each, name) for each, name in self._third_party() if not each.is_guarded]
+        at_once = {each.package for each, _ in found if each.runs_on_import}
+        return _by_name((each.package, name) for each, name in found if each.package not in at_once)
+
+    @cached_property
+    def optional(self) -> set[str]:
+        """The packages that some module imports under a guard, and so knows may be absent."""
+        return {
+            each.package
+            for imports in self._imports.values()
+            for each in imports
+            if each.is_guarded and Within.TYPE_CHECKING not in each.within
+        }
+
+    @cached_property
+    def packages(self) -> set[str]:
+        """Every third-party package that is imported in any way."""
+        return {each.package for each, _ in self._third_party()}
+
+    @cached_property
+    def unix_only(self) -> Importers:
+        """The Unix-only modules that importing a top-level package is sure to import."""
+        tops = top_level_modules(self.wheel.modules, self.wheel.name)
+        public = [name for name in tops if self._roles.of_module(name).is_importable]
+        return _by_name(
+            (each.package, name)
+            for name in sorted(self._reached_from(public, through_functions=False))
+            for each in self._imports[name]
+            if each.runs_on_import and each.package in UNIX_ONLY - self._own
+        )
+
+    def pythons_without(self, module: str) -> list[str]:
+        """Return the admitted Pythons that lack a standard module."""
+        return [f"3.{minor}" for minor in self._minors if not is_in_python(module, minor)]
+
+    @cached_property
+    def _minors(self) -> list[int]:
+        """The admitted versions of Python 3. Without a claim, they begin with 3.8."""
+        wheel = self.wheel
+        oldest = max(wheel.oldest_python or OLDEST, (3, 6))[1]
+        if all(tag.abi not in ("none", "abi3", "abi3t") for tag in wheel.tags):
+            return sorted({v[1] for tag in wheel.tags if len(v := python_version(tag)) > 1})
+        return [m for m in range(oldest, NEWEST_MINOR + 1) if f"3.{m}" in wheel.admitted_pythons]
+
+    @cached_property
+    def _roles(self) -> Roles:
+        return roles_of_wheel(self.wheel, self.config)
+
+    @cached_property
+    def _own(self) -> set[str]:
+        return {name.partition(".")[0] for name in self.wheel.modules} | {"__main__", ""}
+
+    @cached_property
+    def _imports(self) -> dict[str, list[Import]]:
+        return {
+            name: read_imports(read_source(self.wheel, module.path), module)
+            for name, module in self.wheel.modules.items()
+            if not module.is_extension and not self._roles.of_module(name).is_left_out
+        }
+
+    @cached_property
+    def _reachable(self) -> set[str]:
+        """A private module that is imported only under a guard is mostly for some Pythons alone."""
+        public = [name for name in self._imports if self._roles.of_module(name).is_importable]
+        entries = [each.module for each in self.wheel.entry_points]
+        return self._reached_from([*public, *entries], through_functions=True)
+
+    def _reached_from(self, start: list[str], *, through_functions: bool) -> set[str]:
+        reached, pending = set[str](), list(start)
+        while pending:
+            path = pending.pop()
+            for name in {*parents(path), path} - reached:
+                reached.add(name)
+                pending += (
+                    each.path
+                    for each in self._imports.get(name, ())
+                    if each.runs_on_import or (through_functions and not each.is_guarded)
+                )
+        return reached & self._imports.keys()
+
+    def _third_party(self) -> Iterator[tuple[Import, str]]:
+        for name in sorted(self._reachable):
+            if self._roles.of_module(name) is not Role.VENDORED:
+                for each in self._imports[name]:
+                    if each.package not in self._own and not is_standard(each.package):
+                        yield each, name
+
+
+def _by_name(pairs: Iterator[tuple[str, str]]) -> Importers:
+    importers = defaultdict(list)
+    for name, importer in dict.fromkeys(pairs):
+        importers[name].append(importer)
+    return dict(sorted(importers.items()))

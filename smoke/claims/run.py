@@ -1,0 +1,60 @@
+"""The stage `claims`: all its checks of one project, side by side."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from tftool.outcome import Outcome
+from tftool.results import Result
+from tftool.smoke.claims.extras import check_extras
+from tftool.smoke.claims.lowest import check_lowest
+from tftool.smoke.claims.new_warnings import WARNING, check_warnings
+from tftool.smoke.claims.pythons import check_python, oldest_and_newest, report_untried
+from tftool.smoke.claims.static import STATIC_CHECKS, StaticChecks
+from tftool.smoke.claims.trials import Trials
+from tftool.smoke.task import SmokeTask
+from tftool.tasks import thread_pool
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.pythons import Pythons
+
+_CHECKS_AT_ONCE = 6
+
+
+def check_claims(main: SmokeTask, chosen: Sequence[Interpreter], *, has_smoke: bool) -> Outcome:
+    """Check the project of one wheel.
+
+    `main` is on one of the `chosen` Pythons. `has_smoke` says whether the smoke stage tests those.
+    """
+    run = main.run
+    wheels = [each for each in main.release.wheels if each.name == main.wheel.name]
+    pythons = Pythons(run.progress, may_fetch=run.config.claims.fetch_pythons)
+    with run.cache.scratch() as folder, thread_pool(_CHECKS_AT_ONCE) as pool:
+        trials = Trials(folder)
+        extras = pool.submit(check_extras, main, trials)
+        static = pool.submit(StaticChecks(main, trials).run, lambda: extras.result().venvs)
+        tasks = oldest_and_newest(main, wheels, chosen, pythons)
+
+        def is_in_smoke(task: SmokeTask) -> bool:
+            return has_smoke and task.interpreter in chosen
+
+        def on_python(task: SmokeTask) -> list[Result]:
+            return _located([check_python(task, main, trials, has_smoke=has_smoke)], task)
+
+        def with_lowest(task: SmokeTask) -> list[Result]:
+            return _located(check_lowest(task, trials, has_smoke=is_in_smoke(task)), task)
+
+        futures = [pool.submit(on_python, task) for task in tasks if not is_in_smoke(task)]
+        futures.append(pool.submit(with_lowest, tasks[0]))
+        futures.append(pool.submit(lambda: _located(check_warnings(tasks[-1], trials), tasks[-1])))
+        results = [result for future in futures for result in future.result()]
+        results += report_untried(tasks, wheels, pythons)
+        results += _located([*extras.result().results, *static.result()], main)
+    return Outcome(
+        tuple(results),
+        silent_checks=(*STATIC_CHECKS, *([WARNING.id] if main.previous_wheel() else [])),
+        cured_by_extras=tuple(extras.result().cured.items()),
+    )
+
+
+def _located(results: Iterable[Result], task: SmokeTask) -> list[Result]:
+    name, label = task.wheel.path.name, task.interpreter.label
+    return [replace(each, artifact=name, python=label) for each in results]

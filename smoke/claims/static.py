@@ -1,0 +1,171 @@
+"""The promises that no import here can test: other Pythons, other systems, and function bodies."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from packaging.utils import canonicalize_name
+
+from tftool import known_packages
+from tftool.checks import define, fail_if
+from tftool.results import Result
+from tftool.smoke.anywheel.blame import extras_for_users
+from tftool.smoke.claims.outside_imports import OutsideImports
+from tftool.smoke.claims.trials import Trials
+from tftool.smoke.task import SmokeTask
+from tftool.text import some
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.venv import Venv
+from tftool.wheels.source.standard import REMOVED, how_to_do_without
+
+_STANDARD = define(
+    "claims.stdlib",
+    """Every Python that the wheel admits has the standard modules that its code imports.
+
+    `tomllib` came with 3.11, and `distutils` left with 3.12. This check reads the code, so it also
+    covers functions, and Pythons that are not on this machine. An import under `try` or `if` does
+    not count, nor does one that a requirement such as setuptools may supply.
+
+    It warns, and fails if the previous release did not have the fault.
+
+    Fix: Guard the import, require a package that stands in for it, or correct `requires-python`.
+    """,
+)
+_UNDECLARED = define(
+    "claims.undeclared",
+    """A requirement or an extra supplies each package that a function imports.
+
+    Such an import fails only when the function is called. One under `try` or `if` does not count.
+
+    It warns, and fails if it is new since the previous release. A new one only warns if other code
+    guards its import of that package, or if a requirement that was not installed may supply it.
+
+    Fix: Declare the package as a requirement or in an extra, or catch the ImportError.
+    """,
+)
+_PLATFORM = define(
+    "claims.platform",
+    """A wheel that is tagged `any` imports without a module that only Unix has.
+
+    Windows users get such a wheel too, and a module such as `fcntl` stops them at the import.
+
+    It warns. It fails if the classifiers name Windows or say `OS Independent`, or if it is new
+    since the previous release.
+
+    Fix: Import it where it is used, or under a check of `sys.platform`.
+    """,
+)
+STATIC_CHECKS = (_STANDARD.id, _UNDECLARED.id, _PLATFORM.id)
+_NEW = " That is new in this release."
+_PROMISES_WINDOWS = ("Operating System :: Microsoft", "Operating System :: OS Independent")
+
+
+class StaticChecks:
+    """Judges one wheel's imports, against those of the previous release."""
+
+    def __init__(self, task: SmokeTask, trials: Trials) -> None:
+        self._task, self._trials = task, trials
+        self._now = OutsideImports(task.wheel, task.run.config.modules)
+
+    def run(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> list[Result]:
+        """Run the three checks. `venvs_of_extras` waits until the extras are installed."""
+        return [*self._standard_modules(), *self._unix_only(), *self._undeclared(venvs_of_extras)]
+
+    @cached_property
+    def _before(self) -> OutsideImports | None:
+        old = self._task.previous_wheel()
+        return OutsideImports(old, self._task.run.config.modules) if old else None
+
+    def _standard_modules(self) -> Iterator[Result]:
+        for module, importers in self._now.absent_standard_modules.items():
+            if _has_stand_in(self._task.wheel, module):
+                continue
+            old = self._before
+            is_new = old is not None and (
+                module not in old.absent_standard_modules or _has_stand_in(old.wheel, module)
+            )
+            pythons = self._now.pythons_without(module)
+            nearest = pythons[0] if module in REMOVED else pythons[-1]
+            yield _STANDARD.result(
+                fail_if(is_new),
+                module,
+                f"It is imported by {some(importers)}. The wheel admits Python {nearest}, "
+                f"which lacks it.{_NEW if is_new else ''}",
+                hint=how_to_do_without(module),
+            )
+
+    def _unix_only(self) -> Iterator[Result]:
+        wheel = self._task.wheel
+        if any(tag.platform != "any" for tag in wheel.tags):
+            return
+        classifiers = wheel.metadata.get("classifiers", [])
+        promises = [each for each in classifiers if each.startswith(_PROMISES_WINDOWS)]
+        for module, importers in self._now.unix_only.items():
+            if _has_stand_in(wheel, module):
+                continue
+            is_new = self._before is not None and not self._before.unix_only
+            remark = (
+                f" The classifiers say `{promises[0]}`." if promises else _NEW if is_new else ""
+            )
+            message = f"Windows lacks it, and {some(importers)} needs it at import.{remark}"
+            yield _PLATFORM.result(fail_if(bool(remark)), module, message)
+
+    def _undeclared(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> Iterator[Result]:
+        task, needed = self._task, self._now.needed_in_functions
+        if not (suspects := [name for name in needed if not _is_named_by(task.wheel, name)]):
+            return
+        with suppress(NotInstallableError):  # the smoke stage reports that
+            venvs = [self._trials.install(task).venv, *venvs_of_extras()]
+            for package in (each for each in suspects if not _is_in_any(venvs, each)):
+                is_new = self._is_newly_undeclared(package)
+                is_certain = package not in self._now.optional and not self._may_be_unseen(venvs)
+                yield _UNDECLARED.result(
+                    fail_if(is_new and is_certain),
+                    package,
+                    f"A function in {some(needed[package])} imports it, and no requirement or "
+                    f"extra supplies it.{_NEW if is_new else ''}",
+                    group="" if is_new else "not new",
+                )
+
+    def _is_newly_undeclared(self, package: str) -> bool:
+        if not (old := self._before):
+            return False
+        was_needed = package in old.needed_in_functions or package in old.packages - old.optional
+        return not was_needed or _is_named_by(old.wheel, package)
+
+    def _may_be_unseen(self, venvs: Sequence[Venv]) -> bool:
+        """Return whether a requirement was not installed, and its modules' names are unknown."""
+        wheel, imported = self._task.wheel, self._now.packages | self._now.optional
+        for_developers = set(wheel.extras) - set(extras_for_users(wheel))
+        needs = self._task.interpreter.needs
+        return any(
+            not any(name in venv.distributions for venv in venvs)
+            and not {each.lower() for each in imported} & set(known_packages.likely_modules(name))
+            for requirement in wheel.requirements
+            if not needs(requirement, for_developers)
+            for name in [canonicalize_name(requirement.name)]
+        )
+
+
+def _has_stand_in(wheel: Wheel, module: str) -> bool:
+    """Return whether a requirement is named after a standard module, as `legacy-cgi` is."""
+    package = module.partition(".")[0]
+    supplier = known_packages.STANDARD_MODULE_SUPPLIERS.get(package)
+    names = (canonicalize_name(each.name) for each in wheel.requirements)
+    return module == package and any(
+        name == supplier
+        or package in (word.removeprefix("py").rstrip("3") for word in name.split("-"))
+        for name in names
+    )
+
+
+def _is_named_by(wheel: Wheel, package: str) -> bool:
+    projects = (canonicalize_name(each.name) for each in wheel.requirements)
+    modules = (module for each in projects for module in known_packages.likely_modules(each))
+    return any(package.lower() == module.partition(".")[0] for module in modules)
+
+
+def _is_in_any(venvs: Sequence[Venv], package: str) -> bool:
+    folders = (venv.site_packages for venv in venvs)
+    return any((each / package).is_dir() or any(each.glob(f"{package}.*")) for each in folders)

@@ -1,0 +1,65 @@
+"""Asking uv which versions it would install, without installing them."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from packaging.utils import canonicalize_name
+
+from tftool.files import temporary_folder
+from tftool.wheels.envs.arguments import constraint_arguments
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.installers import run_uv
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.together import NotInstallableError
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """One package of a solution."""
+
+    version: str
+    size: int
+    """The bytes of its file. It is 0 if the index does not say."""
+
+
+def resolve(
+    requirements: Sequence[str],
+    interpreter: Interpreter,
+    context: RunContext,
+    *,
+    limits: Sequence[str] = (),
+    flags: Sequence[str] = (),
+    timeout: float,
+) -> dict[str, Resolved]:
+    """Return the solution by package. Raise `NotInstallableError` if there is none.
+
+    `limits` are constraints, which hold beside the user's own.
+    """
+    constraints = constraint_arguments(context.with_smoke_settings(installer="uv").config.smoke)
+    with temporary_folder(context.scratch) as folder:
+        (folder / "wanted.in").write_text("\n".join(requirements), encoding="utf-8")
+        (folder / "limits.txt").write_text("\n".join(limits), encoding="utf-8")
+        lock = folder / "pylock.toml"
+        command = ["pip", "compile", "--quiet", f"--python={interpreter.path}", *flags]
+        command += [*constraints, f"--constraint={(folder / 'limits.txt').as_uri()}"]
+        with context.cache.lock("unpacked", exclusive=False):
+            done = run_uv([*command, "-o", lock, folder / "wanted.in"], context, timeout=timeout)
+        if not done.ok:
+            raise NotInstallableError.of(done)
+        packages = tomllib.loads(lock.read_text(encoding="utf-8")).get("packages", [])
+        return {
+            canonicalize_name(each["name"]): Resolved(each.get("version", ""), _size(each, folder))
+            for each in packages
+        }
+
+
+def _size(package: dict[str, Any], folder: Path) -> int:
+    file = next(iter(package.get("wheels", [])), package.get("sdist", {}))
+    url = urlsplit(file.get("url", ""))
+    path = folder / (url2pathname(url.path) if url.scheme == "file" else file.get("path", ""))
+    return int(file.get("size") or (path.stat().st_size if path.is_file() else 0))

@@ -1,0 +1,70 @@
+"""Which Pythons and which systems have a module of the standard library."""
+
+import sys
+
+from tftool.wheels.archive.modules import parents
+
+NEWEST_MINOR = 15
+"""The newest Python 3 that these tables know."""
+
+_ADDED_IN = {
+    7: "contextvars dataclasses importlib.resources",
+    8: "importlib.metadata multiprocessing.shared_memory",
+    9: "graphlib zoneinfo",
+    11: "importlib.resources.abc tomllib wsgiref.types",
+    13: "dbm.sqlite3",
+    14: "annotationlib compression concurrent.interpreters string.templatelib",
+    15: "math.integer profiling",
+}
+_REMOVED_IN = {
+    0: "BaseHTTPServer ConfigParser Cookie HTMLParser Queue SimpleHTTPServer SocketServer StringIO"
+    " Tkinter UserDict __builtin__ _winreg cPickle cStringIO commands cookielib copy_reg"
+    " htmlentitydefs httplib urllib2 urlparse xmlrpclib",
+    9: "_dummy_thread dummy_threading",
+    10: "formatter parser symbol",
+    11: "binhex",
+    12: "asynchat asyncore distutils imp smtpd",
+    13: "aifc audioop cgi cgitb chunk crypt imghdr lib2to3 mailcap msilib nis nntplib ossaudiodev"
+    " pipes sndhdr spwd sunau telnetlib tkinter.tix uu xdrlib",
+    15: "sre_compile sre_constants sre_parse",
+}
+ADDED = {name: minor for minor, names in _ADDED_IN.items() for name in names.split()}
+"""The first Python 3 that has a module."""
+REMOVED = {name: minor for minor, names in _REMOVED_IN.items() for name in names.split()}
+"""The first Python 3 that no longer has a module."""
+
+UNIX_ONLY = frozenset(
+    {
+        *("crypt", "curses", "fcntl", "grp", "nis", "posix", "pty", "pwd", "readline"),
+        *("resource", "spwd", "syslog", "termios", "tty"),
+    }
+)
+
+
+def is_standard(module: str) -> bool:
+    """Return whether some Python has this module, or the package that holds it."""
+    package = module.partition(".")[0]
+    return package in sys.stdlib_module_names or package in ADDED or package in REMOVED
+
+
+def added_or_removed(path: str) -> str:
+    """Return the standard module in a dotted path that only some Pythons have, or ""."""
+    names = reversed([*parents(path), path])
+    return next((name for name in names if name in ADDED or name in REMOVED), "")
+
+
+def is_in_python(module: str, minor: int) -> bool:
+    """Return whether Python 3.`minor` has a standard module."""
+    return ADDED.get(module, 0) <= minor < REMOVED.get(module, sys.maxsize)
+
+
+def how_to_do_without(module: str) -> str:
+    """Return the hint for code that needs a standard module, or a name in one, and lacks it."""
+    if (name := added_or_removed(module)) in ADDED:
+        return f"{name} is new in Python 3.{ADDED[name]}. Raise `requires-python`, or fall back."
+    if name:
+        return f"{name} left the standard library in Python 3.{REMOVED[name]}. Replace it."
+    return (
+        "It belongs to the standard library, but not on this Python or this system. "
+        "Guard the import, or correct `requires-python`."
+    )
