@@ -17,6 +17,9 @@ inputs:
   report-dir:
     description: Where the reports go.
     default: tftool-report
+  fetch-pythons:
+    description: Whether the gate may download the oldest and the newest Python that the wheel admits.
+    default: "true"
   arguments:
     description: More options, split at spaces.
     default: ""
@@ -49,9 +52,13 @@ runs:
         PREVIOUS: ${{ inputs.previous }}
         SHARD: ${{ inputs.shard }}
         REPORT_DIR: ${{ inputs.report-dir }}
+        FETCH_PYTHONS: ${{ inputs.fetch-pythons }}
         ARGUMENTS: ${{ inputs.arguments }}
       run: |
         set -f
+        if [[ $COMMAND == gate && $FETCH_PYTHONS == true ]]; then
+          ARGUMENTS="--fetch-pythons $ARGUMENTS"
+        fi
         # shellcheck disable=SC2086
         tftool $COMMAND --report-dir "$REPORT_DIR" ${PREVIOUS:+--previous "$PREVIOUS"} \
           ${SHARD:+--shard "$SHARD"} $ARGUMENTS -- "$TARGET"

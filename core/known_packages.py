@@ -122,6 +122,6 @@ STANDARD_MODULE_SUPPLIERS = {"distutils": "setuptools"}
 
 def likely_modules(project: str) -> list[str]:
     """Return the modules that a project may install: `yaml` for `pyyaml`, `a.b` for `a-b`."""
-    names = [project, re.sub(r"^(python-|py(?=\w{3})|django-)|-(python|py|binary)$", "", project)]
+    names = [project, re.sub(r"^(python3?-|py(?=\w{3})|django-)|-(python|py|binary)$", "", project)]
     modules = [name.replace("-", mark) for name in names for mark in ("_", ".", "")]
     return [*modules, IMPORT_NAMES.get(project, project).lower()]

@@ -102,7 +102,9 @@ def _search(newest: SmokeTask, oldest: SmokeTask, trials: Trials, only: Sequence
             )
             results += _unexplained(lower.unexplained, "lowest", name)
             found += [(each, oldest) for each in {b.name: b for b in lower.bounds}.values()]
-            if lower.working:
+            if broken := lower.tested.certain_problems:
+                results += _unexplained(broken, "lowest", name)
+            elif lower.working:
                 pins, label = as_pins(lower.working), oldest.interpreter.label
                 results.append(
                     BOUND.passed(name, f"It works with {some(pins, 20)} on Python {label}.")

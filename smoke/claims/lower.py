@@ -9,7 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from tftool.smoke.claims.bisection import Bound, bisect, likeliest_first
-from tftool.smoke.claims.problems import Problems, without_excused
+from tftool.smoke.claims.problems import Problems, Tested, without_excused
 from tftool.smoke.claims.trials import Trial, Trials
 from tftool.smoke.claims.versions import (
     as_pins,
@@ -29,6 +29,8 @@ class LowerBounds:
     bounds: list[Bound] = field(default_factory=list)
     working: dict[str, str] = field(default_factory=dict)
     """The lowest versions that work together. It is empty if none were found."""
+    tested: Tested = field(default_factory=Tested)
+    """How the wheel fares with those. What fails there fails with the newest versions too."""
     unexplained: Problems = field(default_factory=dict)
     """What fails with the lowest versions, and was not traced to one dependency."""
 
@@ -65,7 +67,7 @@ class LowerSearch:
             trial = install_lowest(self._task, self._trials, names, [*self._limits, *lines])
             if bound:
                 found.bounds.append(self._with_best_evidence(bound, failed, trial))
-        return replace(found, working=_pinned(trial))
+        return replace(found, working=_pinned(trial), tested=self._trials.test(trial))
 
     def problems_in(self, trial: Trial) -> Problems:
         """Return what fails in a trial, and works with the newest dependencies."""
@@ -102,9 +104,9 @@ class LowerSearch:
 
     def _bisect(self, name: str, lowest: str, *, beside: dict[str, str]) -> Bound | None:
         oldest, newest = Version(lowest), Version(self._install(beside).versions[name])
-        if Version(oldest.public) >= Version(newest.public):
-            return None
         failures = {oldest: self._try({**beside, name: lowest}) or {}}
+        if Version(oldest.public) >= Version(newest.public) or not failures[oldest]:
+            return None
 
         def works(version: Version) -> bool | None:
             problems = None if self._is_late() else self._try({**beside, name: str(version)})
@@ -140,4 +142,4 @@ def is_wheels_fault(problems: Problems) -> bool:
 
 
 def _pinned(trial: Trial) -> dict[str, str]:
-    return dict(pin.split("==") for pin in trial.pins)
+    return dict(pin.split("==") for pin in trial.pins if "==" in pin)

@@ -58,7 +58,7 @@ def check_lowest(task: SmokeTask, trials: Trials, *, has_smoke: bool) -> list[Re
         return [BOUND.skipped(name, reason, detail=error.detail)]
     results = list(_judge(found, task, trials))
     if all(not is_wheels_fault(each.problems) for each in found.bounds) and not found.unexplained:
-        results.append(_summary(found, task, trials))
+        results.append(_summary(found, task))
     return results
 
 
@@ -77,9 +77,9 @@ def _lowest_are_newest(task: SmokeTask, names: Sequence[str]) -> bool:
     return False
 
 
-def _summary(found: LowerBounds, task: SmokeTask, trials: Trials) -> Result:
+def _summary(found: LowerBounds, task: SmokeTask) -> Result:
     name, pins = task.wheel.name, as_pins(found.working)
-    if broken := trials.run(task, pins).certain_problems:
+    if broken := found.tested.certain_problems:
         return BOUND.skipped(name, f"{describe(broken)} That is so with the newest ones too.")
     message = f"It works with {some(pins)} on Python {task.interpreter.label}."
     return BOUND.passed(name, message, detail="\n".join(pins))

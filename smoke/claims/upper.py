@@ -13,7 +13,7 @@ from tftool.smoke.claims.versions import admitted_by_all, direct_requirements, r
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.envs.together import NotInstallableError
 
-_MOST_PASSED_OVER = 5
+_MOST_PASSED_OVER, _SAMPLES = 5, 8
 
 
 class _Seen(Enum):
@@ -66,8 +66,8 @@ class _Search:
         names = sorted(
             trial.versions.keys() & (only or trial.versions), key=lambda n: (n not in direct, n)
         )
-        unclear = []
-        for name in likeliest_first(names, self._problem, trial):
+        suspects, unclear = likeliest_first(names, self._problem, trial), []
+        for name in suspects:
             versions = self._from_oldest_installable(name)
             seen = self._try(name, versions[0]) if len(versions) > 1 else None
             if seen is _Seen.WORKS:
@@ -81,7 +81,20 @@ class _Search:
             if self._try(name, bound.works) is _Seen.WORKS:
                 return bound
             partial.append(bound)
-        return next(filter(self._gets_further, partial), None)
+        if further := next(filter(self._gets_further, partial), None):
+            return further
+        return self._in_the_middle(suspects[0]) if suspects else None
+
+    def _in_the_middle(self, name: str) -> Bound | None:
+        """Look between the ends, since a name that was added and later removed is at neither."""
+        versions = self._from_oldest_installable(name)
+        last = len(versions) - 1
+        recent = (last - 2**power for power in range(last.bit_length()))
+        spread = range(last - 1, 0, -max(1, last // _SAMPLES))
+        for position in dict.fromkeys([*recent, *spread]):
+            if self._try(name, versions[position]) is _Seen.WORKS:
+                return self._bisect(name, versions[position:])
+        return None
 
     def _pins(self, name: str, version: Version) -> list[str]:
         return [*self._trial.pins, f"{name}=={version}"]

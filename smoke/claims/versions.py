@@ -83,7 +83,8 @@ def install_lowest(
         lowest: dict[str, str] = {}
         try:
             lowest = lowest_versions(task, names, limits)
-            return trials.install(task, as_pins(lowest))
+            indirect = [each for each in limits if Requirement(each).name not in lowest]
+            return trials.install(task, [*as_pins(lowest), *indirect])
         except NotInstallableError as error:
             name, version = _culprit(error.detail, names, lowest)
             if not name or len(failures) >= _MOST_ATTEMPTS:

@@ -42,6 +42,7 @@ def test_the_actions_script_runs_the_gate_and_takes_inputs_as_text(tftool, tmp_p
         "PREVIOUS": "",
         "SHARD": "1/1",
         "REPORT_DIR": "out",
+        "FETCH_PYTHONS": "true",
         "ARGUMENTS": "--no-index --only audit",
     }
     assert set(inputs) == set(step["env"])

@@ -1,11 +1,13 @@
 """Releases that have tests, and the real pytest as wheels, so that no index is needed."""
 
+import sys
 from importlib.metadata import distribution
 
 from support.sdists import make_sdist
 from support.wheels import make_wheel
 
 PYTEST_AND_ITS_NEEDS = ["pytest", "pluggy", "iniconfig", "packaging", "pygments"]
+ONLY_THIS_PYTHON = f"==3.{sys.version_info.minor}.*"
 
 
 def repack_pytest(folder):
@@ -24,3 +26,24 @@ def make_release(folder, code, tests=None, *, name="demo", version="1.0", source
     metadata = options.get("metadata", ())
     make_sdist(folder, members, name=name, version=version, metadata=metadata)
     return folder
+
+
+def make_demo(folder, code, *requires, version="1.0", python=None, more=(), **options):
+    """The wheel `demo`. `code` is its `__init__.py`, or a dict of its modules."""
+    modules = {"__init__": code} if isinstance(code, str) else {"__init__": "", **code}
+    metadata = [f"Requires-Python: {python or ONLY_THIS_PYTHON}", *more]
+    metadata += [f"Requires-Dist: {each}" for each in requires]
+    files = {f"demo/{name}.py": text for name, text in modules.items()}
+    return make_wheel(folder / version, files, version=version, metadata=metadata, **options)
+
+
+def make_versions(index, name, versions, code, requires=()):
+    """One wheel of a dependency for each major version. `code` gives the text for a version."""
+    for version in versions:
+        files, metadata = {f"{name}.py": code(version)}, [f"Requires-Dist: {r}" for r in requires]
+        make_wheel(index, files, name=name, version=f"{version}.0", metadata=metadata)
+
+
+def having(name, versions):
+    """Code for `make_versions` that defines a name only in some versions."""
+    return lambda version: f"{name} = 1" if version in versions else ""

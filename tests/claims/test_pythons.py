@@ -1,0 +1,167 @@
+"""The oldest and the newest admitted Python."""
+
+import json
+import os
+import sys
+import tarfile
+
+import pytest
+
+from support.releases import make_demo
+from support.sdists import BACKEND, PYPROJECT
+from support.wheels import make_wheel, write_files
+from tftool.wheels.envs.interpreters import find_interpreter
+
+pytestmark = pytest.mark.slow
+THIS = f"3.{sys.version_info.minor}"
+
+
+def test_a_name_that_the_oldest_python_lacks_fails(tftool, tmp_path, oldest):
+    wheel = make_demo(tmp_path, "from typing import Self", python=">=3.8")
+    run = tftool.gate(wheel)
+    assert list(run.failed) == [("claims.python", oldest)]
+    assert "cannot import name 'Self'" in run.result("claims.python", oldest)["message"]
+    assert tftool.smoke(wheel).code == 0
+
+
+def test_chosen_pythons_mean_exactly_those(tftool, tmp_path, oldest):
+    wheel = make_demo(tmp_path, "from typing import Self", python=">=3.8")
+    run = tftool.gate(wheel, "--python", THIS)
+    assert run.code == 0
+    assert "that you chose" in run.having("skip")["claims.python", oldest]["message"]
+
+
+def test_a_submodule_that_only_the_newest_python_breaks_fails(claims, tmp_path, newest):
+    code = {"old": "import unittest; unittest.TestCase.assertEquals"}
+    if sys.version_info >= (3, 12):
+        code = {"old": f"import sys; {{{sys.version_info.minor}: 0}}[sys.version_info.minor]"}
+    run = claims(make_demo(tmp_path, code, python=f">={THIS}"))
+    assert list(run.failed) == [("claims.python", newest)]
+
+
+def test_a_module_that_is_meant_for_newer_pythons_only_warns(claims, tmp_path, oldest):
+    code = {
+        "compat_py311": "from typing import Self",
+        "picky": "import sys\nif sys.version_info < (3, 11):\n    raise ImportError('too old')",
+    }
+    run = claims(make_demo(tmp_path, code, python=f">=3.8,<={THIS}.99"))
+    assert (run.code, run.result("claims.python", oldest)["status"]) == (0, "warn")
+
+
+@pytest.mark.parametrize(
+    ("before", "status"),
+    [("from typing import Self", "warn"), ("from typing import Never", "fail")],
+)
+def test_only_the_same_fault_of_the_previous_release_excuses(
+    claims, tmp_path, oldest, before, status
+):
+    python = f">=3.8,<={THIS}.99"
+    new = make_demo(tmp_path, "from typing import Self", python=python, version="1.1")
+    run = claims(new, "--previous", make_demo(tmp_path, before, python=python))
+    assert run.result("claims.python", oldest)["status"] == status
+
+
+def test_a_wheel_that_fails_everywhere_passes_nowhere(tftool, claims, tmp_path, oldest):
+    wheel = make_demo(tmp_path, "1 / 0", python=f">=3.8,<={THIS}.99")
+    assert ("claims.python", oldest) in claims(wheel).failed
+    assert ("claims.python", oldest) in tftool.gate(wheel).having("skip")
+
+
+def test_dependencies_that_this_machine_lacks_for_a_python_are_a_skip(
+    claims, index, tmp_path, oldest
+):
+    make_wheel(index, name="dep", tag=f"py3{sys.version_info.minor}-none-any")
+    run = claims(make_demo(tmp_path, "import dep", "dep", python=">=3.8"))
+    assert (run.code, run.result("claims.python", oldest)["status"]) == (0, "skip")
+
+
+def test_a_requirement_that_needs_a_newer_python_fails(tftool, index, tmp_path, oldest):
+    make_wheel(index / "dep", name="dep", metadata=["Requires-Python: >=3.11"])
+    link = '<a data-requires-python="&gt;=3.11" href="dep-1.0-py3-none-any.whl">dep</a>'
+    write_files(index, {"dep/index.html": link})
+    wheel = make_demo(tmp_path, "import dep", "dep", python=">=3.8")
+    run = tftool(
+        "gate", wheel, "--only", "claims", "--index-url", index.as_uri(), "--format", "json"
+    )
+    assert "its requirements do not" in run.failed["claims.python", oldest]["message"]
+
+
+@pytest.fixture
+def no_other_pythons(tmp_path):
+    """Variables that hide the machine's Pythons, and give uv only a local list to fetch from."""
+    (tmp_path / "bin").mkdir()
+    for tool in ("bash", "env"):
+        (tmp_path / "bin" / tool).symlink_to(f"/usr/bin/{tool}" if tool == "env" else "/bin/bash")
+    (tmp_path / "downloads.json").write_text("{}")
+    return {
+        "PATH": tmp_path / "bin",
+        "PYENV_ROOT": tmp_path,
+        "RUNNER_TOOL_CACHE": None,
+        "UV_PYTHON_INSTALL_DIR": tmp_path / "fetched",
+        "UV_PYTHON_DOWNLOADS_JSON_URL": tmp_path / "downloads.json",
+        "UV_PYTHON_DOWNLOADS": None,
+    }
+
+
+@pytest.mark.parametrize(
+    ("flags", "why"), [([], "uv python install 3.9"), (["--fetch-pythons"], "fetch it")]
+)
+def test_a_python_that_is_not_here_is_a_skip(claims, tmp_path, no_other_pythons, flags, why):
+    wheel = make_demo(tmp_path, "", python=f">=3.9,<={THIS}.99")
+    run = claims(wheel, *flags, env=no_other_pythons)
+    assert run.code == 0
+    assert why in run.having("skip")["claims.python", "3.9"]["message"]
+    assert ("claims.python", "3.8") not in run.having("skip")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the list names a Linux build")
+def test_uv_fetches_a_python_on_request(claims, tmp_path, oldest, no_other_pythons):
+    real = find_interpreter(oldest)
+    major, minor, patch = real.version
+    files = {
+        f"python/bin/python{oldest}": f'#!/bin/sh\nexec {real.path} "$@"\n',
+        f"python/lib/python{oldest}/_sysconfigdata__linux.py": "# system configuration generated"
+        " and used by the sysconfig module\nbuild_time_vars = {}\n",
+    }
+    write_files(tmp_path, files)
+    (tmp_path / f"python/bin/python{oldest}").chmod(0o755)
+    with tarfile.open(tmp_path / "python.tar.gz", "w:gz") as archive:
+        archive.add(tmp_path / "python", "python")
+    machine = os.uname().machine
+    entry = {"name": "cpython", "arch": {"family": machine, "variant": None}, "os": "linux"}
+    entry |= {"libc": "gnu", "major": major, "minor": minor, "patch": patch, "prerelease": ""}
+    entry |= {"url": (tmp_path / "python.tar.gz").as_uri(), "sha256": None, "variant": None}
+    key = f"cpython-{major}.{minor}.{patch}-linux-{machine}-gnu"
+    (tmp_path / "downloads.json").write_text(json.dumps({key: entry}))
+
+    wheel = make_demo(tmp_path, "from typing import Self", python=f">={oldest},<={THIS}.99")
+    assert claims(wheel, env=no_other_pythons).code == 0
+    run = claims(wheel, "--fetch-pythons", env=no_other_pythons)
+    assert list(run.failed) == [("claims.python", oldest)]
+
+
+@pytest.mark.parametrize("kind", ["wheel", "requirement", "project"])
+def test_a_python_that_fits_is_taken_if_none_was_asked_for(tftool, tmp_path, newest, kind):
+    wheel = make_demo(
+        tmp_path, "", python=f">={newest}", tag=f"py{newest.replace('.', '')}-none-any"
+    )
+    project = {
+        "pyproject.toml": f"{PYPROJECT}[project]\nname = 'demo'\nversion = '1.0'\n"
+        f"requires-python = '>={newest}'",
+        "demo/__init__.py": "",
+        "PKG-INFO": f"Metadata-Version: 2.4\nName: demo\nVersion: 1.0\n"
+        f"Requires-Python: >={newest}\n",
+        "backend.py": BACKEND.format(stem="demo-1.0")
+        + "def build_sdist(folder, config_settings=None):\n    import tarfile\n"
+        "    with tarfile.open(folder + '/demo-1.0.tar.gz', 'w:gz') as t: t.add('.', 'demo-1.0')\n"
+        "    return 'demo-1.0.tar.gz'\n",
+    }
+    target = {
+        "wheel": wheel,
+        "requirement": "demo",
+        "project": write_files(tmp_path / "p", project),
+    }
+    flags = ["--only", "smoke", "--find-links", wheel.parent]
+    run = tftool.gate(target[kind], *flags)
+    assert (run.code, run.result("smoke.import", "demo")["python"]) == (0, newest)
+    assert tftool.gate(target[kind], *flags, "--python", THIS).code == 1
