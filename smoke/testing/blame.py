@@ -1,6 +1,7 @@
 """Whether a failed test is the new release's fault, judged by running it again and on the last."""
 
 import re
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -78,6 +79,9 @@ def examine_failures(
     if steady and (previous := get_previous()):
         try:
             with installer.open(previous, like=environment) as old:
+                # Hypothesis replays the examples that failed. Both releases must get the same ones.
+                if (examples := environment.folder / ".hypothesis").is_dir():
+                    shutil.copytree(examples, old.folder / examples.name, dirs_exist_ok=True)
                 before = repeat(steady, old)
         except NotInstallableError:
             before = None

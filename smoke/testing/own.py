@@ -16,7 +16,7 @@ from tftool.smoke.testing.pytest_run import Choice, PytestRun
 from tftool.smoke.testing.requirements import suppliers_of
 from tftool.smoke.testing.suite import Suite
 from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
-from tftool.text import plural
+from tftool.text import plural, some
 from tftool.wheels.acquire.project import PROJECT_FILES, name_in_any_file
 from tftool.wheels.envs.together import NotInstallableError, versions_in
 
@@ -114,6 +114,9 @@ def _run(installer: SuiteInstaller, task: PytestTask) -> OwnTests:
         summary = _summary(environment, run, is_partial=bool(task.share or config.select))
     if not run.count(Status.PASS) and (more := _lacking(failures, installer)):
         return _run(replace(installer, also=(*installer.also, *more)), task)
+    if not run.count(Status.PASS) and (plugins := _broken_plugins(failures, installer.suite)):
+        suite = replace(installer.suite, disabled_plugins=plugins)
+        return _run(replace(installer, suite=suite), task)
 
     results = (
         *([] if environment.isolation.status is Status.PASS else [environment.isolation]),
@@ -145,6 +148,14 @@ def _lacking(failures: list[Failure], installer: SuiteInstaller) -> list[str]:
     return [line for line in found if line not in installer.also]
 
 
+def _broken_plugins(failures: list[Failure], suite: Suite) -> tuple[str, ...]:
+    """If one more plug-in stops pytest on the previous release as well, return all that do."""
+    causes = "\n".join(each.cause for each in failures if each.history is History.FAILED_BEFORE)
+    named = set(re.findall(r"PluginValidationError: Plugin '([\w.-]+)'", causes))
+    new = named - {*suite.disabled_plugins, *(each.name for each in suite.wheel.entry_points)}
+    return (*suite.disabled_plugins, *sorted(new)) if new else ()
+
+
 def _checkout(task: PytestTask) -> Path | None:
     """Return the folder whose tests are meant for the wheel, if there is one."""
     target, wheel = task.target, task.wheel
@@ -163,6 +174,8 @@ def _checkout(task: PytestTask) -> Path | None:
 def _summary(environment: SuiteEnvironment, run: PytestRun, *, is_partial: bool) -> Result:
     suite, name = environment.suite, environment.suite.wheel.name
     source = f"from {suite.tree.origin}, with {environment.needs.source}"
+    if suite.disabled_plugins:
+        source += f", and without the plug-in {some(suite.disabled_plugins)}"
     detail = "\n".join(versions_in(environment.sandbox.venv, without=[name]))
     if ran := run.count(Status.PASS, Status.FAIL):
         message = f"{plural(ran, 'test')} ran, {source}."

@@ -3,7 +3,7 @@
 import filecmp
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from msgspec import structs
@@ -70,6 +70,8 @@ def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> Previou
         return PreviousTests([PREVIOUS_TEST.passed(subject, "Its tests are this release's.")], [])
 
     also = own.also if own else ()
+    if own and own.suite:
+        suite = replace(suite, disabled_plugins=own.suite.disabled_plugins)
     installer = SuiteInstaller(suite=suite, interpreter=task.interpreter, run=task.run, also=also)
     edited = [f for f in suite.test_files if own and own.suite and _differs(f, suite, own.suite)]
     choice = Choice(select=config.select, left_out=unchanged, first=edited, share=task.share)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 import signal
 import threading
@@ -22,6 +23,7 @@ from tftool.text import last_lines, shorten
 WHOLE_SUITE = "pytest"
 """Takes the place of a node id if pytest fails before it has collected anything."""
 
+_ERROR_LINE = re.compile(r"^(E  |ERROR: |[\w.]+Error: )|error: ")
 _MOST_RESTARTS = 25
 _SECONDS_TO_EXIT = 10
 _SECONDS_ALONE = 1
@@ -169,6 +171,7 @@ class _Worker:
         own_options = [*suite.settings.get("addopts", "").split(), *suite.config.args]
         options = [f"--rootdir={self._team.environment.folder}", "--tb=short", "--color=no"]
         options += [f"--basetemp={self._folder / 'tmp'}", *suite.options, *suite.config.args]
+        options += [word for name in suite.disabled_plugins for word in ("-p", f"no:{name}")]
         # The workers divide the tests themselves, and nobody would see the coverage.
         if any(each.startswith(("-n", "--numprocesses", "--dist")) for each in own_options):
             options += ["-n0", "--dist=no"] if "pytest-xdist" in venv.distributions else []
@@ -217,9 +220,7 @@ class _Worker:
     def _abrupt_end(self, done: Finished) -> Tried:
         """Describe the failure of whatever the process was doing when it ended."""
         lines = done.output.strip().split("\n")
-        errors = [
-            line for line in lines if line.startswith(("E  ", "ERROR: ")) or "error: " in line
-        ]
+        errors = list(filter(_ERROR_LINE.search, lines))
         if done.timed_out:
             cause = timed_out(self._sandbox.timeout)
         elif done.status < 0 or not errors:

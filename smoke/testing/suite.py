@@ -31,6 +31,8 @@ class Suite:
     test_files: tuple[str, ...]
     options: tuple[str, ...] = ()
     """The options without which pytest would not find all the test files."""
+    disabled_plugins: tuple[str, ...] = ()
+    """The plug-ins with which pytest turned out not to start."""
 
     @cached_property
     def settings(self) -> dict[str, str]:
@@ -68,7 +70,9 @@ def find_suite(tree: SourceTree, wheel: Wheel, config: TestsConfig) -> Suite | N
     configured = [posixpath.normpath(path) for path in config.paths]
     paths = _existing(configured or settings.get("testpaths", "").split(), tree)
     if not paths and not configured:
-        paths = _usual_places(candidates, wheel)
+        paths = _usual_places(
+            [f for f in candidates if not _is_only_a_helper(f, tree, wheel)], wheel
+        )
     files = tuple(file for file in candidates if _lies_in(file, paths) or file in paths)
     has_doctests = "--doctest" in " ".join([settings.get("addopts", ""), *config.args])
     if not paths or not (files or configured or has_doctests):
@@ -82,6 +86,12 @@ def find_suite(tree: SourceTree, wheel: Wheel, config: TestsConfig) -> Suite | N
 
 def _is_named_for_tests(name: str) -> bool:
     return bool(MAYBE_TESTS.fullmatch(name) or re.fullmatch(r"testing|unittests?|tests_\w+", name))
+
+
+def _is_only_a_helper(file: str, tree: SourceTree, wheel: Wheel) -> bool:
+    """A package may offer its users a `test_utils.py`, which holds no test."""
+    is_shipped = file.removeprefix("src/") in wheel.installed_paths
+    return is_shipped and not re.search(r"(?m)^\s*(async )?def test|^class .*Test", tree.read(file))
 
 
 def _matches(file: str, patterns: Iterable[str]) -> bool:

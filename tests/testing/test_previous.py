@@ -110,3 +110,39 @@ def test_which_old_failures_mean_nothing_to_users(cause, is_harmless):
 )
 def test_what_a_patch_release_is(old, new, expected):
     assert is_patch_release(Version(old), Version(new)) == expected
+
+
+@pytest.mark.slow
+def test_a_plug_in_that_stops_pytest_on_both_releases_is_turned_off(run_tests, tmp_path):
+    plugin = make_wheel(
+        tmp_path / "index",
+        {"stale.py": "def pytest_collect_file(gone, parent): ..."},
+        name="stale",
+        entry_points="[pytest11]\nstale = stale",
+    )
+    tests = {"test_a.py": NEW_TESTS, "requirements-test.txt": "stale"}
+    new = make_release(tmp_path / "new", NEW, tests, version="1.1")
+    run = run_tests(new, "--previous", make_wheel(tmp_path), "--find-links", plugin.parent)
+    assert "without the plug-in stale" in run.having("pass")["tests.suite", "demo"]["message"]
+
+
+@pytest.mark.slow
+def test_an_example_that_hypothesis_found_is_tried_on_both_releases(run_tests, tmp_path):
+    source = f"""
+        import demo, pathlib
+        def test_by_chance():
+            stored, lucky = pathlib.Path(".hypothesis"), pathlib.Path({str(tmp_path / "l")!r})
+            if not lucky.exists():
+                lucky.touch(), stored.mkdir()
+            assert not stored.exists()
+    """
+    new = make_release(tmp_path / "new", NEW, {"test_a.py": source}, version="1.1")
+    run = run_tests(new, "--previous", make_wheel(tmp_path))
+    assert run.result("tests.own")["message"].endswith("fails on the previous release too.")
+
+
+@pytest.mark.slow
+def test_a_shipped_helper_is_no_suite(run_tests, tmp_path):
+    code = {"demo/__init__.py": "", "demo/test_utils.py": "def make_thing(): ..."}
+    run = run_tests(make_release(tmp_path / "new", code))
+    assert "No tests were found" in run.result("tests.suite", "demo")["message"]
