@@ -1,7 +1,7 @@
 """Installing each extra, and importing the modules that lacked its packages."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -16,11 +16,11 @@ from tftool.smoke.claims.problems import Problem, Problems, Tested, describe, de
 from tftool.smoke.claims.pythons import SAME_BEFORE
 from tftool.smoke.claims.trials import Trial, Trials
 from tftool.smoke.task import SmokeTask
-from tftool.tasks import cpu_count, in_parallel
+from tftool.tasks import Value, cpu_count, in_parallel
 from tftool.units import format_size, parse_size
 from tftool.wheels.archive.modules import parents
 from tftool.wheels.envs.arguments import requirement_for
-from tftool.wheels.envs.resolve import resolve
+from tftool.wheels.envs.resolve import Resolved, resolve
 from tftool.wheels.envs.together import NotInstallableError
 from tftool.wheels.envs.venv import Venv
 
@@ -52,6 +52,15 @@ class ExtrasOutcome:
     """For each subject of a smoke test's warning that is now settled, the extra that it needs."""
 
 
+@dataclass(frozen=True, order=True)
+class _Planned:
+    """An extra that can be resolved. Those that install quickest sort first."""
+
+    needs_build: bool
+    size: int
+    extra: str
+
+
 @dataclass(frozen=True)
 class _Installed:
     """One extra in a venv, and how the parts fare there that fail without it."""
@@ -65,9 +74,21 @@ def check_extras(task: SmokeTask, trials: Trials) -> ExtrasOutcome:
     """Install each extra for users that adds something on this Python."""
     chosen = set(map(canonicalize_name, task.run.config.smoke.extras))
     extras = [e for e in extras_for_users(task.wheel) if e not in chosen and _added_by(e, task)]
-    deadline = time.monotonic() + task.run.config.claims.budget
-    tried = in_parallel(lambda each: _try(each, task, trials, deadline), extras, cpu_count())
-    skips = [each for each in tried if isinstance(each, Result)]
+    budget = task.run.config.claims.budget
+    deadline = time.monotonic() + budget
+
+    def for_each(names: list[str], work: Callable[[str], Value]) -> list[Value | Result]:
+        def in_time(extra: str) -> Value | Result:
+            if time.monotonic() > deadline:
+                return _EXTRA.skipped(extra, f"The budget of {budget:g} s for extras had ended.")
+            return work(extra)
+
+        return in_parallel(in_time, names, cpu_count())
+
+    plans = for_each(extras, lambda each: _plan(each, task))
+    quickest_first = sorted(each for each in plans if isinstance(each, _Planned))
+    tried = for_each([plan.extra for plan in quickest_first], lambda each: _try(each, task, trials))
+    skips = [each for each in (*plans, *tried) if isinstance(each, Result)]
     if not (installed := [each for each in tried if isinstance(each, _Installed)]):
         return ExtrasOutcome(skips)
     plain = trials.run(task)
@@ -87,27 +108,39 @@ def _with_extra(task: SmokeTask, extra: str) -> SmokeTask:
     return replace(task, run=task.run.with_smoke_settings(extras=extras))
 
 
-def _try(extra: str, task: SmokeTask, trials: Trials, deadline: float) -> _Installed | Result:
-    """Install one extra and test it, or return the skip that says why not."""
-    config = task.run.config.claims
-    if time.monotonic() > deadline:
-        return _EXTRA.skipped(extra, f"The budget of {config.budget:g} s for the extras had ended.")
+def _plan(extra: str, task: SmokeTask) -> _Planned | Result:
+    """Learn what an extra adds, or return the skip that says why it will not be installed."""
+    config = task.run.config
+
+    def solution(*more: str) -> dict[str, Resolved]:
+        wanted = [requirement_for(task.wheel, (*config.smoke.extras, *more))]
+        return resolve(wanted, task.interpreter, task.run, timeout=config.claims.budget)
+
+    limit = parse_size(str(config.claims.max_extra_size))
     try:
-        wanted = [requirement_for(task.wheel, (*task.run.config.smoke.extras, extra))]
-        solution = resolve(wanted, task.interpreter, task.run, timeout=config.budget)
-        size, limit = sum(e.size for e in solution.values()), parse_size(str(config.max_extra_size))
-        if size > limit:  # what the wheel needs anyway does not count
-            wanted = [requirement_for(task.wheel, task.run.config.smoke.extras)]
-            plain = resolve(wanted, task.interpreter, task.run, timeout=config.budget)
-            size = sum(each.size for name, each in solution.items() if name not in plain)
-        if size > limit:
-            reason = f"It adds {format_size(size)}, and the limit is {format_size(limit)}."
-            return _EXTRA.skipped(extra, reason)
-        trial = trials.install(_with_extra(task, extra), timeout=config.budget)
+        packages = solution(extra)
+        if (size := sum(each.size for each in packages.values())) > limit:
+            plain = solution()  # what the wheel needs anyway does not count
+            size = sum(each.size for name, each in packages.items() if name not in plain)
+    except NotInstallableError as error:
+        return _not_installable(extra, error)
+    if size > limit:
+        reason = f"It adds {format_size(size)}, and the limit is {format_size(limit)}."
+        return _EXTRA.skipped(extra, reason)
+    return _Planned(any(each.is_source for each in packages.values()), size, extra)
+
+
+def _try(extra: str, task: SmokeTask, trials: Trials) -> _Installed | Result:
+    try:
+        trial = trials.install(_with_extra(task, extra), timeout=task.run.config.claims.budget)
         lacking = trials.run(task).problems
     except NotInstallableError as error:
-        return _EXTRA.skipped(extra, f"It cannot be installed here: {error}", detail=error.detail)
+        return _not_installable(extra, error)
     return _Installed(extra, trial, _load(trial, lacking))
+
+
+def _not_installable(extra: str, error: NotInstallableError) -> Result:
+    return _EXTRA.skipped(extra, f"It cannot be installed here: {error}", detail=error.detail)
 
 
 def _load(trial: Trial, parts: Collection[str]) -> Tested:
@@ -128,11 +161,17 @@ def _judge(
     missing = {each.missing for each in plain.problems.values() if each.missing}
     supplied = {module for module in missing if _supplies(own.trial, added, module)}
     waiting = tuple(f"{part}." for part, each in plain.problems.items() if each.missing in supplied)
+    # An error that other modules have without any extra, such as for settings, is not this one's.
+    usual = {each.kind for each in plain.problems.values() if not _is_serious(each)}
+
+    def is_still_broken(part: str, problem: Problem) -> bool:
+        has_waited = f"{part}.".startswith(waiting) and problem.kind not in usual
+        return has_waited and not _needs_another_extra(part, problem, all_, task)
+
     problems = {
         part: each
         for part, each in own.tested.problems.items()
-        if part in plain.passed
-        or (f"{part}.".startswith(waiting) and not _needs_another_extra(part, each, all_, task))
+        if part in plain.passed or is_still_broken(part, each)
     }
     if not problems:
         if still := plain.certain_problems.keys() & own.tested.problems.keys():

@@ -17,7 +17,7 @@ from tftool.smoke.testing.blame import Failure, History, examine_failures, with_
 from tftool.smoke.testing.environment import SuiteInstaller
 from tftool.smoke.testing.own import OwnTests
 from tftool.smoke.testing.pytest_run import Choice
-from tftool.smoke.testing.requirements import needs_of
+from tftool.smoke.testing.requirements import dropped_since, needs_of
 from tftool.smoke.testing.suite import Suite, is_for_tests
 from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
 from tftool.smoke.testing.tree import SourceTree
@@ -69,7 +69,7 @@ def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> Previou
     if suite.test_files and len(unchanged) == len(suite.test_files):
         return PreviousTests([PREVIOUS_TEST.passed(subject, "Its tests are this release's.")], [])
 
-    also = own.also if own else ()
+    also = (*(own.also if own else ()), *dropped_since(suite, task.wheel, task.interpreter))
     if own and own.suite:
         suite = replace(suite, disabled_plugins=own.suite.disabled_plugins)
     installer = SuiteInstaller(suite=suite, interpreter=task.interpreter, run=task.run, also=also)

@@ -21,6 +21,7 @@ from tftool.smoke.testing.declared import (
 from tftool.smoke.testing.suite import Suite
 from tftool.text import suggest
 from tftool.wheels.archive.modules import Module, parents
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.source.imports import read_imports
 
@@ -69,6 +70,21 @@ def suppliers_of(modules: Collection[str], suite: Suite, interpreter: Interprete
         for name, line in found.items()
         if wanted.intersection(known_packages.likely_modules(name))
     ]
+
+
+def dropped_since(suite: Suite, new: Wheel, interpreter: Interpreter) -> list[str]:
+    """Return what an earlier release installed for its tests, and the new wheel no longer does."""
+    extras, counts = needs_of(suite, interpreter).extras, _import_counts(suite)
+    kept = {canonicalize_name(r.name) for r in new.requirements if interpreter.needs(r, extras)}
+    of_extras = _expanded([f"{suite.wheel.name}[{','.join(extras)}]"], suite, interpreter)
+    imported = [
+        each
+        for each in suite.wheel.requirements
+        if interpreter.needs(each)
+        and any(map(counts.get, known_packages.likely_modules(canonicalize_name(each.name))))
+    ]
+    dropped = (r for r in (*of_extras, *imported) if canonicalize_name(r.name) not in kept)
+    return [f"{_with_extras(each)}{each.specifier}" for each in dropped]
 
 
 def without_versions(needs: Needs, suite: Suite, interpreter: Interpreter) -> Needs:

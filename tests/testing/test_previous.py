@@ -146,3 +146,15 @@ def test_a_shipped_helper_is_no_suite(run_tests, tmp_path):
     code = {"demo/__init__.py": "", "demo/test_utils.py": "def make_thing(): ..."}
     run = run_tests(make_release(tmp_path / "new", code))
     assert "No tests were found" in run.result("tests.suite", "demo")["message"]
+
+
+@pytest.mark.slow
+def test_the_old_tests_keep_the_packages_that_the_new_wheel_dropped(run_tests, tmp_path):
+    index = make_wheel(tmp_path / "index", name="zones").parent
+    make_wheel(index, name="mocks")
+    metadata = ["Requires-Dist: zones", "Requires-Dist: mocks; extra == 'test'"]
+    tests = {"test_a.py": "import demo, mocks, zones\ndef test_it(): ..."}
+    old = make_release(tmp_path / "old", "", tests, metadata=[*metadata, "Provides-Extra: test"])
+    new = make_wheel(tmp_path, version="1.0.1")
+    run = run_tests(new, "--previous", old, "--find-links", index)
+    assert (run.code, run.result("tests.previous")["status"]) == (0, "pass")

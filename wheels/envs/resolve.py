@@ -25,6 +25,8 @@ class Resolved:
     version: str
     size: int
     """The bytes of its file. It is 0 if the index does not say."""
+    is_source: bool
+    """Whether it has to be built."""
 
 
 def resolve(
@@ -53,7 +55,11 @@ def resolve(
             raise NotInstallableError.of(done)
         packages = tomllib.loads(lock.read_text(encoding="utf-8")).get("packages", [])
         return {
-            canonicalize_name(each["name"]): Resolved(each.get("version", ""), _size(each, folder))
+            canonicalize_name(each["name"]): Resolved(
+                each.get("version", ""),
+                _size(each, folder),
+                "sdist" in each and "wheels" not in each,
+            )
             for each in packages
         }
 
