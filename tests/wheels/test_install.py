@@ -10,8 +10,10 @@ from support.wheels import make_wheel, write_files
 from tftool.config import Config, IndexConfig
 from tftool.progress import silent
 from tftool.wheels.archive.wheel import open_wheel
+from tftool.wheels.envs.arguments import requirement_for
 from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.install import install
+from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.store import uv_cache
 
@@ -204,3 +206,20 @@ def test_changed_files_that_cannot_be_evicted_are_not_installed(install_again, m
     monkeypatch.setattr(uv_cache, "discard", lambda folders, cache: None)
     module = install_again("second")
     assert (module.read_text(), module.stat().st_nlink) == ("", 1)
+
+
+def test_what_uv_unpacked_earlier_in_the_run_is_not_taken_for_changed(
+    wheel, tmp_path, monkeypatch, no_index_settings
+):
+    monkeypatch.setenv("TFTOOL_CACHE_DIR", str(tmp_path / "cache"))
+    with open_context(Config(index=IndexConfig(no_index=True)), silent) as context:
+        interpreter, aside = find_interpreter(), tmp_path / "aside"
+        command = ["pip", "install", f"--python={interpreter.path}", "--link-mode=hardlink"]
+        run_uv([*command, f"--target={aside}", requirement_for(open_wheel(wheel), ())], context)
+        venv = install(open_wheel(wheel), interpreter, context.scratch / "first", context)
+        assert (venv.site_packages / "demo/__init__.py").samefile(aside / "demo/__init__.py")
+
+        for file in ("demo/__init__.py", "demo-1.0.dist-info/WHEEL"):
+            (venv.site_packages / file).chmod(0o600)
+        venv = install(open_wheel(wheel), interpreter, context.scratch / "second", context)
+        assert not (venv.site_packages / "demo/__init__.py").samefile(aside / "demo/__init__.py")

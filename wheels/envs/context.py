@@ -8,7 +8,7 @@ from typing import Self
 
 from msgspec import structs
 
-from tftool.cache import Cache
+from tftool.cache import Cache, file_system_time
 from tftool.config import Config
 from tftool.progress import Progress
 from tftool.wheels.envs.index import Index, find_index
@@ -25,6 +25,8 @@ class RunContext:
     scratch: Path
     """A folder in the cache, which is removed when the run ends."""
     progress: Progress
+    started: int
+    """When the run began, by the clock that stamps the cache's files."""
     own_links: tuple[str, ...] = ()
     """The URLs in `index.find_links` of the folders that hold the release under test."""
 
@@ -48,5 +50,6 @@ def open_context(
             cache=cache,
             scratch=scratch,
             progress=progress,
+            started=file_system_time(scratch),
             own_links=tuple(Path(link).resolve().as_uri() for link in more_links),
         )

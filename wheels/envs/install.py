@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import time
 from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
@@ -26,8 +25,6 @@ from tftool.wheels.store import uv_cache
 from tftool.wheels.store.bytecode import BytecodeStore
 from tftool.wheels.store.installed import Distribution
 from tftool.wheels.store.seals import changed_files, seal_new_files
-
-_SECONDS_TO_SEAL = 2
 
 Fill = Callable[[Venv, list[str]], None]
 """Installs into an empty venv with uv, and passes these flags on to it."""
@@ -79,7 +76,7 @@ def make_venv(
     with cache.lock("unpacked", exclusive=False):
         venv, tampered = _install_by_linking(fill, interpreter, root, context)
         is_known = uv_cache.has_known_layout(venv.distributions.values(), wheel_name, cache)
-    if tampered and is_known and (tampered := _unless_sealed_soon(tampered)):
+    if tampered and is_known:
         with cache.lock("unpacked", exclusive=True, progress=context.progress):
             # An install beside this one may only now have sealed what it had unpacked.
             if tampered := [each for each in tampered if changed_files([each])]:
@@ -97,18 +94,6 @@ def make_venv(
     uv_cache.mark_as_used(venv.distributions.values(), cache)
     _bytecode_store(interpreter, cache).restore(venv.distributions.values())
     return venv
-
-
-def _unless_sealed_soon(suspects: list[Distribution]) -> list[Distribution]:
-    """Give an install beside this one a moment to seal what it has unpacked.
-
-    The exclusive lock would settle it too, but that waits for the slowest install on the machine.
-    """
-    deadline = time.monotonic() + _SECONDS_TO_SEAL
-    while suspects and time.monotonic() < deadline:
-        time.sleep(0.05)
-        suspects = [each for each in suspects if changed_files([each])]
-    return suspects
 
 
 def save_bytecode(venv: Venv, context: RunContext) -> None:
@@ -142,7 +127,13 @@ def _install_by_linking(
     venv = _create(root, interpreter, context)
     started = file_system_time(root)
     fill(venv, ["--link-mode=hardlink"])
-    return venv, seal_new_files(venv.distributions.values(), started)
+    installed, cache = venv.distributions.values(), context.cache
+    # A resolution, or an install beside this one, may have unpacked what no test has had yet.
+    untouched = [each for each in installed if not uv_cache.was_handed_out(each, cache)]
+    seal_new_files(untouched, context.started)
+    tampered = seal_new_files(installed, started)
+    uv_cache.mark_as_handed_out(installed, cache)
+    return venv, tampered
 
 
 def _install_with_uv(wheel: Wheel, venv: Venv, flags: list[str], context: RunContext) -> None:

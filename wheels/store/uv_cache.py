@@ -67,6 +67,22 @@ def mark_as_used(distributions: Iterable[Distribution], cache: Cache) -> None:
         os.utime(folder)
 
 
+def mark_as_handed_out(distributions: Iterable[Distribution], cache: Cache) -> None:
+    """Record that these unpacked files are in a venv, where tests may change them."""
+    for each in distributions:
+        _mark_of(each, cache).touch()
+
+
+def was_handed_out(distribution: Distribution, cache: Cache) -> bool:
+    """Return whether a test may have had these very files."""
+    return _mark_of(distribution, cache).exists()
+
+
+def _mark_of(distribution: Distribution, cache: Cache) -> Path:
+    inode = (distribution.dist_info / "WHEEL").stat().st_ino
+    return cache.folder(f"{KIND}/handed-out") / f"{distribution.name}-{inode}"
+
+
 def discard(folders: Collection[Path], cache: Cache) -> None:
     """Remove folders from the cache, together with uv's records of any that it had unpacked.
 
