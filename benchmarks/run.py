@@ -12,7 +12,7 @@ from pathlib import Path
 
 from measure import DOWNLOADS, TFTOOL, medians, peak_memory, read_floor, tensorflow, timed, verdict
 from releases import diff, notes
-from suites import dependents, own_suite
+from suites import claims, dependents, own_suite
 
 from diagrams import drawing, imports
 
@@ -183,7 +183,7 @@ def scaling(scratch: Path) -> list[bool]:
 
 
 def main() -> None:
-    of_testing = (smoke, gate, fork, own_suite, dependents)
+    of_testing = (smoke, gate, claims, fork, own_suite, dependents)
     others = (start_up, audit, scaling, diff, notes, imports, drawing)
     benchmarks = {each.__name__: each for each in (*of_testing, *others)}
     if unknown := set(sys.argv[1:]) - set(benchmarks):

@@ -1,4 +1,4 @@
-"""`tftool test` against the same work done by hand."""
+"""`tftool test` against the same work done by hand, and the cost of the stage `claims`."""
 
 import json
 import shutil
@@ -107,3 +107,22 @@ def dependents(scratch: Path) -> list[bool]:
         verdict("tftool / the loop", ratio, 1 / 3),
         verdict("dependents that were not loaded", len(DEPENDENTS) - len(loaded), 0),
     ]
+
+
+def claims(scratch: Path) -> list[bool]:
+    """A small release with its sdist, a dependency and an extra, on three Pythons."""
+    name, dist = "jinja2==3.1.6", scratch / "dist"
+    download(dist, name, "--no-deps")
+    shutil.copytree(
+        download(DOWNLOADS / "suite/source", name, "--no-deps", "--no-binary", "jinja2"),
+        dist,
+        dirs_exist_ok=True,
+    )
+
+    def gate(*flags: str) -> float:
+        flags += ("--previous", "jinja2==3.1.5")
+        return timed(TFTOOL, "gate", dist, *flags, cache=scratch / "cache", codes=(0, 1))
+
+    gate()  # both sides start with a warm cache
+    times = medians(7, {"without claims": lambda: gate("--skip", "claims"), "with claims": gate})
+    return [verdict("with / without", times["with claims"] / times["without claims"], 1.5)]

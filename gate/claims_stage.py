@@ -7,12 +7,11 @@ from tftool.errors import MachineError
 from tftool.gate.inputs import StageInputs
 from tftool.outcome import Outcome, skipped_stage
 from tftool.results import Result, Status
+from tftool.smoke.claims.loading import LOADING_CHECKS
 from tftool.smoke.claims.run import check_claims
 from tftool.smoke.repeat import bounds_command
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.targets import Target
-
-_LOADING_CHECKS = ("smoke.import", "smoke.script", "smoke.entry-point")
 
 
 def run_claims(inputs: StageInputs) -> Outcome:
@@ -30,10 +29,15 @@ def run_claims(inputs: StageInputs) -> Outcome:
     }
     if not tasks:
         return skipped_stage("claims", "No wheel fits the chosen Pythons on this machine.")
-    has_smoke, outcome = "smoke" in inputs.stages, Outcome()
+
+    def smoke_findings() -> list[Result]:
+        loading = (each for each in inputs.outcome_of("smoke").results if each.id in LOADING_CHECKS)
+        return [each for each in loading if each.status in (Status.FAIL, Status.WARN)]
+
+    smoke, outcome = smoke_findings if "smoke" in inputs.stages else None, Outcome()
     try:
         for task in tasks.values():
-            outcome += check_claims(task, inputs.interpreters, has_smoke=has_smoke)
+            outcome += check_claims(task, inputs.interpreters, smoke)
     except MachineError as error:
         if set(inputs.stages) <= {"build", "claims"}:
             raise
@@ -48,7 +52,7 @@ def amend_smoke_results(outcome: Outcome, target: Target, config: Config) -> Out
     has_dependencies = any(each.dependencies for each in outcome.environments)
 
     def amended(result: Result) -> Result:
-        if result.id not in _LOADING_CHECKS:
+        if result.id not in LOADING_CHECKS:
             return result
         if result.status is Status.WARN and (extra := cures.get(result.subject)):
             message = f"What lacks it here loads with the extra {extra}."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tftool.config import Config
 from tftool.errors import MachineError
 from tftool.gate.matrix import Shard
+from tftool.outcome import Outcome
 from tftool.wheels.acquire.project import name_in_any_file
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.previous import PreviousRelease
@@ -28,6 +29,8 @@ class StageInputs:
     """Whether the files go to `-o` if they pass, and so are about to be uploaded."""
     previous: Callable[[], PreviousRelease | None]
     """Waits for the previous release. It raises `MachineError` if that could not be fetched."""
+    outcome_of: Callable[[str], Outcome]
+    """Waits for a stage that stands earlier in the table."""
 
     @property
     def config(self) -> Config:

@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Collection, Sequence
-from concurrent.futures import FIRST_EXCEPTION, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from dataclasses import replace
 from pathlib import Path
 
@@ -116,6 +116,7 @@ class _GateRun:
     def run_stages(self, *, delivers: bool) -> Outcome:
         """Run all stages side by side, and join their outcomes in the table's order."""
         with thread_pool(len(STAGES) + 1) as pool:
+            futures: dict[str, Future[Outcome]] = {}
             inputs = StageInputs(
                 release=self.release,
                 context=self._context,
@@ -124,12 +125,14 @@ class _GateRun:
                 shard=self._shard,
                 delivers=delivers,
                 previous=pool.submit(self._fetch_previous).result,
+                outcome_of=lambda stage: futures[stage].result(),
             )
-            futures = [pool.submit(self._run_stage, stage, inputs) for stage in STAGES]
+            for stage in STAGES:
+                futures[stage.name] = pool.submit(self._run_stage, stage, inputs)
             # Wrong usage ends the run at once, in whichever stage it shows.
-            for done in wait(futures, return_when=FIRST_EXCEPTION).done:
+            for done in wait(futures.values(), return_when=FIRST_EXCEPTION).done:
                 done.result()
-            return sum((future.result() for future in futures), Outcome())
+            return sum((future.result() for future in futures.values()), Outcome())
 
     def judge(self, outcome: Outcome) -> Report:
         """Make the report. Raise `MachineError` if it passes only because a stage could not run."""

@@ -1,7 +1,7 @@
 """Installing each extra, and importing the modules that lacked its packages."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -11,12 +11,14 @@ from tftool.checks import define, fail_if
 from tftool.known_packages import likely_modules
 from tftool.results import Result
 from tftool.smoke.anywheel.blame import extras_for_users
-from tftool.smoke.claims.loading import load, subject_of
+from tftool.smoke.causes import missing_module
+from tftool.smoke.claims.loading import SmokeFindings, load, subject_of
 from tftool.smoke.claims.problems import Problem, Problems, Tested, describe, details
 from tftool.smoke.claims.pythons import SAME_BEFORE
 from tftool.smoke.claims.trials import Trial, Trials
 from tftool.smoke.task import SmokeTask
 from tftool.tasks import Value, cpu_count, in_parallel
+from tftool.text import some
 from tftool.units import format_size, parse_size
 from tftool.wheels.archive.modules import parents
 from tftool.wheels.envs.arguments import requirement_for
@@ -65,12 +67,15 @@ class _Planned:
 class _Installed:
     """One extra in a venv, and how the parts fare there that fail without it."""
 
-    extra: str
     trial: Trial
     tested: Tested
 
+    @property
+    def extra(self) -> str:
+        return self.trial.task.run.config.smoke.extras[-1]
 
-def check_extras(task: SmokeTask, trials: Trials) -> ExtrasOutcome:
+
+def check_extras(task: SmokeTask, trials: Trials, smoke: SmokeFindings | None) -> ExtrasOutcome:
     """Install each extra for users that adds something on this Python."""
     chosen = set(map(canonicalize_name, task.run.config.smoke.extras))
     extras = [e for e in extras_for_users(task.wheel) if e not in chosen and _added_by(e, task)]
@@ -87,14 +92,27 @@ def check_extras(task: SmokeTask, trials: Trials) -> ExtrasOutcome:
 
     plans = for_each(extras, lambda each: _plan(each, task))
     quickest_first = sorted(each for each in plans if isinstance(each, _Planned))
-    tried = for_each([plan.extra for plan in quickest_first], lambda each: _try(each, task, trials))
+    tried = for_each([each.extra for each in quickest_first], lambda e: _install(e, task, trials))
     skips = [each for each in (*plans, *tried) if isinstance(each, Result)]
-    if not (installed := [each for each in tried if isinstance(each, _Installed)]):
+    if not (venvs := [each for each in tried if isinstance(each, Trial)]):
         return ExtrasOutcome(skips)
-    plain = trials.run(task)
+
+    # Loading everything without the extras takes long, and the smoke stage may show it needless.
+    may_cure = not smoke or any(_may_cure(each, smoke()) for each in venvs)
+    plain = trials.run_if_possible(task) if may_cure else Tested()
+    installed = in_parallel(lambda e: _Installed(e, _load(e, plain.problems)), venvs, cpu_count())
+    if any(each.tested.problems for each in installed):
+        plain = trials.run_if_possible(task)
     results = [_judge(each, installed, plain, task, trials) for each in installed]
-    venvs = [each.trial.venv for each in installed]
-    return ExtrasOutcome([*results, *skips], venvs, dict(_cured(installed, plain.problems)))
+    cured = dict(_cured(installed, plain.problems))
+    return ExtrasOutcome([*results, *skips], [each.venv for each in venvs], cured)
+
+
+def _may_cure(trial: Trial, findings: Sequence[Result]) -> bool:
+    missing = {missing_module(each.detail) for each in findings} - {""}
+    return any("ImportError" in each.message for each in findings) or any(
+        _supplies(trial, trial.versions, module) for module in missing
+    )
 
 
 def _added_by(extra: str, task: SmokeTask) -> list[str]:
@@ -130,13 +148,11 @@ def _plan(extra: str, task: SmokeTask) -> _Planned | Result:
     return _Planned(any(each.is_source for each in packages.values()), size, extra)
 
 
-def _try(extra: str, task: SmokeTask, trials: Trials) -> _Installed | Result:
+def _install(extra: str, task: SmokeTask, trials: Trials) -> Trial | Result:
     try:
-        trial = trials.install(_with_extra(task, extra), timeout=task.run.config.claims.budget)
-        lacking = trials.run(task).problems
+        return trials.install(_with_extra(task, extra), timeout=task.run.config.claims.budget)
     except NotInstallableError as error:
         return _not_installable(extra, error)
-    return _Installed(extra, trial, _load(trial, lacking))
 
 
 def _not_installable(extra: str, error: NotInstallableError) -> Result:
@@ -178,8 +194,8 @@ def _judge(
             return _EXTRA.skipped(
                 own.extra, describe({min(still): own.tested.problems[min(still)]})
             )
-        count = len(own.tested.passed - plain.passed)
-        return _EXTRA.passed(own.extra, f"It installs, and {count:,} more modules or scripts load.")
+        cured = sorted(own.tested.passed & plain.problems.keys())
+        return _EXTRA.passed(own.extra, f"With it, {some(cured)} can load." if cured else "")
     serious = {part: each for part, each in problems.items() if _is_serious(each)}
     is_old = bool(serious) and _failed_before(serious, own.trial.task, trials)
     shown = serious or problems

@@ -1,7 +1,7 @@
 """The smoke stage's import and script checks, with an answer for each module and script."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -15,6 +15,10 @@ from tftool.smoke.anywheel.scripts import check_entry_points, check_scripts
 from tftool.smoke.causes import missing_module
 from tftool.smoke.claims.problems import Problem, Tested
 from tftool.text import last_lines
+
+LOADING_CHECKS = ("smoke.import", "smoke.script", "smoke.entry-point")
+SmokeFindings = Callable[[], Sequence[Result]]
+"""Waits for the smoke stage, and returns the failures and warnings of those checks."""
 
 # Scrubbing has made the paths in site-packages relative, and no others.
 _BEING_IMPORTED = re.compile(r'^  File "([^"/$<][^"]*)", line \d+(?:, in <module>)?$', re.MULTILINE)

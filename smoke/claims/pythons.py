@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from tftool.checks import define, fail_if
@@ -95,7 +94,7 @@ def check_python(task: SmokeTask, main: SmokeTask, trials: Trials, *, has_smoke:
         return _not_installable(error, task, trials)
     problems: Problems = {}
     if tested.problems:
-        problems = tested.regressions_from(_run_if_possible(main, trials))
+        problems = tested.regressions_from(trials.run_if_possible(main))
     if not has_smoke:
         problems = {**tested.certain_problems, **problems}
     if problems:
@@ -106,16 +105,9 @@ def check_python(task: SmokeTask, main: SmokeTask, trials: Trials, *, has_smoke:
     return PYTHON.passed(label, f"{len(tested.passed):,} of its modules and scripts load.")
 
 
-def _run_if_possible(task: SmokeTask | None, trials: Trials) -> Tested:
-    with suppress(NotInstallableError):
-        if task:
-            return trials.run(task)
-    return Tested()
-
-
 def _failure(problems: Problems, task: SmokeTask, trials: Trials) -> Result:
     label, serious = task.interpreter.label, without_excused(problems)
-    before = _run_if_possible(trials.previous(task), trials) if serious else Tested()
+    before = trials.run_if_possible(trials.previous(task)) if serious else Tested()
     new = {part: each for part, each in serious.items() if not before.has_all({part: each})}
     shown = new or serious or problems
     remark = f" {SAME_BEFORE}" if serious and not new else ""

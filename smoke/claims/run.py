@@ -6,6 +6,7 @@ from dataclasses import replace
 from tftool.outcome import Outcome
 from tftool.results import Result
 from tftool.smoke.claims.extras import check_extras
+from tftool.smoke.claims.loading import SmokeFindings
 from tftool.smoke.claims.lowest import check_lowest
 from tftool.smoke.claims.new_warnings import WARNING, check_warnings
 from tftool.smoke.claims.pythons import check_python, oldest_and_newest, report_untried
@@ -16,20 +17,24 @@ from tftool.tasks import thread_pool
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.pythons import Pythons
 
-_CHECKS_AT_ONCE = 6
+_CHECKS_AT_ONCE, _MANY_MODULES = 6, 1000
 
 
-def check_claims(main: SmokeTask, chosen: Sequence[Interpreter], *, has_smoke: bool) -> Outcome:
+def check_claims(
+    main: SmokeTask, chosen: Sequence[Interpreter], smoke: SmokeFindings | None
+) -> Outcome:
     """Check the project of one wheel.
 
-    `main` is on one of the `chosen` Pythons. `has_smoke` says whether the smoke stage tests those.
+    `main` is on one of the `chosen` Pythons. `smoke` is None unless the smoke stage tests those.
     """
-    run = main.run
+    run, has_smoke = main.run, smoke is not None
+    if smoke and len(main.wheel.modules) > _MANY_MODULES:
+        smoke()  # it leaves the bytecode, which each venv here would otherwise compile again
     wheels = [each for each in main.release.wheels if each.name == main.wheel.name]
     pythons = Pythons(run.progress, may_fetch=run.config.claims.fetch_pythons)
     with run.cache.scratch() as folder, thread_pool(_CHECKS_AT_ONCE) as pool:
         trials = Trials(folder)
-        extras = pool.submit(check_extras, main, trials)
+        extras = pool.submit(check_extras, main, trials, smoke)
         static = pool.submit(StaticChecks(main, trials).run, lambda: extras.result().venvs)
         tasks = oldest_and_newest(main, wheels, chosen, pythons)
 

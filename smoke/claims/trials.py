@@ -1,7 +1,7 @@
 """Installing a wheel with chosen dependencies and testing it there, once for each choice."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,7 +14,12 @@ from tftool.smoke.task import SmokeTask
 from tftool.tasks import Memo
 from tftool.text import some
 from tftool.wheels.envs.install import save_bytecode
-from tftool.wheels.envs.together import WithExtras, install_together, versions_in
+from tftool.wheels.envs.together import (
+    NotInstallableError,
+    WithExtras,
+    install_together,
+    versions_in,
+)
 from tftool.wheels.envs.venv import Venv
 from tftool.wheels.store.snapshots import wheel_to_install
 
@@ -81,6 +86,13 @@ class Trials:
     def run(self, task: SmokeTask, pins: Sequence[str] = ()) -> Tested:
         """Install, and then test."""
         return self.test(self.install(task, pins))
+
+    def run_if_possible(self, task: SmokeTask | None) -> Tested:
+        """Test the newest dependencies. If there is no task or it does not install, nothing ran."""
+        with suppress(NotInstallableError):
+            if task:
+                return self.run(task)
+        return Tested()
 
     def previous(self, task: SmokeTask) -> SmokeTask | None:
         """Return the same task for the previous release, if that has a wheel for this Python."""
