@@ -4,6 +4,7 @@ import filecmp
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain
 
 from msgspec import structs
@@ -22,15 +23,20 @@ from tftool.smoke.testing.suite import Suite, is_for_tests
 from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
 from tftool.smoke.testing.tree import SourceTree
 from tftool.text import plural
+from tftool.wheels.archive.modules import Module
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.source.imports import read_imports
+from tftool.wheels.source.role import Role
+from tftool.wheels.source.roles import roles_of_wheel
 
 PREVIOUS_TEST = define(
     "tests.previous",
     """A test of the previous release, which passed on that release, passes on the new wheel too.
 
     A test that was changed along with the code shows a change of behaviour that users will meet.
-    That fails a patch release, such as 1.4.2 after 1.4.1, and warns in any other.
+    That fails a patch release, such as 1.4.2 after 1.4.1, and warns in any other. It also only
+    warns if the test's file imports nothing but the wheel's private or internal modules.
 
     A test that fails only because a private name is gone, or because it expects the old version
     number, is listed as a skip. A test that fails on both releases is only counted.
@@ -38,6 +44,7 @@ PREVIOUS_TEST = define(
     Fix: Restore the behaviour. If the change is meant, raise the minor version or waive this.
     """,
 )
+_INTERNAL = (Role.PRIVATE, Role.INTERNAL)
 _MISSING_NAME = re.compile(
     r"cannot import name '(?P<imported>\w+)' from [\w ]*'(?P<from>[\w.]+)'"
     r"|No module named '(?P<module>[\w.]+)'"
@@ -99,7 +106,7 @@ def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> Previou
     results = [
         PREVIOUS_TEST.result(Status.PASS if passed or unchanged else Status.SKIP, subject, message),
         *(PREVIOUS_TEST.skipped(id, reason) for id, reason in reasons.items() if reason),
-        *_report_changes(changes, old.version, task),
+        *_report_changes(changes, suite, task),
     ]
     unfinished = list(report_unfinished(run, stage="tests", subject=subject))
     return PreviousTests([*results, *unfinished], changes, [each.message for each in unfinished])
@@ -162,14 +169,26 @@ def _differs(file: str, old: Suite, new: Suite) -> bool:
     return was.is_file() and not (now.is_file() and filecmp.cmp(was, now, shallow=False))
 
 
-def _report_changes(changes: list[Failure], old: Version, task: PytestTask) -> Iterator[Result]:
-    is_patch = is_patch_release(old, task.wheel.version)
+def _report_changes(changes: list[Failure], suite: Suite, task: PytestTask) -> Iterator[Result]:
+    old, roles = suite.wheel.version, roles_of_wheel(suite.wheel, task.run.config.modules)
+
+    @cache
+    def tests_only_internals(file: str) -> bool:
+        module = Module(name="tests.module", path=file, suffix=".py", is_package=False)
+        imports = read_imports(suite.code.get(file, ""), module)
+        used = {e.path if e.path in suite.wheel.modules else e.module for e in imports}
+        own = [name for name in used if name in suite.wheel.modules]
+        return bool(own) and all(roles.of_module(name) in _INTERNAL for name in own)
+
     for each in with_few_outputs(changes):
+        is_internal = tests_only_internals(each.id.partition("::")[0])
+        blocks = is_patch_release(old, task.wheel.version) and not is_internal
+        remark = " Its file imports only private modules." if is_internal else ""
         yield PREVIOUS_TEST.result(
-            fail_if(is_patch),
+            fail_if(blocks),
             each.id,
-            f"{each.cause}. This test of {old} passes on {old}.",
-            hint="" if is_patch else "If the change is meant, say so in the release notes.",
+            f"{each.cause}. This test of {old} passes on {old}.{remark}",
+            hint="" if blocks else "If the change is meant, say so in the release notes.",
             detail=each.detail,
             seconds=each.seconds,
             command=task.command_for(each.id),

@@ -158,3 +158,12 @@ def test_the_old_tests_keep_the_packages_that_the_new_wheel_dropped(run_tests, t
     new = make_wheel(tmp_path, version="1.0.1")
     run = run_tests(new, "--previous", old, "--find-links", index)
     assert (run.code, run.result("tests.previous")["status"]) == (0, "pass")
+
+
+@pytest.mark.slow
+def test_a_change_that_only_tests_of_internals_show_does_not_block(run_tests, tmp_path):
+    tests = {"test_a.py": "from demo import _parts\ndef test_size(): assert _parts.size() == 1"}
+    old = make_release(tmp_path / "old", {"demo/__init__.py": "", "demo/_parts.py": OLD}, tests)
+    new = make_wheel(tmp_path, {"demo/__init__.py": "", "demo/_parts.py": NEW}, version="1.0.1")
+    run = run_tests(new, "--previous", old)
+    assert run.result("tests.previous", "test_a.py::test_size")["status"] == "warn"
