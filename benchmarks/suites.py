@@ -35,7 +35,8 @@ def download(folder: Path, *arguments: str) -> Path:
 def own_suite(scratch: Path) -> list[bool]:
     """A suite of a few seconds, where tftool's own costs show."""
     name, uv = "jinja2==3.1.6", find_uv_bin()
-    wheels = download(DOWNLOADS / "suite/wheels", name, "pytest", "trio")
+    needs = ("pytest", "trio", "markupsafe==3.0.2")  # the list in its sdist
+    wheels = download(DOWNLOADS / "suite/wheels", name, *needs)
     source = download(DOWNLOADS / "suite/source", name, "--no-deps", "--no-binary", "jinja2")
     [wheel], [sdist] = wheels.glob("jinja2-*.whl"), source.glob("*.tar.gz")
     (scratch / "dist").mkdir()
@@ -49,7 +50,7 @@ def own_suite(scratch: Path) -> list[bool]:
         python = venv / "bin/python"
         return (
             timed(uv, "venv", "--python", sys.executable, venv)
-            + timed(uv, "pip", "install", "--python", python, *offline, wheel, "pytest", "trio")
+            + timed(uv, "pip", "install", "--python", python, *offline, wheel, *needs)
             + timed(python, "-m", "pytest", "-q", cwd=scratch / "jinja2-3.1.6")
         )
 

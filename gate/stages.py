@@ -8,9 +8,7 @@ from tftool.diagrams.inputs import StageBox
 from tftool.errors import UsageError
 from tftool.gate.checkout import check_checkout
 from tftool.gate.claims_stage import run_claims
-from tftool.gate.diagram_stage import check_diagrams
 from tftool.gate.inputs import StageInputs
-from tftool.gate.notes_stages import check_notes, compare_with_previous
 from tftool.gate.pytest_stages import run_downstream, run_tests
 from tftool.gate.shards import smoke_shard
 from tftool.outcome import Outcome, skipped_stage
@@ -66,6 +64,25 @@ def _smoke(inputs: StageInputs) -> Outcome:
     )
 
 
+# These three take a quarter of a second to import, and `tftool test` needs none of them.
+def _compare(inputs: StageInputs) -> Outcome:
+    from tftool.gate.notes_stages import compare_with_previous  # noqa: PLC0415
+
+    return compare_with_previous(inputs)
+
+
+def _check_notes(inputs: StageInputs) -> Outcome:
+    from tftool.gate.notes_stages import check_notes  # noqa: PLC0415
+
+    return check_notes(inputs)
+
+
+def _check_diagrams(inputs: StageInputs) -> Outcome:
+    from tftool.gate.diagram_stage import check_diagrams  # noqa: PLC0415
+
+    return check_diagrams(inputs, stage_boxes)
+
+
 BUILD = Stage(
     name="build",
     run=_report_build,
@@ -110,20 +127,20 @@ STAGES = (
     ),
     Stage(
         name="diff",
-        run=compare_with_previous,
+        run=_compare,
         summary=lambda config: "against the last release" if config.previous else "",
         uses_previous=True,
     ),
     Stage(
         name="notes",
-        run=check_notes,
+        run=_check_notes,
         summary=lambda config: "if there is a changelog",
         drawn_after="diff",
         needs_wheels=False,
     ),
     Stage(
         name="diagram",
-        run=lambda inputs: check_diagrams(inputs, stage_boxes),
+        run=_check_diagrams,
         summary=lambda config: plural(len(config.diagram), "diagram") if config.diagram else "",
         needs_wheels=False,
     ),

@@ -97,12 +97,14 @@ def check_extras(task: SmokeTask, trials: Trials, smoke: SmokeFindings | None) -
     if not (venvs := [each for each in tried if isinstance(each, Trial)]):
         return ExtrasOutcome(skips)
 
+    def load_in_each(parts: Collection[str]) -> list[_Installed]:
+        return in_parallel(lambda each: _Installed(each, _load(each, parts)), venvs, cpu_count())
+
+    installed, plain = load_in_each(()), Tested()
     # Loading everything without the extras takes long, and the smoke stage may show it needless.
-    may_cure = not smoke or any(_may_cure(each, smoke()) for each in venvs)
-    plain = trials.run_if_possible(task) if may_cure else Tested()
-    installed = in_parallel(lambda e: _Installed(e, _load(e, plain.problems)), venvs, cpu_count())
-    if any(each.tested.problems for each in installed):
+    if not smoke or any(e.tested.problems or _may_cure(e.trial, smoke()) for e in installed):
         plain = trials.run_if_possible(task)
+        installed = load_in_each(plain.problems) if plain.problems else installed
     results = [_judge(each, installed, plain, task, trials) for each in installed]
     cured = dict(_cured(installed, plain.problems))
     return ExtrasOutcome([*results, *skips], [each.venv for each in venvs], cured)

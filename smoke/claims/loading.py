@@ -37,11 +37,21 @@ def load(context: SmokeContext, only: Collection[str] | None = None) -> Tested:
         names = [n for n in names if n == context.main_package or f"{n}.".startswith(starts)]
     wants_scripts = only is None or not set(only) <= set(names)
     with _with_forks(context, is_useful=wants_scripts) as context:
-        attempts = probe(context.sandbox, names)
+        plug_ins = [e for e in context.wheel.entry_points if e.group != "console_scripts"]
+        targets = [f"{each.module}:{each.attribute}" for each in plug_ins if wants_scripts]
+        tried = probe(context.sandbox, [*names, *targets])
+        attempts, of_plug_ins = tried[: len(names)], tried[len(names) :]
         passed = {each.reference for each in attempts if not (each.error or each.parent)}
         problems = {each.reference: _of_module(each, context) for each in attempts if each.error}
         if wants_scripts and context.main_package not in problems:
-            for part, result in _start_entry_points(context):
+            results = [(f"the script {each.subject}", each) for each in check_scripts(context)]
+            if any(each.error or each.parent for each in of_plug_ins):
+                results += (
+                    (f"the entry point {r.subject}", r) for r in check_entry_points(context)
+                )
+            else:
+                passed.update(f"the entry point {each.label}" for each in plug_ins)
+            for part, result in results:
                 if result.status is Status.PASS:
                     passed.add(part)
                 elif result.status is not Status.SKIP:
@@ -67,11 +77,6 @@ def _with_forks(context: SmokeContext, *, is_useful: bool) -> Iterator[SmokeCont
     with forks.start_server(sandbox, modules) as server:
         is_ready = not forks.await_server(server, sandbox, modules)
         yield replace(context, sandbox=sandbox.with_forks(on=is_ready))
-
-
-def _start_entry_points(context: SmokeContext) -> Iterator[tuple[str, Result]]:
-    yield from ((f"the script {each.subject}", each) for each in check_scripts(context))
-    yield from ((f"the entry point {each.subject}", each) for each in check_entry_points(context))
 
 
 def _of_module(attempt: Attempt, context: SmokeContext) -> Problem:

@@ -39,12 +39,31 @@ def evictable_folders(cache: Cache) -> Iterator[tuple[Path, Path]]:
 
 def unpacked_folders_of(distributions: Iterable[Distribution], cache: Cache) -> Iterator[Path]:
     """Yield the folders in uv's cache from which these distributions were linked."""
-    installed = {distribution.dist_info.name: distribution for distribution in distributions}
-    for folder in _unpacked_wheels(cache):
+    archives, unknown = list((cache.store / KIND).glob("archive-*")), {}
+    for each in distributions:
+        if folder := _remembered_folder(each, archives, cache):
+            yield folder
+        else:
+            unknown[each.dist_info.name] = each
+    for folder in _unpacked_wheels(cache) if unknown else ():
         with suppress(OSError):
-            for name in installed.keys() & os.listdir(folder):
-                if (folder / name / "WHEEL").samefile(installed[name].dist_info / "WHEEL"):
+            for name in unknown.keys() & os.listdir(folder):
+                if _is_linked_from(folder, unknown[name]):
+                    _mark_of(unknown[name], cache).write_bytes(os.fsencode(folder.name))
                     yield folder
+
+
+def _remembered_folder(each: Distribution, archives: list[Path], cache: Cache) -> Path | None:
+    """Searching a large cache would take longer than the install."""
+    with suppress(OSError):
+        name = os.fsdecode(_mark_of(each, cache).read_bytes())
+        return next((a / name for a in archives if name and _is_linked_from(a / name, each)), None)
+    return None
+
+
+def _is_linked_from(folder: Path, distribution: Distribution) -> bool:
+    info = distribution.dist_info
+    return (folder / info.name / "WHEEL").samefile(info / "WHEEL")
 
 
 def has_known_layout(distributions: Collection[Distribution], name: str, cache: Cache) -> bool:
