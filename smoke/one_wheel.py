@@ -2,7 +2,9 @@
 
 import shutil
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tftool.checks import define
@@ -13,14 +15,15 @@ from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.bats.install import find_bats
 from tftool.smoke.origins import origins_seen, outside_the_venv, packages_of, watching_imports
 from tftool.smoke.plan import Plan, make_plan
-from tftool.smoke.previous_venv import install_previous
+from tftool.smoke.previous_venv import PreviousVenv, install_previous
 from tftool.smoke.runner import PlanResults, Runner
 from tftool.smoke.sandbox import open_sandbox
 from tftool.smoke.task import SmokeTask
-from tftool.tasks import thread_pool
+from tftool.tasks import Memo, thread_pool
 from tftool.text import last_lines, some
 from tftool.wheels.envs.checks import INSTALL
-from tftool.wheels.envs.install import install, save_bytecode
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.install import install, save_bytecode, share_bytecode
 from tftool.wheels.envs.venv import Venv
 from tftool.wheels.store.seals import changed_files
 
@@ -85,7 +88,9 @@ def _install_and_test(task: SmokeTask, plan: Plan, record: FileRecord) -> Outcom
             wheel = replace(wheel, path=Path(shutil.copy(wheel.path, scratch)))
         with open_sandbox(venv, wheel, run) as (sandbox, isolation):
             context = SmokeContext(task, sandbox, suite_preload=plan.preload)
-            runner = Runner(plan, context, bats.result(), previous.result)
+            is_ready = Memo[None, PreviousVenv]()
+            prepare = partial(_with_bytecode_of, venv, previous.result, run)
+            runner = Runner(plan, context, bats.result(), lambda: is_ready.get(None, prepare))
             tested = runner.run() if is_all_built_in else _run_and_watch_imports(runner)
             if config.keep:
                 kept = f"Kept the venv in {venv.root} and the tests' files in {sandbox.root}"
@@ -96,6 +101,14 @@ def _install_and_test(task: SmokeTask, plan: Plan, record: FileRecord) -> Outcom
     record = replace(record, imports=tested.imports, ran=tested.ran, skipped=tested.skipped)
     results = (isolation, *plan.remarks, *previous.result().remarks, *tested.results, *changes)
     return installed + Outcome(results, records=(record,))
+
+
+def _with_bytecode_of(
+    venv: Venv, wait: Callable[[], PreviousVenv], run: RunContext
+) -> PreviousVenv:
+    if (previous := wait()).venv:
+        share_bytecode(venv, previous.venv, run)
+    return previous
 
 
 def _run_and_watch_imports(runner: Runner) -> PlanResults:

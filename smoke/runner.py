@@ -187,6 +187,6 @@ class Runner:
         )
 
 
-def _slowest_first(job: Job) -> tuple[bool, int]:
-    """Sort first a job that imports the previous release afresh, and then those with most tests."""
-    return not uses_previous(job), -len(job.tests)
+def _slowest_first(job: Job) -> tuple[bool, bool, int]:
+    """Sort first the jobs that may import a package afresh, and then those with most tests."""
+    return not uses_previous(job), not job.any_wheel_test, -len(job.tests)

@@ -21,9 +21,8 @@ from tftool.tasks import Value, cpu_count, in_parallel
 from tftool.text import some
 from tftool.units import format_size, parse_size
 from tftool.wheels.archive.modules import parents
-from tftool.wheels.envs.arguments import requirement_for
 from tftool.wheels.envs.resolve import Resolved, resolve
-from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.together import NotInstallableError, WithExtras
 from tftool.wheels.envs.venv import Venv
 
 _EXTRA = define(
@@ -133,7 +132,7 @@ def _plan(extra: str, task: SmokeTask) -> _Planned | Result:
     config = task.run.config
 
     def solution(*more: str) -> dict[str, Resolved]:
-        wanted = [requirement_for(task.wheel, (*config.smoke.extras, *more))]
+        wanted = WithExtras(task.wheel, (*config.smoke.extras, *more))
         return resolve(wanted, task.interpreter, task.run, timeout=config.claims.budget)
 
     limit = parse_size(str(config.claims.max_extra_size))

@@ -20,9 +20,8 @@ from tftool.smoke.claims.versions import (
 from tftool.smoke.repeat import bounds_command
 from tftool.smoke.task import SmokeTask
 from tftool.text import some
-from tftool.wheels.envs.arguments import requirement_for
 from tftool.wheels.envs.resolve import resolve
-from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.together import NotInstallableError, WithExtras
 
 BOUND = define(
     "claims.bound",
@@ -70,7 +69,7 @@ def advice(bound: Bound, task: SmokeTask) -> str:
 
 def _lowest_are_newest(task: SmokeTask, names: Sequence[str]) -> bool:
     with suppress(NotInstallableError):
-        wanted = [requirement_for(task.wheel, task.run.config.smoke.extras)]
+        wanted = WithExtras(task.wheel, task.run.config.smoke.extras)
         lowest = lowest_versions(task, names)
         newest = resolve(wanted, task.interpreter, task.run, timeout=INSTALL_SECONDS)
         return all(newest[name].version == lowest[name] for name in names)

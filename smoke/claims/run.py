@@ -28,14 +28,16 @@ def check_claims(
     `main` is on one of the `chosen` Pythons. `smoke` is None unless the smoke stage tests those.
     """
     run, has_smoke = main.run, smoke is not None
-    if smoke and len(main.wheel.modules) > _MANY_MODULES:
-        smoke()  # it leaves the bytecode, which each venv here would otherwise compile again
     wheels = [each for each in main.release.wheels if each.name == main.wheel.name]
     pythons = Pythons(run.progress, may_fetch=run.config.claims.fetch_pythons)
     with run.cache.scratch() as folder, thread_pool(_CHECKS_AT_ONCE) as pool:
         trials = Trials(folder)
+        static_checks = StaticChecks(main, trials)
+        if smoke and len(main.wheel.modules) > _MANY_MODULES:
+            static_checks.read_code()
+            smoke()  # it leaves the bytecode, which each venv here would otherwise compile again
         extras = pool.submit(check_extras, main, trials, smoke)
-        static = pool.submit(StaticChecks(main, trials).run, lambda: extras.result().venvs)
+        static = pool.submit(static_checks.run, lambda: extras.result().venvs)
         tasks = oldest_and_newest(main, wheels, chosen, pythons)
 
         def is_in_smoke(task: SmokeTask) -> bool:

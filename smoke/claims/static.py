@@ -68,6 +68,11 @@ class StaticChecks:
         self._task, self._trials = task, trials
         self._now = OutsideImports(task.wheel, task.run.config.modules)
 
+    def read_code(self) -> None:
+        """Do the slow part beforehand."""
+        if self._now.needed_in_functions and self._before:
+            _ = self._before.needed_in_functions
+
     def run(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> list[Result]:
         """Run the three checks. `venvs_of_extras` waits until the extras are installed."""
         return [*self._standard_modules(), *self._unix_only(), *self._undeclared(venvs_of_extras)]

@@ -13,10 +13,10 @@ from packaging.version import Version
 
 from tftool.smoke.claims.trials import INSTALL_SECONDS, Trial, Trials
 from tftool.smoke.task import SmokeTask
-from tftool.wheels.envs.arguments import needed_from_index, requirement_for
+from tftool.wheels.envs.arguments import needed_from_index
 from tftool.wheels.envs.connect import connect_to_index
 from tftool.wheels.envs.resolve import resolve
-from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.together import NotInstallableError, WithExtras
 
 _MOST_ATTEMPTS, _MOST_PASSED_OVER = 25, 5
 _HAS_NO_WHEEL = re.compile(r"Wheels are required for `([\w.-]+)`")
@@ -52,16 +52,16 @@ def lowest_versions(
     Only a project that has no such wheel at all is built.
     """
     direct, extras = direct_requirements(task), task.run.config.smoke.extras
-    own = requirement_for(task.wheel, tuple(each for each in extras if each in task.wheel.extras))
     # uv counts only its own arguments as direct, so the wheel's requirements are repeated.
-    wanted = [own, *(f"{name}{each.specifier}" for name in names for each in direct[name])]
+    wanted = [f"{name}{each.specifier}" for name in names for each in direct[name]]
     flags = ["--resolution=lowest-direct", "--only-binary=:all:"]
     while True:
         try:
             solution = resolve(
-                wanted,
+                WithExtras(task.wheel, extras),
                 task.interpreter,
                 task.run,
+                requirements=wanted,
                 limits=limits,
                 flags=flags,
                 timeout=INSTALL_SECONDS,

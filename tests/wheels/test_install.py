@@ -1,6 +1,7 @@
 """Installing, and the cache behind it."""
 
 import os
+import subprocess
 import time
 
 import pytest
@@ -12,7 +13,7 @@ from tftool.progress import silent
 from tftool.wheels.archive.wheel import open_wheel
 from tftool.wheels.envs.arguments import requirement_for
 from tftool.wheels.envs.context import open_context
-from tftool.wheels.envs.install import install
+from tftool.wheels.envs.install import install, share_bytecode
 from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.store import uv_cache
@@ -223,3 +224,22 @@ def test_what_uv_unpacked_earlier_in_the_run_is_not_taken_for_changed(
             (venv.site_packages / file).chmod(0o600)
         venv = install(open_wheel(wheel), interpreter, context.scratch / "second", context)
         assert not (venv.site_packages / "demo/__init__.py").samefile(aside / "demo/__init__.py")
+
+
+def test_bytecode_is_shared_only_for_the_same_source(tmp_path, monkeypatch, no_index_settings):
+    monkeypatch.setenv("TFTOOL_CACHE_DIR", str(tmp_path / "cache"))
+    with open_context(Config(index=IndexConfig(no_index=True)), silent) as context:
+        venvs = []
+        for version in ("1", "2"):
+            files = {"same.py": "x = 0", "other.py": f"x = {version}"}
+            wheel = open_wheel(make_wheel(tmp_path, files, version=version))
+            venvs.append(install(wheel, find_interpreter(), tmp_path / version, context))
+        subprocess.run([venvs[0].python, "-E", "-c", "import same, other"], check=True)
+        os.utime(venvs[1].site_packages / "same.py", (5, 5))
+        share_bytecode(*venvs, context)
+    command = [venvs[1].python, "-vB", "-c", "import same, other; print(other.x)"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.stdout, f"matches {venvs[1].site_packages}/same.py" in done.stderr) == (
+        "2\n",
+        True,
+    )

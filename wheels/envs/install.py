@@ -102,6 +102,12 @@ def save_bytecode(venv: Venv, context: RunContext) -> None:
         _bytecode_store(venv.interpreter, context.cache).save(venv.distributions.values())
 
 
+def share_bytecode(venv: Venv, other: Venv, context: RunContext) -> None:
+    """Spare another venv of the same Python from compiling what this one has compiled."""
+    store = _bytecode_store(venv.interpreter, context.cache)
+    store.carry_over(venv.distributions.values(), other.site_packages)
+
+
 def _bytecode_store(interpreter: Interpreter, cache: Cache) -> BytecodeStore:
     return BytecodeStore(cache, interpreter.cache_tag, f"{interpreter.version} {interpreter.soabi}")
 

@@ -1,8 +1,9 @@
 """Asking uv which versions it would install, without installing them."""
 
 import tomllib
+import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,11 +12,12 @@ from urllib.request import url2pathname
 from packaging.utils import canonicalize_name
 
 from tftool.files import temporary_folder
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.arguments import constraint_arguments
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.envs.interpreters import Interpreter
-from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.together import NotInstallableError, WithExtras
 
 
 @dataclass(frozen=True)
@@ -30,21 +32,24 @@ class Resolved:
 
 
 def resolve(
-    requirements: Sequence[str],
+    wheel: WithExtras,
     interpreter: Interpreter,
     context: RunContext,
     *,
+    requirements: Sequence[str] = (),
     limits: Sequence[str] = (),
     flags: Sequence[str] = (),
     timeout: float,
 ) -> dict[str, Resolved]:
-    """Return the solution by package. Raise `NotInstallableError` if there is none.
+    """Return the solution for a wheel and more `requirements`.
 
+    Raise `NotInstallableError` if there is none.
     `limits` are constraints, which hold beside the user's own.
     """
     constraints = constraint_arguments(context.with_smoke_settings(installer="uv").config.smoke)
     with temporary_folder(context.scratch) as folder:
-        (folder / "wanted.in").write_text("\n".join(requirements), encoding="utf-8")
+        own = replace(wheel, wheel=_only_metadata(wheel.wheel, folder)).requirement
+        (folder / "wanted.in").write_text("\n".join([own, *requirements]), encoding="utf-8")
         (folder / "limits.txt").write_text("\n".join(limits), encoding="utf-8")
         lock = folder / "pylock.toml"
         command = ["pip", "compile", "--quiet", f"--python={interpreter.path}", *flags]
@@ -62,6 +67,14 @@ def resolve(
             )
             for each in packages
         }
+
+
+def _only_metadata(wheel: Wheel, folder: Path) -> Wheel:
+    """Make a stand-in with the same requirements. uv would spend seconds hashing a large wheel."""
+    path = folder / wheel.path.name
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(f"{wheel.dist_info}/METADATA", wheel.metadata_text)
+    return replace(wheel, path=path)
 
 
 def _size(package: dict[str, Any], folder: Path) -> int:

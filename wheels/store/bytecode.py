@@ -1,7 +1,9 @@
 """Carrying bytecode from one run's venv to the next. It makes TensorFlow import in 4 s, not 11."""
 
+import filecmp
 import hashlib
 import os
+import struct
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -45,6 +47,23 @@ class BytecodeStore:
                             Path(entry, name).unlink(missing_ok=True)
                             os.link(path, f"{entry}/{name}")
 
+    def carry_over(self, distributions: Iterable[Distribution], site_packages: Path) -> None:
+        """Give another venv the bytecode of each source that is the same there."""
+        for distribution in distributions:
+            here, there = str(distribution.site_packages), str(site_packages)
+            for _, source, path in self._modules(distribution):
+                twin, copy = (Path(there + each.removeprefix(here)) for each in (source, path))
+                with suppress(OSError):
+                    code = Path(path).read_bytes()
+                    is_current = code[4:16] == _stamp(Path(source))
+                    if (
+                        is_current
+                        and not copy.exists()
+                        and filecmp.cmp(source, twin, shallow=False)
+                    ):
+                        copy.parent.mkdir(exist_ok=True)
+                        copy.write_bytes(code[:4] + _stamp(twin) + code[16:])
+
     def _key(self, distribution: Distribution) -> str:
         # Each unpacking by uv has its own inodes and times, so other code never shares a key.
         status = (distribution.dist_info / "WHEEL").stat()
@@ -59,3 +78,9 @@ class BytecodeStore:
                 folder, _, name = file.rpartition("/")
                 bytecode = f"{site}/{folder}/__pycache__/{name[:-3]}.{self.cache_tag}.pyc"
                 yield file.replace("/", ":"), f"{site}/{file}", bytecode
+
+
+def _stamp(source: Path) -> bytes:
+    """Return the part of a bytecode file's header that ties it to its source (PEP 552)."""
+    status = source.stat()
+    return struct.pack("<III", 0, int(status.st_mtime) % 2**32, status.st_size % 2**32)
