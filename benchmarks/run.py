@@ -67,42 +67,23 @@ def smoke(scratch: Path) -> list[bool]:
 
 def gate(scratch: Path) -> list[bool]:
     wheel, previous = tensorflow("2.22.0"), tensorflow("2.21.0")
-    flags = (
-        "--previous",
-        previous,
-        "--no-index",
-        "--find-links",
-        wheel.parent,
-        "--find-links",
-        previous.parent,
-    )
+    offline = ("--no-index", "--find-links", wheel.parent, "--find-links", previous.parent)
 
     def own_recipe() -> float:
         auditwheel = timed(sys.executable, "-m", "auditwheel", "show", wheel)
         return auditwheel + plain_recipe(wheel, emptied(scratch / "venv"))
 
-    def run_gate() -> float:
-        cache = emptied(scratch / "cache")
-        return timed(
-            TFTOOL,
-            "gate",
-            wheel,
-            *flags,
-            "--report-dir",
-            DOWNLOADS / "gate",
-            cache=cache,
-            codes=(1,),
-        )
+    def run_gate(*flags: str | Path) -> float:
+        cache, reports = emptied(scratch / "cache"), ("--report-dir", DOWNLOADS / "gate")
+        return timed(TFTOOL, "gate", wheel, *offline, *flags, *reports, cache=cache, codes=(1,))
 
-    before, recipe, after = run_gate(), own_recipe(), run_gate()
-    print(
-        f"  TensorFlow's recipe: {recipe:.1f} s\n  gate: {before:.1f} s before it, "
-        f"{after:.1f} s after"
-    )
+    gates = {"default gate": run_gate, "with --previous": lambda: run_gate("--previous", previous)}
+    before, recipe, after = medians(1, gates), own_recipe(), medians(1, gates)
+    print(f"  TensorFlow's recipe: {recipe:.1f} s")
     results = json.loads((DOWNLOADS / "gate/report.json").read_text())["results"]
     failed = {result["subject"] for result in results if result["status"] == "fail"}
     return [
-        verdict("gate / TensorFlow's recipe", (before + after) / 2 / recipe, 1 / 4),
+        *(verdict(f"{n} / recipe", (before[n] + after[n]) / 2 / recipe, 1 / 4) for n in gates),
         verdict("wrong verdicts", len(failed ^ {"tensorboard", "import_pb_to_tensorboard"}), 0),
     ]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tftool.outcome import Outcome
 from tftool.results import Result
-from tftool.smoke.claims.extras import check_extras
+from tftool.smoke.claims.extras import ExtrasOutcome, check_extras
 from tftool.smoke.claims.loading import SmokeFindings
 from tftool.smoke.claims.lowest import check_lowest
 from tftool.smoke.claims.new_warnings import WARNING, check_warnings
@@ -32,13 +32,20 @@ def check_claims(
     pythons = Pythons(run.progress, may_fetch=run.config.claims.fetch_pythons)
     with run.cache.scratch() as folder, thread_pool(_CHECKS_AT_ONCE) as pool:
         trials = Trials(folder)
-        static_checks = StaticChecks(main, trials)
-        if smoke and len(main.wheel.modules) > _MANY_MODULES:
-            static_checks.read_code()
-            smoke()  # it leaves the bytecode, which each venv here would otherwise compile again
-        extras = pool.submit(check_extras, main, trials, smoke)
-        static = pool.submit(static_checks.run, lambda: extras.result().venvs)
+
+        def wait_for_bytecode() -> None:
+            """The smoke stage compiles a large package, and each venv here is then spared that."""
+            if smoke and len(main.wheel.modules) > _MANY_MODULES:
+                smoke()
+
+        def with_extras() -> ExtrasOutcome:
+            wait_for_bytecode()
+            return check_extras(main, trials, smoke)
+
+        extras = pool.submit(with_extras)
+        static = pool.submit(StaticChecks(main, trials).run, lambda: extras.result().venvs)
         tasks = oldest_and_newest(main, wheels, chosen, pythons)
+        wait_for_bytecode()
 
         def is_in_smoke(task: SmokeTask) -> bool:
             return has_smoke and task.interpreter in chosen

@@ -68,11 +68,6 @@ class StaticChecks:
         self._task, self._trials = task, trials
         self._now = OutsideImports(task.wheel, task.run.config.modules)
 
-    def read_code(self) -> None:
-        """Do the slow part beforehand."""
-        if self._now.needed_in_functions and self._before:
-            _ = self._before.needed_in_functions
-
     def run(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> list[Result]:
         """Run the three checks. `venvs_of_extras` waits until the extras are installed."""
         return [*self._standard_modules(), *self._unix_only(), *self._undeclared(venvs_of_extras)]
@@ -121,7 +116,7 @@ class StaticChecks:
         if not (suspects := [name for name in needed if not _is_named_by(task.wheel, name)]):
             return
         with suppress(NotInstallableError):  # the smoke stage reports that
-            venvs = [self._trials.install(task).venv, *venvs_of_extras()]
+            venvs = [*venvs_of_extras(), self._trials.install(task).venv]
             for package in (each for each in suspects if not _is_in_any(venvs, each)):
                 is_new = self._is_newly_undeclared(package)
                 is_certain = package not in self._now.optional and not self._may_be_unseen(venvs)
