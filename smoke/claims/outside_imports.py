@@ -80,6 +80,11 @@ class OutsideImports:
             if each.runs_on_import and each.package in UNIX_ONLY - self._own
         )
 
+    def needed_at_once(self, module: str) -> set[str]:
+        """Return the third-party packages without which one module does not even import."""
+        packages = {each.package for each in self._imports[module] if each.runs_on_import}
+        return packages & self.packages
+
     def pythons_without(self, module: str) -> list[str]:
         """Return the admitted Pythons that lack a standard module."""
         return [f"3.{minor}" for minor in self._minors if not is_in_python(module, minor)]

@@ -118,12 +118,20 @@ class StaticChecks:
         with suppress(NotInstallableError):  # the smoke stage reports that
             venvs = [*venvs_of_extras(), self._trials.install(task).venv]
             for package in (each for each in suspects if not _is_in_any(venvs, each)):
+                # The smoke tests report a module that cannot be imported at all.
+                importers = [
+                    module
+                    for module in needed[package]
+                    if all(_is_in_any(venvs, each) for each in self._now.needed_at_once(module))
+                ]
+                if not importers:
+                    continue
                 is_new = self._is_newly_undeclared(package)
                 is_certain = package not in self._now.optional and not self._may_be_unseen(venvs)
                 yield _UNDECLARED.result(
                     fail_if(is_new and is_certain),
                     package,
-                    f"A function in {some(needed[package])} imports it, and no requirement or "
+                    f"A function in {some(importers)} imports it, and no requirement or "
                     f"extra supplies it.{_NEW if is_new else ''}",
                     group="" if is_new else "not new",
                 )

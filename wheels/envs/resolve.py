@@ -74,6 +74,8 @@ def _only_metadata(wheel: Wheel, folder: Path) -> Wheel:
     path = folder / wheel.path.name
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr(f"{wheel.dist_info}/METADATA", wheel.metadata_text)
+        archive.writestr(f"{wheel.dist_info}/WHEEL", "Wheel-Version: 1.0\n")
+        archive.writestr(f"{wheel.dist_info}/RECORD", "")
     return replace(wheel, path=path)
 
 

@@ -29,7 +29,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class LoadFailure:
     """Why a part did not load."""
 
     cause: str
@@ -38,7 +38,7 @@ class Problem:
     """Whether it was not tried, because its package had failed."""
 
 
-Loaded = dict[Part, Problem | None]
+Loaded = dict[Part, LoadFailure | None]
 
 
 def load(dependent: Dependent, sandbox: Sandbox, first: str | None) -> Loaded:
@@ -55,22 +55,22 @@ def load(dependent: Dependent, sandbox: Sandbox, first: str | None) -> Loaded:
             loaded[Part(top, after)] = _import(top, after, sandbox)
         broken = tuple(f"{top}." for top in tops if loaded[Part(top, after)])
         for name in (name for name in public if name.startswith(broken)):
-            loaded[Part(name, after)] = Problem("", "", is_inherited=True)
+            loaded[Part(name, after)] = LoadFailure("", "", is_inherited=True)
         rest = [name for name in public if Part(name, after) not in loaded]
         for each in probe(sandbox, rest, after=[after] if after else []):
-            problem = Problem(each.message, each.detail, is_inherited=bool(each.parent))
+            problem = LoadFailure(each.message, each.detail, is_inherited=bool(each.parent))
             loaded[Part(each.reference, after)] = problem if each.error or each.parent else None
     return loaded | dict(_entry_points(wheel.entry_points, sandbox))
 
 
-def _import(package: str, after: str, sandbox: Sandbox) -> Problem | None:
+def _import(package: str, after: str, sandbox: Sandbox) -> LoadFailure | None:
     done = sandbox.py("-c", f"import {after}, {package}" if after else f"import {package}")
     return _problem("" if done.ok else cause_of(done, sandbox.timeout), done, sandbox)
 
 
 def _entry_points(
     entries: list[EntryPoint], sandbox: Sandbox
-) -> Iterator[tuple[Part, Problem | None]]:
+) -> Iterator[tuple[Part, LoadFailure | None]]:
     for entry in (each for each in entries if each.group == "console_scripts"):
         # A script may have the name of a module.
         yield Part(f"{entry.name} --help"), _start(entry.name, sandbox)
@@ -79,17 +79,17 @@ def _entry_points(
     references = [f"{each.module}:{each.attribute}" for each in plug_ins]
     in_host = {group: _start_host(group, sandbox) for group in {each.group for each in plug_ins}}
     for entry, attempt in zip(plug_ins, probe(sandbox, references), strict=True):
-        alone = Problem(attempt.message, attempt.detail) if attempt.error else None
+        alone = LoadFailure(attempt.message, attempt.detail) if attempt.error else None
         yield Part(entry.label), alone or in_host[entry.group]
 
 
-def _start(script: str, sandbox: Sandbox) -> Problem | None:
+def _start(script: str, sandbox: Sandbox) -> LoadFailure | None:
     seconds = min(sandbox.timeout, PATIENCE_SECONDS)
     done = sandbox.run([sandbox.venv.bin / script, "--help"], timeout=seconds)
     return _problem(script_crash(done, seconds), done, sandbox)
 
 
-def _start_host(group: str, sandbox: Sandbox) -> Problem | None:
+def _start_host(group: str, sandbox: Sandbox) -> LoadFailure | None:
     """Start the program that a group is named for, such as flake8 for `flake8.extension`."""
     if group == PYTEST_GROUP:
         return _run_one_test(sandbox)
@@ -98,7 +98,7 @@ def _start_host(group: str, sandbox: Sandbox) -> Problem | None:
     return _start(host, sandbox) if is_installed else None
 
 
-def _run_one_test(sandbox: Sandbox) -> Problem | None:
+def _run_one_test(sandbox: Sandbox) -> LoadFailure | None:
     folder = sandbox.new_folder()
     (folder / "pytest.ini").write_text("[pytest]\n")
     (folder / "test_nothing.py").write_text("def test_nothing():\n    pass\n")
@@ -108,5 +108,5 @@ def _run_one_test(sandbox: Sandbox) -> Problem | None:
     return _problem(cause, done, sandbox)
 
 
-def _problem(cause: str, done: Finished, sandbox: Sandbox) -> Problem | None:
-    return Problem(sandbox.scrub(cause), last_lines(done.output)) if cause else None
+def _problem(cause: str, done: Finished, sandbox: Sandbox) -> LoadFailure | None:
+    return LoadFailure(sandbox.scrub(cause), last_lines(done.output)) if cause else None
