@@ -32,6 +32,8 @@ class Outcome:
     records: tuple[FileRecord, ...] = ()
     cured_by_extras: tuple[tuple[str, str], ...] = ()
     """Each subject of a smoke test's warning that went away with an extra, and that extra."""
+    matched_selections: tuple[str, ...] = ()
+    """The values of `--select` for which some suite has a test."""
 
     def __add__(self, other: Self) -> "Outcome":
         names = [field.name for field in fields(self)]

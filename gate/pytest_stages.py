@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from tftool.config import Config
 from tftool.gate.inputs import StageInputs
 from tftool.gate.shards import jobs_of
 from tftool.git import Git
 from tftool.outcome import Outcome, skipped_stage
 from tftool.release_notes.sources.history import versions_in_tags
 from tftool.smoke.testing.dependents.run import check_dependents
-from tftool.smoke.testing.own import run_own_tests
+from tftool.smoke.testing.dependents.tests import DEPENDENT_TEST
+from tftool.smoke.testing.own import SUITE, run_own_tests
 from tftool.smoke.testing.previous import run_previous_tests
 from tftool.smoke.testing.task import PytestTask
 from tftool.smoke.testing.tree import SourceTree, tree_of_tag
@@ -38,6 +40,20 @@ def run_downstream(inputs: StageInputs) -> Outcome:
     return _located(check_dependents(task), task)
 
 
+def unmatched_selections(outcome: Outcome, config: Config) -> Outcome:
+    """Fail each value of `--select` that no suite has, once every suite has run."""
+    has_looked = any(each.id in (SUITE.id, DEPENDENT_TEST.id) for each in outcome.results)
+    wanted = config.tests.select if has_looked else ()
+    hint = "Give a node id as pytest prints it, with the path from the project's folder."
+    return Outcome(
+        tuple(
+            SUITE.failed(each, "It was selected, and no suite has such a test.", hint=hint)
+            for each in wanted
+            if each not in outcome.matched_selections
+        )
+    )
+
+
 def tree_at_tag(old: Wheel, *, target: Target, context: RunContext) -> SourceTree | None:
     """Return the project's files at the tag of an earlier wheel, if the checkout has that tag."""
     names = Git(target.home).maybe("tag").split() if target.owns(old) else []
@@ -62,4 +78,8 @@ def _tasks(inputs: StageInputs) -> Iterator[PytestTask]:
 
 def _located(outcome: Outcome, task: PytestTask) -> Outcome:
     place = partial(replace, artifact=task.wheel.path.name, python=task.interpreter.label)
-    return replace(outcome, results=tuple(map(place, outcome.results)))
+    return replace(
+        outcome,
+        results=tuple(map(place, outcome.results)),
+        matched_selections=tuple(task.matched_selections),
+    )

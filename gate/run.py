@@ -13,6 +13,7 @@ from tftool.gate.claims_stage import amend_smoke_results
 from tftool.gate.inputs import StageInputs
 from tftool.gate.matrix import MatrixJob, Shard, fingerprint, plan_jobs
 from tftool.gate.published import check_unpublished
+from tftool.gate.pytest_stages import unmatched_selections
 from tftool.gate.stages import AUDIT, BUILD, SMOKE, STAGE_NAMES, STAGES, TESTS, Stage, stages_named
 from tftool.gate.tested import untested_wheels
 from tftool.gate.verify import compare_unbuilt_sdists, leftovers_in
@@ -144,6 +145,8 @@ class _GateRun:
             )
         outcome = Outcome(attachments=tuple(map(record.space, self.release.wheels))) + outcome
         outcome = amend_smoke_results(outcome, self.release.target, config)
+        if not self._shard:
+            outcome += unmatched_selections(outcome, config)
         is_partial = bool(self._shard or config.smoke.chooses_tests or config.tests.select)
         report = conclude(outcome, config, is_partial=is_partial)
         if self._obstacles and report.status is Status.PASS:

@@ -45,6 +45,14 @@ def repeat_tests_command(target: Target, config: Config, *, python: str | None) 
     return _with_shared_flags(["tftool", "test", target.text, *previous], config, python)
 
 
+def claims_command(target: Target, config: Config) -> str:
+    """Return the command that runs the stage `claims` again."""
+    previous = ["--previous", config.previous] if config.previous else []
+    pythons = [word for each in config.smoke.python for word in ("--python", each)]
+    words = ["tftool", "gate", target.text, "--only", "claims", *previous, *pythons]
+    return _with_shared_flags(words, config, None)
+
+
 def bounds_command(target: Target, config: Config, *, python: str | None) -> str:
     """Return the `tftool bounds` command with this run's settings."""
     config = structs.replace(config, smoke=structs.replace(config.smoke, resolution="highest"))

@@ -40,13 +40,14 @@ def with_status(report: Report, *statuses: Status) -> list[Result]:
 def places(report: Report) -> dict[tuple[str | None, str | None], str]:
     """Return the words for each wheel and Python. What all results share is left out."""
     keys = {(result.artifact, result.python) for result in report.results}
-    several_pythons = len({python for _, python in keys if python}) > 1
+    # The stage `claims` always adds Pythons, and that is no reason to name the main one.
+    main = {r.python for r in report.results if r.python and not r.id.startswith("claims.")}
     wheels = {artifact for artifact, _ in keys if artifact and artifact.lower().endswith(".whl")}
     names = {}
     for artifact, python in keys:
         parts = [
             None if wheels == {artifact} else artifact,
-            f"Python {python}" if python and several_pythons else None,
+            f"Python {python}" if python and main != {python} else None,
         ]
         names[artifact, python] = ", ".join(filter(None, parts))
     return names

@@ -25,6 +25,7 @@ from tftool.smoke.run import nothing_fits, prepare_settings
 from tftool.smoke.task import SmokeTask
 from tftool.text import some, suggest
 from tftool.wheels.envs.context import open_context
+from tftool.wheels.envs.install import refuse_unknown_extras
 from tftool.wheels.envs.interpreters import find_interpreters
 from tftool.wheels.envs.pythons import Pythons
 from tftool.wheels.envs.together import NotInstallableError
@@ -81,13 +82,19 @@ def find_bounds(
 def _search(newest: SmokeTask, oldest: SmokeTask, trials: Trials, only: Sequence[str]) -> Outcome:
     """Look for upper bounds on the main Python, and then for lower bounds on the oldest."""
     name, direct = newest.wheel.name, direct_requirements(oldest)
+    refuse_unknown_extras(newest.wheel, newest.run.config.smoke)
     try:
         known = {*trials.install(newest).versions, *direct}
         for unknown in (each for each in only if each not in known):
             raise UsageError(f"{name} does not depend on {unknown}.", suggest(unknown, known))
+        if list(trials.run(newest).problems) == [chosen_tests.NO_TEST]:
+            raise UsageError(
+                "No test ran, so there is nothing to judge by.", "Check your selection."
+            )
         upper = find_upper_bounds(newest, trials, only)
     except NotInstallableError as error:
-        return Outcome((BOUND.failed(name, f"It does not install: {error}", detail=error.detail),))
+        message, hint = f"It does not install: {error}", "Correct its requirements, or the index."
+        return Outcome((BOUND.failed(name, message, hint=hint, detail=error.detail),))
     found = [(each, newest) for each in upper.bounds]
     results = list(_unexplained(upper.unexplained, "newest", name))
     if not (upper.bounds or upper.unexplained):
@@ -112,10 +119,12 @@ def _search(newest: SmokeTask, oldest: SmokeTask, trials: Trials, only: Sequence
     except NotInstallableError as error:
         reason = f"Its lowest dependencies cannot be installed here: {error}"
         results.append(BOUND.warned(name, reason, detail=error.detail))
-    return Outcome((*(_result(*each) for each in found), *results), attachments=_table(found))
+    lines = _lines(found)
+    findings = (_result(lines[bound.name], bound, task) for bound, task in found)
+    return Outcome((*findings, *results), attachments=_table(lines, [bound for bound, _ in found]))
 
 
-def _result(bound: Bound, task: SmokeTask) -> Result:
+def _result(line: str, bound: Bound, task: SmokeTask) -> Result:
     is_fault = bound.operator == "<" or is_wheels_fault(bound.problems)
     remark = "" if is_fault else " That is the dependency's own failure."
     pins = bound.pins or [f"{bound.name}>={bound.fails}"]
@@ -123,7 +132,7 @@ def _result(bound: Bound, task: SmokeTask) -> Result:
         fail_if(is_fault),
         bound.name,
         f"With {some(pins)}, {describe(bound.problems)}{remark}",
-        hint=advice(bound, task),
+        hint=advice(line, bound, task),
         detail=details(bound.problems),
         python=task.interpreter.label,
     )
@@ -139,13 +148,19 @@ def _unexplained(problems: Problems, which: str, name: str) -> Iterator[Result]:
         )
 
 
-def _table(found: Sequence[tuple[Bound, SmokeTask]]) -> tuple[Attachment, ...]:
-    """List one line for each dependency. It has both bounds, if both were found."""
-    lines, proofs = dict[str, str](), dict[str, list[str]]()
+def _lines(found: Sequence[tuple[Bound, SmokeTask]]) -> dict[str, str]:
+    """Return one line for each dependency. It has both bounds, if both were found."""
+    lines: dict[str, str] = {}
     for bound, task in found:
         declared = direct_requirements(task).get(bound.name, [])
         so_far = [Requirement(lines[bound.name])] if bound.name in lines else declared
         lines[bound.name] = bound.rewrite(so_far)
-        proofs.setdefault(bound.name, []).append(f"{bound.works} works, {bound.fails} fails")
-    rows = [(line, "; ".join(proofs[name])) for name, line in lines.items()]
+    return lines
+
+
+def _table(lines: dict[str, str], bounds: Sequence[Bound]) -> tuple[Attachment, ...]:
+    rows = [
+        (line, "; ".join(each.proof for each in bounds if each.name == name))
+        for name, line in lines.items()
+    ]
     return (Attachment("table", "Bounds", rows=(("Write", "Proof"), *rows)),) if rows else ()

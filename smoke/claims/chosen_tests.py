@@ -7,13 +7,17 @@ from pathlib import Path
 from tftool.outcome import Outcome
 from tftool.results import Status
 from tftool.smoke.causes import missing_module
+from tftool.smoke.checks import RAN
 from tftool.smoke.claims.problems import Problem, Tested
 from tftool.smoke.claims.trials import Trial
 from tftool.smoke.claims.versions import as_pins
 from tftool.smoke.one_wheel import run_task
 from tftool.smoke.task import SmokeTask
-from tftool.smoke.testing.own import run_own_tests
+from tftool.smoke.testing.own import SUITE, run_own_tests
 from tftool.smoke.testing.task import PytestTask
+
+NO_TEST = "the selection"
+"""The part that fails if no test ran."""
 
 
 def run_bats(trial: Trial) -> Tested:
@@ -41,7 +45,12 @@ def _tested(outcome: Outcome) -> Tested:
             cause=each.message, detail=each.detail, missing=missing_module(each.message)
         )
         for each in outcome.results
-        if each.status is Status.FAIL
+        if each.status is Status.FAIL and each.id not in (RAN.id, SUITE.id)
     }
     passed = {each.subject for each in outcome.results if each.status is Status.PASS}
+    has_run = any(record.ran for record in outcome.records if record.stage == "smoke") or any(
+        each.id == "tests.own" and each.status is Status.PASS for each in outcome.results
+    )
+    if not (problems or has_run):
+        return Tested(problems={NO_TEST: Problem(cause="No test ran")})
     return Tested(frozenset(passed - problems.keys()), problems)

@@ -16,6 +16,7 @@ from tftool.smoke.claims.loading import SmokeFindings, load, subject_of
 from tftool.smoke.claims.problems import Problem, Problems, Tested, describe, details
 from tftool.smoke.claims.pythons import SAME_BEFORE
 from tftool.smoke.claims.trials import Trial, Trials
+from tftool.smoke.repeat import claims_command
 from tftool.smoke.task import SmokeTask
 from tftool.tasks import Value, cpu_count, in_parallel
 from tftool.text import some
@@ -205,7 +206,7 @@ def _judge(
         own.extra,
         f"With this extra, {describe(shown)} {SAME_BEFORE if is_old else ''}".rstrip(),
         detail=details(shown),
-        command=own.trial.task.repeat_command(),
+        command=claims_command(task.target, task.run.config),
     )
 
 

@@ -47,7 +47,7 @@ def check_lowest(task: SmokeTask, trials: Trials, *, has_smoke: bool) -> list[Re
     """Test the lowest direct dependencies. `has_smoke` says that the newest are tested already."""
     name, names = task.wheel.name, list(direct_requirements(task))
     if not names:
-        return [BOUND.skipped(name, f"It has no dependency on Python {task.interpreter.label}.")]
+        return [BOUND.skipped(name, "Without extras, it requires no other package.")]
     try:
         if has_smoke and _lowest_are_newest(task, names):
             return [BOUND.skipped(name, "No older version of a dependency can be installed here.")]
@@ -61,9 +61,8 @@ def check_lowest(task: SmokeTask, trials: Trials, *, has_smoke: bool) -> list[Re
     return results
 
 
-def advice(bound: Bound, task: SmokeTask) -> str:
-    """Give the requirement to write, and the two versions that prove it."""
-    line = bound.rewrite(direct_requirements(task).get(bound.name, []))
+def advice(line: str, bound: Bound, task: SmokeTask) -> str:
+    """Give the requirement to write, and the two versions that prove one of its bounds."""
     return f"Write `{line}`: {bound.proof} on Python {task.interpreter.label}."
 
 
@@ -107,7 +106,9 @@ def _judge(found: LowerBounds, task: SmokeTask, trials: Trials) -> Iterator[Resu
             fail_if(blocks),
             name,
             f"{claim} With {some(bound.pins)}, {describe(bound.problems)} {remark}".rstrip(),
-            hint=advice(bound, task) if is_checked else f"`{command}` finds the line to write.",
+            hint=advice(bound.rewrite(direct[name]), bound, task)
+            if is_checked
+            else f"`{command}` finds the line to write.",
             detail=details(bound.problems),
             command=f"{command} --dependency {name}",
         )

@@ -20,7 +20,8 @@ from tftool.wheels.source.standard import (
     is_in_python,
     is_standard,
 )
-from tftool.wheels.source.text import read_source
+from tftool.wheels.source.text import read_source, short_strings
+from tftool.wheels.source.version_guards import Minors, imports_by_python
 
 Importers = dict[str, list[str]]
 """For each imported name, the wheel's modules that import it."""
@@ -28,23 +29,20 @@ Importers = dict[str, list[str]]
 
 @dataclass(frozen=True)
 class OutsideImports:
-    """The imports of one wheel. Those under `try` or `if` never count as needed."""
+    """The imports of one wheel. Those under `try`, or under most kinds of `if`, are not needed."""
 
     wheel: Wheel
     config: ModulesConfig
 
     @cached_property
-    def absent_standard_modules(self) -> Importers:
-        """The standard modules that are needed, and that an admitted Python lacks."""
-        return _by_name(
-            (module, name)
-            for name in sorted(self._reachable)
-            for each in self._imports[name]
-            if not each.is_guarded
-            and (module := added_or_removed(each.path))
-            and each.package not in self._own
-            and self.pythons_without(module)
-        )
+    def absent_standard_modules(self) -> dict[str, dict[str, Minors]]:
+        """For each standard module, the importers that need it on Pythons which lack it."""
+        found: dict[str, dict[str, Minors]] = defaultdict(dict)
+        for name in sorted(self._reachable):
+            for module, minors in self._needed_standard_modules(name):
+                if lacking := Minors(each for each in minors if not is_in_python(module, each)):
+                    found[module][name] = lacking
+        return dict(sorted(found.items()))
 
     @cached_property
     def needed_in_functions(self) -> Importers:
@@ -85,9 +83,26 @@ class OutsideImports:
         packages = {each.package for each in self._imports[module] if each.runs_on_import}
         return packages & self.packages
 
-    def pythons_without(self, module: str) -> list[str]:
-        """Return the admitted Pythons that lack a standard module."""
-        return [f"3.{minor}" for minor in self._minors if not is_in_python(module, minor)]
+    def is_asked_about(self, package: str, importers: list[str]) -> bool:
+        """Return whether the code checks for a package, with a guard or as in `find_spec("a")`."""
+        sources = (read_source(self.wheel, self.wheel.modules[each].path) for each in importers)
+        return package in self.optional or any(package in short_strings(each) for each in sources)
+
+    def _needed_standard_modules(self, name: str) -> Iterator[tuple[str, Minors]]:
+        suspects = [
+            each
+            for each in self._imports[name]
+            if added_or_removed(each.path) and each.package not in self._own
+        ]
+        if not suspects:
+            return
+        admitted = Minors(self._minors)
+        needed = imports_by_python(read_source(self.wheel, self.wheel.modules[name].path), admitted)
+        if needed is None:
+            needed = {each.path: admitted for each in suspects if not each.is_guarded}
+        for path, minors in needed.items():
+            if (module := added_or_removed(path)) and path.partition(".")[0] not in self._own:
+                yield module, minors
 
     @cached_property
     def _minors(self) -> list[int]:

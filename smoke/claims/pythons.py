@@ -8,7 +8,7 @@ from tftool.checks import define, fail_if
 from tftool.results import Result
 from tftool.smoke.claims.problems import Problems, Tested, describe, details, without_excused
 from tftool.smoke.claims.trials import Trials
-from tftool.smoke.repeat import repeat_command
+from tftool.smoke.repeat import claims_command
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.interpreters import OLDEST, Interpreter
@@ -116,7 +116,7 @@ def _failure(problems: Problems, task: SmokeTask, trials: Trials) -> Result:
         label,
         f"It admits Python {label}, where {describe(shown)}{remark}",
         detail=details(shown),
-        command=_command(task),
+        command=claims_command(task.target, task.run.config),
     )
 
 
@@ -139,10 +139,5 @@ def _not_installable(error: NotInstallableError, task: SmokeTask, trials: Trials
         f"It admits Python {label}, and its requirements do not: {error}{remark}",
         hint="Correct `requires-python`, or admit an older version of that dependency.",
         detail=error.detail,
-        command=_command(task),
+        command=claims_command(task.target, task.run.config),
     )
-
-
-def _command(task: SmokeTask) -> str:
-    python = task.interpreter.request or task.interpreter.label
-    return repeat_command(task.target, task.run.config, python=python)

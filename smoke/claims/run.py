@@ -14,6 +14,7 @@ from tftool.smoke.claims.static import STATIC_CHECKS, StaticChecks
 from tftool.smoke.claims.trials import Trials
 from tftool.smoke.task import SmokeTask
 from tftool.tasks import thread_pool
+from tftool.wheels.envs.install import refuse_unknown_extras
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.pythons import Pythons
 
@@ -28,6 +29,7 @@ def check_claims(
     `main` is on one of the `chosen` Pythons. `smoke` is None unless the smoke stage tests those.
     """
     run, has_smoke = main.run, smoke is not None
+    refuse_unknown_extras(main.wheel, run.config.smoke)
     wheels = [each for each in main.release.wheels if each.name == main.wheel.name]
     pythons = Pythons(run.progress, may_fetch=run.config.claims.fetch_pythons)
     with run.cache.scratch() as folder, thread_pool(_CHECKS_AT_ONCE) as pool:
@@ -61,7 +63,8 @@ def check_claims(
         futures.append(pool.submit(lambda: _located(check_warnings(tasks[-1], trials), tasks[-1])))
         results = [result for future in futures for result in future.result()]
         results += report_untried(tasks, wheels, pythons)
-        results += _located([*extras.result().results, *static.result()], main)
+        results += _located(extras.result().results, main)
+        results += (replace(each, artifact=main.wheel.path.name) for each in static.result())
     return Outcome(
         tuple(results),
         silent_checks=(*STATIC_CHECKS, *([WARNING.id] if main.previous_wheel() else [])),

@@ -24,8 +24,9 @@ _STANDARD = define(
     """Every Python that the wheel admits has the standard modules that its code imports.
 
     `tomllib` came with 3.11, and `distutils` left with 3.12. This check reads the code, so it also
-    covers functions, and Pythons that are not on this machine. An import under `try` or `if` does
-    not count, nor does one that a requirement such as setuptools may supply.
+    covers functions, and Pythons that are not on this machine. It follows checks of
+    `sys.version_info`. An import under `try` or another `if` does not count, nor does one that a
+    requirement such as setuptools may supply.
 
     It warns, and fails if the previous release did not have the fault.
 
@@ -38,8 +39,8 @@ _UNDECLARED = define(
 
     Such an import fails only when the function is called. One under `try` or `if` does not count.
 
-    It warns, and fails if it is new since the previous release. A new one only warns if other code
-    guards its import of that package, or if a requirement that was not installed may supply it.
+    It warns, and fails if it is new since the previous release. A new one only warns if the code
+    checks for that package elsewhere, or if a requirement that was not installed may supply it.
 
     Fix: Declare the package as a requirement or in an extra, or catch the ImportError.
     """,
@@ -85,12 +86,12 @@ class StaticChecks:
             is_new = old is not None and (
                 module not in old.absent_standard_modules or _has_stand_in(old.wheel, module)
             )
-            pythons = self._now.pythons_without(module)
-            nearest = pythons[0] if module in REMOVED else pythons[-1]
+            minors = sorted({minor for lacking in importers.values() for minor in lacking})
+            nearest = minors[0] if module in REMOVED else minors[-1]
             yield _STANDARD.result(
                 fail_if(is_new),
                 module,
-                f"It is imported by {some(importers)}. The wheel admits Python {nearest}, "
+                f"It is imported by {some(list(importers))}. The wheel admits Python 3.{nearest}, "
                 f"which lacks it.{_NEW if is_new else ''}",
                 hint=how_to_do_without(module),
             )
@@ -127,9 +128,11 @@ class StaticChecks:
                 if not importers:
                     continue
                 is_new = self._is_newly_undeclared(package)
-                is_certain = package not in self._now.optional and not self._may_be_unseen(venvs)
+                is_doubtful = self._now.is_asked_about(package, importers) or self._may_be_unseen(
+                    venvs
+                )
                 yield _UNDECLARED.result(
-                    fail_if(is_new and is_certain),
+                    fail_if(is_new and not is_doubtful),
                     package,
                     f"A function in {some(importers)} imports it, and no requirement or "
                     f"extra supplies it.{_NEW if is_new else ''}",

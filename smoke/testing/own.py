@@ -123,7 +123,7 @@ def _run(installer: SuiteInstaller, task: PytestTask) -> OwnTests:
         summary,
         *origins,
         *_passes_and_skips(run),
-        *_judge(failures, task),
+        *_judge(failures, task, installer.suite),
         *report_unfinished(run, stage="tests", subject=wheel.name),
     )
     record = FileRecord(
@@ -212,7 +212,7 @@ def _passes_and_skips(run: PytestRun) -> Iterator[Result]:
             yield _OWN.result(tried.status, id, reason, seconds=tried.seconds)
 
 
-def _judge(failures: list[Failure], task: PytestTask) -> Iterator[Result]:
+def _judge(failures: list[Failure], task: PytestTask, suite: Suite) -> Iterator[Result]:
     blocking = (History.PASSED_BEFORE, History.NOTHING_TO_COMPARE)
     for status in (Status.FAIL, Status.WARN):
         chosen = [each for each in failures if fail_if(each.history in blocking) is status]
@@ -222,9 +222,16 @@ def _judge(failures: list[Failure], task: PytestTask) -> Iterator[Result]:
                 status,
                 each.id,
                 f"{each.cause}. {remark}".rstrip(),
-                hint=_HINTS.get(each.history, ""),
+                hint=_hint_for_missing_file(each, suite) or _HINTS.get(each.history, ""),
                 detail=each.detail,
                 seconds=each.seconds,
                 group=f"{each.group}. {remark}".rstrip(),
                 command=task.command_for(each.id),
             )
+
+
+def _hint_for_missing_file(failure: Failure, suite: Suite) -> str:
+    missing = re.search(r"No such file or directory: '(.+)'", failure.cause)
+    if missing and missing[1] in suite.tree.files:
+        return f"That file is in {suite.tree.origin}, and the wheel lacks it. Package it."
+    return ""

@@ -71,6 +71,14 @@ class PytestRun:
     def failed(self) -> list[str]:
         return [id for id, each in self.tried.items() if each.status is Status.FAIL]
 
+    def may_have(self, selection: str) -> bool:
+        """Return False if the suite surely has no test with this node id, or below it."""
+        starts = tuple(selection.rstrip("/") + mark for mark in ("/", "::", "["))
+        holders = (selection, selection.partition("::")[0])
+        return not self.is_complete or any(
+            id in holders or id.startswith(starts) for id in self.tried
+        )
+
     def count(self, *statuses: Status) -> int:
         """Return how many tests have one of the statuses."""
         return len([t for t in self.tried.values() if t.is_test and t.status in statuses])

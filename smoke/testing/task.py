@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tftool.checks import define
@@ -45,6 +45,8 @@ class PytestTask(SmokeTask):
 
     tree_at_tag: Callable[[Wheel], SourceTree | None] = lambda wheel: None
     """Returns the project's files at the git tag of an earlier wheel's version."""
+    matched_selections: set[str] = field(default_factory=set)
+    """Grows by the values of `--select` for which a suite has a test."""
 
     def run_suite(
         self,
@@ -56,7 +58,9 @@ class PytestTask(SmokeTask):
         """Run a suite for the first time, with as many processes as `--jobs` allows."""
         jobs = self.run.config.smoke.jobs or cpu_count()
         with step(self.run.progress, f"Run {installer.title(self.wheel)}") as advance:
-            return run_pytest(environment, choice, jobs=jobs, budget=budget, advance=advance)
+            run = run_pytest(environment, choice, jobs=jobs, budget=budget, advance=advance)
+        self.matched_selections.update(filter(run.may_have, choice.select))
+        return run
 
     def command_for(self, id: str = WHOLE_SUITE, *, dependent: str = "") -> str:
         """Return the command that runs one test again."""

@@ -69,8 +69,8 @@ def test_both_bounds_of_one_dependency(bounds, index, tmp_path):
     run = bounds(wheel)
     hints = [each["hint"] for each in run.results if each["status"] == "fail"]
     assert [hint.partition(" on Python")[0] for hint in hints] == [
-        "Write `dep<7`: dep 6.0 works and 7.0 fails",
-        "Write `dep>=4`: dep 4.0 works and 3.0 fails",
+        "Write `dep<7,>=4`: dep 6.0 works and 7.0 fails",
+        "Write `dep<7,>=4`: dep 4.0 works and 3.0 fails",
     ]
     assert '"dep<7,>=4"' in run.stdout
 
@@ -106,6 +106,9 @@ def test_a_sound_wheel_passes_and_a_wrong_name_is_refused(bounds, index, tmp_pat
     make_versions(index, "dep", [1, 2], lambda _: "")
     wheel = make_demo(tmp_path, "import dep", "dep")
     assert {each["status"] for each in bounds(wheel).results} == {"pass"}
+    assert bounds(wheel, "--extra", "nope").code == 2
+    for no_test in (["--tests"], ["--filter", "nothing"]):
+        assert "No test ran" in bounds(wheel, *no_test).stderr
     wrong = bounds(wheel, "--dependency", "dpe")
     assert (wrong.code, "does not depend on dpe" in wrong.stderr) == (2, True)
 

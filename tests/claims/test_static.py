@@ -38,6 +38,13 @@ def test_the_tables_agree_with_typeshed():
         ("try:\n    import tomllib\nexcept ImportError:\n    pass", ">=3.9", []),
         ({"__init__": "if NEW:\n    from . import _new", "_new": "import tomllib"}, ">=3.9", []),
         ({"__init__": "from . import _new", "_new": "import tomllib"}, ">=3.9", ["tomllib"]),
+        ("if sys.version_info >= (3, 10):\n    import tomllib", ">=3.9", ["tomllib"]),
+        ("if sys.version_info[:2] > (3, 10):\n    import tomllib", ">=3.9", []),
+        ("if sys.version_info.minor < 12: ...\nelse:\n    import imp", ">=3.9", ["imp"]),
+        ("def f():\n if sys.version_info < (3, 11): return\n import tomllib", ">=3.9", []),
+        ("def f():\n if not PY311: raise OSError\n import tomllib", ">=3.9", []),
+        ("def f(path):\n if not path: return\n import tomllib", ">=3.9", ["tomllib"]),
+        ("import tomllib\nprint 'not Python 3'", ">=3.9", ["tomllib"]),
         ({"tests/__init__": "", "tests/test_a": "import imp"}, ">=3.9", []),
     ],
 )

@@ -173,6 +173,7 @@ def test_paths_with_spaces_and_other_letters(tftool, tmp_path, own_cache):
         "audit",
         "install",
         "smoke",
+        "claims",
         "diff",
         "notes",
         "diagram",

@@ -27,7 +27,7 @@ def test_what_is_not_configured_is_skipped(tftool, wheel):
         "notes",
         "diagram",
     }
-    assert stages(run, "pass") == {"audit", "install", "smoke"}
+    assert stages(run, "pass") == {"audit", "install", "smoke", "claims"}
 
 
 def test_no_failure_hides_another(tftool, tmp_path):
@@ -56,7 +56,7 @@ def test_a_failed_build_leaves_the_notes_to_check(tftool):
     ("flags", "expected"),
     [
         (["--only", "audit"], {"audit"}),
-        (["--skip", "audit,Notes"], {"install", "smoke"}),
+        (["--skip", "audit,Notes,claims"], {"install", "smoke"}),
         (["--only", "audit", "--only", "smoke", "--skip", "smoke"], {"audit"}),
     ],
 )

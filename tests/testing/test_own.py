@@ -216,3 +216,18 @@ def test_fifty_thousand_results_are_abridged_only_for_people(tftool, tmp_path):
     assert tftool("report", "big.json", "--report-dir", "out").code == 0
     assert len(ElementTree.parse(tmp_path / "out/junit.xml").findall(".//testcase")) >= 50_000
     assert all((tmp_path / f"out/report.{end}").stat().st_size < 1e6 for end in ("md", "html"))
+
+
+@pytest.mark.slow
+def test_a_selection_that_no_suite_has_fails(run_tests, tmp_path):
+    release = make_release(tmp_path / "new", "", {"test_a.py": "import demo\ndef test_a(): ..."})
+    run = run_tests(release, "--select", "test_a.py::test_a", "--select", "test_a.py::test_typo")
+    assert list(run.failed) == [("tests.suite", "test_a.py::test_typo")]
+
+
+@pytest.mark.slow
+def test_the_hint_says_that_the_wheel_lacks_a_file(run_tests, tmp_path):
+    code = {"demo/__init__.py": "def read(): open(__path__[0] + '/words.txt')"}
+    tests = {"test_a.py": "import demo\ndef test_a(): demo.read()", "demo/words.txt": ""}
+    run = run_tests(make_release(tmp_path / "new", code, tests))
+    assert "the wheel lacks it" in run.result("tests.own")["hint"]

@@ -47,15 +47,20 @@ def check_install_options(config: SmokeConfig) -> None:
         raise UsageError(f"pip cannot resolve {config.resolution}.", "Leave out --installer pip.")
 
 
+def refuse_unknown_extras(wheel: Wheel, config: SmokeConfig) -> None:
+    """Raise `UsageError` for an extra that the wheel does not have."""
+    for extra in config.extras:
+        if canonicalize_name(extra) not in wheel.extras:
+            raise UsageError(f"{wheel.name} has no extra {extra!r}.", suggest(extra, wheel.extras))
+
+
 def install(wheel: Wheel, interpreter: Interpreter, root: Path, context: RunContext) -> Venv:
     """Make a venv at `root` and install the wheel in it, as the `[smoke]` settings say.
 
     Raise `CheckFailedError` if the wheel, or what it requires, cannot be installed.
     """
     config = context.config.smoke
-    for extra in config.extras:
-        if canonicalize_name(extra) not in wheel.extras:
-            raise UsageError(f"{wheel.name} has no extra {extra!r}.", suggest(extra, wheel.extras))
+    refuse_unknown_extras(wheel, config)
     if config.installer == "pip":
         return _install_with_pip(wheel, interpreter, root, context)
 

@@ -17,7 +17,7 @@ from tftool.smoke.testing.dependents.fetch import Dependent, UnavailableError, f
 from tftool.smoke.testing.dependents.imports import count_loaded, regressions, report_loading
 from tftool.smoke.testing.dependents.loading import PYTEST_GROUP, load
 from tftool.smoke.testing.dependents.names import NAME, check_names
-from tftool.smoke.testing.dependents.tests import run_tests_of
+from tftool.smoke.testing.dependents.tests import DEPENDENT_TEST, run_tests_of
 from tftool.smoke.testing.task import PytestTask
 from tftool.tasks import cpu_count, in_parallel
 from tftool.wheels.archive.wheel import Wheel
@@ -77,6 +77,8 @@ def check_dependents(task: PytestTask) -> Outcome:
 def _verdict(row: _Row) -> str:
     if any(result.status is Status.FAIL for result in row.results):
         return "broken"
+    if any(r.id == DEPENDENT_TEST.id and r.status is Status.WARN for r in row.results):
+        return "unknown"
     has_evidence = any(r.status is Status.PASS and r.id != _INSTALL.id for r in row.results)
     return "works" if has_evidence else "not tested"
 

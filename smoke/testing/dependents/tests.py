@@ -83,10 +83,10 @@ def run_tests_of(dependent: Dependent, packages: Sequence[str], task: PytestTask
     if other:
         message += f" {other:,} did not pass steadily with the previous release either."
     detail = "\n".join(dict.fromkeys(each.group for each in failures[:40]))
-    results = [
-        DEPENDENT_TEST.result(Status.PASS if passed else Status.SKIP, name, message, detail=detail),
-        *report_unfinished(tried, stage="downstream", subject=name),
-    ]
+    results = list(report_unfinished(tried, stage="downstream", subject=name))
+    if passed or not new:
+        status = Status.PASS if passed else Status.SKIP
+        results.insert(0, DEPENDENT_TEST.result(status, name, message, detail=detail))
     remark = (
         "It passes with the previous release." if new else "There is no release to compare with."
     )
@@ -103,6 +103,8 @@ def run_tests_of(dependent: Dependent, packages: Sequence[str], task: PytestTask
         )
         for each in with_few_outputs(new or unknown)
     ]
+    if not (passed or failures):
+        return DependentTests(results)
     return DependentTests(
         results,
         before=f"{other:,} of those tests fail" if failures and not unknown else "",
