@@ -77,9 +77,8 @@ def _tasks(inputs: StageInputs) -> Iterator[PytestTask]:
 
 
 def _located(outcome: Outcome, task: PytestTask) -> Outcome:
-    place = partial(replace, artifact=task.wheel.path.name, python=task.interpreter.label)
     return replace(
         outcome,
-        results=tuple(map(place, outcome.results)),
+        results=tuple(map(task.located, outcome.results)),
         matched_selections=tuple(task.matched_selections),
     )

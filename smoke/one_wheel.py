@@ -65,7 +65,7 @@ def run_task(task: SmokeTask) -> Outcome:
     def located(result: Result) -> Result:
         if result.status is Status.FAIL and not result.command:
             result = replace(result, command=task.repeat_command())
-        return replace(result, artifact=task.wheel.path.name, python=task.interpreter.label)
+        return task.located(result)
 
     return replace(outcome, results=tuple(map(located, outcome.results)))
 

@@ -1,8 +1,9 @@
 """One unit of the smoke stage's work: a wheel to test on one Python."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from tftool.results import Result
 from tftool.smoke.repeat import repeat_command
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
@@ -36,6 +37,10 @@ class SmokeTask:
         # A single wheel of another name is the project before it was renamed.
         candidates = same_project or (old if len(old) == 1 else [])
         return next(filter(self.interpreter.fits, candidates), None)
+
+    def located(self, result: Result) -> Result:
+        """Return a result that says which wheel and which Python it is about."""
+        return replace(result, artifact=self.wheel.path.name, python=self.interpreter.label)
 
     def repeat_command(self, titles: Sequence[str] = ()) -> str:
         """Return the command that runs the tests with these titles again, or the whole task."""

@@ -95,20 +95,20 @@ def _judge(found: LowerBounds, task: SmokeTask, trials: Trials) -> Iterator[Resu
             yield BOUND.skipped(name, reason, detail=details(bound.problems))
             continue
         if has_lower_bound(direct[name]):
-            is_old = _failed_before(bound, task, trials)
-            claim, blocks, remark = f"`{direct[name][0]}` is false.", not is_old, SAME_BEFORE
-            remark = remark if is_old else ""
+            blocks = not _failed_before(bound, task, trials)
+            claim, remark = f"`{direct[name][0]}` is false.", "" if blocks else SAME_BEFORE
         else:
             blocks = _worked_before(task, trials, passed_over)
             claim, remark = "It has no lower bound.", _WORKED_BEFORE if blocks else ""
-        is_checked = bound.is_exact and found.working
+        if bound.is_exact and found.working:
+            hint = advice(bound.rewrite(direct[name]), bound, task)
+        else:
+            hint = f"`{command}` finds the line to write."
         yield BOUND.result(
             fail_if(blocks),
             name,
             f"{claim} With {some(bound.pins)}, {describe(bound.problems)} {remark}".rstrip(),
-            hint=advice(bound.rewrite(direct[name]), bound, task)
-            if is_checked
-            else f"`{command}` finds the line to write.",
+            hint=hint,
             detail=details(bound.problems),
             command=f"{command} --dependency {name}",
         )

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from tftool.config import ModulesConfig
 from tftool.wheels.archive.modules import parents, top_level_modules
-from tftool.wheels.archive.tags import python_version
+from tftool.wheels.archive.tags import is_stable_abi, python_version
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.interpreters import OLDEST
 from tftool.wheels.source.imports import Import, Within, read_imports
@@ -109,7 +109,7 @@ class OutsideImports:
         """The admitted versions of Python 3. Without a claim, they begin with 3.8."""
         wheel = self.wheel
         oldest = max(wheel.oldest_python or OLDEST, (3, 6))[1]
-        if all(tag.abi not in ("none", "abi3", "abi3t") for tag in wheel.tags):
+        if not any(tag.abi == "none" or is_stable_abi(tag) for tag in wheel.tags):
             return sorted({v[1] for tag in wheel.tags if len(v := python_version(tag)) > 1})
         return [m for m in range(oldest, NEWEST_MINOR + 1) if f"3.{m}" in wheel.admitted_pythons]
 

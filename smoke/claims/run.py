@@ -1,6 +1,6 @@
 """The stage `claims`: all its checks of one project, side by side."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tftool.outcome import Outcome
@@ -53,25 +53,23 @@ def check_claims(
             return has_smoke and task.interpreter in chosen
 
         def on_python(task: SmokeTask) -> list[Result]:
-            return _located([check_python(task, main, trials, has_smoke=has_smoke)], task)
+            return [task.located(check_python(task, main, trials, has_smoke=has_smoke))]
 
         def with_lowest(task: SmokeTask) -> list[Result]:
-            return _located(check_lowest(task, trials, has_smoke=is_in_smoke(task)), task)
+            return list(map(task.located, check_lowest(task, trials, has_smoke=is_in_smoke(task))))
+
+        def new_warnings(task: SmokeTask) -> list[Result]:
+            return list(map(task.located, check_warnings(task, trials)))
 
         futures = [pool.submit(on_python, task) for task in tasks if not is_in_smoke(task)]
         futures.append(pool.submit(with_lowest, tasks[0]))
-        futures.append(pool.submit(lambda: _located(check_warnings(tasks[-1], trials), tasks[-1])))
+        futures.append(pool.submit(new_warnings, tasks[-1]))
         results = [result for future in futures for result in future.result()]
         results += report_untried(tasks, wheels, pythons)
-        results += _located(extras.result().results, main)
+        results += map(main.located, extras.result().results)
         results += (replace(each, artifact=main.wheel.path.name) for each in static.result())
     return Outcome(
         tuple(results),
         silent_checks=(*STATIC_CHECKS, *([WARNING.id] if main.previous_wheel() else [])),
         cured_by_extras=tuple(extras.result().cured.items()),
     )
-
-
-def _located(results: Iterable[Result], task: SmokeTask) -> list[Result]:
-    name, label = task.wheel.path.name, task.interpreter.label
-    return [replace(each, artifact=name, python=label) for each in results]

@@ -106,11 +106,12 @@ class StaticChecks:
             if _has_stand_in(wheel, module):
                 continue
             is_new = self._before is not None and not self._before.unix_only
-            remark = (
-                f" The classifiers say `{promises[0]}`." if promises else _NEW if is_new else ""
-            )
-            message = f"Windows lacks it, and {some(importers)} needs it at import.{remark}"
-            yield _PLATFORM.result(fail_if(bool(remark)), module, message)
+            message = f"Windows lacks it, and {some(importers)} needs it at import."
+            if promises:
+                message += f" The classifiers say `{promises[0]}`."
+            elif is_new:
+                message += _NEW
+            yield _PLATFORM.result(fail_if(bool(promises) or is_new), module, message)
 
     def _undeclared(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> Iterator[Result]:
         task, needed = self._task, self._now.needed_in_functions
@@ -118,6 +119,7 @@ class StaticChecks:
             return
         with suppress(NotInstallableError):  # the smoke stage reports that
             venvs = [*venvs_of_extras(), self._trials.install(task).venv]
+            may_be_unseen = self._may_be_unseen(venvs)
             for package in (each for each in suspects if not _is_in_any(venvs, each)):
                 # The smoke tests report a module that cannot be imported at all.
                 importers = [
@@ -128,9 +130,7 @@ class StaticChecks:
                 if not importers:
                     continue
                 is_new = self._is_newly_undeclared(package)
-                is_doubtful = self._now.is_asked_about(package, importers) or self._may_be_unseen(
-                    venvs
-                )
+                is_doubtful = may_be_unseen or self._now.is_asked_about(package, importers)
                 yield _UNDECLARED.result(
                     fail_if(is_new and not is_doubtful),
                     package,
