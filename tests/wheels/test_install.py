@@ -16,7 +16,7 @@ from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.install import install, share_bytecode
 from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.envs.interpreters import find_interpreter
-from tftool.wheels.store import uv_cache
+from tftool.wheels.store import seals, uv_cache
 
 pytestmark = pytest.mark.slow
 
@@ -224,6 +224,14 @@ def test_what_uv_unpacked_earlier_in_the_run_is_not_taken_for_changed(
             (venv.site_packages / file).chmod(0o600)
         venv = install(open_wheel(wheel), interpreter, context.scratch / "second", context)
         assert not (venv.site_packages / "demo/__init__.py").samefile(aside / "demo/__init__.py")
+
+
+def test_a_seal_never_makes_a_file_look_newer(tmp_path):
+    for size in range(20):
+        (file := tmp_path / f"file{size}").write_text("x" * size)
+        written = file.stat().st_mtime_ns
+        seals.seal(file)
+        assert (seals.is_sealed(file.stat()), file.stat().st_mtime_ns < written) == (True, True)
 
 
 def test_bytecode_is_shared_only_for_the_same_source(tmp_path, monkeypatch, no_index_settings):

@@ -37,12 +37,15 @@ def seal_new_files(
 def seal(path: str | Path) -> None:
     """Put a checksum of the file's attributes into its modification time."""
     status = os.stat(path)
-    os.utime(path, ns=(status.st_atime_ns, _sealed_time(status)))
+    if not is_sealed(status):
+        # A time later in this second could be in the future, and the file would still look new.
+        second_before = status.st_mtime_ns // _SECOND - 1
+        os.utime(path, ns=(status.st_atime_ns, _sealed_time(status, second_before)))
 
 
 def is_sealed(status: os.stat_result) -> bool:
     """Return whether a file's modification time still holds the checksum of its attributes."""
-    return status.st_mtime_ns == _sealed_time(status)
+    return status.st_mtime_ns == _sealed_time(status, status.st_mtime_ns // _SECOND)
 
 
 def changed_files(distributions: Iterable[Distribution]) -> list[str]:
@@ -65,7 +68,6 @@ def _unsealed(distribution: Distribution) -> Iterator[str]:
             yield f"{site}/{file}"
 
 
-def _sealed_time(status: os.stat_result) -> int:
-    seconds = status.st_mtime_ns // _SECOND
+def _sealed_time(status: os.stat_result, seconds: int) -> int:
     checksum = zlib.crc32(b"%d %d %d" % (seconds, status.st_size, status.st_mode))
     return seconds * _SECOND + checksum % 10**6 * 1000
