@@ -9,8 +9,8 @@ from measure import TFTOOL, medians, peer, tensorflow, timed, unpacked, verdict
 GRIFFE = """
 import logging, sys, griffe
 logging.disable(logging.CRITICAL)
-load = lambda path: griffe.load("tensorflow", search_paths=[path], allow_inspection=False)
-list(griffe.find_breaking_changes(load(sys.argv[1]), load(sys.argv[2])))
+load = lambda path: griffe.load(sys.argv[1], search_paths=[path], allow_inspection=False)
+list(griffe.find_breaking_changes(load(sys.argv[2]), load(sys.argv[3])))
 """
 WORDS = [
     "cache",
@@ -38,7 +38,7 @@ def diff(scratch: Path) -> list[bool]:
     times = medians(
         3,
         {
-            "griffe": lambda: timed(python, "-c", GRIFFE, *trees),
+            "griffe": lambda: timed(python, "-c", GRIFFE, "tensorflow", *trees),
             "tftool diff": lambda: timed(TFTOOL, "diff", *wheels),
         },
     )

@@ -10,6 +10,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from everyday import allauth, click, subclasses
 from measure import DOWNLOADS, TFTOOL, medians, peak_memory, read_floor, tensorflow, timed, verdict
 from releases import diff, notes
 from suites import claims, dependents, own_suite
@@ -77,13 +78,19 @@ def gate(scratch: Path) -> list[bool]:
         cache, reports = emptied(scratch / "cache"), ("--report-dir", DOWNLOADS / "gate")
         return timed(TFTOOL, "gate", wheel, *offline, *flags, *reports, cache=cache, codes=(1,))
 
-    gates = {"default gate": run_gate, "with --previous": lambda: run_gate("--previous", previous)}
+    three = ("--only", "audit,smoke,diff", "--previous", previous)
+    gates = {
+        "default gate": run_gate,
+        "audit, smoke and diff": lambda: run_gate(*three),
+        "with --previous": lambda: run_gate("--previous", previous),
+    }
+    targets = dict.fromkeys(gates, 1 / 4) | {"audit, smoke and diff": 1 / 6}
     before, recipe, after = medians(1, gates), own_recipe(), medians(1, gates)
     print(f"  TensorFlow's recipe: {recipe:.1f} s")
     results = json.loads((DOWNLOADS / "gate/report.json").read_text())["results"]
     failed = {result["subject"] for result in results if result["status"] == "fail"}
     return [
-        *(verdict(f"{n} / recipe", (before[n] + after[n]) / 2 / recipe, 1 / 4) for n in gates),
+        *(verdict(f"{n} / recipe", (before[n] + after[n]) / 2 / recipe, targets[n]) for n in gates),
         verdict("wrong verdicts", len(failed ^ {"tensorboard", "import_pb_to_tensorboard"}), 0),
     ]
 
@@ -164,8 +171,8 @@ def scaling(scratch: Path) -> list[bool]:
 
 
 def main() -> None:
-    of_testing = (smoke, gate, claims, fork, own_suite, dependents)
-    others = (start_up, audit, scaling, diff, notes, imports, drawing)
+    of_testing = (smoke, gate, click, allauth, claims, fork, own_suite, dependents)
+    others = (start_up, audit, scaling, diff, subclasses, notes, imports, drawing)
     benchmarks = {each.__name__: each for each in (*of_testing, *others)}
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"There is no {', '.join(unknown)}. Choose from: {', '.join(benchmarks)}")

@@ -132,7 +132,11 @@ def build(
     is_unreleased = (version or "").lower() == "unreleased"
     chosen = changelog.parse_version_option(version) if version and not is_unreleased else None
     request = NotesRequest(
-        chosen, date and date.date(), since, unreleased_if_tagged=draft and not version
+        chosen,
+        date and date.date(),
+        since,
+        unreleased_if_tagged=draft and not version,
+        policy=config.version_policy,
     )
     changes: list[str] = []
     describe_changes = None

@@ -37,6 +37,9 @@ class ResultFields(TypedDict, total=False):
     other_id: str
     command: str
     group: str
+    is_new: bool | None
+    file: str
+    line: int | None
 
 
 @dataclass(frozen=True)
@@ -158,6 +161,9 @@ class Finding:
     detail: str = ""
     hint: str = ""
     """Replaces the rule's fix, where this finding calls for another one."""
+    file: str = ""
+    """The source file at fault, by its path in site-packages."""
+    line: int | None = None
 
 
 def fail_if(is_certain: bool) -> Status:
@@ -184,6 +190,8 @@ class Rule(Generic[Input, Found]):
             finding.message,
             hint=finding.hint,
             detail=finding.detail,
+            file=finding.file,
+            line=finding.line,
         )
 
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from tftool.errors import UsageError, refuse_dangling_link
 from tftool.text import suggest
 from tftool.units import parse_share, parse_size
+from tftool.versions import VersionPolicy
 
 Seconds = Annotated[float, Meta(gt=0)]
 
@@ -131,6 +132,7 @@ class DiffConfig(_Table, frozen=True):
     public: tuple[str, ...] = ()
     private: tuple[str, ...] = ()
     max_growth: str | None = None
+    block_every_break: bool = False
 
 
 class NotesConfig(_Table, frozen=True):
@@ -190,6 +192,8 @@ class Config(_Table, frozen=True):
 
     strict: bool = False
     previous: str | None = None
+    version_policy: VersionPolicy | None = None
+    baseline: str | None = None
     index: IndexConfig = IndexConfig()
     modules: ModulesConfig = ModulesConfig()
     build: BuildConfig = BuildConfig()
@@ -305,6 +309,8 @@ def _anchor_paths(config: Config, folder: Path) -> Config:
 
     if config.previous and os.path.exists(folder / config.previous):
         config = replace(config, previous=os.path.join(folder, config.previous))
+    if config.baseline:
+        config = replace(config, baseline=os.path.join(folder, config.baseline))
     smoke = replace(
         config.smoke,
         constraints=anchored(config.smoke.constraints),

@@ -35,6 +35,26 @@ class Result:
     """The id that another command gives to the same finding. A waiver may name either id."""
     group: str = ""
     """Findings of one check that have the same text here share a cause."""
+    reason: str = ""
+    """Why the gate let a break block, or did not."""
+    witness: str = ""
+    """One line of Python that runs on the previous release and fails on this one."""
+    excused_by: str = ""
+    """The entry of the release notes that announces this break."""
+    is_new: bool | None = None
+    """Whether the previous release was free of this finding. None if that is not known."""
+    file: str = ""
+    line: int | None = None
+
+    @property
+    def stage(self) -> str:
+        """The stage of the gate that gives this result."""
+        prefix = self.id.partition(".")[0]
+        return "smoke" if prefix == "install" else prefix
+
+
+IN_BASELINE = "It is in the baseline."
+"""The `waiver` of a finding that the baseline covers."""
 
 
 class CheckFailedError(Exception):

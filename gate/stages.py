@@ -66,13 +66,13 @@ def _smoke(inputs: StageInputs) -> Outcome:
 
 # These three take a quarter of a second to import, and `tftool test` needs none of them.
 def _compare(inputs: StageInputs) -> Outcome:
-    from tftool.gate.notes_stages import compare_with_previous  # noqa: PLC0415
+    from tftool.gate.diff_stage import compare_with_previous  # noqa: PLC0415
 
     return compare_with_previous(inputs)
 
 
 def _check_notes(inputs: StageInputs) -> Outcome:
-    from tftool.gate.notes_stages import check_notes  # noqa: PLC0415
+    from tftool.gate.notes_stage import check_notes  # noqa: PLC0415
 
     return check_notes(inputs)
 

@@ -9,12 +9,12 @@ from packaging.version import Version
 from tftool.checks import define
 from tftool.config import Config
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
-from tftool.release_notes.changelog.excerpt import releases_between
+from tftool.release_notes.changelog.excerpt import releases_between, tag_of
 from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.gather import gather
 from tftool.release_notes.markup import convert
-from tftool.release_notes.mentions import Mentions
-from tftool.release_notes.model import Entry, Kind, is_of_kind
+from tftool.release_notes.mentions import Mentions, Note
+from tftool.release_notes.model import Entry, Kind, Syntax, is_of_kind
 from tftool.release_notes.project import Project
 from tftool.release_notes.sources.history import missing_history_error
 from tftool.results import Result, Status
@@ -29,11 +29,14 @@ BREAK = define(
     each break under this id, and the gate reports it under its `diff` id. A waiver may name either
     id, and means the same to both commands.
 
+    An entry that only mentions the name, as in "Removed a stray print from `load`", warns.
+
     Fix: Say in the changelog what became of it, with its name in backticks. `tftool notes build
     --previous` drafts the entry.
     """,
 )
 _LONGEST_CONTEXT = 1000
+_HARMLESS = (Kind.BUGFIX, Kind.FEATURE, Kind.DOC)
 
 
 def sections_for(changelog: Changelog, version: Version) -> list[ReleaseSection]:
@@ -63,7 +66,7 @@ def mentions_for(
 
 def require_history(mentions: Mentions, breaks: dict[Result, Break], config: Config) -> None:
     """Raise an error if a break would fail, though a commit that was not fetched may name it."""
-    if mentions.lacks_history and not all(map(mentions.entry_for, unwaived(breaks, config))):
+    if mentions.lacks_history and not all(map(mentions.announces, unwaived(breaks, config))):
         raise missing_history_error()
 
 
@@ -91,22 +94,40 @@ def mentions_since(
         releases += sections_for(changelog, version)
     if pending is not None:
         releases += changelog.sections_of(None)
-    texts = [
-        convert(text, changelog.syntax, "md") for each in releases for text in _texts(each.node)
-    ]
-    texts += [
-        f"{e.kind} {convert(e.text, e.syntax or changelog.syntax, 'md')}" for e in pending or ()
-    ]
-    return Mentions(texts)
+    return mentions_in(releases, changelog.syntax, pending or ())
 
 
-def _texts(parent: OutlineNode, context: str = "") -> Iterator[str]:
-    # Under "Deprecations and Removals", an entry about a deprecation announces no removal.
-    is_mixed = is_of_kind(parent.label, Kind.DEPRECATION) and re.search(" and |&|/", parent.label)
+def mentions_in(
+    releases: Iterable[ReleaseSection], syntax: Syntax, pending: Iterable[Entry] = ()
+) -> Mentions:
+    """Return the entries of some releases, and of some notes that are not compiled yet."""
+    notes = [note for each in releases for note in notes_below(each.node, syntax)]
+    for each in pending:
+        text = convert(each.text, each.syntax or syntax, "md")
+        notes.append(Note(text, _section_named(each.kind) or _section_named(tag_of(text))))
+    return Mentions(notes)
+
+
+def notes_below(parent: OutlineNode, syntax: Syntax, above: Note | None = None) -> Iterator[Note]:
+    """Yield each entry below a heading or another entry, in Markdown."""
+    context, section = (above.text, above.section) if above else ("", None)
     for node in parent.children:
-        own = "" if is_mixed and "deprecat" in node.text.lower() else context
-        yield (text := f"{own} {node.text}")
+        text = convert(node.text, syntax, "md")
+        # A parent such as `tf.keras.Model` is the subject of the entries under it.
+        note = Note(f"{context}{text}", _section_named(tag_of(text)) or section)
+        yield note
         if node.label:
-            yield from _texts(node, "breaking" if is_of_kind(node.label, Kind.BREAKING) else own)
-        else:  # a parent such as `tf.keras.Model` is the subject of the entries under it
-            yield from _texts(node, text[:_LONGEST_CONTEXT])
+            # A title such as "Bug fixes" ends what a heading above it began.
+            inner = _section_named(node.label) or (None if node.kind in _HARMLESS else section)
+            yield from notes_below(node, syntax, Note(context, inner))
+        else:
+            lead = f"{note.text[:_LONGEST_CONTEXT].rstrip('.:')}: "
+            yield from notes_below(node, syntax, replace(note, text=lead))
+
+
+def _section_named(title: str) -> Kind | None:
+    """Under "Deprecations and Removals", an entry about a deprecation announces no removal."""
+    is_deprecation = is_of_kind(title, Kind.DEPRECATION)
+    if is_of_kind(title, Kind.BREAKING) and not (is_deprecation and re.search(" and |&|/", title)):
+        return Kind.BREAKING
+    return Kind.DEPRECATION if is_deprecation else None

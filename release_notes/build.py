@@ -32,6 +32,7 @@ from tftool.release_notes.sources.history import missing_history_error
 from tftool.release_notes.styles.choose import ReleaseRenderer, choose_renderer
 from tftool.release_notes.write import write_release
 from tftool.results import Result, Status
+from tftool.versions import VersionPolicy
 from tftool.wheels.compare.change import Break
 
 
@@ -49,6 +50,7 @@ class NotesRequest:
     broken_since: Version | None = None
     unreleased_if_tagged: bool = False
     """If the version is already tagged, show later changes as unreleased instead of failing."""
+    policy: VersionPolicy | None = None
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,7 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     if entries and changes.existing_tag:
         if request.unreleased_if_tagged:
             return compile_notes(project, replace(request, version=None))
-        next_step = bump_for((entry.kind for entry in entries), previous=version)
+        next_step = bump_for((entry.kind for entry in entries), version, request.policy)
         raise UsageError(
             f"{version} is already released, as the tag {changes.existing_tag}.",
             f"{next_step} Give it with --version.",
@@ -164,7 +166,8 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     kinds_by_hand = _kinds_in(section)
     bump = None
     if entries or (is_new_section and kinds_by_hand):
-        bump = bump_for([entry.kind for entry in entries] + kinds_by_hand, changes.previous)
+        kinds = [entry.kind for entry in entries] + kinds_by_hand
+        bump = bump_for(kinds, changes.previous, request.policy)
 
     warnings = list(project.warnings)
     warnings += [f"{problem.subject}: {problem.message}" for problem in changes.problems]
@@ -234,7 +237,7 @@ def _unnamed_breaks(
         return []
     mentions = mentions_since(changelog, request.broken_since, request.version, pending)
     return [
-        Entry(Kind.BREAKING, each.note) for each in request.breaks if not mentions.entry_for(each)
+        Entry(Kind.BREAKING, each.note) for each in request.breaks if not mentions.announces(each)
     ]
 
 

@@ -1,4 +1,4 @@
-"""Work out which part of the version must go up, by Semantic Versioning."""
+"""Work out which part of the version must go up."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Literal
 from packaging.version import Version
 
 from tftool.release_notes.model import Kind
+from tftool.versions import VersionPolicy
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,8 @@ class Bump:
 
     part: Literal["major", "minor", "patch"]
     previous: Version | None
+    is_calendar: bool = False
+    """Whether versions go by the date, so that all that counts is whether a patch will do."""
 
     @property
     def version(self) -> Version | None:
@@ -31,12 +34,15 @@ class Bump:
         return Version(f"{major}.{minor}.{patch + 1}")
 
     def __str__(self) -> str:
+        if self.is_calendar:
+            verb = "may go in" if self.part == "patch" else "call for more than"
+            return f"The changes {verb} a patch release."
         example = f": {self.previous} to {self.version}" if self.previous else ""
         return f"The changes call for a {self.part} release{example}."
 
     def advice(self, version: Version | None) -> str:
         """Return a sentence that names the step, and says so if the chosen version takes it."""
-        if version and self.previous and self.is_met_by(version):
+        if version and self.previous and not self.is_calendar and self.is_met_by(version):
             return f"The changes call for a {self.part} release or more, which {version} is."
         return str(self)
 
@@ -45,10 +51,15 @@ class Bump:
         return not self.version or Version(version.base_version) >= self.version
 
 
-def bump_for(kinds: Iterable[Kind | None], previous: Version | None) -> Bump:
+def bump_for(
+    kinds: Iterable[Kind | None], previous: Version | None, policy: VersionPolicy | None = None
+) -> Bump:
     """Return the step that changes of these kinds call for. Before 1.0, a break is a minor step."""
     found = set(kinds)
-    if found & {Kind.BREAKING, Kind.REMOVAL}:
+    breaks = found & {Kind.BREAKING, Kind.REMOVAL}
+    if policy == "calver":
+        return Bump("minor" if breaks else "patch", previous, is_calendar=True)
+    if breaks:
         is_before_1_0 = previous is not None and previous.major == 0
         return Bump("minor" if is_before_1_0 else "major", previous)
     if found & {Kind.FEATURE, Kind.DEPRECATION}:

@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from packaging.version import Version
 
-from tftool.checks import define
+from tftool.checks import define, fail_if
 from tftool.config import Config
 from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
@@ -16,6 +17,7 @@ from tftool.release_notes.build import open_changelog
 from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
 from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.markup import without_comments
+from tftool.release_notes.mentions import Mention
 from tftool.release_notes.placeholders import find_placeholder
 from tftool.release_notes.project import Project, load_project
 from tftool.release_notes.release import ReleaseReader
@@ -98,7 +100,7 @@ def check(
         mentions = mentions_for(project, changelog, facts.previous, version)
         require_history(mentions, facts.breaks, config)
         results = [
-            _break(result, mentions.entry_for(broken), project)
+            _break(result, mentions.find(broken), project)
             for result, broken in facts.breaks.items()
         ]
         outcome += Outcome(tuple(results), silent_checks=(BREAK.id,))
@@ -156,17 +158,21 @@ def _placeholders(name: str, sections: Sequence[ReleaseSection]) -> Iterator[Res
             yield _PLACEHOLDER.failed(shorten(found, 80), message)
 
 
-def _break(found: Result, entry: str, project: Project) -> Result:
+def _break(found: Result, mention: Mention | None, project: Project) -> Result:
     """Turn a failure of the comparison into the verdict on its release note."""
-    if entry:
-        return BREAK.passed(
-            found.subject, "The notes name it.", detail=shorten(entry), artifact=found.artifact
-        )
-    return BREAK.failed(
+    if mention and mention.announces:
+        entry = shorten(mention.text)
+        result = BREAK.passed(found.subject, "The notes name it.", detail=entry)
+        return replace(result, artifact=found.artifact, excused_by=entry)
+    verdict = "only mention" if mention else "do not name"
+    return BREAK.result(
+        fail_if(not mention),
         found.subject,
-        f"The notes do not name this break. {found.message}",
+        f"The notes {verdict} this break. {found.message}",
         hint=BREAK.fix.replace("the changelog", project.file.name),
-        detail=found.detail,
+        detail=shorten(mention.text) if mention else found.detail,
+        file=found.file,
+        line=found.line,
         artifact=found.artifact,
         other_id=found.id,
     )

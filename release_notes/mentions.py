@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from tftool.release_notes.markup import CODE, without_comments
+from tftool.release_notes.model import Kind
+from tftool.release_notes.sentences import is_in_passing, promises_removal, removes, says_gone
 from tftool.wheels.compare.change import Break, BreakKind
 
 _DOTTED = re.compile(r"(?<![\w.])\.?([^\W\d]\w*(?:\.\w+)*)(\(\))?")
@@ -29,84 +32,125 @@ _DROPS_SUPPORT = re.compile(
 _MOVES_PLATFORM = re.compile(
     rf"{_DROPS_SUPPORT.pattern}|switch|upgrad|updat|bump|rais|mov|stop|\bnow?\b", re.IGNORECASE
 )
-_SAYS_GONE = re.compile(
-    r"\b(break(ing)?|(?<!non-)incompat\w*|removal|gone|no more|now private|made private"
-    r"|(remov|delet|renam|mov|replac|retir|supersed|relocat|privatiz)ed?|drop(ped)?"
-    r"|(?<!longer )(?<!now )(?<!` )(removes|drops|deletes|renames|moves|replaces)"
-    r"|no longer (be )?(available|exists?|export|expos|provid|support|public|import|present|ship"
-    r"|includ|part|inherit|deriv|subclass|an? )\w*)\b",
-    re.IGNORECASE,
-)
-_SOME_DAY = re.compile(
-    r"\b(will|would|may|might|not|to be|(plan|intend|going|expect)\w* to"
-    r"|(scheduled|slated|marked|planned) for|pending)"
-    r" ((be|been|get|also|soon|later|yet|then|\w+ly) ){0,3}"
-    r"(remov|drop|delet|renam|mov|replac|no longer)\w*|non-breaking",
-    re.IGNORECASE,
-)
 _OF_PARAMETERS = re.compile(r"param|arg|keyword|option", re.IGNORECASE)
 
 
-class Mentions:
-    """The entries of some release notes, each with the text of its parents before it."""
+@dataclass(frozen=True)
+class Note:
+    """One entry of some release notes, with the text of the entries above it."""
 
-    def __init__(self, entries: Iterable[str]) -> None:
-        visible = (re.sub(r"https?://\S+", " ", without_comments(text)) for text in entries)
-        self._entries = [text.replace("\\", "").strip() for text in visible]
-        self._names = _Names(self._entries)
+    text: str
+    section: Kind | None = None
+    """BREAKING or DEPRECATION, if its heading or its type is of that kind."""
+
+
+@dataclass(frozen=True)
+class Mention:
+    """An entry that speaks of a break."""
+
+    text: str
+    announces: bool
+    """Whether it tells users of the break, and does not just have the name and a fitting word."""
+
+
+class Mentions:
+    """The entries of some release notes, searched for what they say of a break."""
+
+    def __init__(self, notes: Iterable[Note]) -> None:
+        self._notes = [replace(note, text=_visible(note.text)) for note in notes]
+        self._names = _Names(self._notes)
         self.lacks_history = False
         """Whether entries may be missing, because this is a shallow clone."""
 
-    def entry_for(self, broken: Break) -> str:
-        """Return the entry that tells users of a break, or "" if there is none."""
-        kind = broken.kind
-        about: Iterator[str] = (text for name in broken.names for text in self._names.find(name))
-        if kind is BreakKind.REMOVED:
-            return next(filter(_says_gone, about), "")
-        if kind is BreakKind.CALL_CHANGED:
-            altered = (text for text in about if _says_altered(broken, text))
-            return next(altered, "") or self._entry_for_parameters(broken)
-        if kind is BreakKind.MADE_ABSTRACT:
-            return next(filter(_BINDS_SUBCLASSES.search, about), "")
-        if kind is BreakKind.PYTHON_DROPPED:
-            versions = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, broken.names))})(?!\d)")
-            about = (t for t in self._entries if "python" in t.lower() and versions.search(t))
-            return next(filter(_DROPS_SUPPORT.search, about), "")
-        tells = _MOVES_PLATFORM.search if kind is BreakKind.PLATFORM_DROPPED else _says_gone
-        about = (text for name in broken.names for text in self._with_word(name, kind))
-        return next(filter(tells, about), "")
+    def __bool__(self) -> bool:
+        return any(note.text for note in self._notes)
 
-    def _entry_for_parameters(self, broken: Break) -> str:
+    def find(self, broken: Break) -> Mention | None:
+        """Return the entry that best tells users of a break, if any speaks of it."""
+        found = filter(None, self._candidates(broken))
+        return max(found, key=lambda mention: mention.announces, default=None)
+
+    def announces(self, broken: Break) -> bool:
+        """Return whether an entry tells users of a break."""
+        return bool((mention := self.find(broken)) and mention.announces)
+
+    def _candidates(self, broken: Break) -> Iterator[Mention | None]:
+        kind = broken.kind
+        named = (found for name in broken.names for found in self._names.find(name))
+        with_word = ((n, name) for name in broken.names for n in self._with_word(name, kind))
+        if kind is BreakKind.REMOVED:
+            yield from (_of_removal(note, name) for note, name in named)
+        elif kind is BreakKind.CALL_CHANGED:
+            yield from (_of_call(note, broken) for note, _ in named)
+            yield self._of_parameters(broken)
+        elif kind is BreakKind.MADE_ABSTRACT:
+            yield from (_if_it_says(_BINDS_SUBCLASSES, note) for note, _ in named)
+        elif kind is BreakKind.PYTHON_DROPPED:
+            versions = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, broken.names))})(?!\d)")
+            about = (
+                n for n in self._notes if "python" in n.text.lower() and versions.search(n.text)
+            )
+            yield from (_if_it_says(_DROPS_SUPPORT, note) for note in about)
+        elif kind is BreakKind.PLATFORM_DROPPED:
+            yield from (_if_it_says(_MOVES_PLATFORM, note) for note, _ in with_word)
+        else:
+            yield from (_of_removal(note, name) for note, name in with_word)
+
+    def _of_parameters(self, broken: Break) -> Mention | None:
         """An entry that names a parameter, and no function, holds wherever that parameter was."""
         related, found = {broken.names[0], *broken.related}, []
         for parameter in broken.parameters:
-            entries = (t for t in self._entries if parameter in t and _OF_PARAMETERS.search(t))
-            about = (t for t in entries if {parameter} <= _names_in_code(t) <= related)
-            found.append(next(filter(_says_gone, about), ""))
-        return found[0] if found and all(found) else ""
+            notes = (
+                n for n in self._notes if parameter in n.text and _OF_PARAMETERS.search(n.text)
+            )
+            about = (n for n in notes if {parameter} <= _names_in_code(n.text) <= related)
+            found.append(next((n for n in about if _is_breaking(n) or says_gone(n.text)), None))
+        return Mention(found[0].text, announces=True) if found and found[0] and all(found) else None
 
-    def _with_word(self, name: str, kind: BreakKind) -> Iterator[str]:
+    def _with_word(self, name: str, kind: BreakKind) -> Iterator[Note]:
         """Yield the entries that have the name as code, or beside a word for its kind."""
         word = re.compile(rf"(?i)(?<![^\W_])(?<!\w[.-]){re.escape(name)}(?![^\W_]|[.-]\w)")
         context = _CONTEXTS.get(kind, "") if name.isalpha() else ""
-        for text in filter(word.search, self._entries):
-            if word.search(_code(text)) or re.search(context, text, re.IGNORECASE):
-                yield text
+        for note in (each for each in self._notes if word.search(each.text)):
+            if word.search(_code(note.text)) or re.search(context, note.text, re.IGNORECASE):
+                yield note
 
 
-def _says_gone(text: str) -> bool:
-    """Return whether an entry says that something is gone. "Will be removed" does not count."""
-    return bool(_SAYS_GONE.search(_SOME_DAY.sub("", CODE.sub("`code`", text))))
+def _visible(text: str) -> str:
+    return re.sub(r"https?://[^\s)]+", " ", without_comments(text)).replace("\\", "").strip()
 
 
-def _says_altered(broken: Break, text: str) -> bool:
-    """Return whether an entry says that a call changed.
+def _is_breaking(note: Note) -> bool:
+    return note.section is Kind.BREAKING
 
-    Words such as "now" and "add" are in any entry, so they count only beside the parameter's name.
-    """
-    words = CODE.sub("`code`", text)
-    is_specific = not set(broken.related).isdisjoint(re.findall(r"\w+", text))
-    return bool(_ALTERS_CALLS.search(words) or (is_specific and _MAY_ALTER_CALLS.search(words)))
+
+def _of_removal(note: Note, name: str) -> Mention | None:
+    text = note.text
+    if removes(text, name):
+        return Mention(text, announces=True)
+    if note.section and not promises_removal(text):
+        # "Deprecated" tells users that it still works.
+        says_it_stays = not _is_breaking(note) and "deprecat" in text.lower()
+        return Mention(text, announces=not (says_it_stays or is_in_passing(text, name)))
+    return Mention(text, announces=False) if says_gone(text) else None
+
+
+def _of_call(note: Note, broken: Break) -> Mention | None:
+    """Words such as "now" and "add" are in any entry, so they count only beside the parameter."""
+    words = CODE.sub("`code`", note.text)
+    is_specific = not set(broken.related).isdisjoint(re.findall(r"\w+", note.text))
+    if _is_breaking(note) or re.search(r"(?i)\bsignature", words):
+        return Mention(note.text, announces=True)
+    if is_specific and (note.section or _MAY_ALTER_CALLS.search(words)):
+        return Mention(note.text, announces=True)
+    if note.section or _ALTERS_CALLS.search(words):
+        return Mention(note.text, announces=is_specific)
+    return None
+
+
+def _if_it_says(words: re.Pattern[str], note: Note) -> Mention | None:
+    says_it = _is_breaking(note) or words.search(note.text)
+    return Mention(note.text, announces=True) if says_it else None
 
 
 def _code(text: str) -> str:
@@ -120,21 +164,22 @@ def _names_in_code(text: str) -> set[str]:
 class _Names:
     """The entries by the names in them. An ordinary word counts only if written as code."""
 
-    def __init__(self, entries: list[str]) -> None:
-        self._entries: dict[str, list[str]] = {}
-        for text in entries:
+    def __init__(self, notes: list[Note]) -> None:
+        self._entries: dict[str, list[Note]] = {}
+        for note in notes:
+            text = note.text
             plain = (m[1] for m in _DOTTED.finditer(text) if m[2] or _LOOKS_LIKE_CODE.search(m[1]))
             for name in sorted({*_names_in_code(text), *plain}):
-                self._entries.setdefault(name, []).append(text)
+                self._entries.setdefault(name, []).append(note)
         self._roots: dict[str, list[str]] = {}
         for root, _, rest in (name.partition(".") for name in self._entries):
             self._roots.setdefault(rest, []).append(root)
 
-    def find(self, path: str) -> list[str]:
-        """Return the entries that name a dotted path, in full or by its end."""
+    def find(self, path: str) -> list[tuple[Note, str]]:
+        """Return the entries that name a dotted path in full or by its end, with that spelling."""
         parts = path.split(".")
         names, rest = [".".join(parts[start:]) for start in range(len(parts))], ".".join(parts[1:])
         # `tf.estimator` or `np.cast`, by the abbreviation under which the package is imported.
         roots = self._roots.get(rest, ()) if rest else ()
         names += [f"{r}.{rest}" for r in roots if len(r) <= 4 and re.match(".*".join(r), parts[0])]
-        return [text for name in names for text in self._entries.get(name, ())]
+        return [(note, name) for name in names for note in self._entries.get(name, ())]

@@ -29,14 +29,18 @@ class Query:
 
     def matches_section(self, node: OutlineNode) -> bool:
         """Tell whether the node's title, or a tag such as **Breaking:**, names a wanted section."""
-        title = node.label
-        if not title and (tag := _TAG.search(node.text)):
-            title = tag[1] or tag[2]
+        title = node.label or tag_of(node.text)
         return any(_title_matches(title, wanted.casefold()) for wanted in self.sections)
 
     def matches_text(self, node: OutlineNode) -> bool:
         """Tell whether the node contains the wanted text, ignoring case, backticks and spacing."""
         return _searchable(self.text) in _searchable(node.text)
+
+
+def tag_of(entry: str) -> str:
+    """Return the word with which an entry gives its own kind, as in **Breaking:**, or ""."""
+    tag = _TAG.search(entry)
+    return tag[1] or tag[2] if tag else ""
 
 
 def _title_matches(title: str, wanted: str) -> bool:

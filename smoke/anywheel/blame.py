@@ -15,6 +15,7 @@ from tftool.checks import fail_if
 from tftool.results import Status
 from tftool.smoke.anywheel.probing import Attempt
 from tftool.smoke.causes import missing_module
+from tftool.wheels.archive.extras import is_for_developers
 from tftool.wheels.archive.modules import is_in_package, module_at, parents
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.interpreters import Interpreter
@@ -35,10 +36,6 @@ _PLATFORM_WORDS = {
     "other Pythons": "jython|py2|python2",
     "accelerators": "cuda|gpu|rocm|tpu",
 }
-_DEVELOPERS_EXTRA = re.compile(
-    r"(dev(el|elop|eloper|elopment|tools)?|test(s|ing)?|docs?|documentation|lint(ing|ers?)?"
-    r"|typ(es?|ing|echeck|echecking))(-.*)?"
-)
 _WILL_NOT_LOAD = re.compile(
     r"cannot open shared object|undefined symbol|version `.*' not found|invalid ELF header"
     r"|file too short|wrong ELF class|executable stack|dlopen\(|Error (loading shared|relocating) "
@@ -132,7 +129,7 @@ def is_own(name: str, wheel: Wheel) -> bool:
 
 def extras_for_users(wheel: Wheel) -> list[str]:
     """Return the extras that are not named for the project's own development."""
-    return [each for each in dict.fromkeys(wheel.extras) if not _DEVELOPERS_EXTRA.fullmatch(each)]
+    return [each for each in dict.fromkeys(wheel.extras) if not is_for_developers(each)]
 
 
 def wants_extra(cause: str, facts: WheelFacts) -> bool:

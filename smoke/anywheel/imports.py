@@ -13,7 +13,7 @@ from tftool.smoke.anywheel.blame import DECLARE_IT, Blame, blame, is_own, wants_
 from tftool.smoke.anywheel.context import IMPORTED, SmokeContext
 from tftool.smoke.anywheel.probing import Attempt, probe
 from tftool.smoke.anywheel.registry import any_wheel_test
-from tftool.smoke.anywheel.regressions import imported_before
+from tftool.smoke.anywheel.regressions import attempts_before
 from tftool.smoke.causes import cause_of, missing_module
 from tftool.text import last_lines, plural, shorten, some
 from tftool.wheels.archive.modules import Module, is_within, parents
@@ -28,7 +28,8 @@ _CHECK = define(
 
     Any failure of a top-level package fails, even one at Python's exit. So does a `.pth` or
     `.start` file that raises, and a name in `__all__` that is not defined. A package other than the
-    main one only warns if it needs an extra.
+    main one only warns if it needs an extra, or if it raises the same RuntimeError or OSError as in
+    the previous release.
 
     A module below the top level fails if it lacks a module, a name or a data file of the wheel's
     own. It also fails for a wrong call to the wheel's own function, a syntax error, a crash, or an
@@ -41,7 +42,10 @@ _CHECK = define(
     Fix: The output shows where. A dependency's version may need a bound.
     """,
 )
+_Groups = dict[Blame, list[Attempt]]
+
 _MOST_CONFIRMATIONS = 3
+_OF_THE_MACHINE = ("RuntimeError", "OSError")
 # The first wording is that of Python 3.14 and older.
 _STARTUP_ERROR = re.compile(
     r"^(?:Error processing line \d+ of|Error in import line from|Invalid entry point syntax in"
@@ -66,9 +70,23 @@ def check_top_level(context: SmokeContext) -> Iterator[Result]:
             if name == context.main_package:
                 yield from check_additions(name, context)
         else:
-            result = _top_level_failure(name, done, context)
-            is_new = result.status is Status.WARN and imported_before([Attempt(name)], context)
-            yield _regression(result) if is_new else result
+            yield _with_history(_top_level_failure(name, done, context), done, context)
+
+
+def _with_history(result: Result, done: Finished, context: SmokeContext) -> Result:
+    """Judge a top-level package by the previous release, where its failure may not be a fault."""
+    name, cause = result.subject, cause_of(done, context.sandbox.timeout)
+    may_need_the_machine = name != context.main_package and cause.startswith(_OF_THE_MACHINE)
+    if not (result.status is Status.WARN or may_need_the_machine):
+        return result
+    before = attempts_before([Attempt(name)], context).get(name)
+    if before and not before.error:
+        return _regression(result)
+    if before and may_need_the_machine and before.message[:60] == cause[:60]:
+        message = f"{result.message.rstrip('.')}. The previous release fails in the same way."
+        hint = "It may need something that this machine lacks."
+        return replace(result, status=Status.WARN, message=message, hint=hint, is_new=False)
+    return result
 
 
 def _undefined_exports(package: str, output: str, context: SmokeContext) -> Iterator[Result]:
@@ -82,7 +100,7 @@ def _undefined_exports(package: str, output: str, context: SmokeContext) -> Iter
 def _regression(result: Result) -> Result:
     message = f"{result.message}. That worked in the previous release."
     hint = "Restore what it needs, or waive this if it is meant to need an extra now."
-    return replace(result, status=Status.FAIL, message=message, hint=hint)
+    return replace(result, status=Status.FAIL, message=message, hint=hint, is_new=True)
 
 
 def _top_level_failure(name: str, done: Finished, context: SmokeContext) -> Result:
@@ -130,16 +148,16 @@ def check_modules(context: SmokeContext) -> Iterator[Result]:
     names = [name for name in (*public, *sorted(private)) if name not in context.top_level]
     attempts = probe(context.sandbox, names)
 
-    groups = {
-        found: failures
-        for found, failures in _group_by_cause(attempts, private, context).items()
-        if _fails_alone(failures, found.status, context)
-    }
+    groups = _confirmed(_group_by_cause(attempts, private, context), context)
     doubtful = [each for found in groups if found.status is Status.WARN for each in groups[found]]
-    regressed = imported_before(doubtful, context)
+    before = attempts_before(doubtful, context)
+    regressed = {name for name, each in before.items() if not (each.error or each.parent)}
     for found, failures in groups.items():
-        lost = [each for each in failures if each.reference in regressed]
-        yield _regression(_group_result(found, lost)) if lost else _group_result(found, failures)
+        if lost := [each for each in failures if each.reference in regressed]:
+            yield _regression(_group_result(found, lost, context))
+        else:
+            is_old = any(each.reference in before for each in failures)
+            yield replace(_group_result(found, failures, context), is_new=False if is_old else None)
 
     if imported := [each for each in attempts if not (each.error or each.parent)]:
         message = f"{len(imported):,} of {plural(len(names), 'module')} below the top level import."
@@ -147,9 +165,7 @@ def check_modules(context: SmokeContext) -> Iterator[Result]:
     yield from context.roles.report_left_out("smoke", with_vendored=True)
 
 
-def _group_by_cause(
-    attempts: list[Attempt], private: set[str], context: SmokeContext
-) -> dict[Blame, list[Attempt]]:
+def _group_by_cause(attempts: list[Attempt], private: set[str], context: SmokeContext) -> _Groups:
     by_name = {each.reference: each for each in attempts}
     groups = defaultdict(list)
     for attempt in attempts:
@@ -193,6 +209,26 @@ def _private_but_imported(context: SmokeContext) -> set[str]:
     return {name for name in found if not roles.of_module(name).is_left_out}
 
 
+def _confirmed(groups: _Groups, context: SmokeContext) -> _Groups:
+    """Keep the failures that also occur alone. A cause that many share is confirmed once."""
+    confirmed, kept = set[tuple[Status, str]](), {}
+    for found, failures in groups.items():
+        key = found.status, _cause_of_group(failures, context)
+        if key in confirmed or _fails_alone(failures, found.status, context):
+            confirmed.add(key)
+            kept[found] = failures
+    return kept
+
+
+def _cause_of_group(failures: list[Attempt], context: SmokeContext) -> str:
+    """Name a cause. What one line of a dependency raises is one cause, whatever its message."""
+    first = next((each for each in failures if each.error), failures[0])
+    is_own_code = first.file in context.wheel.installed_paths
+    if is_own_code or not first.file.endswith(".py") or first.missing:
+        return first.message or first.reference
+    return f"{first.error} in {first.file}"
+
+
 def _fails_alone(failures: list[Attempt], status: Status, context: SmokeContext) -> bool:
     """Confirm a failure alone, since an earlier import or the fork itself may have caused it."""
     tried = [failure for failure in failures if failure.error]
@@ -204,10 +240,13 @@ def _fails_alone(failures: list[Attempt], status: Status, context: SmokeContext)
     )
 
 
-def _group_result(found: Blame, failures: list[Attempt]) -> Result:
+def _group_result(found: Blame, failures: list[Attempt], context: SmokeContext) -> Result:
     names = [failure.reference for failure in failures]
     message = f"{some(names, 2)} cannot be imported: {shorten(found.cause, 200)}"
     detail = last_lines(failures[0].detail)
     if len(names) > 2:
         detail = f"{plural(len(names), 'module')}: {some(names, 50)}\n{detail}"
-    return _CHECK.result(found.status, found.subject, message, hint=found.hint, detail=detail)
+    cause = _cause_of_group(failures, context)
+    return _CHECK.result(
+        found.status, found.subject, message, hint=found.hint, detail=detail, group=cause
+    )

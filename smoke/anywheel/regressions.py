@@ -19,31 +19,33 @@ from tftool.wheels.source.text import decode_source
 from tftool.wheels.store.snapshots import wheel_to_install
 
 
-def imported_before(failures: Sequence[Attempt], context: SmokeContext) -> set[str]:
-    """Return the failed modules that do import in the previous release.
+def attempts_before(failures: Sequence[Attempt], context: SmokeContext) -> dict[str, Attempt]:
+    """Return how importing each failed module goes in the previous release, where that is known.
 
     That release is installed only if its source does not already show that they fail there too.
     """
     old = context.task.previous_wheel() if failures else None
     suspects = [each for each in failures if old and each.reference in old.modules]
     if not (old and suspects):
-        return set()
+        return {}
     extras = tuple(extra for extra in context.config.extras if extra in old.extras)
     run = context.run.with_smoke_settings(extras=extras)
     title = f"Try the failed imports in {old.name} {old.version}"
     with step(run.progress, title), run.cache.scratch() as scratch:
         failed = _certainly_failed_before(suspects, old, context, scratch / "dropped")
-        names = [each.reference for each in suspects if not {each.reference, each.parent} & failed]
-        if not names:
-            return set()
+        known = {
+            each.reference: each for each in suspects if {each.reference, each.parent} & failed
+        }
+        if not (names := [each.reference for each in suspects if each.reference not in known]):
+            return known
         old = wheel_to_install(old, run.cache)
         try:
             venv = install(old, context.task.interpreter, scratch / "venv", run)
         except CheckFailedError:
-            return set()  # then nothing in it can be imported today either
+            return known  # then nothing in it can be imported today either
         with open_sandbox(venv, old, run) as (sandbox, _):
             attempts = probe(sandbox, names)
-    return {each.reference for each in attempts if not (each.error or each.parent)}
+    return known | {each.reference: each for each in attempts}
 
 
 def _certainly_failed_before(

@@ -205,6 +205,7 @@ def _judge(
         fail_if(bool(serious) and not is_old),
         own.extra,
         f"With this extra, {describe(shown)} {SAME_BEFORE if is_old else ''}".rstrip(),
+        is_new=False if is_old else None,
         detail=details(shown),
         command=claims_command(task.target, task.run.config),
     )

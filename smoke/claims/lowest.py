@@ -131,6 +131,7 @@ def _unexplained(
         f"{message} {_WORKED_BEFORE}" if is_new else message,
         hint=f"`{command}` looks for the cause with no limit on time.",
         detail=detail,
+        is_new=is_new or None,
         command=command,
     )
 

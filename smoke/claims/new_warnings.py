@@ -39,7 +39,7 @@ def check_warnings(task: SmokeTask, trials: Trials) -> Iterator[Result]:
         for package in sorted(now.keys() & before.keys()):
             if new := [text for kind, text in now[package].items() if kind not in before[package]]:
                 message = f"Importing it gives a new warning: {shorten(new[0], 200)}"
-                yield WARNING.warned(package, message, detail="\n".join(new[:20]))
+                yield WARNING.warned(package, message, detail="\n".join(new[:20]), is_new=True)
 
 
 def _warnings(trial: Trial) -> dict[str, dict[str, str]]:

@@ -115,6 +115,7 @@ def _failure(problems: Problems, task: SmokeTask, trials: Trials) -> Result:
         fail_if(bool(new)),
         label,
         f"It admits Python {label}, where {describe(shown)}{remark}",
+        is_new=bool(new) if serious and (before.passed or before.problems) else None,
         detail=details(shown),
         command=claims_command(task.target, task.run.config),
     )

@@ -94,6 +94,7 @@ class StaticChecks:
                 f"It is imported by {some(list(importers))}. The wheel admits Python 3.{nearest}, "
                 f"which lacks it.{_NEW if is_new else ''}",
                 hint=how_to_do_without(module),
+                is_new=is_new if self._before else None,
             )
 
     def _unix_only(self) -> Iterator[Result]:
@@ -136,6 +137,7 @@ class StaticChecks:
                     package,
                     f"A function in {some(importers)} imports it, and no requirement or "
                     f"extra supplies it.{_NEW if is_new else ''}",
+                    is_new=is_new if self._before else None,
                     group="" if is_new else "not new",
                 )
 

@@ -62,6 +62,7 @@ _REMARKS = {
     History.NOT_RUN_BEFORE: "It did not run on the previous release.",
     History.NOTHING_TO_COMPARE: "",
 }
+_IS_NEW = {History.PASSED_BEFORE: True, History.FAILED_BEFORE: False}
 _HINTS = {
     History.FLAKY: "It depends on chance, on timing or on other tests.",
     History.FAILED_BEFORE: "It may need the network, or more under [tool.tftool.tests].",
@@ -225,6 +226,7 @@ def _judge(failures: list[Failure], task: PytestTask, suite: Suite) -> Iterator[
                 hint=_hint_for_missing_file(each, suite) or _HINTS.get(each.history, ""),
                 detail=each.detail,
                 seconds=each.seconds,
+                is_new=_IS_NEW.get(each.history),
                 group=f"{each.group}. {remark}".rstrip(),
                 command=task.command_for(each.id),
             )

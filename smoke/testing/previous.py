@@ -23,6 +23,7 @@ from tftool.smoke.testing.suite import Suite, is_for_tests
 from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
 from tftool.smoke.testing.tree import SourceTree
 from tftool.text import plural
+from tftool.versions import is_patch_release
 from tftool.wheels.archive.modules import Module
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.together import NotInstallableError
@@ -112,12 +113,6 @@ def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> Previou
     return PreviousTests([*results, *unfinished], changes, [each.message for each in unfinished])
 
 
-def is_patch_release(old: Version, new: Version) -> bool:
-    """Return whether the first two numbers have stayed the same since a final release."""
-    is_same_series = (old.epoch, old.major, old.minor) == (new.epoch, new.major, new.minor)
-    return is_same_series and not old.is_prerelease
-
-
 def why_harmless(failure: Failure, old: Version, new: Version) -> str:
     """Say why an old test's failure means nothing to users, or return ""."""
     if found := _MISSING_NAME.search(failure.cause):
@@ -193,4 +188,5 @@ def _report_changes(changes: list[Failure], suite: Suite, task: PytestTask) -> I
             seconds=each.seconds,
             command=task.command_for(each.id),
             group=each.group,
+            is_new=True,
         )

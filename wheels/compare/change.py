@@ -1,10 +1,13 @@
 """One difference between two releases, and what release notes must say if it breaks something."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from tftool.checks import Finding
 from tftool.results import Status
+from tftool.text import some
+from tftool.wheels.compare.api.signatures import Fault
 
 
 class BreakKind(Enum):
@@ -22,6 +25,22 @@ class BreakKind(Enum):
 
 
 @dataclass(frozen=True, kw_only=True)
+class PublicName:
+    """A name of the Python API, as the previous release had it."""
+
+    paths: tuple[str, ...]
+    """The dotted paths that lead to it, the likeliest first."""
+    noun: str
+    """What it is, such as "class"."""
+    is_whole_module: bool = False
+    is_exported: bool = False
+    """Whether it, or its class, is in an `__all__` or is passed on by another module."""
+    is_incidental: bool = False
+    """Whether its module may have it only for its own use."""
+    is_deprecated: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Break:
     """A change that hurts users, and that release notes can announce."""
 
@@ -34,6 +53,15 @@ class Break:
     """Other names that are involved, such as the parameters of a changed call."""
     parameters: tuple[str, ...] = ()
     """The parameters that cause a call to break, if nothing else does."""
+    api: PublicName | None = None
+    faults: tuple[Fault, ...] = ()
+    """How a call has changed."""
+    condition: str = ""
+    """An expression that was true and is now false, with `{0}` in place of the name."""
+    is_in_doubt: bool = False
+    """Whether the source leaves open that nothing has changed."""
+    why_harmless: str = ""
+    """Why it hurts nobody, although it is a break."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +69,7 @@ class Change(Finding):
     """What a rule of the comparison yields."""
 
     as_break: Break | None = None
-    """Set this if a release note can excuse the failure."""
+    """Set this if it may break users' code, and a release note can excuse that."""
     is_gap: bool = False
     """Whether it says that something could not be compared."""
 
@@ -49,3 +77,9 @@ class Change(Finding):
 def harmless(subject: str, message: str, *, detail: str = "") -> Change:
     """Return a change that is only listed."""
     return Change(subject, message, Status.PASS, detail=detail)
+
+
+def other_paths(paths: Sequence[str]) -> str:
+    """Return the detail of a change whose subject is the first of these paths."""
+    others = list(dict.fromkeys(paths))[1:]
+    return f"Also reached as {some(others, 8)}." if others else ""

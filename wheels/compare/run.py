@@ -32,13 +32,21 @@ class Comparison:
     """What changed between two releases."""
 
     results: list[Result] = field(default_factory=list)
-    breaks: dict[Result, Break] = field(default_factory=dict)
-    """The failures among the results that a release note can excuse."""
+    possible_breaks: dict[Result, Break] = field(default_factory=dict)
+    """The results that may hurt users, whatever their status. The gate weighs these."""
+    projects: dict[Result, str] = field(default_factory=dict)
+    """The project that each of those belongs to."""
+    pairs: list[WheelPair] = field(default_factory=list)
     gaps: list[Result] = field(default_factory=list)
     """The results which say that something could not be compared."""
     checks: set[str] = field(default_factory=set)
     """The ids of the checks that ran."""
     _seen: set[tuple[str, str, Status, str]] = field(default_factory=set)
+
+    @property
+    def breaks(self) -> dict[Result, Break]:
+        """The failures among the results that a release note can excuse."""
+        return {r: each for r, each in self.possible_breaks.items() if r.status is Status.FAIL}
 
     @property
     def outcome(self) -> Outcome:
@@ -51,8 +59,8 @@ class Comparison:
             return
         self._seen.add(key)
         self.results.append(result)
-        if as_break and result.status is Status.FAIL:
-            self.breaks[result] = as_break
+        if as_break:
+            self.possible_breaks[result] = as_break
         if is_gap:
             self.gaps.append(result)
 
@@ -85,6 +93,8 @@ def compare(old: Release, new: Release, config: Config, progress: Progress = sil
                 with step(progress, f"Compare {wheel.name} {was[0].version} with {wheel.version}"):
                     pair = _pair(_most_alike(wheel, was), wheel, config, outlines)
                     _compare_wheels(pair, comparison)
+            for result in comparison.possible_breaks:
+                comparison.projects.setdefault(result, now[0].name)
     return comparison
 
 
@@ -94,6 +104,8 @@ def _apply(
     for each in rules:
         for change in each.find(pair):
             result = replace(each.result(change), artifact=artifact)
+            if change.status in (Status.FAIL, Status.WARN) and not change.is_gap:
+                result = replace(result, is_new=True)
             comparison.add(result, as_break=change.as_break, is_gap=change.is_gap)
         comparison.checks.add(each.check.id)
 
@@ -102,6 +114,7 @@ def _compare_wheels(pair: WheelPair, comparison: Comparison) -> None:
     artifact = pair.new.path.name
     try:
         _apply(rule, pair, comparison, artifact)
+        comparison.pairs.append(pair)
         # The old wheel's list is the one that matters: a module on it may vanish unreported.
         for result in pair.old_api.sources.roles.report_left_out("diff", with_vendored=True):
             comparison.add(replace(result, artifact=artifact))

@@ -52,6 +52,7 @@ def report_loading(
             f"{when}{problem.cause.rstrip('.')}. {evidence}",
             detail=last_lines(problem.detail),
             group=f"{name}: {problem.cause}",
+            is_new=True if has_previous else None,
         )
 
     reported = {part.name for part in regressed}

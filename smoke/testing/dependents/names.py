@@ -69,7 +69,7 @@ def check_names(
         lines = list(dict.fromkeys(f"{file}:{use.line}" for file, use in places))
         status = fail_if(not all(use.is_guarded for _, use in places))
         yield NAME.result(
-            status, f"{dependent.name}:{path}", f"{what} It is used in {some(lines)}."
+            status, f"{dependent.name}:{path}", f"{what} It is used in {some(lines)}.", is_new=True
         )
     if min(len(new), len(old)) < len(questions):
         yield NAME.skipped(

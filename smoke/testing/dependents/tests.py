@@ -100,6 +100,7 @@ def run_tests_of(dependent: Dependent, packages: Sequence[str], task: PytestTask
             seconds=each.seconds,
             command=task.command_for(each.id, dependent=dependent.config.requirement),
             group=f"{name}: {each.group}",
+            is_new=True if new else None,
         )
         for each in with_few_outputs(new or unknown)
     ]

@@ -43,4 +43,4 @@ def imports(scan: Scan) -> Iterator[Finding]:
                 importers[path].append(name)
     for path, users in sorted(importers.items()):
         message = f"It is imported by {some(users)}, and is not in the wheel."
-        yield Finding(path, message, Status.WARN)
+        yield Finding(path, message, Status.WARN, file=modules[users[0]].path)

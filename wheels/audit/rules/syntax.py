@@ -53,16 +53,17 @@ def syntax(scan: Scan) -> Iterator[Finding]:
     for path, copy in sorted(scan.sources.items()):
         module = module_at(path) if copy.name in errors else None
         if module and not scan.is_left_out(path):
+            line, error = errors[copy.name]
             is_for_another = _is_for_another_python(path, minor)
             is_certain = is_in_package(module, scan.wheel.modules) and not is_for_another
             allowed = (
                 f"The wheel allows Python {oldest[0]}.{oldest[1]}. "
-                if oldest and "on Python 3" in errors[copy.name]
+                if oldest and "on Python 3" in error
                 else ""
             )
             doubt = "" if is_known else f" tftool knows the syntax only up to Python 3.{minor}."
-            message = f"{allowed}{errors[copy.name]}.{doubt}"
-            yield Finding(path, message, fail_if(is_certain and is_known))
+            message = f"{allowed}SyntaxError in line {line}: {error}.{doubt}"
+            yield Finding(path, message, fail_if(is_certain and is_known), file=path, line=line)
 
 
 def _is_for_another_python(path: str, minor: int) -> bool:
@@ -71,10 +72,10 @@ def _is_for_another_python(path: str, minor: int) -> bool:
     return bool(_PYTHON_2_IN_NAME.search(path)) or any(newer)
 
 
-def _first_errors(report: Path) -> dict[str, str]:
-    errors: dict[str, str] = {}
+def _first_errors(report: Path) -> dict[str, tuple[int, str]]:
+    errors: dict[str, tuple[int, str]] = {}
     with report.open(encoding="utf-8") as lines:
         for error in map(json.loads, lines):
-            message = f"SyntaxError in line {error['location']['row']}: {error['message']}"
-            errors.setdefault(Path(error["filename"]).name, message)
+            found = error["location"]["row"], error["message"]
+            errors.setdefault(Path(error["filename"]).name, found)
     return errors

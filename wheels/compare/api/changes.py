@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from tftool.wheels.archive.modules import parents
 from tftool.wheels.compare.api.calls import as_call_target, compare_calls
 from tftool.wheels.compare.api.classes import Class
-from tftool.wheels.compare.api.definitions import Definition
+from tftool.wheels.compare.api.definitions import Definition, is_for_types
 from tftool.wheels.compare.api.public import Exposure
-from tftool.wheels.compare.api.signatures import Fault, new_parameters
+from tftool.wheels.compare.api.signatures import Fault, FaultKind, new_parameters
 from tftool.wheels.compare.api.walk import Api, Pair, Route, Walk
 
 _DEFINED_KINDS = ("module", "class", "function", "property", "member")
@@ -19,6 +19,7 @@ _DEFINED_KINDS = ("module", "class", "function", "property", "member")
 class Removal:
     """A public name that is gone."""
 
+    definition: Definition
     routes: list[Route]
     """The paths by which users reached it. In each class here, the likeliest path is first."""
     noun: str
@@ -26,6 +27,8 @@ class Removal:
     still_at: str
     """Another public path that still leads to it, if there is one."""
     removed_parents: list[str]
+    is_for_its_module: bool = False
+    """Whether it is a constant that nothing exports, and that its own module uses."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,9 @@ class CallChange:
     """The dotted path of the function that is called, which for a class is its constructor."""
     faults: tuple[Fault, ...]
     new_parameters: tuple[str, ...] = ()
+    old: Definition = field(compare=False, kw_only=True)
+    new: Definition = field(compare=False, kw_only=True)
+    """The function that is called in each release."""
 
 
 @dataclass(frozen=True)
@@ -56,12 +62,14 @@ class ApiChanges:
     """The path of each new name, and a noun for it such as "class"."""
     calls: dict[CallChange, list[Route]] = field(default_factory=lambda: defaultdict(list))
     classes: list[ClassPair] = field(default_factory=list)
-    module_count: int = 0
-    """How many public modules both wheels have."""
     unparsed: list[str] = field(default_factory=list)
     """The modules that changed, and whose syntax this Python cannot parse."""
     compiled: list[str] = field(default_factory=list)
     """The public modules that are compiled and have no stub."""
+    from_compiled: dict[str, str] = field(default_factory=dict)
+    """For each public name that is taken from a compiled module, that module."""
+    modules: list[str] = field(default_factory=list)
+    """The public modules that both wheels have."""
 
 
 def find_api_changes(old: Api, new: Api) -> ApiChanges:
@@ -74,6 +82,9 @@ def find_api_changes(old: Api, new: Api) -> ApiChanges:
             if pair.old.kind == pair.new.kind == "class":
                 classes = ClassPair(old.classes[pair.old], new.classes[pair.new], found)
                 changes.classes.append(classes)
+            origin = pair.old.home.rpartition(".")[0]
+            if origin in old.sources.compiled and found[0].exposure > Exposure.MAYBE:
+                changes.from_compiled[found[0].path] = origin
             if call := _call_change(old, new, pair):
                 changes.calls[call] += found
         elif pair.new and _matters(pair.new, found[0]) and found[0].exposure > Exposure.MAYBE:
@@ -96,10 +107,14 @@ def _removals(routes: dict[Pair, list[Route]]) -> list[Removal]:
     removals: dict[tuple[str, str], Removal] = {}
     for pair, definition in gone:
         for route in routes[pair]:
-            if not _matters(definition, route):
+            is_plain_constant = not _matters(definition, route)
+            if is_plain_constant and (pair.is_member or not _is_constant(definition, route.name)):
                 continue
+            used = definition.outline.read_names if is_plain_constant and definition.outline else ()
             is_upper_case = definition.kind not in _DEFINED_KINDS and route.name.isupper()
             removal = Removal(
+                definition=definition,
+                is_for_its_module=route.name in used,
                 routes=[],
                 noun=_noun(pair, definition),
                 is_constant=definition.kind == "constant" or is_upper_case,
@@ -126,6 +141,14 @@ def _matters(definition: Definition, route: Route) -> bool:
     return definition.kind in _DEFINED_KINDS or route.exposure is not Exposure.DEFINED
 
 
+def _is_constant(definition: Definition, name: str) -> bool:
+    """Return whether a module's variable is a value for users, and no logger or type variable."""
+    if definition.kind != "constant" or name == "TYPE_CHECKING" or is_for_types(definition):
+        return False
+    is_literal = isinstance(definition.node, ast.Constant) and definition.node.value is not None
+    return len(name) > 1 and (name.isupper() or is_literal)
+
+
 def _noun(pair: Pair, definition: Definition) -> str:
     if definition.kind == "function" and pair.is_member:
         return "method"
@@ -141,7 +164,9 @@ def _call_change(old: Api, new: Api, pair: Pair) -> CallChange | None:
     if before and after:
         faults = () if before == after else tuple(compare_calls(before, after))
         gained = tuple(new_parameters(before.signature, after.signature))
-        return CallChange(before.home, faults, gained) if faults or gained else None
+        if not (faults or gained):
+            return None
+        return CallChange(before.home, faults, gained, old=_called(old, was), new=_called(new, now))
     kinds = {was.kind, now.kind}
     if kinds == {"property"} and "setter" in was.decorators and now.decorators == {"property"}:
         fault = Fault("it can no longer be set")
@@ -150,10 +175,17 @@ def _call_change(old: Api, new: Api, pair: Pair) -> CallChange | None:
             f"it is no longer a {_noun(pair, was)}", is_certain=now.kind in _DEFINED_KINDS
         )
     elif before and was.kind in _DEFINED_KINDS and now.kind not in _DEFINED_KINDS:
-        fault = Fault("its parameters can no longer be read", is_certain=False)
+        fault = Fault(
+            "its parameters can no longer be read", kind=FaultKind.UNREADABLE, is_certain=False
+        )
     else:
         return None
-    return CallChange(was.home, (fault,))
+    return CallChange(was.home, (fault,), old=was, new=now)
+
+
+def _called(api: Api, definition: Definition) -> Definition:
+    constructor = api.classes[definition].constructor if definition.kind == "class" else None
+    return constructor if isinstance(constructor, Definition) else definition
 
 
 def _put_defining_class_first(call: CallChange, routes: list[Route]) -> None:
@@ -166,7 +198,7 @@ def _put_defining_class_first(call: CallChange, routes: list[Route]) -> None:
 def _note_what_was_read(changes: ApiChanges, old: Api, new: Api, pairs: list[Pair]) -> None:
     modules = [p.old.home for p in pairs if p.old and p.new and p.old.kind == "module"]
     origins = [p.old.home.rpartition(".")[0] for p in pairs if p.old and p.old.kind == "unknown"]
-    changes.module_count = len(modules)
+    changes.modules = modules
     changes.compiled = [
         name
         for name in sorted({*modules, *origins})

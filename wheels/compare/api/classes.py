@@ -61,6 +61,13 @@ class Class:
         return {name for name in names if name[0] != "_"}
 
     @property
+    def is_tuple(self) -> bool:
+        """Whether it derives from `tuple`, perhaps through `NamedTuple` or `namedtuple()`."""
+        nodes = [each.node for each in self.ancestry if isinstance(each.node, ast.expr)]
+        nodes += [base for each in self.ancestry for base in getattr(each.node, "bases", ())]
+        return "tuple" in self.base_names or any(callee(n).lower() == "namedtuple" for n in nodes)
+
+    @property
     def is_decorated(self) -> bool:
         return any(each.decorators for each in self.ancestry)
 
@@ -89,17 +96,13 @@ class Class:
         if self.unread_bases:
             return f"inherits from {self.unread_bases[0]}"
         for each in self.ancestry:
-            owner = each.name
-            patch = rf"\b{owner}\.{name} *=[^=]|setattr\(\s*(cls|{owner})\b"
-            if each.outline and re.search(patch, each.outline.source):
+            if each.outline and each.outline.patched & {f"{each.name}.{name}", each.name, "cls"}:
                 return "gets members at run time"
         return ""
 
 
 def _source_of(class_: Definition) -> str:
-    source = class_.outline.source if class_.outline else ""
-    found = re.search(rf"(?ms)^([ \t]*)class {class_.name}\b.*?(?=^\1(?:class|def) |\Z)", source)
-    return found[0] if found else ""
+    return class_.outline.class_sources.get(class_.name, "") if class_.outline else ""
 
 
 class Classes:

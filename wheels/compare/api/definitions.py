@@ -54,3 +54,10 @@ def kind_of(name: str, node: ast.AST | None) -> Kind:
         case ast.Call() | ast.Attribute() | ast.Lambda() if not name.isupper():
             return "constant" if _TYPE_MAKERS.fullmatch(callee(node)) else "object"
     return "constant"
+
+
+def is_for_types(definition: Definition) -> bool:
+    """Return whether a variable holds a type variable, a type alias or a logger."""
+    if isinstance(definition.node, ast.Call):
+        return bool(_TYPE_MAKERS.fullmatch(callee(definition.node)))
+    return isinstance(definition.node, ast.Subscript) and callee(definition.node).istitle()

@@ -9,12 +9,17 @@ from functools import cached_property
 
 from tftool.wheels.archive.modules import Module
 from tftool.wheels.compare.api.dynamic import served_names, strings_in, writes_own_names
-from tftool.wheels.compare.api.skeleton import parse_skeleton
+from tftool.wheels.compare.api.skeleton import parse_module, parse_skeleton
 from tftool.wheels.source.imports import absolute_name
 from tftool.wheels.source.text import without_text
 
 _BINDERS = re.compile(r"^[ \t]*(?:lazy )?(from [\w.]+ )?import (\([^)]*\)|.*)|^\w+", re.MULTILINE)
 
+_CLASS = re.compile(
+    r"(?ms)^(?=(?P<text>(?P<indent>[ \t]*)class (?P<name>\w+)"
+    r".*?(?=^(?:(?P=indent))?(?:class|def) |\Z)))"
+)
+_PATCH = re.compile(r"\b(?:(\w++\.\w++) *=[^=]|setattr\(\s*(\w+))")
 _NEVER_ON_IMPORT = re.compile(
     r"__name__ == '__main__'|(\w+\.)?PY2|not (\w+\.)?PY3"
     r"|sys\.version_info(\[0\]|\.major|\[:\d\])? (== 2|< 3|< \(3,( 0)?\))"
@@ -62,7 +67,7 @@ class Outline:
 
     def __init__(self, module: Module, source: str) -> None:
         self._module, self.source = module, source
-        self.name, self.is_package = module.name, module.is_package
+        self.name, self.is_package, self.path = module.name, module.is_package, module.path
         self.scope, self.for_type_checkers = Scope(), Scope()
         self.all_statements: list[ast.stmt] = []
         """The statements that build `__all__`."""
@@ -103,6 +108,23 @@ class Outline:
         """The names that its code uses, other than by importing or assigning them."""
         code = _BINDERS.sub("", without_text(self.source))
         return frozenset(re.findall(r"(?<![\w.])\w+", code))
+
+    @cached_property
+    def class_sources(self) -> dict[str, str]:
+        """The text of each of its classes, by name."""
+        found = _CLASS.finditer(self.source)
+        return {match["name"]: match["text"] for match in reversed(list(found))}
+
+    @cached_property
+    def patched(self) -> frozenset[str]:
+        """The `Class.name` of each assignment to an attribute, and each `setattr`'s `Class`."""
+        return frozenset(match[1] or match[2] for match in _PATCH.finditer(self.source))
+
+    @cached_property
+    def statements(self) -> dict[str, ast.stmt | ast.Module]:
+        """The whole statement that defines each dotted path. This parses the functions' bodies."""
+        tree = parse_module(self.source)
+        return {self.name: tree, **dict(_statements_in(tree, self.name))} if tree else {}
 
     def members(self, node: ast.ClassDef) -> Scope:
         """Return the names that the body of one of its classes binds."""
@@ -214,6 +236,20 @@ class Outline:
 
     def _absolute(self, node: ast.ImportFrom) -> str:
         return absolute_name("." * node.level + (node.module or ""), self._module)
+
+
+def _statements_in(parent: ast.AST, owner: str) -> Iterator[tuple[str, ast.stmt]]:
+    for node in ast.iter_child_nodes(parent):
+        match node:
+            case ast.ClassDef(name):
+                yield f"{owner}.{name}", node
+                yield from _statements_in(node, f"{owner}.{name}")
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+                yield f"{owner}.{name}", node
+            case ast.Assign([ast.Name(name), *_]) | ast.AnnAssign(ast.Name(name)):
+                yield f"{owner}.{name}", node
+            case ast.stmt() | ast.ExceptHandler():
+                yield from _statements_in(node, owner)
 
 
 def dotted(node: ast.AST | None) -> str:

@@ -1,14 +1,17 @@
 """Parameter lists, and the changes to one that break a call."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 from typing import Self
 
+from tftool.text import plural
 from tftool.wheels.compare.api.outline import Function, callee
 
 _CALLED_WITH_KEYWORDS = ("__init__", "__new__", "__call__")
+_MOST_FAULTS = 4
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,18 @@ class Signature:
         return replace(self, parameters=parameters, has_args=False)
 
 
+class FaultKind(Enum):
+    """The changes to a call that are weighed differently from the rest."""
+
+    MOVED = auto()
+    OPTIONAL_MOVED = auto()
+    WAY_OF_PASSING = auto()
+    """A parameter became positional-only or keyword-only."""
+    DEFAULT_LOST = auto()
+    UNREADABLE = auto()
+    OTHER = auto()
+
+
 @dataclass(frozen=True)
 class Fault:
     """One reason why a call that used to work may fail."""
@@ -55,16 +70,17 @@ class Fault:
     """The parameter at fault, by its old name. It is empty if the fault lies elsewhere."""
     other_name: str = ""
     """Another word that the text has as code, such as the parameter's new name."""
-    is_move: bool = False
-    """Whether the parameter only changed its position."""
+    kind: FaultKind = FaultKind.OTHER
 
     @property
     def names(self) -> list[str]:
         return [name.lstrip("*") for name in (self.parameter, self.other_name) if name]
 
 
-def _fault(parameter: str, what: str, *, is_certain: bool = True) -> Fault:
-    return Fault(f"`{parameter}` {what}", parameter=parameter, is_certain=is_certain)
+def _fault(
+    parameter: str, what: str, kind: FaultKind = FaultKind.OTHER, *, is_certain: bool = True
+) -> Fault:
+    return Fault(f"`{parameter}` {what}", parameter=parameter, kind=kind, is_certain=is_certain)
 
 
 def signature_of(node: Function, is_method: bool) -> Signature | None:
@@ -137,14 +153,18 @@ def _changed(
         renamed = _fault(was.name, f"is now `{now.name}`", is_certain=not new.has_kwargs)
         yield replace(renamed, other_name=now.name)
     elif was.by_name and not now.by_name:
-        yield _fault(was.name, "is now positional-only")
+        yield _fault(was.name, "is now positional-only", FaultKind.WAY_OF_PASSING)
     if position is not None and not now.by_position:
-        yield _fault(was.name, "is now keyword-only", is_certain=not new.has_args)
+        yield _fault(
+            was.name, "is now keyword-only", FaultKind.WAY_OF_PASSING, is_certain=not new.has_args
+        )
     elif position is not None and new.positional.index(now) != position and not _is_private(was):
         move = f"moved from position {position + 1} to {new.positional.index(now) + 1}"
-        yield replace(_fault(was.name, move), is_move=True)
+        yield _fault(
+            was.name, move, FaultKind.MOVED if was.is_required else FaultKind.OPTIONAL_MOVED
+        )
     if now.is_required and not was.is_required:
-        yield _fault(now.name, "is now required")
+        yield _fault(now.name, "is now required", FaultKind.DEFAULT_LOST)
 
 
 def _is_private(parameter: Parameter) -> bool:
@@ -156,6 +176,19 @@ def _removed(parameter: Parameter, index: int | None, new: Signature) -> Iterato
         fits_position = index is None or (new.has_args and index >= len(new.positional))
         fits_name = not parameter.by_name or new.has_kwargs
         yield _fault(parameter.name, "was removed", is_certain=not (fits_position and fits_name))
+
+
+def describe_faults(faults: Sequence[Fault], gained: Sequence[str] = ()) -> str:
+    """List the faults in one sentence, the certain ones first, and then the new parameters."""
+    faults = sorted(faults, key=lambda each: not each.is_certain)
+    shown, rest = faults[:_MOST_FAULTS], faults[_MOST_FAULTS:]
+    text = "; ".join(each.text for each in shown)
+    if rest:
+        text += f"; and {plural(len(rest), 'more change')}"
+    named = {name for each in shown for name in each.names}
+    if len(gained) > 1 or not named.issuperset(gained):
+        text += f" (new: {', '.join(f'`{name}`' for name in gained)})"
+    return f"{text}."
 
 
 def new_parameters(old: Signature, new: Signature) -> list[str]:

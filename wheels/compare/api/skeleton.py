@@ -40,7 +40,9 @@ _HEADER_AND_BODY = re.compile(
 def parse_skeleton(source: str) -> ast.Module | None:
     """Parse a module with `...` for each function's body. Return None for a syntax error."""
     skeleton = "".join(_without_bodies(source + "\n"))
-    return _parse(skeleton) or _parse(_in_older_syntax(skeleton)) or _parse(source)
+    return (
+        parse_module(skeleton) or parse_module(_in_older_syntax(skeleton)) or parse_module(source)
+    )
 
 
 def _in_older_syntax(code: str) -> str:
@@ -65,7 +67,8 @@ def _without_bodies(source: str) -> Iterator[str]:
     yield source[position:]
 
 
-def _parse(source: str) -> ast.Module | None:
+def parse_module(source: str) -> ast.Module | None:
+    """Parse all of a module. Return None for a syntax error."""
     with (
         suppress(SyntaxError, ValueError, RecursionError, MemoryError),
         warnings.catch_warnings(action="ignore"),

@@ -1,5 +1,6 @@
 """Looking up each public dotted path in both wheels, and pairing the two definitions."""
 
+import ast
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -33,6 +34,8 @@ class Route:
     doubt: str = ""
     """If the name seems to be gone, why it may still be there."""
     is_inherited: bool = False
+    is_exported: bool = False
+    """Whether it, or its class, is in an `__all__` or is passed on by another module."""
 
     @property
     def name(self) -> str:
@@ -109,7 +112,9 @@ class Walk:
             bound[name] = (old if is_offered else None) or (None if old else new)
             if bound[name]:
                 doubt = "" if new else self._doubt(was, now, name)
-                yield Pair(old, new), Route(f"{path}.{name}", exposure, doubt)
+                is_exported = bool(old) and exposure > Exposure.MAYBE and self._exports(was, name)
+                route = Route(f"{path}.{name}", exposure, doubt, is_exported=is_exported)
+                yield Pair(old, new), route
         for name in sorted({*self.old.surface.submodules(was), *self.new.surface.submodules(now)}):
             if (definition := bound.get(name)) and definition.kind == "module":
                 continue
@@ -121,6 +126,12 @@ class Walk:
             may_serve = attribute and (was_hidden or attribute.kind not in ("function", "class"))
             doubt = f"{now} has an attribute of that name" if may_serve else ""
             yield Pair(old, new), Route(f"{path}.{name}", Exposure.EXPORTED, doubt)
+
+    def _exports(self, module: str, name: str) -> bool:
+        namespace = self.old.namespace
+        found = namespace.lookup(module, name)
+        is_from_elsewhere = found is not None and found.home.rpartition(".")[0] != module
+        return is_from_elsewhere or name in namespace.all_of_module(module)[0]
 
     def _doubt(self, was: str, now: str, name: str) -> str:
         why = self.new.namespace.why_incomplete(now)
@@ -139,13 +150,18 @@ class Walk:
         assert pair.new
         old, new = self.old.classes[pair.old], self.new.classes[pair.new]
         owner = min(self.routes[pair], key=lambda route: route.rank)
+        is_exported = any(route.is_exported for route in self.routes[pair])
         for name in sorted(old.members.keys() | new.members.keys()):
             was, now = old.members.get(name), new.members.get(name)
             if name.startswith("_") and name not in SPECIAL:
                 continue
+            if was and was.kind == "module":  # an import in the class's body
+                continue
             if was and now and was.node is now.node and was.kind != "class":
                 continue
             if was and not now and (new.has_without_definition(name) or has_fallback(new, name)):
+                continue
+            if was and not now and was.kind == "property" and self._stub_has_field(pair.new, name):
                 continue
             why = "" if now else new.why_incomplete(name) or why_it_may_work(new, name)
             is_inherited = name not in (old if was else new).own
@@ -155,8 +171,17 @@ class Walk:
                 exposure,
                 doubt=why and f"the class {why}",
                 is_inherited=is_inherited,
+                is_exported=is_exported,
             )
             yield Pair(was, now, is_member=True), route
+
+    def _stub_has_field(self, class_: Definition, name: str) -> bool:
+        """Return whether the new stub says that each instance gets this attribute."""
+        module = class_.home.rpartition(".")[0]
+        was, now = (api.sources.stub(module) for api in (self.old, self.new))
+        # A stub that has not changed may just have been forgotten.
+        declared = now.statements.get(f"{class_.home}.{name}") if now and now is not was else None
+        return isinstance(declared, ast.AnnAssign)
 
 
 def _module(api: Api, name: str) -> Definition | None:

@@ -1,85 +1,21 @@
 """Changes to the public Python API."""
 
-import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 from tftool.checks import define, fail_if
 from tftool.results import Status
 from tftool.text import plural, some
-from tftool.wheels.compare.api.abstract import abstract_members, is_concrete, unimplemented
-from tftool.wheels.compare.api.changes import CallChange
+from tftool.wheels.compare.api.changes import CallChange, Removal
+from tftool.wheels.compare.api.deprecation import are_deprecated
+from tftool.wheels.compare.api.facts import place_of, place_of_removal, public_name
 from tftool.wheels.compare.api.public import Exposure
-from tftool.wheels.compare.api.walk import Route
-from tftool.wheels.compare.change import Break, BreakKind, Change, harmless
+from tftool.wheels.compare.api.signatures import FaultKind, describe_faults
+from tftool.wheels.compare.change import Break, BreakKind, Change, harmless, other_paths
 from tftool.wheels.compare.rule import WheelPair, rule
 
-_MOST_FAULTS = 4
-
-
-@rule("diff.base")
-def base(pair: WheelPair) -> Iterator[Change]:
-    """A public class keeps its base classes.
-
-    If an exception loses a base, an `except` that caught it may stop doing so, and the check
-    fails. For any other class it warns. Only the class whose own list of bases changed is
-    reported, and not its subclasses.
-
-    Fix: Restore it, or tell users in the release notes.
-    """
-    for each in pair.api_changes.classes:
-        was, now = each.old, each.new
-        bases = [list(map(ast.dump, getattr(c.ancestry[0].node, "bases", ()))) for c in (was, now)]
-        if bases[0] == bases[1] or now.unread_bases:
-            continue
-        if not (lost := sorted(was.base_names - now.base_names - {now.ancestry[0].name})):
-            continue
-        paths, is_exception = _paths(each.routes), "BaseException" in was.base_names
-        text = f"is no longer a subclass of {some(_quoted(lost))}."
-        consequence = " An `except` that caught it may not." if is_exception else ""
-        as_break = Break(
-            kind=BreakKind.CALL_CHANGED,
-            note=f"`{paths[0]}` {text}",
-            names=paths,
-            related=tuple(lost),
-        )
-        yield _change(paths, f"It {text}{consequence}", fail_if(is_exception), as_break=as_break)
-
-
-@rule("diff.abstract")
-def abstract(pair: WheelPair) -> Iterator[Change]:
-    """A public class that could be instantiated still can be.
-
-    Python refuses to instantiate a class that lacks an abstract method, so that fails. The check
-    warns where a method became abstract, or an abstract class has one more, since users'
-    subclasses must then define it.
-
-    Fix: Define what it lacks, or tell users in the release notes that it is abstract.
-    """
-    for each in pair.api_changes.classes:
-        was, now, paths = each.old, each.new, _paths(each.routes)
-        if not (members := abstract_members(now)):
-            continue
-        was_usable = is_concrete(was) and each.routes[0].exposure > Exposure.MAYBE
-        # A method that was there and is only now marked abstract probably raised all along.
-        if was_usable and (lacking := sorted(unimplemented(now) - (was.own & now.own))):
-            names = some(_quoted(lacking))
-            note = f"`{paths[0]}` is now abstract: subclasses must define {names}."
-            yield _change(
-                paths,
-                f"It can no longer be instantiated: it does not implement {names}.",
-                Status.FAIL,
-                as_break=Break(kind=BreakKind.MADE_ABSTRACT, note=note, names=paths),
-            )
-            continue
-        gained = members - abstract_members(was)
-        # An inherited one is reported for its base, unless a decorator hides whether this works.
-        for name in sorted(gained if was_usable and now.is_decorated else gained & now.own):
-            yield _change(
-                [f"{path}.{name}" for path in paths],
-                "It is now abstract, so each subclass must define it.",
-                Status.WARN,
-                hint="If users subclass it, a default would keep their code working.",
-            )
+_MOVES = (FaultKind.MOVED, FaultKind.OPTIONAL_MOVED)
+_TRY_THEM = "The source does not show whether the old calls still work. Try them."
 
 
 @rule("diff.added")
@@ -94,7 +30,8 @@ def added(pair: WheelPair) -> Iterator[Change]:
         yield harmless(path, f"A new {noun}.")
     for call, routes in pair.api_changes.calls.items():
         if not call.faults:
-            yield harmless(routes[0].path, f"It gains {', '.join(_quoted(call.new_parameters))}.")
+            gained = ", ".join(f"`{name}`" for name in call.new_parameters)
+            yield harmless(routes[0].path, f"It gains {gained}.")
 
 
 @rule("diff.removed")
@@ -105,27 +42,44 @@ def removed(pair: WheelPair) -> Iterator[Change]:
     classes, functions, methods, properties, enum members and exported objects. It also covers a
     special method without which an operator raises.
 
-    An exported constant only warns. So does a name that may still come from `__getattr__`, from a
-    star import, or from a base class outside the wheel.
+    In `tftool diff` a constant only warns. So does a name that may still come from `__getattr__`,
+    from a star import, or from a base class outside the wheel. The gate settles such doubts by
+    running both releases, and blocks if there is a sign that users rely on the name.
 
     Fix: Restore it, or tell users in the release notes.
     """
     for each in pair.api_changes.removals:
-        best, paths, status = each.routes[0], _paths(each.routes), Status.WARN
-        if best.doubt:
-            message = f"The {each.noun} is no longer in the source, but {best.doubt}."
-        elif best.exposure is Exposure.MAYBE:
-            message = f"The {each.noun} is gone, and may never have been public."
-        else:
-            message, status = f"The {each.noun} was removed.", fail_if(not each.is_constant)
+        best = each.routes[0]
+        api = public_name(each.definition, each.routes, each.noun, pair.old_api.sources)
+        status, message = _judge_removal(each)
         moved = f" It is still at `{each.still_at}`." if each.still_at else ""
         as_break = Break(
             kind=BreakKind.REMOVED,
             note=f"Removed `{best.path}`.{moved}",
-            names=(*paths, *each.removed_parents),
+            names=(*api.paths, *each.removed_parents),
+            api=replace(api, is_incidental=api.is_incidental or each.is_for_its_module),
+            is_in_doubt=bool(best.doubt),
         )
-        hint = "If users rely on it, check that it still works." if status is Status.WARN else ""
-        yield _change(paths, message + moved, status, as_break=as_break, hint=hint)
+        yield Change(
+            best.path,
+            message + moved,
+            status,
+            detail=other_paths(api.paths),
+            hint="If users rely on it, check that it still works." if status is Status.WARN else "",
+            as_break=as_break,
+            **place_of_removal(best.path, each.definition, pair.new_api.sources),
+        )
+
+
+def _judge_removal(removal: Removal) -> tuple[Status, str]:
+    best, noun = removal.routes[0], removal.noun
+    if removal.is_for_its_module and best.path.count(".") > 1:
+        return Status.PASS, "The constant is gone. Its own module used it, and did not export it."
+    if best.doubt:
+        return Status.WARN, f"The {noun} is no longer in the source, but {best.doubt}."
+    if best.exposure is Exposure.MAYBE:
+        return Status.WARN, f"The {noun} is gone, and may never have been public."
+    return fail_if(not removal.is_constant), f"The {noun} was removed."
 
 
 @rule("diff.signature")
@@ -144,19 +98,28 @@ def signature(pair: WheelPair) -> Iterator[Change]:
     for call, routes in pair.api_changes.calls.items():
         if not call.faults:
             continue
-        paths, text = _paths(routes), _describe(call)
-        if routes[0].exposure > Exposure.MAYBE and any(each.is_certain for each in call.faults):
-            as_break = Break(
-                kind=BreakKind.CALL_CHANGED,
-                note=f"`{paths[0]}`: {text}",
-                names=paths,
-                related=(*(n for each in call.faults for n in each.names), *call.new_parameters),
-                parameters=_parameters_at_fault(call),
-            )
-            yield _change(paths, f"Calls break: {text}", Status.FAIL, as_break=as_break)
-        else:
-            hint = "The source does not show whether the old calls still work. Try them."
-            yield _change(paths, f"Calls may break: {text}", Status.WARN, hint=hint)
+        api = public_name(call.old, routes, "function", pair.old_api.sources)
+        text, parameters = describe_faults(call.faults, call.new_parameters), _at_fault(call)
+        as_break = Break(
+            kind=BreakKind.CALL_CHANGED,
+            note=f"`{api.paths[0]}`: {text}",
+            names=api.paths,
+            related=(*(n for each in call.faults for n in each.names), *call.new_parameters),
+            parameters=parameters,
+            api=replace(api, is_deprecated=True) if are_deprecated(parameters, call.old) else api,
+            faults=call.faults,
+            is_in_doubt=not any(each.is_certain for each in call.faults),
+        )
+        is_certain = routes[0].exposure > Exposure.MAYBE and not as_break.is_in_doubt
+        yield Change(
+            api.paths[0],
+            f"Calls break: {text}" if is_certain else f"Calls may break: {text}",
+            fail_if(is_certain),
+            detail=other_paths(api.paths),
+            hint="" if is_certain else _TRY_THEM,
+            as_break=as_break,
+            **place_of(call.new, pair.new_api.sources),
+        )
 
 
 UNREAD = define(
@@ -191,50 +154,16 @@ def api(pair: WheelPair) -> Iterator[Change]:
 
     Fix: Name the modules to compare with `public` under [tool.tftool.diff].
     """
-    count = pair.api_changes.module_count
+    count = len(pair.api_changes.modules)
     status = Status.PASS if count else Status.SKIP
     yield Change(pair.new.name, f"Compared {plural(count, 'public module')}.", status)
 
 
-def _paths(routes: list[Route]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(route.path for route in routes))
-
-
-def _quoted(names: Sequence[str]) -> list[str]:
-    return [f"`{name}`" for name in names]
-
-
-def _change(
-    paths: Sequence[str],
-    message: str,
-    status: Status,
-    *,
-    as_break: Break | None = None,
-    hint: str = "",
-) -> Change:
-    """Return a change whose subject is the first path, and whose detail lists the others."""
-    detail = f"Also reached as {some(paths[1:], 8)}." if paths[1:] else ""
-    return Change(paths[0], message, status, detail=detail, hint=hint, as_break=as_break)
-
-
-def _describe(call: CallChange) -> str:
-    """List the faults in one sentence, the certain ones first."""
-    faults = sorted(call.faults, key=lambda each: not each.is_certain)
-    shown, rest = faults[:_MOST_FAULTS], faults[_MOST_FAULTS:]
-    text = "; ".join(each.text for each in shown)
-    if rest:
-        text += f"; and {plural(len(rest), 'more change')}"
-    named = {name for each in shown for name in each.names}
-    if len(call.new_parameters) > 1 or not named.issuperset(call.new_parameters):
-        text += f" (new: {', '.join(_quoted(call.new_parameters))})"
-    return f"{text}."
-
-
-def _parameters_at_fault(call: CallChange) -> tuple[str, ...]:
+def _at_fault(call: CallChange) -> tuple[str, ...]:
     """Return the parameters that break the call, or none if something else breaks it too."""
     certain = [each for each in call.faults if each.is_certain]
     # A parameter that only moved was pushed along by the one that was added or removed.
-    causes = [each for each in certain if not each.is_move] or certain
+    causes = [each for each in certain if each.kind not in _MOVES] or certain
     if not all(each.parameter for each in causes):
         return ()
     return tuple(dict.fromkeys(each.parameter for each in causes))

@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from packaging.utils import canonicalize_name
 
 from tftool.wheels.archive.entry_points import SCRIPT_GROUPS
+from tftool.wheels.archive.extras import (
+    is_for_developers,
+    packages_of_extra,
+    packages_without_extras,
+)
 from tftool.wheels.archive.tags import python_version
 from tftool.wheels.archive.wheel import PYTHONS, Wheel
 from tftool.wheels.compare.api.sources import Sources
@@ -43,10 +49,24 @@ def extra(pair: WheelPair) -> Iterator[Change]:
     """Every extra of the previous release is still provided.
 
     Installers only warn of an extra that does not exist, so its users silently lose its packages.
+    The gate only warns of an extra for developers, and of one whose packages are installed anyway.
 
     Fix: Restore it, or tell users in the release notes.
     """
-    return _compare(set(pair.old.extras), set(pair.new.extras), "extra", BreakKind.EXTRA_REMOVED)
+    old, new = set(pair.old.extras), set(pair.new.extras)
+    for change in _compare(old, new, "extra", BreakKind.EXTRA_REMOVED):
+        why = _why_nobody_misses(change.subject, pair)
+        yield replace(
+            change, as_break=change.as_break and replace(change.as_break, why_harmless=why)
+        )
+
+
+def _why_nobody_misses(extra: str, pair: WheelPair) -> str:
+    if is_for_developers(extra):
+        return "It was for the project's developers, and users never had it."
+    if packages_of_extra(pair.old, extra) <= packages_without_extras(pair.new):
+        return "Its users lose no package."
+    return ""
 
 
 @rule("diff.dependency")
@@ -92,6 +112,7 @@ def python(pair: WheelPair) -> Iterator[Change]:
             kind=BreakKind.PYTHON_DROPPED,
             note=f"Dropped Python {span}.",
             names=(*dropped, *new.admitted_pythons[:1]),
+            why_harmless="Installers give users of a dropped Python the previous release.",
         )
         message = f"From {before} to {after}, which drops Python {span}."
         yield Change("Requires-Python", message, as_break=as_break)

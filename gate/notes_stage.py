@@ -1,7 +1,8 @@
-"""The two stages that read the changelog: `diff`, in which it excuses breaks, and `notes`."""
+"""The stage `notes`, and finding the notes that may excuse a break."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from pathlib import Path
 
 from packaging.version import Version
 
@@ -11,43 +12,24 @@ from tftool.errors import UsageError
 from tftool.gate.inputs import StageInputs
 from tftool.outcome import Outcome, skipped_stage
 from tftool.progress import step
-from tftool.release_notes.breaks import BREAK, mentions_for, require_history, sections_for
+from tftool.release_notes.breaks import (
+    mentions_for,
+    mentions_since,
+    sections_for,
+)
 from tftool.release_notes.build import open_changelog
-from tftool.release_notes.changelog.document import Changelog
+from tftool.release_notes.changelog.document import Changelog, syntax_of
 from tftool.release_notes.changelog.excerpt import Query, excerpt
 from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.check import SECTION, check_files
 from tftool.release_notes.mentions import Mentions
 from tftool.release_notes.project import Project, load_project
+from tftool.release_notes.shipped import shipped_notes
 from tftool.release_notes.sources.fragments import read_fragments
-from tftool.results import Attachment, Result, Status
-from tftool.text import printable, shorten
-from tftool.wheels.compare.change import Break
-from tftool.wheels.compare.run import compare
-
-
-def compare_with_previous(inputs: StageInputs) -> Outcome:
-    """Compare the release with the previous one. A break that the notes name passes."""
-    if not (previous := inputs.previous()):
-        return skipped_stage("diff", "No previous release was given.")
-    old = previous.release
-    errors = [replace(e, message=f"In the previous release: {e.message}") for e in old.errors]
-    problems = Outcome((*errors, *previous.warnings))
-    if not old.wheels:
-        return (
-            problems if problems.results else skipped_stage("diff", "There is no earlier release.")
-        )
-
-    comparison = compare(old, inputs.release, inputs.config, inputs.context.progress)
-    mentions = _mentions(inputs, old.wheels[0].version) if comparison.breaks else Mentions([])
-    require_history(mentions, comparison.breaks, inputs.config)
-    results = [
-        _judge_break(result, comparison.breaks[result], mentions)
-        if result in comparison.breaks
-        else result
-        for result in comparison.results
-    ]
-    return problems + Outcome(tuple(results), silent_checks=(*comparison.checks, BREAK.id))
+from tftool.results import Attachment
+from tftool.smoke.testing.tree import SourceTree
+from tftool.text import printable
+from tftool.wheels.archive.wheel import Wheel
 
 
 def check_notes(inputs: StageInputs) -> Outcome:
@@ -79,20 +61,25 @@ def _version(inputs: StageInputs, project: Project) -> Version | None:
     return wheel.version if wheel else parse_version(project.version or "")
 
 
-def _mentions(inputs: StageInputs, previous: Version) -> Mentions:
-    if inputs.why_files_do_not_apply:
-        return Mentions([])
-    project, changelog = _project(inputs), Changelog("", "md")
-    with suppress(UsageError):  # the notes stage reports a changelog that cannot be read
-        changelog = open_changelog(project)
-    return mentions_for(project, changelog, previous, _version(inputs, project))
-
-
-def _judge_break(result: Result, broken: Break, mentions: Mentions) -> Result:
-    if entry := mentions.entry_for(broken):
-        message = f"The notes name it. {result.message}"
-        return replace(result, status=Status.PASS, message=message, hint="", detail=shorten(entry))
-    return replace(result, other_id=BREAK.id)
+def notes_since(
+    previous: Version, wheel: Wheel, inputs: StageInputs, *, source: Callable[[], SourceTree | None]
+) -> Mentions:
+    """Return the notes on a wheel's changes: the checkout's, or else the release's own."""
+    if not inputs.why_files_do_not_apply:
+        project, changelog = _project(inputs), Changelog("", "md")
+        with suppress(UsageError):  # the notes stage reports a changelog that cannot be read
+            changelog = open_changelog(project)
+        mentions = mentions_for(project, changelog, previous, wheel.version)
+        if mentions or mentions.lacks_history or changelog.releases:
+            return mentions
+    if (tree := source()) and (
+        found := shipped_notes(tree.root, tree.files, previous, wheel.version)
+    ):
+        return found
+    # Some projects put their changelog into the description.
+    text = wheel.metadata.get("description", "")
+    described = Changelog(text, syntax_of(Path("description"), text))
+    return mentions_since(described, previous, wheel.version, pending=None)
 
 
 def _attach(changelog: Changelog, version: Version | None) -> Outcome:

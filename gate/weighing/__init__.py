@@ -1,0 +1,1 @@
+"""Deciding which of the breaks since the previous release block this one."""

@@ -1,0 +1,82 @@
+"""Whether a release told its users that a name or a parameter is going away."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+
+from tftool.wheels.archive.modules import parents
+from tftool.wheels.compare.api.definitions import Definition
+from tftool.wheels.compare.api.outline import Function, Outline, callee
+from tftool.wheels.compare.api.sources import Sources
+
+_DEPRECATED = re.compile(r"deprecat|FutureWarning|Removed\w*Warning", re.IGNORECASE)
+_IN_DOCSTRING = re.compile(r"^\W*deprecated\b(?! (param|arg|option))", re.I | re.MULTILINE)
+_OF_PARAMETERS = re.compile(r"arg|param|keyword|positional|alias", re.IGNORECASE)
+_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__init_subclass__")
+
+
+def is_deprecated(definition: Definition, sources: Sources) -> bool:
+    """Return whether a definition, its class or its module was marked as deprecated."""
+    for outline in _outlines(definition, sources):
+        paths = (definition.home, *parents(definition.home))
+        nodes = [outline.statements[path] for path in paths if path in outline.statements]
+        if any(map(_is_marked, nodes)):
+            return True
+        hook = outline.statements.get(f"{outline.name}.__getattr__")
+        if hook and definition.name in (outline.served or ()):
+            return bool(_DEPRECATED.search(ast.unparse(hook)))
+    return False
+
+
+def are_deprecated(parameters: Collection[str], function: Definition) -> bool:
+    """Return whether a function warned its callers of each of these parameters."""
+    node = function.outline.statements.get(function.home) if function.outline else None
+    if not (parameters and isinstance(node, Function)):
+        return False
+    texts = [ast.unparse(each) for each in node.decorator_list]
+    texts += (ast.get_docstring(node) or "").splitlines()
+    warned = list(filter(_DEPRECATED.search, texts))
+    for each in ast.walk(node):
+        if isinstance(each, ast.If) and any("warn" in _called(line) for line in each.body):
+            warned.append(ast.unparse(each.test))
+    return set(parameters) <= set(re.findall(r"\w+", " ".join(warned)))
+
+
+def _outlines(definition: Definition, sources: Sources) -> Iterator[Outline]:
+    """Yield the module that holds a definition, if it says anywhere that anything is deprecated."""
+    module = definition.home if definition.kind == "module" else definition.home.rpartition(".")[0]
+    outline = definition.outline or sources.outline(module)
+    if outline and _DEPRECATED.search(outline.source):
+        yield outline
+
+
+def _is_marked(node: ast.stmt | ast.Module) -> bool:
+    if not isinstance(node, ast.Module | ast.ClassDef | Function):
+        return bool(_DEPRECATED.search(callee(vars(node).get("value") or ast.Constant(None))))
+    decorators = map(callee, getattr(node, "decorator_list", ()))
+    if any(_DEPRECATED.search(each) and not _OF_PARAMETERS.search(each) for each in decorators):
+        return True
+    # An indented remark is about a parameter or an attribute.
+    lines = (ast.get_docstring(node) or "").splitlines()
+    if any(_IN_DOCSTRING.match(line) for line in lines if not line.startswith(" ")):
+        return True
+    if isinstance(node, ast.ClassDef):
+        methods = (each for each in node.body if isinstance(each, ast.FunctionDef))
+        return any(_always_warns(each) for each in methods if each.name in _CONSTRUCTORS)
+    return _always_warns(node)
+
+
+def _always_warns(node: ast.Module | Function) -> bool:
+    calls = (each for each in node.body if re.search("warn|deprecat", _called(each)))
+    return any(
+        _DEPRECATED.search(ast.unparse(each)) and not re.search("filter|arg", _called(each))
+        for each in calls
+    )
+
+
+def _called(node: ast.stmt) -> str:
+    """Return the name of the function that a statement calls, or "" for any other statement."""
+    match node:
+        case ast.Expr(ast.Call() as call):
+            return callee(call).lower()
+    return ""

@@ -1,0 +1,141 @@
+"""Changes to what a public class is: its bases, its hash, and whether it is abstract."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tftool.checks import fail_if
+from tftool.results import Status
+from tftool.text import some
+from tftool.wheels.compare.api.abstract import abstract_members, is_concrete, unimplemented
+from tftool.wheels.compare.api.changes import ClassPair
+from tftool.wheels.compare.api.classes import Class
+from tftool.wheels.compare.api.facts import place_of, public_name
+from tftool.wheels.compare.api.hashing import is_hashable
+from tftool.wheels.compare.api.public import Exposure
+from tftool.wheels.compare.change import Break, BreakKind, Change, other_paths
+from tftool.wheels.compare.rule import WheelPair, rule
+
+_CONTAINERS = {"tuple", "list", "dict", "str", "bytes"}
+
+
+@rule("diff.base")
+def base(pair: WheelPair) -> Iterator[Change]:
+    """A public class keeps its base classes.
+
+    If an exception loses a base, an `except` that caught it may stop doing so, and the check
+    fails. It also fails if a class stops being a tuple and can no longer be indexed. The gate
+    treats a former list, dict or string in the same way. For any other class it warns. Only the
+    class whose own list of bases changed is reported, and not its subclasses.
+
+    Fix: Restore it, or tell users in the release notes.
+    """
+    for each in pair.api_changes.classes:
+        was, now = each.old, each.new
+        if _written_bases(was) == _written_bases(now) or now.unread_bases:
+            continue
+        if not (lost := sorted(_base_names(was) - _base_names(now) - {now.ancestry[0].name})):
+            continue
+        text = f"is no longer a subclass of {some([f'`{name}`' for name in lost])}."
+        containers = sorted(_CONTAINERS.intersection(lost))
+        can_be_indexed = "__getitem__" in now.members or now.has_from_stdlib("__getitem__")
+        is_certain = "BaseException" in was.base_names or "tuple" in containers
+        if "BaseException" in was.base_names:
+            message = f"It {text} An `except` that caught it may not."
+            condition = f"{lost[0]!r} in [each.__name__ for each in {{0}}.__mro__]"
+        elif containers and not can_be_indexed:
+            message = f"It {text} Code that indexes it fails."
+            condition = f"issubclass({{0}}, {containers[0]})"
+        else:
+            yield _change(each, pair, f"It {text}", Status.WARN)
+            continue
+        as_break = _break(each, pair, BreakKind.CALL_CHANGED, text, condition)
+        as_break = replace(as_break, related=(*lost, *(["namedtuple"] if was.is_tuple else [])))
+        yield _change(each, pair, message, fail_if(is_certain), as_break=as_break)
+
+
+@rule("diff.hash")
+def hashable(pair: WheelPair) -> Iterator[Change]:
+    """A public class whose instances had a hash still has one.
+
+    Without it, they cannot be put in a set or be the keys of a dictionary. A class loses its hash
+    silently when it gains `__eq__`, or becomes a dataclass that is not frozen.
+
+    Fix: Define `__hash__`, or tell users in the release notes.
+    """
+    lost = [each for each in pair.api_changes.classes if _has_lost_its_hash(each)]
+    homes = {each.new.ancestry[0].home for each in lost}
+    for each in lost:
+        is_inherited = any(ancestor.home in homes for ancestor in each.new.ancestry[1:])
+        is_listed_as_removed = "__hash__" in each.old.members.keys() - each.new.members.keys()
+        if not (is_inherited or (is_listed_as_removed and "__eq__" in each.new.members)):
+            text = "has lost its `__hash__`, so its instances are no longer hashable."
+            as_break = _break(each, pair, BreakKind.CALL_CHANGED, text, "{0}.__hash__")
+            as_break = replace(as_break, related=("__hash__", "hash", "hashable", "unhashable"))
+            yield _change(each, pair, f"It {text}", Status.FAIL, as_break=as_break)
+
+
+@rule("diff.abstract")
+def abstract(pair: WheelPair) -> Iterator[Change]:
+    """A public class that could be instantiated still can be.
+
+    Python refuses to instantiate a class that lacks an abstract method, so that fails. The check
+    warns where a method became abstract, or an abstract class has one more, since users'
+    subclasses must then define it.
+
+    Fix: Define what it lacks, or tell users in the release notes that it is abstract.
+    """
+    for each in pair.api_changes.classes:
+        was, now = each.old, each.new
+        if not (members := abstract_members(now)):
+            continue
+        was_usable = is_concrete(was) and each.routes[0].exposure > Exposure.MAYBE
+        # A method that was there and is only now marked abstract probably raised all along.
+        if was_usable and (lacking := sorted(unimplemented(now) - (was.own & now.own))):
+            names = some([f"`{name}`" for name in lacking])
+            text = f"is now abstract: subclasses must define {names}."
+            condition = "not getattr({0}, '__abstractmethods__', None)"
+            message = f"It can no longer be instantiated: it does not implement {names}."
+            as_break = _break(each, pair, BreakKind.MADE_ABSTRACT, text, condition)
+            yield _change(each, pair, message, Status.FAIL, as_break=as_break)
+            continue
+        gained = members - abstract_members(was)
+        # An inherited one is reported for its base, unless a decorator hides whether this works.
+        for name in sorted(gained if was_usable and now.is_decorated else gained & now.own):
+            paths = [f"{route.path}.{name}" for route in each.routes]
+            yield Change(
+                paths[0],
+                "It is now abstract, so each subclass must define it.",
+                Status.WARN,
+                detail=other_paths(paths),
+                hint="If users subclass it, a default would keep their code working.",
+                **place_of(now.members.get(name, now.ancestry[0]), pair.new_api.sources),
+            )
+
+
+def _written_bases(class_: Class) -> list[str]:
+    node = class_.ancestry[0].node
+    return list(map(ast.dump, [node] if isinstance(node, ast.Call) else getattr(node, "bases", ())))
+
+
+def _base_names(class_: Class) -> set[str]:
+    return class_.base_names | ({"tuple"} if class_.is_tuple else set())
+
+
+def _has_lost_its_hash(each: ClassPair) -> bool:
+    is_unchanged = [c.node for c in each.old.ancestry] == [c.node for c in each.new.ancestry]
+    return not is_unchanged and is_hashable(each.new) is False and bool(is_hashable(each.old))
+
+
+def _break(each: ClassPair, pair: WheelPair, kind: BreakKind, text: str, condition: str) -> Break:
+    api = public_name(each.old.ancestry[0], each.routes, "class", pair.old_api.sources)
+    note = f"`{api.paths[0]}` {text}"
+    return Break(kind=kind, note=note, names=api.paths, api=api, condition=condition)
+
+
+def _change(
+    each: ClassPair, pair: WheelPair, message: str, status: Status, *, as_break: Break | None = None
+) -> Change:
+    paths = [route.path for route in each.routes]
+    place = place_of(each.new.ancestry[0], pair.new_api.sources)
+    return Change(paths[0], message, status, detail=other_paths(paths), as_break=as_break, **place)
