@@ -13,13 +13,21 @@ from tftool.cli.smoke_flags import FetchFlags, PytestFlags, SmokeFlags, VenvFlag
 from tftool.errors import UsageError
 
 if TYPE_CHECKING:
+    from tftool.config import Config
     from tftool.gate.matrix import MatrixJob
 
 
 @options.grouped
 def gate(
     flags: SmokeFlags,
-    target: options.TargetArgument = ".",
+    targets: Annotated[
+        Many,
+        typer.Argument(
+            metavar="[TARGET]...",
+            help="A wheel, an sdist, a folder of wheels, a project, a workspace or a requirement. "
+            "Several may require each other. The default is this folder.",
+        ),
+    ] = None,
     tests: Annotated[
         bool | None,
         typer.Option(rich_help_panel="pytest suites", help="Run the project's tests on the wheel."),
@@ -34,6 +42,14 @@ def gate(
     print_matrix: Annotated[
         bool, typer.Option("--print-matrix", help="Print the jobs for CI as JSON, and run none.")
     ] = False,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The known findings; tftool-baseline.json by default."),
+    ] = None,
+    write_baseline: Annotated[
+        bool,
+        typer.Option("--write-baseline", help="Record today's findings, so only new ones block."),
+    ] = False,
     *,
     pytest_flags: PytestFlags,
     fetch: FetchFlags,
@@ -43,27 +59,40 @@ def gate(
     """Build, audit, test, compare, and check the notes and diagrams: one verdict."""
     from tftool.cli.output import Output
     from tftool.cli.progress import show_progress
+    from tftool.cli.settings import override
     from tftool.gate import run
     from tftool.gate.matrix import parse_shard
+    from tftool.gate.members import as_one_target, find_team
     from tftool.gate.stages import choose_stages
     from tftool.wheels.targets import parse_target
 
-    parsed = parse_target(target)
-    config = fetch.apply(flags.configure(parsed.home, index, strict=shown.strict))
+    parsed = [parse_target(each) for each in targets or ["."]]
     stages = choose_stages(only or (), skip or ())
     if tests is None and only and "tests" in stages:
         tests = True
-    config = pytest_flags.apply(config, enabled=tests)
+
+    def configure(home: Path) -> "Config":
+        config = fetch.apply(flags.configure(home, index, strict=shown.strict))
+        return override(pytest_flags.apply(config, enabled=tests), baseline=baseline)
+
     share = parse_shard(pytest_flags.shard) if pytest_flags.shard else None
+    team = find_team(parsed, configure)
+    if share or print_matrix:
+        team = as_one_target(team)
     if print_matrix:
         with show_progress() as progress:
-            jobs = run.list_jobs(parsed, config, progress)
+            jobs = run.list_jobs(team.members[0].target, team.config, progress)
         _print_matrix(jobs)
         return
     delivery = Output(shown)
     with show_progress() as progress:
-        report = run.gate(
-            parsed, config, stages=stages, shard=share, output=output, progress=progress
+        report = run.gate_team(
+            team,
+            stages=stages,
+            shard=share,
+            output=output,
+            write_baseline=write_baseline,
+            progress=progress,
         )
     delivery.finish(report)
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from tftool.results import Report, Status
+from tftool.results import Report, Result, Status
 from tftool.text import shorten
 
 _MOST_ANNOTATIONS = 50
@@ -31,10 +31,20 @@ def annotations(report: Report) -> Iterator[str]:
     """Yield a workflow command for each failure and warning, up to a limit."""
     for status in (Status.FAIL, Status.WARN):
         for result in [r for r in report.results if r.status is status][:_MOST_ANNOTATIONS]:
-            title = _escape(shorten(f"{result.id} {result.subject}", 200))
-            title = title.replace(":", "%3A").replace(",", "%2C")
-            message = _escape("\n".join(filter(None, [result.message, result.hint])))
-            yield f"::{'error' if report.blocks(result) else 'warning'} title={title}::{message}\n"
+            title = shorten(f"{result.id} {result.subject}", 200)
+            properties = {"title": title, **_place(result)}
+            listed = ",".join(f"{key}={_escape_property(text)}" for key, text in properties.items())
+            lines = [result.message, result.reason, result.witness, result.hint]
+            message = _escape("\n".join(filter(None, lines)))
+            yield f"::{'error' if report.blocks(result) else 'warning'} {listed}::{message}\n"
+
+
+def _place(result: Result) -> dict[str, str]:
+    """GitHub wants a path from the repository's root, and the job may run further down."""
+    if not os.path.isfile(result.file):
+        return {}
+    file = os.path.relpath(result.file, os.environ.get("GITHUB_WORKSPACE") or ".")
+    return {"file": file, "line": str(result.line)} if result.line else {"file": file}
 
 
 def add_summary(markdown: str) -> None:
@@ -46,3 +56,7 @@ def add_summary(markdown: str) -> None:
 
 def _escape(text: str) -> str:
     return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+
+def _escape_property(text: str) -> str:
+    return _escape(text).replace(":", "%3A").replace(",", "%2C")

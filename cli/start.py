@@ -19,12 +19,14 @@ def init(
 ) -> None:
     """Add a configuration and a first smoke test. Nothing is overwritten."""
     from tftool.cli.console import remark, say
-    from tftool.gate.init import ACTION, init_project
+    from tftool.gate.init import ACTION, init_project, likely_policy
 
     for path, is_new in init_project(folder, action or (ACTION if workflow else None)).items():
         say(f"Created {path}" if is_new else f"Kept {path}")
     if workflow and not action:
         remark(f"In the workflow, replace {ACTION} with the repository that holds your tftool.")
+    policy = f'version-policy = "{likely_policy(folder)}"'
+    remark(f"To keep breaks out of patch releases, add this to the settings: {policy}")
     remark("Next: tftool gate")
 
 

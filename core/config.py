@@ -220,6 +220,12 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UsageError(f"Cannot read {path}: {error}") from error
 
 
+def is_configured(folder: Path) -> bool:
+    """Return whether a folder has settings for tftool."""
+    tools = read_toml(folder / "pyproject.toml").get("tool")
+    return (isinstance(tools, dict) and "tftool" in tools) or (folder / "tftool.toml").exists()
+
+
 def load_config(folder: Path) -> Config:
     """Read the settings of the project in `folder`. Without any, return the defaults."""
     own, pyproject = folder / "tftool.toml", folder / "pyproject.toml"

@@ -6,7 +6,8 @@ from packaging.version import Version
 
 VersionPolicy = Literal["semver", "calver"]
 
-_FIRST_YEAR = 1990
+FIRST_YEAR = 1990
+"""A version that starts with this number or a higher one starts with a year."""
 
 
 def is_patch_release(old: Version, new: Version) -> bool:
@@ -20,13 +21,8 @@ def is_major_release(old: Version, new: Version, policy: VersionPolicy | None) -
 
     Before 1.0 the second number does that. A new year in a calendar version does not.
     """
-    if policy == "calver" or (policy is None and starts_with_a_year(old)):
+    if policy == "calver" or (policy is None and old.major >= FIRST_YEAR):
         return False
     if old.is_prerelease and old.base_version == new.base_version:
         return not any(new.release[2 if new.major == 0 else 1 :])
     return new.major > old.major or (new.major == old.major == 0 and new.minor > old.minor)
-
-
-def starts_with_a_year(version: Version) -> bool:
-    """Return whether this is a version such as 2025.3.1."""
-    return version.major >= _FIRST_YEAR

@@ -9,7 +9,6 @@ from packaging.version import Version
 from tftool.checks import define, fail_if
 from tftool.gate.inputs import StageInputs
 from tftool.git import Git
-from tftool.release_notes.sources.history import versions_in_tags
 from tftool.results import Result
 from tftool.text import plural, some
 from tftool.wheels.archive.sdist import UnreadableSdistError, open_sdist
@@ -71,6 +70,8 @@ def _paths(git: Git, command: str, *arguments: str) -> list[str]:
 
 
 def _check_tag(git: Git, wheel: Wheel, inputs: StageInputs, *, is_clean: bool) -> Result:
+    from tftool.release_notes.sources.history import versions_in_tags
+
     prefix, version = inputs.config.notes.tag_prefix, Version(wheel.version.public)
     tags = versions_in_tags(git.maybe("tag").split(), wheel.name, prefix)
     at_head = set(git.maybe("tag", "--points-at=HEAD").split())

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from tftool.config import Config
 from tftool.diagrams.inputs import DiagramProject, StageBox
@@ -19,17 +20,31 @@ def check_diagrams(
     inputs: StageInputs, stage_boxes: Callable[[Config], Sequence[StageBox]]
 ) -> Outcome:
     """Fail each diagram that is stale, and attach the pictures for the HTML report."""
-    diagrams, home = inputs.config.diagram, inputs.release.target.home
+    config, home, team = inputs.config, inputs.release.target.home, inputs.team
+    outcome = _check(config, home, inputs, stage_boxes)
+    is_home_of_a_member = any(m.target.home.resolve() == team.home.resolve() for m in team.members)
+    if inputs.is_first and not is_home_of_a_member:
+        outcome += _check(team.config, team.home, inputs, stage_boxes)
+    return outcome
+
+
+def _check(
+    config: Config,
+    home: Path,
+    inputs: StageInputs,
+    stage_boxes: Callable[[Config], Sequence[StageBox]],
+) -> Outcome:
+    diagrams = config.diagram
     if inputs.why_files_do_not_apply or not diagrams:
         return skipped_stage(
             "diagram", inputs.why_files_do_not_apply or "No diagram is configured."
         )
     project = DiagramProject(
-        config=inputs.config,
+        config=config,
         home=home,
         stage_boxes=stage_boxes,
         progress=inputs.context.progress,
-        own_wheel=inputs.own_wheel,
+        own_wheel=inputs.own_wheel if config is inputs.config else None,
     )
     outcome = make_diagrams(diagrams, project, check=True)
     pictures = []

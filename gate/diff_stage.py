@@ -1,25 +1,13 @@
-"""The stage `diff`: compare with the previous release, settle the doubts, and weigh each break."""
+"""The stage `diff`: compare with the previous release, and weigh what it finds."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, partial
 
 from tftool.gate.inputs import StageInputs
-from tftool.gate.notes_stage import notes_since
-from tftool.gate.pytest_stages import tree_at_tag
-from tftool.gate.weighing.reliance import Reliance
-from tftool.gate.weighing.running import ASKED, Breaks, Settled, settle
-from tftool.gate.weighing.verdict import Evidence, weigh
 from tftool.outcome import Outcome, skipped_stage
-from tftool.release_notes.breaks import BREAK, require_history
-from tftool.results import Result, Status
-from tftool.smoke.testing.task import trees_of
-from tftool.smoke.testing.tree import SourceTree
-from tftool.wheels.compare.change import Break
-from tftool.wheels.compare.rule import WheelPair
-from tftool.wheels.compare.rules.api import UNREAD
-from tftool.wheels.compare.run import Comparison, compare
-from tftool.wheels.targets import Release
+from tftool.wheels.compare.run import compare
+
+_NOTES_BREAK = "notes.break"
+"""A waiver may give this id in place of a break's own."""
 
 
 def compare_with_previous(inputs: StageInputs) -> Outcome:
@@ -35,81 +23,11 @@ def compare_with_previous(inputs: StageInputs) -> Outcome:
         )
 
     comparison = compare(old, inputs.release, inputs.config, inputs.context.progress)
-    weighed = {result: result for result in comparison.results}
-    for pair, breaks in _by_project(comparison, inputs):
-        weighed |= _weigh_project(pair, breaks, old, inputs)
-    results = list(weighed.values())
-    # What running has compared is no gap any more.
-    asked = {r.subject for r in results if r.id == ASKED.id and r.status is Status.PASS}
-    results = [
-        r
-        for r in results
-        if not (r.id == UNREAD.id and r.subject in asked and r.status is Status.SKIP)
-    ]
-    return problems + Outcome(tuple(results), silent_checks=(*comparison.checks, BREAK.id))
+    results = comparison.results
+    if comparison.possible_breaks or any(
+        each.old_api.sources.compiled for each in comparison.pairs
+    ):
+        from tftool.gate.weighing.run import weigh_comparison
 
-
-def _by_project(comparison: Comparison, inputs: StageInputs) -> Iterator[tuple[WheelPair, Breaks]]:
-    """Yield the breaks of each project, with a pair of its wheels that can run here if any can."""
-    for name in dict.fromkeys(wheel.name for wheel in inputs.release.wheels):
-        pairs = [pair for pair in comparison.pairs if pair.new.name == name]
-        runnable = [p for p in pairs if any(each.fits(p.new) for each in inputs.interpreters)]
-        if pairs:
-            breaks = {
-                r: b
-                for r, b in comparison.possible_breaks.items()
-                if comparison.projects[r] == name
-            }
-            yield (runnable or pairs)[0], breaks
-
-
-def _weigh_project(
-    pair: WheelPair, breaks: Breaks, old: Release, inputs: StageInputs
-) -> dict[Result, Result]:
-    """Return each of the comparison's results with its verdict, and what running added."""
-    evidence = _gather_evidence(pair, old, inputs)
-    blocking = [
-        b for result, b in breaks.items() if weigh(result, b, evidence).status is Status.FAIL
-    ]
-    confirmed, added = settle(
-        pair, breaks, inputs, wants_witness=any(each.api for each in blocking)
-    )
-    found: dict[Result, Settled] = {result: (result, each) for result, each in breaks.items()}
-    found |= confirmed | {result: (result, each) for result, each in added}
-
-    weighed: dict[Result, Result] = {}
-    verdicts: dict[Result, Break] = {}
-    for original, (result, broken) in found.items():
-        weighed[original] = weigh(result, broken, evidence) if broken else result
-        if broken:
-            verdicts[weighed[original]] = broken
-    if any(each.status is Status.FAIL for each in verdicts):
-        require_history(evidence.notes(), verdicts, inputs.config)
-    return weighed
-
-
-def _gather_evidence(pair: WheelPair, old: Release, inputs: StageInputs) -> Evidence:
-    target, context = inputs.release.target, inputs.context
-
-    @cache
-    def old_tree() -> SourceTree | None:
-        from_sdist = next(trees_of(pair.old, old, context), None)
-        return from_sdist or tree_at_tag(pair.old, target=target, context=context)
-
-    @cache
-    def new_tree() -> SourceTree | None:
-        return next(trees_of(pair.new, inputs.release, context, target.source_of(pair.new)), None)
-
-    reliance = Reliance(
-        pair,
-        old_tree=old_tree,
-        new_tree=new_tree,
-        dependents=lambda: inputs.outcome_of("downstream").results,
-    )
-    return Evidence(
-        old=pair.old.version,
-        new=pair.new.version,
-        config=inputs.config,
-        notes=cache(partial(notes_since, pair.old.version, pair.new, inputs, source=new_tree)),
-        sign_of_reliance=cache(reliance.sign),
-    )
+        results = weigh_comparison(comparison, old, inputs)
+    return problems + Outcome(tuple(results), silent_checks=(*comparison.checks, _NOTES_BREAK))

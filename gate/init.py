@@ -1,15 +1,20 @@
 """`tftool init` as a library: a project's first files. Nothing that exists is touched."""
 
+import datetime
 import os
+import re
 from importlib import resources
 from pathlib import Path
 from string import Template
 
-from tftool.config import ModulesConfig, read_toml
+from tftool.config import ModulesConfig, NotesConfig, read_toml
 from tftool.diagrams.sources.modules import imports_of_tree
 from tftool.errors import UsageError
 from tftool.files import create_file
+from tftool.git import Git
+from tftool.release_notes.project import load_project
 from tftool.smoke.plan import PROJECT_SUITE
+from tftool.versions import FIRST_YEAR, VersionPolicy
 from tftool.wheels.acquire.project import PROJECT_FILES, name_in_any_file
 
 ACTION = "OWNER/tftool@main"
@@ -32,7 +37,7 @@ def init_project(folder: Path, action: str | None = None) -> dict[Path, bool]:
         folder / PROJECT_SUITE / "first.bats": "first.bats",
         **({folder / ".github/workflows/release-gate.yml": "workflow.yml"} if action else {}),
     }
-    values = {"check": _first_check(folder), "action": action}
+    values = {"check": _first_check(folder), "action": action, "policy": likely_policy(folder)}
     created = {}
     for path, name in files.items():
         created[path] = not os.path.lexists(path)
@@ -41,6 +46,19 @@ def init_project(folder: Path, action: str | None = None) -> dict[Path, bool]:
             text = Template(template).safe_substitute(values)
             create_file(path, text.encode(errors="surrogateescape"))
     return created
+
+
+def likely_policy(folder: Path) -> VersionPolicy:
+    """Guess whether versions go by the date, from the newest one and the year of its tag."""
+    listing = ("tag", "--sort=-creatordate", "--format=%(creatordate:format:%Y) %(refname:short)")
+    tagged = re.findall(r"(?m)^(\d{4}) \D*(\d+)\.\d", Git(folder).maybe(*listing))
+    declared = re.match(r"\d+", load_project(folder, NotesConfig()).version or "")
+    versions = [(int(year), int(first)) for year, first in tagged[:1]]
+    versions += [(datetime.date.today().year, int(declared[0]))] if declared else []
+    is_by_date = any(
+        first >= FIRST_YEAR or year % 100 - first in (0, 1) for year, first in versions
+    )
+    return "calver" if is_by_date else "semver"
 
 
 def _first_check(folder: Path) -> str:

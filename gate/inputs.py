@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tftool.config import Config
 from tftool.errors import MachineError
 from tftool.gate.matrix import Shard
+from tftool.gate.members import Team
 from tftool.outcome import Outcome
 from tftool.wheels.acquire.project import name_in_any_file
 from tftool.wheels.archive.wheel import Wheel
@@ -31,6 +32,9 @@ class StageInputs:
     """Waits for the previous release. It raises `MachineError` if that could not be fetched."""
     outcome_of: Callable[[str], Outcome]
     """Waits for a stage that stands earlier in the table."""
+    team: Team
+    is_first: bool
+    """Whether this is the team's first member, which also does what concerns them all."""
 
     @property
     def config(self) -> Config:

@@ -13,22 +13,26 @@ from tftool.gate.inputs import StageInputs
 from tftool.outcome import Outcome, skipped_stage
 from tftool.progress import step
 from tftool.release_notes.breaks import (
+    is_final,
     mentions_for,
+    mentions_in,
     mentions_since,
     sections_for,
 )
 from tftool.release_notes.build import open_changelog
-from tftool.release_notes.changelog.document import Changelog, syntax_of
+from tftool.release_notes.changelog.document import Changelog, ReleaseSection, syntax_of
 from tftool.release_notes.changelog.excerpt import Query, excerpt
 from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.check import SECTION, check_files
 from tftool.release_notes.mentions import Mentions
 from tftool.release_notes.project import Project, load_project
+from tftool.release_notes.shared import sections_about
 from tftool.release_notes.shipped import shipped_notes
 from tftool.release_notes.sources.fragments import read_fragments
 from tftool.results import Attachment
 from tftool.smoke.testing.tree import SourceTree
 from tftool.text import printable
+from tftool.wheels.acquire.workspace import workspace_around
 from tftool.wheels.archive.wheel import Wheel
 
 
@@ -37,10 +41,11 @@ def check_notes(inputs: StageInputs) -> Outcome:
     with step(inputs.context.progress, "Check the notes"):
         if reason := inputs.why_files_do_not_apply:
             return skipped_stage("notes", reason)
-        project = _project(inputs)
-        fragments, version = read_fragments(project), _version(inputs, project)
+        own = _project(inputs)
+        project = (_shared_project(inputs, own) if inputs.context.siblings else None) or own
+        fragments, version = read_fragments(project), _version(inputs, own)
         keeps_notes = bool(
-            inputs.config.notes != NotesConfig() or project.towncrier or fragments.entries
+            project.config != NotesConfig() or project.towncrier or fragments.entries
         )
         try:
             changelog = open_changelog(project)
@@ -49,7 +54,34 @@ def check_notes(inputs: StageInputs) -> Outcome:
             return Outcome((SECTION.result(status, name, str(error), hint=error.hint),))
         if not (keeps_notes or changelog.releases or fragments.problems):
             return skipped_stage("notes", "The project has no changelog with releases in it.")
-        return check_files(project, changelog, fragments, version) + _attach(changelog, version)
+        sections = sections_for(changelog, version) if version else []
+        if inputs.own_wheel and _is_shared(project, inputs):
+            sections = _sections_about(inputs.own_wheel, changelog, inputs, since=None)
+        checked = check_files(project, changelog, fragments, version, sections)
+        return checked + _attach(changelog, sections)
+
+
+def _is_shared(project: Project, inputs: StageInputs) -> bool:
+    return bool(inputs.context.siblings) and project.folder.resolve() == inputs.team.home.resolve()
+
+
+def _shared_project(inputs: StageInputs, own: Project) -> Project | None:
+    """Return the project whose changelog serves a member of a workspace that keeps no notes."""
+    if own.file.exists() or own.config.file or own.towncrier:
+        return None
+    if inputs.context.siblings:
+        return load_project(inputs.team.home, inputs.team.config.notes)
+    workspace = workspace_around(own.folder)
+    return load_project(workspace.root, NotesConfig()) if workspace else None
+
+
+def _sections_about(
+    wheel: Wheel, changelog: Changelog, inputs: StageInputs, *, since: Version | None
+) -> list[ReleaseSection]:
+    versions = [each.version for each in inputs.context.siblings]
+    return sections_about(
+        wheel.name, changelog, since=since, version=wheel.version, released_with=versions
+    )
 
 
 def _project(inputs: StageInputs) -> Project:
@@ -66,10 +98,15 @@ def notes_since(
 ) -> Mentions:
     """Return the notes on a wheel's changes: the checkout's, or else the release's own."""
     if not inputs.why_files_do_not_apply:
-        project, changelog = _project(inputs), Changelog("", "md")
+        own, changelog = _project(inputs), Changelog("", "md")
+        project = _shared_project(inputs, own) or own
         with suppress(UsageError):  # the notes stage reports a changelog that cannot be read
             changelog = open_changelog(project)
-        mentions = mentions_for(project, changelog, previous, wheel.version)
+        if is_final(wheel.version) and (project is not own or _is_shared(own, inputs)):
+            sections = _sections_about(wheel, changelog, inputs, since=previous)
+            mentions = mentions_in(sections, changelog.syntax)
+        else:
+            mentions = mentions_for(project, changelog, previous, wheel.version)
         if mentions or mentions.lacks_history or changelog.releases:
             return mentions
     if (tree := source()) and (
@@ -82,9 +119,9 @@ def notes_since(
     return mentions_since(described, previous, wheel.version, pending=None)
 
 
-def _attach(changelog: Changelog, version: Version | None) -> Outcome:
+def _attach(changelog: Changelog, sections: list[ReleaseSection]) -> Outcome:
     """Return the version's section, for the HTML report."""
-    if not (version and (sections := sections_for(changelog, version))):
+    if not sections:
         return Outcome()
     text = printable(excerpt(changelog, sections, Query(), with_titles=False))
     return Outcome(attachments=(Attachment("notes", printable(sections[0].title.text), text),))

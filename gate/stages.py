@@ -7,9 +7,7 @@ from tftool.config import Config
 from tftool.diagrams.inputs import StageBox
 from tftool.errors import UsageError
 from tftool.gate.checkout import check_checkout
-from tftool.gate.claims_stage import run_claims
 from tftool.gate.inputs import StageInputs
-from tftool.gate.pytest_stages import run_downstream, run_tests
 from tftool.gate.shards import smoke_shard
 from tftool.outcome import Outcome, skipped_stage
 from tftool.smoke.run import smoke_release
@@ -64,21 +62,39 @@ def _smoke(inputs: StageInputs) -> Outcome:
     )
 
 
-# These three take a quarter of a second to import, and `tftool test` needs none of them.
+# Together these take half a second to import, so each waits until its stage runs.
+def _check_claims(inputs: StageInputs) -> Outcome:
+    from tftool.gate.claims_stage import run_claims
+
+    return run_claims(inputs)
+
+
+def _test(inputs: StageInputs) -> Outcome:
+    from tftool.gate.pytest_stages import run_tests
+
+    return run_tests(inputs)
+
+
+def _test_dependents(inputs: StageInputs) -> Outcome:
+    from tftool.gate.pytest_stages import run_downstream
+
+    return run_downstream(inputs)
+
+
 def _compare(inputs: StageInputs) -> Outcome:
-    from tftool.gate.diff_stage import compare_with_previous  # noqa: PLC0415
+    from tftool.gate.diff_stage import compare_with_previous
 
     return compare_with_previous(inputs)
 
 
 def _check_notes(inputs: StageInputs) -> Outcome:
-    from tftool.gate.notes_stage import check_notes  # noqa: PLC0415
+    from tftool.gate.notes_stage import check_notes
 
     return check_notes(inputs)
 
 
 def _check_diagrams(inputs: StageInputs) -> Outcome:
-    from tftool.gate.diagram_stage import check_diagrams  # noqa: PLC0415
+    from tftool.gate.diagram_stage import check_diagrams
 
     return check_diagrams(inputs, stage_boxes)
 
@@ -104,7 +120,7 @@ SMOKE = Stage(
 )
 TESTS = Stage(
     name="tests",
-    run=run_tests,
+    run=_test,
     summary=lambda config: "pytest on the wheel" if config.tests.enabled else None,
     uses_previous=True,
     runs_on_each_python=True,
@@ -115,11 +131,11 @@ STAGES = (
     BUILD,
     AUDIT,
     SMOKE,
-    Stage(name="claims", run=run_claims, uses_previous=True),
+    Stage(name="claims", run=_check_claims, uses_previous=True),
     TESTS,
     Stage(
         name="downstream",
-        run=run_downstream,
+        run=_test_dependents,
         summary=lambda c: plural(len(c.downstream), "dependent") if c.downstream else None,
         uses_previous=True,
         is_enabled=lambda config: bool(config.downstream),

@@ -10,7 +10,15 @@ from tftool.checks import define
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.outcome import Outcome
-from tftool.results import Artifact, CheckFailedError, FileRecord, Report, Result, Status
+from tftool.results import (
+    IN_BASELINE,
+    Artifact,
+    CheckFailedError,
+    FileRecord,
+    Report,
+    Result,
+    Status,
+)
 from tftool.smoke.from_sdist import compare_unbuilt
 from tftool.text import some
 from tftool.waivers import waive
@@ -72,8 +80,9 @@ def verify_folder(folder: Path, report: Report, config: Config) -> Outcome:
     results += [waive(each, config.waive) for each in compare_unbuilt_sdists(sound, report, config)]
     # A wheel may have been only a trial build when these warned. Now it is to be uploaded.
     for result in (*report.results, *late.results):
-        if result.status is Status.WARN and result.id in (upload.check.id, VERSION.id):
-            results.append(replace(result, id=VERIFY.id, status=Status.FAIL))
+        is_open = result.status is Status.WARN or result.waiver == IN_BASELINE
+        if is_open and result.id in (upload.check.id, VERSION.id):
+            results.append(replace(result, id=VERIFY.id, status=Status.FAIL, waiver=""))
     return Outcome(tuple(results)) + late
 
 

@@ -108,16 +108,23 @@ def check(
 
 
 def check_files(
-    project: Project, changelog: Changelog, fragments: Fragments, version: Version | None
+    project: Project,
+    changelog: Changelog,
+    fragments: Fragments,
+    version: Version | None,
+    sections: Sequence[ReleaseSection] | None = None,
 ) -> Outcome:
-    """Check the fragments and, if a version is being released, its section of the changelog."""
+    """Check the fragments and, if a version is being released, its section of the changelog.
+
+    In a changelog that several projects share, `sections` are those about this one.
+    """
     name = os.path.relpath(project.file, project.folder)
     results = [_SETTINGS.warned("towncrier", text) for text in project.warnings]
     results += fragments.problems
     if not (version and is_final(version)):
         results.append(SECTION.skipped(name, "This is not a release yet."))
         return Outcome(tuple(results), silent_checks=(FRAGMENT.id,))
-    sections = sections_for(changelog, version)
+    sections = sections_for(changelog, version) if sections is None else sections
     results += [_section(project, name, sections, version), *_placeholders(name, sections)]
     if fragments.entries and sections:
         message = f"{plural(len(fragments.entries), 'fragment')} did not make it into the notes."

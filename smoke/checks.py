@@ -33,3 +33,5 @@ RAN = define(
     Fix: See what --suite, --tags and --filter choose with `tftool smoke --list`.
     """,
 )
+
+LOADING_CHECKS = ("smoke.import", "smoke.script", "smoke.entry-point")

@@ -15,6 +15,7 @@ from tftool.results import Report, Status
 from tftool.smoke.checks import RAN, SUITE
 from tftool.smoke.from_sdist import check_sdists
 from tftool.smoke.one_wheel import run_task
+from tftool.smoke.places import with_places
 from tftool.smoke.plan import Plan, make_plan, named_suites
 from tftool.smoke.selection import Selection
 from tftool.smoke.task import GetPrevious, SmokeTask
@@ -44,7 +45,7 @@ def smoke(target: Target, config: Config, progress: Progress = silent) -> Report
         audit = pool.submit(audit_in_background, release, context) if config.smoke.audit else None
         tested = smoke_release(release, interpreters, context)
         outcome = release.outcome + (audit.result() if audit else Outcome()) + tested
-    report = conclude(outcome, config, is_partial=config.smoke.chooses_tests)
+    report = conclude(with_places(outcome, release), config, is_partial=config.smoke.chooses_tests)
     return require_an_install(report, outcome)
 
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from tftool.cli.formats import summary
-from tftool.results import Report, Status
+from tftool.cli.formats import overview, summary
+from tftool.cli.formats.groups import Group, first_groups, group_findings
+from tftool.results import Report
 
 
 def render(report: Report) -> str:
@@ -17,31 +18,44 @@ def _blocks(report: Report) -> Iterator[str]:
     yield f"# {summary.verdict(report)}"
     if report.artifacts:
         yield "\n".join(f"- {_escape(summary.describe(a))}" for a in report.artifacts)
+    if stages := overview.stage_lines(report):
+        yield _table(["Stage", "Status", "Results"], [[s.name, s.status, s.text] for s in stages])
+    if gaps := list(overview.gaps(report)):
+        yield "**Not covered:**"
+        yield "\n".join(f"- {g.id} {_escape(f'{g.subject}: {g.reason}')}" for g in gaps)
     for title, (headings, *rows) in summary.tables(report):
         yield from (f"## {_escape(title)}", _table(headings, rows))
-    findings = summary.with_status(report, Status.FAIL, Status.WARN, Status.WAIVED)
-    findings, left_out = summary.abridged(findings, summary.MOST_FINDINGS)
-    for result in findings:
-        place = places[result.artifact, result.python]
-        where = f" ({_escape(place)})" if place else ""
-        yield f"## {result.status.upper()} {result.id}: {_escape(result.subject)}{where}"
-        yield f"**Cause:** {_escape(result.message)}"
-        if result.detail:
-            yield _code_block(result.detail)
-        for label, text in summary.remarks(result):
-            is_code = label == "Repeat"
-            yield (
-                f"**{label}:**\n\n{_code_block(text)}"
-                if is_code
-                else f"**{label}:** {_escape(text)}"
+
+    groups, left_out = first_groups(group_findings(report), summary.MOST_FINDINGS)
+    for group in groups:
+        yield from _group(group)
+    yield from (_escape(summary.more_of(g.first, len(g.results))) for g in left_out)
+    in_groups = [each for group in groups if len(group.subjects) > 1 for each in group.results]
+    lists = {
+        "Every finding of the groups": in_groups,
+        "Other results": summary.without_a_group(report),
+    }
+    for title, results in lists.items():
+        shown, remainders = summary.abridged(results, summary.MOST_OTHERS)
+        rows = [[r.status, r.id, r.subject, r.message, places[r.artifact, r.python]] for r in shown]
+        if rows:
+            yield from (
+                f"## {title}",
+                _table(["Status", "Check", "Subject", "Note", "Where"], rows),
             )
-    yield from map(_escape, left_out)
-    if rest := summary.with_status(report, Status.SKIP, Status.PASS):
-        rest, left_out = summary.abridged(rest, summary.MOST_OTHERS)
-        rows = [[r.status, r.id, r.subject, r.message, places[r.artifact, r.python]] for r in rest]
-        yield "## Other results"
-        yield _table(["Status", "Check", "Subject", "Note", "Where"], rows)
-        yield from map(_escape, left_out)
+        yield from map(_escape, remainders)
+
+
+def _group(group: Group) -> Iterator[str]:
+    aside = f" ({_escape(group.aside)})" if group.aside else ""
+    yield f"## {group.label.upper()} {group.first.id}: {_escape(group.title)}{aside}"
+    first, *more = map(_escape, group.lines)
+    yield "\n".join(f"- {line}" for line in (first, *more)) if more else f"**Cause:** {first}"
+    if group.detail:
+        yield _code_block(group.detail)
+    for label, text in group.remarks:
+        is_code = label in ("Repeat", "Witness")
+        yield f"**{label}:**\n\n{_code_block(text)}" if is_code else f"**{label}:** {_escape(text)}"
 
 
 def _table(headings: list[str], rows: list[list[str]]) -> str:

@@ -1,9 +1,9 @@
 """What the formats for people share: their order and their wording."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from tftool.results import Artifact, Report, Result, Status
+from tftool.results import IN_BASELINE, Artifact, Report, Result, Status
 from tftool.text import printable
 from tftool.units import format_size
 
@@ -21,10 +21,23 @@ _COUNTED = {
 
 def verdict(report: Report) -> str:
     """Return the verdict with its counts, such as "FAIL: 1 failed, 30 passed"."""
-    counts = ", ".join(f"{count} {_COUNTED[status]}" for status, count in report.counts.items())
+    counts = counted(report.results)
     is_strictness = report.status is Status.FAIL and Status.FAIL not in report.counts
     strict = " (strict: a warning fails)" if is_strictness else ""
     return f"{report.status.upper()}: {counts or 'nothing to check'}{strict}"
+
+
+def counted(results: Iterable[Result]) -> str:
+    """Count results by their status, as in "1 failed, 2 known, 30 passed"."""
+    words = Counter(_word_for(each) for each in results)
+    order = ("failed", "warned", "waived", "known", "excused", "skipped", "passed")
+    return ", ".join(f"{words[word]} {word}" for word in order if words[word])
+
+
+def _word_for(result: Result) -> str:
+    if result.waiver == IN_BASELINE:
+        return "known"
+    return "excused" if result.excused_by else _COUNTED[result.status]
 
 
 def describe(artifact: Artifact) -> str:
@@ -55,16 +68,26 @@ def places(report: Report) -> dict[tuple[str | None, str | None], str]:
 
 def abridged(results: list[Result], most: int) -> tuple[list[Result], list[str]]:
     """Return the first results of each check and status, and a line that counts each remainder."""
-    counts, kept = Counter[tuple[str, Status]](), []
+    alike: dict[tuple[str, Status], list[Result]] = {}
+    kept = []
     for result in results:
-        counts[result.id, result.status] += 1
-        if counts[result.id, result.status] <= most:
+        alike.setdefault((result.id, result.status), []).append(result)
+        if len(alike[result.id, result.status]) <= most:
             kept.append(result)
-    return kept, [
-        f"{count - most:,} more of {id} {_COUNTED[status]}. The JSON and JUnit reports list them."
-        for (id, status), count in counts.items()
-        if count > most
-    ]
+    return kept, [more_of(each[0], len(each) - most) for each in alike.values() if len(each) > most]
+
+
+def more_of(example: Result, count: int) -> str:
+    """Return the line that stands for results which a page leaves out."""
+    word = _COUNTED[example.status]
+    return f"{count:,} more of {example.id} {word}. The JSON and JUnit reports list them."
+
+
+def without_a_group(report: Report) -> list[Result]:
+    """Return what a page lists after the findings: what is known, skipped or passed."""
+    known = [each for each in report.results if each.waiver == IN_BASELINE]
+    rest = with_status(report, Status.SKIP, Status.PASS)
+    return known + [each for each in rest if not each.excused_by]
 
 
 def tables(report: Report) -> Iterator[tuple[str, list[list[str]]]]:
@@ -81,12 +104,17 @@ def _one_line(text: str) -> str:
 
 def is_change(result: Result) -> bool:
     """Return whether a result lists a harmless change, whose detail is worth showing."""
-    return result.status is Status.PASS and result.id.startswith("diff.")
+    return result.status is Status.PASS and result.stage == "diff" and not result.excused_by
 
 
 def remarks(result: Result) -> list[tuple[str, str]]:
     """Return the labelled lines to show under a finding."""
     if result.waiver:
         return [("Waived", result.waiver)]
-    labelled = [("Hint", result.hint), ("Repeat", result.command)]
+    labelled = [
+        ("Why", result.reason),
+        ("Witness", result.witness),
+        ("Hint", result.hint),
+        ("Repeat", result.command),
+    ]
     return [(label, text) for label, text in labelled if text]

@@ -1,97 +1,97 @@
 """The summary for a terminal. Failures come last, next to the verdict, where the eye is."""
 
-from collections import Counter
-from dataclasses import replace
-
 from rich.text import Text
 
-from tftool.cli.formats import summary
+from tftool.cli.formats import overview, summary
+from tftool.cli.formats.groups import Group, first_groups, group_findings
 from tftool.results import Report, Result, Status
-from tftool.text import last_lines, plural, some
+from tftool.text import last_lines, some
 
 _STYLES = {
-    Status.PASS: "bold green",
-    Status.SKIP: "dim",
-    Status.WAIVED: "bold blue",
-    Status.WARN: "bold yellow",
-    Status.FAIL: "bold red",
+    "pass": "bold green",
+    "skip": "dim",
+    "excused": "bold blue",
+    "waived": "bold blue",
+    "warn": "bold yellow",
+    "fail": "bold red",
 }
-_DETAIL_LINES = 25
-_MOST_SKIPS, _MOST_FINDINGS = 2, 10
-
-_Groups = dict[tuple[str, str, str], list[Result]]
-"""Results by their check, their reason for a skip, and their wheel and Python."""
+_DETAIL_LINES, _MOST_GROUPS, _MOST_PASSES = 25, 10, 10
 
 
 def render(report: Report, *, verbose: bool = False, with_passes: bool = False) -> Text:
     """Return the report as styled text. `with_passes` lists passes even without `verbose`."""
-    text, places = Text(), summary.places(report)
+    text = Text()
     for artifact in report.artifacts:
         text.append(summary.describe(artifact) + "\n", "bold")
-    for status in _STYLES:
-        if status is Status.PASS and not (verbose or with_passes):
-            continue
-        groups: _Groups = {}
-        for result in summary.with_status(report, status):
-            reason = result.message if status is Status.SKIP else ""
-            place = places[result.artifact, result.python]
-            groups.setdefault((result.id, reason, place), []).append(result)
-        for (id, _, place), alike in _with_few_reasons(groups, verbose=verbose).items():
-            if status is Status.SKIP and len(alike) > _MOST_SKIPS and not verbose:
-                _add_line(text, alike[0], plural(len(alike), "test"), place)
-                continue
-            causes = [[each] for each in alike] if verbose else _by_cause(alike)
-            shown = causes if verbose or status is Status.WAIVED else causes[:_MOST_FINDINGS]
-            for first, *others in shown:
-                _add_result(text, first, place, verbose=verbose)
-                if others:
-                    text.append(f"  Same cause, {len(others):,} more: ", "cyan")
-                    text.append(some([each.subject for each in others]) + "\n")
-            if rest := [result.subject for cause in causes[len(shown) :] for result in cause]:
-                text.append("" if status is Status.PASS else "\n")
-                text.append(status.upper(), _STYLES[status])
-                text.append(f" {id}, {len(rest):,} more (see --verbose): {some(rest, 5)}\n")
+    _add_stages(text, overview.stage_lines(report))
+    if verbose or with_passes:
+        _add_passes(text, report, verbose=verbose)
+    _add_gaps(text, report, verbose=verbose)
+
+    groups = group_findings(report, one_by_one=verbose)
+    shown, left_out = (groups, []) if verbose else first_groups(groups, _MOST_GROUPS)
+    for label in _STYLES:
+        for group in (each for each in shown if each.label == label):
+            _add_group(text, group, verbose=verbose)
+        for rest in (each for each in left_out if each.label == label):
+            more = f"{len(rest.subjects):,} more (see --verbose): {some(rest.subjects, 5)}"
+            text.append(f"\n{label.upper()}", _STYLES[label]).append(f" {rest.first.id}, {more}\n")
     for _, rows in summary.tables(report):
         _add_table(text, rows)
     return text.append(f"\n{summary.verdict(report)}\n", _STYLES[report.status])
 
 
-def _with_few_reasons(groups: _Groups, *, verbose: bool) -> _Groups:
-    """Join the skips of a check that has very many reasons, as a large suite may."""
-    reasons = Counter((id, place) for id, _, place in groups)
-    joined: _Groups = {}
-    for (id, reason, place), alike in groups.items():
-        if reasons[id, place] > _MOST_FINDINGS and not verbose:
-            skips = (replace(each, message="See --verbose for the reasons.") for each in alike)
-            joined.setdefault((id, "", place), []).extend(skips)
-        else:
-            joined[id, reason, place] = alike
-    return joined
+def _add_stages(text: Text, lines: list[overview.StageLine]) -> None:
+    width = max((len(line.name) for line in lines), default=0)
+    for line in lines:
+        text.append("\n" if line is lines[0] else "").append(f"{line.name:{width}}  ", "bold")
+        text.append(f"{line.status:4}", _STYLES[line.status])
+        text.append(f"  {line.text}\n", "dim" if line.status is Status.SKIP else "")
 
 
-def _by_cause(results: list[Result]) -> list[list[Result]]:
-    causes: dict[str | int, list[Result]] = {}
-    for position, result in enumerate(results):
-        causes.setdefault(result.group or position, []).append(result)
-    return list(causes.values())
+def _add_passes(text: Text, report: Report, *, verbose: bool) -> None:
+    places, by_check = summary.places(report), dict[str, list[Result]]()
+    for result in summary.with_status(report, Status.PASS):
+        if not result.excused_by:
+            by_check.setdefault(result.id, []).append(result)
+    for id, results in by_check.items():
+        shown = results if verbose else results[:_MOST_PASSES]
+        for each in shown:
+            _add_title(text, "pass", id, each.subject, places[each.artifact, each.python])
+            text.append(f": {each.message}\n" if each.message else "\n")
+            _add_detail(text, each.detail if summary.is_change(each) else "")
+        if rest := [each.subject for each in results[len(shown) :]]:
+            text.append("PASS", _STYLES["pass"])
+            text.append(f" {id}, {len(rest):,} more (see --verbose): {some(rest, 5)}\n")
 
 
-def _add_table(text: Text, rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
-    text.append("\n")
-    for row in rows:
-        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False))
-        text.append(line.rstrip() + "\n", "bold" if row is rows[0] else "")
+def _add_gaps(text: Text, report: Report, *, verbose: bool) -> None:
+    if not (gaps := list(overview.gaps(report))) and not verbose:
+        return
+    skips, places = summary.with_status(report, Status.SKIP), summary.places(report)
+    text.append("\nNot covered:\n" if skips else "", "bold")
+    for each in skips if verbose else ():
+        _add_title(text, "skip", each.id, each.subject, places[each.artifact, each.python])
+        _add_detail(text.append(f": {each.message}\n"), each.detail)
+    for gap in () if verbose else gaps:
+        _add_title(text, "skip", gap.id, gap.subject, gap.place)
+        text.append(f": {gap.reason}\n" if gap.reason else "\n")
 
 
-def _add_line(text: Text, result: Result, subject: str, place: str) -> None:
-    text.append(result.status.upper(), _STYLES[result.status])
-    text.append(f" {result.id} ", "dim").append(subject, "bold")
-    text.append(f" ({place})" if place else "", "dim")
-    if result.message:
-        is_brief = result.status in (Status.PASS, Status.SKIP)
-        text.append(": " if is_brief else "\n  ").append(result.message)
-    text.append("\n")
+def _add_group(text: Text, group: Group, *, verbose: bool) -> None:
+    _add_title(text.append("\n"), group.label, group.first.id, group.title, group.aside)
+    text.append("\n" + "".join(f"  {line}\n" for line in group.lines if line))
+    is_failure = group.first.status is Status.FAIL
+    if group.detail and (verbose or is_failure):
+        _add_detail(text, group.detail if verbose else last_lines(group.detail, _DETAIL_LINES))
+    for label, remark in group.remarks:
+        if verbose or is_failure or label not in ("Repeat", "Witness"):
+            text.append(f"  {label}: ", "cyan").append(remark + "\n")
+
+
+def _add_title(text: Text, label: str, id: str, subject: str, aside: str) -> None:
+    text.append(label.upper(), _STYLES[label]).append(f" {id} ", "dim").append(subject, "bold")
+    text.append(f" ({aside})" if aside else "", "dim")
 
 
 def _add_detail(text: Text, detail: str) -> None:
@@ -100,16 +100,9 @@ def _add_detail(text: Text, detail: str) -> None:
         text.append(f"  | {line}".rstrip() + "\n", "dim")
 
 
-def _add_result(text: Text, result: Result, place: str, *, verbose: bool) -> None:
-    if result.status in (Status.PASS, Status.SKIP):
-        _add_line(text, result, result.subject, place)
-        if summary.is_change(result) or (verbose and result.status is Status.SKIP):
-            _add_detail(text, result.detail)
-        return
-    _add_line(text.append("\n"), result, result.subject, place)
-    if result.detail and (verbose or result.status is Status.FAIL):
-        _add_detail(text, result.detail if verbose else last_lines(result.detail, _DETAIL_LINES))
-    for label, remark in summary.remarks(result):
-        if label == "Repeat" and result.status is not Status.FAIL and not verbose:
-            continue
-        text.append(f"  {label}: ", "cyan").append(remark + "\n")
+def _add_table(text: Text, rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
+    text.append("\n")
+    for row in rows:
+        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False))
+        text.append(line.rstrip() + "\n", "bold" if row is rows[0] else "")

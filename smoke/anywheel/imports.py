@@ -246,7 +246,7 @@ def _group_result(found: Blame, failures: list[Attempt], context: SmokeContext) 
     detail = last_lines(failures[0].detail)
     if len(names) > 2:
         detail = f"{plural(len(names), 'module')}: {some(names, 50)}\n{detail}"
-    cause = _cause_of_group(failures, context)
+    cause = "" if failures[0].missing else _cause_of_group(failures, context)
     return _CHECK.result(
         found.status, found.subject, message, hint=found.hint, detail=detail, group=cause
     )

@@ -16,9 +16,8 @@ from tftool.smoke.causes import missing_module
 from tftool.smoke.claims.problems import Problem, Tested
 from tftool.text import last_lines
 
-LOADING_CHECKS = ("smoke.import", "smoke.script", "smoke.entry-point")
 SmokeFindings = Callable[[], Sequence[Result]]
-"""Waits for the smoke stage, and returns the failures and warnings of those checks."""
+"""Waits for the smoke stage, and returns the failures and warnings of its `LOADING_CHECKS`."""
 
 # Scrubbing has made the paths in site-packages relative, and no others.
 _BEING_IMPORTED = re.compile(r'^  File "([^"/$<][^"]*)", line \d+(?:, in <module>)?$', re.MULTILINE)

@@ -138,7 +138,6 @@ class StaticChecks:
                     f"A function in {some(importers)} imports it, and no requirement or "
                     f"extra supplies it.{_NEW if is_new else ''}",
                     is_new=is_new if self._before else None,
-                    group="" if is_new else "not new",
                 )
 
     def _is_newly_undeclared(self, package: str) -> bool:

@@ -11,22 +11,35 @@ from tftool.outcome import Outcome
 from tftool.progress import step
 from tftool.text import last_lines, plural
 from tftool.wheels.audit.release_files import finish_audit
+from tftool.wheels.audit.run import audit_wheels
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.targets import Release
 
 _TIMEOUT = 3600
+_WORTH_A_PROCESS = 1024**2
+"""A smaller release is audited in less time than a process takes to start."""
 
 
 def audit_in_background(
     release: Release, context: RunContext, *, is_to_be_released: bool = False
 ) -> Outcome:
-    """Run `audit_wheels` in a process of low priority, and wait for its outcome."""
+    """Run `audit_wheels` and wait for it. A large release gets a process of low priority."""
     if not (wheels := release.wheels):
         return Outcome()
     title = wheels[0].name if len(wheels) == 1 else plural(len(wheels), "wheel")
-    with step(context.progress, f"Audit {title}"), temporary_folder() as folder:
+    with step(context.progress, f"Audit {title}"):
+        if sum(wheel.path.stat().st_size for wheel in wheels) > _WORTH_A_PROCESS:
+            outcome = _audit_in_a_process(release, context)
+        else:
+            builds, published = release.local_builds, release.published_files
+            outcome = audit_wheels(wheels, context.config, builds, published=published)
+        return outcome + finish_audit(release, context.config, is_to_be_released=is_to_be_released)
+
+
+def _audit_in_a_process(release: Release, context: RunContext) -> Outcome:
+    with temporary_folder() as folder:
         exchange = folder / "exchange"
-        paths = [wheel.path for wheel in wheels]
+        paths = [wheel.path for wheel in release.wheels]
         request = (paths, context.config, release.local_builds, release.published_files)
         exchange.write_bytes(pickle.dumps(request))
         # The worker's own temporary files go where they are removed however it ends.
@@ -36,4 +49,4 @@ def audit_in_background(
         if not done.ok:
             raise MachineError(f"The audit did not finish.\n{last_lines(done.output, 8)}")
         outcome: Outcome = pickle.loads(exchange.read_bytes())
-        return outcome + finish_audit(release, context.config, is_to_be_released=is_to_be_released)
+        return outcome

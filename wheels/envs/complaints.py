@@ -44,6 +44,7 @@ _NO_ARCHIVE = re.compile(
     rf"|Wheel '{_NAME}' located at .*/[^/-]+-([^/-]+)-[^/]+ is invalid",
     re.ASCII,
 )
+_LISTED_REASONS = re.compile(r"Because .*:\n(?:[ \t]+\S.*(?:\n|$))*?[ \t]*\S.*we can conclude.*")
 # The most telling pattern is first. `reversed` makes the search start from the last line.
 _COMPLAINTS: tuple[tuple[str, Callable[[list[str]], Iterable[str]]], ...] = (
     (r"(Because .*)", iter),
@@ -99,9 +100,16 @@ def raise_if_index_refuses(project: str, index: Index) -> None:
 def installer_complaint(output: str) -> str:
     """Return the line of uv's or pip's output that best explains a failure."""
     output = re.sub(r"\{[^{}\n]*\}", "", output)  # uv repeats a requirement's markers in braces
+    # uv may list its reasons on the lines after "Because all of:".
+    output = _LISTED_REASONS.sub(_on_one_line, output)
     lines = output.strip().split("\n")
     for pattern, order in _COMPLAINTS:
         for line in order(lines):
             if found := re.search(pattern, line):
                 return shorten(found[1].strip())
     return "the installer gave no reason."
+
+
+def _on_one_line(reasons: re.Match[str]) -> str:
+    _, *listed, rest = (line.strip() for line in reasons[0].split("\n"))
+    return f"Because {', '.join(listed)} {rest}"

@@ -1,6 +1,6 @@
 """The settings and the tools of one run, which travel together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from msgspec import structs
 from tftool.cache import Cache, file_system_time
 from tftool.config import Config
 from tftool.progress import Progress
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.index import Index, find_index
 
 
@@ -29,6 +30,16 @@ class RunContext:
     """When the run began, by the clock that stamps the cache's files."""
     own_links: tuple[str, ...] = ()
     """The URLs in `index.find_links` of the folders that hold the release under test."""
+    siblings: tuple[Wheel, ...] = ()
+    """All the wheels of a run that judges several targets together."""
+
+    def with_siblings(self, wheels: Sequence[Wheel]) -> Self:
+        """Return a copy in which installers also find these wheels."""
+        links = tuple(dict.fromkeys(wheel.path.parent.resolve().as_uri() for wheel in wheels))
+        index = replace(self.index, find_links=(*self.index.find_links, *links))
+        return replace(
+            self, index=index, own_links=(*self.own_links, *links), siblings=tuple(wheels)
+        )
 
     def with_smoke_settings(self, **changes: object) -> Self:
         """Return a copy in which some of the settings under `[smoke]` differ."""

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
@@ -15,7 +16,7 @@ from tftool.errors import MachineError, UsageError
 from tftool.process import Finished
 from tftool.text import last_lines, suggest
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.arguments import install_arguments, lowest_direct_arguments
+from tftool.wheels.envs.arguments import install_arguments, lowest_direct_arguments, requirement_for
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.failed_install import raise_for_failure
 from tftool.wheels.envs.installers import run_pip, run_uv
@@ -59,6 +60,7 @@ def install(wheel: Wheel, interpreter: Interpreter, root: Path, context: RunCont
 
     Raise `CheckFailedError` if the wheel, or what it requires, cannot be installed.
     """
+    context = _with_siblings_pinned(wheel, interpreter, context)
     config = context.config.smoke
     refuse_unknown_extras(wheel, config)
     if config.installer == "pip":
@@ -68,6 +70,26 @@ def install(wheel: Wheel, interpreter: Interpreter, root: Path, context: RunCont
         _install_with_uv(wheel, venv, flags, context)
 
     return make_venv(root, interpreter, context, fill=fill, wheel_name=wheel.name)
+
+
+def _with_siblings_pinned(
+    wheel: Wheel, interpreter: Interpreter, context: RunContext
+) -> RunContext:
+    """Take the siblings that are released with the wheel, even if the index has higher versions."""
+    if wheel.path not in [each.path for each in context.siblings]:
+        return context
+    wanted = [r for each in context.siblings for r in each.requirements if interpreter.needs(r)]
+    pins = {
+        each.name: requirement_for(each, ())
+        for each in filter(interpreter.fits, context.siblings)
+        if each.name != wheel.name
+        and all(
+            each.version in r.specifier for r in wanted if canonicalize_name(r.name) == each.name
+        )
+    }
+    file = Path(tempfile.mkdtemp(dir=context.scratch), "siblings.txt")
+    file.write_text("\n".join(pins.values()), encoding="utf-8")
+    return context.with_smoke_settings(constraints=(*context.config.smoke.constraints, str(file)))
 
 
 def make_venv(

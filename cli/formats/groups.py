@@ -1,0 +1,143 @@
+"""Like findings as one group, so that a report has one hint for each kind of fault."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from tftool.cli.formats.summary import places, remarks
+from tftool.results import IN_BASELINE, Report, Result, Status
+from tftool.text import plural, some
+
+_MOST_LINES, _MOST_SUBJECTS, _LONGEST_LIST = 5, 20, 400
+_AGES = {True: "new", False: "not new", None: ""}
+
+
+@dataclass(frozen=True)
+class Group:
+    """Findings of one check that have one cause, or call for one remedy."""
+
+    results: list[Result]
+    place: str
+    """The wheels and the Pythons, unless the report is about only one."""
+
+    @property
+    def first(self) -> Result:
+        return self.results[0]
+
+    @property
+    def label(self) -> str:
+        """Its status, or `excused` for breaks that the notes announce."""
+        return "excused" if self.first.excused_by else self.first.status.value
+
+    @property
+    def subjects(self) -> list[str]:
+        return list(dict.fromkeys(each.subject for each in self.results))
+
+    @property
+    def title(self) -> str:
+        count = len(self.subjects)
+        return self.first.subject if count == 1 else plural(count, "finding")
+
+    @property
+    def aside(self) -> str:
+        """Whether it is new since the previous release, and where it was found."""
+        source = source_of(self.first) if len(self.subjects) == 1 else ""
+        age = "" if self.first.excused_by else _AGES[self.first.is_new]
+        parts = [age, "" if source == self.title else source, self.place]
+        return ", ".join(filter(None, parts))
+
+    @property
+    def lines(self) -> list[str]:
+        """What was found, in a few lines. What was waived or excused is listed in full."""
+        first, subjects = self.first, self.subjects
+        if len(subjects) == 1:
+            return list(dict.fromkeys(each.message for each in self.results))[:_MOST_LINES]
+        is_accepted = first.status not in (Status.FAIL, Status.WARN)
+        if first.group and not is_accepted:
+            others = f"Same cause, {len(subjects) - 1:,} more: {some(subjects[1:])}"
+            return [f"{first.subject}: {first.message}", others]
+        by_message: dict[str, dict[str, None]] = {}
+        for each in self.results:
+            by_message.setdefault(each.message, {})[each.subject] = None
+        ranked = sorted(by_message.items(), key=lambda item: -len(item[1]))
+        if is_accepted:
+            return [f"{', '.join(names)}: {message}" for message, names in ranked]
+        lines = [f"{_listed(list(names))}: {message}" for message, names in ranked[:_MOST_LINES]]
+        if rest := [name for _, names in ranked[_MOST_LINES:] for name in names]:
+            lines.append(f"{len(rest):,} more (see --verbose): {_listed(rest)}")
+        return lines
+
+    @property
+    def detail(self) -> str:
+        """The first finding's output. In a group of several causes it would mislead."""
+        is_one_cause = self.first.group or len({each.message for each in self.results}) == 1
+        return self.first.detail if is_one_cause and not self.first.excused_by else ""
+
+    @property
+    def remarks(self) -> list[tuple[str, str]]:
+        """The labelled lines to show under it."""
+        first = self.first
+        if first.excused_by:
+            return [("Entry", first.excused_by)]
+        is_one_reason = len({each.reason for each in self.results}) == 1
+        reason = first.reason if is_one_reason else f"For {first.subject}: {first.reason}"
+        witness = next((each.witness for each in self.results if each.witness), "")
+        return remarks(replace(first, reason=reason, witness=witness))
+
+
+def source_of(result: Result) -> str:
+    """Return a result's `file:line`, or as much of it as is known."""
+    return f"{result.file}:{result.line}" if result.file and result.line else result.file
+
+
+def group_findings(report: Report, *, one_by_one: bool = False) -> list[Group]:
+    """Return the groups, the gravest first. What the baseline covers is left out."""
+    names, alike = places(report), dict[object, list[Result]]()
+    for position, result in enumerate(_findings(report, with_known=one_by_one)):
+        alike.setdefault(position if one_by_one else _likeness(result), []).append(result)
+
+    def place(results: Iterable[Result]) -> str:
+        return some(list(filter(None, dict.fromkeys(names[r.artifact, r.python] for r in results))))
+
+    return [Group(results, place(results)) for results in alike.values()]
+
+
+def first_groups(groups: list[Group], most: int) -> tuple[list[Group], list[Group]]:
+    """Return the first groups of each check and status, and one group for each remainder."""
+    counts, kept = Counter[tuple[str, str]](), []
+    rest: dict[tuple[str, str], list[Result]] = {}
+    for group in groups:
+        key = group.first.id, group.label
+        counts[key] += 1
+        if counts[key] <= most or group.first.status not in (Status.FAIL, Status.WARN):
+            kept.append(group)
+        else:
+            rest.setdefault(key, []).extend(group.results)
+    return kept, [Group(results, "") for results in rest.values()]
+
+
+def _findings(report: Report, *, with_known: bool) -> Iterator[Result]:
+    for status in (Status.FAIL, Status.WARN, Status.WAIVED):
+        chosen = (each for each in report.results if each.status is status)
+        yield from (each for each in chosen if with_known or each.waiver != IN_BASELINE)
+    yield from (each for each in report.results if each.excused_by)
+
+
+def _likeness(result: Result) -> tuple[object, ...]:
+    """Return a key that like findings share. A failure with output goes by its cause."""
+    if result.waiver or result.excused_by:
+        return result.status, result.id, result.waiver, result.excused_by
+    if result.group:
+        kind: object = result.group
+    elif result.status is Status.FAIL and (result.command or "\n" in result.detail):
+        kind = result.message, result.subject if result.id == "smoke.test" else ""
+    else:
+        kind = result.hint
+    return result.status, result.id, result.is_new, kind
+
+
+def _listed(names: list[str]) -> str:
+    count = min(len(names), _MOST_SUBJECTS)
+    while count > 3 and len(", ".join(names[:count])) > _LONGEST_LIST:
+        count -= 1
+    return some(names, count)

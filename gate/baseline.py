@@ -1,0 +1,158 @@
+"""The baseline: findings that a project had when it adopted the gate, and that do not block."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from tftool.checks import define
+from tftool.config import Config
+from tftool.errors import UsageError
+from tftool.files import read_text, write_atomically
+from tftool.results import IN_BASELINE, Report, Result, Status
+from tftool.text import plural, printable
+
+DEFAULT_NAME = "tftool-baseline.json"
+
+_KNOWN = define(
+    "baseline.known",
+    """The report counts the findings that the baseline covers.
+
+    `tftool gate --write-baseline` records today's findings, so that only new ones block. This check
+    fails if a baseline is to be written for a wheel that does not build, install or import, since
+    most checks then cannot run.
+
+    Fix: Make the main package import, and write the baseline again.
+    """,
+)
+GONE = define(
+    "baseline.gone",
+    """The report lists the baseline's findings that no longer occur.
+
+    While such a finding is in the baseline, it could come back without blocking. This check never
+    fails.
+
+    Fix: Run `tftool gate --write-baseline`, or delete its line.
+    """,
+)
+_FORMAT, _MAX_SIZE = 1, 64 * 1024**2
+_SAYS_NOTHING_RAN = ("smoke.ran", "smoke.untested", "install.wheel", "install.compatible")
+_EXCEPTION = re.compile(r"\b\w+(?:Error|Exception)\b|\bSIG[A-Z]+\b")
+
+
+class KnownFinding(msgspec.Struct, frozen=True, order=True):
+    """One line of the baseline."""
+
+    project: str
+    id: str
+    subject: str
+    status: Status
+    message: str = ""
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """What a finding must share with this one. Another cause makes it a new finding."""
+        is_a_change = self.id.startswith("diff.") and self.id != "diff.size"
+        causes = [self.message] if is_a_change else _EXCEPTION.findall(self.message)[:1]
+        return self.project, self.id, self.subject, *causes
+
+
+class _File(msgspec.Struct):
+    format: int
+    findings: list[KnownFinding]
+
+
+class Baseline:
+    """A project's baseline. Making it reads the file, so that a mistake shows before the work."""
+
+    def __init__(self, home: Path, config: Config, *, is_to_be_written: bool) -> None:
+        self._path = Path(config.baseline) if config.baseline else home / DEFAULT_NAME
+        self.is_to_be_written = is_to_be_written
+        is_expected = bool(config.baseline) and not is_to_be_written
+        self._known = _read(self._path) if is_expected or self._path.exists() else None
+
+    def apply(self, report: Report, checks_that_ran: Collection[str]) -> Report:
+        """Write the file if that was asked for. Return the report, with what is known waived."""
+        today = dict(_findings(report))
+        keys, projects = {each.key for each in today.values()}, {"", *_projects(report).values()}
+        absent = [each for each in self._known or () if each.key not in keys]
+        gone = [e for e in absent if e.id in checks_that_ran and e.project in projects]
+        if self.is_to_be_written:
+            if _has_unusable_wheel(report):
+                message = "It was not written, because a wheel does not build, install or import."
+                return _with(report, _KNOWN.failed(self._path.name, message))
+            self._known, gone = sorted({*today.values(), *absent} - set(gone)), []
+            _write(self._path, self._known)
+        if self._known is None:
+            return report
+
+        # What was a warning and is now a failure has got worse.
+        covered = {
+            (each.key, status) for each in self._known for status in (each.status, Status.WARN)
+        }
+        known = {result for result, each in today.items() if (each.key, each.status) in covered}
+        results = (_as_known(each) if each in known else each for each in report.results)
+        verb = "Wrote" if self.is_to_be_written else "It covers"
+        count = len(self._known) if self.is_to_be_written else len(known)
+        return _with(
+            replace(report, results=tuple(results)),
+            _KNOWN.passed(self._path.name, f"{verb} {plural(count, 'finding')}."),
+            *(GONE.passed(f"{e.id} {e.subject}", "It is gone.", hint=GONE.fix) for e in gone),
+        )
+
+
+def _with(report: Report, *results: Result) -> Report:
+    return replace(report, results=(*report.results, *results))
+
+
+def _as_known(result: Result) -> Result:
+    return replace(result, status=Status.WAIVED, waiver=IN_BASELINE)
+
+
+def _projects(report: Report) -> dict[str | None, str]:
+    return {each.file: each.name for each in report.artifacts}
+
+
+def _findings(report: Report) -> Iterator[tuple[Result, KnownFinding]]:
+    """Yield the findings that a baseline may cover."""
+    projects = _projects(report)
+    not_importing = {r.file for r in report.records or () if r.stage == "smoke" and not r.imports}
+    for each in report.results:
+        is_fatal = _stops_everything(each) or (
+            each.stage == "smoke" and each.artifact in not_importing
+        )
+        if each.status in (Status.FAIL, Status.WARN) and not is_fatal:
+            subject, message = printable(each.subject), printable(each.message)
+            project = projects.get(each.artifact, "")
+            yield each, KnownFinding(project, each.id, subject, each.status, message)
+
+
+def _stops_everything(result: Result) -> bool:
+    is_of_the_build = result.stage == "build" or result.id == "audit.archive"
+    return result.status is Status.FAIL and (is_of_the_build or result.id in _SAYS_NOTHING_RAN)
+
+
+def _has_unusable_wheel(report: Report) -> bool:
+    smoked = (each for each in report.records or () if each.stage == "smoke")
+    return any(map(_stops_everything, report.results)) or not all(each.imports for each in smoked)
+
+
+def _read(path: Path) -> list[KnownFinding]:
+    hint = "Correct it, or delete it and run `tftool gate --write-baseline`."
+    try:
+        file = msgspec.json.decode(read_text(path, _MAX_SIZE).removeprefix("\ufeff"), type=_File)
+    except msgspec.DecodeError as error:
+        raise UsageError(f"{path} is not a baseline: {error}", hint) from error
+    if file.format != _FORMAT:
+        raise UsageError(f"{path} has the format {file.format}.", "If it is newer, upgrade tftool.")
+    return file.findings
+
+
+def _write(path: Path, findings: list[KnownFinding]) -> None:
+    """One line for each finding makes a change easy to review."""
+    lines = (json.dumps(msgspec.structs.asdict(each), ensure_ascii=False) for each in findings)
+    body = ",".join(f"\n  {line}" for line in lines)
+    write_atomically(path, f'{{"format": {_FORMAT}, "findings": [{body}\n]}}\n'.encode())

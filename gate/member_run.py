@@ -1,0 +1,135 @@
+"""One target's way through the gate: every stage, side by side."""
+
+from collections.abc import Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from dataclasses import replace
+
+from packaging.utils import canonicalize_name
+
+from tftool.errors import MachineError
+from tftool.gate import record
+from tftool.gate.inputs import StageInputs
+from tftool.gate.matrix import Shard, fingerprint, plan_jobs
+from tftool.gate.members import Member, Team
+from tftool.gate.siblings import explain_siblings
+from tftool.gate.smoke_hints import amend_smoke_results
+from tftool.gate.stages import BUILD, SMOKE, STAGES, TESTS, Stage
+from tftool.outcome import Outcome, skipped_stage
+from tftool.results import Artifact
+from tftool.smoke.places import with_places
+from tftool.tasks import thread_pool
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.compare.previous import PreviousRelease, fetch_previous
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.interpreters import find_interpreters
+from tftool.wheels.fitting import obtain_for_pythons
+
+
+class MemberRun:
+    """One run of the chosen stages. Making it builds or fetches the release."""
+
+    def __init__(
+        self, member: Member, chosen: Sequence[Stage], shard: Shard | None, context: RunContext
+    ) -> None:
+        target = member.target
+        context = replace(context, config=member.config)
+        self.member, self.chosen, self._shard, self._context = member, chosen, shard, context
+        # A shard needs only the Pythons of its own jobs, unless it must build or download.
+        is_given = target.kind in ("wheel", "wheels")
+        requests = () if shard and is_given else context.config.smoke.python
+        self.release, self._interpreters = obtain_for_pythons(
+            target, find_interpreters(requests), context, for_install=True, with_sdist=True
+        )
+        self.previous_artifacts: tuple[Artifact, ...] = ()
+        self.obstacles: list[MachineError] = []
+
+    @property
+    def fingerprint(self) -> str:
+        """What the shards of one division of the work have in common. Empty without a shard."""
+        divided = [stage.name for stage in (SMOKE, TESTS) if not self._why_skipped(stage)]
+        if not (self._shard and divided):
+            return ""
+        pythons = self._context.config.smoke.python
+        # Release 0.1.0 divided only the smoke stage, and its shards merge with today's.
+        more = divided if TESTS.name in divided else []
+        return fingerprint(plan_jobs(self.release.wheels, pythons), [*pythons, *more])
+
+    def meet(self, siblings: Sequence[Wheel]) -> None:
+        """Let this member require the others. An extra that only others have is ignored."""
+        others = {extra for wheel in siblings for extra in wheel.extras}
+        others -= {extra for wheel in self.release.wheels for extra in wheel.extras}
+        extras = self._context.config.smoke.extras
+        own = tuple(each for each in extras if canonicalize_name(each) not in others)
+        self._context = self._context.with_siblings(siblings).with_smoke_settings(extras=own)
+
+    def run(self, team: Team, *, delivers: bool) -> Outcome:
+        """Run the stages, and complete each finding with what the others have shown."""
+        outcome = self._run_stages(team, delivers=delivers)
+        outcome = Outcome(attachments=tuple(map(record.space, self.release.wheels))) + outcome
+        outcome = amend_smoke_results(outcome, self.release.target, self._context.config)
+        outcome = explain_siblings(outcome, self.release, self._interpreters[0], self._context)
+        return with_places(outcome, self.release)
+
+    def _run_stages(self, team: Team, *, delivers: bool) -> Outcome:
+        """Run all stages side by side, and join their outcomes in the table's order."""
+        with thread_pool(len(STAGES) + 1) as pool:
+            futures: dict[str, Future[Outcome]] = {}
+            inputs = StageInputs(
+                release=self.release,
+                context=self._context,
+                interpreters=self._interpreters,
+                stages=[stage.name for stage in self.chosen],
+                shard=self._shard,
+                delivers=delivers,
+                previous=pool.submit(self._fetch_previous).result,
+                outcome_of=lambda stage: futures[stage].result(),
+                team=team,
+                is_first=self.member is team.members[0],
+            )
+            for stage in STAGES:
+                futures[stage.name] = pool.submit(self._run_stage, stage, inputs)
+            # Wrong usage ends the run at once, in whichever stage it shows.
+            for done in wait(futures.values(), return_when=FIRST_EXCEPTION).done:
+                done.result()
+            return sum((future.result() for future in futures.values()), Outcome())
+
+    def _why_skipped(self, stage: Stage) -> str:
+        if stage is BUILD:
+            return ""  # it has happened already, and its failures must be reported
+        if stage not in self.chosen:
+            is_off = not stage.is_enabled(self._context.config)
+            return stage.how_to_enable if is_off and stage.how_to_enable else "It was not chosen."
+        if self._shard and self._shard.index > 1 and not stage.runs_on_each_python:
+            return "The first shard does it."
+        return "There is no wheel." if stage.needs_wheels and not self.release.wheels else ""
+
+    def _run_stage(self, stage: Stage, inputs: StageInputs) -> Outcome:
+        if reason := self._why_skipped(stage):
+            return skipped_stage(stage.name, reason)
+        try:
+            return stage.run(inputs)
+        except MachineError as error:  # a failure in another stage would still be a verdict
+            self.obstacles.append(error)
+            return skipped_stage(stage.name, f"It could not run. {error}")
+
+    def _fetch_previous(self) -> PreviousRelease | None:
+        wanted, wheels = self._context.config.previous, self.release.wheels
+        if not (wanted and wheels and any(stage.uses_previous for stage in self.chosen)):
+            return None
+        try:
+            previous = fetch_previous(wanted, wheels, self._interpreters[0], self._context)
+        except MachineError as error:
+            self.obstacles.append(error)
+            raise
+        if self._context.siblings:
+            previous = _only_of(previous, {wheel.name for wheel in wheels})
+        self.previous_artifacts = tuple(previous.release.artifacts)
+        return previous
+
+
+def _only_of(previous: PreviousRelease, projects: set[str]) -> PreviousRelease:
+    """Keep one member's part of a previous release that may hold the others' too."""
+    old = previous.release
+    wheels = [each for each in old.wheels if each.name in projects]
+    artifacts = [each for each in old.artifacts if each.name in projects]
+    return replace(previous, release=replace(old, wheels=wheels, artifacts=artifacts))
