@@ -114,8 +114,11 @@ def notes_below(parent: OutlineNode, syntax: Syntax, above: Note | None = None) 
     for node in parent.children:
         text = convert(node.text, syntax, "md")
         # A parent such as `tf.keras.Model` is the subject of the entries under it.
-        note = Note(f"{context}{text}", _section_named(tag_of(text)) or section)
-        yield note
+        note = Note(
+            f"{context}{text}", _section_named(tag_of(text)) or section, text if context else ""
+        )
+        # A name above a list is the topic of its entries, and says nothing by itself.
+        yield replace(note, section=None) if node.children else note
         if node.label:
             # A title such as "Bug fixes" ends what a heading above it began.
             inner = _section_named(node.label) or (None if node.kind in _HARMLESS else section)

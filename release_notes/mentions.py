@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tftool.release_notes.markup import CODE, without_comments
 from tftool.release_notes.model import Kind
-from tftool.release_notes.sentences import is_in_passing, promises_removal, removes, says_gone
+from tftool.release_notes.sentences import is_about, promises_removal, removes, says_gone
 from tftool.wheels.compare.change import Break, BreakKind
 
 _DOTTED = re.compile(r"(?<![\w.])\.?([^\W\d]\w*(?:\.\w+)*)(\(\))?")
@@ -42,6 +42,8 @@ class Note:
     text: str
     section: Kind | None = None
     """BREAKING or DEPRECATION, if its heading or its type is of that kind."""
+    own_text: str = ""
+    """The entry alone, if there are entries above it."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,9 @@ class Mentions:
     """The entries of some release notes, searched for what they say of a break."""
 
     def __init__(self, notes: Iterable[Note]) -> None:
-        self._notes = [replace(note, text=_visible(note.text)) for note in notes]
+        self._notes = [
+            Note(_visible(note.text), note.section, _visible(note.own_text)) for note in notes
+        ]
         self._names = _Names(self._notes)
         self.lacks_history = False
         """Whether entries may be missing, because this is a shallow clone."""
@@ -131,7 +135,7 @@ def _of_removal(note: Note, name: str) -> Mention | None:
     if note.section and not promises_removal(text):
         # "Deprecated" tells users that it still works.
         says_it_stays = not _is_breaking(note) and "deprecat" in text.lower()
-        return Mention(text, announces=not (says_it_stays or is_in_passing(text, name)))
+        return Mention(text, announces=not says_it_stays and is_about(note.own_text or text, name))
     return Mention(text, announces=False) if says_gone(text) else None
 
 

@@ -40,7 +40,7 @@ _NOUN = (
     r"(?:func|function|method|class|(?:sub)?module|(?:sub)?package|namespace|attribute|propert(?:y|ie)"
     r"|constant|alias|decorator|helper|exception|type|api|symbol|endpoint|export|name|object|enum"
     r"|variable|fixture|hook|op|layer|script|command|executable|tool|extra|plug-?in|entry point"
-    r"|file|marker|support|itself|entirely|completely|altogether)(?:e?s)?"
+    r"|file|marker|backport|shim|support|itself|entirely|completely|altogether)(?:e?s)?"
 )
 _ITEM = rf"[{_NAME}{_OTHER}](?: {_NOUN})*"
 _REST_OF_LIST = rf"(?: {_NOUN})*(?:(?:,? (?:and|or|&)|,| ?/) ?(?:the |its )?{_ITEM})*"
@@ -62,9 +62,12 @@ _LIST_AFTER_COLON = re.compile(
     r"(?: ?[.,;:]| ?$| -| (?:and|use|in favou?r)\b)",
     re.IGNORECASE,
 )
-_IN_PASSING = re.compile(
-    rf"\b(?:from|in|inside|within|of|to|with|by|use|using|see|than)(?: the)? {_NAME}"
-    rf"|{_NAME}(?:'s| instead(?! of))",
+_TOPIC = re.compile(
+    rf"(?:^|: )(?:(?!(?:{_LINK})\b)[^\s;]*[^\s;.] ){{0,8}}{_NAME}(?!'s)", re.IGNORECASE
+)
+_LIVES_ON = re.compile(
+    rf"{_NAME}{_REST_OF_LIST} (?:(?:is|are) (?:now|no longer)|now|no longer|will|can|second|first"
+    rf"|param|arg)|(?:no longer \w+|->|→) {_NAME}",
     re.IGNORECASE,
 )
 _REMARK = re.compile(rf" ?\([^(){_NAME}]*\)")
@@ -88,14 +91,22 @@ def removes(text: str, name: str) -> bool:
     return any(each.search(marked) for each in (_OBJECT, _SUBJECT, _LIST_AFTER_COLON))
 
 
-def is_in_passing(text: str, name: str) -> bool:
-    """Return whether the name stands only as a place or a replacement, as in "from `load`"."""
-    return _NAME not in _IN_PASSING.sub("", _marked(text, name))
+def is_about(text: str, name: str) -> bool:
+    """Return whether an entry is about the name as a whole, and does not say that it lives on.
+
+    Under a heading such as "Removed", that is all that an entry has to do.
+    """
+    marked = _marked(text, name)
+    in_code = [each[0].strip("`") for each in CODE.finditer(text) if name in each[0]]
+    is_only_a_part = in_code and all(
+        re.search(r"[ /=]", each.partition("(")[0]) for each in in_code
+    )
+    return not is_only_a_part and bool(_TOPIC.search(marked)) and not _LIVES_ON.search(marked)
 
 
 def _marked(text: str, name: str) -> str:
     """Return the entry's words, with one mark for the name and another for all other code."""
-    word = re.compile(rf"(?<![^\W_])(?<!\w[.-]){re.escape(name)}(?![^\W_]|[.-]\w)(?:\(\))?", re.I)
+    word = re.compile(rf"(?<!\w)(?<!\w[.-]){re.escape(name)}(?!\w|[.-]\w)(?:\(\))?", re.I)
     start = max(0, text.find(name) - _LONGEST_ENTRY // 2)
     text = CODE.sub(
         lambda code: _NAME if word.search(code[0]) else _OTHER, text[start : start + _LONGEST_ENTRY]

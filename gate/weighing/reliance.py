@@ -11,7 +11,7 @@ from tftool.results import Result, Status
 from tftool.smoke.testing.dependents.names import NAME
 from tftool.smoke.testing.suite import is_for_tests
 from tftool.smoke.testing.tree import SourceTree
-from tftool.wheels.archive.modules import is_within, parents, top_level_modules
+from tftool.wheels.archive.modules import is_within, module_at, parents, top_level_modules
 from tftool.wheels.compare.change import PublicName
 from tftool.wheels.compare.rule import WheelPair
 from tftool.wheels.source.tree import is_often_generated
@@ -57,10 +57,12 @@ class _Texts:
         if is_member or is_distinctive:
             word = name if is_distinctive else f".{name}"
             files |= self._files_with.get(word, set()) & self._files_with.get(owner, set())
-        whole = (
-            self._whole.get(each, "") for each in reversed(parents(path)[-2 if is_member else -1 :])
-        )
-        return min(files, default="") or next(filter(None, whole), "")
+        return min(files, default="")
+
+    def file_with_all_of(self, path: str, *, is_member: bool) -> str:
+        """Return a file that documents everything in the name's class or module, or ""."""
+        owners = parents(path)[-2:] if is_member else parents(path)[-1:]
+        return next((self._whole[each] for each in owners if each in self._whole), "")
 
 
 class Reliance:
@@ -96,9 +98,13 @@ class Reliance:
         for path in api.paths:
             if file := self._declared_for_cython(path):
                 yield f"It is declared in {file}, so compiled dependents look it up."
-            if file := self._docs.file_with(path, is_member=is_member):
+            file = self._docs.file_with(path, is_member=is_member)
+            # Sphinx documents all of a module by its `__all__`, and tests reach beyond that.
+            if file := file or (
+                "" if api.is_incidental else self._docs.file_with_all_of(path, is_member=is_member)
+            ):
                 yield f"It is documented in {file}."
-            if file := self._tests.file_with(path, is_member=is_member):
+            if not api.is_unlisted and (file := self._tests.file_with(path, is_member=is_member)):
                 yield f"The previous release's {file} uses it."
         for each in self._dependents():
             dependent, _, used = each.subject.partition(":")
@@ -147,8 +153,16 @@ class Reliance:
 
     @cached_property
     def _tests(self) -> _Texts:
-        files = _read(self._old_tree(), lambda file: file.endswith(".py") and is_for_tests(file))
         sources = self._pair.old_api.sources
+
+        def is_test(file: str) -> bool:
+            module = module_at(file.removeprefix("src/"))
+            is_library = (
+                module and module.name in sources.code and not sources.roles.is_test(module.name)
+            )
+            return file.endswith(".py") and is_for_tests(file) and not is_library
+
+        files = _read(self._old_tree(), is_test)
         shipped = (each.path for name, each in sources.code.items() if sources.roles.is_test(name))
         return _Texts(files or ((path, sources.text(path)) for path in shipped))
 

@@ -62,9 +62,12 @@ def _weigh_project(
     weighed: dict[Result, Result] = {}
     verdicts: dict[Result, Break] = {}
     for original, (result, broken) in found.items():
-        weighed[original] = weigh(result, broken, evidence) if broken else result
+        verdict = weigh(result, broken, evidence) if broken else result
+        api = breaks[original].api if original in breaks else None
+        if verdict.reason or verdict.excused_by or not (api and api.is_unlisted):
+            weighed[original] = verdict
         if broken:
-            verdicts[weighed[original]] = broken
+            verdicts[verdict] = broken
     if any(each.status is Status.FAIL for each in verdicts):
         require_history(evidence.notes(), verdicts, inputs.config)
     return weighed

@@ -32,6 +32,9 @@ def report_of(words):
             artifact=words,
             python="3.11",
             command=words,
+            reason=words,
+            witness=words,
+            file=words,
         )
         for status in (Status.FAIL, Status.PASS)
     ]
@@ -92,5 +95,38 @@ def test_junit_counts_follow_the_verdict():
 
 def test_the_summary_stays_short_unless_verbose():
     report = Report((), tuple(Result("audit.record", f"f{n}", Status.FAIL) for n in range(500)))
-    assert "490 more (see --verbose): f10," in text.render(report).plain
+    assert "f18, f19 and 480 more" in text.render(report).plain
     assert "f499" in text.render(report, verbose=True).plain
+
+
+def test_reports_open_with_the_stages_and_group_like_findings():
+    removed = [
+        Result("diff.removed", f"demo.f{n}", Status.FAIL, "Removed.", hint="Restore.", is_new=True)
+        for n in range(16)
+    ]
+    lacking = [
+        Result("audit.libraries", f"m{n}.pyd", Status.WARN, "It needs a.dll.", hint="Bundle it.")
+        for n in range(155)
+    ]
+    skips = [
+        Result("notes.stage", "notes", Status.SKIP, "There is no changelog."),
+        Result("audit.left-out", "modules", Status.SKIP, "Tests were not checked."),
+    ]
+    report = Report((), (*removed, *lacking, *skips))
+    terminal = text.render(report).plain
+    assert len(terminal.splitlines()) < 20
+    assert "FAIL diff.removed 16 findings (new)" in terminal
+    for shown in (terminal, RENDERERS["markdown"](report), Page(RENDERERS["html"](report)).text):
+        assert (shown.count("Restore."), shown.count("Bundle it.")) == (1, 1)
+        opening = shown[: min(shown.index("demo.f0"), shown.index("m0.pyd"))]
+        expected = ["155 warned, 1 skipped", "There is no changelog.", "Tests were not checked."]
+        assert [each for each in expected if each not in opening] == []
+
+
+def test_failures_with_their_own_output_stay_apart():
+    results = tuple(
+        Result("smoke.test", f"t{n}", Status.FAIL, "It failed.", detail=f"line\noutput {n}")
+        for n in range(12)
+    )
+    shown = text.render(Report((), results)).plain
+    assert ("output 9" in shown, "2 more (see --verbose): t10, t11" in shown) == (True, True)

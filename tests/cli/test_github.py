@@ -55,3 +55,13 @@ def test_the_actions_script_runs_the_gate_and_takes_inputs_as_text(tftool, tmp_p
         (tmp_path / "out/report.html").exists(),
         (tmp_path / "ran").exists(),
     ) == (0, True, False)
+
+
+def test_an_annotation_points_at_the_checkouts_line(tftool, tmp_path, github):
+    code = "\n\ndef broken(:\n"
+    write_files(tmp_path, {"pyproject.toml": "[project]\nname = 'demo'", "src/demo/m.py": code})
+    wheel = make_wheel(tmp_path / "dist", {"demo/__init__.py": "", "demo/m.py": code})
+    run = tftool(
+        "gate", wheel, "--only", "audit", env=github | {"GITHUB_WORKSPACE": tmp_path.parent}
+    )
+    assert f",file={tmp_path.name}/src/demo/m.py,line=3::" in run.stdout

@@ -33,7 +33,7 @@ def test_what_is_not_configured_is_skipped(tftool, wheel):
 def test_no_failure_hides_another(tftool, tmp_path):
     old = make_wheel(tmp_path, OLD)
     new = make_wheel(
-        tmp_path, {"demo/__init__.py": "import lost"}, version="2", after_record={"demo/x": ""}
+        tmp_path, {"demo/__init__.py": "import lost"}, version="1.1", after_record={"demo/x": ""}
     )
     config = "[[diagram]]\nsource = 'pipeline'\noutput = 'a.svg'"
     write_files(tmp_path, {"CHANGELOG.md": "## 1.0\n\n- A.\n", "tftool.toml": config})
@@ -79,7 +79,7 @@ def test_wrong_usage(tftool, wheel, flags):
 
 def test_a_break_fails_unless_named_or_waived(tftool, tmp_path):
     flags = (
-        make_wheel(tmp_path, version="2"),
+        make_wheel(tmp_path, version="1.1"),
         "--previous",
         make_wheel(tmp_path, OLD),
         "--only",
@@ -87,7 +87,7 @@ def test_a_break_fails_unless_named_or_waived(tftool, tmp_path):
     )
     assert {subject for _, subject in tftool.gate(*flags).failed} == {"demo.load", "demo.save"}
     waiver = "[[waive]]\nid = 'diff.removed'\nsubject = '*.save'\nreason = 'Unused'"
-    write_files(tmp_path, {"CHANGELOG.md": "## 2.0\n\n- Removed `load`.\n", "tftool.toml": waiver})
+    write_files(tmp_path, {"CHANGELOG.md": "## 1.1\n\n- Removed `load`.\n", "tftool.toml": waiver})
     assert tftool.gate(*flags, "--strict").code == 0
 
 

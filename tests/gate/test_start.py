@@ -90,3 +90,11 @@ def test_every_command_has_an_example():
 def test_completion(tftool, words, expected):
     env = {"_TFTOOL_COMPLETE": "complete_bash", "COMP_WORDS": words, "COMP_CWORD": words.count(" ")}
     assert tftool(env=env).stdout.split() == [expected]
+
+
+@pytest.mark.parametrize(("version", "policy"), [("1.4.0", "semver"), ("2025.3.1", "calver")])
+def test_init_proposes_a_version_policy(tftool, tmp_path, version, policy):
+    write_files(tmp_path, {"pyproject.toml": f"[project]\nname = 'demo'\nversion = '{version}'"})
+    line = f'version-policy = "{policy}"'
+    assert line in tftool("init").stderr
+    assert f"# {line}" in (tmp_path / "tftool.toml").read_text()

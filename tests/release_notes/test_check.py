@@ -4,7 +4,7 @@ from packaging.version import Version
 from support.wheels import make_wheel
 from tftool.release_notes.breaks import mentions_since
 from tftool.release_notes.changelog.document import Changelog
-from tftool.release_notes.mentions import Mentions
+from tftool.release_notes.mentions import Mentions, Note
 from tftool.wheels.compare.change import Break, BreakKind
 
 KINDS = {
@@ -130,7 +130,7 @@ def test_drafted_entries_satisfy_the_check(repo, pair, style):
 )
 def test_what_counts_as_naming(id, name, text, is_named):
     broken = Break(kind=KINDS[id], note="", names=(name,), related=("strict", "async"))
-    assert Mentions([text]).entry_for(broken) == (text if is_named else "")
+    assert Mentions([Note(text)]).announces(broken) is is_named
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_what_counts_as_naming(id, name, text, is_named):
 def test_an_entry_is_read_with_its_parents_and_not_its_siblings(body, is_named):
     notes = mentions_since(Changelog(f"## 2.0\n\n{body}\n", "md"), Version("1"), None, None)
     broken = Break(kind=BreakKind.REMOVED, note="", names=("demo.load",))
-    assert bool(notes.entry_for(broken)) is is_named
+    assert notes.announces(broken) is is_named
 
 
 @pytest.mark.parametrize(

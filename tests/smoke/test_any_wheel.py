@@ -279,3 +279,18 @@ def test_all_lists_only_what_is_defined(tftool, tmp_path, more, code):
 def test_the_cause_is_found_below_a_traceback_that_rich_drew():
     output = "╭─ Traceback ─╮\n│ a.py:1 in f │\n╰─────────────╯\nTypeError: too many\n"
     assert python_failure(output) == "TypeError: too many"
+
+
+def test_a_cause_that_many_modules_share_is_confirmed_once(tftool, tmp_path):
+    log = tmp_path / "imports.log"
+    settings = (
+        f"def need(name):\n    print(name, file=open({str(log)!r}, 'a'))\n    raise KeyError(name)"
+    )
+    make_wheel(tmp_path / "links", {"settings.py": settings}, name="settings")
+    modules = {f"demo/m{n}.py": f"import settings; settings.need({n})" for n in range(20)}
+    wheel = make_wheel(
+        tmp_path, {"demo/__init__.py": "", **modules}, metadata=["Requires-Dist: settings"]
+    )
+    run = tftool.smoke(wheel, "--no-audit", "--find-links", "links")
+    assert {each["group"] for each in run.having("warn").values()} == {"KeyError in settings.py"}
+    assert (len(run.having("warn")), len(log.read_text().split())) == (20, 21)

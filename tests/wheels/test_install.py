@@ -251,3 +251,12 @@ def test_bytecode_is_shared_only_for_the_same_source(tmp_path, monkeypatch, no_i
         "2\n",
         True,
     )
+
+
+def test_a_reason_over_several_lines_is_kept(tftool, tmp_path):
+    for version in ("1", "2", "3", "4"):
+        tag = "py3-none-any" if version == "2" else "cp36-cp36m-win32"
+        make_wheel(tmp_path / "links", name="dep", version=version, tag=tag)
+    wheel = make_wheel(tmp_path, metadata=["Requires-Dist: dep!=2"])
+    run = tftool.smoke(wheel, "--no-audit", "--find-links", "links")
+    assert "no wheels with a matching" in run.failed["install.wheel", "demo"]["message"]

@@ -37,6 +37,8 @@ class PublicName:
     """Whether it, or its class, is in an `__all__` or is passed on by another module."""
     is_incidental: bool = False
     """Whether its module may have it only for its own use."""
+    is_unlisted: bool = False
+    """Whether its package has an `__all__` that leaves it out."""
     is_deprecated: bool = False
 
 

@@ -1,7 +1,7 @@
 """The comparison of two releases, and the work of `tftool diff`."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -14,6 +14,7 @@ from tftool.progress import Progress, silent, step
 from tftool.results import CheckFailedError, Report, Result, Status
 from tftool.text import suggest
 from tftool.waivers import conclude
+from tftool.wheels.archive.modules import parents
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.api.sources import Outlines, Sources
 from tftool.wheels.compare.api.walk import Api
@@ -64,6 +65,12 @@ class Comparison:
         if is_gap:
             self.gaps.append(result)
 
+    def keep_aside(self, result: Result, as_break: Break | None) -> None:
+        """Note a change to a name that is not in `__all__`. Only the gate may find it to matter."""
+        if as_break and as_break.api and not as_break.is_in_doubt:
+            api = replace(as_break.api, is_incidental=True, is_unlisted=True)
+            self.possible_breaks[replace(result, status=Status.PASS)] = replace(as_break, api=api)
+
 
 def diff(
     old: Target,
@@ -99,11 +106,18 @@ def compare(old: Release, new: Release, config: Config, progress: Progress = sil
 
 
 def _apply(
-    rules: RuleSet[Input, Change], pair: Input, comparison: Comparison, artifact: str | None
+    rules: RuleSet[Input, Change],
+    pair: Input,
+    comparison: Comparison,
+    artifact: str | None,
+    unlisted: Set[str] = frozenset(),
 ) -> None:
     for each in rules:
         for change in each.find(pair):
             result = replace(each.result(change), artifact=artifact)
+            if not unlisted.isdisjoint([*parents(change.subject), change.subject]):
+                comparison.keep_aside(result, change.as_break)
+                continue
             if change.status in (Status.FAIL, Status.WARN) and not change.is_gap:
                 result = replace(result, is_new=True)
             comparison.add(result, as_break=change.as_break, is_gap=change.is_gap)
@@ -113,7 +127,7 @@ def _apply(
 def _compare_wheels(pair: WheelPair, comparison: Comparison) -> None:
     artifact = pair.new.path.name
     try:
-        _apply(rule, pair, comparison, artifact)
+        _apply(rule, pair, comparison, artifact, pair.api_changes.unlisted)
         comparison.pairs.append(pair)
         # The old wheel's list is the one that matters: a module on it may vanish unreported.
         for result in pair.old_api.sources.roles.report_left_out("diff", with_vendored=True):

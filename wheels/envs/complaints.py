@@ -44,7 +44,7 @@ _NO_ARCHIVE = re.compile(
     rf"|Wheel '{_NAME}' located at .*/[^/-]+-([^/-]+)-[^/]+ is invalid",
     re.ASCII,
 )
-_LISTED_REASONS = re.compile(r"Because .*:\n(?:[ \t]+\S.*(?:\n|$))*?[ \t]*\S.*we can conclude.*")
+_LISTED_REASONS = re.compile(r"(?P<start>Because .*:)\n(?P<lines>(?:[ \t]+\S.*(?:\n|$))+)")
 # The most telling pattern is first. `reversed` makes the search start from the last line.
 _COMPLAINTS: tuple[tuple[str, Callable[[list[str]], Iterable[str]]], ...] = (
     (r"(Because .*)", iter),
@@ -111,5 +111,6 @@ def installer_complaint(output: str) -> str:
 
 
 def _on_one_line(reasons: re.Match[str]) -> str:
-    _, *listed, rest = (line.strip() for line in reasons[0].split("\n"))
-    return f"Because {', '.join(listed)} {rest}"
+    """Join a reason that runs over several lines. The conclusions after it add nothing."""
+    text = " ".join(f"{reasons['start']} {reasons['lines']}".split())
+    return text.partition(" we can conclude")[0].rstrip(",") + "\n"

@@ -142,7 +142,7 @@ class Roles:
     def _by_content(self, module: Module) -> Role | None:
         """Read a module whose name suggests that it is not ordinary code."""
         name = module.name.rpartition(".")[2]
-        if module.name.lower() == self._own_name:
+        if module.name.lower() == self._own_name or module.name in self._entry_modules:
             return None
         if module.is_extension:  # it cannot be read, but a private one is only there to be imported
             return Role.TEST if name.startswith("_") and MAYBE_TESTS.fullmatch(name) else None

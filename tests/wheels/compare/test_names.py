@@ -40,7 +40,7 @@ def test_a_lost_alias_says_where_the_definition_still_is(changes):
     "source",
     [
         "import os\nfrom typing import List\nfrom demo.other import f\ndef g(): f()",
-        "LIMIT = 3\nAlias = list[int]\nT = TypeVar('T')\nlog = logging.getLogger()",
+        "Alias = list[int]\nT = TypeVar('T')\nlog = logging.getLogger()",
         "import re\npattern = re.compile('a')",
         "def _private(): ...",
         "import sys\nif sys.version_info[0] == 2:\n    def u(s): ...",

@@ -68,14 +68,17 @@ class ApiChanges:
     """The public modules that are compiled and have no stub."""
     from_compiled: dict[str, str] = field(default_factory=dict)
     """For each public name that is taken from a compiled module, that module."""
+    unlisted: set[str] = field(default_factory=set)
+    """The top-level names that `__all__` leaves out."""
     modules: list[str] = field(default_factory=list)
     """The public modules that both wheels have."""
 
 
 def find_api_changes(old: Api, new: Api) -> ApiChanges:
     """Walk the public names of both wheels, and return what differs."""
-    routes = Walk(old, new).run()
-    changes = ApiChanges()
+    walk = Walk(old, new)
+    routes = walk.run()
+    changes = ApiChanges(unlisted=walk.unlisted)
     for pair, found in routes.items():
         found.sort(key=lambda route: route.rank)
         if pair.old and pair.new:

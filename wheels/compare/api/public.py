@@ -10,7 +10,14 @@ from tftool import known_packages
 from tftool.config import DiffConfig
 from tftool.wheels.archive.modules import is_within
 from tftool.wheels.compare.api.namespace import Namespace
-from tftool.wheels.compare.api.outline import Binding, ImportedName, Outline, Scope, dotted
+from tftool.wheels.compare.api.outline import (
+    Binding,
+    Function,
+    ImportedName,
+    Outline,
+    Scope,
+    dotted,
+)
 
 
 class Exposure(IntEnum):
@@ -55,6 +62,13 @@ class Surface:
             found = sorted(self._find(module))  # so that the greatest exposure of a name wins
             self._names[module] = {name: how for name, how in found if not name.startswith("_")}
         return self._names[module]
+
+    def unlisted_names(self, module: str) -> list[str]:
+        """Return the classes and functions that a module defines, and leaves out of `__all__`."""
+        outline = self._sources.outline(module)
+        bindings = outline.scope.bindings.items() if outline else ()
+        defined = (name for name, each in bindings if isinstance(each[0], ast.ClassDef | Function))
+        return [name for name in defined if name[0] != "_" and name not in self.names(module)]
 
     def _has_generated_api(self, module: str) -> bool:
         """Return whether a package takes its submodules from a generated subpackage."""

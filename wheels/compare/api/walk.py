@@ -71,6 +71,8 @@ class Walk:
     old: Api
     new: Api
     routes: dict[Pair, list[Route]] = field(default_factory=lambda: defaultdict(list))
+    unlisted: set[str] = field(default_factory=set)
+    """The top-level names that `__all__` leaves out. The docs may offer them all the same."""
 
     def run(self) -> dict[Pair, list[Route]]:
         """Return each pair with the routes that lead to it.
@@ -115,6 +117,12 @@ class Walk:
                 is_exported = bool(old) and exposure > Exposure.MAYBE and self._exports(was, name)
                 route = Route(f"{path}.{name}", exposure, doubt, is_exported=is_exported)
                 yield Pair(old, new), route
+        for name in self.old.surface.unlisted_names(was) if "." not in path else ():
+            if (old := self.old.namespace.lookup(was, name)) and name not in names:
+                new = self.new.namespace.lookup(now, name)
+                doubt = "" if new else self._doubt(was, now, name)
+                self.unlisted.add(f"{path}.{name}")
+                yield Pair(old, new), Route(f"{path}.{name}", Exposure.MAYBE, doubt)
         for name in sorted({*self.old.surface.submodules(was), *self.new.surface.submodules(now)}):
             if (definition := bound.get(name)) and definition.kind == "module":
                 continue

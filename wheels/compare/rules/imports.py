@@ -24,9 +24,9 @@ from tftool.wheels.source.text import surely_lacks
 def imports(pair: WheelPair) -> Iterator[Change]:
     """The code imports no module, name or dependency that this release has lost.
 
-    A lost module or name that is still imported outside `try` and `if` fails, even in a function.
-    No release note excuses that. A
-    dropped requirement warns if the code still imports a package of its name.
+    A lost module that is still imported outside `try` and `if` fails. So does a lost name that a
+    function imports. No release note excuses that. A dropped requirement warns if the code still
+    imports a package of its name.
 
     It also fails if the code loads modules by a computed name, such as `f".table{n}"`, and every
     module that had such a name is gone. If only some of them are, it warns.
@@ -53,10 +53,13 @@ def imports(pair: WheelPair) -> Iterator[Change]:
             return each.module
         # `from package import name` still works if the name is now an attribute.
         is_lost = each.path in modules and not new.namespace.lookup(each.module, each.name)
-        return each.path if is_lost or is_lost_name(each.module, each.name) else ""
+        # A lost name that is imported at once fails the smoke tests.
+        is_lost = is_lost or (not each.runs_on_import and is_lost_name(each.module, each.name))
+        return each.path if is_lost else ""
 
     def is_suspect(each: Import) -> bool:
-        return bool(lost_path(each)) or each.package.lower() in projects
+        is_lost = lost_path(each) or is_lost_name(each.module, each.name)
+        return bool(is_lost) or each.package.lower() in projects
 
     module_users, project_users = defaultdict(set), defaultdict(set)
     files: dict[str, str] = {}
@@ -67,9 +70,9 @@ def imports(pair: WheelPair) -> Iterator[Change]:
         suspects = read_imports(source, module, is_suspect)
         if suspects and not new.sources.roles.of_module(name).is_left_out:
             for each in suspects:
-                if not lost_path(each):
+                if each.package.lower() in projects and not lost_path(each):
                     project_users[projects[each.package.lower()]].add(name)
-                elif not each.is_guarded:
+                elif lost_path(each) and not each.is_guarded:
                     module_users[lost_path(each)].add(name)
                     files.setdefault(lost_path(each), module.path)
     for name, users in sorted(module_users.items()):

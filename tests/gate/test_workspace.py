@@ -1,0 +1,103 @@
+import pytest
+
+from support.sdists import PYPROJECT
+from support.wheels import make_wheel, write_files
+
+pytestmark = pytest.mark.slow
+
+STAGES = ("--skip", "claims")
+BACKEND = """
+import shutil, tarfile
+
+def build_sdist(folder, config_settings=None):
+    with tarfile.open(f"{{folder}}/{stem}.tar.gz", "w:gz") as sdist:
+        sdist.add(".", "{stem}")
+    return "{stem}.tar.gz"
+
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    shutil.copy({wheel!r}, folder)
+    return "{stem}-py3-none-any.whl"
+"""
+
+
+def add_member(root, name, code="", *requires):
+    """A project whose own backend needs no index."""
+    metadata = [f"Requires-Dist: {each}" for each in requires]
+    package = {f"{name}/__init__.py": code}
+    wheel = make_wheel(root / "made", package, name=name, version="1.1", metadata=metadata)
+    files = {
+        "pyproject.toml": f"[project]\nname = '{name}'\nversion = '1.1'\n{PYPROJECT}",
+        "backend.py": BACKEND.format(stem=f"{name}-1.1", wheel=str(wheel)),
+        "PKG-INFO": "\n".join(
+            ["Metadata-Version: 2.4", f"Name: {name}", "Version: 1.1", *metadata]
+        ),
+        f"src/{name}/__init__.py": code,
+    }
+    write_files(root / "packages" / name, files)
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    root = "[tool.uv.workspace]\nmembers = ['packages/*']\nexclude = ['packages/draft']"
+    add_member(tmp_path, "core", "NEW = 1")
+    add_member(tmp_path, "app", "from core import NEW", "core>=1.1")
+    add_member(tmp_path, "draft", "1/0")
+    tools = {"packages/tools/pyproject.toml": "[project]\nname = 'tools'\nversion = '0'"}
+    return write_files(tmp_path, tools | {"pyproject.toml": root})
+
+
+def test_members_require_each_other_and_get_one_verdict(tftool, workspace):
+    make_wheel(workspace / "index", name="core", version="9")
+    run = tftool.gate(*STAGES, "--find-links", "index", "-o", "out")
+    assert run.failed == {}
+    assert sorted(path.name for path in workspace.glob("out/*.whl")) == [
+        "app-1.1-py3-none-any.whl",
+        "core-1.1-py3-none-any.whl",
+    ]
+
+    add_member(workspace, "app", "\nimport core.absent", "core>=1.1")
+    run = tftool.gate("packages/app", "packages/core", *STAGES)
+    [failure] = run.failed.values()
+    assert (failure["file"], failure["line"]) == ("packages/app/src/app/__init__.py", 2)
+    assert "not published yet" in run.result("install.sibling", "core")["message"]
+
+
+def test_a_member_alone_is_told_that_its_sibling_is_not_published(tftool, workspace):
+    failure = tftool.gate("packages/app", *STAGES).failed["install.wheel", "app"]
+    assert "core>=1.1, a member of its workspace that is not published" in failure["message"]
+    assert "`tftool gate .`" in failure["hint"]
+
+
+@pytest.mark.parametrize(
+    ("changelog", "failed"),
+    [
+        ("## 1.1\n\n- Removed `core.load` and `app.load`.\n\n## 1.0\n", []),
+        ("## core 1.1\n\n- Removed `load`.\n\n## core 1.0\n", ["diff.removed", "notes.section"]),
+    ],
+)
+def test_a_shared_changelog(tftool, workspace, changelog, failed):
+    for name in ("core", "app"):
+        make_wheel(workspace / "old", {f"{name}/__init__.py": "def load(): ..."}, name=name)
+    write_files(workspace, {"CHANGELOG.md": changelog})
+    run = tftool.gate("--previous", "old", "--only", "diff,notes")
+    assert [(id, r["artifact"][:3]) for (id, _), r in run.failed.items()] == [
+        (id, "app") for id in failed
+    ]
+
+
+def test_each_member_keeps_its_own_waivers_and_gets_the_roots(tftool, workspace):
+    waiver = "[[waive]]\nid = 'smoke.version'\nsubject = '{}'\nreason = 'Known'"
+    for name in ("core", "app"):
+        add_member(workspace, name, "__version__ = '0'")
+    settings = {
+        "tftool.toml": waiver.format("app"),
+        "packages/core/tftool.toml": waiver.format("*"),
+    }
+    write_files(workspace, settings)
+    run = tftool.gate("--only", "smoke", "--strict")
+    assert (run.code, len(run.having("waived"))) == (0, 2)
+
+
+def test_all_the_files_of_a_folder_are_one_release(tftool, wheel):
+    other = make_wheel(wheel.parent, tag="py3-none-win_amd64")
+    assert tftool.gate(wheel, other, "--only", "smoke").failed == {}
