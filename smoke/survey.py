@@ -58,6 +58,8 @@ class NameAnswer:
     is_deprecated: bool = False
     is_wrapped: bool = False
     is_compiled: bool = False
+    is_stand_in: bool = False
+    """Whether importing it gave a module of another name."""
     takes_self: bool = False
     parameters: Sequence[tuple[str, str, bool]] | None = None
     """The name and the kind of each, and whether it is required. None if it does not say."""

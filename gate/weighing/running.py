@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from tftool.checks import define
 from tftool.errors import MachineError
 from tftool.gate.inputs import StageInputs
+from tftool.gate.weighing.questions import compiled_questions, question_for, questions_inside
 from tftool.gate.weighing.witnesses import call_witness
 from tftool.results import CheckFailedError, Result, Status
 from tftool.smoke.survey import Answers, NameAnswer, NameQuestion, ask_both
@@ -42,8 +44,8 @@ def settle(
     pair: WheelPair, breaks: Breaks, inputs: StageInputs, *, wants_witness: bool
 ) -> tuple[dict[Result, Settled], list[Settled]]:
     """Ask both wheels. Return what each break turned out to be, and what else was found."""
-    questions = {result: _question(b, b.api, pair) for result, b in breaks.items() if b.api}
-    compiled = list(_compiled_questions(pair))
+    questions = {result: question_for(b, b.api, pair) for result, b in breaks.items() if b.api}
+    compiled = list(compiled_questions(pair))
     if not (wants_witness or compiled or any(each.is_in_doubt for each in breaks.values())):
         return {}, []
     name, artifact = pair.new.name, pair.new.path.name
@@ -51,19 +53,21 @@ def settle(
     try:
         if not fitting:
             raise MachineError("No chosen Python fits both wheels.")
-        asked = [*questions.values(), *compiled]
+        inside = {r: list(questions_inside(breaks[r], q, pair)) for r, q in questions.items()}
+        asked = [*questions.values(), *chain(*inside.values()), *compiled]
         old, new = ask_both(asked, (pair.old, pair.new), fitting[0], inputs.context)
     except (CheckFailedError, MachineError) as error:
         reason = f"The releases were compared by their source alone. {error}"
         return {}, [(ASKED.skipped(name, reason, artifact=artifact), None)]
 
-    settled = {
-        result: _settle(result, breaks[result], question, old[question], new[question])
-        for result, question in questions.items()
-        if question in new
-    }
+    settled = {}
     for result, question in questions.items():
-        if question in old and _was_not_so(breaks[result], question, old[question], pair):
+        if question in new:
+            # If the name is there and something in it is not, that is the break to show.
+            lost = (each for each in (question, *inside[result]) if each in new and new[each].error)
+            shown = next(lost, question)
+            settled[result] = _settle(result, breaks[result], shown, old[shown], new[shown])
+        elif question in old and _was_not_so(breaks[result], question, old[question], pair):
             message = "The source suggests a break, but the previous release ran the same way."
             settled[result] = _unchanged(result, Status.SKIP, message)
     known = {path for each in breaks.values() for path in each.names}
@@ -73,35 +77,6 @@ def settle(
         reason = f"These could not be loaded, so their names were not compared: {some(silent)}."
         more.append((ASKED.skipped(name, reason), None))
     return settled, [(replace(result, artifact=artifact), broken) for result, broken in more]
-
-
-def _question(broken: Break, api: PublicName, pair: WheelPair) -> NameQuestion:
-    if api.is_whole_module:
-        return NameQuestion(api.paths[0])
-    return replace(_split(api.paths[0], pair), condition=broken.condition)
-
-
-def _split(path: str, pair: WheelPair) -> NameQuestion:
-    module = next(filter(pair.old_api.sources.names.__contains__, reversed(parents(path))), path)
-    return NameQuestion(module, path[len(module) + 1 :])
-
-
-def _compiled_questions(pair: WheelPair) -> Iterator[NameQuestion]:
-    """Yield a question for each public module or name whose compiled code has changed."""
-    old, changes = pair.old_api, pair.api_changes
-
-    def has_changed(module: str) -> bool:
-        wheels = [wheel for wheel in (pair.old, pair.new) if module in wheel.modules]
-        checksums = {wheel.installed_paths[wheel.modules[module].path].CRC for wheel in wheels}
-        return module in old.sources.compiled and len(checksums) == len(wheels)
-
-    for module in dict.fromkeys(changes.modules):
-        outline = old.sources.outline(module)
-        for source in filter(has_changed, [module, *(outline.scope.stars if outline else ())]):
-            yield NameQuestion(module, explore=source)
-    for path, source in changes.from_compiled.items():
-        if has_changed(source):
-            yield replace(_split(path, pair), explore=source)
 
 
 def _was_not_so(broken: Break, question: NameQuestion, old: NameAnswer, pair: WheelPair) -> bool:
@@ -123,6 +98,14 @@ def _settle(
         broken = replace(broken, api=replace(broken.api, is_deprecated=True))
     if broken.faults:
         return (result, broken) if new.error else _settle_call(result, broken, question, old, new)
+    # A top-level name that only an import hook provides is lost wherever that hook is not loaded.
+    if new.is_stand_in and "." not in question.path:
+        message = f"{result.message} Only an import hook still provides it."
+        return replace(result, message=message), broken
+    if not new.error and (faults := _certain_faults(old, new)):
+        message = f"What stands in for it takes other calls: {describe_faults(faults)}"
+        result = replace(result, message=message, witness=call_witness(question, old, new))
+        return result, replace(broken, is_in_doubt=False)
     if not new.error:
         return _unchanged(
             result, Status.PASS, "The source suggests a break, and running shows none."
@@ -150,7 +133,8 @@ def _settle_call(
             return result, replace(broken, is_in_doubt=True)
     if not (was and now):
         return result, broken
-    faults = tuple(compare_signatures(was, now))
+    is_operator = question.path.endswith("__") and not question.path.endswith(".__call__")
+    faults = tuple(compare_signatures(was.by_position() if is_operator else was, now))
     is_of_parameters = all(
         each.parameter or each.kind is FaultKind.UNREADABLE for each in broken.faults
     )

@@ -54,6 +54,7 @@ def _look_up(module: str, attributes: str, answer: dict[str, Any]) -> Any:
     answer["is_inconclusive"] = bool(attributes)  # if not even the module can be imported
     value: Any = importlib.import_module(module)
     answer["is_inconclusive"] = False
+    answer["is_stand_in"] = getattr(value, "__name__", module) != module
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         for name in filter(None, attributes.split(".")):

@@ -180,6 +180,35 @@ def test_running_settles_what_the_source_leaves_in_doubt(weigh, tmp_path):
     assert all(fails_only_on_the_new_wheel(r["witness"], tmp_path) for r in run.failed.values())
 
 
+def test_a_stand_in_must_do_all_that_the_original_did(weigh):
+    old = {
+        "demo/__init__.py": "def call(a): ...\nclass Box:\n def __exit__(self, a, b, c): ...",
+        "demo/whole.py": "def load(): ...",
+        "demo/partial.py": "def load(): ...\ndef save(): ...",
+        "hooked.py": "def load(): ...",
+    }
+    new = {
+        "demo/__init__.py": """
+            import sys
+            from . import _io
+            sys.modules["demo.whole"] = sys.modules["demo.partial"] = _io
+            globals()["call"] = lambda: None
+            class Box:
+                def __exit__(self, *error): ...
+        """,
+        "demo/_io.py": "def load(): ...",
+        "demo.pth": "import sys, demo; sys.modules['hooked'] = demo._io",
+    }
+    run = weigh(old, new)
+    assert verdicts(run) == {
+        "demo.partial": "fail",
+        "demo.call": "fail",
+        "hooked": "fail",
+        "demo.Box.__exit__": "warn",
+    }
+    assert run.failed["diff.removed", "demo.partial"]["witness"] == "from demo.partial import save"
+
+
 def test_the_source_decides_if_a_release_cannot_be_installed(weigh):
     run = weigh(LOAD, {}, was=["Requires-Dist: absent"])
     assert run.result("diff.asked")["status"] == "skip"
