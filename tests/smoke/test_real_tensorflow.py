@@ -87,7 +87,8 @@ def test_the_real_wheel_passes(tftool):
 def test_sabotage_fails_the_matching_tests_and_no_other(tftool, tmp_path, sabotage):
     files = {"saboteur.py": SABOTEUR + "\n".join(sabotage), "saboteur.pth": "import saboteur"}
     saboteur = make_wheel(tmp_path, files, name="saboteur")
-    run = tftool("smoke", TENSORFLOW, "--with", saboteur, *EVERY_TAG, "--format", "json")
+    flags = ["--with", saboteur, "--no-audit", *EVERY_TAG, "--format", "json"]
+    run = tftool("smoke", TENSORFLOW, *flags)
     failed = {title for title, status in run.verdicts.items() if status == "fail"}
     assert failed == {title for titles in sabotage.values() for title in titles}
 
@@ -115,7 +116,7 @@ def test_real_models_are_drawn(tftool, tmp_path):
 
 
 def test_a_missing_gpu_fails_when_one_is_required(tftool):
-    flags = ["--tags", "gpu", "--require-gpu", "--env", "CUDA_VISIBLE_DEVICES=-1"]
+    flags = ["--tags", "gpu", "--require-gpu", "--no-audit", "--env", "CUDA_VISIBLE_DEVICES=-1"]
     run = tftool("smoke", TENSORFLOW, *flags, "--format", "json")
     assert run.verdicts == dict.fromkeys(GPU_TESTS, "fail")
     assert all("sees no GPU" in failure["message"] for failure in run.failed.values())
