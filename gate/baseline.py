@@ -14,6 +14,7 @@ from tftool.errors import UsageError
 from tftool.files import read_text, write_atomically
 from tftool.results import IN_BASELINE, Report, Result, Status
 from tftool.text import plural, printable
+from tftool.wheels.acquire.workspace import workspace_around
 
 DEFAULT_NAME = "tftool-baseline.json"
 
@@ -55,8 +56,8 @@ class KnownFinding(msgspec.Struct, frozen=True, order=True):
     @property
     def key(self) -> tuple[str, ...]:
         """What a finding must share with this one. Another cause makes it a new finding."""
-        is_a_change = self.id.startswith("diff.") and self.id != "diff.size"
-        causes = [self.message] if is_a_change else _EXCEPTION.findall(self.message)[:1]
+        is_of_one_release = self.id.startswith(("diff.", "audit.tag")) and self.id != "diff.size"
+        causes = [self.message] if is_of_one_release else _EXCEPTION.findall(self.message)[:1]
         return self.project, self.id, self.subject, *causes
 
 
@@ -69,7 +70,7 @@ class Baseline:
     """A project's baseline. Making it reads the file, so that a mistake shows before the work."""
 
     def __init__(self, home: Path, config: Config, *, is_to_be_written: bool) -> None:
-        self._path = Path(config.baseline) if config.baseline else home / DEFAULT_NAME
+        self._path = Path(config.baseline) if config.baseline else _default_path(home)
         self.is_to_be_written = is_to_be_written
         is_expected = bool(config.baseline) and not is_to_be_written
         self._known = _read(self._path) if is_expected or self._path.exists() else None
@@ -77,9 +78,13 @@ class Baseline:
     def apply(self, report: Report, checks_that_ran: Collection[str]) -> Report:
         """Write the file if that was asked for. Return the report, with what is known waived."""
         today = dict(_findings(report))
-        keys, projects = {each.key for each in today.values()}, {"", *_projects(report).values()}
+        keys, looked_at = {each.key for each in today.values()}, _stages_by_project(report)
         absent = [each for each in self._known or () if each.key not in keys]
-        gone = [e for e in absent if e.id in checks_that_ran and e.project in projects]
+        gone = [
+            each
+            for each in absent
+            if each.id in checks_that_ran and (each.project, each.id.partition(".")[0]) in looked_at
+        ]
         if self.is_to_be_written:
             if _has_unusable_wheel(report):
                 message = "It was not written, because a wheel does not build, install or import."
@@ -104,6 +109,13 @@ class Baseline:
         )
 
 
+def _default_path(home: Path) -> Path:
+    """A member of a workspace that has no baseline of its own shares the root's."""
+    workspace = None if (home / DEFAULT_NAME).exists() else workspace_around(home)
+    shared = workspace.root / DEFAULT_NAME if workspace else None
+    return shared if shared and shared.exists() else home / DEFAULT_NAME
+
+
 def _with(report: Report, *results: Result) -> Report:
     return replace(report, results=(*report.results, *results))
 
@@ -114,6 +126,13 @@ def _as_known(result: Result) -> Result:
 
 def _projects(report: Report) -> dict[str | None, str]:
     return {each.file: each.name for each in report.artifacts}
+
+
+def _stages_by_project(report: Report) -> set[tuple[str, str]]:
+    """Return each project with each start of an id for which something was checked."""
+    projects = _projects(report)
+    checked = (each for each in report.results if each.status is not Status.SKIP)
+    return {(projects.get(each.artifact, ""), each.id.partition(".")[0]) for each in checked}
 
 
 def _findings(report: Report) -> Iterator[tuple[Result, KnownFinding]]:

@@ -23,7 +23,7 @@ _TAG = define(
     commit was tagged. It fails if the working tree is clean, and warns if it is not.
 
     A commit without a release tag is skipped. With `-o`, it warns if the version's tag is on
-    another commit.
+    another commit. In a workspace, a tag that fits one member is not held against the others.
 
     Fix: Set the version to the tag's, or move the tag.
     """,
@@ -78,6 +78,8 @@ def _check_tag(git: Git, wheel: Wheel, inputs: StageInputs, *, is_clean: bool) -
     here = {tag: named for tag, named in tags.items() if tag in at_head}
     if version in here.values():
         return _TAG.passed(wheel.name, f"The commit is tagged as {version}.")
+    if any(Version(each.version.public) in here.values() for each in inputs.context.siblings):
+        return _TAG.skipped(wheel.name, "The commit's tag is that of another member.")
     if here:
         message = (
             f"The commit is tagged {some(sorted(here))}, and the wheel's version is {version}."

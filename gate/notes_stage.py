@@ -26,7 +26,7 @@ from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.check import SECTION, check_files
 from tftool.release_notes.mentions import Mentions
 from tftool.release_notes.project import Project, load_project
-from tftool.release_notes.shared import sections_about
+from tftool.release_notes.shared import sections_about, without_entries_of
 from tftool.release_notes.shipped import shipped_notes
 from tftool.release_notes.sources.fragments import read_fragments
 from tftool.results import Attachment
@@ -53,6 +53,10 @@ def check_notes(inputs: StageInputs) -> Outcome:
             name, status = project.file.name, fail_if(keeps_notes)
             return Outcome((SECTION.result(status, name, str(error), hint=error.hint),))
         if not (keeps_notes or changelog.releases or fragments.problems):
+            shared = _shared_project(inputs, own) if project is own else None
+            if shared and shared.file.exists():
+                reason = f"It shares {shared.file}, which is checked with the whole workspace."
+                return skipped_stage("notes", reason)
             return skipped_stage("notes", "The project has no changelog with releases in it.")
         sections = sections_for(changelog, version) if version else []
         if inputs.own_wheel and _is_shared(project, inputs):
@@ -73,6 +77,14 @@ def _shared_project(inputs: StageInputs, own: Project) -> Project | None:
         return load_project(inputs.team.home, inputs.team.config.notes)
     workspace = workspace_around(own.folder)
     return load_project(workspace.root, NotesConfig()) if workspace else None
+
+
+def _other_members(wheel: Wheel, own: Project, inputs: StageInputs) -> set[str]:
+    workspace = workspace_around(own.folder)
+    names = {each.name for each in inputs.context.siblings} | set(
+        workspace.members if workspace else ()
+    )
+    return names - {wheel.name}
 
 
 def _sections_about(
@@ -104,7 +116,9 @@ def notes_since(
             changelog = open_changelog(project)
         if is_final(wheel.version) and (project is not own or _is_shared(own, inputs)):
             sections = _sections_about(wheel, changelog, inputs, since=previous)
-            mentions = mentions_in(sections, changelog.syntax)
+            others = _other_members(wheel, own, inputs)
+            own_parts = [without_entries_of(others, each) for each in sections]
+            mentions = mentions_in(own_parts, changelog.syntax)
         else:
             mentions = mentions_for(project, changelog, previous, wheel.version)
         if mentions or mentions.lacks_history or changelog.releases:

@@ -19,7 +19,7 @@ def amend_smoke_results(outcome: Outcome, target: Target, config: Config) -> Out
         if result.id not in LOADING_CHECKS:
             return result
         if result.status is Status.WARN and (extra := cures.get(result.subject)):
-            message = f"What lacks it here loads with the extra {extra}."
+            message = f"It needs the extra {extra}, and works with that."
             return replace(result, status=Status.SKIP, message=message, hint="", command="")
         if result.status is Status.FAIL and has_dependencies:
             python = result.python if config.smoke.python else None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tftool.release_notes.markup import CODE, without_comments
 from tftool.release_notes.model import Kind
 from tftool.release_notes.sentences import is_about, promises_removal, removes, says_gone
+from tftool.wheels.compare.api.signatures import FaultKind
 from tftool.wheels.compare.change import Break, BreakKind
 
 _DOTTED = re.compile(r"(?<![\w.])\.?([^\W\d]\w*(?:\.\w+)*)(\(\))?")
@@ -23,6 +24,7 @@ _ALTERS_CALLS = re.compile(
     re.IGNORECASE,
 )
 _MAY_ALTER_CALLS = re.compile(r"\b(no|now|new|add|take|accept|support|gain|los[et])", re.IGNORECASE)
+_REFUSES = re.compile(r"\b(no longer|not|los[et]|instead)", re.IGNORECASE)
 _BINDS_SUBCLASSES = re.compile(r"\b(breaking|incompat|abstract|must)", re.IGNORECASE)
 _DROPS_SUPPORT = re.compile(
     r"break|incompat|drop|remov|requir|need|minim|at least|no longer|or (later|newer|above|higher)"
@@ -77,6 +79,10 @@ class Mentions:
     def announces(self, broken: Break) -> bool:
         """Return whether an entry tells users of a break."""
         return bool((mention := self.find(broken)) and mention.announces)
+
+    def have_the_name(self, broken: Break) -> bool:
+        """Return whether any entry has the name at all."""
+        return any(map(self._names.find, broken.names))
 
     def _candidates(self, broken: Break) -> Iterator[Mention | None]:
         kind = broken.kind
@@ -142,7 +148,11 @@ def _of_removal(note: Note, name: str) -> Mention | None:
 def _of_call(note: Note, broken: Break) -> Mention | None:
     """Words such as "now" and "add" are in any entry, so they count only beside the parameter."""
     words = CODE.sub("`code`", note.text)
-    is_specific = not set(broken.related).isdisjoint(re.findall(r"\w+", note.text))
+    named = set(broken.related).intersection(re.findall(r"\w+", note.text))
+    # "`load` now respects `timeout`" does not say that `timeout` is gone.
+    if not (note.section or says_gone(note.text) or _REFUSES.search(words)):
+        named -= {each.parameter for each in broken.faults if each.kind is FaultKind.REMOVED}
+    is_specific = bool(named)
     if _is_breaking(note) or re.search(r"(?i)\bsignature", words):
         return Mention(note.text, announces=True)
     if is_specific and (note.section or _MAY_ALTER_CALLS.search(words)):

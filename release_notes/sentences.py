@@ -19,16 +19,17 @@ _GONE = (
 _REMOVES = (
     r"(?:remov|delet|renam|mov|replac|retir|relocat|privatiz|eliminat)(?:ed?|ing)|drop(?:ped|ping)?"
     r"|(?<!longer )(?<!now )(?<!\x02 )(?:removes|drops|deletes|renames|moves|replaces)"
-    r"|removal of|no more|no longer (?:export|expose|provide|support|ship|include)s?"
+    r"|removal of|g[eo]t rid of|no more|no longer (?:export|expose|provide|support|ship|include)s?"
 )
 _SAYS_GONE = re.compile(
     rf"\b(break(ing)?|(?<!non-)incompat\w*|removal|{_GONE}|{_REMOVES})\b", re.IGNORECASE
 )
 _SOME_DAY = re.compile(
-    r"\b(will|would|may|might|not|to be|(plan|intend|going|expect)\w* to"
+    r"\b(will|would|may|might|not|not to|never|to be|(plan|intend|going|expect)\w* to"
     r"|(scheduled|slated|marked|planned) for|pending)"
     r" ((be|been|get|also|soon|later|yet|then|\w+ly) ){0,3}"
-    r"(remov|drop|delet|renam|mov|replac|no longer)\w*|non-breaking",
+    r"(remov|drop|delet|renam|mov|replac|no longer)\w*|non-breaking"
+    r"|\b(revert|undo|undid|cancel|postpon|defer|delay)\w* (the )?(remov|drop|delet|renam|mov)\w*",
     re.IGNORECASE,
 )
 _LINK = (
@@ -62,6 +63,7 @@ _LIST_AFTER_COLON = re.compile(
     r"(?: ?[.,;:]| ?$| -| (?:and|use|in favou?r)\b)",
     re.IGNORECASE,
 )
+_ARROW = re.compile(rf"{_NAME} ?(?:-+>|=>|→) ?{_OTHER}")
 _TOPIC = re.compile(
     rf"(?:^|: )(?:(?!(?:{_LINK})\b)[^\s;]*[^\s;.] ){{0,8}}{_NAME}(?!'s)", re.IGNORECASE
 )
@@ -88,7 +90,7 @@ def promises_removal(text: str) -> bool:
 def removes(text: str, name: str) -> bool:
     """Return whether the name, as the entry spells it, is what one of its sentences removes."""
     marked = _SOME_DAY.sub("will change", _marked(text, name))
-    return any(each.search(marked) for each in (_OBJECT, _SUBJECT, _LIST_AFTER_COLON))
+    return any(each.search(marked) for each in (_OBJECT, _SUBJECT, _LIST_AFTER_COLON, _ARROW))
 
 
 def is_about(text: str, name: str) -> bool:

@@ -1,11 +1,14 @@
 """One changelog for several projects, as at the root of a workspace."""
 
+import re
 from collections.abc import Collection
+from dataclasses import replace
 
 from packaging.version import Version
 
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.excerpt import releases_between
+from tftool.release_notes.changelog.outline import OutlineNode
 
 _OF_NO_PROJECT = ("", "release", "version", "v")
 
@@ -33,6 +36,18 @@ def sections_about(
     wanted = releases_between(changelog, since, final) if since else []
     wanted += [each for v in (version, final) for each in changelog.sections_of(v)]
     return [each for each in own if each in wanted]
+
+
+def without_entries_of(others: Collection[str], section: ReleaseSection) -> ReleaseSection:
+    """Drop what stands under another project's name, as in "### app" or "- app: Removed `load`"."""
+    names = "|".join(re.sub("[-_]", "[-_ ]", name) for name in others)
+    starts_with_one = re.compile(rf"[\W_]*({names})[*_`]*([:\])]|$| - )", re.IGNORECASE)
+
+    def pruned(node: OutlineNode) -> OutlineNode:
+        kept = (each for each in node.children if not starts_with_one.match(each.text))
+        return replace(node, children=list(map(pruned, kept)))
+
+    return replace(section, node=pruned(section.node)) if others else section
 
 
 def _product(section: ReleaseSection) -> str:

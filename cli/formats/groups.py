@@ -80,7 +80,11 @@ class Group:
         if first.excused_by:
             return [("Entry", first.excused_by)]
         is_one_reason = len({each.reason for each in self.results}) == 1
-        reason = first.reason if is_one_reason else f"For {first.subject}: {first.reason}"
+        reason = (
+            first.reason
+            if is_one_reason
+            else f"{first.reason} That is for {first.subject}; --verbose has the others."
+        )
         witness = next((each.witness for each in self.results if each.witness), "")
         return remarks(replace(first, reason=reason, witness=witness))
 

@@ -10,7 +10,7 @@ from tftool.results import Report, Result, Status
 from tftool.text import plural, some
 
 _ORDER = ("build", "audit", "smoke", "claims", "tests", "downstream", "diff", "notes", "diagram")
-_MOST_SKIPS, _MOST_REASONS, _MOST_GONE = 2, 5, 10
+_MOST_SKIPS, _MOST_REASONS, _MOST_GONE = 3, 5, 10
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,9 @@ def stage_lines(report: Report) -> list[StageLine]:
 def _line(name: str, results: list[Result], report: Report) -> StageLine:
     if name == "baseline" and all(each.status is Status.PASS for each in results):
         return StageLine(name, Status.PASS, _of_the_baseline(results))
-    if all(map(is_skipped_stage, results)):
-        return StageLine(name, Status.SKIP, results[0].message)
     statuses = {each.status for each in results}
+    if statuses == {Status.SKIP} and (skip := next(filter(is_skipped_stage, results), None)):
+        return StageLine(name, Status.SKIP, skip.message)
     if any(map(report.blocks, results)):
         status = Status.FAIL
     else:

@@ -124,6 +124,10 @@ def _settle_call(
 ) -> Settled:
     was, now = old.signature, new.signature
     kinds = {each.kind for each in broken.faults}
+    if old.noun in ("function", "class") and new.noun == "name" and "." not in question.attributes:
+        witness = replace(question, condition="callable({0})").as_python()
+        result = replace(result, message="It can no longer be called.", witness=witness)
+        return result, replace(broken, is_in_doubt=False)
     if old.is_compiled and new.is_compiled and not was:
         # Its stub or its stand-in in Python may just have been corrected.
         if kinds == {FaultKind.WAY_OF_PASSING}:

@@ -21,6 +21,7 @@ _WHO_RELIES = {
     BreakKind.PLATFORM_DROPPED: "Users there need a wheel.",
     BreakKind.FILE_REMOVED: "A build loses such files by accident.",
 }
+_NOT_UNDERSTOOD = 'The notes have its name, but no word such as "removed" or "changed" beside it.'
 _RESTORE_IT = "Restore it, or tell users in the release notes."
 _ANNOUNCE_IT = "If users may have it, say in the release notes what became of it."
 
@@ -65,8 +66,9 @@ def weigh(result: Result, broken: Break, evidence: Evidence) -> Result:
         return verdict(Status.WARN, why, entry, hint=hint)
 
     hint = result.hint if result.status is Status.FAIL else _RESTORE_IT
-    if evidence.notes():
-        return verdict(Status.FAIL, why, "The notes leave it out.", hint=hint)
+    if notes := evidence.notes():
+        omission = _NOT_UNDERSTOOD if notes.have_the_name(broken) else "The notes leave it out."
+        return verdict(Status.FAIL, why, omission, hint=hint)
     if broken.kind is not BreakKind.FILE_REMOVED and not evidence.config.diff.block_every_break:
         if is_major:
             expected = f"Users expect breaks from {old} to {new}, and no notes were found."

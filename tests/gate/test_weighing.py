@@ -162,10 +162,12 @@ def test_without_a_checkout_the_sdists_notes_excuse_and_are_shown(tftool, tmp_pa
 
 def test_running_settles_what_the_source_leaves_in_doubt(weigh, tmp_path):
     old = "def kept(): ...\ndef lost(): ...\ndef same(a, b): ...\ndef fewer(a, b): ..."
+    old += "\ndef emptied(): ..."
     new = """
         def _make(code):
             exec(code, made := {})
             return made["f"]
+        emptied = None
         same, fewer = _make("def f(a, b): ..."), _make("def f(a): ...")
         def __getattr__(name):
             if name.startswith("k"):
@@ -173,7 +175,7 @@ def test_running_settles_what_the_source_leaves_in_doubt(weigh, tmp_path):
             raise AttributeError(name)
     """
     run = weigh({"demo/__init__.py": old}, {"demo/__init__.py": new})
-    assert verdicts(run) == {"demo.lost": "fail", "demo.fewer": "fail"}
+    assert verdicts(run) == dict.fromkeys(["demo.lost", "demo.fewer", "demo.emptied"], "fail")
     assert {("diff.removed", "demo.kept"), ("diff.signature", "demo.same")} < set(
         run.having("pass")
     )

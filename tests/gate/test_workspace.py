@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from support.sdists import PYPROJECT
@@ -20,16 +22,16 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
 """
 
 
-def add_member(root, name, code="", *requires):
+def add_member(root, name, code="", *requires, version="1.1"):
     """A project whose own backend needs no index."""
     metadata = [f"Requires-Dist: {each}" for each in requires]
     package = {f"{name}/__init__.py": code}
-    wheel = make_wheel(root / "made", package, name=name, version="1.1", metadata=metadata)
+    wheel = make_wheel(root / "made", package, name=name, version=version, metadata=metadata)
     files = {
-        "pyproject.toml": f"[project]\nname = '{name}'\nversion = '1.1'\n{PYPROJECT}",
-        "backend.py": BACKEND.format(stem=f"{name}-1.1", wheel=str(wheel)),
+        "pyproject.toml": f"[project]\nname = '{name}'\nversion = '{version}'\n{PYPROJECT}",
+        "backend.py": BACKEND.format(stem=f"{name}-{version}", wheel=str(wheel)),
         "PKG-INFO": "\n".join(
-            ["Metadata-Version: 2.4", f"Name: {name}", "Version: 1.1", *metadata]
+            ["Metadata-Version: 2.4", f"Name: {name}", f"Version: {version}", *metadata]
         ),
         f"src/{name}/__init__.py": code,
     }
@@ -72,6 +74,7 @@ def test_a_member_alone_is_told_that_its_sibling_is_not_published(tftool, worksp
     ("changelog", "failed"),
     [
         ("## 1.1\n\n- Removed `core.load` and `app.load`.\n\n## 1.0\n", []),
+        ("## 1.1\n\n- core: Removed `load`.\n\n## 1.0\n", ["diff.removed"]),
         ("## core 1.1\n\n- Removed `load`.\n\n## core 1.0\n", ["diff.removed", "notes.section"]),
     ],
 )
@@ -83,6 +86,17 @@ def test_a_shared_changelog(tftool, workspace, changelog, failed):
     assert [(id, r["artifact"][:3]) for (id, _), r in run.failed.items()] == [
         (id, "app") for id in failed
     ]
+
+
+def test_a_tag_may_be_one_members_and_a_member_alone_gets_the_baseline(tftool, workspace):
+    add_member(workspace, "app")
+    add_member(workspace, "core", "__version__ = '0'", version="0.3")
+    write_files(workspace, {".gitignore": "__pycache__"})
+    git = "git init -q && git add -A && git -c user.name=a -c user.email=a@example.com commit -qm A"
+    subprocess.run(f"{git} && git tag v0.3", shell=True, cwd=workspace, check=True)
+    run = tftool.gate("--only", "audit,smoke", "--write-baseline")
+    assert list(run.having("waived")) == [("smoke.version", "core")]
+    assert tftool.gate("packages/core", "--only", "smoke").code == 0
 
 
 def test_each_member_keeps_its_own_waivers_and_gets_the_roots(tftool, workspace):

@@ -156,6 +156,8 @@ def test_an_entry_is_read_with_its_parents_and_not_its_siblings(body, is_named):
     [
         (["The `proxies` argument has been removed.", "Removed the `app` parameter."], 0),
         (["The `proxies` argument has been removed."], 1),
+        (["`get` now respects `proxies` on Windows."], 1),
+        (["`get` no longer takes `proxies`."], 0),
         (["Removed the `proxies` argument of `other`.", "Removed the `app` parameter."], 1),
     ],
 )

@@ -26,7 +26,8 @@ _LEFT_BY = {
 }
 _LEFTOVER_ENDINGS = tuple(_LEFT_BY)
 # Cargo writes this into every crate that it packs, and checks it in a vendored one.
-_DELIBERATE = "/Cargo.toml.orig"
+# uv's build backend does the like.
+_DELIBERATE = ("/Cargo.toml.orig", "/pyproject.toml.orig")
 
 _ENV_TEMPLATE = re.compile(r"(?i)example|sample|template|tmpl|tpl|dist$|default|schema|j2$|jinja")
 _SECRET_SETTING = re.compile(

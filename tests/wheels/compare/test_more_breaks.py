@@ -19,8 +19,15 @@ TUPLE = "from collections import namedtuple\nclass A(namedtuple('A', 'x')): ..."
         ("T = TypeVar('T')\nLOG = getLogger()\nPAIR = Tuple[int]\nTYPE_CHECKING = False", "", {}),
         (TUPLE, "class A: ...", {"demo.A": "fail"}),
         ("A = namedtuple('A', 'x')", "class A: ...", {"demo.A": "fail"}),
-        (TUPLE, "class A:\n def __getitem__(self, index): ...", {"demo.A": "warn"}),
-        (TUPLE, "from typing import NamedTuple\nclass A(NamedTuple): ...", {}),
+        (
+            TUPLE,
+            "class A:\n def __init__(s, x): ...\n def __getitem__(s, i): ...",
+            {"demo.A": "warn"},
+        ),
+        (TUPLE, "from typing import NamedTuple\nclass A(NamedTuple):\n x: int", {}),
+        (TUPLE, TUPLE.replace("'x'", "''"), {"demo.A": "fail"}),
+        ("A = namedtuple('A', 'x, y')", "A = namedtuple('A', ['y', 'x'])", {"demo.A": "fail"}),
+        ("A = namedtuple('A', 'x')", "A = NamedTuple('A', [('x', int)])", {}),
         (
             "class A: ...\nclass B(A): ...",
             "class A:\n def __eq__(s, o): ...\nclass B(A): ...",

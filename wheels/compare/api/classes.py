@@ -120,6 +120,10 @@ class Classes:
 
     def _assemble(self, definition: Definition) -> Class:
         node, outline = definition.node, definition.outline
+        if (fields := _tuple_fields(node)) is not None:
+            return Class(
+                ancestry=[definition], builtin_bases=[tuple], fields=fields, is_record=True
+            )
         if not isinstance(node, ast.ClassDef) or not outline:
             return Class(ancestry=[definition], unread_bases=["a class that is made at run time"])
         whole = Class(ancestry=[definition])
@@ -128,6 +132,8 @@ class Classes:
             base = self._namespace.resolve(outline, path) if path else None
             if base and base.kind == "class" and base != definition:
                 self._inherit(whole, self[base])
+            elif (fields := _tuple_fields(expression)) is not None:
+                self._inherit(whole, Class(builtin_bases=[tuple], fields=fields, is_record=True))
             elif inspected := _inspect(base.home if base else path):
                 whole.builtin_bases.append(inspected)
             elif path.rpartition(".")[2] not in ("Protocol", "NamedTuple"):
@@ -150,7 +156,7 @@ class Classes:
         if _is_record(node):
             whole.is_record = not whole.unread_bases
             whole.fields |= {each.name: each for each in _fields(node)}
-        elif "__init__" in whole.own:
+        elif whole.own & {"__init__", "__new__"}:
             whole.is_record = False
         return whole
 
@@ -178,6 +184,27 @@ def _inspect(path: str) -> type | None:
             found = getattr(found, "__origin__", found)  # `typing.Dict`
             return found if isinstance(found, type) else None
     return None
+
+
+def _tuple_fields(node: ast.AST | None) -> dict[str, Parameter] | None:
+    """Return the fields of `namedtuple("A", "x y")` or `NamedTuple("A", [("x", int)])`."""
+    if not (isinstance(node, ast.Call) and callee(node).lower() == "namedtuple" and node.args[1:]):
+        return None
+    match node.args[1]:
+        case ast.Constant(str(text)):
+            names = text.replace(",", " ").split()
+        case ast.List(items) | ast.Tuple(items):
+            firsts = [getattr(each, "elts", [each])[:1] for each in items]
+            names = [str(n.value) for first in firsts for n in first if isinstance(n, ast.Constant)]
+            if len(names) < len(items):
+                return None
+        case _:
+            return None
+    defaults = keywords_of(node).get("defaults", ast.List([]))
+    if not isinstance(defaults, ast.List | ast.Tuple):
+        return None
+    required = len(names) - len(defaults.elts)
+    return {name: Parameter(name, is_required=i < required) for i, name in enumerate(names)}
 
 
 def _is_record(node: ast.ClassDef) -> bool:

@@ -50,6 +50,7 @@ class Signature:
 class FaultKind(Enum):
     """The changes to a call that are weighed differently from the rest."""
 
+    REMOVED = auto()
     MOVED = auto()
     OPTIONAL_MOVED = auto()
     WAY_OF_PASSING = auto()
@@ -175,7 +176,12 @@ def _removed(parameter: Parameter, index: int | None, new: Signature) -> Iterato
     if not _is_private(parameter):
         fits_position = index is None or (new.has_args and index >= len(new.positional))
         fits_name = not parameter.by_name or new.has_kwargs
-        yield _fault(parameter.name, "was removed", is_certain=not (fits_position and fits_name))
+        yield _fault(
+            parameter.name,
+            "was removed",
+            FaultKind.REMOVED,
+            is_certain=not (fits_position and fits_name),
+        )
 
 
 def describe_faults(faults: Sequence[Fault], gained: Sequence[str] = ()) -> str:
