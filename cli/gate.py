@@ -62,7 +62,7 @@ def gate(
     from tftool.cli.settings import override
     from tftool.gate import run
     from tftool.gate.matrix import parse_shard
-    from tftool.gate.members import as_one_target, find_team
+    from tftool.gate.members import as_one_target, find_projects
     from tftool.gate.stages import choose_stages
     from tftool.wheels.targets import parse_target
 
@@ -76,18 +76,18 @@ def gate(
         return override(pytest_flags.apply(config, enabled=tests), baseline=baseline)
 
     share = parse_shard(pytest_flags.shard) if pytest_flags.shard else None
-    team = find_team(parsed, configure)
+    projects = find_projects(parsed, configure)
     if share or print_matrix:
-        team = as_one_target(team)
+        projects = as_one_target(projects)
     if print_matrix:
         with show_progress() as progress:
-            jobs = run.list_jobs(team.members[0].target, team.config, progress)
+            jobs = run.list_jobs(projects.members[0].target, projects.config, progress)
         _print_matrix(jobs)
         return
     delivery = Output(shown)
     with show_progress() as progress:
-        report = run.gate_team(
-            team,
+        report = run.gate_projects(
+            projects,
             stages=stages,
             shard=share,
             output=output,

@@ -207,6 +207,11 @@ class Config(_Table, frozen=True):
     diagram: tuple[DiagramConfig, ...] = ()
     waive: tuple[Waiver, ...] = ()
 
+    @property
+    def leaves_out_tests(self) -> bool:
+        """Whether only some of the tests are chosen, so that a finding may go unseen."""
+        return bool(self.smoke.chooses_tests or self.tests.select)
+
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Return the tables of a TOML file. A file that does not exist has none."""

@@ -20,11 +20,13 @@ def check_diagrams(
     inputs: StageInputs, stage_boxes: Callable[[Config], Sequence[StageBox]]
 ) -> Outcome:
     """Fail each diagram that is stale, and attach the pictures for the HTML report."""
-    config, home, team = inputs.config, inputs.release.target.home, inputs.team
+    config, home, projects = inputs.config, inputs.release.target.home, inputs.projects
     outcome = _check(config, home, inputs, stage_boxes)
-    is_home_of_a_member = any(m.target.home.resolve() == team.home.resolve() for m in team.members)
+    is_home_of_a_member = any(
+        m.target.home.resolve() == projects.home.resolve() for m in projects.members
+    )
     if inputs.is_first and not is_home_of_a_member:
-        outcome += _check(team.config, team.home, inputs, stage_boxes)
+        outcome += _check(projects.config, projects.home, inputs, stage_boxes)
     return outcome
 
 

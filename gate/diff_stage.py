@@ -22,7 +22,11 @@ def compare_with_previous(inputs: StageInputs) -> Outcome:
             problems if problems.results else skipped_stage("diff", "There is no earlier release.")
         )
 
-    comparison = compare(old, inputs.release, inputs.config, inputs.context.progress)
+    # What several wheels share is reported for the first, and running can settle it only here.
+    wheels = sorted(inputs.release.wheels, key=lambda wheel: not inputs.can_run(wheel))
+    comparison = compare(
+        old, replace(inputs.release, wheels=wheels), inputs.config, inputs.context.progress
+    )
     results = comparison.results
     if comparison.possible_breaks or any(
         each.old_api.sources.compiled for each in comparison.pairs

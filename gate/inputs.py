@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tftool.config import Config
 from tftool.errors import MachineError
 from tftool.gate.matrix import Shard
-from tftool.gate.members import Team
+from tftool.gate.members import ProjectSet
 from tftool.outcome import Outcome
 from tftool.wheels.acquire.project import name_in_any_file
 from tftool.wheels.archive.wheel import Wheel
@@ -32,9 +32,9 @@ class StageInputs:
     """Waits for the previous release. It raises `MachineError` if that could not be fetched."""
     outcome_of: Callable[[str], Outcome]
     """Waits for a stage that stands earlier in the table."""
-    team: Team
+    projects: ProjectSet
     is_first: bool
-    """Whether this is the team's first member, which also does what concerns them all."""
+    """Whether this is the first member, which also does what concerns them all."""
 
     @property
     def config(self) -> Config:
@@ -51,6 +51,10 @@ class StageInputs:
         if self.own_wheel or not self.release.wheels:
             return ""
         return f"The files here are those of {name_in_any_file(self.release.target.home)}."
+
+    def can_run(self, wheel: Wheel) -> bool:
+        """Return whether a wheel fits one of the chosen Pythons."""
+        return any(each.fits(wheel) for each in self.interpreters)
 
     def previous_if_available(self) -> Release | None:
         """Wait for the previous release, for a stage that can also do without it."""

@@ -10,7 +10,7 @@ from tftool.errors import MachineError
 from tftool.gate import record
 from tftool.gate.inputs import StageInputs
 from tftool.gate.matrix import Shard, fingerprint, plan_jobs
-from tftool.gate.members import Member, Team
+from tftool.gate.members import Member, ProjectSet
 from tftool.gate.siblings import explain_siblings
 from tftool.gate.smoke_hints import amend_smoke_results
 from tftool.gate.stages import BUILD, SMOKE, STAGES, TESTS, Stage
@@ -62,15 +62,15 @@ class MemberRun:
         own = tuple(each for each in extras if canonicalize_name(each) not in others)
         self._context = self._context.with_siblings(siblings).with_smoke_settings(extras=own)
 
-    def run(self, team: Team, *, delivers: bool) -> Outcome:
+    def run(self, projects: ProjectSet, *, delivers: bool) -> Outcome:
         """Run the stages, and complete each finding with what the others have shown."""
-        outcome = self._run_stages(team, delivers=delivers)
+        outcome = self._run_stages(projects, delivers=delivers)
         outcome = Outcome(attachments=tuple(map(record.space, self.release.wheels))) + outcome
         outcome = amend_smoke_results(outcome, self.release.target, self._context.config)
         outcome = explain_siblings(outcome, self.release, self._interpreters[0], self._context)
         return with_places(outcome, self.release)
 
-    def _run_stages(self, team: Team, *, delivers: bool) -> Outcome:
+    def _run_stages(self, projects: ProjectSet, *, delivers: bool) -> Outcome:
         """Run all stages side by side, and join their outcomes in the table's order."""
         with thread_pool(len(STAGES) + 1) as pool:
             futures: dict[str, Future[Outcome]] = {}
@@ -83,8 +83,8 @@ class MemberRun:
                 delivers=delivers,
                 previous=pool.submit(self._fetch_previous).result,
                 outcome_of=lambda stage: futures[stage].result(),
-                team=team,
-                is_first=self.member is team.members[0],
+                projects=projects,
+                is_first=self.member is projects.members[0],
             )
             for stage in STAGES:
                 futures[stage.name] = pool.submit(self._run_stage, stage, inputs)

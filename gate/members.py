@@ -25,7 +25,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Team:
+class ProjectSet:
     """The members that get one verdict."""
 
     members: Sequence[Member]
@@ -34,19 +34,19 @@ class Team:
     config: Config
 
 
-def team_of_one(target: Target, config: Config) -> Team:
-    """Return the team for a single target."""
-    return Team([Member(target, config)], target.home, config)
+def single_project(target: Target, config: Config) -> ProjectSet:
+    """Return the set that has just one target."""
+    return ProjectSet([Member(target, config)], target.home, config)
 
 
-def find_team(targets: Sequence[Target], configure: Callable[[Path], Config]) -> Team:
+def find_projects(targets: Sequence[Target], configure: Callable[[Path], Config]) -> ProjectSet:
     """Find what the targets on a command line stand for. `configure` reads a folder's settings."""
     targets = _as_their_folder(list(dict.fromkeys(targets)))
     home = targets[0].home if len(targets) == 1 else Path()
     config = configure(home)
-    projects = [each for target in targets for each in _in_workspace(target, config)]
-    if projects == targets and len(targets) == 1:
-        return team_of_one(targets[0], config)
+    found = [each for target in targets for each in _in_workspace(target, config)]
+    if found == targets and len(targets) == 1:
+        return single_project(targets[0], config)
 
     def member(target: Target) -> Member:
         if target.home.resolve() == home.resolve():
@@ -55,18 +55,18 @@ def find_team(targets: Sequence[Target], configure: Callable[[Path], Config]) ->
             return Member(target, configure(target.home), has_own_settings=True)
         return Member(target, _for_every_member(config))
 
-    return Team([member(each) for each in dict.fromkeys(projects)], home, config)
+    return ProjectSet([member(each) for each in dict.fromkeys(found)], home, config)
 
 
-def as_one_target(team: Team) -> Team:
+def as_one_target(projects: ProjectSet) -> ProjectSet:
     """Return the one target whose work shards can divide. In a workspace that is the root."""
-    at_home = [each for each in team.members if each.target.home == team.home]
+    at_home = [each for each in projects.members if each.target.home == projects.home]
     if len(at_home) != 1:
         raise UsageError(
             "Shards and the matrix need one target.",
             "Build the members into one folder, as `uv build --all-packages` does, and give that.",
         )
-    return team_of_one(at_home[0].target, team.config)
+    return single_project(at_home[0].target, projects.config)
 
 
 def _as_their_folder(targets: list[Target]) -> list[Target]:

@@ -66,7 +66,9 @@ def check_notes(inputs: StageInputs) -> Outcome:
 
 
 def _is_shared(project: Project, inputs: StageInputs) -> bool:
-    return bool(inputs.context.siblings) and project.folder.resolve() == inputs.team.home.resolve()
+    return (
+        bool(inputs.context.siblings) and project.folder.resolve() == inputs.projects.home.resolve()
+    )
 
 
 def _shared_project(inputs: StageInputs, own: Project) -> Project | None:
@@ -74,17 +76,15 @@ def _shared_project(inputs: StageInputs, own: Project) -> Project | None:
     if own.file.exists() or own.config.file or own.towncrier:
         return None
     if inputs.context.siblings:
-        return load_project(inputs.team.home, inputs.team.config.notes)
+        return load_project(inputs.projects.home, inputs.projects.config.notes)
     workspace = workspace_around(own.folder)
     return load_project(workspace.root, NotesConfig()) if workspace else None
 
 
 def _other_members(wheel: Wheel, own: Project, inputs: StageInputs) -> set[str]:
     workspace = workspace_around(own.folder)
-    names = {each.name for each in inputs.context.siblings} | set(
-        workspace.members if workspace else ()
-    )
-    return names - {wheel.name}
+    siblings = {each.name for each in inputs.context.siblings}
+    return siblings.union(workspace.members if workspace else ()) - {wheel.name}
 
 
 def _sections_about(
@@ -123,9 +123,8 @@ def notes_since(
             mentions = mentions_for(project, changelog, previous, wheel.version)
         if mentions or mentions.lacks_history or changelog.releases:
             return mentions
-    if (tree := source()) and (
-        found := shipped_notes(tree.root, tree.files, previous, wheel.version)
-    ):
+    tree = source()
+    if tree and (found := shipped_notes(tree.root, tree.files, previous, wheel.version)):
         return found
     # Some projects put their changelog into the description.
     text = wheel.metadata.get("description", "")

@@ -1,7 +1,6 @@
 """The work of `tftool gate`: every stage, side by side, and one report."""
 
 import platform
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,14 +11,15 @@ from tftool.gate import record
 from tftool.gate.baseline import Baseline
 from tftool.gate.matrix import MatrixJob, Shard, plan_jobs
 from tftool.gate.member_run import MemberRun
-from tftool.gate.members import Member, Team, team_of_one
+from tftool.gate.members import Member, ProjectSet, single_project
 from tftool.gate.published import check_unpublished
 from tftool.gate.stages import AUDIT, BUILD, SMOKE, STAGE_NAMES, STAGES, Stage, stages_named
 from tftool.gate.tested import untested_wheels
+from tftool.gate.together import run_together
 from tftool.gate.verify import compare_unbuilt_sdists, leftovers_in
-from tftool.outcome import Outcome, is_skipped_stage
+from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
-from tftool.results import Report, Result, Run, Status
+from tftool.results import Report, Run, Status
 from tftool.smoke.checks import RAN
 from tftool.smoke.run import prepare_settings, require_an_install
 from tftool.tasks import cpu_count, in_parallel
@@ -41,12 +41,12 @@ def gate(
     progress: Progress = silent,
 ) -> Report:
     """Run the stages on a target. If the gate passes, put the tested files in `output`."""
-    team = team_of_one(target, config)
-    return gate_team(team, stages=stages, shard=shard, output=output, progress=progress)
+    projects = single_project(target, config)
+    return gate_projects(projects, stages=stages, shard=shard, output=output, progress=progress)
 
 
-def gate_team(
-    team: Team,
+def gate_projects(
+    projects: ProjectSet,
     *,
     stages: Collection[str] = STAGE_NAMES,
     shard: Shard | None = None,
@@ -55,25 +55,21 @@ def gate_team(
     progress: Progress = silent,
 ) -> Report:
     """Do the same for several targets, which may require each other, and give one verdict."""
-    _refuse_wrong_usage(team, stages, shard=shard, output=output, write_baseline=write_baseline)
-    baseline = Baseline(team.home, team.config, is_to_be_written=write_baseline)
-    members = [replace(m, config=prepare_settings(m.target, m.config)) for m in team.members]
-    team, timeline = replace(team, members=members), record.Timeline(progress)
+    _refuse_wrong_usage(projects, stages, shard=shard, output=output, write_baseline=write_baseline)
+    baseline = Baseline(projects.home, projects.config, is_to_be_written=write_baseline)
+    members = [replace(m, config=prepare_settings(m.target, m.config)) for m in projects.members]
+    projects, timeline = replace(projects, members=members), record.Timeline(progress)
     links = tuple(folder for each in members for folder in each.target.sibling_folders)
 
-    with open_context(team.config, timeline, more_links=links) as context:
+    with open_context(projects.config, timeline, more_links=links) as context:
 
         def start(member: Member) -> MemberRun:
             chosen = _choose(stages, member.config, delivers=bool(output))
             return MemberRun(member, chosen, shard, context)
 
-        runs = in_parallel(start, members, cpu_count()) if members[1:] else [start(members[0])]
-        outcome = (
-            _run_together(runs, team, delivers=bool(output))
-            if runs[1:]
-            else runs[0].run(team, delivers=bool(output))
-        )
-        report = _judge(outcome, runs, team.config, baseline, shard)
+        runs = in_parallel(start, members, cpu_count())
+        outcome = run_together(runs, projects, delivers=bool(output))
+        report = _judge(outcome, runs, projects.config, baseline, shard)
         if output and report.status is Status.PASS:
             report = _deliver([run.release for run in runs], report, output, context)
 
@@ -101,14 +97,14 @@ def list_jobs(target: Target, config: Config, progress: Progress = silent) -> li
 
 
 def _refuse_wrong_usage(
-    team: Team,
+    projects: ProjectSet,
     stages: Collection[str],
     *,
     shard: Shard | None,
     output: Path | None,
     write_baseline: bool,
 ) -> None:
-    for target in (each.target for each in team.members):
+    for target in (each.target for each in projects.members):
         if BUILD not in stages_named(stages) and target.kind in ("project", "sdist"):
             raise UsageError(
                 f"{target.text} must be built to be checked.", "Give its wheels instead."
@@ -125,7 +121,7 @@ def _refuse_wrong_usage(
         )
     if output:
         check_destination(output)
-    for dependent in (each for member in team.members for each in member.config.downstream):
+    for dependent in (each for member in projects.members for each in member.config.downstream):
         from tftool.smoke.testing.dependents.fetch import check_spelling
 
         check_spelling(dependent.requirement)
@@ -135,39 +131,6 @@ def _choose(stages: Collection[str], config: Config, *, delivers: bool) -> list[
     """Return the stages to run. Nothing is delivered without an audit."""
     wanted = [stage for stage in stages_named(stages) if stage.is_enabled(config)]
     return [stage for stage in STAGES if stage in wanted or (delivers and stage is AUDIT)]
-
-
-def _run_together(runs: Sequence[MemberRun], team: Team, *, delivers: bool) -> Outcome:
-    """Run each member with the others' wheels at hand, and say in each result whose it is."""
-    siblings = [wheel for run in runs for wheel in run.release.wheels]
-
-    def run_member(run: MemberRun) -> Outcome:
-        run.meet(siblings)
-        outcome = run.run(team, delivers=delivers)
-        config, results = run.member.config, outcome.results
-        if run.member.has_own_settings:
-            results = conclude(outcome, config, is_partial=_is_partial(config)).results
-        file = next((wheel.path.name for wheel in run.release.wheels), None)
-        labelled = (replace(each, artifact=each.artifact or file) for each in results)
-        return replace(outcome, results=tuple(labelled))
-
-    outcome = sum(in_parallel(run_member, runs, cpu_count()), Outcome())
-    return replace(outcome, results=tuple(_with_each_skip_once(outcome.results)))
-
-
-def _with_each_skip_once(results: Sequence[Result]) -> list[Result]:
-    """A stage that every member skipped for one reason is listed once, for none of them."""
-    skips = [replace(each, artifact=None) for each in results if is_skipped_stage(each)]
-    members = len({each.artifact for each in results if is_skipped_stage(each)})
-    common = [each for each, count in Counter(skips).items() if count >= members]
-    rest = (
-        r for r in results if not is_skipped_stage(r) or replace(r, artifact=None) not in common
-    )
-    return [*rest, *common]
-
-
-def _is_partial(config: Config) -> bool:
-    return bool(config.smoke.chooses_tests or config.tests.select)
 
 
 def _judge(
@@ -185,7 +148,7 @@ def _judge(
         from tftool.gate.pytest_stages import unmatched_selections
 
         outcome += unmatched_selections(outcome, config)
-    is_partial = bool(shard) or _is_partial(config)
+    is_partial = bool(shard) or config.leaves_out_tests
     report = conclude(outcome, config, is_partial=is_partial)
     report = replace(report, strict=any(run.member.config.strict for run in runs) or config.strict)
 

@@ -98,12 +98,12 @@ class Reliance:
         for path in api.paths:
             if file := self._declared_for_cython(path):
                 yield f"It is declared in {file}, so compiled dependents look it up."
-            file = self._docs.file_with(path, is_member=is_member)
-            # Sphinx documents all of a module by its `__all__`, and tests reach beyond that.
-            if file := file or (
-                "" if api.is_incidental else self._docs.file_with_all_of(path, is_member=is_member)
-            ):
+            if file := self._docs.file_with(path, is_member=is_member):
                 yield f"It is documented in {file}."
+            file = self._docs.file_with_all_of(path, is_member=is_member)
+            if file and not api.is_incidental:
+                yield f"It is documented in {file}, with all that is beside it."
+            # An `__all__` says what is public, and a project's own tests reach beyond that.
             if not api.is_unlisted and (file := self._tests.file_with(path, is_member=is_member)):
                 yield f"The previous release's {file} uses it."
         for each in self._dependents():

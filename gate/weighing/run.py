@@ -1,8 +1,10 @@
 """From a comparison to the gate's results: gather the evidence, settle the doubts, and weigh."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, partial
 
+from tftool.errors import TftoolError
 from tftool.gate.inputs import StageInputs
 from tftool.gate.notes_stage import notes_since
 from tftool.gate.pytest_stages import tree_at_tag
@@ -23,7 +25,7 @@ from tftool.wheels.targets import Release
 def weigh_comparison(comparison: Comparison, old: Release, inputs: StageInputs) -> list[Result]:
     """Return the comparison's results with their verdicts, and those that running adds."""
     weighed = {result: result for result in comparison.results}
-    for pair, breaks in _by_project(comparison, inputs):
+    for pair, breaks in _by_project(comparison):
         weighed |= _weigh_project(pair, breaks, old, inputs)
     # The compiled modules that running has compared are no gap any more.
     asked = {r.subject for r in weighed.values() if r.id == ASKED.id and r.status is Status.PASS}
@@ -31,18 +33,12 @@ def weigh_comparison(comparison: Comparison, old: Release, inputs: StageInputs) 
     return [r for r in weighed.values() if (r.id, r.subject, r.status) not in closed]
 
 
-def _by_project(comparison: Comparison, inputs: StageInputs) -> Iterator[tuple[WheelPair, Breaks]]:
-    """Yield the breaks of each project, with a pair of its wheels that can run here if any can."""
-    for name in dict.fromkeys(wheel.name for wheel in inputs.release.wheels):
-        pairs = [pair for pair in comparison.pairs if pair.new.name == name]
-        runnable = [p for p in pairs if any(each.fits(p.new) for each in inputs.interpreters)]
-        if pairs:
-            breaks = {
-                r: b
-                for r, b in comparison.possible_breaks.items()
-                if comparison.projects[r] == name
-            }
-            yield (runnable or pairs)[0], breaks
+def _by_project(comparison: Comparison) -> Iterator[tuple[WheelPair, Breaks]]:
+    """Yield the breaks of each project, with the first pair of its wheels."""
+    first_pairs = {pair.new.name: pair for pair in reversed(comparison.pairs)}
+    for name, pair in sorted(first_pairs.items()):
+        breaks = comparison.possible_breaks.items()
+        yield pair, {result: each for result, each in breaks if comparison.projects[result] == name}
 
 
 def _weigh_project(
@@ -78,12 +74,17 @@ def _gather_evidence(pair: WheelPair, old: Release, inputs: StageInputs) -> Evid
 
     @cache
     def old_tree() -> SourceTree | None:
-        from_sdist = next(trees_of(pair.old, old, context), None)
-        return from_sdist or tree_at_tag(pair.old, target=target, context=context)
+        with suppress(TftoolError):  # the other signs can still be looked for
+            from_sdist = next(trees_of(pair.old, old, context), None)
+            return from_sdist or tree_at_tag(pair.old, target=target, context=context)
+        return None
 
     @cache
     def new_tree() -> SourceTree | None:
-        return next(trees_of(pair.new, inputs.release, context, target.source_of(pair.new)), None)
+        with suppress(TftoolError):
+            checkout = target.source_of(pair.new)
+            return next(trees_of(pair.new, inputs.release, context, checkout), None)
+        return None
 
     reliance = Reliance(
         pair,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from tftool.checks import define
-from tftool.errors import MachineError
+from tftool.errors import MachineError, TftoolError
 from tftool.gate.inputs import StageInputs
 from tftool.gate.weighing.questions import compiled_questions, question_for, questions_inside
 from tftool.gate.weighing.witnesses import call_witness
@@ -44,7 +44,11 @@ def settle(
     pair: WheelPair, breaks: Breaks, inputs: StageInputs, *, wants_witness: bool
 ) -> tuple[dict[Result, Settled], list[Settled]]:
     """Ask both wheels. Return what each break turned out to be, and what else was found."""
-    questions = {result: question_for(b, b.api, pair) for result, b in breaks.items() if b.api}
+    questions = {
+        result: question_for(each, each.api, pair)
+        for result, each in breaks.items()
+        if each.api and result.artifact == pair.new.path.name
+    }
     compiled = list(compiled_questions(pair))
     if not (wants_witness or compiled or any(each.is_in_doubt for each in breaks.values())):
         return {}, []
@@ -56,7 +60,7 @@ def settle(
         inside = {r: list(questions_inside(breaks[r], q, pair)) for r, q in questions.items()}
         asked = [*questions.values(), *chain(*inside.values()), *compiled]
         old, new = ask_both(asked, (pair.old, pair.new), fitting[0], inputs.context)
-    except (CheckFailedError, MachineError) as error:
+    except (CheckFailedError, TftoolError) as error:
         reason = f"The releases were compared by their source alone. {error}"
         return {}, [(ASKED.skipped(name, reason, artifact=artifact), None)]
 

@@ -211,7 +211,18 @@ def test_a_stand_in_must_do_all_that_the_original_did(weigh):
     assert run.failed["diff.removed", "demo.partial"]["witness"] == "from demo.partial import save"
 
 
-def test_the_source_decides_if_a_release_cannot_be_installed(weigh):
+def test_running_one_platforms_wheel_does_not_clear_anothers(weigh, tmp_path):
+    lazy = {"demo/__init__.py": "def __getattr__(name): return print"}
+    for tag, files in (("cp311-abi3-win_amd64", {"demo/__init__.py": ""}), ("py3-none-any", lazy)):
+        make_wheel(tmp_path / "old", LOAD, tag=tag)
+        make_wheel(tmp_path / "new", files, version="1.1", tag=tag)
+    failure = weigh(tmp_path / "old", tmp_path / "new").failed["diff.removed", "demo.load"]
+    assert failure["artifact"].endswith("win_amd64.whl")
+
+
+def test_the_source_decides_if_a_release_cannot_be_installed(weigh, tmp_path):
+    write_files(tmp_path, {"pins.txt": "demo>1"})
+    assert weigh(LOAD, {}, "--constraint", "pins.txt").result("diff.asked")["status"] == "skip"
     run = weigh(LOAD, {}, was=["Requires-Dist: absent"])
     assert run.result("diff.asked")["status"] == "skip"
     assert run.failed["diff.removed", "demo.load"]["witness"] == ""

@@ -44,7 +44,10 @@ KEY = pem("PRIVATE KEY")
         ("tests/a.py.orig", "", None),
         *((name, "", "warn") for name in ["a.py.orig", "a.py.rej", "a.py~", ".a.py.swp", "#a.py#"]),
         *((name, "", "warn") for name in [".DS_Store", "._a.py", "a.bak"]),
-        *((name, "", None) for name in ["Cargo.toml.orig", ".gitignore", "env.py", "origin"]),
+        *(
+            (name, "", None)
+            for name in ["pyproject.toml.orig", "Cargo.toml.orig", ".gitignore", "env.py", "origin"]
+        ),
     ],
     ids=lambda value: str(value)[:20],
 )
