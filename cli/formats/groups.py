@@ -53,7 +53,7 @@ class Group:
         if len(subjects) == 1:
             return list(dict.fromkeys(each.message for each in self.results))[:_MOST_LINES]
         is_accepted = first.status not in (Status.FAIL, Status.WARN)
-        if first.group and not is_accepted:
+        if self._has_one_cause and not is_accepted:
             others = f"Same cause, {len(subjects) - 1:,} more: {some(subjects[1:])}"
             return [f"{first.subject}: {first.message}", others]
         by_message: dict[str, dict[str, None]] = {}
@@ -64,14 +64,18 @@ class Group:
             return [f"{', '.join(names)}: {message}" for message, names in ranked]
         lines = [f"{_listed(list(names))}: {message}" for message, names in ranked[:_MOST_LINES]]
         if rest := [name for _, names in ranked[_MOST_LINES:] for name in names]:
-            lines.append(f"{len(rest):,} more (see --verbose): {_listed(rest)}")
+            lines.append(f"{len(rest):,} more: {_listed(rest)}")
         return lines
 
     @property
     def detail(self) -> str:
         """The first finding's output. In a group of several causes it would mislead."""
-        is_one_cause = self.first.group or len({each.message for each in self.results}) == 1
+        is_one_cause = self._has_one_cause or len({each.message for each in self.results}) == 1
         return self.first.detail if is_one_cause and not self.first.excused_by else ""
+
+    @property
+    def _has_one_cause(self) -> bool:
+        return bool(self.first.group) and all(r.group == self.first.group for r in self.results)
 
     @property
     def remarks(self) -> list[tuple[str, str]]:
@@ -80,11 +84,7 @@ class Group:
         if first.excused_by:
             return [("Entry", first.excused_by)]
         is_one_reason = len({each.reason for each in self.results}) == 1
-        reason = (
-            first.reason
-            if is_one_reason
-            else f"{first.reason} That is for {first.subject}; --verbose has the others."
-        )
+        reason = first.reason if is_one_reason else f"{first.reason} That is for {first.subject}."
         witness = next((each.witness for each in self.results if each.witness), "")
         return remarks(replace(first, reason=reason, witness=witness))
 
@@ -97,8 +97,12 @@ def source_of(result: Result) -> str:
 def group_findings(report: Report, *, one_by_one: bool = False) -> list[Group]:
     """Return the groups, the gravest first. What the baseline covers is left out."""
     names, alike = places(report), dict[object, list[Result]]()
-    for position, result in enumerate(_findings(report, with_known=one_by_one)):
-        alike.setdefault(position if one_by_one else _likeness(result), []).append(result)
+    findings = list(_findings(report, with_known=one_by_one))
+    sharing = Counter((each.id, each.group) for each in findings)
+    for position, result in enumerate(findings):
+        is_shared = sharing[result.id, result.group] > 1
+        key = position if one_by_one else _likeness(result, has_a_shared_cause=is_shared)
+        alike.setdefault(key, []).append(result)
 
     def place(results: Iterable[Result]) -> str:
         return some(list(filter(None, dict.fromkeys(names[r.artifact, r.python] for r in results))))
@@ -127,11 +131,11 @@ def _findings(report: Report, *, with_known: bool) -> Iterator[Result]:
     yield from (each for each in report.results if each.excused_by)
 
 
-def _likeness(result: Result) -> tuple[object, ...]:
+def _likeness(result: Result, *, has_a_shared_cause: bool) -> tuple[object, ...]:
     """Return a key that like findings share. A failure with output goes by its cause."""
     if result.waiver or result.excused_by:
         return result.status, result.id, result.waiver, result.excused_by
-    if result.group:
+    if result.group and has_a_shared_cause:
         kind: object = result.group
     elif result.status is Status.FAIL and (result.command or "\n" in result.detail):
         kind = result.message, result.subject if result.id == "smoke.test" else ""

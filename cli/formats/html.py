@@ -3,13 +3,18 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from tftool.cli.formats import overview, summary
 from tftool.cli.formats.groups import first_groups, group_findings, source_of
 from tftool.results import Attachment, Report, Result
 from tftool.units import format_size
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 _PICTURE = re.compile(r"data:image/(svg\+xml|png);base64,[A-Za-z0-9+/=]+")
 
@@ -26,22 +31,16 @@ class Bar:
 
 def render(report: Report) -> str:
     """Return the report as one HTML page."""
-    from jinja2 import Environment, StrictUndefined
-
-    files = resources.files(__package__)
-    jinja = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
     groups, left_out = first_groups(group_findings(report), summary.MOST_FINDINGS)
     rest = summary.without_a_group(report)
     attached = defaultdict(list)
     for each in report.attachments:
         attached[each.kind].append(each)
-    return jinja.from_string((files / "report.html.jinja").read_text()).render(
+    return _template().render(
         report=report,
         summary=summary,
         source_of=source_of,
-        style=(files / "report.css").read_text(),
+        style=(resources.files(__package__) / "report.css").read_text(),
         places=summary.places(report),
         stages=overview.stage_lines(report),
         gaps=list(overview.gaps(report)),
@@ -55,6 +54,16 @@ def render(report: Report) -> str:
         pictures=[each for each in attached["diagram"] if _PICTURE.fullmatch(each.text)],
         others=[each for each in rest if not summary.is_change(each)],
     )
+
+
+@cache
+def _template() -> "Template":
+    from jinja2 import Environment, StrictUndefined
+
+    jinja = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return jinja.from_string((resources.files(__package__) / "report.html.jinja").read_text())
 
 
 def _matrix(report: Report) -> dict[str, dict[str, Report]]:

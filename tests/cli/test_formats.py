@@ -130,3 +130,16 @@ def test_failures_with_their_own_output_stay_apart():
     )
     shown = text.render(Report((), results)).plain
     assert ("output 9" in shown, "2 more (see --verbose): t10, t11" in shown) == (True, True)
+
+
+def test_warnings_that_each_have_their_own_cause_share_a_group():
+    results = tuple(
+        Result("tests.previous", f"t{n}", Status.WARN, f"{n} != 0", hint="Say so.", group=f"{n}")
+        for n in range(8)
+    )
+    shown = text.render(Report((), results)).plain
+    assert (shown.count("Say so."), "t4: 4 != 0" in shown, "Same cause" in shown) == (
+        1,
+        True,
+        False,
+    )
