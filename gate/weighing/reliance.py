@@ -20,6 +20,7 @@ _DOCS = re.compile(
     r"(?i)(readme[^/]*|(docs?|documentation|examples?)/.*\.(md|mdx|rst|txt|py|ipynb))"
 )
 _CHANGELOG = re.compile(r"(?i)change(log|s)|history|news|release|whats.?new")
+_CHANGELOG_HEADING = re.compile(r"(?im)^#* *(?:change ?log|changes|history|release notes) *$")
 _DOTTED = re.compile(r"\.?[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 _FROM_IMPORT = re.compile(r"from ([\w.]+) import (\([^()]*\)|.*)")
 # Sphinx's and mkdocstrings' ways to document all that is in a module or a class.
@@ -149,7 +150,8 @@ class Reliance:
         files = _read(self._old_tree(), is_doc)
         if not any("/" in file for file, _ in files):
             files += _read(self._new_tree(), is_doc)
-        return _Texts([*files, ("the README", self._pair.old.metadata.get("description", ""))])
+        description = self._pair.old.metadata.get("description", "")
+        return _Texts([*files, ("the README", _CHANGELOG_HEADING.split(description)[0])])
 
     @cached_property
     def _tests(self) -> _Texts:

@@ -63,7 +63,7 @@ def test_a_break_blocks_only_with_a_sign_that_users_rely_on_it(weigh, tmp_path):
         "docs/changelog.rst": "Added demo.deep.plain.",
         "tests/test_deep.py": "from demo.deep import (\n tested,\n)",
     }
-    description = ["", "Call `demo.deep.described()`."]
+    description = ["", "Call `demo.deep.described()`.", "# Changelog", "Added `demo.deep.plain`."]
     run = weigh(make_release(tmp_path / "old", old, others, metadata=description), new)
     signs = {subject: result["reason"] for (_, subject), result in run.failed.items()}
     assert signs == {
