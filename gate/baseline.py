@@ -66,7 +66,7 @@ class _File(msgspec.Struct):
     findings: list[KnownFinding]
 
 
-class Baseline:
+class BaselineFile:
     """A project's baseline. Making it reads the file, so that a mistake shows before the work."""
 
     def __init__(self, home: Path, config: Config, *, is_to_be_written: bool) -> None:

@@ -10,7 +10,7 @@ from tftool.errors import MachineError
 from tftool.gate import record
 from tftool.gate.inputs import StageInputs
 from tftool.gate.matrix import Shard, fingerprint, plan_jobs
-from tftool.gate.members import Member, ProjectSet
+from tftool.gate.members import GateMember, ProjectSet
 from tftool.gate.siblings import explain_siblings
 from tftool.gate.smoke_hints import amend_smoke_results
 from tftool.gate.stages import BUILD, SMOKE, STAGES, TESTS, Stage
@@ -29,7 +29,7 @@ class MemberRun:
     """One run of the chosen stages. Making it builds or fetches the release."""
 
     def __init__(
-        self, member: Member, chosen: Sequence[Stage], shard: Shard | None, context: RunContext
+        self, member: GateMember, chosen: Sequence[Stage], shard: Shard | None, context: RunContext
     ) -> None:
         target = member.target
         context = replace(context, config=member.config)

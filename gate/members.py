@@ -15,7 +15,7 @@ from tftool.wheels.targets import Target
 
 
 @dataclass(frozen=True)
-class Member:
+class GateMember:
     """One target, and the settings for it."""
 
     target: Target
@@ -28,7 +28,7 @@ class Member:
 class ProjectSet:
     """The members that get one verdict."""
 
-    members: Sequence[Member]
+    members: Sequence[GateMember]
     home: Path
     """The folder of the settings, the baseline and the changelog that they share."""
     config: Config
@@ -36,7 +36,7 @@ class ProjectSet:
 
 def single_project(target: Target, config: Config) -> ProjectSet:
     """Return the set that has just one target."""
-    return ProjectSet([Member(target, config)], target.home, config)
+    return ProjectSet([GateMember(target, config)], target.home, config)
 
 
 def find_projects(targets: Sequence[Target], configure: Callable[[Path], Config]) -> ProjectSet:
@@ -48,12 +48,12 @@ def find_projects(targets: Sequence[Target], configure: Callable[[Path], Config]
     if found == targets and len(targets) == 1:
         return single_project(targets[0], config)
 
-    def member(target: Target) -> Member:
+    def member(target: Target) -> GateMember:
         if target.home.resolve() == home.resolve():
-            return Member(target, config)
+            return GateMember(target, config)
         if is_configured(target.home):
-            return Member(target, configure(target.home), has_own_settings=True)
-        return Member(target, _for_every_member(config))
+            return GateMember(target, configure(target.home), has_own_settings=True)
+        return GateMember(target, _for_every_member(config))
 
     return ProjectSet([member(each) for each in dict.fromkeys(found)], home, config)
 

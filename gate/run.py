@@ -8,10 +8,10 @@ from pathlib import Path
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.gate import record
-from tftool.gate.baseline import Baseline
+from tftool.gate.baseline import BaselineFile
 from tftool.gate.matrix import MatrixJob, Shard, plan_jobs
 from tftool.gate.member_run import MemberRun
-from tftool.gate.members import Member, ProjectSet, single_project
+from tftool.gate.members import GateMember, ProjectSet, single_project
 from tftool.gate.published import check_unpublished
 from tftool.gate.stages import AUDIT, BUILD, SMOKE, STAGE_NAMES, STAGES, Stage, stages_named
 from tftool.gate.tested import untested_wheels
@@ -56,14 +56,14 @@ def gate_projects(
 ) -> Report:
     """Do the same for several targets, which may require each other, and give one verdict."""
     _refuse_wrong_usage(projects, stages, shard=shard, output=output, write_baseline=write_baseline)
-    baseline = Baseline(projects.home, projects.config, is_to_be_written=write_baseline)
+    baseline = BaselineFile(projects.home, projects.config, is_to_be_written=write_baseline)
     members = [replace(m, config=prepare_settings(m.target, m.config)) for m in projects.members]
     projects, timeline = replace(projects, members=members), record.Timeline(progress)
     links = tuple(folder for each in members for folder in each.target.sibling_folders)
 
     with open_context(projects.config, timeline, more_links=links) as context:
 
-        def start(member: Member) -> MemberRun:
+        def start(member: GateMember) -> MemberRun:
             chosen = _choose(stages, member.config, delivers=bool(output))
             return MemberRun(member, chosen, shard, context)
 
@@ -137,7 +137,7 @@ def _judge(
     outcome: Outcome,
     runs: Sequence[MemberRun],
     config: Config,
-    baseline: Baseline,
+    baseline: BaselineFile,
     shard: Shard | None,
 ) -> Report:
     """Make the report. Raise `MachineError` if it passes only because a stage could not run."""

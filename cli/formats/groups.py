@@ -13,7 +13,7 @@ _AGES = {True: "new", False: "not new", None: ""}
 
 
 @dataclass(frozen=True)
-class Group:
+class FindingGroup:
     """Findings of one check that have one cause, or call for one remedy."""
 
     results: list[Result]
@@ -94,7 +94,7 @@ def source_of(result: Result) -> str:
     return f"{result.file}:{result.line}" if result.file and result.line else result.file
 
 
-def group_findings(report: Report, *, one_by_one: bool = False) -> list[Group]:
+def group_findings(report: Report, *, one_by_one: bool = False) -> list[FindingGroup]:
     """Return the groups, the gravest first. What the baseline covers is left out."""
     names, alike = places(report), dict[object, list[Result]]()
     findings = list(_findings(report, with_known=one_by_one))
@@ -107,10 +107,12 @@ def group_findings(report: Report, *, one_by_one: bool = False) -> list[Group]:
     def place(results: Iterable[Result]) -> str:
         return some(list(filter(None, dict.fromkeys(names[r.artifact, r.python] for r in results))))
 
-    return [Group(results, place(results)) for results in alike.values()]
+    return [FindingGroup(results, place(results)) for results in alike.values()]
 
 
-def first_groups(groups: list[Group], most: int) -> tuple[list[Group], list[Group]]:
+def first_groups(
+    groups: list[FindingGroup], most: int
+) -> tuple[list[FindingGroup], list[FindingGroup]]:
     """Return the first groups of each check and status, and one group for each remainder."""
     counts, kept = Counter[tuple[str, str]](), []
     rest: dict[tuple[str, str], list[Result]] = {}
@@ -121,7 +123,7 @@ def first_groups(groups: list[Group], most: int) -> tuple[list[Group], list[Grou
             kept.append(group)
         else:
             rest.setdefault(key, []).extend(group.results)
-    return kept, [Group(results, "") for results in rest.values()]
+    return kept, [FindingGroup(results, "") for results in rest.values()]
 
 
 def _findings(report: Report, *, with_known: bool) -> Iterator[Result]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tftool.cli.formats import overview, summary
-from tftool.cli.formats.groups import Group, first_groups, group_findings
+from tftool.cli.formats.groups import FindingGroup, first_groups, group_findings
 from tftool.results import Report
 
 
@@ -46,7 +46,7 @@ def _blocks(report: Report) -> Iterator[str]:
         yield from map(_escape, remainders)
 
 
-def _group(group: Group) -> Iterator[str]:
+def _group(group: FindingGroup) -> Iterator[str]:
     aside = f" ({_escape(group.aside)})" if group.aside else ""
     yield f"## {group.label.upper()} {group.first.id}: {_escape(group.title)}{aside}"
     first, *more = map(_escape, group.lines)

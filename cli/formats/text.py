@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from tftool.cli.formats import overview, summary
-from tftool.cli.formats.groups import Group, first_groups, group_findings
+from tftool.cli.formats.groups import FindingGroup, first_groups, group_findings
 from tftool.results import Report, Result, Status
 from tftool.text import last_lines, some
 
@@ -78,7 +78,7 @@ def _add_gaps(text: Text, report: Report, *, verbose: bool) -> None:
         text.append(f": {gap.reason}\n" if gap.reason else "\n")
 
 
-def _add_group(text: Text, group: Group, *, verbose: bool) -> None:
+def _add_group(text: Text, group: FindingGroup, *, verbose: bool) -> None:
     _add_title(text.append("\n"), group.label, group.first.id, group.title, group.aside)
     text.append("\n" + "".join(f"  {line}\n" for line in group.lines if line))
     is_failure = group.first.status is Status.FAIL

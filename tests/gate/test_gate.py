@@ -203,7 +203,8 @@ def test_a_private_module_that_a_function_imports_is_tried(tftool, tmp_path):
     run = tftool.gate(new)
     warnings = {("smoke.import", "yaml"), ("audit.imports", "demo._impl.Editr")}
     assert (run.failed, set(run.having("warn"))) == ({}, warnings)
-    assert list(tftool.gate(new, "--previous", old).failed) == [("smoke.import", "yaml")]
+    failures = [("smoke.import", "yaml"), ("diff.import", "demo._impl.Editr")]
+    assert list(tftool.gate(new, "--previous", old).failed) == failures
 
 
 def test_a_version_that_is_published_already_warns_and_cannot_be_uploaded(tftool, tmp_path):
