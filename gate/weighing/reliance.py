@@ -12,6 +12,7 @@ from tftool.smoke.testing.dependents.names import NAME
 from tftool.smoke.testing.suite import is_for_tests
 from tftool.smoke.testing.tree import SourceTree
 from tftool.wheels.archive.modules import is_within, module_at, parents, top_level_modules
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.change import PublicName
 from tftool.wheels.compare.rule import WheelPair
 from tftool.wheels.source.tree import is_often_generated
@@ -84,6 +85,17 @@ class Reliance:
         """Return a sentence that gives the first sign, or "" if there is none."""
         return next(self._signs(api), "")
 
+    def sign_of_accident(self, api: PublicName) -> str:
+        """Return a sentence that shows that the build lost a module, or "" if nothing does."""
+        if not api.is_whole_module:
+            return ""
+        if self._new_readme.file_with(api.paths[0], is_member=False):
+            return "The new README still uses it."
+        module, tree = self._pair.old.modules.get(api.paths[0]), self._new_tree()
+        if module and tree and not {module.path, f"src/{module.path}"}.isdisjoint(tree.files):
+            return "It is still in the source, so the build left it out."
+        return ""
+
     def _signs(self, api: PublicName) -> Iterator[str]:
         names = self._pair.old_api.sources.names
         is_member = api.paths[0].rpartition(".")[0] not in names
@@ -150,8 +162,11 @@ class Reliance:
         files = _read(self._old_tree(), is_doc)
         if not any("/" in file for file, _ in files):
             files += _read(self._new_tree(), is_doc)
-        description = self._pair.old.metadata.get("description", "")
-        return _Texts([*files, ("the README", _CHANGELOG_HEADING.split(description)[0])])
+        return _Texts([*files, _readme(self._pair.old)])
+
+    @cached_property
+    def _new_readme(self) -> _Texts:
+        return _Texts([_readme(self._pair.new)])
 
     @cached_property
     def _tests(self) -> _Texts:
@@ -167,6 +182,10 @@ class Reliance:
         files = _read(self._old_tree(), is_test)
         shipped = (each.path for name, each in sources.code.items() if sources.roles.is_test(name))
         return _Texts(files or ((path, sources.text(path)) for path in shipped))
+
+
+def _readme(wheel: Wheel) -> tuple[str, str]:
+    return "the README", _CHANGELOG_HEADING.split(wheel.metadata.get("description", ""))[0]
 
 
 def _read(tree: SourceTree | None, is_wanted: Callable[[str], bool]) -> list[tuple[str, str]]:

@@ -35,6 +35,7 @@ class Evidence:
     config: Config
     notes: Callable[[], Mentions]
     sign_of_reliance: Callable[[PublicName], str]
+    sign_of_accident: Callable[[PublicName], str]
 
 
 def weigh(result: Result, broken: Break, evidence: Evidence) -> Result:
@@ -69,6 +70,8 @@ def weigh(result: Result, broken: Break, evidence: Evidence) -> Result:
     if notes := evidence.notes():
         omission = _NOT_UNDERSTOOD if notes.have_the_name(broken) else "The notes leave it out."
         return verdict(Status.FAIL, why, omission, hint=hint)
+    if broken.api and (accident := evidence.sign_of_accident(broken.api)):
+        return verdict(Status.FAIL, why, accident, hint=hint)
     if broken.kind is not BreakKind.FILE_REMOVED and not evidence.config.diff.block_every_break:
         if is_major:
             expected = f"Users expect breaks from {old} to {new}, and no notes were found."

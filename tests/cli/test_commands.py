@@ -21,8 +21,8 @@ def test_a_failure_has_its_cause_output_and_command(tftool, broken):
     run = tftool("smoke", broken.name, "--no-index", "--env", "API_TOKEN=hunter2")
     assert run.code == 1
     assert (
-        "FAIL smoke.import demo (demo/__init__.py:1)\n  Import fails: ValueError: [bold]oh\\x1b[2J\n"
-        in run.stdout
+        "FAIL smoke.import demo (demo/__init__.py:1)\n"
+        "  Import fails: ValueError: [bold]oh\\x1b[2J\n" in run.stdout
     )
     assert '  |   File "demo/__init__.py", line 1' in run.stdout
     assert f"Repeat: tftool smoke {broken.name} --no-index" in run.stdout

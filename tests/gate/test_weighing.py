@@ -270,3 +270,19 @@ def test_a_second_package_that_needs_the_machine_warns_if_it_always_did(tftool, 
     assert (run.code, run.having("warn")["smoke.import", "bridge"]["is_new"]) == (0, False)
     run = tftool.gate(new, *flags, make_wheel(tmp_path / "sound", files | {"bridge.py": ""}))
     assert run.failed["smoke.import", "bridge"]["is_new"]
+
+
+def test_a_module_that_the_build_lost_blocks_even_a_major_release(weigh, tmp_path):
+    old = {f"demo/{name}.py": "" for name in ("__init__", "described", "kept", "retired")}
+    new = make_release(
+        tmp_path / "new",
+        {"demo/__init__.py": ""},
+        {"demo/kept.py": ""},
+        version="2.0",
+        metadata=["", "from demo import described", "# Changes", "demo.retired was slow."],
+    )
+    assert verdicts(weigh(old, new)) == {
+        "demo.described": "fail",
+        "demo.kept": "fail",
+        "demo.retired": "warn",
+    }
