@@ -5,6 +5,7 @@ The checks themselves name no package. To teach them about another one, add a ro
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 
 def _all(table: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
@@ -63,23 +64,80 @@ ABI_MISMATCH_MESSAGES = _all({"numpy": ("binary incompatibility", "multiarray fa
 PLATFORM_PREFIXES = _all({"psutil": ("ps",)})
 """What may come right before a system's name in the name of a module, as in `_pswindows`."""
 
+GPU_TOOLKIT_LIBRARIES = _all(
+    {
+        "CUDA": (
+            *("cudart", "cublas", "cudnn", "cufft", "cufile", "cupti", "curand", "cusolver"),
+            *("cusparse", "cutensor", "nccl", "npp", "nvinfer", "nvjitlink", "nvjpeg", "nvrtc"),
+        ),
+        "ROCm": ("hip", "miopen", "rccl", "roc"),
+    }
+)
+"""How the names start of what a build for GPUs leaves to its users, as it is too large to bundle.
+
+In this table and the next three, a library's name is in lower case and without `lib`.
+"""
+
 SUPPLIED_LIBRARIES = {
-    "torch": ("libtorch", "libc10", "libshm", "libcaffe2"),
-    "pyarrow": ("libarrow", "libparquet"),
+    "torch": ("torch", "c10", "shm", "caffe2", "gomp", "omp", "iomp5", *GPU_TOOLKIT_LIBRARIES),
+    "pyarrow": ("arrow", "parquet"),
+    "tensorflow": ("tensorflow", "_pywrap_tensorflow"),
+    "intel-openmp": ("iomp5",),
+    "mkl": ("mkl", "iomp5", "tbb"),
+    "msvc-runtime": ("msvcp", "vcomp", "concrt"),
+    "pywin32": ("pywintypes", "pythoncom"),
+    "pyqt5": ("qt",),
+    "pyqt6": ("qt",),
+    "pyside6": ("qt", "pyside", "shiboken"),
 }
-"""How the names start of the libraries that a dependency loads for the extensions built on it."""
+"""How the names start of the libraries that a dependency loads for the extensions built on it.
+
+A row also holds for the projects whose names go on after a dash, such as `tensorflow-cpu`.
+"""
 
 DRIVER_LIBRARIES = _all(
     {
-        "NVIDIA": ("libcuda.", "libnvidia-", "libnvcuvid"),
-        "AMD": ("libamdhip",),
-        "Intel": ("libze_loader",),
-        "Khronos": ("libOpenCL", "libvulkan", "libEGL", "libOpenGL", "libGLX"),
-        "rdma-core": ("libibverbs", "librdmacm"),
-        "MPI": ("libmpi",),
+        "NVIDIA": ("cuda.", "nvcuda.", "nvidia-", "nvml.", "nvcuvid"),
+        "AMD": ("amdhip",),
+        "Intel": ("ze_loader",),
+        "Khronos": ("opencl", "vulkan", "egl", "opengl", "glx"),
+        "rdma-core": ("ibverbs", "rdmacm"),
+        "MPI": ("mpi.", "mpi_", "mpich", "mpicxx", "mpifort", "msmpi.", "impi."),
+        "Java": ("jvm.",),
+        "Npcap": ("wpcap.", "packet."),
     }
 )
 """How the names start of the libraries that belong to the machine. No wheel may bundle them."""
+
+OPENMP_LIBRARIES = _all({"LLVM": ("omp.",)})
+"""Wheels for macOS leave this out on purpose, since two copies in one process crash."""
+
+
+class AbiChange(NamedTuple):
+    """A release of a package that cannot load extensions which were built against older ones."""
+
+    version: str
+    oldest_python: tuple[int, int]
+    old_marks: tuple[bytes, ...]
+    """An extension that uses the package's C API has one of these strings."""
+    new_mark: bytes
+    """One that was built against this version or a later one has this string too."""
+
+
+ABI_CHANGES = {
+    "numpy": AbiChange(
+        version="2",
+        oldest_python=(3, 9),
+        old_marks=(b"numpy.core._multiarray_umath\0", b"numpy.core.multiarray\0"),
+        new_mark=b"numpy._c",  # compilers cut a short string into pieces of eight bytes
+    )
+}
+
+EXTENSION_MARKS = (
+    *(mark for each in ABI_CHANGES.values() for mark in (*each.old_marks, each.new_mark)),
+    *(f"{ending}\0".encode() for ending in RUNTIME_MODULE_ENDINGS),
+)
+"""All the strings that the audit looks for in extension modules."""
 
 IMPORT_NAMES = {
     "attrs": "attr",

@@ -14,9 +14,8 @@ from tftool.files import temporary_folder
 from tftool.text import some
 from tftool.units import format_size
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.audit.hosts import hosts
-from tftool.wheels.audit.loader import Loader
-from tftool.wheels.audit.policy import known_policies, policy_for
+from tftool.wheels.audit.hosts import Host, hosts
+from tftool.wheels.audit.loaders import loader_for
 from tftool.wheels.audit.scan import Scan, scan_wheel
 
 _MODULE, _BUNDLED = (
@@ -32,10 +31,6 @@ _RUNTIME = "C and C++ runtime"
 _IN_RUNTIME = re.compile(
     r"ld-|ld64|lib(c|m|dl|rt|util|pthread|gcc_s|stdc\+\+|c\+\+|System)[.-]"
     r"|api-ms-win|kernel32|vcruntime|msvc[pr]|ucrtbase",
-    re.IGNORECASE,
-)
-_OF_WINDOWS = re.compile(
-    r"python\d*t?\.dll|\w+32\.dll|(ntdll|bcrypt\w*|dbghelp|psapi|shlwapi|iphlpapi|userenv|version|winmm|rpcrt4|dxgi|setupapi|mswsock)\.dll",
     re.IGNORECASE,
 )
 
@@ -113,31 +108,26 @@ def _stable(name: str) -> str:
 
 def _links(scan: Scan) -> tuple[dict[str, set[str]], dict[str, Appearance]]:
     """Return what each binary needs, and how to draw each library that is outside the wheel."""
-    host = next(iter(hosts(scan)), None)
-    binaries = {n.path: b for n in scan.natives for b in n.binaries if not host or host.runs(b)}
-    known = known_policies("manylinux", host.architecture) if host else []
-    policy = (host and policy_for(host.platform)) or next(reversed(known), None)
-    unmet = Loader(scan, host).unmet if host and host.format == "ELF" else {}
-    by_name = {
-        name.lower(): path
-        for path, b in binaries.items()
-        for name in (posixpath.basename(path), b.soname or "")
-    }
-    links: dict[str, set[str]] = {path: set() for path in binaries}
-    outside = {}
-    for path, binary in binaries.items():
-        for needed in binary.needed:
-            name = posixpath.basename(needed)
-            if name.lower() in by_name and path not in unmet.get(needed, ()):
-                links[path].add(by_name[name.lower()])
-                continue
-            is_promised = bool(policy and policy.allows(name)) or needed.startswith(
-                ("/usr/lib/", "/System/")
-            )
-            is_system = is_promised or _IN_RUNTIME.match(name) or _OF_WINDOWS.fullmatch(name)
-            outside[name] = _SYSTEM if is_system else _MISSING
-            links[path].add(name)
+    links: dict[str, set[str]] = {}
+    outside: dict[str, Appearance] = {}
+    for host in hosts(scan) or _hosts_of_binaries(scan):
+        loader = loader_for(scan, host)
+        for path, found in loader.links.items():
+            links.setdefault(path, set()).update(found - {path})
+        for look, libraries in ((_SYSTEM, loader.from_system), (_MISSING, loader.unmet)):
+            for needed, users in libraries.items():
+                name = posixpath.basename(needed)
+                name = name.lower() if host.format == "PE" else name
+                outside[name] = _MISSING if outside.get(name) is _MISSING else look
+                for user in users:
+                    links[user].add(name)
     return links, outside
+
+
+def _hosts_of_binaries(scan: Scan) -> list[Host]:
+    """A wheel for any platform may carry binaries for several."""
+    kinds = {(each.format, each.architecture) for n in scan.natives for each in n.binaries}
+    return [Host("any", *kind) for kind in sorted(kinds)]
 
 
 def _alike(links: dict[str, set[str]], modules: set[str]) -> list[list[str]]:

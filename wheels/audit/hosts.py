@@ -8,6 +8,11 @@ from tftool.wheels.audit.scan import Native, Scan
 from tftool.wheels.binaries import Binary
 
 _WINDOWS_ARCHITECTURES = {"32": "win32", "amd64": "amd64", "arm64": "arm64"}
+_SYSTEMS = {
+    "ELF": ("linux", "Linux", "posix"),
+    "Mach-O": ("darwin", "Darwin", "posix"),
+    "PE": ("win32", "Windows", "nt"),
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,18 @@ class Host:
     def runs(self, binary: Binary) -> bool:
         """Return whether this machine can load a binary."""
         return (binary.format, binary.architecture) == (self.format, self.architecture)
+
+    @property
+    def markers(self) -> dict[str, str]:
+        """The values that requirements' markers have on this machine."""
+        sys_platform, system, os_name = _SYSTEMS[self.format]
+        is_windows = self.format == "PE"
+        return {
+            "sys_platform": sys_platform,
+            "platform_system": system,
+            "os_name": os_name,
+            "platform_machine": self.architecture.upper() if is_windows else self.architecture,
+        }
 
     def binaries(self, scan: Scan) -> Iterator[tuple[Native, Binary]]:
         """Yield the wheel's binaries that this machine can load, each with its file."""

@@ -5,13 +5,14 @@ import hashlib
 import io
 import re
 from base64 import urlsafe_b64encode
-from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipInfo
 
+from tftool import known_packages
 from tftool.checks import Finding
 from tftool.config import Config
 from tftool.tasks import cpu_count, in_parallel
@@ -81,6 +82,9 @@ class Scan:
     """The finding for each member that is a secret or a leftover."""
     encrypted: dict[str, str] = field(default_factory=dict)
     """The tool that made each member that is encrypted code."""
+    marks: dict[str, set[bytes]] = field(default_factory=dict)
+    """For each extension module, which of the known packages' strings it holds."""
+    _searches: dict[re.Pattern[bytes], bool] = field(default_factory=dict)
     _dynamic: dict[str, bool] = field(default_factory=dict)
 
     @cached_property
@@ -111,7 +115,21 @@ class Scan:
     def code_names(self, file: str) -> bool:
         """Return whether a string in the Python code names this file, as for `ctypes.CDLL`."""
         literal = re.compile(rb"""["'/]%s[\w.]*["']""" % re.escape(file.encode()))
-        return any(literal.search(path.read_bytes()) for path in self.sources.values())
+        return self.code_has(literal)
+
+    def code_has(self, pattern: re.Pattern[bytes]) -> bool:
+        """Return whether any of the Python files matches a pattern."""
+        if pattern not in self._searches:
+            texts = map(Path.read_bytes, self.sources.values())
+            self._searches[pattern] = any(map(pattern.search, texts))
+        return self._searches[pattern]
+
+    @contextmanager
+    def reopen(self, native: Native) -> Iterator[Member]:
+        """Give a binary's content, for the rare rule that needs more than its headers."""
+        [*_, info] = (each for each in self.wheel.members if each.filename == native.member)
+        with self.wheel.path.open("rb") as archive:
+            yield Member(archive.fileno(), info)
 
     def lacks_own_module(self, name: str) -> bool:
         """Return whether the module belongs in a package of the wheel, and is not there."""
@@ -178,10 +196,14 @@ def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> Non
     is_source = name.endswith(".py") and info.file_size <= MAX_SOURCE_SIZE
     path = installed_path(name) if is_source else None
     with ExitStack() as stack:
-        consumers = [digest.update]
+        consumers: list[Callable[[bytes], object]] = [digest.update]
         if path:
             copy = scan.folder / f"{info.header_offset}.py"
-            consumers.append(stack.enter_context(copy.open("wb")).write)  # type: ignore[arg-type]
+            consumers.append(stack.enter_context(copy.open("wb")).write)
+        if name.endswith((".so", ".pyd")) and module_at(installed_path(name) or ""):
+            search = _Search(known_packages.EXTENSION_MARKS)
+            scan.marks[name] = search.found
+            consumers.append(search.feed)
         for block in member.blocks():
             for consume in consumers:
                 consume(block)
@@ -197,6 +219,20 @@ def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> Non
         scan.shebangs[name] = member.read(0, 512).partition(b"\n")[0].decode(errors="replace")
     else:
         _scan_native(scan, name, member)
+
+
+class _Search:
+    """Looks for some strings in data that comes in blocks."""
+
+    def __init__(self, strings: Collection[bytes]) -> None:
+        self.found: set[bytes] = set()
+        self._strings = strings
+        self._overlap, self._tail = max(map(len, strings)), b""
+
+    def feed(self, block: bytes) -> None:
+        seam = self._tail + block[: self._overlap]
+        self.found.update(each for each in self._strings if each in block or each in seam)
+        self._tail = block[-self._overlap :]
 
 
 def _scan_native(scan: Scan, name: str, member: Member) -> None:

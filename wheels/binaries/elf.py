@@ -1,6 +1,7 @@
 """ELF, read as the dynamic loader reads it: by segments, since sections may be stripped."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ _LOAD, _DYNAMIC, _INTERPRETER, _GNU_STACK = 1, 2, 3, 0x6474E551
 _NEEDED, _HASH, _STRTAB, _SYMTAB, _SONAME, _RPATH, _RUNPATH = 1, 4, 5, 6, 14, 15, 29
 _GNU_HASH, _FLAGS_1, _VERNEED, _VERNEEDNUM = 0x6FFFFEF5, 0x6FFFFFFB, 0x6FFFFFFE, 0x6FFFFFFF
 _IS_PIE, _WEAK_VERSION, _GLOBAL, _FUNCTION = 0x8000000, 2, 1, 2
+_IS_CODE = 1
 _MOST_SAMPLES = 200
 _MACHINES = {
     3: "i686",
@@ -41,6 +43,7 @@ class _Segment(NamedTuple):
     offset: int
     address: int
     size: int
+    alignment: int
 
 
 def read(source: Source, symbols: bool) -> Iterator[Binary]:
@@ -66,12 +69,24 @@ def read(source: Source, symbols: bool) -> Iterator[Binary]:
         loader=string(source, loader.offset, loader.size % 4096) if loader else "",
         # On x86, a binary without a GNU_STACK header gets an executable stack.
         executable_stack=bool(stack.flags & 1) if stack else architecture in ("i686", "x86_64"),
+        largest_page=file.largest_page(),
     )
 
 
 def some_exported_functions(source: Source) -> frozenset[str]:
     """Return a sample of the functions that an ELF library defines for others."""
     return _ElfFile(source).some_exports()
+
+
+def defined_symbols(source: Source, names: Iterable[str]) -> set[str]:
+    """Return those of the names that an ELF library defines for others."""
+    return set(filter(_ElfFile(source).defines, names))
+
+
+def code_ranges(source: Source) -> list[range]:
+    """Return the offsets in an ELF file that hold machine code."""
+    loaded = (each for each in _ElfFile(source).segments if each.kind == _LOAD)
+    return [range(s.offset, s.offset + s.size) for s in loaded if s.flags & _IS_CODE]
 
 
 class _ElfFile:
@@ -82,11 +97,13 @@ class _ElfFile:
         header = "HH12xQ16xH" if self.wide else "HH8xI12xH"
         self.kind, self.machine, offset, count = unpack(source, self.order + header, 16)
         if self.wide:
-            rows = table(source, self.order + "IIQQ8xQ16x", offset, count)
+            rows = table(source, self.order + "IIQQ8xQ8xQ", offset, count)
             self.segments = [_Segment(*row) for row in rows]
         else:
-            rows = table(source, self.order + "III4xI4xI4x", offset, count)
-            self.segments = [_Segment(row[0], row[4], *row[1:4]) for row in rows]
+            rows = table(source, self.order + "III4xI4xII", offset, count)
+            self.segments = [
+                _Segment(row[0], row[4], row[1], row[2], row[3], row[5]) for row in rows
+            ]
         self.entries = self._dynamic_entries()
         self.tags = dict(self.entries)
 
@@ -103,6 +120,23 @@ class _ElfFile:
                 rows = table(self.source, self.order + layout, segment.offset, count)
                 return [(tag, value) for tag, value in takewhile(lambda row: row[0], rows)]
         return []
+
+    def largest_page(self) -> int:
+        # A segment must also lie at the same place in a page of the file and a page of memory.
+        loaded = (each for each in self.segments if each.kind == _LOAD)
+        return math.gcd(*(math.gcd(s.alignment, s.address - s.offset) for s in loaded))
+
+    def _hash_words(self, first: int, count: int) -> Iterator[int]:
+        """Yield words of the old kind of hash table. On s390x alone they have 64 bits."""
+        layout, size = ("Q", 8) if _MACHINES.get(self.machine) == "s390x" else ("I", 4)
+        start = self._offset(_HASH) + first * size
+        return (word for (word,) in table(self.source, self.order + layout, start, count))
+
+    def _gnu_buckets(self) -> tuple[int, int]:
+        """Return where the buckets of the GNU hash table start, and how many there are."""
+        start = self._offset(_GNU_HASH)
+        count, filter_words = unpack(self.source, self.order + "I4xI", start)
+        return start + 16 + filter_words * (8 if self.wide else 4), count
 
     def _offset(self, tag: int) -> int:
         """Return the file offset of the table whose address a dynamic tag gives."""
@@ -136,7 +170,7 @@ class _ElfFile:
         if _GNU_HASH in self.tags:  # the symbols that it does not cover come first
             [count] = unpack(self.source, self.order + "4xI", self._offset(_GNU_HASH))
         elif _HASH in self.tags:
-            [count] = unpack(self.source, self.order + "4xI", self._offset(_HASH))
+            [count] = self._hash_words(1, 1)
         else:
             return frozenset()
         rows = self._symbols(0, count)
@@ -147,23 +181,47 @@ class _ElfFile:
     def some_exports(self) -> frozenset[str]:
         # Each bucket of the hash table holds the index of a symbol, or 0.
         if _GNU_HASH in self.tags:
-            start = self._offset(_GNU_HASH)
-            count, filter_words = unpack(self.source, self.order + "I4xI", start)
-            start += 16 + filter_words * (8 if self.wide else 4)
+            start, count = self._gnu_buckets()
+            rows = table(self.source, self.order + "I", start, min(count, _MOST_SAMPLES))
+            buckets = [index for (index,) in rows]
         elif _HASH in self.tags:
-            [count] = unpack(self.source, self.order + "I", self._offset(_HASH))
-            start = self._offset(_HASH) + 8
+            [count] = self._hash_words(0, 1)
+            buckets = list(self._hash_words(2, min(count, _MOST_SAMPLES)))
         else:
             return frozenset()
-        buckets = table(self.source, self.order + "I", start, min(count, _MOST_SAMPLES))
         return frozenset(
             self._string(name)
-            for (index,) in buckets
+            for index in buckets
             for name, info, section in self._symbols(index, 1)
             if section and info == _GLOBAL << 4 | _FUNCTION
         )
+
+    def defines(self, name: str) -> bool:
+        rows = self._symbols_that_may_be(name)
+        return any(section and self._string(each) == name for each, _, section in rows)
+
+    def _symbols_that_may_be(self, name: str) -> Iterator[tuple[int, ...]]:
+        if _GNU_HASH not in self.tags:
+            yield from self._symbols(0, *self._hash_words(1, 1)) if _HASH in self.tags else ()
+            return
+        start, count = self._gnu_buckets()
+        [first_hashed] = unpack(self.source, self.order + "4xI", self._offset(_GNU_HASH))
+        bucket = _gnu_hash(name) % max(count, 1)
+        [first] = unpack(self.source, self.order + "I", start + 4 * bucket)
+        for index in range(first, first + MOST_ENTRIES) if first else ():
+            yield from self._symbols(index, 1)
+            position = start + 4 * (count + index - first_hashed)
+            if unpack(self.source, self.order + "I", position)[0] & 1:  # the last in its bucket
+                return
 
     def _symbols(self, first: int, count: int) -> Iterator[tuple[int, ...]]:
         """Yield each symbol's offset in the strings, its binding and type, and its section."""
         layout, size = ("IBxH16x", 24) if self.wide else ("I8xBxH", 16)
         return table(self.source, self.order + layout, self._offset(_SYMTAB) + first * size, count)
+
+
+def _gnu_hash(name: str) -> int:
+    value = 5381
+    for byte in name.encode():
+        value = (value * 33 + byte) & 0xFFFFFFFF
+    return value

@@ -11,15 +11,17 @@ from tftool.wheels.binaries.model import (
     table,
     unpack,
 )
+from tftool.wheels.binaries.signature import signature_fault
 
 _THIN = {b"\xcf\xfa\xed\xfe": 32, b"\xce\xfa\xed\xfe": 28}  # the size of the header
-_UNIVERSAL = b"\xca\xfe\xba\xbe"
-MAGIC = (*_THIN, _UNIVERSAL)
+_UNIVERSAL = {b"\xca\xfe\xba\xbe": ">8xI8x", b"\xca\xfe\xba\xbf": ">8xQ16x"}  # a slice's entry
+MAGIC = (*_THIN, *_UNIVERSAL)
 
 _CPUS = {7: "i386", 0x1000007: "x86_64", 0x100000C: "arm64"}
 _EXECUTABLE, _DYLIB, _BUNDLE = 2, 6, 8
 _SYMTAB, _VERSION_MIN_MACOSX, _BUILD_VERSION = 0x2, 0x24, 0x32
-_LOAD_DYLIB = (0xC, 0x8000001F)  # plain and re-exported, but not weak
+_ID_DYLIB, _CODE_SIGNATURE, _RPATH = 0xD, 0x1D, 0x8000001C
+_LOAD_DYLIB = (0xC, 0x8000001F, 0x80000023)  # plain, re-exported and upward, but not weak
 _MACOS, _UNDEFINED_EXTERNAL, _WEAK = 1, 0x01, 0x40
 _OLDEST_JAVA = 45
 
@@ -27,12 +29,12 @@ _OLDEST_JAVA = 45
 def read(source: Source, symbols: bool) -> Iterator[Binary]:
     """Yield a binary for each architecture in a Mach-O file."""
     starts = [0]
-    if source.read(0, 4) == _UNIVERSAL:
+    if layout := _UNIVERSAL.get(source.read(0, 4)):
         # A Java class has the same magic, and its version where the count would be.
         [count] = unpack(source, ">I", 4)
         if count >= _OLDEST_JAVA:
             return
-        starts = [row[0] for row in table(source, ">8xI8x", 8, count)]
+        starts = [row[0] for row in table(source, layout, 8, count)]
     for start in starts:
         magic, cpu, kind = unpack(source, "<4sI4xI", start)
         if magic in _THIN and cpu in _CPUS and kind in (_EXECUTABLE, _DYLIB, _BUNDLE):
@@ -43,7 +45,11 @@ def _read_slice(source: Source, start: int, symbols: bool) -> Binary:
     magic, cpu, kind, commands = unpack(source, "<4sI4xII", start)
     header = _THIN[magic]
     offset, version, imports = start + header, 0, frozenset[str]()
-    needed = []
+    needed, rpath, install_name, signature = [], [], None, None
+
+    def path_in(command: int) -> str:
+        return string(source, command + unpack(source, "<I", command + 8)[0], 1024)
+
     for _ in range(min(commands, MOST_ENTRIES)):
         command, size = unpack(source, "<II", offset)
         if command == _VERSION_MIN_MACOSX:
@@ -51,7 +57,13 @@ def _read_slice(source: Source, start: int, symbols: bool) -> Binary:
         elif command == _BUILD_VERSION and unpack(source, "<I", offset + 8) == (_MACOS,):
             [version] = unpack(source, "<I", offset + 12)
         elif command in _LOAD_DYLIB:
-            needed.append(string(source, offset + unpack(source, "<I", offset + 8)[0], 1024))
+            needed.append(path_in(offset))
+        elif command == _RPATH:
+            rpath.append(path_in(offset))
+        elif command == _ID_DYLIB:
+            install_name = path_in(offset)
+        elif command == _CODE_SIGNATURE:
+            [signature] = unpack(source, "<I", offset + 8)
         elif command == _SYMTAB and symbols:
             first, count, strings = unpack(source, "<III", offset + 8)
             rows = table(source, "<IBxH8x" if header == 32 else "<IBxH4x", start + first, count)
@@ -68,5 +80,8 @@ def _read_slice(source: Source, start: int, symbols: bool) -> Binary:
         is_library=kind != _EXECUTABLE,
         needed=tuple(needed),
         imports=imports,
+        soname=install_name,
+        rpath=tuple(rpath),
         minimum_os=minimum,
+        signature_fault=signature_fault(source, start, signature) if _CPUS[cpu] == "arm64" else "",
     )

@@ -1,9 +1,10 @@
 """The facts that every binary format gives, and the reading that all of them share."""
 
+import os
 import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, BinaryIO, Literal, Protocol
 
 MOST_ENTRIES = 65536
 """The limit for any table other than symbols. Real tables have at most hundreds of entries."""
@@ -25,6 +26,7 @@ class Binary:
     imports: frozenset[str] = frozenset()
     """Undefined symbols that are not weak. Empty unless they were asked for."""
     soname: str | None = None
+    """The name by which it is known once it is loaded: a SONAME, or an install name."""
     rpath: tuple[str, ...] = ()
     runpath: tuple[str, ...] = ()
     versions: dict[str, list[str]] = field(default_factory=dict)
@@ -32,6 +34,10 @@ class Binary:
     loader: str = ""
     executable_stack: bool = False
     minimum_os: tuple[int, int] | None = None
+    largest_page: int | None = None
+    """The largest page size at which an ELF file's segments can be mapped."""
+    signature_fault: str = ""
+    """Why macOS would refuse an arm64 slice's signature."""
 
 
 class Source(Protocol):
@@ -41,6 +47,17 @@ class Source(Protocol):
 
     def read(self, offset: int, size: int) -> bytes:
         """Return `size` bytes from `offset`, or fewer at the end."""
+
+
+class FileSource:
+    """An open file as a `Source`."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.size = file, os.fstat(file.fileno()).st_size
+
+    def read(self, offset: int, size: int) -> bytes:
+        """Return `size` bytes from `offset`, or fewer at the end."""
+        return os.pread(self._file.fileno(), size, offset)
 
 
 def unpack(source: Source, layout: str, offset: int) -> tuple[Any, ...]:

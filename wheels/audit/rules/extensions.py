@@ -3,13 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 from abi3info import DATAS, FUNCTIONS
 from packaging.tags import Tag
+from packaging.utils import canonicalize_name
 
+from tftool import known_packages
 from tftool.checks import Finding, fail_if
+from tftool.known_packages import AbiChange
 from tftool.results import Status
 from tftool.text import some
+from tftool.wheels.archive.extras import is_for_developers
 from tftool.wheels.archive.tags import (
     is_free_threaded,
     is_stable_abi,
@@ -17,11 +22,23 @@ from tftool.wheels.archive.tags import (
     python_version,
 )
 from tftool.wheels.audit.hosts import hosts
+from tftool.wheels.audit.requirements import pythons_of, requirements_on
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
 
 # From this version on, Python also finds `.abi3t.so` and names such as `.abi3-x86_64-linux-gnu.so`.
 _MORE_STABLE_SUFFIXES = (3, 15)
+_PLATFORM_PART = re.compile(r"\.(?:cpython-\d+[a-z]*|cp\d+t?|abi3t?|pypy\d+-pp\d+)-([\w-]+)\.\w+")
+# How a suffix spells each processor of a Linux tag.
+_IN_SUFFIX = {
+    "x86_64": ["x86_64"],
+    "i686": ["i386", "i686", "x86"],
+    "aarch64": ["aarch64"],
+    "armv7l": ["arm"],
+    "ppc64le": ["powerpc64le", "ppc_64"],
+    "s390x": ["s390x"],
+    "riscv64": ["riscv64"],
+}
 
 
 def _extensions(scan: Scan) -> dict[str, list[Native]]:
@@ -69,8 +86,9 @@ def extension_suffix(scan: Scan) -> Iterator[Finding]:
     """Every Python that the tags admit will find each extension module.
 
     Python imports only its own suffix, such as `.cpython-312-x86_64-linux-gnu.so`, or `.abi3.so`. A
-    build for another version is invisible: the import fails, or falls back to slow code. A
-    free-threaded Python finds `.abi3t.so` instead of `.abi3.so`, and from 3.15 on any Python does.
+    build for another version, system, processor or C library is invisible: the import fails, or
+    falls back to slow code. A free-threaded Python finds `.abi3t.so` instead of `.abi3.so`, and
+    from 3.15 on any Python does.
 
     Fix: Build with the tagged Python. For an abi3 wheel, set `py_limited_api` on the extension too.
     """
@@ -92,6 +110,8 @@ def _finds(tag: Tag, suffix: str, oldest_python: tuple[int, ...]) -> bool:
         return False
     if suffix in (".so", ".pyd"):
         return True
+    if not _is_for_platform(suffix, tag):
+        return False
     if suffix.startswith(".abi3"):
         is_new_enough = max(python_version(tag), oldest_python) >= _MORE_STABLE_SUFFIXES
         if tag.interpreter.startswith("pp") or not (suffix == ".abi3.so" or is_new_enough):
@@ -104,6 +124,64 @@ def _finds(tag: Tag, suffix: str, oldest_python: tuple[int, ...]) -> bool:
         return tag.interpreter == f"cp{built[1].rstrip('dmu')}"
     # On Windows the suffix never had the ABI's `m`.
     return tag.abi.replace("m", "") == f"cp{built[1].replace('m', '')}"
+
+
+def _is_for_platform(suffix: str, tag: Tag) -> bool:
+    """Return whether a suffix's platform part, such as `x86_64-linux-gnu`, fits a tag."""
+    if not (match := _PLATFORM_PART.fullmatch(suffix)):
+        return True
+    part, platform = match[1], parse_platform(tag.platform)
+    if platform.system == "win":
+        return part == tag.platform
+    if platform.system == "macosx":
+        return part == "darwin"
+    if not platform.is_linux:
+        return True
+    processor, _, c_library = part.partition("-linux-")
+    if not c_library or processor not in _IN_SUFFIX.get(platform.machine, [processor]):
+        return False
+    if platform.system == "musllinux":
+        # Up to 3.10, Python says `gnu` on musl too. Alpine's own build says `musl`.
+        return c_library.startswith("musl") or (3, 0) <= python_version(tag) < (3, 11)
+    return c_library.startswith("gnu") or platform.needs_repair
+
+
+@rule("audit.dependency-abi")
+def dependency_abi(scan: Scan) -> Iterator[Finding]:
+    """No extension was built against NumPy 1 while the metadata admits NumPy 2.
+
+    Installers take the newest NumPy, and that refuses such an extension. It only warns if NumPy
+    comes with an extra alone.
+
+    Fix: Build against NumPy 2, which also runs on NumPy 1. Or require `numpy<2`.
+    """
+    for project, change in known_packages.ABI_CHANGES.items():
+        old = [
+            build.member
+            for builds in _extensions(scan).values()
+            for build in builds
+            if (marks := scan.marks.get(build.member, set())).intersection(change.old_marks)
+            and change.new_mark not in marks
+        ]
+        extras = [extra for extra in scan.wheel.extras if not is_for_developers(extra)]
+        if old and _admits(scan, project, change, extras):
+            message = (
+                f"{some(old, 2)} cannot load with {project} {change.version}, having been built "
+                "against an older one. The metadata admits it."
+            )
+            yield Finding(project, message, fail_if(_admits(scan, project, change, extras=[])))
+
+
+def _admits(scan: Scan, project: str, change: AbiChange, extras: list[str]) -> bool:
+    """Return whether the wheel requires a project in a way that lets in the changed version."""
+    pythons = [each for each in pythons_of(scan.wheel) if each >= change.oldest_python]
+    versions = [f"{change.version}.{minor}.{patch}" for minor in range(30) for patch in (0, 99)]
+    for host, python in product(hosts(scan), pythons):
+        required = requirements_on(scan.wheel, host, python, extras)
+        bounds = [each.specifier for each in required if canonicalize_name(each.name) == project]
+        if bounds and any(all(version in bound for bound in bounds) for version in versions):
+            return True
+    return False
 
 
 @rule("audit.abi3")

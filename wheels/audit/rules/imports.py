@@ -1,9 +1,11 @@
 """The wheel's imports of its own modules, including the imports inside functions."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
+from tftool import known_packages
 from tftool.checks import Finding
 from tftool.results import Status
 from tftool.text import some
@@ -44,3 +46,28 @@ def imports(scan: Scan) -> Iterator[Finding]:
     for path, users in sorted(importers.items()):
         message = f"It is imported by {some(users)}, and is not in the wheel."
         yield Finding(path, message, Status.WARN, file=modules[users[0]].path)
+
+
+@rule("audit.runtime-module")
+def runtime_module(scan: Scan) -> Iterator[Finding]:
+    """The module that a compiler's extensions share, such as mypyc's, is in the wheel.
+
+    It lies outside the package and has a generated name, so a build loses it easily. None of the
+    extensions can then be imported.
+
+    Fix: Have the build include it, for each platform.
+    """
+    importers = defaultdict(list)
+    for ending in known_packages.RUNTIME_MODULE_ENDINGS:
+        stems = (path.partition(".")[0].replace("/", ".") for path in scan.wheel.installed_paths)
+        present = tuple(stem for stem in stems if stem.endswith(ending))
+        mark = f"{ending}\0".encode()
+        for native in scan.natives:
+            if mark in scan.marks.get(native.member, ()) and ending not in native.member:
+                content = scan.wheel.read(native.member) or b""
+                name = re.search(rb"[\w.]*$", content.partition(mark)[0][-300:])
+                module = f"{name[0].decode() if name else ''}{ending}"
+                if module != ending and not module.endswith(present):
+                    importers[module].append(native.path)
+    for module, users in sorted(importers.items()):
+        yield Finding(module, f"It is imported by {some(users, 2)}, and is not in the wheel.")

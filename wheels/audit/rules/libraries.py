@@ -1,87 +1,133 @@
-"""Whether the Linux loader will find each library that the binaries need."""
+"""Whether each system's loader will find the libraries that the binaries need."""
 
 import posixpath
 import re
 from collections.abc import Iterator
-
-from packaging.utils import canonicalize_name
+from functools import partial
 
 from tftool import known_packages
 from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.text import some
+from tftool.wheels.archive.tags import parse_platform
 from tftool.wheels.audit.hosts import hosts
-from tftool.wheels.audit.loader import Loader
-from tftool.wheels.audit.policy import Policy, known_policies, policy_for
+from tftool.wheels.audit.loaders import Loader, loader_for
+from tftool.wheels.audit.loaders.loader import stem_of
+from tftool.wheels.audit.loaders.macos import IN_USR_LIB
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
+from tftool.wheels.audit.suppliers import Suppliers, plain_name
+
+_REPAIR = {
+    "ELF": "Run `auditwheel repair`, or give the binary an RPATH relative to $ORIGIN.",
+    "Mach-O": "Run `delocate-wheel`, or give the binary an rpath relative to @loader_path.",
+    "PE": "Run `delvewheel repair`, or put the DLL beside the binary.",
+}
+_OF_MINGW = re.compile(r"lib(stdc\+\+|gcc_s_\w+|winpthread|gfortran|gomp|quadmath|ssp)-\d+\.dll")
+_FOR_DEBUGGING = re.compile(
+    r"(ucrtbased|(vcruntime|msvc[pr]|vcomp|concrt|vccorlib)\d+(_\d)?d(_\w+)?|python\d+t?_d)\.dll"
+)
+_REDISTRIBUTABLE = re.compile(r"(msvc[pr]|vcomp|concrt|vccorlib|vcamp|vcruntime|mfc)\d+\w*\.dll")
 
 
 @rule("audit.libraries")
 def libraries(scan: Scan) -> Iterator[Finding]:
-    """On Linux, each library that a binary needs is bundled and reachable, or allowed by the tag.
+    """Each library that a binary needs is bundled where the loader looks, or is the system's own.
 
-    Anything else loads on the build machine and nowhere else. It only warns where the library may
-    come from a dependency or a driver, where the wheel's Python code names it, or where nothing but
-    an optional plug-in needs it.
+    Anything else loads on the build machine and nowhere else. On Linux the system has what the tag
+    promises. On macOS a Homebrew or build path fails, and on Windows MinGW's and debug runtimes do.
 
-    Fix: Run `auditwheel repair`, or give the binary an RPATH relative to $ORIGIN.
+    It only warns where a requirement or a driver may supply the library, where the wheel's Python
+    code names it, or where nothing but an optional plug-in needs it. It also only warns for libomp
+    on macOS and for the Visual C++ Redistributable, which sound wheels leave to their users.
+
+    Fix: Bundle the library with `auditwheel repair`, `delocate-wheel` or `delvewheel repair`.
     """
-    findings = {}
+    findings: dict[str, Finding] = {}
     for host in hosts(scan):
-        known = known_policies("manylinux", host.architecture)
-        if host.format != "ELF" or not known:
-            continue
-        loader, policy = Loader(scan, host), policy_for(host.platform)
+        loader = loader_for(scan, host)
+        suppliers = Suppliers(loader)
+        # `audit.architecture` and `audit.binary` report a library that is there and cannot load.
+        unfit = [native.path for native in scan.natives if native.path not in loader.binaries]
+        reported = set(map(loader.file_name, [*unfit, *scan.malformed]))
+        reported -= set(map(loader.file_name, loader.binaries))
         for name in sorted(loader.unmet):
-            # The wrong C library is the tag's fault.
-            if not (policy or known[-1]).allows(name) and name not in ("libc.so.6", "libc.so"):
-                findings[name] = _judge(name, loader, policy, scan)
+            file = loader.file_name(name)
+            is_settled = file in findings and findings[file].status is Status.FAIL
+            if not is_settled and (file not in reported or name.startswith("/")):
+                findings[file] = _judge(name, loader, suppliers)
     yield from findings.values()
 
 
-def _judge(name: str, loader: Loader, policy: Policy | None, scan: Scan) -> Finding:
-    essential = loader.essential or set(loader.binaries)
-    users = loader.unmet[name]
-    needed_by = f"{some(sorted(users), 2)} {'needs' if len(users) == 1 else 'need'} {name}"
-    is_essential = any(roots & essential for roots in users.values())
-    stem = name.partition(".so")[0]
-    copies = [path for path in loader.binaries if posixpath.basename(path) == name]
-    copies += [path for path, binary in loader.binaries.items() if binary.soname == name]
-    if copies:
-        has_soname = [path for path in copies if loader.binaries[path].soname == name]
-        may_be_preloaded = bool(has_soname) and (
-            not essential.isdisjoint(has_soname) or scan.code_names(stem)
-        )
-        message = f"{needed_by}, which is at {copies[0]}, where the loader does not look."
-        return Finding(name, message, fail_if(is_essential and not may_be_preloaded))
-    message = f"{needed_by}, which is neither bundled nor promised by the platform tag."
-    if _may_come_from_elsewhere(name, loader, scan):
-        return Finding(name, f"{message} A dependency or a driver must supply it.", Status.WARN)
-    return Finding(
-        name, message, fail_if(bool(policy) and is_essential and not scan.code_names(name))
-    )
+def _judge(name: str, loader: Loader, suppliers: Suppliers) -> Finding:
+    host, scan, users = loader.host, loader.scan, loader.unmet[name]
+    file, roots = loader.file_name(name), set().union(*users.values())
+    needs = f"{some(sorted(users), 2)} {'needs' if len(users) == 1 else 'need'} {name}"
+    subject = name if host.format == "ELF" else posixpath.basename(name)
+    finding = partial(Finding, subject, hint=_REPAIR[host.format])
+    is_needed = loader.is_needed(roots)
+
+    if why := _why_left_out(name, loader):
+        return finding(f"{needs}, which is not bundled. {why}", Status.WARN)
+    if copies := [
+        p for p in loader.binaries if file in (loader.file_name(p), loader.loaded_name(p))
+    ]:
+        message = f"{needs}, which is at {copies[0]}, where the loader does not look."
+        return finding(message, fail_if(is_needed and not _may_be_preloaded(name, copies, loader)))
+    supplier = "" if host.format == "PE" and _kind_of_runtime(file) else suppliers.of(name)
+    if not supplier and (kind := _kind_of_runtime(file) or _kind_of_path(name)):
+        return finding(f"{needs}, {kind}.", fail_if(loader.is_in_use(roots)))
+    message = f"{needs}, which is neither bundled nor promised by the platform tag."
+    if supplier:
+        return finding(f"{message} {supplier} must supply it.", Status.WARN)
+    is_a_promise = not parse_platform(host.platform).needs_repair
+    return finding(message, fail_if(is_a_promise and is_needed and not scan.code_names(subject)))
 
 
-def _may_come_from_elsewhere(name: str, loader: Loader, scan: Scan) -> bool:
-    """Return whether a driver, or one of the wheel's dependencies, may supply a library."""
-    supplied = tuple(
-        prefix
-        for requirement in scan.wheel.requirements
-        for prefix in known_packages.SUPPLIED_LIBRARIES.get(canonicalize_name(requirement.name), ())
-    )
-    if name.startswith(known_packages.DRIVER_LIBRARIES + supplied):
-        return True
-    words = {
-        word.removeprefix("py").removeprefix("lib")
-        for requirement in scan.wheel.requirements
-        for word in re.split(r"[-_.]", requirement.name.lower())
-    } - {"python", "thon"}
-    # If the binary needs a library that is named after a dependency, that may bring this one too.
-    companions = {n for user in loader.unmet[name] for n in loader.binaries[user].needed}
-    stems = [n.lower().removeprefix("lib") for n in companions if n in loader.unmet]
-    if any(stem.startswith(word) for stem in stems for word in words if len(word) > 2):
-        return True
-    own = {path.partition("/")[0] for path in scan.wheel.installed_paths}
-    tops = {folder.partition("/")[0] for folder in loader.searched[name]} - own - {".", ".."}
-    return any(top.lower().removeprefix("py") in words or top.lower() in words for top in tops)
+def _why_left_out(name: str, loader: Loader) -> str:
+    """Say what users need, for a library that sound wheels of this system do not bundle."""
+    file = loader.file_name(name)
+    if loader.host.format == "Mach-O":
+        if plain_name(name).startswith(known_packages.OPENMP_LIBRARIES):
+            return "Users must install OpenMP themselves."
+        if IN_USR_LIB.fullmatch(name.removeprefix("@rpath/")):
+            return "Only some builds of Python fall back to the copy in /usr/lib."
+    if _REDISTRIBUTABLE.fullmatch(file) and not _FOR_DEBUGGING.fullmatch(file):
+        return "Users must have the Visual C++ Redistributable."
+    return ""
+
+
+def _kind_of_runtime(file: str) -> str:
+    if _OF_MINGW.fullmatch(file):
+        return "a runtime of MinGW that is not bundled"
+    return "a debug runtime that only developers have" if _FOR_DEBUGGING.fullmatch(file) else ""
+
+
+def _kind_of_path(name: str) -> str:
+    return "a path on the build machine" if name.startswith("/") else ""
+
+
+def _may_be_preloaded(name: str, copies: list[str], loader: Loader) -> bool:
+    """Return whether Python may have loaded a copy first, under the name that is asked for."""
+    known_by_name = [path for path in copies if loader.loaded_name(path) == loader.fold(name)]
+    if not loader.essential or not loader.essential.isdisjoint(known_by_name):
+        return bool(known_by_name)
+    return bool(known_by_name) and loader.scan.code_names(stem_of(name))
+
+
+@rule("audit.shared-runtime")
+def shared_runtime(scan: Scan) -> Iterator[Finding]:
+    """A Windows wheel does not bundle `msvcp140.dll` under its own name.
+
+    A process loads one DLL of each name. If yours comes first, then packages that were built with a
+    newer compiler get your older copy, and may crash. This check only warns.
+
+    Fix: Run `delvewheel repair`, which gives the copy a name of its own.
+    """
+    if any(host.format == "PE" for host in hosts(scan)):
+        copies = [
+            n.path for n in scan.natives if posixpath.basename(n.path).lower() == "msvcp140.dll"
+        ]
+        if copies:
+            message = f"It is bundled under its own name, as {some(copies, 2)}."
+            yield Finding("msvcp140.dll", message, Status.WARN)

@@ -9,7 +9,7 @@ from tftool.text import some
 from tftool.wheels.archive.modules import module_at
 from tftool.wheels.archive.tags import parse_platform
 from tftool.wheels.audit.hosts import Host, hosts
-from tftool.wheels.audit.loader import Loader
+from tftool.wheels.audit.loaders import loader_for
 from tftool.wheels.audit.policy import known_policies, policy_for
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
@@ -35,45 +35,6 @@ def binary(scan: Scan) -> Iterator[Finding]:
             yield Finding(info.filename, "It is named like an extension, but is not a library.")
 
 
-@rule("audit.architecture")
-def architecture(scan: Scan) -> Iterator[Finding]:
-    """The binaries are for the system and the processor that the tag names.
-
-    A cross build that used the host's compiler, or a `universal2` wheel with one slice, installs
-    and then cannot load. Other systems' binaries pass as long as the tagged system has its own.
-
-    Fix: Build for the tagged platform, or correct the tag.
-    """
-    natives = [native for native in scan.natives if not scan.is_left_out(native.member)]
-    reported = set()
-    for host in hosts(scan):
-        fitting = [native for native in natives if any(map(host.runs, native.binaries))]
-        served = {native.module.name for native in fitting if native.module}
-        needed = {name.lower() for native in fitting for b in native.binaries for name in b.needed}
-        needed -= {native.member.rpartition("/")[2].lower() for native in fitting}
-        for native in natives:
-            is_required = (
-                native.module.name not in served
-                if native.module
-                else not fitting or native.member.rpartition("/")[2].lower() in needed
-            )
-            if is_required and native.member not in reported and not _runs_emulated(native, host):
-                reported.add(native.member)
-                built = " and ".join(f"{b.format} {b.architecture}" for b in native.binaries)
-                message = (
-                    f"It is {built}, but {host.platform} needs {host.format} {host.architecture}."
-                )
-                # A pure package may carry launchers for other systems.
-                is_launcher = native.member.endswith(".exe") and host.format != "PE"
-                yield Finding(native.member, message, fail_if(not is_launcher))
-
-
-def _runs_emulated(native: Native, host: Host) -> bool:
-    """64-bit Windows runs 32-bit programs, though it cannot load their libraries."""
-    [first, *_] = native.binaries
-    return host.format == "PE" and first.architecture == "win32" and not first.is_library
-
-
 @rule("audit.linux-tag")
 def linux_tag(scan: Scan) -> Iterator[Finding]:
     """The binaries need no newer glibc or libstdc++ than the manylinux or musllinux tag promises.
@@ -92,12 +53,13 @@ def linux_tag(scan: Scan) -> Iterator[Finding]:
     }
     for policy, host in oldest.values():
         binaries = list(host.binaries(scan))
-        unmet = Loader(scan, host).unmet
+        loader = loader_for(scan, host)
+        outside = [*loader.unmet, *loader.from_system]
         best = next(
             (
                 candidate.tag
                 for candidate in known_policies(policy.family, policy.architecture)
-                if all(map(candidate.allows, unmet))
+                if all(map(candidate.allows, outside))
                 and not any(any(candidate.violations(b, bundled)) for _, b in binaries)
             ),
             f"linux_{policy.architecture}",
