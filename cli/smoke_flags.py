@@ -104,6 +104,10 @@ class SmokeFlags(BatsFlags):
     require_gpu: Annotated[
         bool | None, _tests("--require-gpu", help="Fail the GPU tests if there is no GPU.")
     ] = None
+    cpu: Annotated[
+        str | None,
+        _tests(metavar="MODEL", help="Also import under qemu, as on x86-64-v2 or Haswell."),
+    ] = None
 
 
 @dataclass

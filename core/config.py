@@ -75,6 +75,7 @@ class SmokeConfig(_Table, frozen=True):
     fork: bool = True
     network: bool = False
     require_gpu: bool = False
+    cpu: str | None = None
     keep: bool = False
     cwd: str | None = None
     build_sdist: bool | None = None

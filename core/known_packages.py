@@ -102,7 +102,7 @@ DRIVER_LIBRARIES = _all(
         "Intel": ("ze_loader",),
         "Khronos": ("opencl", "vulkan", "egl", "opengl", "glx"),
         "rdma-core": ("ibverbs", "rdmacm"),
-        "MPI": ("mpi.", "mpi_", "mpich", "mpicxx", "mpifort", "msmpi.", "impi."),
+        "MPI": ("mpi.", "mpi_", "pmpi.", "mpich", "mpicxx", "mpifort", "msmpi.", "impi."),
         "Java": ("jvm.",),
         "Npcap": ("wpcap.", "packet."),
     }

@@ -14,6 +14,7 @@ from tftool.errors import MachineError, TftoolError
 from tftool.progress import Progress, silent
 from tftool.results import Report, Result, Status
 from tftool.smoke.bats.install import find_bats
+from tftool.smoke.emulator import emulator_for, find_qemu
 from tftool.smoke.sandbox import why_not_isolated
 from tftool.tasks import in_parallel
 from tftool.wheels.envs.complaints import raise_if_index_refuses
@@ -164,6 +165,22 @@ def _isolation(settings: _Settings) -> Iterator[Finding]:
         yield Finding("isolation", f"Tests can reach the network: {reason}", Status.WARN)
     else:
         yield Finding("isolation", "Tests reach only loopback.", Status.PASS)
+
+
+@_rule("doctor.qemu")
+def _qemu(settings: _Settings) -> Iterator[Finding]:
+    """qemu-user is on PATH, and knows the processor that is configured.
+
+    Only `--cpu` needs it. So this is skipped without it, unless `cpu` is configured.
+
+    Fix: Install the system's package qemu-user.
+    """
+    cpu = settings.config.smoke.cpu
+
+    def describe() -> str:
+        return _version_of(emulator_for(cpu)[0] if cpu else find_qemu())
+
+    yield _try("qemu", describe, otherwise=Status.FAIL if cpu else Status.SKIP)
 
 
 def _try(subject: str, describe: Callable[[], str], *, otherwise: Status = Status.FAIL) -> Finding:

@@ -88,6 +88,8 @@ def make_plan(wheel: Wheel, config: SmokeConfig, target: Target) -> Plan:
         jobs += _any_wheel_jobs(selection)
     else:
         remarks.append(SUITE.skipped(ANY_WHEEL, "The suites that were named replace it."))
+    if config.cpu and not config.filter:  # it was asked for, whatever else was chosen
+        jobs += [job for job in _any_wheel_jobs(Selection(("cpu",), None)) if job not in jobs]
     for suite, files in suites.items():
         jobs += _bats_jobs(suite, files, selection)
         if suite in built_in_suites():

@@ -13,6 +13,7 @@ from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
 from tftool.results import Report, Status
 from tftool.smoke.checks import RAN, SUITE
+from tftool.smoke.emulator import emulator_for
 from tftool.smoke.from_sdist import check_sdists
 from tftool.smoke.one_wheel import run_task
 from tftool.smoke.places import with_places
@@ -107,6 +108,8 @@ def prepare_settings(target: Target, config: Config) -> Config:
     check_install_options(options)
     named_suites(options, target.home)
     Selection(options.tags, options.filter)
+    if options.cpu:
+        emulator_for(options.cpu)
     if options.cwd and not os.path.isdir(options.cwd):
         raise UsageError(f"--cwd {options.cwd} is not a folder.")
     for name, value in options.env.items():

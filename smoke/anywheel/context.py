@@ -1,6 +1,7 @@
 """What a test of the any-wheel suite is given."""
 
 import mmap
+import re
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,8 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.source.roles import Roles, roles_of_wheel
 from tftool.wheels.source.text import read_source_file
+
+SHARED_OBJECT = re.compile(r".*\.so(\.\d+)*")
 
 IMPORTED = "-- imported --"
 """What `import_package` prints once the import is done."""
@@ -90,6 +93,16 @@ class SmokeContext:
             if not module.entry_symbols
             or any(_holds(site / module.path, each) for each in module.entry_symbols)
         }
+
+    @cached_property
+    def shared_objects(self) -> list[str]:
+        """The paths of the files that are named like a Linux library or extension module."""
+        return list(filter(SHARED_OBJECT.fullmatch, self.wheel.installed_paths))
+
+    @property
+    def flags_for_main_package(self) -> list[str]:
+        """What `py` needs in order to have imported nothing, or the main package alone."""
+        return [] if [self.main_package] == self.preloaded else ["--fresh"]
 
     @cached_property
     def top_level(self) -> list[str]:

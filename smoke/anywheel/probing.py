@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tftool.process import OUTPUT_LIMIT, Finished
+from tftool.process import OUTPUT_LIMIT, Command, Finished
 from tftool.smoke.causes import cause_of, timed_out
 from tftool.smoke.sandbox import Sandbox
 
 # A module or a script that takes longer is most likely a server, and only gets a warning.
 PATIENCE_SECONDS = 30
 
+_EMULATION_SLOWDOWN = 5
 _MAX_OUTPUT = 64 * 1024**2
 
 
@@ -39,12 +40,17 @@ class Attempt:
 
 
 def probe(
-    sandbox: Sandbox, references: Sequence[str], *, fresh: bool = False, after: Sequence[str] = ()
+    sandbox: Sandbox,
+    references: Sequence[str],
+    *,
+    fresh: bool = False,
+    after: Sequence[str] = (),
+    emulator: Sequence[str] = (),
 ) -> list[Attempt]:
     """Load each reference, and return how each went. With `fresh`, do not use the fork server.
 
     They share a process, for speed. If one of them ends it, a new process goes on with the rest.
-    Each process first imports the modules in `after`.
+    Each process first imports the modules in `after`. It runs under the command `emulator`, if any.
     """
     attempts: dict[str, Attempt] = {}
     while pending := [reference for reference in references if reference not in attempts]:
@@ -52,7 +58,12 @@ def probe(
         (folder / "references").write_text("\n".join(pending), encoding="utf-8")
         (folder / "first").write_text("\n".join(after), encoding="utf-8")
         seconds = min(sandbox.timeout, PATIENCE_SECONDS if len(references) > 1 else sandbox.timeout)
-        done = _run(sandbox, folder, seconds=seconds, count=len(pending), fresh=fresh)
+        command: Command = [sandbox.root / "bin/py", sandbox.guest / "probe.py"]
+        if emulator:
+            command = [*emulator, sandbox.venv.python, *sandbox.launch("emulated")]
+            seconds = sandbox.timeout * _EMULATION_SLOWDOWN
+        forking = sandbox.with_forks(on=sandbox.forks and not fresh)
+        done = _run(forking, command, folder, seconds=seconds, count=len(pending))
         lines = (
             (folder / "journal").read_text().splitlines() if (folder / "journal").exists() else []
         )
@@ -71,13 +82,12 @@ def _scrubbed(attempt: Attempt, sandbox: Sandbox) -> Attempt:
     return replace(attempt, message=message, file=sandbox.scrub(attempt.file))
 
 
-def _run(sandbox: Sandbox, folder: Path, *, seconds: float, count: int, fresh: bool) -> Finished:
+def _run(
+    sandbox: Sandbox, command: Command, folder: Path, *, seconds: float, count: int
+) -> Finished:
     output = folder / "output"
     output.touch()
-    py, script = sandbox.root / "bin/py", sandbox.guest / "probe.py"
-    with sandbox.with_forks(on=sandbox.forks and not fresh).start(
-        [py, script, folder, str(seconds)]
-    ) as child:
+    with sandbox.start([*command, folder, str(seconds)]) as child:
         return child.finish(
             seconds * count + sandbox.timeout,
             stop_with=signal.SIGABRT,

@@ -1,21 +1,18 @@
 """Whether importing a package puts its native symbols where every other library will find them."""
 
 import json
-import os
 import re
-import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from tftool.checks import define
 from tftool.results import Result
 from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.registry import any_wheel_test
 from tftool.text import some
-from tftool.wheels.binaries import elf
-from tftool.wheels.binaries.model import MalformedBinaryError
+from tftool.wheels.binaries import UNREADABLE_BINARY, elf
+from tftool.wheels.binaries.model import FileSource
 
 _CHECK = define(
     "smoke.global-symbols",
@@ -28,7 +25,6 @@ _CHECK = define(
     Fix: Load the libraries with RTLD_LOCAL. To see whom it hurts, use `tftool test --downstream`.
     """,
 )
-_LIBRARY = re.compile(r".*\.so(\.\d+)*")
 _ASK = """import {package}
 import ctypes, json, os
 address = lambda library, name: ctypes.cast(getattr(library, name, None), ctypes.c_void_p).value
@@ -47,15 +43,15 @@ for path, names in json.load(open({file!r})).items():
 def check_symbols(context: SmokeContext) -> Iterator[Result]:
     """Import the main package, and look up some functions of each library in the global scope."""
     sandbox, package = context.sandbox, context.main_package
-    libraries = filter(_LIBRARY.fullmatch, context.wheel.installed_paths)
-    paths = [sandbox.venv.site_packages / each for each in libraries]
+    paths = [sandbox.venv.site_packages / each for each in context.shared_objects]
     samples = {str(path): names for path in paths if (names := _sample(path))}
     if not (package and samples):
         return
     file = sandbox.new_folder() / "samples.json"
     file.write_text(json.dumps(samples))
-    fresh = [] if [package] == context.preloaded else ["--fresh"]
-    done = sandbox.py(*fresh, "-c", _ASK.format(package=package, file=str(file)))
+    done = sandbox.py(
+        *context.flags_for_main_package, "-c", _ASK.format(package=package, file=str(file))
+    )
     if found := re.findall(r"(?m)^-- global: (.+)$", done.output):
         yield _CHECK.warned(package, f"Importing it makes the symbols of {some(found)} global.")
     elif done.ok:
@@ -64,18 +60,8 @@ def check_symbols(context: SmokeContext) -> Iterator[Result]:
         yield _CHECK.skipped(package, "Python could not look them up.", detail=done.output)
 
 
-class _OpenFile:
-    def __init__(self, file: BinaryIO) -> None:
-        self._file, self.size = file, os.fstat(file.fileno()).st_size
-
-    def read(self, offset: int, size: int) -> bytes:
-        return os.pread(self._file.fileno(), size, offset)
-
-
 def _sample(path: Path) -> list[str]:
-    # The audit reports a library that is damaged.
-    unreadable = (OSError, KeyError, OverflowError, struct.error, MalformedBinaryError)
-    with suppress(*unreadable), path.open("rb") as file:
+    with suppress(*UNREADABLE_BINARY), path.open("rb") as file:
         if file.read(4) == elf.MAGIC:
-            return sorted(elf.some_exported_functions(_OpenFile(file)))
+            return sorted(elf.some_exported_functions(FileSource(file)))
     return []

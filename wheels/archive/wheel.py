@@ -6,7 +6,8 @@ import re
 import struct
 import zipfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -134,6 +135,12 @@ class Wheel:
     @cached_property
     def _members_by_name(self) -> dict[str, zipfile.ZipInfo]:
         return {member.filename: member for member in self.members}
+
+    @contextmanager
+    def open(self, member: str) -> Iterator[Member]:
+        """Give a member that can be read at any offset."""
+        with self.path.open("rb") as archive:
+            yield Member(archive.fileno(), self._members_by_name[member])
 
     def read_info(self, name: str) -> bytes | None:
         """Return a file of the `.dist-info` folder, as `read` does."""

@@ -5,8 +5,8 @@ import hashlib
 import io
 import re
 from base64 import urlsafe_b64encode
-from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -22,9 +22,15 @@ from tftool.wheels.archive.modules import Module, module_at, parents
 from tftool.wheels.archive.wheel import Wheel, installed_path
 from tftool.wheels.audit.encrypted import encrypted_with
 from tftool.wheels.audit.stray import find_stray
-from tftool.wheels.binaries import Binary, MalformedBinaryError, read_binaries
+from tftool.wheels.binaries import (
+    UNREADABLE_BINARY,
+    Binary,
+    MalformedBinaryError,
+    elf,
+    read_binaries,
+)
 from tftool.wheels.source.roles import Roles, roles_of_wheel
-from tftool.wheels.source.text import MAX_SOURCE_SIZE, UNREADABLE, read_source_file
+from tftool.wheels.source.text import MAX_SOURCE_SIZE, UNREADABLE, naming_file, read_source_file
 
 STRONG_HASHES = hashlib.algorithms_guaranteed - {
     "md5",
@@ -114,8 +120,7 @@ class Scan:
 
     def code_names(self, file: str) -> bool:
         """Return whether a string in the Python code names this file, as for `ctypes.CDLL`."""
-        literal = re.compile(rb"""["'/]%s[\w.]*["']""" % re.escape(file.encode()))
-        return self.code_has(literal)
+        return self.code_has(naming_file(file))
 
     def code_has(self, pattern: re.Pattern[bytes]) -> bool:
         """Return whether any of the Python files matches a pattern."""
@@ -124,12 +129,14 @@ class Scan:
             self._searches[pattern] = any(map(pattern.search, texts))
         return self._searches[pattern]
 
-    @contextmanager
-    def reopen(self, native: Native) -> Iterator[Member]:
-        """Give a binary's content, for the rare rule that needs more than its headers."""
-        [*_, info] = (each for each in self.wheel.members if each.filename == native.member)
-        with self.wheel.path.open("rb") as archive:
-            yield Member(archive.fileno(), info)
+    def not_defined(self, symbols: Iterable[str]) -> set[str]:
+        """Return those of the symbols that no ELF library in the wheel defines."""
+        lacking = set(symbols)
+        for native in self.natives:
+            if lacking and native.binaries[0].format == "ELF":
+                with suppress(*UNREADABLE_BINARY), self.wheel.open(native.member) as member:
+                    lacking -= elf.defined_symbols(member, lacking)
+        return lacking
 
     def lacks_own_module(self, name: str) -> bool:
         """Return whether the module belongs in a package of the wheel, and is not there."""

@@ -36,12 +36,15 @@ class Suppliers:
             return "A driver or a system package"
         if library.startswith("/"):
             return ""
-        project = self._named_like(library) or self._searched_in(library) or self._beside(library)
-        if project:
+        if project := self.requirement_with(library):
             return f"The requirement {project}"
         is_for_gpus = any(map(_FOR_GPUS.search, [self._wheel.name, *self._projects]))
         is_of_toolkit = name.startswith(known_packages.GPU_TOOLKIT_LIBRARIES)
         return "The GPU's toolkit" if is_for_gpus and is_of_toolkit else ""
+
+    def requirement_with(self, library: str) -> str:
+        """Return the requirement that may have a library, or ""."""
+        return self._named_like(library) or self._searched_in(library) or self._beside(library)
 
     @cached_property
     def _projects(self) -> list[str]:

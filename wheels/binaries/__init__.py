@@ -5,7 +5,10 @@ import struct
 from tftool.wheels.binaries import elf, macho, pe
 from tftool.wheels.binaries.model import Binary, MalformedBinaryError, Source
 
-__all__ = ["Binary", "MalformedBinaryError", "read_binaries"]
+__all__ = ["UNREADABLE_BINARY", "Binary", "MalformedBinaryError", "read_binaries"]
+
+UNREADABLE_BINARY = (MalformedBinaryError, LookupError, OSError, OverflowError, struct.error)
+"""All that the functions in `elf` raise for a damaged file. The audit reports such a file."""
 
 
 def read_binaries(start: bytes, source: Source, *, symbols: bool) -> list[Binary]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -104,10 +105,14 @@ class _ElfFile:
             self.segments = [
                 _Segment(row[0], row[4], row[1], row[2], row[3], row[5]) for row in rows
             ]
-        self.entries = self._dynamic_entries()
-        self.tags = dict(self.entries)
 
-    def _dynamic_entries(self) -> list[tuple[int, int]]:
+    @cached_property
+    def tags(self) -> dict[int, int]:
+        return dict(self.entries)
+
+    @cached_property
+    def entries(self) -> list[tuple[int, int]]:
+        """The tags and values in the dynamic segment."""
         if any(
             s.kind == _LOAD and s.size and s.offset + s.size > self.source.size
             for s in self.segments

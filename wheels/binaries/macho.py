@@ -21,7 +21,8 @@ _CPUS = {7: "i386", 0x1000007: "x86_64", 0x100000C: "arm64"}
 _EXECUTABLE, _DYLIB, _BUNDLE = 2, 6, 8
 _SYMTAB, _VERSION_MIN_MACOSX, _BUILD_VERSION = 0x2, 0x24, 0x32
 _ID_DYLIB, _CODE_SIGNATURE, _RPATH = 0xD, 0x1D, 0x8000001C
-_LOAD_DYLIB = (0xC, 0x8000001F, 0x80000023)  # plain, re-exported and upward, but not weak
+_LOAD_DYLIB = (0xC, 0x8000001F, 0x80000023)  # plain, re-exported and upward
+_LOAD_WEAK_DYLIB = 0x80000018
 _MACOS, _UNDEFINED_EXTERNAL, _WEAK = 1, 0x01, 0x40
 _OLDEST_JAVA = 45
 
@@ -44,8 +45,9 @@ def read(source: Source, symbols: bool) -> Iterator[Binary]:
 def _read_slice(source: Source, start: int, symbols: bool) -> Binary:
     magic, cpu, kind, commands = unpack(source, "<4sI4xII", start)
     header = _THIN[magic]
-    offset, version, imports = start + header, 0, frozenset[str]()
-    needed, rpath, install_name, signature = [], [], None, None
+    offset, version, undefined = start + header, 0, dict[int, int]()
+    linked, needed, rpath = list[str](), list[str](), list[str]()
+    install_name = signature = None
 
     def path_in(command: int) -> str:
         return string(source, command + unpack(source, "<I", command + 8)[0], 1024)
@@ -56,8 +58,9 @@ def _read_slice(source: Source, start: int, symbols: bool) -> Binary:
             [version] = unpack(source, "<I", offset + 8)
         elif command == _BUILD_VERSION and unpack(source, "<I", offset + 8) == (_MACOS,):
             [version] = unpack(source, "<I", offset + 12)
-        elif command in _LOAD_DYLIB:
-            needed.append(path_in(offset))
+        elif command in (*_LOAD_DYLIB, _LOAD_WEAK_DYLIB):
+            linked.append(path_in(offset))
+            needed += linked[-1:] if command in _LOAD_DYLIB else []
         elif command == _RPATH:
             rpath.append(path_in(offset))
         elif command == _ID_DYLIB:
@@ -67,12 +70,20 @@ def _read_slice(source: Source, start: int, symbols: bool) -> Binary:
         elif command == _SYMTAB and symbols:
             first, count, strings = unpack(source, "<III", offset + 8)
             rows = table(source, "<IBxH8x" if header == 32 else "<IBxH4x", start + first, count)
-            names = [
-                n for n, type_, flags in rows if type_ == _UNDEFINED_EXTERNAL and not flags & _WEAK
-            ]
-            # Each C name has a leading underscore.
-            imports, symbols = symbol_names(source, (start + strings + n + 1 for n in names)), False
+            # Each C name has a leading underscore. The flags end in the number of its library.
+            undefined = {
+                start + strings + name + 1: flags >> 8
+                for name, type_, flags in rows
+                if type_ == _UNDEFINED_EXTERNAL and not flags & _WEAK
+            }
+            symbols = False
         offset += size
+    bundled = {
+        n for n, path in enumerate(linked, 1) if path[:1] == "@" and "python" not in path.lower()
+    }
+    imports = symbol_names(
+        source, (at for at, number in undefined.items() if number not in bundled)
+    )
     minimum = (version >> 16, version >> 8 & 0xFF) if version else None
     return Binary(
         "Mach-O",

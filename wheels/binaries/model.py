@@ -24,7 +24,10 @@ class Binary:
     is_library: bool
     needed: tuple[str, ...] = ()
     imports: frozenset[str] = frozenset()
-    """Undefined symbols that are not weak. Empty unless they were asked for."""
+    """Undefined symbols that are not weak, and that Python or the system may have to supply.
+
+    Empty unless they were asked for.
+    """
     soname: str | None = None
     """The name by which it is known once it is loaded: a SONAME, or an install name."""
     rpath: tuple[str, ...] = ()

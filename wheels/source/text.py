@@ -80,3 +80,8 @@ def surely_lacks(source: str, name: str) -> bool:
     word = re.escape(name)
     is_mentioned = re.search(rf"{word}(?<!\w{word})(?!\w)", source)
     return source != UNREADABLE and not is_mentioned and not _DYNAMIC_NAMES.search(source)
+
+
+def naming_file(file: str) -> re.Pattern[bytes]:
+    """Return a pattern for a string that names a file, with or without a suffix."""
+    return re.compile(rb"""["'/]%s[\w.*]*["']""" % re.escape(file.encode()))

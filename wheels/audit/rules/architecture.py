@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.wheels.audit.hosts import Host, hosts
-from tftool.wheels.audit.loaders.loader import stem_of
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
 
@@ -15,6 +14,7 @@ _PROCESSOR = re.compile(
     r"(?i)(?<![a-z])(x86[-_]64|x86|x64|amd64|intel|i[36]86|ia32|arm(64|v\d+l?|hf)?|aarch64"
     r"|ppc64(le)?|s390x|riscv64|(win|linux|lib|bin)?(32|64)(bit)?)(?![a-z\d])"
 )
+_LOADS_LIBRARIES = re.compile(rb"DLL\(|[Ll]oad_?(op_)?[Ll]ibrary|dlopen\(")
 
 
 @rule("audit.architecture")
@@ -23,7 +23,7 @@ def architecture(scan: Scan) -> Iterator[Finding]:
 
     A cross build that used the host's compiler, or a `universal2` wheel with one slice, installs
     and then cannot load. That holds for each extension and command, and for each library that a
-    binary links to or the Python code names.
+    binary links to or that the Python code may load, as with `ctypes`.
 
     Any other binary for the wrong processor warns. It passes if its path names a processor, or if
     the right build lies in the wheel too. Other systems' binaries pass as long as the tagged system
@@ -60,9 +60,9 @@ def _misfits(natives: list[Native], host: Host, scan: Scan) -> Iterator[tuple[Na
         elif (
             first.format == host.format and file not in files and not _PROCESSOR.search(native.path)
         ):
-            is_named = first.is_library and scan.code_names(stem_of(native.path))
+            may_be_loaded = first.is_library and scan.code_has(_LOADS_LIBRARIES)
             is_command = ".data/scripts/" in native.member
-            yield native, fail_if(is_command or is_named)
+            yield native, fail_if(is_command or may_be_loaded)
 
 
 def _file_name(path: str) -> str:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 
-from abi3info import DATAS, FUNCTIONS
 from packaging.tags import Tag
 from packaging.utils import canonicalize_name
 
@@ -17,7 +16,6 @@ from tftool.text import some
 from tftool.wheels.archive.extras import is_for_developers
 from tftool.wheels.archive.tags import (
     is_free_threaded,
-    is_stable_abi,
     parse_platform,
     python_version,
 )
@@ -182,37 +180,3 @@ def _admits(scan: Scan, project: str, change: AbiChange, extras: list[str]) -> b
         if bounds and any(all(version in bound for bound in bounds) for version in versions):
             return True
     return False
-
-
-@rule("audit.abi3")
-def abi3(scan: Scan) -> Iterator[Finding]:
-    """An abi3 or abi3t wheel uses only the stable ABI of the oldest Python that it names.
-
-    Any other symbol may be gone, or mean something else, in a Python that the tag admits. For a
-    Python whose stable ABI may still have grown since `abi3info` was released, it only warns.
-
-    Fix: Define Py_LIMITED_API as the tagged version when compiling, or build for each Python.
-    """
-    oldest = scan.wheel.oldest_python
-    if not oldest or not any(map(is_stable_abi, scan.wheel.tags)):
-        return
-    stable = (*FUNCTIONS.values(), *DATAS.values())
-    added = {entry.symbol.name: (entry.added.major, entry.added.minor) for entry in stable}
-    is_known = oldest < max(added.values())
-    binaries = {n.member: binary for host in hosts(scan) for n, binary in host.binaries(scan)}
-    for name, binary in binaries.items():
-        symbols = [s for s in sorted(binary.imports) if re.match(r"_?Py[A-Z_]", s)]
-        dlls = [dll for dll in binary.needed if re.fullmatch(r"(?i)python3\d+t?\.dll", dll)]
-        problems = dlls + [symbol for symbol in symbols if symbol not in added]
-        problems += [
-            f"{symbol} (stable since {added[symbol][0]}.{added[symbol][1]})"
-            for symbol in symbols
-            if added.get(symbol, oldest) > oldest
-        ]
-        # A build for one version may lie beside the abi3 one.
-        if problems and not re.search(r"\.(cpython-|cp)\d+", name):
-            message = (
-                f"It uses {some(problems)}, outside the stable ABI of {oldest[0]}.{oldest[1]}."
-            )
-            status = fail_if(is_known or bool(dlls))
-            yield Finding(name, message, status, detail="\n".join(problems[:40]))

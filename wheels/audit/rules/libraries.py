@@ -17,6 +17,7 @@ from tftool.wheels.audit.loaders.macos import IN_USR_LIB
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 from tftool.wheels.audit.suppliers import Suppliers, plain_name
+from tftool.wheels.source.imports import Within, read_imports
 
 _REPAIR = {
     "ELF": "Run `auditwheel repair`, or give the binary an RPATH relative to $ORIGIN.",
@@ -38,8 +39,9 @@ def libraries(scan: Scan) -> Iterator[Finding]:
     promises. On macOS a Homebrew or build path fails, and on Windows MinGW's and debug runtimes do.
 
     It only warns where a requirement or a driver may supply the library, where the wheel's Python
-    code names it, or where nothing but an optional plug-in needs it. It also only warns for libomp
-    on macOS and for the Visual C++ Redistributable, which sound wheels leave to their users.
+    code names it, or where nothing but a plug-in or an optional extension needs it. It also only
+    warns for libomp on macOS and for the Visual C++ Redistributable, which sound wheels leave to
+    their users.
 
     Fix: Bundle the library with `auditwheel repair`, `delocate-wheel` or `delvewheel repair`.
     """
@@ -65,7 +67,8 @@ def _judge(name: str, loader: Loader, suppliers: Suppliers) -> Finding:
     needs = f"{some(sorted(users), 2)} {'needs' if len(users) == 1 else 'need'} {name}"
     subject = name if host.format == "ELF" else posixpath.basename(name)
     finding = partial(Finding, subject, hint=_REPAIR[host.format])
-    is_needed = loader.is_needed(roots)
+
+    is_needed = loader.is_needed(roots) and not _are_optional(roots & loader.essential, scan)
 
     if why := _why_left_out(name, loader):
         return finding(f"{needs}, which is not bundled. {why}", Status.WARN)
@@ -82,6 +85,23 @@ def _judge(name: str, loader: Loader, suppliers: Suppliers) -> Finding:
         return finding(f"{message} {supplier} must supply it.", Status.WARN)
     is_a_promise = not parse_platform(host.platform).needs_repair
     return finding(message, fail_if(is_a_promise and is_needed and not scan.code_names(subject)))
+
+
+def _are_optional(paths: set[str], scan: Scan) -> bool:
+    """Return whether these are some of the extensions, and only functions try to import them."""
+    modules = {native.path: native.module.name for native in scan.natives if native.module}
+    if not paths or not paths < modules.keys():
+        return False
+    names = {modules[path] for path in paths}
+    tried = set()
+    for module in scan.wheel.modules.values():
+        source = scan.source(module.path)
+        found = read_imports(source, module, lambda each: bool(names & {each.path, each.module}))
+        for each in found if found and not scan.is_left_out(module.path) else ():
+            if (Within.FUNCTION | Within.GUARD) not in each.within:
+                return False
+            tried |= {each.path, each.module}
+    return names <= tried
 
 
 def _why_left_out(name: str, loader: Loader) -> str:

@@ -1,8 +1,6 @@
 """What makes one system refuse a binary although all of its libraries are there."""
 
-import struct
 from collections.abc import Iterator
-from contextlib import suppress
 
 from tftool.checks import Finding, fail_if
 from tftool.text import some
@@ -11,7 +9,7 @@ from tftool.wheels.audit.loaders import Loader, loader_for
 from tftool.wheels.audit.name_lists import name_list
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
-from tftool.wheels.binaries import Binary, MalformedBinaryError, elf
+from tftool.wheels.binaries import Binary
 
 _LARGE_PAGE = 64 * 1024
 
@@ -76,10 +74,7 @@ def musl(scan: Scan) -> Iterator[Finding]:
         glibc_only = name_list("glibc-only")
         # `audit.linux-tag` reports a binary that links to glibc itself.
         suspects = [(n, b) for n, b in host.binaries(scan) if "libc.so.6" not in b.needed]
-        lacking = {symbol for _, binary in suspects for symbol in binary.imports & glibc_only}
-        for native, _ in host.binaries(scan):
-            if lacking:
-                lacking -= _defined_by(native, lacking, scan)
+        lacking = scan.not_defined(s for _, binary in suspects for s in binary.imports & glibc_only)
         loader = loader_for(scan, host)
         for native, binary in suspects:
             if symbols := sorted(binary.imports & lacking):
@@ -87,12 +82,6 @@ def musl(scan: Scan) -> Iterator[Finding]:
                 status = fail_if(_is_in_use(native, loader))
                 findings[native.member] = Finding(native.member, message, status)
     yield from findings.values()
-
-
-def _defined_by(native: Native, symbols: set[str], scan: Scan) -> set[str]:
-    with suppress(struct.error, LookupError, MalformedBinaryError), scan.reopen(native) as member:
-        return elf.defined_symbols(member, symbols)
-    return set()
 
 
 def _is_in_use(native: Native, loader: Loader) -> bool:

@@ -1,0 +1,47 @@
+"""Runs `probe` so that an illegal instruction prints the library that holds it. Linux only."""
+
+import ctypes
+import faulthandler
+import os
+import signal
+
+from . import probe
+
+_SA_SIGINFO = 4
+
+
+class _SignalInfo(ctypes.Structure):
+    _fields_ = (("numbers", ctypes.c_int * 3), ("address", ctypes.c_void_p))
+
+
+class _AddressInfo(ctypes.Structure):
+    _fields_ = (("file", ctypes.c_char_p), ("others", ctypes.c_void_p * 3))
+
+
+_Handler = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.POINTER(_SignalInfo), ctypes.c_void_p)
+
+
+class _Action(ctypes.Structure):
+    _fields_ = (
+        ("handler", _Handler),
+        ("mask", ctypes.c_char * 128),
+        ("flags", ctypes.c_int),
+        ("restorer", ctypes.c_void_p),
+    )
+
+
+def main() -> None:
+    """Set the handler, and then do as `probe` does."""
+    libc = ctypes.CDLL(None)
+
+    def report(_number: int, info: "ctypes._Pointer[_SignalInfo]", _context: int) -> None:
+        found = _AddressInfo()
+        libc.dladdr(ctypes.c_void_p(info.contents.address), ctypes.byref(found))
+        os.write(2, b"\nIllegal instruction in %s\n" % (found.file or b"generated code"))
+        faulthandler.dump_traceback(2, all_threads=False)
+        os._exit(128 + signal.SIGILL)
+
+    faulthandler.enable()  # or a later call would replace the handler
+    action = _Action(handler=_Handler(report), flags=_SA_SIGINFO)
+    libc.sigaction(signal.SIGILL, ctypes.byref(action), None)
+    probe.main()
