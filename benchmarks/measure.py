@@ -93,6 +93,18 @@ def unpacked(wheel: Path, folder: Path) -> Path:
     return folder
 
 
+def download_wheel(file: str, folder: Path) -> Path:
+    """A wheel for any platform, by its file name."""
+    if not (folder / file).exists():
+        name, version, *_, python, abi, platforms = file.removesuffix(".whl").split("-")
+        is_for_cpython = python.startswith("cp")
+        command = [sys.executable, "-m", "pip", "download", "-qq", "--no-deps", "-d", str(folder)]
+        command += ["--ignore-requires-python", "--abi", abi, "--platform", platforms.split(".")[0]]
+        command += ["--python-version", python[2:] if is_for_cpython else "312"]
+        subprocess.run([*command, f"{name}=={version}"], check=True)
+    return folder / file
+
+
 def tensorflow(version: str) -> Path:
     """The wheel, in a folder with its dependencies."""
     folder = DOWNLOADS / version

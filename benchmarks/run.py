@@ -11,7 +11,17 @@ import zipfile
 from pathlib import Path
 
 from everyday import allauth, click, subclasses
-from measure import DOWNLOADS, TFTOOL, medians, peak_memory, read_floor, tensorflow, timed, verdict
+from measure import (
+    DOWNLOADS,
+    TFTOOL,
+    download_wheel,
+    medians,
+    peak_memory,
+    read_floor,
+    tensorflow,
+    timed,
+    verdict,
+)
 from releases import diff, notes
 from suites import claims, dependents, own_suite
 
@@ -130,7 +140,18 @@ def start_up(scratch: Path) -> list[bool]:
 
 
 def audit(scratch: Path) -> list[bool]:
-    wheel = tensorflow("2.22.0")
+    files = [
+        f"tensorflow-2.21.0-cp311-cp311-{tag}.whl" for tag in ("macosx_12_0_arm64", "win_amd64")
+    ]
+    wheels = [
+        tensorflow("2.22.0"),
+        *(download_wheel(file, DOWNLOADS / "foreign") for file in files),
+    ]
+    return [is_met for wheel in wheels for is_met in audit_one(wheel)]
+
+
+def audit_one(wheel: Path) -> list[bool]:
+    print(wheel.name)
     times = medians(
         5, {"read floor": lambda: read_floor(wheel), "audit": lambda: timed(TFTOOL, "audit", wheel)}
     )

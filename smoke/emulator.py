@@ -34,8 +34,8 @@ def find_qemu() -> str:
 def emulator_for(cpu: str) -> tuple[str, ...]:
     """Return the start of a command that runs a program on a qemu model, or on a level."""
     qemu = find_qemu()
-    command = (qemu, "-cpu", _LEVELS.get(cpu.lower().replace("_", "-"), cpu))
-    done = process.run([*command, sys.executable, "--version"], timeout=60)
+    model = _LEVELS.get(cpu.lower().replace("_", "-"), cpu)
+    done = process.run([qemu, "-cpu", model, sys.executable, "--version"], timeout=60)
     if not done.ok:
         hint = f"Give x86-64-v1, x86-64-v2 or x86-64-v3, or a model from `{qemu} -cpu help`."
         raise UsageError(
@@ -45,4 +45,5 @@ def emulator_for(cpu: str) -> tuple[str, ...]:
     if lacking := _NOT_EMULATED.search(done.output):
         hint = "Choose an older processor. qemu has AVX2 from version 7.2, and no AVX-512."
         raise UsageError(f"--cpu {cpu} has {lacking[1]}, which this qemu cannot emulate.", hint)
-    return command
+    # The other features that it warns of are for kernels.
+    return qemu, "-cpu", f"{model},check=off" if "requested feature" in done.output else model

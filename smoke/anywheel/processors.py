@@ -35,6 +35,7 @@ _CHECK = define(
     """,
 )
 _ILLEGAL = re.compile(r"(?m)^Illegal instruction in (.+)$")
+_FRAME_OF_IMPORTLIB = re.compile(r'(?m)^  File "<frozen importlib.*\n')
 # Versions, hashes and ABI tags differ from build to build.
 _VARIES = re.compile(r"[-.][^/]*$")
 
@@ -68,7 +69,7 @@ def _import_on(cpu: str, context: SmokeContext) -> Iterator[Result]:
         message = f"Importing {modules} on {cpu} dies here of an illegal instruction (SIGILL)."
         is_own = library in context.wheel.installed_paths
         hint = "" if is_own else "The library is not yours. Bound its package, or ask for less."
-        detail = last_lines(failures[0].detail)
+        detail = last_lines(_FRAME_OF_IMPORTLIB.sub("", failures[0].detail))
         yield _CHECK.failed(library, message, hint=hint, detail=detail)
     if not any(each.error for each in attempts):
         yield _CHECK.passed(cpu, f"It imports there: {plural(len(names), 'module')} tried.")

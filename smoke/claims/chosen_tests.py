@@ -36,7 +36,7 @@ def _with_same_versions(trial: Trial) -> SmokeTask:
     file = Path(tempfile.mkdtemp(dir=run.scratch), "versions.txt")
     file.write_text("\n".join(as_pins(trial.versions)), encoding="utf-8")
     constraints = (*run.config.smoke.constraints, str(file))
-    return replace(trial.task, run=run.with_smoke_settings(constraints=constraints))
+    return replace(trial.task, run=run.with_smoke_settings(constraints=constraints, cpu=None))
 
 
 def _tested(outcome: Outcome) -> Tested:

@@ -2,12 +2,14 @@
 
 import ctypes
 import faulthandler
+import mmap
 import os
 import signal
 
 from . import probe
 
 _SA_SIGINFO = 4
+_ALIGN_STACK, _LOAD_RAX, _CALL_RAX = b"\x48\x83\xe4\xf0", b"\x48\xb8", b"\xff\xd0"
 
 
 class _SignalInfo(ctypes.Structure):
@@ -23,7 +25,7 @@ _Handler = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.POINTER(_SignalInfo), cty
 
 class _Action(ctypes.Structure):
     _fields_ = (
-        ("handler", _Handler),
+        ("handler", ctypes.c_void_p),
         ("mask", ctypes.c_char * 128),
         ("flags", ctypes.c_int),
         ("restorer", ctypes.c_void_p),
@@ -42,6 +44,13 @@ def main() -> None:
         os._exit(128 + signal.SIGILL)
 
     faulthandler.enable()  # or a later call would replace the handler
-    action = _Action(handler=_Handler(report), flags=_SA_SIGINFO)
+    handler = _Handler(report)
+    address = ctypes.cast(handler, ctypes.c_void_p).value or 0
+    if os.uname().machine == "x86_64":
+        # qemu 7.2 calls a handler with a misaligned stack, and Python crashes.
+        code = mmap.mmap(-1, mmap.PAGESIZE, prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
+        code.write(_ALIGN_STACK + _LOAD_RAX + address.to_bytes(8, "little") + _CALL_RAX)
+        address = ctypes.addressof(ctypes.c_char.from_buffer(code))
+    action = _Action(handler=address, flags=_SA_SIGINFO)
     libc.sigaction(signal.SIGILL, ctypes.byref(action), None)
     probe.main()

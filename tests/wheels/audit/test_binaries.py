@@ -37,8 +37,8 @@ def native(audit):
     ],
 )
 def test_linux_tags(native, audit, versions, platform, fails, words):
-    found = native({EXTENSION: elf(versions=versions)}, f"cp311-cp311-{platform}_x86_64")
-    assert found == ([f"fail linux-tag {EXTENSION}"] if fails else [])
+    found = native({"demo/a.abi3.so": elf(versions=versions)}, f"cp311-cp311-{platform}_x86_64")
+    assert found == (["fail linux-tag demo/a.abi3.so"] if fails else [])
     assert words in audit.text
 
 

@@ -1,0 +1,284 @@
+"""Whether a wheel's native code will load on each system."""
+
+import pytest
+
+from support.binaries import elf, macho, pe
+from support.wheels import make_wheel
+from tftool.config import Config
+from tftool.diagrams.sources.libs import library_graph
+from tftool.wheels.archive.wheel import open_wheel
+from tftool.wheels.audit.run import audit_wheels
+
+LINUX, MUSL = "cp311-cp311-manylinux_2_17_x86_64", "cp311-cp311-musllinux_1_2_x86_64"
+MAC, WINDOWS = "cp311-cp311-macosx_11_0_arm64", "cp311-cp311-win_amd64"
+UNIVERSAL = "cp311-cp311-macosx_11_0_universal2"
+A, B, PYD = "demo/a.abi3.so", "demo/b.abi3.so", "demo/a.pyd"
+
+
+@pytest.fixture
+def native(audit):
+    def run(files, tag, *requires):
+        metadata = [f"Requires-Dist: {each}" for each in requires]
+        metadata += ["Provides-Extra: docs", "Provides-Extra: fast"]
+        return audit({"demo/__init__.py": ""} | files, tag=tag, metadata=metadata)
+
+    return run
+
+
+def arm(*needed, **more):
+    return macho("arm64", needed=needed, **more)
+
+
+def dll(*needed):
+    return pe(needed=needed)
+
+
+X, FAILS, WARNS = (
+    "demo/lib/libx.dylib",
+    ["fail libraries libx.dylib"],
+    ["warn libraries libx.dylib"],
+)
+RPATH_X, BREW_X, LIB = "@rpath/libx.dylib", "/opt/homebrew/lib/libx.dylib", ["@loader_path/lib"]
+
+
+@pytest.mark.parametrize(
+    ("files", "findings"),
+    [
+        ({A: arm("/usr/lib/libSystem.B.dylib", "/System/Library/Frameworks/A.framework/A")}, []),
+        ({A: arm("@loader_path/lib/libx.dylib"), X: arm()}, []),
+        ({A: arm(RPATH_X, rpath=["/build", *LIB]), X: arm()}, []),
+        ({A: arm(RPATH_X, rpath=["/build"]), X: arm()}, FAILS),
+        ({A: arm(RPATH_X, rpath=["/usr/lib"])}, FAILS),
+        ({A: arm(BREW_X)}, FAILS),
+        ({A: arm(BREW_X), X: arm(name=RPATH_X)}, FAILS),
+        ({A: arm(BREW_X), B: arm(RPATH_X), "demo/c.abi3.so": arm("/build/libx.dylib")}, FAILS),
+        (
+            {A: arm("@rpath/liby.dylib", rpath=LIB), "demo/lib/liby.dylib": arm(RPATH_X), X: arm()},
+            [],
+        ),
+        ({A: arm(RPATH_X, rpath=LIB), B: arm(RPATH_X), X: arm(name=RPATH_X)}, []),
+        ({A: arm(RPATH_X), X: arm(name=RPATH_X), "demo/c.py": "CDLL('libx.dylib')"}, WARNS),
+        ({A: arm("@executable_path/lib/libx.dylib"), X: arm()}, FAILS),
+        ({"demo/tool": arm("@executable_path/lib/libx.dylib", program=True), X: arm()}, []),
+        ({A: arm(), "demo/plugin.dylib": arm(BREW_X)}, WARNS),
+        ({A: arm(), "demo/ops.dylib": arm(BREW_X), "demo/c.py": "CDLL('ops.dylib')"}, FAILS),
+        ({A: arm("/opt/homebrew/opt/libomp/lib/libomp.dylib")}, ["warn libraries libomp.dylib"]),
+        ({A: arm("@rpath/libc++.1.dylib")}, ["warn libraries libc++.1.dylib"]),
+        ({A: arm("@rpath/libc++.1.dylib", rpath=["/usr/lib"])}, []),
+        ({A: arm(RPATH_X, rpath=LIB), X: macho("x86_64")}, [f"fail architecture {X}"]),
+        ({A: arm(), X: macho("x86_64"), "demo/c.py": "CDLL(x)"}, [f"fail architecture {X}"]),
+        ({A: arm(), X: macho("x86_64")}, [f"warn architecture {X}"]),
+        ({A: arm(), "demo/x86_64/libx.dylib": macho("x86_64"), "demo/c.py": "CDLL(x)"}, []),
+        ({A: arm(name="one").replace(b"one", b"two")}, [f"fail signature {A}"]),
+    ],
+)
+def test_macos(native, files, findings):
+    assert native(files, MAC) == findings
+
+
+def test_each_slice_of_a_universal_wheel_is_loaded(native):
+    files = {A: macho("x86_64", "arm64", needed=[RPATH_X], rpath=LIB), X: arm()}
+    assert native(files, UNIVERSAL) == [f"fail architecture {X}"]
+    assert native({A: macho("x86_64", "arm64", needed=[BREW_X])}, UNIVERSAL) == FAILS
+
+
+ADDS_FOLDER = {"demo/__init__.py": "import os\nos.add_dll_directory(libs)"}
+
+
+@pytest.mark.parametrize(
+    ("files", "findings"),
+    [
+        (
+            {PYD: dll("KERNEL32.dll", "VCRUNTIME140_1.dll", "api-ms-win-crt-l1.dll", "d3d11.dll")},
+            [],
+        ),
+        ({PYD: dll("X.DLL"), "demo/x.dll": dll("y.dll"), "demo/Y.dll": dll()}, []),
+        ({PYD: dll("x.dll"), "demo/b.pyd": dll("X.DLL")}, ["fail libraries X.DLL"]),
+        ({PYD: dll("x.dll"), "demo.libs/x.dll": dll()}, ["fail libraries x.dll"]),
+        ({PYD: dll("x.dll"), "demo.libs/x.dll": dll(), **ADDS_FOLDER}, []),
+        ({PYD: dll("x.dll"), "demo/x.dll": dll("y.dll")}, ["fail libraries y.dll"]),
+        ({PYD: dll("x.dll"), "demo/x.dll": pe("win32")}, ["fail architecture demo/x.dll"]),
+        ({PYD: dll("libstdc++-6.dll")}, ["fail libraries libstdc++-6.dll"]),
+        ({PYD: dll("libstdc++-6.dll"), "demo/libstdc++-6.dll": dll()}, []),
+        ({PYD: dll("MSVCP140D.dll")}, ["fail libraries MSVCP140D.dll"]),
+        ({PYD: dll("ucrtbased.dll")}, ["fail libraries ucrtbased.dll"]),
+        ({PYD: dll("MSVCP140.dll")}, ["warn libraries MSVCP140.dll"]),
+        ({PYD: dll("nvcuda.dll")}, ["warn libraries nvcuda.dll"]),
+        ({PYD: dll("python311.dll")}, []),
+        ({PYD: dll("python312.dll")}, ["fail libraries python312.dll"]),
+        (
+            {PYD: dll("MSVCP140.dll"), "demo/msvcp140.dll": dll()},
+            ["warn shared-runtime msvcp140.dll"],
+        ),
+        ({PYD: dll("msvcp140-0a1b.dll"), "demo/msvcp140-0a1b.dll": dll()}, []),
+    ],
+)
+def test_windows(native, files, findings):
+    assert native(files, WINDOWS) == findings
+
+
+@pytest.mark.parametrize(
+    ("needed", "requirement", "findings"),
+    [
+        (["libyaml-0.so.2", "libssl.so.3"], "pyyaml; extra == 'docs'", ["fail", "fail"]),
+        (["libyaml-0.so.2"], "pyyaml", ["fail"]),
+        (["libmagic.so.1"], "python-magic", ["fail"]),
+        (["libengine.so"], "engine; extra == 'docs'", ["fail"]),
+        (["libengine.so"], "engine; extra == 'fast'", ["warn"]),
+        (["libengine.so"], "engine; sys_platform == 'win32'", ["fail"]),
+        (["libengine.so"], "engine; python_version < '3.11'", ["fail"]),
+        (["libengine.so", "libssl.so.3"], "engine", ["warn", "fail"]),
+        (["/build/libengine.so"], "engine", ["fail"]),
+        (["libtensorflow_framework.so.2"], "tensorflow-cpu", ["warn"]),
+        (["libcublas.so.12"], "cuda-bindings", ["warn"]),
+        (["libcublas.so.12"], "numpy", ["fail"]),
+    ],
+)
+def test_only_a_requirement_that_can_supply_a_library_excuses_it(
+    native, needed, requirement, findings
+):
+    expected = {f"{status} libraries {name}" for status, name in zip(findings, needed, strict=True)}
+    assert set(native({A: elf(needed=needed)}, LINUX, requirement)) == expected
+
+
+def test_a_requirement_does_not_excuse_a_compilers_runtime(native):
+    found = native({PYD: dll("torch_cpu.dll", "libgomp-1.dll")}, WINDOWS, "torch")
+    assert sorted(found) == ["fail libraries libgomp-1.dll", "warn libraries torch_cpu.dll"]
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [
+        ("def pool():\n try:\n  from . import b\n except ImportError: pass", "warn"),
+        ("try:\n from . import b\nexcept ImportError:\n raise SystemExit", "fail"),
+        ("def pool():\n from . import b", "fail"),
+        ("", "fail"),
+    ],
+)
+def test_an_extension_is_optional_if_only_functions_try_it(native, code, status):
+    files = {A: elf(), B: elf(needed=["libx.so"]), "demo/c.py": code}
+    assert native(files, LINUX) == [f"{status} libraries libx.so"]
+
+
+def test_a_command_finds_a_library_in_the_venvs_own_folders(native):
+    files = {
+        "demo-1.0.data/scripts/tool": arm(RPATH_X, rpath=["@loader_path/../lib"], program=True),
+        "demo-1.0.data/data/lib/libx.dylib": arm(),
+        A: arm(RPATH_X, rpath=["@loader_path/../../.."]),
+    }
+    assert [each for each in native(files, MAC) if "libraries" in each] == []
+
+
+def test_musl_hands_a_runpath_down(native):
+    files = {A: elf(needed=["libx.so"], runpath="$ORIGIN/lib"), "demo/lib/liby.so": elf()}
+    files["demo/lib/libx.so"] = elf(needed=["liby.so"])
+    assert native(files, MUSL) == []
+    assert native(files, LINUX) == ["fail libraries liby.so"]
+
+
+def test_page_size(native):
+    tag = "cp311-cp311-manylinux_2_17_aarch64"
+    large, small = elf(machine="aarch64"), elf(machine="aarch64", page=4096)
+    assert native({A: large}, tag) == native({A: elf(page=4096)}, LINUX) == []
+    assert native({A: small}, tag) == [f"fail page-size {A}"]
+    assert native({A: large, "demo/libplugin.so": small}, tag) == [
+        "warn page-size demo/libplugin.so"
+    ]
+
+
+def test_a_symbol_of_glibc_in_a_musl_wheel(native):
+    assert native({A: elf(imports=["malloc", "__stack_chk_fail", "fopen64"])}, MUSL) == []
+    assert native({A: elf(imports=["__memcpy_chk"])}, MUSL) == [f"fail musl {A}"]
+    assert native({A: elf(imports=["__memcpy_chk"])}, LINUX) == []
+
+
+@pytest.mark.parametrize(
+    ("suffix", "tag", "is_found"),
+    [
+        (".cpython-311-darwin.so", LINUX, False),
+        (".cpython-311-aarch64-linux-gnu.so", LINUX, False),
+        (".cpython-311-x86_64-linux-musl.so", LINUX, False),
+        (".cpython-311-x86_64-linux-gnu.so", MUSL, False),
+        (".cpython-311-x86_64-linux-musl.so", MUSL, True),
+        (".cpython-310-x86_64-linux-gnu.so", "cp310-cp310-musllinux_1_2_x86_64", True),
+        (".cpython-311-x86_64-linux-gnu.so", MAC, False),
+        (".cp311-win_amd64.pyd", "cp311-cp311-win_arm64", False),
+        (".cp311-win_arm64.pyd", "cp311-cp311-win_arm64", True),
+        (".pypy311-pp73-x86_64-linux-gnu.so", "pp311-pypy311_pp73-manylinux_2_17_x86_64", True),
+    ],
+)
+def test_the_platform_in_a_suffix(native, suffix, tag, is_found):
+    content = pe("arm64") if "-win" in tag else arm() if "macosx" in tag else elf()
+    expected = [] if is_found else [f"fail extension-suffix demo/a{suffix}"]
+    assert native({f"demo/a{suffix}": content}, tag) == expected
+
+
+OLD_NUMPY = "numpy.core._multiarray_umath"
+
+
+@pytest.mark.parametrize(
+    ("strings", "requirements", "tag", "findings"),
+    [
+        (OLD_NUMPY, ["numpy>=1.20"], LINUX, ["fail dependency-abi numpy"]),
+        (OLD_NUMPY, ["numpy; extra == 'fast'"], LINUX, ["warn dependency-abi numpy"]),
+        (OLD_NUMPY, ["numpy", "numpy<2; python_version > '3.8'"], LINUX, []),
+        (OLD_NUMPY, ["numpy"], "cp38-cp38-manylinux_2_17_x86_64", []),
+        (f"{OLD_NUMPY}\0numpy._core._multiarray_umath", ["numpy"], LINUX, []),
+    ],
+)
+def test_an_extension_for_numpy_1(native, strings, requirements, tag, findings):
+    assert native({A: elf(exports=strings)}, tag, *requirements) == findings
+
+
+def test_a_string_is_found_across_two_blocks(native):
+    start = elf(exports=OLD_NUMPY).index(OLD_NUMPY.encode())
+    extension = elf(exports=OLD_NUMPY, padding=2**20 - start - 5)
+    assert native({A: extension}, LINUX, "numpy") == ["fail dependency-abi numpy"]
+
+
+def test_the_shared_module_of_mypyc(native):
+    files = {A: elf(exports="1f2e__mypyc")}
+    assert native(files, LINUX) == ["fail runtime-module 1f2e__mypyc"]
+    assert native(files | {"1f2e__mypyc.abi3.so": elf(exports="1f2e__mypyc")}, LINUX) == []
+
+
+def test_a_symbol_that_is_older_than_its_place_in_the_stable_abi_warns(native):
+    files = {A: elf(imports=["PyObject_GetBuffer"])}
+    assert native(files, "cp39-abi3-manylinux_2_17_x86_64") == [f"warn abi3 {A}"]
+
+
+@pytest.mark.parametrize(
+    ("code", "other", "expected"),
+    [
+        ("from .core import run", MAC, ["fail"]),
+        ("from . import a", MAC, ["fail"]),
+        ("import sys\nif sys.platform == 'linux':\n from . import core", MAC, []),
+        ("try:\n from . import a\nexcept ImportError:\n a = None", MAC, []),
+        ("try:\n import demo.a\nexcept ImportError:\n pass", MUSL, ["warn"]),
+    ],
+)
+def test_a_module_that_only_a_sibling_has(tmp_path, code, other, expected):
+    files = {"demo/__init__.py": code, "demo/core.py": "from .a import run"}
+    whole = make_wheel(tmp_path, files | {A: elf()}, tag=LINUX)
+    lacking = make_wheel(tmp_path, files, tag=other)
+    results = audit_wheels([open_wheel(whole), open_wheel(lacking)], Config(), ()).results
+    found = [r for r in results if r.id == "audit.siblings" and r.subject == "demo.a"]
+    assert [each.status.value for each in found] == expected
+    assert all(f"not in {lacking.name}" in each.message for each in found)
+
+
+@pytest.mark.parametrize(
+    ("files", "tag", "missing"),
+    [
+        ({A: arm(RPATH_X, "/usr/lib/libz.1.dylib"), X: arm()}, MAC, {"libx.dylib"}),
+        ({A: arm(RPATH_X, rpath=LIB), X: arm()}, MAC, set()),
+        (
+            {PYD: dll("d3d11.dll", "ssleay32.dll", "X.dll"), "demo/x.dll": dll()},
+            WINDOWS,
+            {"ssleay32.dll"},
+        ),
+    ],
+)
+def test_the_diagram_shows_the_same_libraries_as_missing(tmp_path, files, tag, missing):
+    graph = library_graph(open_wheel(make_wheel(tmp_path, files, tag=tag)))
+    assert {node.label for node in graph.nodes if node.look.meaning == "missing"} == missing
