@@ -1,6 +1,6 @@
 """Usage: foreign.py [FOLDER]. Does the audit fail just the faulty ones of `foreign_wheels.txt`?
 
-FOLDER keeps the wheels, which take about 4 GB.
+FOLDER keeps the wheels, which take about 3 GB.
 """
 
 import sys

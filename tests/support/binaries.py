@@ -65,11 +65,18 @@ def signature_of(content):
 
 
 def macho(
-    *architectures, minimum=(11, 0), imports=(), needed=(), rpath=(), name=None, program=False
+    *architectures,
+    minimum=(11, 0),
+    imports=(),
+    needed=(),
+    rpath=(),
+    name=None,
+    program=False,
+    padding=0,
 ):
     def thin(architecture):
         cpu = {"x86_64": 0x1000007, "arm64": 0x100000C}[architecture]
-        symbols, strings = b"", b"\0"
+        symbols, strings = b"", bytes(1 + padding)
         for symbol in imports:
             symbols += struct.pack("<IB11x", len(strings), 1)
             strings += f"_{symbol}\0".encode()

@@ -29,6 +29,8 @@ from tftool.wheels.binaries import (
     elf,
     read_binaries,
 )
+from tftool.wheels.binaries.model import Source
+from tftool.wheels.binaries.signature import PageHashingSource
 from tftool.wheels.source.roles import Roles, roles_of_wheel
 from tftool.wheels.source.text import MAX_SOURCE_SIZE, UNREADABLE, naming_file, read_source_file
 
@@ -202,8 +204,9 @@ def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> Non
     digest = hashlib.new(algorithm if algorithm in STRONG_HASHES else "sha256")
     is_source = name.endswith(".py") and info.file_size <= MAX_SOURCE_SIZE
     path = installed_path(name) if is_source else None
+    hashed = PageHashingSource(member)
     with ExitStack() as stack:
-        consumers: list[Callable[[bytes], object]] = [digest.update]
+        consumers: list[Callable[[bytes], object]] = [digest.update, hashed.feed]
         if path:
             copy = scan.folder / f"{info.header_offset}.py"
             consumers.append(stack.enter_context(copy.open("wb")).write)
@@ -225,7 +228,7 @@ def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> Non
     elif ".data/scripts/" in name and member.read(0, 2) == b"#!":
         scan.shebangs[name] = member.read(0, 512).partition(b"\n")[0].decode(errors="replace")
     else:
-        _scan_native(scan, name, member)
+        _scan_native(scan, name, hashed)
 
 
 class _Search:
@@ -242,7 +245,7 @@ class _Search:
         self._tail = block[-self._overlap :]
 
 
-def _scan_native(scan: Scan, name: str, member: Member) -> None:
+def _scan_native(scan: Scan, name: str, member: Source) -> None:
     try:
         binaries = read_binaries(member.read(0, 4), member, symbols=True)
     except MalformedBinaryError as error:
@@ -252,7 +255,7 @@ def _scan_native(scan: Scan, name: str, member: Member) -> None:
         scan.natives.append(Native(name, binaries, _extension_module(name, member)))
 
 
-def _extension_module(name: str, member: Member) -> Module | None:
+def _extension_module(name: str, member: Source) -> Module | None:
     module = module_at(installed_path(name) or "")
     if not module or not (symbols := module.entry_symbols):
         return module

@@ -10,6 +10,8 @@ _SIGNATURE, _CODE_DIRECTORY = b"\xfa\xde\x0c\xc0", b"\xfa\xde\x0c\x02"
 _ALGORITHMS = {1: hashlib.sha1, 2: hashlib.sha256, 3: hashlib.sha256, 4: hashlib.sha384}
 _MOST_BLOBS = 64
 _BLOCK_BITS = 20
+_THIN_ARM64 = b"\xcf\xfa\xed\xfe\x0c\0\0\x01"
+_USUAL_KIND = (32, 2, 12)  # whole SHA-256 hashes of pages of 4 KiB
 
 
 class _Directory(NamedTuple):
@@ -21,6 +23,28 @@ class _Directory(NamedTuple):
     hash_size: int
     algorithm: int
     page_bits: int
+
+
+class PageHashingSource:
+    """A source that is shown its blocks as they are first read, and hashes its pages then.
+
+    That saves inflating a large library twice. It serves only the usual kind of signature.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self._source, self.size = source, source.size
+        self.block_hashes: list[bytes] = []
+        self._is_arm64 = False
+
+    def read(self, offset: int, size: int) -> bytes:
+        """Return `size` bytes from `offset`, or fewer at the end."""
+        return self._source.read(offset, size)
+
+    def feed(self, block: bytes) -> None:
+        """Take the next block. All but the last must have one mebibyte."""
+        if not self.block_hashes:
+            self._is_arm64 = block.startswith(_THIN_ARM64)
+        self.block_hashes.append(_hash_pages(block, *_USUAL_KIND) if self._is_arm64 else b"")
 
 
 def signature_fault(source: Source, start: int, signature: int | None) -> str:
@@ -52,9 +76,18 @@ def _directories(source: Source, signature: int) -> Iterator[_Directory]:
 
 def _page_hashes(source: Source, start: int, directory: _Directory) -> Iterator[bytes]:
     """Yield the hashes that the pages have now, joined for each block that is read."""
-    digest, page_size = _ALGORITHMS[directory.algorithm], 2**directory.page_bits
-    end = min(start + directory.signed_size, source.size)
-    for position in range(start, end, 2**_BLOCK_BITS):
-        block = memoryview(source.read(position, min(2**_BLOCK_BITS, end - position)))
-        pages = (block[at : at + page_size] for at in range(0, len(block), page_size))
-        yield b"".join(digest(page).digest()[: directory.hash_size] for page in pages)
+    kind = directory.hash_size, directory.algorithm, directory.page_bits
+    known = source.block_hashes if isinstance(source, PageHashingSource) else []
+    end, block_size = min(start + directory.signed_size, source.size), 2**_BLOCK_BITS
+    for number, position in enumerate(range(start, end, block_size)):
+        size = min(block_size, end - position)
+        if (start, size, kind) == (0, block_size, _USUAL_KIND) and known and known[number]:
+            yield known[number]
+        else:
+            yield _hash_pages(source.read(position, size), *kind)
+
+
+def _hash_pages(block: bytes, hash_size: int, algorithm: int, page_bits: int) -> bytes:
+    view, page_size = memoryview(block), 2**page_bits
+    pages = (view[at : at + page_size] for at in range(0, len(block), page_size))
+    return b"".join(_ALGORITHMS[algorithm](page).digest()[:hash_size] for page in pages)

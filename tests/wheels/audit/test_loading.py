@@ -76,6 +76,14 @@ def test_macos(native, files, findings):
     assert native(files, MAC) == findings
 
 
+@pytest.mark.parametrize("position", [2**20 - 1, 2**20, 2**21 + 5])
+def test_every_page_of_a_large_library_is_held_to_its_signature(native, position):
+    content = bytearray(arm(padding=2**21 + 4000))
+    assert native({A: bytes(content)}, MAC) == []
+    content[position] = 1
+    assert native({A: bytes(content)}, MAC) == [f"fail signature {A}"]
+
+
 def test_each_slice_of_a_universal_wheel_is_loaded(native):
     files = {A: macho("x86_64", "arm64", needed=[RPATH_X], rpath=LIB), X: arm()}
     assert native(files, UNIVERSAL) == [f"fail architecture {X}"]

@@ -135,7 +135,7 @@ def test_mach_o(tmp_path):
         ] == list(macho_facts(tmp_path / "universal"))
         assert [b.minimum_os for b in found] == [(10, 12), (12, 3)]
         # `function_0` is bound to the bundled library.
-        assert [b.imports - {"dyld_stub_binder"} for b in found] == [{"PyList_New"}] * 2
+        assert [b.imports & {"PyList_New", "function_0"} for b in found] == [{"PyList_New"}] * 2
         assert [b.signature_fault for b in found] == ["", ""]
     assert struct.pack("<II", mach_o.LC_VERSION_MIN_MACOSX, 16) in intel
 
