@@ -211,7 +211,7 @@ def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> Non
             copy = scan.folder / f"{info.header_offset}.py"
             consumers.append(stack.enter_context(copy.open("wb")).write)
         if name.endswith((".so", ".pyd")) and module_at(installed_path(name) or ""):
-            search = _Search(known_packages.EXTENSION_MARKS)
+            search = _StringSearch(known_packages.EXTENSION_MARKS)
             scan.marks[name] = search.found
             consumers.append(search.feed)
         for block in member.blocks():
@@ -231,7 +231,7 @@ def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> Non
         _scan_native(scan, name, hashed)
 
 
-class _Search:
+class _StringSearch:
     """Looks for some strings in data that comes in blocks."""
 
     def __init__(self, strings: Collection[bytes]) -> None:
