@@ -44,7 +44,7 @@ def library_graph(wheel: Wheel) -> Graph:
     """Draw a wheel's binaries, and the libraries that each of them needs."""
     with temporary_folder() as folder:
         scan = scan_wheel(wheel, Config(), folder)
-    links, outside = _links(scan)
+        links, outside = _links(scan)
     sizes = {member.filename: member.file_size for member in wheel.members}
     natives = {native.path: native for native in scan.natives if native.path in links}
     nodes: list[Node] = []

@@ -10,7 +10,7 @@ from enum import Flag, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from tftool.wheels.archive.modules import Module
+from tftool.wheels.archive.modules import Module, parents
 from tftool.wheels.source.text import without_text
 
 
@@ -215,3 +215,18 @@ class _Blocks:
         if keyword in ("if", "elif") and _MAIN.match(self._code, header.end()):
             return Within.GUARD | Within.MAIN
         return Within.GUARD
+
+
+def imports_run_by(name: str, imports_of: Callable[[str], list[Import]]) -> dict[Import, str]:
+    """Map each import that importing a module is sure to run, to a module that has it."""
+    found: dict[Import, str] = {}
+    seen, pending = set[str](), [name]
+    while pending:
+        path = pending.pop()
+        for module in sorted({*parents(path), path} - seen):
+            seen.add(module)
+            for each in imports_of(module):
+                if each.runs_on_import:
+                    found.setdefault(each, module)
+                    pending.append(each.path)
+    return found

@@ -93,6 +93,10 @@ def test_each_slice_of_a_universal_wheel_is_loaded(native):
 ADDS_FOLDER = {"demo/__init__.py": "import os\nos.add_dll_directory(libs)"}
 
 
+def patch(folder):
+    return {"demo/__init__.py": f"def _delvewheel_patch(): os.add_dll_directory({folder!r})"}
+
+
 @pytest.mark.parametrize(
     ("files", "findings"),
     [
@@ -101,16 +105,21 @@ ADDS_FOLDER = {"demo/__init__.py": "import os\nos.add_dll_directory(libs)"}
             [],
         ),
         ({PYD: dll("X.DLL"), "demo/x.dll": dll("y.dll"), "demo/Y.dll": dll()}, []),
-        ({PYD: dll("x.dll"), "demo/b.pyd": dll("X.DLL")}, ["fail libraries X.DLL"]),
+        ({PYD: dll("x.dll"), "demo/b.pyd": dll("X.DLL")}, ["fail libraries x.dll"]),
         ({PYD: dll("x.dll"), "demo.libs/x.dll": dll()}, ["fail libraries x.dll"]),
         ({PYD: dll("x.dll"), "demo.libs/x.dll": dll(), **ADDS_FOLDER}, []),
+        ({PYD: dll("x.dll"), "demo.libs/x.dll": dll(), **patch("demo.libs")}, []),
+        (
+            {PYD: dll("x.dll"), "demo.libs/x.dll": dll(), **patch("b.libs")},
+            ["fail libraries x.dll"],
+        ),
         ({PYD: dll("x.dll"), "demo/x.dll": dll("y.dll")}, ["fail libraries y.dll"]),
         ({PYD: dll("x.dll"), "demo/x.dll": pe("win32")}, ["fail architecture demo/x.dll"]),
         ({PYD: dll("libstdc++-6.dll")}, ["fail libraries libstdc++-6.dll"]),
         ({PYD: dll("libstdc++-6.dll"), "demo/libstdc++-6.dll": dll()}, []),
-        ({PYD: dll("MSVCP140D.dll")}, ["fail libraries MSVCP140D.dll"]),
+        ({PYD: dll("MSVCP140D.dll")}, ["fail libraries msvcp140d.dll"]),
         ({PYD: dll("ucrtbased.dll")}, ["fail libraries ucrtbased.dll"]),
-        ({PYD: dll("MSVCP140.dll")}, ["warn libraries MSVCP140.dll"]),
+        ({PYD: dll("MSVCP140.dll")}, ["warn libraries msvcp140.dll"]),
         ({PYD: dll("nvcuda.dll")}, ["warn libraries nvcuda.dll"]),
         ({PYD: dll("python311.dll")}, []),
         ({PYD: dll("python312.dll")}, ["fail libraries python312.dll"]),
@@ -262,17 +271,17 @@ def test_a_symbol_that_is_older_than_its_place_in_the_stable_abi_warns(native):
         ("from . import a", MAC, ["fail"]),
         ("import sys\nif sys.platform == 'linux':\n from . import core", MAC, []),
         ("try:\n from . import a\nexcept ImportError:\n a = None", MAC, []),
-        ("try:\n import demo.a\nexcept ImportError:\n pass", MUSL, ["warn"]),
+        ("try:\n import demo.a\nexcept ImportError:\n pass", MUSL, ["fail"]),
     ],
 )
 def test_a_module_that_only_a_sibling_has(tmp_path, code, other, expected):
     files = {"demo/__init__.py": code, "demo/core.py": "from .a import run"}
     whole = make_wheel(tmp_path, files | {A: elf()}, tag=LINUX)
-    lacking = make_wheel(tmp_path, files, tag=other)
+    lacking = make_wheel(tmp_path, files | {B: elf()}, tag=other)
     results = audit_wheels([open_wheel(whole), open_wheel(lacking)], Config(), ()).results
     found = [r for r in results if r.id == "audit.siblings" and r.subject == "demo.a"]
     assert [each.status.value for each in found] == expected
-    assert all(f"not in {lacking.name}" in each.message for each in found)
+    assert all(f"not in {lacking.name}," in each.message for each in found)
 
 
 @pytest.mark.parametrize(
@@ -280,6 +289,7 @@ def test_a_module_that_only_a_sibling_has(tmp_path, code, other, expected):
     [
         ({A: arm(RPATH_X, "/usr/lib/libz.1.dylib"), X: arm()}, MAC, {"libx.dylib"}),
         ({A: arm(RPATH_X, rpath=LIB), X: arm()}, MAC, set()),
+        ({PYD: dll("x.dll"), "demo.libs/x.dll": dll(), **ADDS_FOLDER}, WINDOWS, set()),
         (
             {PYD: dll("d3d11.dll", "ssleay32.dll", "X.dll"), "demo/x.dll": dll()},
             WINDOWS,
@@ -290,3 +300,54 @@ def test_a_module_that_only_a_sibling_has(tmp_path, code, other, expected):
 def test_the_diagram_shows_the_same_libraries_as_missing(tmp_path, files, tag, missing):
     graph = library_graph(open_wheel(make_wheel(tmp_path, files, tag=tag)))
     assert {node.label for node in graph.nodes if node.look.meaning == "missing"} == missing
+
+
+@pytest.mark.parametrize(
+    ("code", "other", "status"),
+    [
+        ("from .a import run", MAC, "fail"),
+        ("from .a import run", WINDOWS, "warn"),
+        ("", MAC, "warn"),
+    ],
+)
+def test_a_module_that_two_other_systems_have(tmp_path, code, other, status):
+    files = {"demo/__init__.py": "", "demo/core.py": code, B: elf()}
+    tags = [tag for tag in (LINUX, MAC, WINDOWS) if tag != other]
+    paths = [make_wheel(tmp_path, files | {A: elf()}, tag=tag) for tag in tags]
+    paths.append(make_wheel(tmp_path, files, tag=other))
+    results = audit_wheels(list(map(open_wheel, paths)), Config(), ()).results
+    found = [(r.subject, r.status.value) for r in results if r.id == "audit.siblings"]
+    assert found == [("demo.a", status)]
+
+
+@pytest.mark.parametrize(
+    ("files", "findings"),
+    [
+        ({"demo/__init__.py": "from .a import run", B: arm()}, ["fail imports demo.a"]),
+        ({"demo/c.py": "from .a import run", B: arm()}, ["warn imports demo.a"]),
+        ({"demo/c.py": "from .a import run"}, ["fail imports demo.a", "warn no-binary demo"]),
+        ({"demo/__init__.py": "try: from . import a\nexcept: pass"}, ["warn no-binary demo"]),
+        (
+            {"demo/__init__.py": "from .a import run\nsys.modules", "demo/a.pyi": ""},
+            ["fail no-binary demo"],
+        ),
+    ],
+)
+def test_one_platforms_wheel_that_lost_its_extension(native, files, findings):
+    assert native(files, MAC) == findings
+
+
+def test_a_file_that_is_there_and_cannot_serve_is_named(native, audit):
+    files = {"demo/__init__.py": "from .a import run", "demo/a.dylib": arm()}
+    assert native(files, MAC) == ["fail imports demo.a"]
+    assert "demo/a.dylib, which has the wrong suffix" in audit.text
+    assert native({A: arm(RPATH_X, rpath=LIB), X: "libx.1.dylib"}, MAC) == FAILS
+    assert f"{X} is not a library" in audit.text
+
+
+@pytest.mark.parametrize(("more", "status"), [([], "fail"), (["py3-none-any"], "pass")])
+def test_a_wheel_without_any_of_its_siblings_extensions(tmp_path, more, status):
+    paths = [make_wheel(tmp_path, {"demo/__init__.py": "", A: elf()}, tag=LINUX)]
+    paths += [make_wheel(tmp_path, {"demo/__init__.py": ""}, tag=tag) for tag in [WINDOWS, *more]]
+    results = audit_wheels(list(map(open_wheel, paths)), Config(), ()).results
+    assert [r.status.value for r in results if r.id == "audit.siblings"] == [status]

@@ -1,5 +1,6 @@
 """The search for DLLs, as Python 3.8 and later set it up."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from tftool.wheels.audit.name_lists import name_list
 _API_SETS = ("api-ms-", "ext-ms-")
 _BESIDE_PYTHON = re.compile(r"(python3t?|vcruntime140(_1)?|libpypy[\d.]*-c|python-native)\.dll")
 _OF_ONE_PYTHON = re.compile(r"python(\d)(\d+)t?\.dll")
+_DELVEWHEEL = re.compile(rb"def _delvewheel_")
 _WIDENS_THE_SEARCH = re.compile(
     rb"add_dll_directory|(Add|Set)DllDirectory|LoadLibrary|(Win|C)DLL\(|environ\[.(PATH|Path).\]"
 )
@@ -29,7 +31,7 @@ class WindowsLoader(Loader):
             and beside not in others
             and (chain[0] not in self.essential or self._adds_folders)
         ):
-            return [f"{folder}/{name}" for folder in others]
+            return [f"{folder}/{name}" for folder in others if not self._is_passed_over(folder)]
         return [f"{beside}/{name}"]
 
     def system_has(self, name: str, places: Sequence[str]) -> bool:
@@ -42,6 +44,12 @@ class WindowsLoader(Loader):
 
     def loaded_name(self, path: str) -> str:
         return self.file_name(path)
+
+    def _is_passed_over(self, folder: str) -> bool:
+        """Return whether this is a folder of delvewheel's, and its patch names another one."""
+        name = posixpath.basename(folder)
+        is_delvewheels = re.fullmatch(r".+\.libs", name) and self.scan.code_has(_DELVEWHEEL)
+        return bool(is_delvewheels) and not self.scan.code_names(name)
 
     def _may_run_on(self, python: tuple[int, int]) -> bool:
         # Under a stable ABI, it is `audit.abi3` that reports such a DLL.

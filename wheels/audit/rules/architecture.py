@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from tftool.checks import Finding, fail_if
 from tftool.results import Status
+from tftool.wheels.archive.tags import parse_platform
 from tftool.wheels.audit.hosts import Host, hosts
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
@@ -37,6 +38,10 @@ def architecture(scan: Scan) -> Iterator[Finding]:
         for native, status in _misfits(natives, host, scan):
             built = " and ".join(f"{b.format} {b.architecture}" for b in native.binaries)
             message = f"It is {built}, but {host.platform} needs {host.format} {host.architecture}."
+            if len(parse_platform(host.platform).processors) > 1:
+                message = (
+                    f"It is {built}, and lacks the {host.architecture} slice of {host.platform}."
+                )
             if native.member not in findings or findings[native.member].status is Status.WARN:
                 findings[native.member] = Finding(native.member, message, status)
     yield from findings.values()

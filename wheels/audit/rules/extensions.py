@@ -26,6 +26,9 @@ from tftool.wheels.audit.scan import Native, Scan
 
 # From this version on, Python also finds `.abi3t.so` and names such as `.abi3-x86_64-linux-gnu.so`.
 _MORE_STABLE_SUFFIXES = (3, 15)
+_BUILD_FOR_THE_PLATFORM = (
+    "Build with a Python for the tagged platform, or set the suffix to its own."
+)
 _PLATFORM_PART = re.compile(r"\.(?:cpython-\d+[a-z]*|cp\d+t?|abi3t?|pypy\d+-pp\d+)-([\w-]+)\.\w+")
 # How a suffix spells each processor of a Linux tag.
 _IN_SUFFIX = {
@@ -91,15 +94,14 @@ def extension_suffix(scan: Scan) -> Iterator[Finding]:
     Fix: Build with the tagged Python. For an abi3 wheel, set `py_limited_api` on the extension too.
     """
     tags = sorted((tag for tag in scan.wheel.tags if tag.platform != "any"), key=str)
-    for name, builds in _extensions(scan).items():
+    for builds in _extensions(scan).values():
         suffixes = [build.module.suffix for build in builds if build.module]
         for tag in tags:
             if not any(_finds(tag, suffix, scan.wheel.oldest_python or ()) for suffix in suffixes):
                 message = f"A Python that the tag {tag} admits will not find a {suffixes[0]} file."
                 # Builds for several versions in one wheel are deliberate, so they only warn.
-                yield Finding(
-                    builds[0].member, message, fail_if(len(builds) == 1), detail=f"Module: {name}"
-                )
+                hint = "" if _is_for_platform(suffixes[0], tag) else _BUILD_FOR_THE_PLATFORM
+                yield Finding(builds[0].member, message, fail_if(len(builds) == 1), hint=hint)
                 break
 
 

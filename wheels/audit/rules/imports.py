@@ -5,13 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
+from packaging.utils import canonicalize_name
+
 from tftool import known_packages
-from tftool.checks import Finding
+from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.text import some
+from tftool.wheels.archive.modules import module_at, top_level_modules
+from tftool.wheels.audit.hosts import hosts
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.source.imports import Import, read_imports
+from tftool.wheels.source.imports import Import, imports_run_by, read_imports
 from tftool.wheels.source.text import surely_lacks
 
 
@@ -20,7 +24,10 @@ def imports(scan: Scan) -> Iterator[Finding]:
     """Whatever the code imports from its own package is in the wheel.
 
     An import inside a function fails only when that is called, which no smoke test may do. This
-    only warns, because the code may be unreachable. Imports under `try` or `if` are left out.
+    warns, because the code may be unreachable. Imports under `try` or `if` are left out.
+
+    In a wheel for one platform, which may never be run before its release, it fails if importing
+    the main package is sure to need the module. It also fails if that wheel has no binary at all.
 
     Fix: Have the build include the module, or correct the import.
     """
@@ -43,9 +50,63 @@ def imports(scan: Scan) -> Iterator[Finding]:
         if found and not scan.is_left_out(module.path):
             for path in {what_is_absent(each) for each in found if not each.is_guarded}:
                 importers[path].append(name)
+
+    def imports_of(name: str) -> list[Import]:
+        module = modules.get(name)
+        return read_imports(source_of(module.path), module) if module else []
+
+    certain: set[str] = set()
+    if importers and hosts(scan) and not _may_share_its_package(scan):
+        main = top_level_modules(modules, scan.wheel.name)[0]
+        certain = set(map(what_is_absent, imports_run_by(main, imports_of)))
+        certain |= set() if scan.natives else importers.keys()
     for path, users in sorted(importers.items()):
         message = f"It is imported by {some(users)}, and is not in the wheel."
-        yield Finding(path, message, Status.WARN, file=modules[users[0]].path)
+        if file := _misnamed(path, scan):
+            message += f" Python does not import {file}, which has the wrong suffix."
+        yield Finding(path, message, fail_if(path in certain), file=modules[users[0]].path)
+
+
+def _may_share_its_package(scan: Scan) -> bool:
+    """Return whether a requirement is named like the wheel, and so may add modules to it."""
+    family = scan.wheel.name.split("-")[0]
+    names = {canonicalize_name(each.name) for each in scan.wheel.requirements} - {scan.wheel.name}
+    return any(name.split("-")[0] == family for name in names)
+
+
+def _misnamed(module: str, scan: Scan) -> str:
+    stem = module.replace(".", "/")
+    return next((n.path for n in scan.natives if n.path.startswith(f"{stem}.")), "")
+
+
+@rule("audit.no-binary")
+def no_binary(scan: Scan) -> Iterator[Finding]:
+    """A wheel for one platform holds native code.
+
+    Many builds go on without an error when the compiler fails. It fails if the code imports a
+    module of which only the stub is left. Otherwise the package may fall back to Python, and it
+    warns.
+
+    Fix: Read the build's log. If nothing is meant to be compiled, tag the wheel `py3-none-any`.
+    """
+    if not hosts(scan) or scan.natives or scan.malformed or scan.damage:
+        return
+    wheel = scan.wheel
+    stubs = (module_at(path[:-1]) for path in wheel.installed_paths if path.endswith(".pyi"))
+    orphans = {stub.name for stub in stubs if stub} - wheel.modules.keys()
+    lost = {
+        name
+        for module in (wheel.modules.values() if orphans else ())
+        for each in read_imports(scan.source(module.path), module)
+        for name in orphans & {each.module, each.path}
+        if not each.is_guarded and not scan.lacks_own_module(name)  # or `audit.imports` has it
+    }
+    has_extensions = any(module.is_extension for module in wheel.modules.values())
+    message = "It is tagged for one platform, and holds no binary."
+    if lost:
+        yield Finding(wheel.name, f"{message} Of {some(sorted(lost))}, only the stub is there.")
+    elif any(tag.abi != "none" for tag in wheel.tags) and not has_extensions:
+        yield Finding(wheel.name, message, Status.WARN)
 
 
 @rule("audit.runtime-module")

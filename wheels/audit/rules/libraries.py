@@ -21,8 +21,8 @@ from tftool.wheels.source.imports import Within, read_imports
 
 _REPAIR = {
     "ELF": "Run `auditwheel repair`, or give the binary an RPATH relative to $ORIGIN.",
-    "Mach-O": "Run `delocate-wheel`, or give the binary an rpath relative to @loader_path.",
-    "PE": "Run `delvewheel repair`, or put the DLL beside the binary.",
+    "Mach-O": "Bundle it where the binary looks, as `delocate-wheel` does.",
+    "PE": "Run `delvewheel repair`. A DLL in another folder needs `os.add_dll_directory`.",
 }
 _OF_MINGW = re.compile(r"lib(stdc\+\+|gcc_s_\w+|winpthread|gfortran|gomp|quadmath|ssp)-\d+\.dll")
 _FOR_DEBUGGING = re.compile(
@@ -43,7 +43,8 @@ def libraries(scan: Scan) -> Iterator[Finding]:
     warns for libomp on macOS and for the Visual C++ Redistributable, which sound wheels leave to
     their users.
 
-    Fix: Bundle the library with `auditwheel repair`, `delocate-wheel` or `delvewheel repair`.
+    Fix: Bundle the library with `auditwheel repair`, `delocate-wheel` or `delvewheel repair`. If
+    users are meant to install it, add a waiver.
     """
     findings: dict[str, Finding] = {}
     for host in hosts(scan):
@@ -65,7 +66,7 @@ def _judge(name: str, loader: Loader, suppliers: Suppliers) -> Finding:
     host, scan, users = loader.host, loader.scan, loader.unmet[name]
     file, roots = loader.file_name(name), set().union(*users.values())
     needs = f"{some(sorted(users), 2)} {'needs' if len(users) == 1 else 'need'} {name}"
-    subject = name if host.format == "ELF" else posixpath.basename(name)
+    subject = {"ELF": name, "Mach-O": posixpath.basename(name), "PE": file}[host.format]
     finding = partial(Finding, subject, hint=_REPAIR[host.format])
 
     is_needed = loader.is_needed(roots) and not _are_optional(roots & loader.essential, scan)
@@ -83,8 +84,11 @@ def _judge(name: str, loader: Loader, suppliers: Suppliers) -> Finding:
     message = f"{needs}, which is neither bundled nor promised by the platform tag."
     if supplier:
         return finding(f"{message} {supplier} must supply it.", Status.WARN)
+    if other := next((p for p in scan.wheel.installed_paths if loader.file_name(p) == file), None):
+        message = f"{needs}, and {other} is not a library. It may have been a symbolic link."
+    is_named = scan.code_names(name if host.format == "ELF" else posixpath.basename(name))
     is_a_promise = not parse_platform(host.platform).needs_repair
-    return finding(message, fail_if(is_a_promise and is_needed and not scan.code_names(subject)))
+    return finding(message, fail_if(is_a_promise and is_needed and not is_named))
 
 
 def _are_optional(paths: set[str], scan: Scan) -> bool:

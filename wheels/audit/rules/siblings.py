@@ -3,15 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from tftool.checks import Finding, fail_if
+from tftool.config import ModulesConfig
 from tftool.results import Status
 from tftool.text import some
 from tftool.wheels.archive.modules import parents, top_level_modules
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.rule import release_rule
-from tftool.wheels.source.imports import Import, Within, read_imports
+from tftool.wheels.source.imports import Import, imports_run_by, read_imports
+from tftool.wheels.source.roles import roles_of_wheel
 from tftool.wheels.source.text import read_source
+
+_COMPILED = re.compile(r"\.(so|pyd)$")
 
 
 @release_rule("audit.siblings")
@@ -19,59 +24,80 @@ def siblings(wheels: Sequence[Wheel]) -> Iterator[Finding]:
     """No wheel lacks a module that another wheel of the release has and that its own code imports.
 
     Each platform has a build of its own, and one of them may skip a module without an error. It
-    fails if importing the package is sure to need the module. Any other import of it warns, if a
-    wheel for the same system has the module.
+    fails if importing the main package is sure to need the module.
+
+    Some modules are for one system, so the rest counts only if a wheel for the same system has the
+    module, or wheels for two others. A public module that cannot do without it then fails, and any
+    other lost extension warns. On Windows, a module that may be for POSIX alone only warns.
+
+    A wheel for CPython also fails if it has no extension at all and its siblings do, unless the
+    release has a pure wheel to show that the package works without.
 
     Fix: Read that platform's build log, and make the build fail where it cannot make the module.
     """
+    yield from _without_extensions(wheels)
     owners = defaultdict(list)
     for wheel in wheels:
         for name in wheel.modules:
             owners[name].append(wheel)
     lacking: dict[tuple[str, Status], list[tuple[Wheel, str]]] = defaultdict(list)
     for wheel in wheels:
-        folders = {parent for name in wheel.modules for parent in parents(name)}
-        absent = owners.keys() - wheel.modules.keys() - folders
-        needed = _needed_at_once(wheel, absent) if absent else {}
-        nearby = {n for n in absent if any(_systems(wheel) & _systems(each) for each in owners[n])}
-        for name, importer in (_imported_anywhere(wheel, nearby) | needed).items():
-            lacking[name, fail_if(name in needed)].append((wheel, importer))
+        for name, status, importer in _lost_modules(wheel, owners):
+            lacking[name, status].append((wheel, importer))
     for (name, status), found in sorted(lacking.items()):
-        files = [wheel.path.name for wheel, _ in found]
-        message = (
-            f"{found[0][1]} imports it, and it is not in {some(files, 2)}. "
-            f"{owners[name][0].path.name} has it."
-        )
-        yield Finding(name, message, status)
+        files, importer = some([wheel.path.name for wheel, _ in found], 2), found[0][1]
+        message = f"It is not in {files}, though {owners[name][0].path.name} has it."
+        yield Finding(name, f"{message} {importer} imports it." if importer else message, status)
 
 
-def _systems(wheel: Wheel) -> set[str]:
-    return {"linux" if each.is_linux else each.system for each in wheel.platforms}
+def _without_extensions(wheels: Sequence[Wheel]) -> Iterator[Finding]:
+    for_cpython = [w for w in wheels if any(t.abi.startswith(("cp", "abi3")) for t in w.tags)]
+    bare = [w.path.name for w in for_cpython if not any(map(_COMPILED.search, w.installed_paths))]
+    if 0 < len(bare) < len(for_cpython) and "any" not in _systems(wheels):
+        message = f"No extension is in {some(bare, 2)}, and the other wheels have some."
+        yield Finding(wheels[0].name, message)
 
 
-def _needed_at_once(wheel: Wheel, absent: set[str]) -> dict[str, str]:
-    """Map each absent module that importing the main package needs, to one that imports it."""
-    found: dict[str, str] = {}
-    seen, pending = set[str](), top_level_modules(wheel.modules, wheel.name)[:1]
-    while pending:
-        path = pending.pop()
-        for name in sorted({*parents(path), path} - seen):
-            seen.add(name)
-            for each in _imports(wheel, name):
-                if each.runs_on_import:
-                    found |= dict.fromkeys(_absent_in(each, wheel, absent), name)
-                    pending.append(each.path)
-    return found
-
-
-def _imported_anywhere(wheel: Wheel, absent: set[str]) -> dict[str, str]:
-    return {
-        module: name
-        for name in (wheel.modules if absent else ())
-        for each in _imports(wheel, name)
-        if Within.TYPE_CHECKING not in each.within
-        for module in _absent_in(each, wheel, absent)
+def _lost_modules(
+    wheel: Wheel, owners: dict[str, list[Wheel]]
+) -> Iterator[tuple[str, Status, str]]:
+    """Yield each module that the wheel should have too, with a verdict and one that imports it."""
+    folders = {parent for name in wheel.modules for parent in parents(name)}
+    if not (absent := owners.keys() - wheel.modules.keys() - folders):
+        return
+    imports_of, systems = cache(partial(_imports, wheel)), _systems([wheel])
+    at_once = {
+        name: importer
+        for main in top_level_modules(wheel.modules, wheel.name)[:1]
+        for each, importer in imports_run_by(main, imports_of).items()
+        for name in _absent_in(each, wheel, absent)
     }
+    yield from ((name, Status.FAIL, importer) for name, importer in at_once.items())
+
+    nearby = {name for name in absent if systems & _systems(owners[name])}
+    portable = {name for name in absent if len(_systems(owners[name]) - {"any"}) > 1}
+    # A pure wheel is the fallback for the platforms that have no wheel of their own.
+    expected = set() if "any" in systems else (nearby | portable) - at_once.keys()
+    roles = roles_of_wheel(wheel, ModulesConfig())
+    unguarded = {
+        name: importer
+        for importer in (wheel.modules if expected else ())
+        if roles.is_api(importer)
+        for each in imports_of(importer)
+        for name in _absent_in(each, wheel, expected)
+        if not each.is_guarded
+    }
+    has_extensions = any(module.is_extension for module in wheel.modules.values())
+    for name in expected:
+        may_be_for_posix = "win" in systems and name not in nearby and has_extensions
+        if name in unguarded:
+            yield name, fail_if(not may_be_for_posix), unguarded[name]
+        elif owners[name][0].modules[name].is_extension:
+            yield name, Status.WARN, ""
+
+
+def _systems(wheels: Sequence[Wheel]) -> set[str]:
+    return {"linux" if p.is_linux else p.system for wheel in wheels for p in wheel.platforms}
 
 
 def _imports(wheel: Wheel, name: str) -> list[Import]:
