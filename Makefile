@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Without bytecode, each of the tests' many runs of tftool would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-SOURCES := $(sort $(shell find core cli diagrams gate release_notes smoke wheels -type f ! -name '*.pyc'))
+SOURCES := $(sort $(shell find core cli diagrams gate plugins release_notes smoke wheels -type f ! -name '*.pyc'))
 SHELL_SCRIPTS := .ci/run $(shell find smoke tests examples -name '*.bats' -o -name '*.bash')
 ACTIONLINT := $(or $(shell command -v actionlint),build/tools/bin/actionlint)
 

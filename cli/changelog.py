@@ -113,5 +113,9 @@ def _read(file: Path | None) -> "Changelog":
     from tftool.config import load_config
     from tftool.release_notes.changelog.document import read_changelog
     from tftool.release_notes.project import load_project
+    from tftool.release_notes.reading import open_changelog
 
-    return read_changelog(file or load_project(Path(), load_config(Path()).notes).file)
+    if file:
+        return read_changelog(file)
+    project = load_project(Path(), load_config(Path()).notes)
+    return open_changelog(project) if project.release_files else read_changelog(project.file)

@@ -49,6 +49,9 @@ class _FileFlags:
     background: Annotated[
         str | None, typer.Option(metavar="COLOUR", help="A colour, or `none`.")
     ] = None
+    stencils: Annotated[
+        str | None, typer.Option(metavar="DIR", help="draw.io's stencils, for cloud icons.")
+    ] = None
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from tftool.cli import changelog, options
 from tftool.errors import UsageError
 
 if TYPE_CHECKING:
-    from tftool.release_notes.build import Draft
+    from tftool.release_notes.draft import Draft
 
 app = typer.Typer(no_args_is_help=True, help="Write, compile, check and query release notes.")
 
@@ -64,10 +65,7 @@ def _ask(question: str, flag: str) -> str:
     print(f"{question}: ", end="", file=sys.stderr, flush=True)
     if not (answer := sys.stdin.readline()):
         print(file=sys.stderr)
-        raise UsageError(
-            f"There was no answer, so give {flag}.",
-            "Example: tftool notes add 'Fix a crash.' --type bugfix",
-        )
+        raise UsageError(f"There was no answer, so give {flag}.", "--help has an example.")
     return answer.strip()
 
 
@@ -92,6 +90,9 @@ def build(
         datetime | None,
         typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Today by default."),
     ] = None,
+    heading: Annotated[
+        str, typer.Option(metavar="TEXT", help="The release's heading, if it cannot be inferred.")
+    ] = "",
     since: Annotated[
         str | None, typer.Option(metavar="REF", help="Instead of the last release's tag.")
     ] = None,
@@ -114,7 +115,7 @@ def build(
     from tftool.cli.console import remark, say
     from tftool.cli.progress import show_progress
     from tftool.cli.settings import configure, override
-    from tftool.release_notes.build import NotesRequest, compile_notes
+    from tftool.release_notes.build import NotesRequest, UnknownHeadingError, compile_notes
     from tftool.release_notes.project import load_project
     from tftool.release_notes.release import ReleaseReader
 
@@ -137,6 +138,8 @@ def build(
         since,
         unreleased_if_tagged=draft and not version,
         policy=config.version_policy,
+        spelling=version.strip() if chosen and version else "",
+        heading=heading,
     )
     changes: list[str] = []
     describe_changes = None
@@ -155,13 +158,20 @@ def build(
                 with_both=describe_changes,
             )
             request = reader.complete(request, target, has_version=bool(version))
-    compiled = compile_notes(project, request)
+    try:
+        compiled = compile_notes(project, request)
+    except UnknownHeadingError as error:
+        if not sys.stdin.isatty():
+            raise
+        remark(str(error))
+        heading = _ask(f"The heading for {request.version}", "--heading")
+        compiled = compile_notes(project, replace(request, heading=heading))
     for warning in compiled.warnings:
         remark(f"warning: {warning}")
     if draft:
         for loss in compiled.losses:
             remark(f"warning: A build would be refused. {loss}")
-        say(compiled.section.rstrip("\r\n"))
+        say(compiled.section.removesuffix("\n"))
     else:
         compiled.save()
         remark(_summary(compiled))
@@ -197,7 +207,7 @@ def check(
         str | None, typer.Option(metavar="REF", help="Fail a branch that adds no note to this.")
     ] = None,
     version: Annotated[
-        str | None, typer.Option(metavar="V", help="By default the target's.")
+        str | None, typer.Option(metavar="V", help="Or `unreleased`. By default the target's.")
     ] = None,
     file: changelog.File = None,
     python: options.BuildPython = None,
@@ -217,6 +227,8 @@ def check(
     config = override(
         config, notes=override(config.notes, file=file and os.path.relpath(file, parsed.home))
     )
+    if (version or "").lower() == "unreleased":
+        version = "0.dev0"  # a development version needs no section
     output = Output(shown)
     with show_progress() as progress:
         report = check.check(

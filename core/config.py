@@ -142,7 +142,7 @@ class NotesConfig(_Table, frozen=True):
     file: str | None = None
     directory: str | None = None
     style: str | None = None
-    git: bool = True
+    git: bool | None = None
     paths: tuple[str, ...] = ()
     tag_prefix: str | None = None
     repository: str | None = None
@@ -162,6 +162,7 @@ class DiagramConfig(_Table, frozen=True):
     page: str | int | None = None
     scale: Annotated[float, Meta(ge=0.1, le=16)] = 2
     background: str | None = None
+    stencils: str | None = None
     python: str | None = None
     depth: Annotated[int, Meta(ge=1)] | None = None
     focus: str | None = None

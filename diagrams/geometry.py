@@ -89,14 +89,17 @@ class Box(NamedTuple):
 
     def _is_crossed(self, start: Point, end: Point) -> bool:
         """Clip the segment to the box on each axis, and return whether any of it is left."""
+        # Most segments lie wholly to one side, which is quicker to see.
+        if max(start.x, end.x) <= self.x or min(start.x, end.x) >= self.x + self.width:
+            return False
+        if max(start.y, end.y) <= self.y or min(start.y, end.y) >= self.y + self.height:
+            return False
         enter, leave = 0.0, 1.0
         for first, last, low, high in (
             (start.x, end.x, self.x, self.right),
             (start.y, end.y, self.y, self.bottom),
         ):
             if first == last:
-                if not low < first < high:
-                    return False
                 continue
             near, far = sorted([(low - first) / (last - first), (high - first) / (last - first)])
             enter, leave = max(enter, near), min(leave, far)

@@ -55,18 +55,25 @@ class DiagramProject:
 
     def wheel(self, text: str, python: str | None) -> Wheel:
         """Return a target's wheel, after building or downloading it if need be."""
+        return self.wheels(text, python)[0]
+
+    def wheels(self, text: str, python: str | None) -> list[Wheel]:
+        """Return one wheel of each project in a target. One that fits the Python is preferred."""
         if text == "." and self.own_wheel:
-            return self.own_wheel
+            return [self.own_wheel]
         if text.endswith(".whl") and os.path.isfile(self.home / text):
-            return open_wheel(self.home / text)
+            return [open_wheel(self.home / text)]
         target, interpreter = self.target(text), find_interpreter(python)
         release = obtain(target, [interpreter], self.context)
         if not release.wheels:
             raise CheckFailedError(release.errors[-1])
-        wheel = (release.wheels_for(interpreter) or release.wheels)[0]
-        if text == ".":
-            self.own_wheel = wheel
-        return wheel
+        by_project: dict[str, Wheel] = {}
+        for wheel in [*release.wheels_for(interpreter), *release.wheels]:
+            by_project.setdefault(wheel.name, wheel)
+        wheels = list(by_project.values())
+        if text == "." and len(wheels) == 1:
+            self.own_wheel = wheels[0]
+        return wheels
 
 
 @dataclass(frozen=True)

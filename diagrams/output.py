@@ -11,8 +11,9 @@ from PIL.ImageColor import colormap
 from tftool.diagrams.drawio.baseline import baseline_of, edited_cells
 from tftool.diagrams.drawio.cells import Page
 from tftool.diagrams.drawio.merge import merge_pages
-from tftool.diagrams.drawio.read import MAX_SIZE, read_pages
+from tftool.diagrams.drawio.read import read_pages
 from tftool.diagrams.drawio.write import write_pages
+from tftool.diagrams.drawio.xml_reader import MAX_SIZE
 from tftool.diagrams.formats import dot, mermaid
 from tftool.diagrams.formats.pictures import encode_picture, read_inventory
 from tftool.diagrams.graph import Graph
@@ -51,6 +52,7 @@ class DiagramFile:
     """The page to draw, given by its name or by its number from 1."""
     scale: float = 2
     background: str | None = None
+    stencils: Path | None = None
 
     def __post_init__(self) -> None:
         if not self.suffix:
@@ -176,7 +178,7 @@ class DiagramFile:
             return ""
         if self.suffix == ".drawio":
             first_page = read_pages(content, str(self.path))[0]
-            content = draw(first_page).svg().encode()
+            content = draw(first_page, stencils=self.stencils).svg().encode()
         kind = "png" if self.suffix.endswith("png") else "svg+xml"
         return f"data:image/{kind};base64,{b64encode(content).decode()}"
 
@@ -243,7 +245,7 @@ class DiagramFile:
         self, page: Page, inventory: dict[str, str], *, embedded: Sequence[Page]
     ) -> tuple[bytes, list[str]]:
         return encode_picture(
-            draw(page, self.background),
+            draw(page, self.background, self.stencils),
             is_png=self.suffix.endswith("png"),
             scale=self.scale,
             inventory=inventory,

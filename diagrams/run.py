@@ -8,7 +8,8 @@ from itertools import islice
 from tftool.checks import define
 from tftool.config import DiagramConfig
 from tftool.diagrams.drawio.cells import Page
-from tftool.diagrams.drawio.read import MAX_SIZE, read_pages
+from tftool.diagrams.drawio.read import read_pages
+from tftool.diagrams.drawio.xml_reader import MAX_SIZE
 from tftool.diagrams.graph import Graph
 from tftool.diagrams.inputs import DiagramProject, DiagramRequest
 from tftool.diagrams.output import DiagramFile
@@ -39,14 +40,14 @@ _FILE = define(
     Fix: If the diagram has too many boxes to read, use `--depth`, `--focus` or `--exclude`.
     """,
 )
-_PICTURE = define(
+PICTURE = define(
     "diagram.picture",
     """The picture shows the diagram as draw.io would.
 
     tftool does not draw all of draw.io's shapes, and its font lacks some letters. This check warns
     wherever the picture had to differ.
 
-    Fix: Use a shape or a letter that tftool draws, or export the picture from draw.io itself.
+    Fix: Name a folder of draw.io's stencils with `--stencils`, or export the picture from draw.io.
     """,
 )
 
@@ -69,6 +70,7 @@ def make_diagrams(
             page=str(each.page) if each.page is not None else None,
             scale=each.scale,
             background=each.background,
+            stencils=project.home / each.stencils if each.stencils else None,
         )
         for each in diagrams
     ]
@@ -112,7 +114,7 @@ def _write(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -
         if file.is_editable and len(graphs) > 1:
             message += f" It has {plural(len(graphs) - 1, 'more page')}."
     yield _FILE.passed(diagram.output, message)
-    yield from (_PICTURE.warned(diagram.output, text) for text in warnings)
+    yield from (PICTURE.warned(diagram.output, text) for text in warnings)
 
 
 def _check(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -> Iterator[Result]:

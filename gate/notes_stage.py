@@ -19,13 +19,13 @@ from tftool.release_notes.breaks import (
     mentions_since,
     sections_for,
 )
-from tftool.release_notes.build import open_changelog
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection, syntax_of
 from tftool.release_notes.changelog.excerpt import Query, excerpt
 from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.check import SECTION, check_files
 from tftool.release_notes.mentions import Mentions
 from tftool.release_notes.project import Project, load_project
+from tftool.release_notes.reading import open_changelog
 from tftool.release_notes.shared import sections_about, without_entries_of
 from tftool.release_notes.shipped import shipped_notes
 from tftool.release_notes.sources.fragments import read_fragments

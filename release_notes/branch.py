@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tftool.checks import define
 from tftool.errors import MachineError, UsageError
-from tftool.release_notes.build import open_changelog
 from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.project import Project
+from tftool.release_notes.reading import open_file
 from tftool.release_notes.sources.fragments import Fragments
 from tftool.release_notes.sources.history import (
     UNSHALLOW_HINT,
@@ -45,24 +45,26 @@ def check_branch(project: Project, fragments: Fragments, against: str) -> Result
     options = ("-z", "--name-only", "--find-renames=100%", "--diff-filter=AM", "--relative")
     touched = git.ask("diff", *options, base).split("\0")
     touched += git.ask("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-    notes = {path for entry in fragments.entries for path in entry.fragments}
+    enough = [each for each in fragments.entries if project.types[each.type].is_enough_for_branch]
+    notes = {path for entry in enough for path in entry.fragments}
     found = [path for path in touched if Path(project.folder, path) in notes]
 
     # A new entry in the changelog itself.
-    name, now = os.path.relpath(project.file, project.folder), open_changelog(project)
+    name, now = os.path.relpath(project.file, project.folder), open_file(project.file)
     before = Changelog(git.maybe("show", f"{base}:./{name}"), now.syntax)
     if now.entry_count > before.entry_count:
         found.append(name)
 
-    if not found and project.config.git and repository.lacks_history([tip]):
+    may_ask_commits = project.config.git is not False
+    if not found and may_ask_commits and repository.lacks_history([tip]):
         raise missing_history_error()
 
     # A commit message that makes a note, or says that none is needed.
-    found += [
-        f"commit {each.hash[:7]}"
-        for each in (repository.commits([tip]) if project.config.git else ())
-        if declares_note(each.message) or entries_in(each.hash, each.message, each.is_merge)
-    ]
+    for commit in repository.commits([tip]) if may_ask_commits else ():
+        makes_note = bool(entries_in(commit.hash, commit.message, commit.is_merge))
+        needs_none = not makes_note and declares_note(commit.message)
+        if needs_none or (makes_note and project.reads_commits):
+            found.append(f"commit {commit.hash[:7]}")
     if found:
         return _BRANCH.passed(against, f"The branch's note is in {found[0]}.")
     if not git.ask("diff", "--name-only", "--relative", base, "--", *project.config.paths):

@@ -4,23 +4,21 @@ import datetime
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from packaging.version import Version
 
 from tftool.errors import UsageError
-from tftool.files import read_bytes, write_atomically
 from tftool.release_notes.breaks import mentions_since
 from tftool.release_notes.bump import Bump, bump_for
 from tftool.release_notes.changelog.document import (
-    MAX_SIZE,
     Changelog,
     ReleaseSection,
-    read_changelog,
-    syntax_of,
 )
 from tftool.release_notes.changelog.insert import is_newest
+from tftool.release_notes.changelog.release_date import with_release_date
 from tftool.release_notes.changelog.titles import read_title
+from tftool.release_notes.changelog.version_links import with_links_updated
+from tftool.release_notes.draft import Draft
 from tftool.release_notes.duplicates import not_yet_written
 from tftool.release_notes.gather import gather
 from tftool.release_notes.markup import escape
@@ -28,6 +26,7 @@ from tftool.release_notes.model import Entry, Kind, Notes
 from tftool.release_notes.named_links import inline_clashing_links
 from tftool.release_notes.project import Project
 from tftool.release_notes.proof import find_losses
+from tftool.release_notes.reading import open_changelog, open_file
 from tftool.release_notes.sources.history import missing_history_error
 from tftool.release_notes.styles.choose import ReleaseRenderer, choose_renderer
 from tftool.release_notes.write import write_release
@@ -51,116 +50,88 @@ class NotesRequest:
     unreleased_if_tagged: bool = False
     """If the version is already tagged, show later changes as unreleased instead of failing."""
     policy: VersionPolicy | None = None
+    spelling: str = ""
+    """The version as the user typed it."""
+    heading: str = ""
+    """The text of the release's heading, instead of the style's."""
 
 
-@dataclass(frozen=True)
-class Draft:
-    """Holds the changelog as it would be after the build. No file is touched until `save`."""
-
-    file: Path
-    before: str
-    after: str
-    section: str
-    """The text of the release's section in `after`."""
-    added: int
-    """The number of new entries."""
-    fragments: dict[Path, str]
-    """The fragment files that `save` deletes, each with its text as it was read."""
-    bump: Bump | None
-    warnings: list[str]
-    losses: list[str]
-    """A message for each thing that `after` should have and lacks. With any, `save` refuses."""
-
-    def save(self) -> None:
-        """Write the changelog, and then delete the fragments that went into it."""
-        if self.losses:
-            lines = [f"  {loss}" for loss in self.losses]
-            raise UsageError(
-                "\n".join([f"Nothing was written, because {self.file} would be wrong:", *lines]),
-                "Correct that, or write the entry by hand and delete its fragment.",
-            )
-        if self.after == self.before:
-            self._refuse_changed_files()
-        else:
-            write_atomically(self.file, self.after.encode(), last_check=self._refuse_changed_files)
-        unchanged = [path for path, text in self.fragments.items() if _has_text(path, text)]
-        for path in unchanged:
-            path.unlink(missing_ok=True)
-
-    def _refuse_changed_files(self) -> None:
-        # The changelog comes last, so that it is replaced right after it was compared.
-        for path, text in [*self.fragments.items(), (self.file, self.before)]:
-            if not _has_text(path, text):
-                raise UsageError(
-                    f"Nothing was written, because {path} changed while the notes were compiled.",
-                    "Run the command again.",
-                )
-
-
-def _has_text(path: Path, text: str) -> bool:
-    """Tell whether the file has exactly this text. A missing file counts as empty."""
-    content = read_bytes(path, MAX_SIZE) if os.path.lexists(path) else b""
-    return content == text.encode()
-
-
-def open_changelog(project: Project) -> Changelog:
-    """Read the project's changelog, or return an empty one if the file does not exist yet."""
-    if os.path.lexists(project.file):
-        return read_changelog(project.file)
-    return Changelog(text="", syntax=syntax_of(project.file))
+class UnknownHeadingError(UsageError):
+    """Says that the changelog does not show what the new release's heading should be."""
 
 
 def compile_notes(project: Project, request: NotesRequest) -> Draft:
     """Return a draft of the changelog with the notes for the requested release in it."""
     version = request.version
-    changelog = open_changelog(project)
-    changes = gather(project, changelog, version, since=request.since)
+    date = request.date or _today()
+    # towncrier writes a version as it is typed, such as 24.01.
+    spelling = (request.spelling if project.towncrier else "") or str(version or "")
+
+    all_releases = changelog = open_changelog(project)
+    file = project.file
+    if project.release_files:
+        file = project.release_files.file_for(spelling or "Unreleased", date)
+        changelog = open_file(file)
+    original_text = changelog.text
+
+    changes = gather(project, all_releases, version, since=request.since)
     if changes.lacks_history:
         raise missing_history_error()
     _refuse_malformed_fragments(changes.problems)
     inline_clashing_links(changes.entries, changelog.text, changelog.syntax)
-    renderer = choose_renderer(project, changelog)
-
-    # Find the section to add to. A new latest release takes over the unreleased section.
-    section = _find_section(project, changelog, version)
-    is_new_section = section is None
-    if is_new_section and is_newest(changelog, version):
-        section = next(iter(changelog.sections_of(None)), None)
-    section_text = changelog.source(section.node) if section else ""
+    renderer = choose_renderer(project, all_releases, heading=request.heading)
+    style = renderer.writer.style
 
     # Keep the entries that the changelog does not have yet.
+    is_new_section = not changelog.sections_of(version)
+    section = _section_to_fill(project, changelog, version)
+    section_text = changelog.source(section.node) if section else ""
     entries = not_yet_written(changes.entries, changelog, section, renderer.writer)
-    entries += _unnamed_breaks(changelog, request, changes.entries)
+    entries += _unnamed_breaks(all_releases, request, changes.entries)
+    if version and not style.citation.names_commits:
+        for entry in entries:
+            _drop_needless_hash(entry)
 
     # A version that is already tagged takes no more entries.
     if entries and changes.existing_tag:
         if request.unreleased_if_tagged:
-            return compile_notes(project, replace(request, version=None))
+            return compile_notes(project, replace(request, version=None, spelling=""))
         next_step = bump_for((entry.kind for entry in entries), version, request.policy)
         raise UsageError(
             f"{version} is already released, as the tag {changes.existing_tag}.",
             f"{next_step} Give it with --version.",
         )
 
-    # Write the release. A new version gets its heading even if it has no entries.
     notes = Notes(
         name=project.name,
-        version=str(version) if version else None,
-        date=request.date or _today(),
+        version=spelling or None,
+        date=date,
         entries=entries,
         contributors=[name for name in changes.contributors if escape(name) not in section_text],
         previous=str(changes.previous or ""),
     )
     notes = _with_readable_version(notes, renderer)
+    if version and is_new_section and (reason := renderer.unknown_in_title(notes)):
+        raise UnknownHeadingError(reason, "Give the text of the new heading with --heading.")
+
+    # Two things are rewritten: a release's "unreleased", and the links of the headings.
+    if version and not version.is_devrelease and not changes.existing_tag:
+        if section and not is_new_section and section.title.is_unreleased:
+            changelog = with_release_date(changelog, section, date, style.byline(notes))
+        changelog = with_links_updated(changelog, notes)
+        section = _section_to_fill(project, changelog, version)
+        section_text = changelog.source(section.node) if section else ""
+
+    # Write the release. A new version gets its heading even if it has no entries.
     new_text = changelog.text
     if entries or (version and is_new_section):
         new_text, section_text = write_release(
-            changelog,
-            notes,
-            renderer=renderer,
-            section=section,
-            marker=project.towncrier.start_string.strip() if project.towncrier else "",
+            changelog, notes, renderer=renderer, section=section, marker=project.start_marker
         )
+    if renderer.towncrier and not section:
+        section_text += "\n"  # as `towncrier build --draft` prints it
+    else:
+        section_text = section_text.rstrip("\r\n") + "\n"
 
     # Work out the version step that the release calls for, counting what was written by hand.
     kinds_by_hand = _kinds_in(section)
@@ -169,7 +140,7 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
         kinds = [entry.kind for entry in entries] + kinds_by_hand
         bump = bump_for(kinds, changes.previous, request.policy)
 
-    warnings = list(project.warnings)
+    warnings = [*project.warnings, *renderer.warnings]
     warnings += [f"{problem.subject}: {problem.message}" for problem in changes.problems]
     if version:
         warnings += _version_warnings(changelog, version, bump)
@@ -177,19 +148,26 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
         if is_new_section and not entries and not has_text_by_hand:
             warnings.append("No fragment or commit has a note for this release.")
 
+    losses = find_losses(changelog, new_text, version=version, changes=changes, renderer=renderer)
+    if project.release_files and not version:
+        losses.append("Each release has a file of its own, so --version must name one.")
     return Draft(
-        file=project.file,
-        before=changelog.text,
+        file=file,
+        before=original_text,
         after=new_text,
         section=section_text,
         added=len(entries),
         fragments=changes.fragment_texts,
         bump=bump,
         warnings=warnings,
-        losses=find_losses(
-            changelog, new_text, version=version, changes=changes, renderer=renderer
-        ),
+        losses=losses,
     )
+
+
+def _drop_needless_hash(entry: Entry) -> None:
+    """Drop the entry's commits if a later build can recognise it by its issue."""
+    if entry.issues and entry.kind is not Kind.BREAKING:
+        entry.commits = ()
 
 
 def _with_readable_version(notes: Notes, renderer: ReleaseRenderer) -> Notes:
@@ -200,11 +178,16 @@ def _with_readable_version(notes: Notes, renderer: ReleaseRenderer) -> Notes:
     return notes
 
 
-def _find_section(
+def _section_to_fill(
     project: Project, changelog: Changelog, version: Version | None
 ) -> ReleaseSection | None:
-    """Return the version's section. Of several, prefer the one that has the project's name."""
+    """Return the version's section. Of several, prefer the one that has the project's name.
+
+    A new latest release takes over the unreleased section.
+    """
     sections = changelog.sections_of(version)
+    if not sections and is_newest(changelog, version):
+        return next(iter(changelog.sections_of(None)), None)
     for section in sections:
         if section.title.product == project.name.casefold():
             return section

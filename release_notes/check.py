@@ -9,17 +9,19 @@ from packaging.version import Version
 
 from tftool.checks import define, fail_if
 from tftool.config import Config
+from tftool.errors import UsageError
 from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
 from tftool.release_notes.branch import check_branch
 from tftool.release_notes.breaks import BREAK, is_final, mentions_for, require_history, sections_for
-from tftool.release_notes.build import open_changelog
 from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
+from tftool.release_notes.changelog.insert import place_of_first_release
 from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.markup import without_comments
 from tftool.release_notes.mentions import Mention
 from tftool.release_notes.placeholders import find_placeholder
 from tftool.release_notes.project import Project, load_project
+from tftool.release_notes.reading import open_changelog
 from tftool.release_notes.release import ReleaseReader
 from tftool.release_notes.sources.fragments import FRAGMENT, Fragments, read_fragments
 from tftool.results import Report, Result
@@ -50,6 +52,15 @@ _PLACEHOLDER = define(
     Fix: Fill it in, or delete it.
     """,
 )
+_CONFLICT = define(
+    "notes.conflict",
+    """The changelog has no merge conflict markers.
+
+    Every branch adds its note at the same place, so such markers are easily committed.
+
+    Fix: Keep the entries that belong there, and delete the markers.
+    """,
+)
 _PENDING = define(
     "notes.pending",
     """No fragment is left over once the version has its section.
@@ -62,11 +73,11 @@ _PENDING = define(
 )
 _SETTINGS = define(
     "notes.settings",
-    """The project uses no towncrier setting that tftool ignores.
+    """tftool knows each of the project's towncrier settings, and finds its template.
 
-    With such a setting, the notes may differ from towncrier's. This check only warns.
+    Otherwise the notes may differ from towncrier's. This check only warns.
 
-    Fix: Remove the setting, or get the same effect under [tool.tftool.notes].
+    Fix: Correct the setting's name, or copy the template into the project.
     """,
 )
 
@@ -120,26 +131,43 @@ def check_files(
     """
     name = os.path.relpath(project.file, project.folder)
     results = [_SETTINGS.warned("towncrier", text) for text in project.warnings]
-    results += fragments.problems
+    results += [*fragments.problems, *_conflicts(name, changelog)]
     if not (version and is_final(version)):
         results.append(SECTION.skipped(name, "This is not a release yet."))
-        return Outcome(tuple(results), silent_checks=(FRAGMENT.id,))
+        return Outcome(tuple(results), silent_checks=(FRAGMENT.id, _CONFLICT.id))
     sections = sections_for(changelog, version) if sections is None else sections
-    results += [_section(project, name, sections, version), *_placeholders(name, sections)]
+    results += [_section(project, changelog, sections, version), *_placeholders(name, sections)]
     if fragments.entries and sections:
         message = f"{plural(len(fragments.entries), 'fragment')} did not make it into the notes."
         results.append(_PENDING.warned(name, message))
-    return Outcome(tuple(results), silent_checks=(FRAGMENT.id, _PLACEHOLDER.id))
+    return Outcome(tuple(results), silent_checks=(FRAGMENT.id, _CONFLICT.id, _PLACEHOLDER.id))
+
+
+def _conflicts(name: str, changelog: Changelog) -> Iterator[Result]:
+    # Git writes its markers at the margin, and an entry that shows one as an example indents it.
+    for number, line in enumerate(changelog.lines, start=1):
+        if re.match(r"(<{7}|>{7}) \S", line):
+            yield _CONFLICT.failed(name, f"Line {number} is a conflict marker: {line.strip()}")
+            return
 
 
 def _section(
-    project: Project, name: str, sections: Sequence[ReleaseSection], version: Version
+    project: Project, changelog: Changelog, sections: Sequence[ReleaseSection], version: Version
 ) -> Result:
+    name = os.path.relpath(project.file, project.folder)
     hint = f"Run `tftool notes build --version {version}`, or write it by hand."
     if not project.file.exists():
         return SECTION.failed(name, "There is no changelog.", hint=hint)
     if not sections:
-        return SECTION.failed(name, f"It has no section for {version}.", hint=hint)
+        message = f"It has no section for {version}."
+        if changelog.unclosed_block:
+            return SECTION.failed(name, f"{message} {changelog.unclosed_block}", hint="Close it.")
+        try:
+            if not changelog.releases:
+                place_of_first_release(changelog, project.start_marker)
+        except UsageError as error:
+            return SECTION.failed(name, str(error), hint=error.hint)
+        return SECTION.failed(name, message, hint=hint)
     if not any(_says_something(node, each) for each in sections for node in each.node.walk()):
         return SECTION.failed(name, f"The section for {version} is empty.", hint=hint)
     title = sections[0].title

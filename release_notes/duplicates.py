@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
+from tftool.release_notes.citations import ISSUE
 from tftool.release_notes.markup import convert, plain_words
 from tftool.release_notes.model import Entry, Kind
 from tftool.release_notes.styles.render import StyleWriter
-from tftool.release_notes.written import ISSUE, SHORT_HASH, WrittenEntries
+from tftool.release_notes.written import SHORT_HASH, WrittenEntries
 
 _BREAKING_KINDS = (Kind.BREAKING, Kind.REMOVAL)
 _FRAGMENT_NAME = re.compile(r"(?!readme|_*template)[^.]+\.\w", re.IGNORECASE)

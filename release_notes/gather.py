@@ -1,6 +1,6 @@
 """Gather the changes that are waiting to be released, from fragments and from git."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from packaging.version import Version
@@ -47,30 +47,40 @@ def gather(
     to read commits from instead.
     """
     fragments = read_fragments(project)
-    fragment_entries = merge_identical(fragments.entries)
+    # towncrier's layout groups the fragments that say the same by itself.
+    is_grouped_later = project.towncrier and not project.config.style
+    fragment_entries = fragments.entries if is_grouped_later else merge_identical(fragments.entries)
     last_published = _last_published_before(changelog, version)
+    from_fragments = GatheredChanges(
+        entries=fragment_entries,
+        problems=fragments.problems,
+        fragment_texts=fragments.texts,
+        previous=last_published,
+    )
 
-    repository = open_repository(project) if project.config.git else None
+    repository = open_repository(project) if project.config.git is not False else None
     if not repository:
         if since:
             raise UsageError("--since needs the project's git history.")
-        return GatheredChanges(
-            entries=fragment_entries,
-            problems=fragments.problems,
-            fragment_texts=fragments.texts,
-            previous=last_published,
-        )
+        return from_fragments
 
     # Find where the history that is already released ends.
     tags = repository.release_tags()
     earlier_tags = _tags_before(tags, changelog, version)
-    if since:
-        released = [repository.resolve(since)]
-    else:
-        released = _released_revisions(repository, changelog, earlier_tags, last_published)
     earlier_versions = list(earlier_tags)
     if last_published:
         earlier_versions.append(last_published)
+    from_fragments = replace(
+        from_fragments,
+        previous=max(earlier_versions, default=None),
+        existing_tag=_tag_behind_head(repository, tags, version),
+    )
+    if since:
+        released = [repository.resolve(since)]
+    elif project.reads_commits:
+        released = _released_revisions(repository, changelog, earlier_tags, last_published)
+    else:
+        return from_fragments
 
     # Read the commits after that point, the oldest first.
     commits = without_reverted(repository, repository.commits(released))
@@ -89,13 +99,10 @@ def gather(
             files_added=repository.files_added_to_fragment_folders(released),
         )
 
-    return GatheredChanges(
+    return replace(
+        from_fragments,
         entries=fragment_entries + merge_identical(commit_entries),
-        problems=fragments.problems,
-        fragment_texts=fragments.texts,
-        previous=max(earlier_versions, default=None),
         contributors=contributors(repository, commits),
-        existing_tag=_tag_behind_head(repository, tags, version),
         lacks_history=repository.lacks_history(released),
     )
 

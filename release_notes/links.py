@@ -1,11 +1,13 @@
 """Turn issue numbers, commits and vulnerability ids into links."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from tftool.release_notes.citations import Citation
 from tftool.release_notes.markup import CODE_OR_LINK
 from tftool.release_notes.model import Syntax
 from tftool.release_notes.named_links import link
+from tftool.release_notes.towncrier import fill_in
 
 _REFERENCE = (
     r"(?<![\w&/#\\\[-])(?:#(?P<issue>\d{1,9})|(?P<cve>CVE-\d{4}-\d{4,8})"
@@ -35,21 +37,31 @@ class Links:
     """The address of an issue in another tracker, with `{issue}` in place of its id."""
     issue_format: str = ""
     """towncrier's setting of that name, which gives the whole markup for an issue."""
+    usual_form: str = ""
+    """The same for a numbered issue, as the changelog writes it. Both settings win over it."""
+
+    def following(self, citation: Citation) -> "Links":
+        """Return links that cite an issue as the changelog does, unless a setting says how."""
+        if self.issue_format or self.issue_url:
+            return self
+        return replace(self, usual_form=citation.form)
 
     @property
     def issue_format_is_definition(self) -> bool:
         """Tell whether `issue_format` defines a reference link, as `[#{issue}]: URL` does."""
-        return "]: " in self.issue_format
+        return "]: " in (self.issue_format or self.usual_form)
 
     def issue(self, issue: str) -> str:
         """Return the markup for an issue, which is a link if its address is known."""
         if self.issue_format:
-            return self.issue_format.replace("{issue}", issue)
+            return fill_in("issue_format", self.issue_format, issue=issue)
         if self.issue_url:
             label = f"#{issue}" if issue.isdigit() else issue
             return link(label, self.issue_url.replace("{issue}", issue), self.syntax)
         if not issue.isdigit():
             return self.link_references(issue)  # it may be a CVE id
+        if self.usual_form:
+            return self.usual_form.format(issue=issue)
         return self._repository_link(f"#{issue}", f"issues/{issue}")
 
     def commit(self, commit: str) -> str:

@@ -12,14 +12,20 @@ _FENCE = (
 )
 _SPAN = r"(?<![`\\])(?P<ticks>`+)(?!`)(?P<code>.{1,1000}?(?:\n.{1,1000}?)?)(?<!`)(?P=ticks)(?!`)"
 _LINK = (
-    r"!?\[(?P<label>[^][]{1,500})\]\((?P<url>(?:[^()\s]|\([^()\s]*\)){1,2000})"
+    r"!?(?<!\\)\[(?P<label>[^][]{1,500})\]\((?P<url>(?:[^()\s]|\([^()\s]*\)){1,2000})"
     r"""(?:\s+["'(](?P<title>[^\n]{0,500}?)["')])?\)"""
 )
 CODE = re.compile(f"{_FENCE}|{_SPAN}", re.MULTILINE)
 """Matches fenced code or a code span in Markdown."""
 CODE_OR_LINK = re.compile(f"{_FENCE}|{_SPAN}|{_LINK}", re.MULTILINE)
 
-_SPECIAL = re.compile(r"[<\[\]*|\\`]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+#>=~]|(?<=^\d)[.)]")
+_SPECIAL = re.compile(r"[<\[\]*|\\`~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+#>=]")
+_LEADING_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
+# What starts a directive, a field, a list or a rule in reStructuredText, and not in Markdown.
+_RST_BLOCK_START = re.compile(
+    r"(?:\.\.|:[^:`]+:|[\u2022\u2023\u2043]|\(?(?:\d+|[a-zA-Z]|[ivxlcdm]+|[IVXLCDM]+|#)\)"
+    r"|(?:[a-zA-Z]|[ivxlcdm]+|[IVXLCDM]+)\.)(?: |$)|[^\w\s]+$"
+)
 _SPAN_OR_SPECIAL = re.compile(f"{_SPAN}|{_SPECIAL.pattern}")
 _RST_INLINE = re.compile(
     r"``(?P<code>[^`]{1,1000})``"
@@ -43,7 +49,8 @@ _LINK_TARGET_OR_CODE_MARK = re.compile(
 
 def escape(text: str) -> str:
     """Escape plain text, such as a commit's subject, for Markdown. Code spans stay code spans."""
-    return _SPAN_OR_SPECIAL.sub(lambda match: match[0] if match["ticks"] else "\\" + match[0], text)
+    text = _SPAN_OR_SPECIAL.sub(lambda match: match[0] if match["ticks"] else "\\" + match[0], text)
+    return _LEADING_NUMBER.sub(r"\g<0>\\", text)
 
 
 def without_comments(text: str) -> str:
@@ -77,6 +84,10 @@ def convert(text: str, source: Syntax | None, target: Syntax) -> str:
     text = inline_links(text, source)
     if target == "md":
         return to_markdown(_RST_TITLE.sub(r"**\1**", text)).strip("\n")
+    if _RST_BLOCK_START.match(text) and not _LEADING_NUMBER.match(text):
+        text = "\\ " + text  # an escaped space is invisible
+    if text.endswith("::"):  # which would announce code
+        text = text.removesuffix("::") + ":\\:"
     return CODE_OR_LINK.sub(_code_or_link_as_rst, text).strip("\n")
 
 
@@ -98,9 +109,9 @@ def _code_or_link_as_rst(match: re.Match[str]) -> str:
     # In reStructuredText, inline markup must not touch a word. An escaped space is invisible.
     character_before = match.string[match.start() - 1 : match.start()]
     character_after = match.string[match.end() : match.end() + 1]
-    if character_before.isalnum():
+    if not re.fullmatch(r"""[\s(\[{<:/'"*-]?""", character_before):
         markup = "\\ " + markup
-    if character_after.isalnum() or character_after == "(":
+    if not re.fullmatch(r"""[\s)\]}>.,:;!?\\/'"*-]?""", character_after):
         markup += "\\ "
     return markup
 

@@ -68,6 +68,8 @@ class FragmentType:
     """The title of its section, if the project has set one."""
     shows_text: bool = True
     """If false, a fragment that has an issue is listed by that issue alone."""
+    is_enough_for_branch: bool = True
+    """If false, a branch that adds only such a fragment still lacks its note."""
 
 
 @dataclass(slots=True)

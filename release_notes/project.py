@@ -8,7 +8,8 @@ from typing import Any
 from tftool.config import NotesConfig, read_toml
 from tftool.git import Git
 from tftool.release_notes.links import Links, web_address
-from tftool.release_notes.model import FragmentType, Kind, Syntax
+from tftool.release_notes.model import FragmentType, Kind, Syntax, is_of_kind
+from tftool.release_notes.release_files import ReleaseFiles
 from tftool.release_notes.towncrier import Towncrier, read_towncrier
 
 TYPES = {str(kind): FragmentType(kind) for kind in Kind if kind is not Kind.CONTRIBUTORS}
@@ -37,7 +38,8 @@ class Project:
     version: str | None
     """The version, if the settings spell it out. A dynamic version is None."""
     file: Path
-    """The changelog, which may not exist yet."""
+    """The changelog, which may not exist yet. If each release has a file, this is the newest."""
+    release_files: ReleaseFiles | None
     fragment_folders: dict[str, Path]
     """The folder for each of towncrier's sections. Without sections, the only key is ""."""
     types: dict[str, FragmentType]
@@ -47,13 +49,33 @@ class Project:
     warnings: list[str]
     """A message for each towncrier setting that is not honoured."""
 
+    @property
+    def reads_commits(self) -> bool:
+        """Tell whether commits are a source of notes. With towncrier they must be asked for."""
+        if self.config.git is None:
+            return not self.towncrier or bool(self.config.paths)
+        return self.config.git
+
+    @property
+    def start_marker(self) -> str:
+        """Return the line below which the project wants its first release, or ""."""
+        return self.towncrier.start_string.strip() if self.towncrier else ""
+
+    def type_for(self, kind: Kind) -> str | None:
+        """Return the fragment type under which a change of this kind is shown, if there is one."""
+        shown = {word: type for word, type in self.types.items() if type.shows_text}
+        matches = [word for word, type in shown.items() if type.kind is kind]
+        matches += [word for word, type in shown.items() if is_of_kind(word, kind)]
+        matches += [word for word, type in shown.items() if is_of_kind(type.title, kind)]
+        return matches[0] if matches else None
+
     def links(self, syntax: Syntax) -> Links:
         """Return the writer of this project's links to issues and commits."""
         return Links(
             syntax=syntax,
             repository=self._repository_address(),
             issue_url=self.config.issue_url or "",
-            issue_format=self.towncrier.issue_format if self.towncrier else "",
+            issue_format=(self.towncrier.issue_format or "") if self.towncrier else "",
         )
 
     def _repository_address(self) -> str:
@@ -74,22 +96,28 @@ def load_project(folder: Path, config: NotesConfig) -> Project:
     file_name = config.file
     fragment_folders = {"": folder / (config.directory or "changelog.d")}
 
-    towncrier, warnings = read_towncrier(folder)
+    release_files = None
+    towncrier, warnings = read_towncrier(folder, name)
     if towncrier:
-        if not towncrier.package and (folder / towncrier.package_dir / name).is_dir():
-            towncrier.package = name
-        name = towncrier.name or name or towncrier.package
+        name = name or towncrier.name
         version = towncrier.version or version
+        if not file_name and not towncrier.single_file and "{" in towncrier.filename:
+            release_files = ReleaseFiles(folder, pattern=towncrier.filename, name=towncrier.name)
         file_name = file_name or towncrier.filename
         if not config.directory:
             fragment_folders = towncrier.folders(folder)
+
+    file = folder / file_name if file_name else _find_changelog(folder, config.style)
+    if release_files:
+        file = next(iter(release_files.existing()), file)
 
     return Project(
         folder=folder,
         config=config,
         name=name,
         version=str(version) if version else None,
-        file=folder / file_name if file_name else _find_changelog(folder, config.style),
+        file=file,
+        release_files=release_files,
         fragment_folders=fragment_folders,
         types=towncrier.types if towncrier else TYPES,
         urls=_source_urls_first(_table(metadata, "urls")),

@@ -48,9 +48,8 @@ def find_losses(
         losses.append(f"The heading for {version or 'Unreleased'} would not be read as a release.")
 
     # Name the likely cause first.
-    unclosed_at = before.blocks[-1].unclosed_at if before.blocks else None
-    if losses and unclosed_at is not None:
-        losses.insert(0, f"Line {unclosed_at + 1} opens code or a comment that is never closed.")
+    if losses and before.unclosed_block:
+        losses.insert(0, before.unclosed_block)
     return losses
 
 
@@ -92,12 +91,15 @@ def _lost_fragments(
             entries_by_path[path].append(entry)
     releases = [WrittenEntries(after, section, renderer.writer) for section in sections]
     release_text = "".join(after.source(section.node) for section in sections)
-    release_words = plain_words(release_text) if renderer.template else ""
+    release_words = plain_words(release_text) if renderer.template or renderer.towncrier else ""
 
     for path, fragment_text in changes.fragment_texts.items():
         entries = entries_by_path[path]
-        if renderer.template:
-            # A template lays an entry out as it likes, so only its words and links are looked for.
+        # A template lays an entry out as it likes, so only its words and links are looked for.
+        if renderer.towncrier:
+            texts = [each.text for each in entries]
+            is_there = all(plain_words(text) in release_words for text in texts)
+        elif renderer.template:
             texts = [renderer.writer.entry_text(each, section_title=each.kind) for each in entries]
             is_there = all(plain_words(text) in release_words for text in texts)
         else:

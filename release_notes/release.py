@@ -89,6 +89,9 @@ class ReleaseReader:
             raise UsageError(f"{failure.subject}: {failure.message}", "`tftool build` shows more.")
         # A development version is a guess, so its notes stay unreleased.
         if not has_version and facts.version and not facts.version.is_devrelease:
-            request = replace(request, version=Version(facts.version.public))
+            version = Version(facts.version.public)
+            declared = self.project.version or ""
+            spelling = declared if parse_version(declared) == version else ""
+            request = replace(request, version=version, spelling=spelling)
         breaks = unwaived(facts.breaks, self.config)
         return replace(request, breaks=breaks, broken_since=facts.previous)

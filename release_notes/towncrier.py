@@ -1,5 +1,6 @@
-"""Read a project's settings for towncrier, as far as tftool honours them."""
+"""Read a project's settings for towncrier."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +17,16 @@ _DEFAULT_TYPES = {
     "removal": FragmentType(Kind.REMOVAL, "Deprecations and Removals"),
     "misc": FragmentType(Kind.MISC, "Misc", shows_text=False),
 }
-_DEFAULT_UNDERLINES = ("=", "-", "~")
-# tftool always behaves as these values say, so a project that sets them needs no warning.
-_FIXED_SETTINGS = {
-    "single_file": True,
-    "wrap": False,
-    "all_bullets": True,
-    "create_eof_newline": True,
-    "create_add_extension": True,
-}
+_DEFAULT_TEMPLATE = re.compile(r"towncrier:default(\.md|\.rst)?")
+_PACKAGED_TEMPLATE = re.compile(r"(?P<package>[\w.-]+):(?P<file>[\w.-]+)")
+_DEFAULT_WIDTH = 79
 
 
 class _Type(msgspec.Struct):
-    name: str = ""
+    name: str | None = None
     directory: str = ""
     showcontent: bool = True
+    check: bool = True
 
 
 class _Section(msgspec.Struct):
@@ -45,13 +41,20 @@ class Towncrier(msgspec.Struct):
     package: str = ""
     package_dir: str = "."
     filename: str = "NEWS.rst"
+    single_file: bool = True
     name: str = ""
     version: str | None = None
     start_string: str = ""
+    template: str = "towncrier:default"
     title_format: str | bool = ""
-    issue_format: str = ""
-    underlines: tuple[str, ...] = _DEFAULT_UNDERLINES
+    issue_format: str | None = None
+    issue_pattern: str = ""
+    underlines: str | tuple[str, ...] = ("=", "-", "~")
+    wrap: bool | int = False
+    all_bullets: bool = True
     orphan_prefix: str = "+"
+    create_eof_newline: bool = True
+    create_add_extension: bool = True
     ignore: tuple[str, ...] = ()
     type: tuple[_Type, ...] = ()
     fragment: dict[str, _Type] = {}
@@ -60,20 +63,51 @@ class Towncrier(msgspec.Struct):
     @property
     def types(self) -> dict[str, FragmentType]:
         """Return the fragment types, by the word that a fragment's name has for each."""
-        if self.type:
-            declared = {each.directory or each.name.lower(): each for each in self.type}
-        elif self.fragment:
+        if self.fragment:
             declared = dict(sorted(self.fragment.items()))
+        elif self.type:
+            declared = {each.directory or (each.name or "").lower(): each for each in self.type}
         else:
             return _DEFAULT_TYPES
         return {
-            word.lower(): FragmentType(
-                kind=kind_of_title(word) or kind_of_title(each.name) or Kind.CHANGE,
-                title=each.name or word.capitalize(),
+            word: FragmentType(
+                kind=kind_of_title(word) or kind_of_title(each.name or "") or Kind.CHANGE,
+                title=word.capitalize() if each.name is None else each.name,
                 shows_text=each.showcontent,
+                is_enough_for_branch=each.check,
             )
             for word, each in declared.items()
         }
+
+    @property
+    def line_width(self) -> int | None:
+        """Return the width at which lines are wrapped, or None if they are not."""
+        if self.wrap is False:
+            return None
+        return _DEFAULT_WIDTH if self.wrap is True or self.wrap <= 0 else self.wrap
+
+    @property
+    def template_name(self) -> str:
+        """Return the name of the template's file, with the suffix that towncrier would add."""
+        packaged = _PACKAGED_TEMPLATE.fullmatch(self.template)
+        if not packaged:
+            return Path(self.template).name
+        if Path(packaged["file"]).suffix:
+            return packaged["file"]
+        return packaged["file"] + (".md" if self.filename.endswith(".md") else ".rst")
+
+    @property
+    def writes_markdown(self) -> bool:
+        """Tell whether towncrier takes the notes for Markdown. It goes by the template's name."""
+        return self.template_name.lower().endswith(".md")
+
+    def template_file(self, project: Path) -> Path | None:
+        """Return the project's own template, if it has one and the file exists."""
+        places = [project / self.template]
+        if packaged := _PACKAGED_TEMPLATE.fullmatch(self.template):
+            package = Path(project, self.package_dir, *packaged["package"].split("."))
+            places = [package / self.template_name, package / "templates" / self.template_name]
+        return next((place for place in places if place.is_file()), None)
 
     def folders(self, project: Path) -> dict[str, Path]:
         """Return the folder of fragments for each section, by the section's name."""
@@ -84,40 +118,53 @@ class Towncrier(msgspec.Struct):
         return {each.name: package / each.path / "newsfragments" for each in sections}
 
 
-def read_towncrier(project: Path) -> tuple[Towncrier | None, list[str]]:
+def fill_in(setting: str, text: str, **values: str) -> str:
+    """Fill in the fields of a setting such as `title_format`."""
+    try:
+        return text.format(**values)
+    except (LookupError, ValueError, AttributeError, TypeError) as error:
+        fields = ", ".join(f"{{{name}}}" for name in values)
+        raise UsageError(
+            f"towncrier's `{setting}` cannot be filled in: {text}",
+            f"It may have {fields}. Write any other brace twice.",
+        ) from error
+
+
+def read_towncrier(project: Path, project_name: str) -> tuple[Towncrier | None, list[str]]:
     """Return the project's towncrier settings, and a warning for each one that is not honoured."""
     for source in (project / "towncrier.toml", project / "pyproject.toml"):
         tools = read_toml(source).get("tool")
-        if isinstance(tools, dict) and isinstance(table := tools.get("towncrier"), dict):
-            settings = _parse_settings(table, source)
-            warnings = [
-                f"towncrier's setting `{name}` in {source} is not honoured."
-                for name in _settings_not_honoured(table)
-            ]
-            return settings, warnings
+        if not isinstance(tools, dict) or not isinstance(table := tools.get("towncrier"), dict):
+            continue
+        settings = _parse_settings(table, source)
+        if project_name:
+            settings.name = settings.name or settings.package or project_name
+            if not settings.package and (project / settings.package_dir / project_name).is_dir():
+                settings.package = project_name
+        else:
+            settings.name = settings.name or settings.package.title()
+
+        warnings = [
+            f"towncrier's setting `{name}` in {source} is not honoured."
+            for name in table
+            if name not in Towncrier.__struct_fields__
+        ]
+        if not (_DEFAULT_TEMPLATE.fullmatch(settings.template) or settings.template_file(project)):
+            warnings.append(
+                f"towncrier's template {settings.template} is not in the project, "
+                "so its default layout is used."
+            )
+        return settings, warnings
     return None, []
 
 
 def _parse_settings(table: dict[str, Any], source: Path) -> Towncrier:
-    if isinstance(table.get("underlines"), str):
-        table["underlines"] = list(table["underlines"])
     try:
         settings = msgspec.convert(table, Towncrier)
+        re.compile(settings.issue_pattern)
     except msgspec.ValidationError as error:
         raise UsageError(f"{source}: [tool.towncrier]: {error}") from error
-    underlines = tuple(each[0] for each in settings.underlines if each)
-    settings.underlines = underlines or _DEFAULT_UNDERLINES
-    if isinstance(template := table.get("template"), str):
-        settings.ignore += (Path(template).name,)  # it often lies among the fragments
+    except re.error as error:
+        raise UsageError(f"{source}: [tool.towncrier]: issue_pattern: {error}") from error
+    settings.ignore += (settings.template_name,)  # it often lies among the fragments
     return settings
-
-
-def _settings_not_honoured(table: dict[str, Any]) -> list[str]:
-    names = [
-        name
-        for name, value in table.items()
-        if name not in Towncrier.__struct_fields__ and _FIXED_SETTINGS.get(name) is not value
-    ]
-    if table.get("title_format") is False:
-        names.append("title_format = false")
-    return names

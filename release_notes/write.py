@@ -56,7 +56,7 @@ def write_release(
     if notes.entries and (remark := no_changes_remark(section)):
         start = remark.start if has_text_at(changelog, remark.start - 1) else remark.start - 1
         lines = changelog.lines[:start] + changelog.lines[remark.end :]
-        changelog = Changelog(changelog.bom + "".join(lines), changelog.syntax)
+        changelog = changelog.with_lines(lines)
         section = _same_release(changelog, section)
 
     style = renderer.writer.style

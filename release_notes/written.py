@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.merge import text_of
 from tftool.release_notes.changelog.outline import OutlineNode
+from tftool.release_notes.citations import ISSUE
 from tftool.release_notes.markup import one_line, plain_title, plain_words
 from tftool.release_notes.model import Entry, kind_of_title
 from tftool.release_notes.styles.render import StyleWriter
 
 SHORT_HASH = re.compile(r"\b[0-9a-f]{7}(?=[0-9a-f]*\b)")
-ISSUE = re.compile(r"(?:#|/(?:issues|pull)/|:(?:issue|pr):`)(\d+)")
 
 
 @dataclass(frozen=True)

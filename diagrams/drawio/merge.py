@@ -273,12 +273,15 @@ class _PageMerge:
 
     def _place_new_boxes(self, page: Page, layout: IncrementalLayout) -> None:
         new_cells = [page.cells[id] for id in self._unplaced]
+        inside: dict[str, list[Cell]] = {}
+        for cell in new_cells:
+            for ancestor in page.ancestors(cell):
+                inside.setdefault(ancestor.id, []).append(cell)
         for cell in new_cells:
             # A box in a new container is placed together with that container.
-            if cell.kind == "vertex" and cell.parent not in self._unplaced:
-                children = [each for each in new_cells if cell in page.ancestors(each)]
-                if not layout.place_box(cell, children):
-                    self.warnings.append(f"There is no room for {cell.id}: move it into place.")
+            is_placed_alone = cell.kind == "vertex" and cell.parent not in self._unplaced
+            if is_placed_alone and not layout.place_box(cell, inside.get(cell.id, [])):
+                self.warnings.append(f"There is no room for {cell.id}: move it into place.")
 
     def _route_arrows(self, page: Page, layout: IncrementalLayout) -> None:
         """Route the new arrows, and the unmoved ones that now run through a box."""

@@ -1,46 +1,42 @@
 """Read a draw.io file, whether it is plain, compressed, or inside an SVG or a PNG."""
 
-import base64
-import binascii
-import zlib
+from contextlib import suppress
 from urllib.parse import unquote, unquote_plus
-from xml.etree.ElementTree import Element, TreeBuilder, tostring
-from xml.parsers import expat
+from xml.etree.ElementTree import Element, tostring
 
 from tftool.diagrams.drawio import png
-from tftool.diagrams.drawio.cells import MAX_NESTING, Cell, Geometry, Page, to_number
+from tftool.diagrams.drawio.cells import (
+    MAX_COORDINATE,
+    MAX_NESTING,
+    Cell,
+    Geometry,
+    Page,
+    to_number,
+)
+from tftool.diagrams.drawio.xml_reader import XML_ERRORS, XmlReader
 from tftool.diagrams.geometry import Box, Point
 from tftool.errors import UsageError
-from tftool.units import format_size
-
-MAX_SIZE = 64 * 1024**2
-"""This limits the size of the file, and the total size of its pages once they are unpacked."""
-MAX_ELEMENTS = 1_000_000
 
 
 def read_pages(content: bytes, name: str) -> list[Page]:
     """Return the pages of a draw.io file. `name` is what error messages call the file."""
     try:
         return _DrawioReader().pages(content)
-    except (ValueError, LookupError, expat.ExpatError, zlib.error, binascii.Error) as error:
+    except XML_ERRORS as error:
         raise UsageError(f"Cannot read {name} as a draw.io file: {error}.") from error
 
 
-class _DrawioReader:
-    """This reads one file, and counts its unpacked bytes and elements against the limits."""
-
-    def __init__(self) -> None:
-        self._bytes_left = MAX_SIZE
-        self._elements_left = MAX_ELEMENTS
+class _DrawioReader(XmlReader):
+    """This reads the pages of one file."""
 
     def pages(self, content: bytes) -> list[Page]:
         """Return the pages in the file's content."""
         is_png = content.startswith(png.SIGNATURE)
-        root = self._parse(self._from_png(content) if is_png else content)
+        root = self.parse(self._from_png(content) if is_png else content)
         if root.tag == "svg":
             if not (source := root.get("content")):
                 raise ValueError("it was saved without a copy of the diagram")
-            root = self._parse(source if source.lstrip().startswith("<") else self._unpack(source))
+            root = self.parse(source if source.lstrip().startswith("<") else self.unpack(source))
         if root.tag == "mxGraphModel":
             return [_page(root, id="1", name="Page-1")]
         if root.tag != "mxfile" or root.find("diagram") is None:
@@ -59,7 +55,7 @@ class _DrawioReader:
         if model is not None:
             return model
         if packed := (diagram.text or "").strip():
-            return self._parse(self._unpack(packed))
+            return self.parse(self.unpack(packed))
         return Element("mxGraphModel")
 
     def _from_png(self, content: bytes) -> str:
@@ -69,50 +65,10 @@ class _DrawioReader:
             if is_compressed:
                 # Old versions of draw.io compressed it, with or without zlib's two-byte header.
                 has_header = text.startswith(b"x")
-                return unquote_plus(self._inflate(text[2:] if has_header else text))
+                return unquote_plus(self.inflate(text[2:] if has_header else text))
             is_quoted_twice = text.startswith(b"%25")
             return unquote(unquote(text)) if is_quoted_twice else unquote(text)
         raise ValueError("it was saved without a copy of the diagram")
-
-    def _unpack(self, text: str) -> str:
-        is_quoted_xml = text.startswith("%3C")
-        return unquote(text if is_quoted_xml else self._inflate(base64.b64decode(text)))
-
-    def _inflate(self, packed: bytes) -> str:
-        content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, self._bytes_left + 1)
-        self._bytes_left -= len(content)
-        if self._bytes_left < 0:
-            raise ValueError(f"it unpacks to more than {format_size(MAX_SIZE)}")
-        return content.decode()
-
-    def _parse(self, xml: bytes | str) -> Element:
-        builder = TreeBuilder()
-        parser = expat.ParserCreate()
-        depth = 0
-
-        def start(tag: str, attributes: dict[str, str]) -> None:
-            nonlocal depth
-            depth += 1
-            self._elements_left -= 1
-            if self._elements_left < 0 or depth > MAX_NESTING:
-                raise ValueError(f"it has over {MAX_ELEMENTS:,} elements, or {MAX_NESTING} levels")
-            builder.start(tag, attributes)
-
-        def end(tag: str) -> None:
-            nonlocal depth
-            depth -= 1
-            builder.end(tag)
-
-        def refuse(*declaration: object) -> None:
-            raise ValueError("it declares XML entities, which no diagram needs")
-
-        parser.StartElementHandler = start
-        parser.EndElementHandler = end
-        parser.CharacterDataHandler = builder.data
-        parser.EntityDeclHandler = refuse
-        parser.buffer_text = True
-        parser.Parse(xml.lstrip(), True)  # True says that no more input follows
-        return builder.close()
 
 
 def _page(model: Element, id: str, name: str) -> Page:
@@ -164,7 +120,7 @@ def _geometry(element: Element) -> Geometry:
     named_points = {child.get("as"): _point(child) for child in element.findall("mxPoint")}
     others = [child for child in element if child.tag not in ("mxPoint", "Array")]
     return Geometry(
-        box=Box(*(to_number(element.get(key)) for key in ("x", "y", "width", "height"))),
+        box=Box(*(_length(element, key) for key in ("x", "y", "width", "height"))),
         is_relative=element.get("relative") == "1",
         points=tuple(map(_point, element.iterfind("Array/mxPoint"))),
         source=named_points.get("sourcePoint"),
@@ -175,4 +131,14 @@ def _geometry(element: Element) -> Geometry:
 
 
 def _point(element: Element) -> Point:
-    return Point(to_number(element.get("x")), to_number(element.get("y")))
+    return Point(_length(element, "x"), _length(element, "y"))
+
+
+def _length(element: Element, key: str) -> float:
+    text = element.get(key, "")
+    value = 0.0
+    with suppress(ValueError):
+        value = float(text)
+    if abs(value) > MAX_COORDINATE:
+        raise ValueError(f"a cell has {key}={text[:30]}, and the limit is {MAX_COORDINATE:,.0f}")
+    return to_number(text)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from tftool.diagrams.geometry import Point
-from tftool.diagrams.render.shapes import oval, path
+from tftool.diagrams.render.paths import oval, path
 from tftool.diagrams.render.style import Style
 
 # A point of an arrowhead is (back from the tip, aside from the line), as fractions of its size.
@@ -25,10 +25,12 @@ _OPEN_HEADS: dict[str, list[list[tuple[float, float]]]] = {
     "openAsync": [[(1, 0.5), (0, 0)]],
     "dash": [[(0.5, 0.5), (1.5, -0.5)]],
     "cross": [[(0.5, 0.5), (1.5, -0.5)], [(0.5, -0.5), (1.5, 0.5)]],
-    **{name: [_BAR] for name in ("ERone", "ERmandOne", "ERzeroToOne")},
+    **{name: [_BAR] for name in ("ERone", "ERzeroToOne")},
+    "ERmandOne": [_BAR, [(0.5, 0.6), (0.5, -0.6)]],
     **{name: [_CROWS_FOOT] for name in ("ERmany", "ERzeroToMany")},
     "ERoneToMany": [_CROWS_FOOT, [(1.3, 0.6), (1.3, -0.6)]],
 }
+_HOLLOW_HEADS = (*_OPEN_HEADS, "circle", "circlePlus", "halfCircle")
 
 
 def draw_edge(route: Sequence[Point], style: Style) -> str:
@@ -79,18 +81,30 @@ def _arrowhead(tip: Point, previous: Point, style: Style, end: str) -> tuple[Poi
             points.append(path(*tip.moved(dx, dy)))
         return "M " + " L ".join(points)
 
+    def circle(back: float) -> str:
+        centre = tip.moved(backwards.x * back * size, backwards.y * back * size)
+        return oval(*centre.moved(-size / 2, -size / 2), size, size)
+
     if name in _OPEN_HEADS:
         shape = " ".join(map(polyline, _OPEN_HEADS[name]))
         stop = 0.0
-    elif name in ("oval", "circle"):
-        corner = tip.towards(previous, size / 2).moved(-size / 2, -size / 2)
-        shape = oval(*corner, size, size)
+        if name.startswith("ERzero"):
+            shape += f" {circle(back=1.8)} {polyline([(0, 0), (1.3, 0)])}"
+            stop = 2.3
+    elif name == "halfCircle":  # the socket of a required interface
+        arc = path("A", size, size, "0 0 0")
+        shape = polyline([(0, 1), (0, -1)]).replace("L", arc)
+        stop = 1
+    elif name in ("oval", "circle", "circlePlus"):
+        shape = circle(back=0.5)
+        if name == "circlePlus":
+            shape += f" {polyline([(0, 0), (1, 0)])} {polyline([(0.5, 0.5), (0.5, -0.5)])}"
         stop = 1
     else:
         outline, stop = _CLOSED_HEADS.get(name, _CLOSED_HEADS["classic"])
         shape = polyline(outline) + " Z"
 
-    is_filled = style.is_on(f"{end}Fill", default=True) and name not in (*_OPEN_HEADS, "circle")
+    is_filled = style.is_on(f"{end}Fill", default=True) and name not in _HOLLOW_HEADS
     fill = style.colour("strokeColor", "#000") if is_filled else "none"
     line_end = tip.moved(backwards.x * stop * size, backwards.y * stop * size)
     return line_end, f'<path d="{shape}" fill="{fill}" {style.stroke(is_solid=True)}/>'

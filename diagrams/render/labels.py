@@ -9,6 +9,7 @@ from tftool.diagrams.geometry import Box, Point, bounds, box_at, number
 from tftool.diagrams.render.rich_text import Font, TextLine, read_label, wrap
 from tftool.diagrams.render.shapes import cap_height
 from tftool.diagrams.render.style import Style
+from tftool.diagrams.render.uml import frame_tab, lifeline_head
 from tftool.diagrams.xml_text import escape
 
 MAX_LABEL_LENGTH = 100_000
@@ -156,6 +157,10 @@ def _label_area(box: Box, style: Style) -> Box:
     shape = style["shape"]
     if shape in ("swimlane", "table") and style.number("startSize", 40):
         box = title_bar(box, style)
+    elif shape == "umlLifeline":
+        box = lifeline_head(box, style)
+    elif shape == "umlFrame":
+        box = frame_tab(box, style)
     elif style.is_on("boundedLbl") and shape.startswith("cylinder"):
         lid = cap_height(box.height, style)
         box = Box(box.x, box.y + lid, box.width, box.height - lid * 1.15)

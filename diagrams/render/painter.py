@@ -6,31 +6,31 @@ import re
 from tftool.diagrams.drawio.cells import Cell, Geometry
 from tftool.diagrams.geometry import Box, bounds, number
 from tftool.diagrams.render.edges import draw_edge
+from tftool.diagrams.render.icons import draw_icon
 from tftool.diagrams.render.labels import place_label, title_bar
+from tftool.diagrams.render.library import ShapeLibrary
+from tftool.diagrams.render.paths import corner_radius, path, rectangle
 from tftool.diagrams.render.perimeter import PlacedShape
 from tftool.diagrams.render.scene import Scene, style_of
-from tftool.diagrams.render.shapes import SHAPES, corner_radius, path, rectangle
+from tftool.diagrams.render.shapes import SHAPES
 from tftool.diagrams.render.style import Style
 from tftool.diagrams.xml_text import escape
 
-_BITMAP = re.compile(r"data:image/(png|jpeg|gif),([A-Za-z0-9+/=]+)")
-_TABLE_PARTS = ("partialRectangle", "tableRow")
 _GRADIENT_DIRECTIONS = {
     "north": 'y1="1" x2="0"',
     "east": "",
     "south": 'x2="0" y2="1"',
     "west": 'x1="1" x2="0"',
 }
-_PLACEHOLDER_STYLE = Style(
-    fillColor="#f5f5f5", strokeColor="#999999", dashed="1", whiteSpace="wrap", fontSize="9"
-)
+_STAND_IN_STYLE = Style(strokeColor="#999999", dashed="1", whiteSpace="wrap", fontSize="9")
 
 
 class CellPainter:
     """This draws cells one at a time, and collects what the whole picture needs to know of them."""
 
-    def __init__(self, scene: Scene, background: str) -> None:
+    def __init__(self, scene: Scene, background: str, library: ShapeLibrary) -> None:
         self._scene = scene
+        self._library = library
         self._background = background
         self.extents: list[Box] = []
         """The box around each thing that was drawn."""
@@ -52,7 +52,9 @@ class CellPainter:
             box = Box(*self._scene.label_point(cell.id, cell.geometry or Geometry()))
         elif cell.id in self._scene.boxes:
             box = self._scene.boxes[cell.id]
-            shape = self._vertex(cell, box, style)
+            if (drawn := self._vertex(box, style)) is None:
+                drawn, style = self._stand_in(cell, box, style)
+            shape = drawn
         else:
             return ""
         if "opacity" in style:
@@ -77,55 +79,71 @@ class CellPainter:
                 self.letters.update(text)
         return label.svg(self._background)
 
-    def _vertex(self, cell: Cell, box: Box, style: Style) -> str:
+    def _vertex(self, box: Box, style: Style) -> str | None:
+        """Return the SVG of a shape without its label, or None if it cannot be drawn."""
         corners = (corner.rotated(style.number("rotation"), box.centre) for corner in box.corners)
         self.extents.append(bounds(corners).grown(style.stroke_width / 2))
 
         name = style["shape"]
         shape = PlacedShape(box, style)
         _, _, width, height = shape.unrotated_box
+        own_box = Box(0, 0, width, height)
+        svg: str | None
         if name in ("swimlane", "table"):
             svg = self._swimlane(width, height, style)
-        elif name == "image" and (bitmap := _BITMAP.fullmatch(style["image"])):
-            source = f"data:image/{bitmap[1]};base64,{bitmap[2]}"
-            svg = f'<image width="{number(width)}" height="{number(height)}" href="{source}"/>'
-        elif name in SHAPES or name in _TABLE_PARTS:
+        elif name == "image":
+            svg = self._image(own_box, style)
+        elif name in SHAPES:
             svg = self._known_shape(width, height, style)
+            if name in ("", "label") and style["image"]:
+                svg += self._image(_icon_box(own_box, style), style) or ""
         else:
-            return self._placeholder(cell, box, style)
-        return f'<g transform="{_transform(shape)}">{svg}</g>'
+            svg = draw_icon(own_box, style, self._library, self._fill)
+        return None if svg is None else f'<g transform="{_transform(shape)}">{svg}</g>'
+
+    def _image(self, box: Box, style: Style) -> str | None:
+        source = self._library.image(style["image"])
+        if not source:
+            self.unknown_shapes.add("image")
+            return None
+        x, y, width, height = map(number, box)
+        fit = "" if style.is_on("imageAspect", default=True) else ' preserveAspectRatio="none"'
+        return f'<image x="{x}" y="{y}" width="{width}" height="{height}" href="{source}"{fit}/>'
 
     def _known_shape(self, width: float, height: float, style: Style) -> str:
         name = style["shape"]
-        draw = SHAPES.get(name, SHAPES["rectangle"])
-        body, lines = draw(width, height, style)
-        svg = ""
-        if body:
-            is_borderless = name in _TABLE_PARTS and style["top"] == "0"
-            stroke = 'stroke="none"' if is_borderless else style.stroke()
-            svg += f'<path d="{body}" {self._fill(style)} {stroke}/>'
-        if lines:
-            stroke = style.stroke(is_solid=name.startswith("mxgraph.office"))
-            svg += f'<path d="{lines}" fill="none" {stroke}/>'
-        return svg
+        paths = SHAPES[name](width, height, style)
+        fill = self._fill(style)
+        line = style.stroke(is_solid=name.startswith("mxgraph.office"))
+        layers = [
+            (paths.ground, fill),
+            (paths.body, f"{fill} {style.stroke()}"),
+            (paths.front, f"{fill} {style.stroke()}"),
+            (paths.lines, f'fill="none" {line}'),
+            (paths.dashed_lines, f'fill="none" {Style(style, dashed="1").stroke()}'),
+        ]
+        if name == "umlFrame":
+            inside = f'fill="{style.colour("swimlaneFillColor", "none")}"'
+            layers.insert(0, (rectangle(Box(0, 0, width, height)), inside))
+        return "".join(f'<path d="{outline}" {paint}/>' for outline, paint in layers if outline)
 
-    def _placeholder(self, cell: Cell, box: Box, style: Style) -> str:
-        """Return a plain box in place of a shape that tftool cannot draw."""
+    def _stand_in(self, cell: Cell, box: Box, style: Style) -> tuple[str, Style]:
+        """Return an outline in place of a shape that cannot be drawn, and its label's style.
+
+        The outline is not filled, since the real shape may show what lies behind it.
+        """
         name = style["shape"].partition("(")[0][:80]
         self.unknown_shapes.add(name)
-        outline = rectangle(box)
-        is_label_outside = style["verticalLabelPosition"] in ("top", "bottom") or style[
-            "labelPosition"
-        ] in ("left", "right")
-        if cell.label and not is_label_outside:
-            # Keep the shape's colours, because they were chosen to go with the label's.
-            return f'<path d="{outline}" {self._fill(style)} {style.stroke()}/>'
+        outline = f'<path d="{rectangle(box)}" fill="none" {_STAND_IN_STYLE.stroke()}/>'
+        is_above_or_below = style["verticalLabelPosition"] in ("top", "bottom")
+        if cell.label and not is_above_or_below and style["labelPosition"] not in ("left", "right"):
+            # The label's colour was chosen to go with the fill.
+            return outline, style if style["fillColor"] == "none" else Style(style, fontColor="")
 
         # The box would be empty, so write the shape's name in it.
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name.rpartition(".")[2])
-        style = _PLACEHOLDER_STYLE
-        label = self._label(Cell(id="", label=words), style, box)
-        return f'<path d="{outline}" {self._fill(style)} {style.stroke()}/>{label}'
+        symbol = style["resIcon"] or style["prIcon"] or name
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", symbol.rpartition(".")[2][:80])
+        return outline + self._label(Cell(id="", label=words), _STAND_IN_STYLE, box), style
 
     def _swimlane(self, width: float, height: float, style: Style) -> str:
         box = Box(0, 0, width, height)
@@ -168,6 +186,15 @@ class CellPainter:
         if "fillOpacity" in style:
             attributes += f' fill-opacity="{number(style.number("fillOpacity", 100) / 100)}"'
         return attributes
+
+
+def _icon_box(box: Box, style: Style) -> Box:
+    """Return the place of the small image that a box may have beside its label."""
+    width, height = style.number("imageWidth", 42), style.number("imageHeight", 42)
+    across = {"center": 0.5, "right": 1}.get(style["imageAlign"], 0)
+    down = {"top": 0, "bottom": 1}.get(style["imageVerticalAlign"], 0.5)
+    corner = box.grown(-7).at(across, down).moved(-width * across, -height * down)
+    return Box(*corner, width, height)
 
 
 def _transform(shape: PlacedShape) -> str:

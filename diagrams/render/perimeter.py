@@ -7,6 +7,7 @@ from itertools import pairwise
 from tftool.diagrams.geometry import Box, Point, box_at
 from tftool.diagrams.render.shapes import corners
 from tftool.diagrams.render.style import Style
+from tftool.diagrams.render.uml import lifeline_head
 
 _QUARTER_TURNS = {"south": 90, "west": 180, "north": 270}
 
@@ -54,8 +55,13 @@ class PlacedShape:
         """Return where a line from inside the shape towards `outside` meets the outline."""
         box = self.box.grown(gap)
         inside = box.centre
-        if box.width <= 0 or box.height <= 0 or self.style["perimeter"] == "none":
+        name = self.style["perimeter"].partition("Perimeter")[0]
+        if box.width <= 0 or box.height <= 0 or name in ("none", "center"):
             return inside
+        if name == "lifeline":
+            below_head = lifeline_head(box, self.style).bottom
+            return Point(inside.x, max(below_head, min(outside.y, box.bottom)))
+        is_orthogonal = is_orthogonal or name == "orthogonal"
         if is_orthogonal and box.x <= outside.x <= box.right and not box.contains(outside):
             inside = Point(outside.x, inside.y)
         elif is_orthogonal and box.y <= outside.y <= box.bottom:
@@ -64,7 +70,6 @@ class PlacedShape:
         if step == (0, 0):
             return inside
 
-        name = self.style["perimeter"].partition("Perimeter")[0]
         if name == "ellipse":
             steps = _steps_to_ellipse(box, inside, step)
         else:

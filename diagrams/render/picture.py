@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 import resvg_py
 
 from tftool.diagrams import fonts
 from tftool.diagrams.drawio.cells import Page
 from tftool.diagrams.geometry import Box, number, union
+from tftool.diagrams.render.library import ShapeLibrary
 from tftool.diagrams.render.painter import CellPainter
+from tftool.diagrams.render.paths import rectangle
 from tftool.diagrams.render.scene import Scene
-from tftool.diagrams.render.shapes import rectangle
 from tftool.diagrams.render.style import safe_colour
 from tftool.text import some
 
@@ -65,8 +67,11 @@ class Picture:
         return content, warnings
 
 
-def draw(page: Page, background: str | None = None) -> Picture:
-    """Draw a page. Without `background`, the picture gets the page's own colour, or else white."""
+def draw(page: Page, background: str | None = None, stencils: Path | None = None) -> Picture:
+    """Draw a page. Without `background`, the picture gets the page's own colour, or else white.
+
+    `stencils` is a folder of draw.io's shape libraries.
+    """
     page_colour = safe_colour(page.attributes.get("background", ""), default="none")
     if page_colour == "none":
         page_colour = _WHITE
@@ -75,7 +80,9 @@ def draw(page: Page, background: str | None = None) -> Picture:
     # A label on an edge must hide the line even where the picture is transparent.
     is_transparent = background in ("none", "transparent")
     scene = Scene(page)
-    painter = CellPainter(scene, background=_WHITE if is_transparent else background)
+    painter = CellPainter(
+        scene, background=_WHITE if is_transparent else background, library=ShapeLibrary(stencils)
+    )
     cells = [svg for cell in scene.cells if (svg := painter.paint(cell))]
 
     x, y, width, height = union(painter.extents).grown(_MARGIN)

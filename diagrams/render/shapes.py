@@ -1,71 +1,20 @@
-"""Draw each shape that tftool knows as SVG paths.
+"""Draw each shape that tftool knows as SVG paths."""
 
-A shape is drawn in a box of width `w` and height `h`, whose top left corner is the origin.
-"""
-
-from collections.abc import Callable, Sequence
-from itertools import cycle
-from typing import NamedTuple
-
-from tftool.diagrams.geometry import Box, Point, number
+from tftool.diagrams.geometry import Box, Point
+from tftool.diagrams.render.paths import (
+    DrawShape,
+    ShapePaths,
+    box_shape,
+    ellipse,
+    from_paths,
+    oval,
+    path,
+    polygon,
+    rectangle,
+)
 from tftool.diagrams.render.style import Style
-
-
-class ShapePaths(NamedTuple):
-    """These are the two SVG paths of a shape: its body, and the lines that are drawn over it."""
-
-    body: str
-    """The body is filled and outlined. A path inside another one is a hole."""
-    lines: str = ""
-
-
-DrawShape = Callable[[float, float, Style], ShapePaths]
-
-
-def path(*parts: str | float) -> str:
-    """Join SVG path commands and numbers, such as `path("M", 1, 2.5)`, with spaces."""
-    return " ".join(part if isinstance(part, str) else number(part) for part in parts)
-
-
-def _scaled(w: float, h: float, outline: str) -> str:
-    """Scale a path whose numbers are, in turn, percentages of the width and of the height."""
-    sizes = cycle([w, h])
-    return path(
-        *(part if part.isalpha() else float(part) * next(sizes) / 100 for part in outline.split())
-    )
-
-
-def _polygon(points: Sequence[Point]) -> str:
-    return f"M {' L '.join(path(*point) for point in points)} Z"
-
-
-def rectangle(box: Box, radius: float = 0) -> str:
-    """Return the path of a rectangle, with its corners rounded by `radius`."""
-    x, y, w, h = box
-    r = max(0.0, min(radius, w / 2, h / 2))
-    if not r:
-        return path("M", x, y, "h", w, "v", h, "h", -w, "Z")
-    arc = path("a", r, r, "0 0 1")
-    top = path("h", w - 2 * r, arc, r, r)
-    right = path("v", h - 2 * r, arc, -r, r)
-    bottom = path("h", 2 * r - w, arc, -r, -r)
-    left = path("v", 2 * r - h, arc, r, -r)
-    return path("M", x + r, y, top, right, bottom, left, "Z")
-
-
-def oval(x: float, y: float, w: float, h: float) -> str:
-    """Return the path of the ellipse that fills this box."""
-    arc = path("a", w / 2, h / 2, "0 1 1")
-    return path("M", x, y + h / 2, arc, w, 0, arc, -w, 0, "Z")
-
-
-def corner_radius(w: float, h: float, style: Style) -> float:
-    """Return the radius of a rectangle's corners in this style."""
-    if not style.is_on("rounded"):
-        return 0
-    if style.is_on("absoluteArcSize"):
-        return style.number("arcSize", 20) / 2
-    return min(w, h) * style.number("arcSize", 15) / 100
+from tftool.diagrams.render.symbols import SYMBOLS
+from tftool.diagrams.render.uml import UML_SHAPES
 
 
 def _inset(w: float, style: Style, default_fraction: float) -> float:
@@ -126,7 +75,7 @@ def _card(w: float, h: float, style: Style) -> ShapePaths:
 def _process(w: float, h: float, style: Style) -> ShapePaths:
     inset = _inset(w, style, default_fraction=0.1)
     return ShapePaths(
-        _box(w, h, style).body, lines=path("M", inset, "0 V", h, "M", w - inset, "0 V", h)
+        box_shape(w, h, style).body, lines=path("M", inset, "0 V", h, "M", w - inset, "0 V", h)
     )
 
 
@@ -142,9 +91,19 @@ def _folder(w: float, h: float, style: Style) -> ShapePaths:
     return ShapePaths(rectangle(Box(left, 0, tab, top)) + rectangle(Box(0, top, w, h - top)))
 
 
-def _stick_figure(w: float, h: float, style: Style) -> ShapePaths:
-    limbs = "M 50 25 L 50 66 M 0 33 L 100 33 M 0 100 L 50 66 L 100 100"
-    return ShapePaths(oval(w / 4, 0, w / 2, h / 4), _scaled(w, h, limbs))
+def _partial_rectangle(w: float, h: float, style: Style) -> ShapePaths:
+    sides = {
+        "top": path("M 0 0 H", w),
+        "right": path("M", w, "0 V", h),
+        "bottom": path("M 0", h, "H", w),
+        "left": path("M 0 0 V", h),
+    }
+    shown = [line for side, line in sides.items() if style.is_on(side, default=True)]
+    return ShapePaths("", ground=rectangle(Box(0, 0, w, h)), lines=" ".join(shown))
+
+
+def _between_two_lines(w: float, h: float, style: Style) -> ShapePaths:
+    return _partial_rectangle(w, h, Style(left="0", right="0"))
 
 
 def _person(w: float, h: float, style: Style) -> ShapePaths:
@@ -155,27 +114,15 @@ def _person(w: float, h: float, style: Style) -> ShapePaths:
     return ShapePaths(head + body)
 
 
-def _box(w: float, h: float, style: Style) -> ShapePaths:
-    return ShapePaths(rectangle(Box(0, 0, w, h), radius=corner_radius(w, h, style)))
-
-
-def _from_paths(body: str, lines: str = "") -> DrawShape:
-    """Return a function that draws these paths, whose numbers are percentages of the box."""
-    return lambda w, h, style: ShapePaths(_scaled(w, h, body), _scaled(w, h, lines))
-
-
 def _from_corners(name: str) -> DrawShape:
     """Return a function that draws the shape of this name from its corners."""
-    return lambda w, h, style: ShapePaths(_polygon(corners(name, w, h, style) or []))
-
-
-def _ellipse(w: float, h: float, style: Style) -> ShapePaths:
-    return ShapePaths(oval(0, 0, w, h))
+    return lambda w, h, style: ShapePaths(polygon(corners(name, w, h, style) or []))
 
 
 _FLOWCHART: dict[str, DrawShape] = {
-    **dict.fromkeys(["start_1", "start_2", "on-page_reference"], _ellipse),
-    **dict.fromkeys(["process", "loop_limit"], _box),
+    **dict.fromkeys(["start_1", "start_2", "on-page_reference"], ellipse),
+    "process": box_shape,
+    "card": _card,
     **dict.fromkeys(["document", "document2"], _document),
     "terminator": lambda w, h, style: ShapePaths(rectangle(Box(0, 0, w, h), radius=h / 2)),
     "decision": _from_corners("rhombus"),
@@ -183,18 +130,18 @@ _FLOWCHART: dict[str, DrawShape] = {
     "preparation": _from_corners("hexagon"),
     "database": _cylinder,
     "predefined_process": _process,
-    "manual_operation": _from_paths("M 0 0 L 100 0 L 80 100 L 20 100 Z"),
-    "extract_or_measurement": _from_paths("M 50 0 L 100 100 L 0 100 Z"),
-    "merge_or_storage": _from_paths("M 0 0 L 100 0 L 50 100 Z"),
+    "manual_operation": from_paths("M 0 0 L 100 0 L 80 100 L 20 100 Z"),
+    "extract_or_measurement": from_paths("M 50 0 L 100 100 L 0 100 Z"),
+    "merge_or_storage": from_paths("M 0 0 L 100 0 L 50 100 Z"),
 }
-_MANUAL_INPUT = _from_paths("M 0 35 L 100 0 L 100 100 L 0 100 Z")
-_DELAY = _from_paths("M 0 0 L 65 0 C 112 0 112 100 65 100 L 0 100 Z")
-_STORED = _from_paths("M 10 0 L 100 0 Q 80 50 100 100 L 10 100 Q -10 50 10 0 Z")
-_DISPLAY = _from_paths("M 0 50 L 25 0 L 80 0 C 107 5 107 95 80 100 L 25 100 Z")
-_OFF_PAGE = _from_paths("M 0 0 L 100 0 L 100 62 L 50 100 L 0 62 Z")
+_MANUAL_INPUT = from_paths("M 0 35 L 100 0 L 100 100 L 0 100 Z")
+_DELAY = from_paths("M 0 0 L 65 0 C 112 0 112 100 65 100 L 0 100 Z")
+_STORED = from_paths("M 10 0 L 100 0 Q 80 50 100 100 L 10 100 Q -10 50 10 0 Z")
+_DISPLAY = from_paths("M 0 50 L 25 0 L 80 0 C 107 5 107 95 80 100 L 25 100 Z")
+_OFF_PAGE = from_paths("M 0 0 L 100 0 L 100 62 L 50 100 L 0 62 Z")
 
 SHAPES: dict[str, DrawShape] = {
-    **dict.fromkeys(["", "rect", "rectangle", "label", "ext", "mxgraph.basic.rect"], _box),
+    **dict.fromkeys(["", "rect", "rectangle", "label", "ext", "mxgraph.basic.rect"], box_shape),
     **{
         name: _from_corners(name)
         for name in ("rhombus", "triangle", "hexagon", "parallelogram", "trapezoid", "step")
@@ -208,37 +155,36 @@ SHAPES: dict[str, DrawShape] = {
     **dict.fromkeys(["offPageConnector", "mxgraph.flowchart.off-page_reference"], _OFF_PAGE),
     **dict.fromkeys(["mxgraph.c4.person", "mxgraph.c4.person2"], _person),
     **dict.fromkeys(["note", "note2"], _note),
-    "ellipse": _ellipse,
-    "doubleEllipse": lambda w, h, style: ShapePaths(oval(0, 0, w, h), oval(4, 4, w - 8, h - 8)),
+    "ellipse": ellipse,
+    "doubleEllipse": lambda w, h, style: ShapePaths(
+        oval(0, 0, w, h), lines=oval(4, 4, w - 8, h - 8)
+    ),
     "document": _document,
     "card": _card,
-    "process": _process,
+    **dict.fromkeys(["process", "process2"], _process),
     "cube": _cube,
     "folder": _folder,
-    "umlActor": _stick_figure,
-    "line": _from_paths(body="", lines="M 0 50 L 100 50"),
-    "tape": _from_paths(
-        "M 0 20 Q 25 56 50 20 Q 75 -16 100 20 L 100 80 Q 75 44 50 80 Q 25 116 0 80 Z"
-    ),
-    "callout": _from_paths("M 0 0 L 100 0 L 100 62 L 66 62 L 50 100 L 50 62 L 0 62 Z"),
-    "internalStorage": _from_paths(
-        "M 0 0 L 100 0 L 100 100 L 0 100 Z", lines="M 0 22 L 100 22 M 22 0 L 22 100"
-    ),
-    "actor": _from_paths(
+    **dict.fromkeys(["partialRectangle", "tableRow"], _partial_rectangle),
+    "mxgraph.ios7ui.horLines": _between_two_lines,
+    **SYMBOLS,
+    **UML_SHAPES,
+    "line": from_paths(body="", lines="M 0 50 L 100 50"),
+    "callout": from_paths("M 0 0 L 100 0 L 100 62 L 66 62 L 50 100 L 50 62 L 0 62 Z"),
+    "actor": from_paths(
         "M 0 100 Q 0 44 42 39 Q 26 33 26 20 Q 27 0 50 0 Q 73 0 74 20 Q 74 33 58 39 Q 100 "
         "44 100 100 Z"
     ),
-    "cloud": _from_paths(
+    "cloud": from_paths(
         "M 24 28 Q 29 7 48 11 Q 58 13 63 21 Q 76 13 86 23 Q 96 34 89 48 Q 98 60 94 71 Q "
         "90 82 79 81 "
         "Q 71 96 53 95 Q 37 94 30 82 Q 17 88 11 76 Q 7 64 15 56 Q 4 49 7 38 Q 11 26 24 28 Z"
     ),
-    "mxgraph.office.devices.laptop": _from_paths(
+    "mxgraph.office.devices.laptop": from_paths(
         "M 8 8 Q 8 0 13 0 L 87 0 Q 92 0 92 8 L 92 80 L 100 94 Q 100 100 95 100 L 5 100 Q "
         "0 100 0 94 L 8 80 Z "
         "M 13 9 L 13 78 L 87 78 L 87 9 Z M 43 87 L 41 94 L 59 94 L 57 87 Z"
     ),
-    "mxgraph.office.servers.server_generic": _from_paths(
+    "mxgraph.office.servers.server_generic": from_paths(
         "M 0 5 Q 0 0 9 0 L 91 0 Q 100 0 100 5 L 100 100 L 0 100 Z M 15 12 L 15 17 L 85 "
         "17 L 85 12 Z "
         "M 15 70 L 15 75 L 85 75 L 85 70 Z M 15 82 L 15 87 L 85 87 L 85 82 Z"

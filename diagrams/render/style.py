@@ -12,7 +12,7 @@ _NAMED_STYLES = {
     "text": _TEXT,
     "edgeLabel": _TEXT | {"labelBackgroundColor": "default", "fontSize": "11"},
     "group": _NO_PAINT | {"verticalAlign": "top"},
-    "label": {"fontStyle": "1", "align": "left", "rounded": "1"},
+    "label": {"fontStyle": "1", "align": "left", "rounded": "1", "spacingLeft": "52"},
     "ellipse": {"shape": "ellipse", "perimeter": "ellipsePerimeter"},
     "rhombus": {"shape": "rhombus", "perimeter": "rhombusPerimeter"},
     "triangle": {"shape": "triangle", "perimeter": "trianglePerimeter"},

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass
+from statistics import median
 
 from tftool.wheels.archive.modules import parents
 
@@ -63,6 +64,27 @@ class ModuleTree:
             boxes = sorted({*boxes, *inside} - {largest})
         return boxes
 
+    def boxes_of_projects(self) -> list[str]:
+        """Return the boxes for a tree whose top level has projects. Each gets at least one.
+
+        The largest packages are replaced by their submodules, as far as the page has room.
+        """
+        boxes = {self._below_single_children(box) for box in self.boxes_under("", depth=2)}
+        pending = sorted(boxes, key=lambda box: (self.sizes[box], box))
+        while pending:
+            largest = pending.pop()
+            inside = set(map(self._below_single_children, self.children.get(largest, ())))
+            if inside and len(boxes) + len(inside) - 1 <= MOST_BOXES:
+                boxes = (boxes | inside) - {largest}
+                pending = sorted({*pending, *inside}, key=lambda box: (self.sizes[box], box))
+        return sorted(boxes)
+
+    def _below_single_children(self, name: str) -> str:
+        """Skip the packages that hold only one thing, as a namespace does."""
+        while len(inside := self.children.get(name, [])) == 1:
+            name = inside[0]
+        return name
+
 
 @dataclass(frozen=True)
 class ArrowChoice:
@@ -90,7 +112,8 @@ def choose_arrows(
     """Choose about `limit` arrows to show, so that every box keeps at least one.
 
     The lightest arrows are dropped first, and then those that a chain of others implies. A
-    `pinned` arrow counts as heavier than any other, and is never dropped as implied.
+    `pinned` arrow counts as heavier than any other. Neither it nor a heavy one is ever dropped as
+    implied, since a reader would think that the two boxes have little to do with each other.
     """
     if not limit:
         # With more than two arrows for each box, a page is a tangle well before it is full.
@@ -109,11 +132,14 @@ def choose_arrows(
 
     # Drop the arrows that a chain of others implies.
     implied = set()
+    typical = median(weights.values()) if weights else 0
+    heavy = {link for link in lightest_first[-limit:] if weights[link] > typical}
     for link in forward:
         if len(shown) <= limit:
             break
         source, target = link
-        if link not in pinned and target in _reachable(source, shown - backward - {link}):
+        is_kept = link in pinned or link in heavy
+        if not is_kept and target in _reachable(source, shown - backward - {link}):
             shown.remove(link)
             implied.add(link)
 

@@ -1,33 +1,18 @@
 """Make the graphs of `diagram imports`, which show which packages import which."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from tftool.diagrams.graph import PLAIN_ARROW, Appearance, Edge, EditedIds, Graph, Group, Node
+from tftool.diagrams.graph import EditedIds, Graph
 from tftool.diagrams.inputs import DiagramRequest
-from tftool.diagrams.sources.folding import MOST_BOXES, Link, ModuleTree, choose_arrows
-from tftool.diagrams.sources.modules import Imports, imports_of_target
+from tftool.diagrams.sources.folding import ModuleTree
+from tftool.diagrams.sources.import_pages import ImportsPage, ProjectsPage, without_project
+from tftool.diagrams.sources.modules import ImportCounts, Imports, imports_of_target
 from tftool.errors import UsageError
-from tftool.text import plural, some, suggest
+from tftool.text import some, suggest
 from tftool.wheels.archive.modules import parents
 
-MAX_BOXES = 1000
-
-_OWN_PAGE_ABOVE = 8
-"""A package with more modules than this gets a page of its own."""
 _MOST_PAGES = 16
-_MOST_OUTSIDERS = 4
-"""A full page shows this many boxes from outside its package."""
-
-_PACKAGE = Appearance("blue", meaning="package")
-_MODULE = Appearance("white", meaning="module")
-_OUTSIDE = Appearance("grey", line="dashed", meaning="outside this package")
-_ADDED = Appearance("green", meaning="added")
-_REMOVED = Appearance("red", line="dashed", meaning="removed")
-_IMPORTS = Appearance(PLAIN_ARROW.colour, meaning="imports (thicker: more)")
-_CYCLE = Appearance("amber", meaning="closes a cycle")
 
 
 def graphs(request: DiagramRequest) -> Iterator[Graph]:
@@ -55,12 +40,20 @@ def import_graphs(
 
     With an `old` release, what was added or removed since then is coloured.
     """
+    if old and old.has_several_projects != new.has_several_projects:
+        raise UsageError(
+            "One of the two releases has several projects, and the other has one.",
+            "Give --previous a folder with the wheels of the same projects.",
+        )
     releases = [_without_excluded(each, exclude) for each in (new, old) if each]
     tree = ModuleTree({module for release in releases for module in release})
     top_level = tree.children.get("", [])
     if not top_level:
         which = " that are not excluded" if exclude else ""
         raise UsageError(f"{new.name} has no Python modules{which}.")
+    if focus and new.has_several_projects:
+        in_projects = (f"{project}.{focus}" for project in top_level)
+        focus = next((name for name in in_projects if name in tree.sizes), focus)
     if focus and focus not in tree.sizes:
         siblings = tree.children.get(focus.rpartition(".")[0], top_level)
         raise UsageError(f"There is no module {focus!r}.", suggest(focus, siblings))
@@ -71,8 +64,9 @@ def import_graphs(
         root = top_level[0]
     else:
         root = ""
-    page = _ImportsPage(tree, releases, root=root, depth=depth, edited=kept.get("imports", set()))
-    overview = page.graph(id="imports", title=f"Imports in {root or new.name}")
+    page_class = ProjectsPage if new.has_several_projects else ImportsPage
+    page = page_class(tree, releases, root=root, depth=depth, edited=kept.get("imports", set()))
+    overview = page.graph(id="imports", title=f"Imports in {page.shown_name(root) or new.name}")
     if exclude:
         overview.notes.append(f"Excluded: {some(exclude, 12)}.")
     big_packages = [node.page for node in overview.nodes if node.page]
@@ -80,206 +74,22 @@ def import_graphs(
     yield overview
 
     for name in sorted(big_packages[:_MOST_PAGES]):
-        page = _ImportsPage(tree, releases, root=name, depth=None, edited=kept.get(name, set()))
-        yield page.graph(id=name, title=f"Imports in {name}")
+        page = page_class(tree, releases, root=name, depth=None, edited=kept.get(name, set()))
+        yield page.graph(id=name, title=f"Imports in {page.shown_name(name)}")
 
 
-def _without_excluded(imports: Imports, patterns: Sequence[str]) -> dict[str, frozenset[str]]:
+def _without_excluded(imports: Imports, patterns: Sequence[str]) -> ImportCounts:
     """Return each module's imports, without the modules and packages that match a pattern."""
-    gone = {
-        module
-        for module in imports.modules
-        if any(fnmatchcase(name, each) for each in patterns for name in (*parents(module), module))
+
+    def is_excluded(module: str) -> bool:
+        names = [*parents(module), module]
+        if imports.has_several_projects:
+            names = list(map(without_project, names))
+        return any(fnmatchcase(name, each) for each in patterns for name in names)
+
+    gone = set(filter(is_excluded, imports.modules))
+    return {
+        module: {other: count for other, count in used.items() if other not in gone}
+        for module, used in imports.modules.items()
+        if module not in gone
     }
-    return {module: used - gone for module, used in imports.modules.items() if module not in gone}
-
-
-class _ImportsPage:
-    """This makes the graph of one package: the boxes inside it, and its neighbours outside."""
-
-    def __init__(
-        self,
-        tree: ModuleTree,
-        releases: list[dict[str, frozenset[str]]],
-        *,
-        root: str,
-        depth: int | None,
-        edited: Set[str],
-    ) -> None:
-        """Sort the imports into boxes. `releases` has the new release, and perhaps the old one."""
-        self._tree = tree
-        self._root = root
-        self._is_pruned = depth is None
-        self._edited = edited
-        self._inside = self._boxes_inside(depth)
-
-        box_of = {module: self._box_of(leaf) for module, leaf in tree.leaf.items()}
-        self._boxes_by_release = [{box_of[module] for module in release} for release in releases]
-        self._links_by_release = [self._links(release, box_of) for release in releases]
-        self._times_imported = Counter(
-            box_of[other] for used in releases[0].values() for other in used
-        )
-
-    def graph(self, *, id: str, title: str) -> Graph:
-        """Return the graph, with notes on the boxes and arrows that it leaves out."""
-        imports: dict[Link, list[Link]] = {}
-        for links in reversed(self._links_by_release):  # the new release overwrites the old
-            imports |= links
-        boxes, left_out = self._choose_boxes(imports)
-
-        weights = {link: len(found) for link, found in imports.items() if boxes.issuperset(link)}
-        changed = {link for link in weights if _change_look(link, self._links_by_release)}
-        arrows = choose_arrows(weights, pinned=changed)
-        edited = [link for link in weights if " → ".join(link) in self._edited]
-        shown = {*arrows.shown, *edited}
-        heaviest = max(weights.values(), default=1)
-        edges = [
-            self._edge(link, imports[link], heaviest=heaviest, is_backward=link in arrows.backward)
-            for link in sorted(shown)
-        ]
-
-        notes = []
-        if left_out:
-            names = [box.removeprefix(f"{self._root}.") for box in left_out]
-            notes.append(f"Left out, as least connected: {some(names, 12)}.")
-        if hidden := weights.keys() - shown:
-            notes.append(f"Of {len(weights)} arrows, left out: {arrows.why_hidden(hidden)}.")
-
-        groups = self._groups(boxes)
-        group_ids = {group.id for group in groups}
-        nodes = [self._node(box, group_ids) for box in sorted(boxes)]
-        return Graph(
-            id=id,
-            title=title,
-            nodes=nodes,
-            edges=edges,
-            groups=groups,
-            notes=notes,
-            details_may_drift=True,
-        )
-
-    def _boxes_inside(self, depth: int | None) -> set[str]:
-        tree = self._tree
-        inside = set(
-            tree.boxes_under(self._root, depth) if tree.is_package(self._root) else [self._root]
-        )
-        if self._is_pruned:
-            # Open the packages around an edited box, so that the box stays on the page.
-            edited_boxes = self._edited & tree.sizes.keys()
-            for package in sorted({parent for box in edited_boxes for parent in parents(box)}):
-                if package in inside:
-                    inside.remove(package)
-                    inside.update(tree.children[package])
-        if depth and len(inside) > MAX_BOXES:
-            raise UsageError(
-                f"That depth gives {len(inside):,} boxes, and the limit is {MAX_BOXES:,}."
-            )
-        return inside
-
-    def _box_of(self, leaf: str) -> str:
-        """Return the box that stands for a module.
-
-        For a module outside the page's package, that is the outermost package around the module
-        that does not also hold the page's package.
-        """
-        outermost_first = [*parents(leaf), leaf]
-        for name in outermost_first:
-            if name in self._inside:
-                return name
-        shared = {*parents(self._root), self._root}
-        return next(name for name in outermost_first if name not in shared)
-
-    def _links(
-        self, release: dict[str, frozenset[str]], box_of: dict[str, str]
-    ) -> dict[Link, list[Link]]:
-        """Return the imports behind each arrow that starts or ends inside the page's package."""
-        links = defaultdict(list)
-        for module, used in release.items():
-            for other in sorted(used):
-                source, target = box_of[module], box_of[other]
-                if source != target and (source in self._inside or target in self._inside):
-                    links[source, target].append((module, other))
-        return dict(links)
-
-    def _choose_boxes(self, imports: dict[Link, list[Link]]) -> tuple[set[str], list[str]]:
-        """Return the boxes to show, and the boxes that are left out."""
-        import_counts = Counter[str]()
-        for link, found in imports.items():
-            for box in link:
-                import_counts[box] += len(found)
-
-        def rank_inside(box: str) -> tuple[bool, float, str]:
-            is_unchanged = not _change_look(box, self._boxes_by_release)
-            importance = import_counts[box] * math.sqrt(self._tree.sizes[box])
-            return is_unchanged, -importance, box
-
-        def rank_outside(box: str) -> tuple[int, int, str]:
-            return -import_counts[box], -self._times_imported[box], box
-
-        # An `__init__` without any arrow tells the reader nothing.
-        useful = [
-            box for box in self._inside if import_counts[box] or not box.endswith(".__init__")
-        ]
-        inside = sorted(useful, key=rank_inside) or sorted(self._inside)
-        outside = sorted(import_counts.keys() - self._inside, key=rank_outside)
-
-        shown_outside = outside[: max(_MOST_OUTSIDERS, MOST_BOXES - 2 * len(inside) - 4)]
-        shown_inside = inside[: MOST_BOXES - len(shown_outside)] if self._is_pruned else inside
-        edited = {*self._inside, *outside} & self._edited
-        chosen = {*shown_inside, *shown_outside, *edited}
-        return chosen, [box for box in (*inside, *outside) if box not in chosen]
-
-    def _groups(self, boxes: set[str]) -> list[Group]:
-        """Return a group for each opened package that has a box on the page."""
-        packages = {name for box in boxes & self._inside for name in parents(box)}
-        packages -= set(parents(self._root))
-        if boxes <= self._inside:  # the page's own package needs a frame only beside outsiders
-            packages.discard(self._root)
-        groups = []
-        for name in sorted(packages):
-            parent = name.rpartition(".")[0]
-            groups.append(Group(id=name, label=name, group=parent if parent in packages else ""))
-        return groups
-
-    def _node(self, box: str, group_ids: set[str]) -> Node:
-        size = self._tree.sizes[box]
-        is_package = self._tree.is_package(box)
-        detail = plural(size, "module") if is_package else ""
-        change = _change_look(box, self._boxes_by_release)
-        if box not in self._inside:
-            return Node(
-                id=box, label=box.removesuffix(".__init__"), detail=detail, look=change or _OUTSIDE
-            )
-        parent, _, name = box.rpartition(".")
-        return Node(
-            id=box,
-            label=name,
-            detail=detail,
-            look=change or (_PACKAGE if is_package else _MODULE),
-            group=parent if parent in group_ids else "",
-            tooltip=box,
-            page=box if size > _OWN_PAGE_ABOVE else "",
-        )
-
-    def _edge(self, link: Link, imports: list[Link], *, heaviest: int, is_backward: bool) -> Edge:
-        source, target = link
-        examples = [f"{module} → {other}" for module, other in imports[:4]]
-        # The width grows from 1 to 3.5 in half points, with the logarithm of the import count.
-        half_points = round(5 * math.log(len(imports)) / math.log(max(heaviest, 20)))
-        change = _change_look(link, self._links_by_release)
-        return Edge(
-            source=source,
-            target=target,
-            look=change or (_CYCLE if is_backward else _IMPORTS),
-            width=1 + half_points / 2,
-            tooltip="\n".join([plural(len(imports), "import"), *examples]),
-            is_backward=is_backward,
-        )
-
-
-def _change_look(item: object, by_release: Sequence[Container[object]]) -> Appearance | None:
-    """Return the look of an added or removed box or link, or None if it is in both releases."""
-    new, old = by_release[0], by_release[-1]
-    if item not in new:
-        return _REMOVED
-    return _ADDED if item not in old else None

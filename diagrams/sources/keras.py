@@ -29,6 +29,8 @@ def keras_graphs(path: Path) -> list[Graph]:
             if archive.getinfo("config.json").file_size > MAX_CONFIG_SIZE:
                 raise ValueError("its config.json is too large")
             model = json.loads(archive.read("config.json"))
+        # JSON can spell half of a surrogate pair, which no file can hold.
+        model = json.loads(json.dumps(model, ensure_ascii=False).encode(errors="replace"))
         if "layers" not in model["config"]:
             raise UsageError(
                 f"{path} holds a subclassed model, whose layers are only in its code.",

@@ -72,6 +72,18 @@ class Changelog:
         nested = [node for block in body for node in block.walk()]
         return len(body) + len(nested)
 
+    @property
+    def unclosed_block(self) -> str:
+        """Return a message about code or a comment that hides the rest of the file, or else ""."""
+        number = self.blocks[-1].unclosed_at if self.blocks else None
+        if number is None:
+            return ""
+        return f"Line {number + 1} opens code or a comment that is never closed."
+
+    def with_lines(self, lines: list[str]) -> "Changelog":
+        """Return a changelog like this one, with these lines in place of its own."""
+        return Changelog(self.bom + "".join(lines), self.syntax)
+
     def sections_of(self, version: Version | None) -> list[ReleaseSection]:
         """Return the sections of a version, or the unreleased sections if the version is None.
 

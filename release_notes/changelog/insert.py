@@ -42,7 +42,7 @@ def insert_release(
     if changelog.releases:
         number = _place_among_releases(changelog, version)
     else:
-        number = _place_of_first_release(changelog, marker)
+        number = place_of_first_release(changelog, marker)
     return apply_insertions(changelog, [padded_insertion(changelog, number, text)])
 
 
@@ -59,7 +59,9 @@ def padded_insertion(changelog: Changelog, number: int, text: str) -> Insertion:
     """Return an insertion before that line, with a blank line on each side that lacks one."""
     if has_text_at(changelog, number - 1):
         text = "\n" + text
-    if has_text_at(changelog, number):
+    if number >= len(changelog.lines):
+        text = text.rstrip("\n") + "\n"
+    elif has_text_at(changelog, number) and not text.endswith("\n\n"):
         text += "\n"
     return Insertion(before_line=number, text=text)
 
@@ -111,7 +113,7 @@ def _place_among_releases(changelog: Changelog, version: Version | None) -> int:
     return _skip_blank_lines(changelog, changelog.releases[-1].node.end)
 
 
-def _place_of_first_release(changelog: Changelog, marker: str) -> int:
+def place_of_first_release(changelog: Changelog, marker: str) -> int:
     """Return the number of the line before which a release goes in a file that has none."""
     for number, line in enumerate(changelog.lines):
         if _MARKER.match(line.strip()) or (marker and line.strip() == marker):

@@ -81,7 +81,7 @@ def read_title(heading: str) -> Title | None:
         version=version_match["version"] or version_match["number"],
         date=parse_date(date_match) if date_match else None,
         product=" ".join(words_before),
-        is_plain=not re.match(r"\s*\w", rest[version_match.end() :]),
+        is_plain=not re.match(r"(?i)\s*(?!release notes$)\w", rest[version_match.end() :]),
         is_unreleased=is_unreleased,
     )
 

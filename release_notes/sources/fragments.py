@@ -27,7 +27,7 @@ FRAGMENT = define(
     """Every file in the folder of fragments is a well-formed fragment.
 
     A misnamed fragment would silently be missing from the notes, so it fails. An editor's backup
-    file only warns.
+    file only warns, and so does a file in a subfolder that towncrier would not read.
 
     Fix: Name it ISSUE.TYPE.md, or write it with `tftool notes add`.
     """,
@@ -60,9 +60,15 @@ def read_fragments(project: Project) -> Fragments:
             message = "It looks like an editor's backup, and is left out."
             found.problems.append(FRAGMENT.warned(subject, message, hint="Delete it."))
             continue
+        if project.towncrier and path.parent not in project.fragment_folders.values():
+            message = "Its folder is none of towncrier's sections, so it is left out."
+            hint = "Move it, or add a [[tool.towncrier.section]] with that path."
+            found.problems.append(FRAGMENT.warned(subject, message, hint=hint))
+            continue
         try:
             text = read_text(path, MAX_SIZE)
-            found.entries += _split_bullets(_parse_fragment(project, path, text, component))
+            entry = _parse_fragment(project, path, text, component)
+            found.entries += [entry] if project.towncrier else _split_bullets(entry)
             found.texts[path] = text
         except UsageError as error:
             message = str(error).replace(str(path), "It")
@@ -85,27 +91,38 @@ def write_fragment(
         raise UsageError(
             f"{issue!r} cannot be an issue's id.", "Give its number, or a name such as PROJ-12."
         )
-    text = _normalise(text)
+    towncrier = project.towncrier
+    text = _normalise(text) if not towncrier or towncrier.all_bullets else text.strip()
     _check_text(text, project.types[type_name], has_issue=bool(issue))
+    _parse_issue(project, issue)
 
     folder = _folder_of(project, component)
+    if towncrier and folder not in project.fragment_folders.values():
+        # towncrier reads no subfolder, so the component goes into the text.
+        folder, text = project.fragment_folders[""], f"{component}: {text}"
     stem = issue or _orphan_prefix(project) + hashlib.sha256(text.encode()).hexdigest()[:8]
-    suffix = syntax_of(project.file)
-    path = folder / f"{stem}.{type_name}.{suffix}"
+    suffix = f".{syntax_of(project.file)}"
+    if towncrier and not towncrier.create_add_extension:
+        suffix = ""
+    path = folder / f"{stem}.{type_name}{suffix}"
     number = 0
     while os.path.lexists(path):
         number += 1
-        path = folder / f"{stem}.{type_name}.{number}.{suffix}"
+        path = folder / f"{stem}.{type_name}.{number}{suffix}"
 
-    create_file(path, f"{text}\n".encode())
+    ending = "" if towncrier and not towncrier.create_eof_newline else "\n"
+    create_file(path, f"{text}{ending}".encode())
     return path
 
 
 def find_type(project: Project, word: str) -> str | None:
     """Return the project's fragment type that the word means, such as `bugfix` for `Fixed`."""
-    word = word.lower()
     if word in project.types:
         return word
+    word = word.lower()
+    for name in project.types:
+        if name.lower() == word:
+            return name
     if not _TYPE_SYNONYM.fullmatch(word):
         return None
     kind = kind_of_title(word)
@@ -126,7 +143,8 @@ def _fragment_files(project: Project) -> Iterator[tuple[Path, tuple[str, ...]]]:
             component = Path(folder).relative_to(root).parts
             if section:
                 component = (section, *component)
-            for name in sorted(names, key=_issue_order):
+            # towncrier leaves two fragments of one issue in the folder's own order.
+            for name in names if project.towncrier else sorted(names, key=_issue_order):
                 path = Path(folder, name)
                 if not _is_ignored(project, path):
                     yield path, component
@@ -150,8 +168,13 @@ def _issue_order(name: str) -> tuple[bool, str]:
 def _parse_fragment(project: Project, path: Path, text: str, component: tuple[str, ...]) -> Entry:
     issue, type_name = _parse_name(project, path.name)
     fragment_type = project.types[type_name]
-    text = _normalise(text)
-    _check_text(text, fragment_type, has_issue=bool(issue))
+    _check_text(_normalise(text), fragment_type, has_issue=bool(issue))
+    if not project.towncrier:
+        text = _normalise(text)
+    elif project.towncrier.all_bullets:
+        text = _with_unix_lines(text).strip()
+    else:
+        text = _with_unix_lines(text).rstrip()
     return Entry(
         kind=fragment_type.kind,
         text=text if fragment_type.shows_text or not issue else "",
@@ -178,7 +201,9 @@ def _parse_name(project: Project, name: str) -> tuple[str, str]:
     """Return the issue and the type in a fragment's name. The issue is "" if it has none."""
     parts = name.split(".")
     # Look for the type from the end, since an issue's id may have dots.
-    for index in reversed(range(1, len(parts))):
+    # One that is spelt exactly wins over a synonym or another letter case.
+    from_end = reversed(range(1, len(parts)))
+    for index in sorted(from_end, key=lambda index: parts[index] not in project.types):
         if type_name := find_type(project, parts[index]):
             return _parse_issue(project, ".".join(parts[:index])), type_name
 
@@ -195,9 +220,17 @@ def _parse_name(project: Project, name: str) -> tuple[str, str]:
 def _parse_issue(project: Project, stem: str) -> str:
     issue = stem.strip()
     prefix = _orphan_prefix(project)
-    if prefix and issue.startswith(prefix):
+    if not issue or (prefix and issue.startswith(prefix)):
         return ""
-    return issue.lstrip("0") if issue.isdigit() else issue
+    if issue.isdigit():
+        issue = issue.lstrip("0") or ("0" if project.towncrier else "")
+    pattern = project.towncrier.issue_pattern if project.towncrier else ""
+    if pattern and not re.fullmatch(pattern, issue):
+        raise UsageError(
+            f"The issue {issue!r} does not match towncrier's issue_pattern, {pattern}",
+            f"Name a fragment that has no issue as in {prefix}anything.feature.md.",
+        )
+    return issue
 
 
 def _orphan_prefix(project: Project) -> str:
@@ -205,9 +238,13 @@ def _orphan_prefix(project: Project) -> str:
     return project.towncrier.orphan_prefix if project.towncrier else "+"
 
 
+def _with_unix_lines(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _normalise(text: str) -> str:
     """Return the text with Unix line endings, and without stray whitespace or its own bullet."""
-    lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = _with_unix_lines(text).split("\n")
     text = textwrap.dedent("\n".join(line.rstrip() for line in lines)).strip("\n")
 
     # The writer adds a bullet, so a fragment that was typed as a single bullet loses its own.
@@ -221,7 +258,7 @@ def _normalise(text: str) -> str:
 
 def _check_text(text: str, fragment_type: FragmentType, *, has_issue: bool) -> None:
     """Raise an error if the text is not fit for the changelog."""
-    needs_text = not has_issue or (fragment_type.shows_text and fragment_type.kind is not Kind.MISC)
+    needs_text = fragment_type.shows_text and not (has_issue and fragment_type.kind is Kind.MISC)
     if needs_text and not without_comments(text).strip():
         raise UsageError("The fragment is empty.", "Say what changed for users.")
     if re.search(r"(?m)^(<{7}|>{7}) |[\0\ud800-\udfff]", text):

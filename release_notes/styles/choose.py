@@ -6,6 +6,7 @@ from pathlib import Path
 from tftool.errors import UsageError
 from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.changelog.titles import parse_version
+from tftool.release_notes.markup import one_line
 from tftool.release_notes.model import Notes
 from tftool.release_notes.project import Project
 from tftool.release_notes.styles import STYLES
@@ -17,7 +18,7 @@ from tftool.release_notes.styles.infer import (
 from tftool.release_notes.styles.render import StyleWriter
 from tftool.release_notes.styles.style import NotesStyle
 from tftool.release_notes.styles.template import render_template
-from tftool.release_notes.styles.towncrier import towncrier_style
+from tftool.release_notes.styles.towncrier.release import TowncrierRelease, towncrier_style
 from tftool.text import suggest
 
 NO_CHANGES = "No significant changes"
@@ -30,22 +31,36 @@ class ReleaseRenderer:
     writer: StyleWriter
     lists_contributors: bool
     template: Path | None
+    towncrier: TowncrierRelease | None
 
     @property
     def preamble(self) -> str:
         """Return the text that a new changelog starts with."""
         return "" if self.template else self.writer.style.preamble
 
+    @property
+    def warnings(self) -> list[str]:
+        """Return a message for each way in which the release departs from the settings."""
+        if self.towncrier and self.towncrier.uses_levels_of_file:
+            return ["The headings are at the changelog's levels, which are not towncrier's."]
+        return []
+
+    def unknown_in_title(self, notes: Notes) -> str:
+        """Return why the release's heading must be asked for, or "" if it need not be."""
+        return "" if self.template else self.writer.style.unknown_in_title(notes)
+
     def render(self, notes: Notes, *, is_empty: bool) -> str:
         """Return the release's text. An empty release says so, and lists no contributors."""
         if is_empty or not self.lists_contributors:
             notes = replace(notes, contributors=[])
+        if self.towncrier:
+            return self.towncrier(notes)
         if self.template:
             return render_template(self.template, notes, self.writer)
         return self.writer.release(notes, intro=_no_changes_line(notes) if is_empty else "")
 
 
-def choose_renderer(project: Project, changelog: Changelog) -> ReleaseRenderer:
+def choose_renderer(project: Project, changelog: Changelog, heading: str = "") -> ReleaseRenderer:
     """Return the renderer for the project's `style` setting, or for the style of its changelog."""
     setting = project.config.style or ""
     built_in = STYLES.get(setting.lower().replace("-", ""))
@@ -70,8 +85,22 @@ def choose_renderer(project: Project, changelog: Changelog) -> ReleaseRenderer:
                     suggest(setting, STYLES),
                 )
 
+    if heading:
+        if template or (project.towncrier and not setting):
+            raise UsageError(
+                "--heading cannot be used with a template or with towncrier's settings.",
+                "Change the template, or `title_format`.",
+            )
+        text = one_line(heading).lstrip("# ")
+        style = replace(style, title=lambda notes: text, unknown_in_title=lambda notes: "")
+
+    writer = StyleWriter(style, project.links(style.syntax).following(style.citation))
+    towncrier = None
+    if project.towncrier and not setting:
+        towncrier = TowncrierRelease(project, project.towncrier, changelog, writer)
     return ReleaseRenderer(
-        writer=StyleWriter(style, project.links(style.syntax)),
+        writer=writer,
+        towncrier=towncrier,
         lists_contributors=_lists_contributors(project, changelog),
         template=template,
     )
@@ -83,7 +112,7 @@ def _default_style(project: Project, changelog: Changelog) -> NotesStyle:
     else:
         style = infer_style(changelog, project.name)
     if project.towncrier:
-        return towncrier_style(project, style, changelog)
+        return towncrier_style(project, style)
     return style
 
 

@@ -1,69 +1,91 @@
 """Write a new release's heading by putting its version and its date into an older one."""
 
 import re
+from dataclasses import dataclass
 
-from tftool.release_notes.changelog.dates import find_date, format_date_like
+from tftool.release_notes.changelog.dates import find_date, format_date_like, is_ambiguous
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
+from tftool.release_notes.changelog.titles import read_title
+from tftool.release_notes.changelog.version_links import replace_version
 from tftool.release_notes.model import Notes
 
 _DATE_SLOT = "\0"
 
 
-def title_like(example: ReleaseSection, notes: Notes) -> str:
-    """Return the text of the example's heading, with the new version and date in it."""
-    text = example.node.text
-    old_version = example.title.version or ""
-    old_date = find_date(text) if example.title.date else None
+@dataclass(frozen=True)
+class Imitator:
+    """Writes the heading and the line below it as one earlier release has them."""
 
-    # Cut off what follows the version and the date, such as that release's code name.
-    version_end = text.rindex(old_version) + len(old_version) if old_version in text else 0
-    date_end = old_date.end() if old_date else 0
-    end = max(version_end, date_end)
-    if closing_markup := re.match(r"[])*`_>]+", text[end:]):
-        end += len(closing_markup[0])
-    text = text[:end]
-    unclosed_brackets = text.count("(") - text.count(")")
-    text += ")" * unclosed_brackets
+    example: ReleaseSection
+    changelog: Changelog
 
-    if not old_date:
-        return _replace_version(text, old_version, notes)
-    # Keep the date out while the version is replaced, since its digits may look like the version.
-    text = text[: old_date.start()] + _DATE_SLOT + text[old_date.end() :]
-    text = _replace_version(text, old_version, notes)
-    return text.replace(_DATE_SLOT, format_date_like(old_date, notes.date))
+    def title(self, notes: Notes) -> str:
+        """Return the text of the example's heading, with the new version and date in it."""
+        text = replace_version(self._pattern(), self._old_version, notes)
+        if old_date := self._old_date():
+            text = text.replace(_DATE_SLOT, self._date_like(old_date, notes))
+        return text
 
+    def byline(self, notes: Notes) -> str:
+        """Return the example's line such as "Released 2026-01-02" with the new date, or else ""."""
+        line = self.example.title.byline
+        old_date = find_date(line)
+        if not old_date or not notes.version:
+            return ""
+        return line.replace(old_date[0], self._date_like(old_date, notes)) + "\n"
 
-def byline_like(example: ReleaseSection, notes: Notes) -> str:
-    """Return the example's line such as "Released 2026-01-02" with the new date, or else ""."""
-    line = example.title.byline
-    old_date = find_date(line)
-    if not old_date or not notes.version:
+    def unknown_in_title(self, notes: Notes) -> str:
+        """Return what the heading has that cannot be known for a new release, or else ""."""
+        heading = self.example.title.text
+        kept = read_title(self._pattern().replace(_DATE_SLOT, ""))
+        without_version = kept.text.replace(self._old_version, "", 1) if kept else ""
+        joined = re.search(rf"{re.escape(self._old_version)} ?[/&] ?v?\d", heading)
+        if joined or re.search(r"\d\.\d", without_version):
+            return f"The heading {heading!r} has a second version, and the new one is not known."
+        old_date = self._old_date()
+        if old_date and not self._clear_date(old_date) and notes.date.day != notes.date.month:
+            return f"No date in the changelog shows whether {old_date[0]} begins with the day."
         return ""
-    return line.replace(old_date[0], format_date_like(old_date, notes.date)) + "\n"
 
+    @property
+    def _old_version(self) -> str:
+        return self.example.title.version or ""
 
-def link_definition_like(changelog: Changelog, example: ReleaseSection, notes: Notes) -> str:
-    """Return the link definition that a heading such as `[1.2.0]` needs, or else "".
+    def _old_date(self) -> re.Match[str] | None:
+        found = find_date(self.example.node.text)
+        is_calendar_version = found and found[0] == self._old_version
+        return None if is_calendar_version else found
 
-    None is needed if the example has none, or if the file already has the new version's.
-    """
-    old_version = example.title.version or ""
-    old_labels = (f"[{old_version}]: ", f"[v{old_version}]: ")
-    old_definition = next((line for line in changelog.lines if line.startswith(old_labels)), None)
-    if not old_definition or not notes.version:
-        return ""
-    definition = _replace_version(old_definition.strip(), old_version, notes)
-    label = definition.partition(" ")[0]
-    is_defined = any(line.startswith(label) for line in changelog.lines)
-    return "" if is_defined else definition
+    def _pattern(self) -> str:
+        """Return the example's heading with a slot for its date, which may look like a version."""
+        text, old_date = self.example.node.text, self._old_date()
 
+        # Cut off what follows the version and the date, such as that release's code name.
+        version_start = text.rfind(self._old_version)
+        version_end = version_start + len(self._old_version) if version_start >= 0 else 0
+        end = max(version_end, old_date.end() if old_date else 0)
+        if closing_markup := re.match(r"[])*`_>]+", text[end:]):
+            end += len(closing_markup[0])
+        text = text[:end]
+        unclosed_brackets = text.count("(") - text.count(")")
+        text += ")" * unclosed_brackets
 
-def _replace_version(text: str, old_version: str, notes: Notes) -> str:
-    """Replace the old version with the new one, and move a comparison link on by one release.
+        if old_date:
+            return text[: old_date.start()] + _DATE_SLOT + text[old_date.end() :]
+        return text
 
-    For a new version 1.2, `/compare/v1.0...v1.1` becomes `/compare/v1.1...v1.2`.
-    """
-    old = re.escape(old_version)
-    text = re.sub(rf"(?<![\d.]){old}(?!\.?\d)|(?<=\.\.\.){old}", notes.version or "", text)
-    previous = notes.previous or old_version
-    return re.sub(r"(/compare/\D*)\d[^/]*?(?=\.\.\.)", lambda match: match[1] + previous, text)
+    def _date_like(self, old_date: re.Match[str], notes: Notes) -> str:
+        clear = self._clear_date(old_date)
+        if clear or notes.date.day == notes.date.month:
+            return format_date_like(clear or old_date, notes.date)
+        return str(notes.date)
+
+    def _clear_date(self, old_date: re.Match[str]) -> re.Match[str] | None:
+        """Return the date itself, or for one such as 01/02/2026 another that shows the order."""
+        if not is_ambiguous(old_date):
+            return old_date
+        for release in self.changelog.releases:
+            other = find_date(f"{release.title.text} {release.title.byline}")
+            if other and re.search(r"\b\d\d?[/-]\d\d?[/-]", other[0]) and not is_ambiguous(other):
+                return other
+        return None

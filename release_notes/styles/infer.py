@@ -1,27 +1,35 @@
 """Infer a style from the releases that a changelog already has."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 from packaging.version import Version
 
 from tftool.release_notes.changelog.dates import find_date
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.outline import OutlineNode
+from tftool.release_notes.changelog.version_links import definition_in_section
+from tftool.release_notes.citations import infer_citation
 from tftool.release_notes.model import Kind, Notes
 from tftool.release_notes.styles import keepachangelog, rst, tensorflow
-from tftool.release_notes.styles.imitate import byline_like, link_definition_like, title_like
+from tftool.release_notes.styles.imitate import Imitator
+from tftool.release_notes.styles.section_titles import infer_titles
 from tftool.release_notes.styles.style import NotesStyle, SectionLayout
+from tftool.release_notes.styles.wrapping import infer_width
 
 _RECENT_RELEASES = 12
+_WIDEST_GAP = 2
+_ENTRIES_TO_LEARN_FROM = 300
 _NO_VERSION = Version("0")
 
 
 def infer_style(changelog: Changelog, project_name: str) -> NotesStyle:
     """Return a style that writes a release the way the changelog's recent releases are written."""
-    recent = _recent_releases(changelog, project_name)
+    releases = _own_releases(changelog, project_name)
+    recent = releases[:_RECENT_RELEASES]
     if not recent:
         default = rst.STYLE if changelog.syntax == "rst" else keepachangelog.STYLE
         return match_heading_levels(default, changelog)
@@ -32,10 +40,10 @@ def infer_style(changelog: Changelog, project_name: str) -> NotesStyle:
 
     # See how the recent releases write their sections and their bullets.
     nodes = [node for release in recent for node in release.node.walk()]
-    top_nodes = [node for release in recent for node in release.node.children]
-    section_headings = [node for node in nodes if node.type == "heading" and node.kind]
-    section_bullets = [node for node in top_nodes if node.type == "item" and node.kind]
-    bullets = [node.mark for node in nodes if node.type == "item" and node.mark[0] in "-*+"]
+    section_headings = [node for each in recent for node in _sections_in(each, "headings")]
+    section_bullets = [node for each in recent for node in _sections_in(each, "bullets")]
+    items = [node for node in nodes if node.type == "item"][:_ENTRIES_TO_LEARN_FROM]
+    bullets = [item.mark for item in items if item.mark[0] in "-*+"]
     has_section_titles = any(node.kind for node in nodes if node.type != "item")
 
     layout: SectionLayout = "headings"
@@ -44,18 +52,27 @@ def infer_style(changelog: Changelog, project_name: str) -> NotesStyle:
     elif bullets and len(changelog.numbered) > 1 and not has_section_titles:
         layout = "flat"
 
-    titles = _usual_titles(section_bullets if layout == "bullets" else section_headings)
-    has_fixed_sections = base.sections == tensorflow.STYLE.sections
+    release_nodes = [release.node for release in recent]
+    list_parents = section_bullets if layout == "bullets" else section_headings or release_nodes
+    width = infer_width(changelog, items)
+    imitator = Imitator(example, changelog)
 
     def title(notes: Notes) -> str:
-        return title_like(example, notes) if notes.version else base.title(notes)
+        return imitator.title(notes) if notes.version else base.title(notes)
 
     return replace(
         base,
         title=title,
-        byline=lambda notes: byline_like(example, notes),
-        footer=lambda notes: link_definition_like(changelog, example, notes),
-        sections=base.sections if has_fixed_sections else {**base.sections, **titles},
+        unknown_in_title=imitator.unknown_in_title,
+        byline=imitator.byline,
+        footer=lambda notes: definition_in_section(changelog, notes),
+        sections=infer_titles([_sections_in(each, layout) for each in releases], base),
+        product_title=_product_title(recent),
+        citation=infer_citation(changelog, items, width),
+        width=width,
+        lines_between_entries=_lines_between_entries(list_parents),
+        has_gap_below_title=_has_gap_below(release_nodes),
+        has_gap_below_section_title=_has_gap_below(section_headings),
         bullet=_most_common(bullets) if bullets else base.bullet,
         section_layout=layout,
     )
@@ -93,7 +110,7 @@ def has_contributors_section(changelog: Changelog) -> bool:
     return any(section.kind is Kind.CONTRIBUTORS for section in sections)
 
 
-def _recent_releases(changelog: Changelog, project_name: str) -> list[ReleaseSection]:
+def _own_releases(changelog: Changelog, project_name: str) -> list[ReleaseSection]:
     """Return the releases to learn the style from, the newest first."""
     releases = sorted(
         changelog.published or changelog.numbered,
@@ -105,7 +122,7 @@ def _recent_releases(changelog: Changelog, project_name: str) -> list[ReleaseSec
         own = [release for release in releases if release.title.product == project_name.casefold()]
         if len(own) > len(releases) / 4:
             releases = own
-    return releases[:_RECENT_RELEASES]
+    return releases
 
 
 def _typical_release(recent: list[ReleaseSection]) -> ReleaseSection:
@@ -126,23 +143,48 @@ def _heading_pattern(release: ReleaseSection) -> str:
 def _closest_built_in_style(changelog: Changelog, example: ReleaseSection) -> NotesStyle:
     if changelog.syntax == "rst":
         return rst.STYLE
-    # "Security" tells nothing, because both Markdown styles have that section.
-    has_keepachangelog_section = any(
-        node.label in keepachangelog.STYLE.sections.values() and node.kind is not Kind.SECURITY
-        for node in example.node.children
+    is_like_tensorflow = re.fullmatch(r"Release \S+", example.node.text)
+    return tensorflow.STYLE if is_like_tensorflow else keepachangelog.STYLE
+
+
+def _sections_in(release: ReleaseSection, layout: SectionLayout) -> list[OutlineNode]:
+    """Return the headings or the bullets that name a kind of change in the release."""
+    if layout == "bullets":
+        return [node for node in release.node.children if node.type == "item" and node.kind]
+    return [node for node in release.node.walk() if node.type == "heading" and node.kind]
+
+
+def _product_title(recent: list[ReleaseSection]) -> str:
+    """Return the heading that the last releases with sections have above them, or else ""."""
+    titles = []
+    for release in recent:
+        first = next((node for node in release.node.children if node.type == "heading"), None)
+        if first and _sections_in(release, "headings"):
+            has_sections = any(node.type == "heading" and node.kind for node in first.children)
+            titles.append(first.text if has_sections and not first.kind else "")
+    is_habit = len(titles) > 1 and titles[0] in titles[1:3]
+    return titles[0] if is_habit else ""
+
+
+def _usual_gap(pairs: Iterable[tuple[int, OutlineNode]], default: int) -> int:
+    """Return the most common number of blank lines between a line and the node that follows."""
+    gaps = Counter(node.start - end for end, node in pairs)
+    return min(gaps.most_common(1)[0][0], _WIDEST_GAP) if gaps else default
+
+
+def _has_gap_below(headings: list[OutlineNode]) -> bool:
+    pairs = ((node.body_start, node.children[0]) for node in headings if node.children)
+    return _usual_gap(pairs, default=1) > 0
+
+
+def _lines_between_entries(parents: list[OutlineNode]) -> int:
+    pairs = (
+        (above.end, below)
+        for parent in parents
+        for above, below in pairwise(parent.children)
+        if above.type == below.type == "item" and not above.children
     )
-    if re.fullmatch(r"Release \S+", example.node.text) and not has_keepachangelog_section:
-        return tensorflow.STYLE
-    return keepachangelog.STYLE
-
-
-def _usual_titles(sections: list[OutlineNode]) -> dict[str, str]:
-    """Return the most common section title for each kind of change."""
-    titles_by_kind: dict[str, list[str]] = defaultdict(list)
-    for section in sections:
-        if section.kind:
-            titles_by_kind[section.kind].append(section.text)
-    return {kind: _most_common(titles) for kind, titles in titles_by_kind.items()}
+    return _usual_gap(pairs, default=0)
 
 
 def _most_common(texts: Iterable[str]) -> str:

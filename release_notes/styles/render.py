@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from tftool.release_notes.citations import ISSUE, Citation
 from tftool.release_notes.links import Links
 from tftool.release_notes.markup import convert, escape
 from tftool.release_notes.model import Entry, Kind, Notes, is_of_kind
 from tftool.release_notes.styles.style import NotesStyle
+from tftool.release_notes.styles.wrapping import wrap
 
 _TAGS = {Kind.BREAKING: "Breaking", Kind.CAVEAT: "Known caveat", Kind.SECURITY: "Security"}
 # Matches text that ends in code, a list, a table or a link definition.
@@ -50,6 +52,9 @@ class StyleWriter:
 
         if self.style.components_as_headings:
             blocks += self._sections_by_component(notes.entries)
+        elif self.style.product_title and notes.entries:
+            blocks.append(self.style.heading(self.style.product_title, level=1))
+            blocks += self._sections(notes.entries, level=2)
         else:
             blocks += self._sections(notes.entries, level=1)
 
@@ -63,7 +68,9 @@ class StyleWriter:
             definitions.append(footer)
         if definitions:
             blocks.append("\n".join(definitions) + "\n")
-        return "\n".join(blocks)
+        title, *body = blocks
+        gap = "\n" if body and (byline or self.style.has_gap_below_title) else ""
+        return title + gap + "\n".join(body)
 
     def group_by_section(self, entries: list[Entry]) -> dict[str, list[Entry]]:
         """Return the entries by section title, in the style's order and without empty sections."""
@@ -72,19 +79,35 @@ class StyleWriter:
             sections[self.style.section_title(entry)].append(entry)
         return {title: members for title, members in sections.items() if members}
 
-    def entry_text(self, entry: Entry, section_title: str) -> str:
-        """Return an entry's text with its links, followed by its issues and its commits.
+    def entry_text(self, entry: Entry, section_title: str, indent: int = 0) -> str:
+        """Return an entry's text with its links, its issues and its commits.
 
         A tag such as **Breaking:** goes in front, unless the section's title already says that.
+        The text is wrapped to fit after `indent` columns.
         """
         text = self.links.link_references(self.tagged_text(entry, section_title))
-        references = self.references(entry)
-        if not text or not references:
-            return text or references
+        issues = self._issues(entry)
+        commits = [self.links.commit(commit) for commit in entry.commits]
+        if not text:
+            return ", ".join(issues + commits)
+
+        citation = self.style.citation
+        if citation.place == "before" and issues and not text.startswith(("```", "~~~", ".. ")):
+            text, issues = citation.attach(text, issues), []
+        if citation.place == "before" or not issues:
+            citation = Citation()
+        if not issues and not commits:
+            return self._wrapped(text, indent)
+
         # Only the end is searched, because the pattern is slow on a very long text.
         if _ENDS_IN_BLOCK.search(text[-2000:]):
-            return f"{text}\n\n({references})"
-        return f"{text} ({references})"
+            return f"{self._wrapped(text, indent)}\n\n{citation.enclose(issues + commits)}"
+        if citation.place == "own line":
+            return citation.attach(self._wrapped(text, indent), issues + commits)
+        return self._wrapped(citation.attach(text, issues + commits), indent)
+
+    def _wrapped(self, text: str, indent: int) -> str:
+        return wrap(text, self.style.width - indent) if self.style.width else text
 
     def tagged_text(self, entry: Entry, section_title: str) -> str:
         """Return an entry's text in the style's syntax, with its tag and without references."""
@@ -129,7 +152,8 @@ class StyleWriter:
             return
         for title, members in sections.items():
             if self.style.section_layout == "headings":
-                yield f"{self.style.heading(title, level)}\n{self.bullet_list(members, title)}"
+                gap = "\n" if self.style.has_gap_below_section_title else ""
+                yield self.style.heading(title, level) + gap + self.bullet_list(members, title)
             else:
                 nested = self.bullet_list(members, title, depth=1)
                 yield f"{self.style.bullet}{title}\n{self._list_gap}{nested}"
@@ -140,39 +164,43 @@ class StyleWriter:
         one_indent = " " * len(bullet)
         indent = one_indent * depth
 
+        needs_gap = False
         for entry in group.entries:
-            text = self.entry_text(entry, section_title)
-            if "\n" in text:
-                text = re.sub(r"\n(?=[^\n])", f"\n{indent}{one_indent}", text) + self._list_gap
-            yield f"{indent}{bullet}{text}\n"
+            text = self.entry_text(entry, section_title, indent=len(indent + bullet))
+            gap = "\n" * self.style.lines_between_entries
+            if "\n\n" in text or _ENDS_IN_BLOCK.search(text[-2000:]):
+                gap = gap or self._list_gap
+            text = re.sub(r"\n(?=[^\n])", f"\n{indent}{one_indent}", text)
+            yield f"{indent}{bullet}{text}\n{gap}"
+            needs_gap = not gap
 
-        # An entry of several lines already ends with the gap.
-        needs_gap = bool(group.entries) and "\n" not in group.entries[-1].text
         for name in sorted(group.components, key=str.casefold):
             if needs_gap:
                 yield self._list_gap
-            yield f"{indent}{bullet}{self._component_label(name)}\n{self._list_gap}"
+            yield f"{indent}{bullet}{self.component_label(name)}\n{self._list_gap}"
             yield from self._items(group.components[name], section_title, depth + 1)
             needs_gap = True
 
-    def _component_label(self, name: str) -> str:
+    def component_label(self, name: str) -> str:
+        """Return a component's name as markup."""
         if _LOOKS_LIKE_CODE.fullmatch(name):
             return convert(f"`{name}`", source="md", target=self.style.syntax)
-        return escape(name)
+        return convert(escape(name), source="md", target=self.style.syntax)
 
-    def references(self, entry: Entry) -> str:
-        """Return the entry's commits, after those of its issues that its text does not mention."""
-        mentioned = re.findall(r"#(\d+)", entry.text)
+    def _issues(self, entry: Entry) -> list[str]:
+        """Return the markup for each issue that the entry's text does not mention already."""
+        # Where issues lead, readers look for them there.
+        mentioned = [] if self.style.citation.place == "before" else ISSUE.findall(entry.text)
         issues = [self.links.issue(issue) for issue in entry.issues if issue not in mentioned]
         if self.links.issue_format_is_definition:
             # The entry gets only the label. The definition goes at the end of the release.
             issues = [definition.partition(": ")[0] for definition in issues]
-        commits = [self.links.commit(commit) for commit in entry.commits]
-        return ", ".join(issues + commits)
+        return issues
 
     def _issue_definitions(self, notes: Notes) -> list[str]:
-        """Return a link definition for each issue, if towncrier's `issue_format` asks for them."""
+        """Return a link definition for each issue, if the project cites issues that way."""
         if not self.links.issue_format_is_definition:
             return []
         issues = (issue for entry in notes.entries for issue in entry.issues)
-        return list(dict.fromkeys(self.links.issue(issue) for issue in issues))
+        definitions = dict.fromkeys(self.links.issue(issue) for issue in issues)
+        return [definition for definition in definitions if "]: " in definition]

@@ -1,9 +1,10 @@
 """Describe what sets one way of writing a release apart from another."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from tftool.release_notes.citations import Citation
 from tftool.release_notes.model import Entry, Kind, Notes, Syntax
 
 SectionLayout = Literal["headings", "bullets", "flat"]
@@ -29,6 +30,16 @@ class NotesStyle:
     bullet: str = "- "
     section_layout: SectionLayout = "headings"
     components_as_headings: bool = False
+    product_title: str = ""
+    """A heading that stands above a release's sections, such as "TensorFlow"."""
+    citation: Citation = field(default_factory=Citation)
+    width: int | None = None
+    """The width at which entries are wrapped, if they are."""
+    lines_between_entries: int = 0
+    has_gap_below_title: bool = True
+    has_gap_below_section_title: bool = True
+    unknown_in_title: Callable[[Notes], str] = lambda notes: ""
+    """Returns why the heading must be asked for, or "" if it need not be."""
     preamble: str = ""
     """The text that a new file starts with."""
     byline: Callable[[Notes], str] = lambda notes: ""

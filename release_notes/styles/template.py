@@ -1,5 +1,6 @@
 """Write a release with the user's own Jinja template."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
@@ -35,29 +36,38 @@ def render_template(path: Path, notes: Notes, writer: StyleWriter) -> str:
         }
         for title, entries in writer.group_by_section(notes.entries).items()
     ]
-    environment = SandboxedEnvironment(
-        undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    source = read_text(path, MAX_SIZE).removeprefix("\ufeff")
-    try:
-        text = environment.from_string(source).render(
-            name=notes.name,
-            version=notes.version or "Unreleased",
-            previous=notes.previous,
-            date=notes.date,
-            sections=sections,
-            entries=[entry for section in sections for entry in section["entries"]],
-            contributors=list(map(escape, notes.contributors)),
-        )
-    except jinja2.TemplateSyntaxError as error:
-        raise UsageError(f"{path}, line {error.lineno}: {error.message}") from error
-    except Exception as error:  # a template is a program, and may raise anything
-        hint = "It is given name, version, previous, date, sections, entries and contributors."
-        raise UsageError(f"{path}: {error}", hint) from error
-    text = text.strip() + "\n"
+    variables = {
+        "name": notes.name,
+        "version": notes.version or "Unreleased",
+        "previous": notes.previous,
+        "date": notes.date,
+        "sections": sections,
+        "entries": [entry for section in sections for entry in section["entries"]],
+        "contributors": list(map(escape, notes.contributors)),
+    }
+    text = run_template(path, variables, strict=True).strip() + "\n"
     _require_every_fragment(path, notes, writer, text)
     _require_version_heading(path, notes, writer, text)
     return text
+
+
+def run_template(path: Path, variables: Mapping[str, object], *, strict: bool) -> str:
+    """Run a template in Jinja's sandbox.
+
+    With `strict`, an unknown name is an error and a tag's indent is dropped, unlike in towncrier.
+    """
+    environment = SandboxedEnvironment(
+        undefined=jinja2.StrictUndefined if strict else jinja2.Undefined,
+        trim_blocks=True,
+        lstrip_blocks=strict,
+    )
+    source = read_text(path, MAX_SIZE).removeprefix("\ufeff")
+    try:
+        return environment.from_string(source).render(variables)
+    except jinja2.TemplateSyntaxError as error:
+        raise UsageError(f"{path}, line {error.lineno}: {error.message}") from error
+    except Exception as error:  # a template is a program, and may raise anything
+        raise UsageError(f"{path}: {error}", f"It is given {', '.join(variables)}.") from error
 
 
 def _require_every_fragment(path: Path, notes: Notes, writer: StyleWriter, text: str) -> None:

@@ -77,13 +77,13 @@ def test_it_finds_what_grimp_finds():
     ours = imports_of_tree(PROJECT, "tftool", ModulesConfig()).modules
     theirs = grimp.build_graph("tftool", cache_dir=None, exclude_type_checking_imports=True)
     for module in theirs.modules:
-        assert ours[module] == theirs.find_modules_directly_imported_by(module) - {module}
+        assert ours[module].keys() == theirs.find_modules_directly_imported_by(module) - {module}
 
 
 def test_a_big_package_is_pruned_says_so_and_links_to_pages():
     chance = random.Random(0)
     names = [f"demo.p{p}.m{m}" for p in range(40) for m in range(10)]
-    modules = Imports("demo", {name: frozenset(chance.sample(names, 5)) - {name} for name in names})
+    modules = Imports("demo", {name: dict.fromkeys(chance.sample(names, 5), 1) for name in names})
     first, *rest = import_graphs(modules, None, None, None, [], {})
     assert all(len(g.nodes) <= 25 and len(g.edges) <= 45 for g in (first, *rest))
     assert "and 6 more" in first.notes[0]

@@ -14,7 +14,7 @@ filename = "NEWS.md"
 start_string = "<!-- here -->\\n"
 title_format = "## {name} {version} of {project_date}"
 issue_format = "[{issue}](https://example.com/{issue})"
-wrap = true
+colour = true
 section = [{ path = "" }, { name = "Web", path = "web" }]
 type = [
     { directory = "fixed", name = "Repairs" },
@@ -108,11 +108,11 @@ def test_a_towncrier_project_works_as_it_is(repo):
             "news/web/+x.fixed.md": "On the web.",
         }
     )
-    assert "`wrap`" in repo.build().stderr
+    assert "`colour`" in repo.build().stderr
     assert repo.read("NEWS.md") == (
         "# News\n\n<!-- here -->\n\n## demo 1.1.0 of 2026-03-04\n\n### Repairs\n\n"
         "- Same. ([1](https://example.com/1), [2](https://example.com/2))\n\n"
-        "### Chores\n\n- [3](https://example.com/3)\n\n### Web\n\n#### Repairs\n\n- On the web.\n"
+        "### Chores\n\n- [3](https://example.com/3)\n\n\n### Web\n\n#### Repairs\n\n- On the web.\n"
     )
 
 

@@ -167,8 +167,12 @@ def test_an_ordinary_project_is_built_and_loses_nothing(
     before = data.draw(changelogs(syntax))
     if uses_towncrier:
         write_files(folder, {"towncrier.toml": TOWNCRIER.format(name)})
-        # towncrier copies fragments as they are, and has no type for breaks.
-        fragments = [each for each in fragments if each[0][0] == syntax and each[1] != "breaking"]
+        # towncrier copies fragments as they are. It has no type for breaks and no components.
+        fragments = [
+            (text, type, "")
+            for text, type, _ in fragments
+            if text[0] == syntax and type != "breaking"
+        ]
     write_project(folder, name, before, fragments)
     build(folder)
     assert_nothing_is_lost(folder, name, before, fragments)

@@ -1,0 +1,1 @@
+"""Write a release exactly as towncrier would."""
