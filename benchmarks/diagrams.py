@@ -55,6 +55,24 @@ def write_spec(path: Path, count: int) -> Path:
     return path
 
 
+def merging(scratch: Path) -> list[bool]:
+    """Time adding 50 boxes to a hand-edited diagram of 500, against its first layout."""
+    small, large = write_spec(scratch / "a.toml", 500), write_spec(scratch / "b.toml", 550)
+    file = scratch / "edited.drawio"
+    note = '<mxCell id="note" vertex="1" parent="1"><mxGeometry x="-99" as="geometry"/></mxCell>'
+
+    def lay_out() -> float:
+        return timed(TFTOOL, "diagram", "spec", small, "--fresh", "-o", file)
+
+    def merge() -> float:
+        lay_out()
+        file.write_text(file.read_text().replace("</root>", f"{note}</root>"))
+        return timed(TFTOOL, "diagram", "spec", large, "-o", file)
+
+    times = medians(7, {"first layout": lay_out, "merge": merge})
+    return [verdict("merge / first layout", times["merge"] / times["first layout"], 2)]
+
+
 def drawing(scratch: Path) -> list[bool]:
     """Time specs of 500 and 5,000 nodes, and return whether the time grows slowly enough."""
 

@@ -25,7 +25,7 @@ from measure import (
 from releases import diff, notes
 from suites import claims, dependents, own_suite
 
-from diagrams import drawing, imports
+from diagrams import drawing, imports, merging
 
 ADD = "import tensorflow as tf; assert tf.add([1, 2, 3, 4], [5, 6, 7, 8]).shape == (4,)"
 KERAS = "import tensorflow as tf; assert 'keras' in tf.keras.__name__"
@@ -193,7 +193,7 @@ def scaling(scratch: Path) -> list[bool]:
 
 def main() -> None:
     of_testing = (smoke, gate, click, allauth, claims, fork, own_suite, dependents)
-    others = (start_up, audit, scaling, diff, subclasses, notes, imports, drawing)
+    others = (start_up, audit, scaling, diff, subclasses, notes, imports, drawing, merging)
     benchmarks = {each.__name__: each for each in (*of_testing, *others)}
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"There is no {', '.join(unknown)}. Choose from: {', '.join(benchmarks)}")

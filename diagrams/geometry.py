@@ -85,15 +85,16 @@ class Box(NamedTuple):
 
     def is_crossed_by(self, path: Sequence[Point]) -> bool:
         """Return whether any segment of the path runs through the inside of the box."""
-        return any(self._is_crossed(start, end) for start, end in pairwise(path))
+        return any(map(self.is_crossed, path, path[1:]))
 
-    def _is_crossed(self, start: Point, end: Point) -> bool:
-        """Clip the segment to the box on each axis, and return whether any of it is left."""
+    def is_crossed(self, start: Point, end: Point) -> bool:
+        """Return whether the segment runs through the inside of the box."""
         # Most segments lie wholly to one side, which is quicker to see.
         if max(start.x, end.x) <= self.x or min(start.x, end.x) >= self.x + self.width:
             return False
         if max(start.y, end.y) <= self.y or min(start.y, end.y) >= self.y + self.height:
             return False
+        # Clip the segment to the box on each axis, and see whether any of it is left.
         enter, leave = 0.0, 1.0
         for first, last, low, high in (
             (start.x, end.x, self.x, self.right),
@@ -119,7 +120,10 @@ def bounds(points: Iterable[Point]) -> Box:
 
 def union(boxes: Iterable[Box]) -> Box:
     """Return the smallest box that contains all the boxes."""
-    return bounds(corner for box in boxes for corner in (box.at(0, 0), box.at(1, 1)))
+    boxes = list(boxes) or [Box(0, 0)]
+    left, top = min(box.x for box in boxes), min(box.y for box in boxes)
+    right, bottom = max(box.right for box in boxes), max(box.bottom for box in boxes)
+    return Box(left, top, right - left, bottom - top)
 
 
 def length(path: Sequence[Point]) -> float:

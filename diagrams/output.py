@@ -2,7 +2,7 @@
 
 import os
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from PIL.ImageColor import colormap
 
 from tftool.diagrams.drawio.baseline import baseline_of, edited_cells
 from tftool.diagrams.drawio.cells import Page
-from tftool.diagrams.drawio.merge import merge_pages
+from tftool.diagrams.drawio.merge import has_added_or_moved_box, merge_pages
 from tftool.diagrams.drawio.read import read_pages
 from tftool.diagrams.drawio.write import write_pages
 from tftool.diagrams.drawio.xml_reader import MAX_SIZE
@@ -96,7 +96,8 @@ class DiagramFile:
         if self.is_editable:
             old_pages = self._old_pages()
             inventories = [graph.inventory() for graph in graphs]
-            pages, warnings = merge_pages(old_pages, _lay_out(graphs), inventories)
+            kept = {page.id for page in old_pages if has_added_or_moved_box(page)}
+            pages, warnings = merge_pages(old_pages, _lay_out(graphs, kept), inventories)
             content, more_warnings = self._encode_pages(pages)
             return content, warnings + more_warnings
 
@@ -268,11 +269,11 @@ def _is_colour(text: str) -> bool:
     return safe_colour(text, default="") == text and not is_unknown_name
 
 
-def _lay_out(graphs: Sequence[Graph]) -> list[Page]:
+def _lay_out(graphs: Sequence[Graph], kept: Container[str] = ()) -> list[Page]:
     page_ids = {graph.id for graph in graphs}
     return [
         compose(graph, placement, page_ids)
-        for graph, placement in zip(graphs, place(graphs), strict=True)
+        for graph, placement in zip(graphs, place(graphs, kept), strict=True)
     ]
 
 

@@ -1,6 +1,7 @@
 """Read a project's settings for towncrier."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -105,8 +106,13 @@ class Towncrier(msgspec.Struct):
         """Return the project's own template, if it has one and the file exists."""
         places = [project / self.template]
         if packaged := _PACKAGED_TEMPLATE.fullmatch(self.template):
-            package = Path(project, self.package_dir, *packaged["package"].split("."))
-            places = [package / self.template_name, package / "templates" / self.template_name]
+            if _DEFAULT_TEMPLATE.fullmatch(self.template):
+                return None
+            places = [
+                Path(root, *packaged["package"].split("."), folder, self.template_name)
+                for root in (str(project / self.package_dir), *sys.path)
+                for folder in ("", "templates")
+            ]
         return next((place for place in places if place.is_file()), None)
 
     def folders(self, project: Path) -> dict[str, Path]:
@@ -151,7 +157,7 @@ def read_towncrier(project: Path, project_name: str) -> tuple[Towncrier | None, 
         ]
         if not (_DEFAULT_TEMPLATE.fullmatch(settings.template) or settings.template_file(project)):
             warnings.append(
-                f"towncrier's template {settings.template} is not in the project, "
+                f"towncrier's template {settings.template} was not found, "
                 "so its default layout is used."
             )
         return settings, warnings

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from tftool.diagrams.geometry import Box, Point
@@ -72,6 +73,11 @@ class Page:
 
 def parse_style(text: str) -> dict[str, str]:
     """Parse a style such as `ellipse;dashed=1;`. A name such as `ellipse` gets an empty value."""
+    return dict(_parsed_style(text))
+
+
+@lru_cache(1024)
+def _parsed_style(text: str) -> dict[str, str]:
     pairs = (part.partition("=") for part in text.split(";") if part)
     return {key: value for key, _, value in pairs}
 

@@ -67,6 +67,16 @@ def merge_pages(
     return pages, warnings
 
 
+def has_added_or_moved_box(page: Page) -> bool:
+    """Tell whether a person added or moved a box, so that a merge will keep the page's layout."""
+    baseline = baseline_of(page)
+    return baseline is not None and any(
+        cell.id not in baseline.cells or place_of(cell) != baseline.cells[cell.id].place
+        for cell in page.cells.values()
+        if cell.kind == "vertex"
+    )
+
+
 def _merge_page(
     old: Page, baseline: Baseline, new: Page, inventory: dict[str, str]
 ) -> tuple[Page, list[str]]:

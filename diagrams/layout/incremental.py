@@ -106,7 +106,7 @@ class IncrementalLayout:
         area = self.boxes[containers[0].id] if containers else union(self.boxes.values())
         # Search around the ideal place, and then around the corner where the area can grow.
         centres = chain(
-            _grid_around(self._ideal_centre(cell, children)), _grid_around(area.at(1, 1))
+            _grid_around(self._ideal_centre(cell, children, area)), _grid_around(area.at(1, 1))
         )
         fallback = None
         for centre in centres:
@@ -119,7 +119,7 @@ class IncrementalLayout:
             fallback = fallback or spot
         return fallback
 
-    def _ideal_centre(self, cell: Cell, children: Sequence[Cell]) -> Point:
+    def _ideal_centre(self, cell: Cell, children: Sequence[Cell], area: Box) -> Point:
         """Return the middle of the box's neighbours, or the nearest point inside its container."""
         own_ids = {cell.id, *(child.id for child in children)}
         neighbours = []
@@ -127,7 +127,6 @@ class IncrementalLayout:
             if edge.source in own_ids or edge.target in own_ids:
                 ends = (edge.source, edge.target)
                 neighbours += [self.boxes[id].centre for id in ends if id in self.boxes]
-        area = self.boxes.get(cell.parent) or union(self.boxes.values())
         x, y = area.clamp(bounds(neighbours).centre if neighbours else area.centre)
         return Point(round(x), round(y))
 

@@ -1,7 +1,7 @@
 """Choose the positions of a graph's boxes, arrows and labels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 
 from tftool.diagrams.geometry import Box, Point, bounds, length
@@ -17,8 +17,11 @@ _LONGEST_WAY_ROUND_TITLE = 40
 """A route may grow by this much to avoid a title. More would confuse more than crossing it does."""
 
 
-def place(graphs: Sequence[Graph]) -> list[Placement]:
-    """Return a placement for each graph. One run of Graphviz lays out all of them."""
+def place(graphs: Sequence[Graph], kept: Container[str] = ()) -> list[Placement]:
+    """Return a placement for each graph. One run of Graphviz lays out all of them.
+
+    `kept` has the ids of the pages that keep their old layout, whose routes need no polishing.
+    """
     candidates = [
         [DotLayout(graph, direction) for direction in _directions(graph)] for graph in graphs
     ]
@@ -28,7 +31,7 @@ def place(graphs: Sequence[Graph]) -> list[Placement]:
         placement = min((layout.read(next(answers)) for layout in layouts), key=_shrinkage)
         for group in graph.groups:
             placement.titles[group.id] = _title_box(group, placement)
-        if len(graph.nodes) <= _MOST_NODES_TO_REROUTE:
+        if len(graph.nodes) <= _MOST_NODES_TO_REROUTE and graph.id not in kept:
             _reroute_blocked_edges(graph, placement)
         placements.append(placement)
     return placements

@@ -8,6 +8,8 @@ from tftool.diagrams.geometry import Box, Point, bounds
 
 _MOST_OBSTACLES = 60
 _BEND_COST = 10
+_HASTE = 1.05
+"""A route may be this much longer than the shortest, which makes the search far quicker."""
 
 
 def route_around(source: Box, target: Box, obstacles: Iterable[Box]) -> list[Point]:
@@ -42,18 +44,29 @@ def _shortest_route(start: Point, goal: Point, obstacles: list[Box]) -> list[Poi
     """Search the corners of the obstacles with A*. Return a straight line if there is no route."""
     stops = {goal, *(corner for box in obstacles for corner in box.grown(6).corners)}
     walls = [box.grown(2) for box in obstacles]
-    queue = [(0.0, 0.0, [start])]  # the estimated total cost, the cost so far, and the route
-    seen = set()
+    queue = [(0.0, 0.0, start, start)]  # the estimated total cost, the cost so far, and the step
+    came_from: dict[Point, Point] = {}
     while queue:
-        _, cost, route = heapq.heappop(queue)
-        here = route[-1]
+        _, cost, before, here = heapq.heappop(queue)
         # A step is checked only when it is about to be taken, which saves most of the checks.
-        if here in seen or any(wall.is_crossed_by(route[-2:]) for wall in walls):
+        if here in came_from or (here != start and _is_blocked(before, here, walls)):
             continue
-        if here == goal and len(route) > 1:
+        came_from[here] = before
+        if here == goal:
+            route = [before, goal]
+            while route[0] != start:
+                route.insert(0, came_from[route[0]])
             return route
-        seen.add(here)
-        for stop in stops - seen:
+        for stop in stops - came_from.keys():
             next_cost = cost + math.dist(here, stop) + _BEND_COST
-            heapq.heappush(queue, (next_cost + math.dist(stop, goal), next_cost, [*route, stop]))
+            estimate = next_cost + _HASTE * math.dist(stop, goal)
+            heapq.heappush(queue, (estimate, next_cost, here, stop))
     return [start, goal]
+
+
+def _is_blocked(start: Point, end: Point, walls: list[Box]) -> bool:
+    for index, wall in enumerate(walls):
+        if wall.is_crossed(start, end):
+            walls.insert(0, walls.pop(index))  # it is likely to block the next step too
+            return True
+    return False

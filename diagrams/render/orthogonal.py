@@ -241,11 +241,8 @@ def elbow(
     """Return the two bends of an elbow edge, which lie on one line between its ends."""
     first, second = (Box(*end.fixed) if end.fixed else end.box for end in (source, target))
     waypoint = waypoints[0] if waypoints else None
-    both = union([first, second])
-    if waypoint and not both.contains(waypoint):
-        is_vertical = both.x <= waypoint.x <= both.right
-    elif not waypoint and max(first.x, second.x) == min(first.right, second.right):
-        is_vertical = True
+    if source.box.width and target.box.width:  # with a loose end, the style alone decides
+        is_vertical = _is_vertical_elbow(source.box, target.box, waypoint, default=is_vertical)
 
     middle = waypoint or _middle(first, second)
     bends = []
@@ -254,7 +251,21 @@ def elbow(
         x = waypoint.x if waypoint and box.x <= waypoint.x <= box.right else box.centre.x
         y = waypoint.y if waypoint and box.y <= waypoint.y <= box.bottom else box.centre.y
         bends.append(Point(x, middle.y) if is_vertical else Point(middle.x, y))
-    return [bend for bend in bends if not (first.contains(bend) or second.contains(bend))]
+
+    def outside(points: list[Point]) -> list[Point]:
+        return [point for point in points if not (first.contains(point) or second.contains(point))]
+
+    # Between boxes that face each other, the edge runs straight through the middle.
+    return outside(bends) or (outside([middle]) if waypoint else [middle])
+
+
+def _is_vertical_elbow(first: Box, second: Box, waypoint: Point | None, *, default: bool) -> bool:
+    both = union([first, second])
+    if waypoint:
+        return default if both.contains(waypoint) else both.x <= waypoint.x <= both.right
+    if max(first.x, second.x) == min(first.right, second.right):
+        return True
+    return default and max(first.y, second.y) != min(first.bottom, second.bottom)
 
 
 def entity_relation(source: EdgeEnd, target: EdgeEnd) -> list[Point]:

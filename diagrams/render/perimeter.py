@@ -61,7 +61,8 @@ class PlacedShape:
         if name == "lifeline":
             below_head = lifeline_head(box, self.style).bottom
             return Point(inside.x, max(below_head, min(outside.y, box.bottom)))
-        is_orthogonal = is_orthogonal or name == "orthogonal"
+        if name == "orthogonal" and not box.contains(outside):
+            return box.clamp(outside)
         if is_orthogonal and box.x <= outside.x <= box.right and not box.contains(outside):
             inside = Point(outside.x, inside.y)
         elif is_orthogonal and box.y <= outside.y <= box.bottom:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from tftool.diagrams.drawio.cells import parse_style, to_number
+from tftool.diagrams.drawio.cells import to_number
 from tftool.diagrams.geometry import number
 
 _NO_PAINT = {"fillColor": "none", "strokeColor": "none"}
@@ -77,9 +77,11 @@ def safe_colour(text: str, default: str) -> str:
 def resolve_style(text: str, *, is_edge: bool) -> Style:
     """Parse a style, with the defaults added and names such as `ellipse` expanded."""
     style = Style(_EDGE_DEFAULTS if is_edge else {})
-    for key, value in parse_style(text).items():
+    # A word may be both a name and a key, as in `image;image=…`.
+    for part in text.split(";"):
+        key, _, value = part.partition("=")
         if value:
             style[key] = value
-        else:
+        elif key == part:
             style.update(_NAMED_STYLES.get(key, {}))
     return style

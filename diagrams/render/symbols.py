@@ -75,6 +75,11 @@ def _check(w: float, h: float, style: Style) -> ShapePaths:
     )
 
 
+def _double_rectangle(w: float, h: float, style: Style) -> ShapePaths:
+    front = Box(0, 0, w - 8, h - 8)
+    return ShapePaths(rectangle(front.moved(8, 8)), front=rectangle(front))
+
+
 def _pill(w: float, h: float, style: Style) -> ShapePaths:
     return ShapePaths(rectangle(Box(0, 0, w, h), radius=h / 2))
 
@@ -116,6 +121,7 @@ _BY_NAMES: dict[str, DrawShape] = {
         "M 100 0 Q 50 0 50 8 L 50 42 Q 50 50 0 50 Q 50 50 50 58 L 50 92 Q 50 100 100 100"
     ),
     "message": from_paths(_BOX, lines="M 0 0 L 50 50 L 100 0"),
+    "mxgraph.gcp2.doubleRect": _double_rectangle,
     "waypoint": _waypoint,
     "mxgraph.dfd.start": _pill,
     "mxgraph.dfd.loop": from_paths("M 19 0 L 100 0 L 100 100 L 19 100 C -6 100 -6 0 19 0 Z"),

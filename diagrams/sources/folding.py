@@ -144,8 +144,10 @@ def choose_arrows(
             implied.add(link)
 
     # If the page is still too full, drop light arrows whose boxes both have another one.
+    # The only arrow to a box goes last, since nothing would seem to use that box.
     degrees = Counter(end for link in shown for end in link)
-    for link in lightest_first:
+    heaviest_to = {link[1]: link for link in lightest_first if link in shown}
+    for link in sorted(lightest_first, key=lambda link: heaviest_to.get(link[1]) == link):
         if len(shown) > MOST_ARROWS and link in shown and all(degrees[end] > 1 for end in link):
             shown.remove(link)
             degrees.subtract(link)

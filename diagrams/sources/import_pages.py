@@ -75,7 +75,7 @@ class ImportsPage:
         weights = {link: len(found) for link, found in imports.items() if boxes.issuperset(link)}
         if len(weights) > _ALWAYS_ROOM_FOR_ARROWS:
             # Between single modules every count is 1, which cannot rank the arrows of a full page.
-            weights = {link: self._names_imported(imports[link]) for link in weights}
+            weights = {link: self._uses(imports[link]) for link in weights}
         changed = {link for link in weights if _change_look(link, self._links_by_release)}
         arrows = choose_arrows(weights, pinned=changed)
         edited = [link for link in weights if " → ".join(link) in self._edited]
@@ -112,7 +112,7 @@ class ImportsPage:
             details_may_drift=True,
         )
 
-    def _names_imported(self, imports: list[Link]) -> int:
+    def _uses(self, imports: list[Link]) -> int:
         return sum(self._newest.get(module, {}).get(other, 1) for module, other in imports)
 
     def _boxes_inside(self, depth: int | None) -> set[str]:
@@ -254,17 +254,21 @@ class ProjectsPage(ImportsPage):
         return chosen | alone, left_out
 
     def _groups(self, boxes: set[str]) -> list[Group]:
-        projects = {box.partition(".")[0] for box in boxes & self._inside}
-        # A project's name may also be that of a box outside the page's package.
-        return [Group(id=name, label=name) for name in sorted(projects - boxes)]
+        if self._root:
+            return [
+                replace(each, label=self.shown_name(each.id)) for each in super()._groups(boxes)
+            ]
+        projects = {box.partition(".")[0] for box in boxes}
+        return [Group(id=name, label=name) for name in sorted(projects)]
 
     def _node(self, box: str, group_ids: set[str]) -> Node:
         node = super()._node(box, group_ids)
         project, name = box.partition(".")[0], self.shown_name(box).removesuffix(".__init__")
         if box not in self._inside:
             return replace(node, label=name)
-        label = node.label if self._root else name
-        return replace(node, label=label, tooltip=name, group=project)
+        if self._root:
+            return replace(node, tooltip=name)
+        return replace(node, label=name, tooltip=name, group=project)
 
 
 def _width(weight: int, heaviest: int) -> float:

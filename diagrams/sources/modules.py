@@ -16,7 +16,7 @@ from tftool.wheels.acquire.project import PROJECT_FILES, declared_name
 from tftool.wheels.acquire.workspace import workspace_at
 from tftool.wheels.archive.modules import Module, find_modules
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.source.imports import Within, read_imports
+from tftool.wheels.source.imports import Import, Within, read_imports
 from tftool.wheels.source.roles import Roles
 from tftool.wheels.source.text import read_source, read_source_file
 
@@ -29,7 +29,7 @@ _NOT_INSTALLED = re.compile(
 
 
 ImportCounts = dict[str, dict[str, int]]
-"""Maps each module to the modules that it imports, with the number of names that it takes."""
+"""Maps each module to the modules that it imports, with how often it uses what it takes."""
 
 
 @dataclass(frozen=True)
@@ -153,13 +153,25 @@ def _link(projects: list[_ProjectCode], config: ModulesConfig, title: str = "") 
             raise_if_cancelled()
             module = code.modules[name]
             counts = Counter[str]()
-            for each in set(read_imports(code.texts.get(module.path, ""), module)):
+            text = code.texts.get(module.path, "")
+            for each in set(read_imports(text, module)):
                 # `from a import b` leads to `a.b` if that is a module, and to `a` if it is not.
                 target = each.path if each.path in existing else each.module
                 if target != name and target in everywhere and not each.within & _NEVER_RUNS:
-                    counts[own.get(target) or everywhere[target]] += 1
+                    counts[own.get(target) or everywhere[target]] += _uses(each, text)
             linked[full_name] = dict(counts)
     return Imports(title if has_several else projects[0].name, linked, has_several)
+
+
+def _uses(imported: Import, source: str) -> int:
+    """Estimate how often a module uses a name: its import, and each call or attribute of it.
+
+    An import inside a function counts least. There a low layer may reach up to a higher one.
+    """
+    if Within.FUNCTION in imported.within:
+        return 1
+    name = imported.name or imported.module
+    return 2 + source.count(f"{name}(") + source.count(f" {name}.") + source.count(f"({name}.")
 
 
 def _shown_modules(code: _ProjectCode, config: ModulesConfig, is_prefixed: bool) -> dict[str, str]:

@@ -10,11 +10,6 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 from tftool.gate.docs_site import DocsSite, drawio_reference
 
-if TYPE_CHECKING:
-    from docutils.nodes import Element, document
-
-    from sphinx.application import Sphinx
-
 _BEFORE_IMAGES_ARE_COLLECTED = 400
 
 

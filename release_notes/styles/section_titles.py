@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from tftool.release_notes.changelog.outline import OutlineNode
+from tftool.release_notes.markup import plain_title
 from tftool.release_notes.model import Kind, is_of_kind
 from tftool.release_notes.styles import keepachangelog, rst, tensorflow
 from tftool.release_notes.styles.style import NotesStyle
@@ -40,12 +41,14 @@ def _also_serves(title: str, kind: Kind) -> bool:
 
 
 def _usual_titles(sections_by_release: list[list[OutlineNode]]) -> dict[str, str]:
-    """Return the most common section title for each kind of change."""
+    """Return the most common section title for each kind of change, as it was last spelt."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
+    newest_spellings: dict[str, str] = {}
     for sections in sections_by_release:
         for section in sections:
             if section.kind:
-                counts[section.kind][section.text] += 1
+                title = newest_spellings.setdefault(plain_title(section.text), section.text)
+                counts[section.kind][title] += 1
     return {kind: titles.most_common(1)[0][0] for kind, titles in counts.items()}
 
 

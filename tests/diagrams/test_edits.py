@@ -230,9 +230,9 @@ def test_many_new_boxes_all_go_into_their_container(drawing):
 
 
 def test_an_edit_saved_during_the_layout_is_kept(drawing, monkeypatch):
-    def place_while_someone_saves(graphs):
+    def place_while_someone_saves(graphs, kept):
         drawing.path.write_text("edited")
-        return place(graphs)
+        return place(graphs, kept)
 
     graph = Graph("page", title="", nodes=[Node("new", "new")])
     monkeypatch.setattr("tftool.diagrams.output.place", place_while_someone_saves)

@@ -1,11 +1,14 @@
+import random
 from itertools import combinations
 
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from tftool.diagrams.geometry import Box, Point
 from tftool.diagrams.graph import Edge, Graph, Group, Node
 from tftool.diagrams.layout.compose import compose
+from tftool.diagrams.layout.nearby import NearbyIndex
 from tftool.diagrams.layout.place import place
 from tftool.diagrams.render.labels import place_label
 from tftool.diagrams.render.scene import Scene, style_of
@@ -94,3 +97,22 @@ def test_a_title_fits_its_container_and_arrows_avoid_a_short_one(title, is_cross
     text = place_label(cell, style_of(cell), scene.boxes["box g"]).extent
     assert all(map(scene.boxes["box g"].contains, text.corners))
     assert text.is_crossed_by(scene.routes["arrow a → b"]) is is_crossed
+
+
+def test_the_index_misses_nothing_that_a_route_crosses():
+    chance = random.Random(0)
+    sizes = [5, 90, 400, 1e6]
+    boxes = {
+        str(id): Box(
+            chance.uniform(-900, 900), chance.uniform(-900, 900), *chance.choices(sizes, k=2)
+        )
+        for id in range(60)
+    }
+    index = NearbyIndex()
+    for id, box in boxes.items():
+        index.add(id, box)
+    for _ in range(200):
+        route = [Point(chance.uniform(-999, 999), chance.uniform(-999, 999)) for _ in range(2)]
+        assert {id for id, box in boxes.items() if box.is_crossed_by(route)} <= index.near_route(
+            route
+        )

@@ -226,6 +226,7 @@ def test_an_unknown_stencil_is_a_labelled_box_and_a_warning(tftool):
         ),
         (lambda: "<a>" * 1000, "levels"),
         (lambda: MODEL.format('<mxCell id="a" parent="a"/>'), "inside itself"),
+        (lambda: MODEL.format(BOX.format("", "").replace("90", "1e12")), "width=1e12"),
         (lambda: "<svg/>", "without a copy"),
         (lambda: "<mxfile><diagram>", "no element found"),
     ],

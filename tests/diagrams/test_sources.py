@@ -1,3 +1,4 @@
+import itertools
 import json
 import random
 import zipfile
@@ -196,3 +197,49 @@ def test_folded_libraries_show_no_cycle_and_keep_their_users_apart(graphs, tmp_p
     links = {(labels[edge.source], labels[edge.target]) for edge in graph.edges}
     assert ("m3.so", "liba3, libb3, libc3, libd3") in links
     assert not links & {link[::-1] for link in links}
+
+
+def test_what_only_a_main_block_imports_draws_no_arrow(graphs, tmp_path):
+    low = 'if __name__ == "__main__":\n    from demo import high'
+    files = {"demo/__init__.py": "", "demo/low.py": low, "demo/high.py": "from demo import low"}
+    write_files(tmp_path, files)
+    assert list(arrows(graphs("imports", "demo")[0])) == ["high>low"]
+
+
+def test_a_heavy_arrow_is_never_left_out_as_implied():
+    names = [f"demo.m{number}" for number in range(9)]
+    modules = {name: dict.fromkeys(names[index + 1 :], 1) for index, name in enumerate(names)}
+    modules["demo.m0"]["demo.m2"] = 2
+    for name, following in itertools.pairwise(names):
+        modules[name][following] = 9
+    graph = next(import_graphs(Imports("demo", modules), None, None, None, [], {}))
+    assert "implies" in graph.notes[0]
+    assert "m0>m2" in arrows(graph)
+
+
+@pytest.mark.parametrize("root", [None, "[tool.uv.workspace]\nmembers = ['*']"])
+def test_several_projects_get_a_container_each(graphs, tmp_path, root):
+    files = {"all/pyproject.toml": root} if root else {}
+    for name, code in {"api": "", "sdk": "from space.api import core"}.items():
+        files[f"all/{name}/pyproject.toml"] = f"[project]\nname = 'space.{name}'"
+        files[f"all/{name}/src/space/{name}/__init__.py"] = ""
+        files[f"all/{name}/src/space/{name}/core.py"] = code
+    write_files(tmp_path, files)
+    [graph] = graphs("imports", "all")
+    boxes = {node.id: (node.group, node.label) for node in graph.nodes}
+    assert [group.label for group in graph.groups] == ["space-api", "space-sdk"]
+    assert [(boxes[edge.source], boxes[edge.target]) for edge in graph.edges] == [
+        (("space-sdk", "space.sdk.core"), ("space-api", "space.api.core"))
+    ]
+    assert graphs("imports", "all", focus="space.api")[0].title == "Imports in space.api"
+    assert len(graphs("imports", "all", exclude=("space.sdk",))[0].groups) == 1
+
+
+def test_half_a_surrogate_pair_in_a_model_is_replaced(tftool):
+    layers = [{"class_name": "Dense", "config": {"name": "d"}}]
+    with zipfile.ZipFile(tftool.folder / "m.keras", "w") as archive:
+        archive.writestr(
+            "config.json", json.dumps({"config": {"name": "\ud800", "layers": layers}})
+        )
+    assert tftool("diagram", "model", "m.keras", "-o", "m.mmd").code == 0
+    assert "Model ?" in (tftool.folder / "m.mmd").read_text()
