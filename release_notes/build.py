@@ -122,7 +122,7 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
         section = _section_to_fill(project, changelog, version)
         section_text = changelog.source(section.node) if section else ""
 
-    # Write the release. A new version gets its heading even if it has no entries.
+    # A new version gets its heading even if it has no entries.
     new_text = changelog.text
     if entries or (version and is_new_section):
         new_text, section_text = write_release(
@@ -133,13 +133,7 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     else:
         section_text = section_text.rstrip("\r\n") + "\n"
 
-    # Work out the version step that the release calls for, counting what was written by hand.
-    kinds_by_hand = _kinds_in(section)
-    bump = None
-    if entries or (is_new_section and kinds_by_hand):
-        kinds = [entry.kind for entry in entries] + kinds_by_hand
-        bump = bump_for(kinds, changes.previous, request.policy)
-
+    bump = _bump(entries, section, is_new_section, changes.previous, request.policy)
     warnings = [*project.warnings, *renderer.warnings]
     warnings += [f"{problem.subject}: {problem.message}" for problem in changes.problems]
     if version:
@@ -192,6 +186,20 @@ def _section_to_fill(
         if section.title.product == project.name.casefold():
             return section
     return sections[0] if sections else None
+
+
+def _bump(
+    entries: list[Entry],
+    section: ReleaseSection | None,
+    is_new_section: bool,
+    previous: Version | None,
+    policy: VersionPolicy | None,
+) -> Bump | None:
+    """Return the version step that the release calls for, counting what was written by hand."""
+    kinds_by_hand = _kinds_in(section)
+    if not entries and not (is_new_section and kinds_by_hand):
+        return None
+    return bump_for([entry.kind for entry in entries] + kinds_by_hand, previous, policy)
 
 
 def _kinds_in(section: ReleaseSection | None) -> list[Kind | None]:

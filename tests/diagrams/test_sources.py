@@ -232,7 +232,8 @@ def test_several_projects_get_a_container_each(graphs, tmp_path, root):
         (("space-sdk", "space.sdk.core"), ("space-api", "space.api.core"))
     ]
     assert graphs("imports", "all", focus="space.api")[0].title == "Imports in space.api"
-    assert len(graphs("imports", "all", exclude=("space.sdk",))[0].groups) == 1
+    [without_sdk] = graphs("imports", "all", exclude=("space.sdk",))
+    assert [node.tooltip for node in without_sdk.nodes] == ["space.api.core"]
 
 
 def test_half_a_surrogate_pair_in_a_model_is_replaced(tftool):
