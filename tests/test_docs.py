@@ -151,7 +151,7 @@ def test_the_recipe_for_a_check_works(tftool, tmp_path):
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+        prose = re.sub(r"`!?\[[^`\n]*`", "", page.read_text())  # code that shows a link
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / path if path else page
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else []
