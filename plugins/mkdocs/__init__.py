@@ -12,6 +12,7 @@ from mkdocs.plugins import BasePlugin, get_plugin_logger
 from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
 from mkdocs.utils import copy_file
+
 from tftool.gate.docs_site import DocsSite, drawio_reference
 
 _IMAGE = re.compile(

@@ -5,9 +5,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from docutils import nodes
-
 from sphinx.application import Sphinx
 from sphinx.util import logging
+
 from tftool.gate.docs_site import DocsSite, drawio_reference
 
 _BEFORE_IMAGES_ARE_COLLECTED = 400

@@ -17,7 +17,7 @@ _PARAGRAPH_BREAK = "\n\n "
 """Moves what a template puts after the text, with a space, to a paragraph of the same item."""
 
 
-class Definition(TypedDict):
+class TypeDefinition(TypedDict):
     """Describes a type of fragment."""
 
     name: str
@@ -31,7 +31,7 @@ class Arrangement:
 
     sections: dict[str, dict[str, TextsWithIssues]]
     issues_by_category: dict[str, dict[str, list[str]]]
-    definitions: dict[str, Definition]
+    definitions: dict[str, TypeDefinition]
 
 
 def arrange(
@@ -39,7 +39,7 @@ def arrange(
 ) -> Arrangement:
     """Group and sort the entries. A change that fits none of the project's types gets a new one."""
     definitions = {
-        word: Definition(
+        word: TypeDefinition(
             name=type.title, showcontent=type.shows_text, check=type.is_enough_for_branch
         )
         for word, type in project.types.items()
@@ -49,7 +49,7 @@ def arrange(
         word = entry.type or project.type_for(entry.kind)
         if not word:
             word = writer.style.section_title(entry)
-            definitions[word] = Definition(name=word, showcontent=True, check=True)
+            definitions[word] = TypeDefinition(name=word, showcontent=True, check=True)
         section, text = _section_and_text(entry, project, settings, writer)
         texts = grouped.setdefault(section, {}).setdefault(word, {})
         texts.setdefault(text, []).extend(entry.issues)
