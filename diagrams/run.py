@@ -47,7 +47,8 @@ PICTURE = define(
     tftool does not draw all of draw.io's shapes, and its font lacks some letters. This check warns
     wherever the picture had to differ.
 
-    Fix: Name a folder of draw.io's stencils with `--stencils`, or export the picture from draw.io.
+    Fix: If the difference matters, export the picture from draw.io. A missing cloud icon needs
+    only a folder of draw.io's stencils, named by the `stencils` option.
     """,
 )
 

@@ -131,7 +131,9 @@ def check_files(
     """
     name = os.path.relpath(project.file, project.folder)
     results = [_SETTINGS.warned("towncrier", text) for text in project.warnings]
-    results += [*fragments.problems, *_conflicts(name, changelog)]
+    results += fragments.problems
+    if changelog.conflict:
+        results.append(_CONFLICT.failed(name, changelog.conflict))
     if not (version and is_final(version)):
         results.append(SECTION.skipped(name, "This is not a release yet."))
         return Outcome(tuple(results), silent_checks=(FRAGMENT.id, _CONFLICT.id))
@@ -141,14 +143,6 @@ def check_files(
         message = f"{plural(len(fragments.entries), 'fragment')} did not make it into the notes."
         results.append(_PENDING.warned(name, message))
     return Outcome(tuple(results), silent_checks=(FRAGMENT.id, _CONFLICT.id, _PLACEHOLDER.id))
-
-
-def _conflicts(name: str, changelog: Changelog) -> Iterator[Result]:
-    # Git writes its markers at the margin, and an entry that shows one as an example indents it.
-    for number, line in enumerate(changelog.lines, start=1):
-        if re.match(r"(<{7}|>{7}) \S", line):
-            yield _CONFLICT.failed(name, f"Line {number} is a conflict marker: {line.strip()}")
-            return
 
 
 def _section(

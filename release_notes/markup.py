@@ -26,7 +26,11 @@ _RST_BLOCK_START = re.compile(
     r"(?:\.\.|:[^:`]+:|[\u2022\u2023\u2043]|\(?(?:\d+|[a-zA-Z]|[ivxlcdm]+|[IVXLCDM]+|#)\)"
     r"|(?:[a-zA-Z]|[ivxlcdm]+|[IVXLCDM]+)\.)(?: |$)|[^\w\s]+$"
 )
-_SPAN_OR_SPECIAL = re.compile(f"{_SPAN}|{_SPECIAL.pattern}")
+_ADDRESS = r"""https?://[^\s<>`"'()\[\]|\\]*[\w/]"""
+_SPAN_OR_SPECIAL = re.compile(rf"{_SPAN}|(?P<address>\b{_ADDRESS})|{_SPECIAL.pattern}")
+_SPAN_OR_AUTOLINK = re.compile(
+    rf"{_FENCE}|{_SPAN}|(?<![\\(])<(?P<address>{_ADDRESS})>", re.MULTILINE
+)
 _RST_INLINE = re.compile(
     r"``(?P<code>[^`]{1,1000})``"
     r"|(?::(?P<role>[\w:-]{1,40}):)?`(?P<label>[^`<]{0,500}?)\s*(?:<(?P<url>[^`>]{1,2000})>)?`(?P<link>_{0,2})"
@@ -49,8 +53,14 @@ _LINK_TARGET_OR_CODE_MARK = re.compile(
 
 def escape(text: str) -> str:
     """Escape plain text, such as a commit's subject, for Markdown. Code spans stay code spans."""
-    text = _SPAN_OR_SPECIAL.sub(lambda match: match[0] if match["ticks"] else "\\" + match[0], text)
-    return _LEADING_NUMBER.sub(r"\g<0>\\", text)
+    return _LEADING_NUMBER.sub(r"\g<0>\\", _SPAN_OR_SPECIAL.sub(_escaped, text))
+
+
+def _escaped(match: re.Match[str]) -> str:
+    if address := match["address"]:
+        # GitHub would take a backslash for a part of the address.
+        return f"<{address}>" if _SPECIAL.search(address) else address
+    return match[0] if match["ticks"] else "\\" + match[0]
 
 
 def without_comments(text: str) -> str:
@@ -88,7 +98,12 @@ def convert(text: str, source: Syntax | None, target: Syntax) -> str:
         text = "\\ " + text  # an escaped space is invisible
     if text.endswith("::"):  # which would announce code
         text = text.removesuffix("::") + ":\\:"
+    text = _SPAN_OR_AUTOLINK.sub(_autolink_as_rst, text)
     return CODE_OR_LINK.sub(_code_or_link_as_rst, text).strip("\n")
+
+
+def _autolink_as_rst(match: re.Match[str]) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", match["address"]) if match["address"] else match[0]
 
 
 def _code_or_link_as_rst(match: re.Match[str]) -> str:

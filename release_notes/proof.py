@@ -39,6 +39,8 @@ def find_losses(
     is_unchanged = new_text == before.text
     if is_unchanged and not changes.fragment_texts:
         return []
+    if before.conflict:  # resolving it later could drop the new entries
+        return [before.conflict]
     after = before if is_unchanged else Changelog(new_text, before.syntax)
 
     losses = [*_lost_lines(before, after, version), *_lost_releases(before, after)]
@@ -46,6 +48,8 @@ def find_losses(
         losses += _lost_fragments(after, sections, changes, renderer)
     else:
         losses.append(f"The heading for {version or 'Unreleased'} would not be read as a release.")
+        if renderer.towncrier:
+            losses.append("towncrier's `title_format`, or the template, must give the version.")
 
     # Name the likely cause first.
     if losses and before.unclosed_block:
@@ -106,7 +110,9 @@ def _lost_fragments(
             texts = [_text_in_release(entry, releases) for entry in entries]
             is_there = all(texts)
 
-        if not entries or not is_there:
+        if entries and not is_there and (renderer.towncrier or renderer.template):
+            yield f"The template would not write the whole text of {path}."
+        elif not entries or not is_there:
             yield f"{path} would not be in the release, under its type and its component."
         elif entries[0].text:  # towncrier's `showcontent = false` asks for the issue alone
             written = " ".join(texts)

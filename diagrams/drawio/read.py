@@ -81,7 +81,9 @@ def _page(model: Element, id: str, name: str) -> Page:
     page = Page(id=id, name=name, cells=cells, attributes=dict(model.attrib))
     for cell in cells.values():
         if len(list(page.ancestors(cell))) == MAX_NESTING:
-            raise ValueError(f"cell {cell.id} is inside itself, or {MAX_NESTING} others")
+            raise ValueError(
+                f"cell {cell.id} is inside itself, or is over {MAX_NESTING} levels deep"
+            )
     return page
 
 

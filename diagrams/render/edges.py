@@ -36,7 +36,8 @@ _HOLLOW_HEADS = (*_OPEN_HEADS, "circle", "circlePlus", "halfCircle")
 def draw_edge(route: Sequence[Point], style: Style) -> str:
     """Return the SVG of an edge that follows the route."""
     points = list(route[:1])
-    points += [point for before, point in pairwise(route) if math.dist(before, point) > 0.01]
+    # A step of under a pixel is an error of rounding, and would turn the arrowhead.
+    points += [point for before, point in pairwise(route) if math.dist(before, point) >= 1]
     if len(points) < 2:
         return ""
     points[0], tail = _arrowhead(points[0], points[1], style, end="start")

@@ -1,9 +1,12 @@
 """Make an image that is embedded in a diagram safe to embed in a picture."""
 
 import base64
+import io
 import re
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, tostring
+
+from PIL import Image
 
 from tftool.diagrams.drawio.xml_reader import XmlReader
 
@@ -23,7 +26,7 @@ _OUTSIDE_REFERENCE = re.compile(
 
 def embedded_image(source: str, reader: XmlReader) -> str | None:
     """Return a data URL that needs nothing from outside, or None if the image is not embedded."""
-    if bitmap := _BITMAP.fullmatch(source):
+    if (bitmap := _BITMAP.fullmatch(source)) and _is_readable(bitmap[2]):
         return f"data:image/{bitmap[1]};base64,{''.join(bitmap[2].split())}"
     if not source.startswith(_SVG_PREFIX):
         return None
@@ -35,6 +38,14 @@ def embedded_image(source: str, reader: XmlReader) -> str | None:
     root.set("xmlns", "http://www.w3.org/2000/svg")
     root.set("xmlns:xlink", "http://www.w3.org/1999/xlink")
     return f"data:image/svg+xml;base64,{base64.b64encode(tostring(root)).decode()}"
+
+
+def _is_readable(encoded_bitmap: str) -> bool:
+    try:
+        Image.open(io.BytesIO(base64.b64decode(encoded_bitmap + "==")))
+    except (OSError, Image.DecompressionBombError):
+        return False
+    return True
 
 
 def _keep_only_drawing(element: Element) -> None:

@@ -1,7 +1,10 @@
 """Draw a whole page as SVG, and convert that SVG to PNG."""
 
+import base64
 import math
+import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import resvg_py
@@ -21,6 +24,8 @@ MAX_SIDE = 32_000
 
 _MARGIN = 16
 _WHITE = "#ffffff"
+_EMBEDDED_SVG = re.compile(r'(?<=href=")data:image/svg\+xml;base64,[^"]*')
+_EMBEDDED_PIXELS = 1200
 
 
 @dataclass(frozen=True)
@@ -50,21 +55,39 @@ class Picture:
         max_scale = min(math.sqrt(MAX_PIXELS / width / height), MAX_SIDE / max(width, height))
         if scale > max_scale:
             scale = max_scale
-            warnings.append(
-                f"It is too large for a PNG at this scale, and is drawn at {scale:.2g}."
-            )
+            warnings.append(f"It is too large for a PNG, so its scale is cut to {scale:.2g}.")
         if self.unknown_letters:
             letters = some(self.unknown_letters, 5)
             warnings.append(
                 f"The packaged font lacks {letters}, so the PNG depends on this machine's fonts."
             )
         content = resvg_py.svg_to_bytes(
-            self.svg(),
+            _EMBEDDED_SVG.sub(lambda image: _with_visible_text(image[0]), self.svg()),
             width=max(1, round(width * scale)),
             skip_system_fonts=not self.unknown_letters,
             font_files=fonts.font_files(),
         )
         return content, warnings
+
+
+@lru_cache(maxsize=64)
+def _with_visible_text(data_url: str) -> str:
+    """Turn an embedded SVG into a bitmap if it has text, which resvg would leave out there."""
+    svg = base64.b64decode(data_url.partition(",")[2]).decode()
+    if "<text" not in svg:
+        return data_url
+    try:
+        bitmap = resvg_py.svg_to_bytes(
+            svg,
+            width=_EMBEDDED_PIXELS,
+            height=_EMBEDDED_PIXELS,
+            skip_system_fonts=True,
+            font_files=fonts.font_files(),
+            serif_family=fonts.FAMILY,  # what every other font falls back to
+        )
+    except ValueError:  # it has no usable size
+        return data_url
+    return f"data:image/png;base64,{base64.b64encode(bitmap).decode()}"
 
 
 def draw(page: Page, background: str | None = None, stencils: Path | None = None) -> Picture:

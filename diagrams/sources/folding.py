@@ -67,16 +67,16 @@ class ModuleTree:
     def boxes_of_projects(self) -> list[str]:
         """Return the boxes for a tree whose top level has projects. Each gets at least one.
 
-        The largest packages are replaced by their submodules, as far as the page has room.
+        Packages are replaced by their submodules from the largest down, until one does not fit.
+        So a small package never gets more detail than a large one.
         """
         boxes = {self._below_single_children(box) for box in self.boxes_under("", depth=2)}
-        pending = sorted(boxes, key=lambda box: (self.sizes[box], box))
-        while pending:
-            largest = pending.pop()
-            inside = set(map(self._below_single_children, self.children.get(largest, ())))
-            if inside and len(boxes) + len(inside) - 1 <= MOST_BOXES:
-                boxes = (boxes | inside) - {largest}
-                pending = sorted({*pending, *inside}, key=lambda box: (self.sizes[box], box))
+        while packages := sorted(filter(self.is_package, boxes)):
+            largest = max(packages, key=lambda package: self.sizes[package])
+            inside = set(map(self._below_single_children, self.children[largest]))
+            if len(boxes) + len(inside) - 1 > MOST_BOXES:
+                break
+            boxes = (boxes | inside) - {largest}
         return sorted(boxes)
 
     def _below_single_children(self, name: str) -> str:

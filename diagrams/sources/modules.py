@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from tftool.config import ModulesConfig, read_toml
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.tasks import raise_if_cancelled
-from tftool.wheels.acquire.project import PROJECT_FILES, declared_name
+from tftool.wheels.acquire.project import PROJECT_FILES, declared_name, name_in_any_file
 from tftool.wheels.acquire.workspace import workspace_at
 from tftool.wheels.archive.modules import Module, find_modules
 from tftool.wheels.archive.wheel import Wheel
@@ -83,7 +83,7 @@ def _projects_in(folder: Path) -> dict[str, Path]:
     if not is_code and not any(folder.glob("*.whl")):
         inside = {file.parent for name in PROJECT_FILES for file in folder.glob(f"[!.]*/{name}")}
         if inside:
-            return {declared_name(each) or each.name: each for each in sorted(inside)}
+            return {name_in_any_file(each) or each.name: each for each in sorted(inside)}
     return {declared_name(folder) or folder.resolve().name: folder}
 
 
@@ -158,17 +158,19 @@ def _link(projects: list[_ProjectCode], config: ModulesConfig, title: str = "") 
                 # `from a import b` leads to `a.b` if that is a module, and to `a` if it is not.
                 target = each.path if each.path in existing else each.module
                 if target != name and target in everywhere and not each.within & _NEVER_RUNS:
-                    counts[own.get(target) or everywhere[target]] += _uses(each, text)
+                    counts[own.get(target) or everywhere[target]] += _uses(each, name, text)
             linked[full_name] = dict(counts)
     return Imports(title if has_several else projects[0].name, linked, has_several)
 
 
-def _uses(imported: Import, source: str) -> int:
+def _uses(imported: Import, importer: str, source: str) -> int:
     """Estimate how often a module uses a name: its import, and each call or attribute of it.
 
-    An import inside a function counts least. There a low layer may reach up to a higher one.
+    Two kinds of import count least, because they are how a low layer reaches up to a higher one:
+    an import inside a function, and a plain `import` of the module's own package.
     """
-    if Within.FUNCTION in imported.within:
+    is_own_package = not imported.name and importer.startswith(f"{imported.module}.")
+    if is_own_package or Within.FUNCTION in imported.within:
         return 1
     name = imported.name or imported.module
     return 2 + source.count(f"{name}(") + source.count(f" {name}.") + source.count(f"({name}.")

@@ -42,6 +42,9 @@ def _draw_images(app: Sphinx, tree: nodes.document) -> None:
         app.env.note_dependency(relative)
         picture, warnings = _site(app).picture(Path(absolute), page, ".svg")
         _warn(warnings, image)
+        if warnings:  # or a second strict build would pass
+            app.env.note_reread()
+        image.setdefault("alt", Path(name).stem)
         if picture:
             # Of the files that the star matches, each builder takes one that it can show.
             _site(app).picture(Path(absolute), page, ".png")

@@ -19,8 +19,10 @@ _DATES = [
     for pattern in (
         r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)",
         rf"{_MONTH}[ -]{_DAY},?[ -](?P<year>\d{{4}})",
-        rf"{_DAY}[ -](?:of )?{_MONTH},?[ -](?P<year>\d{{4}})",
+        rf"{_DAY}\.?[ -](?:of )?{_MONTH},?[ -](?P<year>\d{{4}})",
         rf"(?P<year>\d{{4}})[ -]{_MONTH}[ -]{_DAY}",
+        r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+        r"(?<=[ (])(?P<year>20\d\d)(?P<month>0\d|1[0-2])(?P<day>[0-3]\d)",
         r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>(?:19|20)\d\d)",
         r"(?<=[ (])(?P<year>(?:19|20)\d\d)\.(?P<month>\d\d)\.(?P<day>\d\d)(?=\)|$)",
         rf"{_ONLY_A_DAY}[-/](?P<month>\d\d?)[-/](?P<year>\d{{4}})",
@@ -43,6 +45,12 @@ def find_date(text: str) -> re.Match[str] | None:
 def is_ambiguous(match: re.Match[str]) -> bool:
     """Tell whether the date is one such as 01/02/2026, whose day and month may be swapped."""
     return "either_order" in match.groupdict()
+
+
+def is_english(match: re.Match[str]) -> bool:
+    """Tell whether the date's month is a number or an English name, which may be shortened."""
+    month = match["month"].title()
+    return month.isdigit() or month in (*calendar.month_name, *calendar.month_abbr, "Sept")
 
 
 def parse_date(match: re.Match[str]) -> datetime.date | None:

@@ -80,6 +80,15 @@ class Changelog:
             return ""
         return f"Line {number + 1} opens code or a comment that is never closed."
 
+    @property
+    def conflict(self) -> str:
+        """Return a message about the first marker of a merge conflict, or else ""."""
+        # Git writes its markers at the margin, and an entry indents one that it shows.
+        for number, line in enumerate(self.lines, start=1):
+            if re.match(r"(<{7}|>{7}) \S", line):
+                return f"Line {number} is a conflict marker: {line.strip()}"
+        return ""
+
     def with_lines(self, lines: list[str]) -> "Changelog":
         """Return a changelog like this one, with these lines in place of its own."""
         return Changelog(self.bom + "".join(lines), self.syntax)

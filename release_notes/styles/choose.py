@@ -43,6 +43,8 @@ class ReleaseRenderer:
         """Return a message for each way in which the release departs from the settings."""
         if self.towncrier and self.towncrier.uses_levels_of_file:
             return ["The headings are at the changelog's levels, which are not towncrier's."]
+        if (warning := self.writer.style.date_warning) and not (self.towncrier or self.template):
+            return [f"{warning} To choose the text yourself, pass --heading."]
         return []
 
     def unknown_in_title(self, notes: Notes) -> str:
@@ -92,7 +94,9 @@ def choose_renderer(project: Project, changelog: Changelog, heading: str = "") -
                 "Change the template, or `title_format`.",
             )
         text = one_line(heading).lstrip("# ")
-        style = replace(style, title=lambda notes: text, unknown_in_title=lambda notes: "")
+        style = replace(
+            style, title=lambda notes: text, unknown_in_title=lambda notes: "", date_warning=""
+        )
 
     writer = StyleWriter(style, project.links(style.syntax).following(style.citation))
     towncrier = None

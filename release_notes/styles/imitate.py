@@ -3,13 +3,20 @@
 import re
 from dataclasses import dataclass
 
-from tftool.release_notes.changelog.dates import find_date, format_date_like, is_ambiguous
+from tftool.release_notes.changelog.dates import (
+    find_date,
+    format_date_like,
+    is_ambiguous,
+    is_english,
+)
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.titles import read_title
 from tftool.release_notes.changelog.version_links import replace_version
 from tftool.release_notes.model import Notes
 
 _DATE_SLOT = "\0"
+_LIKE_A_DATE = re.compile(r"(?<![\w.-])(?:(?:19|20)\d\d|\d\d?[/-]\d\d?[/-]\d\d)(?![\d.])")
+_USUAL_WORDS = {"version", "release", "released", "published", "date", "on"}
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,16 @@ class Imitator:
             return f"No date in the changelog shows whether {old_date[0]} begins with the day."
         return ""
 
+    def date_warning(self) -> str:
+        """Return a message if the example spells its date in a way that cannot be copied."""
+        title = self.example.title
+        old_date = find_date(f"{title.text} {title.byline}")
+        if old_date and not is_english(old_date):
+            return f"The date is written in digits, because {old_date[0]!r} is not in English."
+        if not old_date and _LIKE_A_DATE.search(title.text.replace(self._old_version, "")):
+            return f"The heading has no date, because the one in {title.text!r} cannot be read."
+        return ""
+
     @property
     def _old_version(self) -> str:
         return self.example.title.version or ""
@@ -71,12 +88,25 @@ class Imitator:
         text += ")" * unclosed_brackets
 
         if old_date:
-            return text[: old_date.start()] + _DATE_SLOT + text[old_date.end() :]
-        return text
+            text = text[: old_date.start()] + _DATE_SLOT + text[old_date.end() :]
+        return self._without_own_name(text)
+
+    def _without_own_name(self, heading: str) -> str:
+        """Remove a name that only the example has, as in `1.0 "Bison" (2026-01-02)`."""
+        words = _words_between_version_and_date(self.example)
+        others = (each for each in self.changelog.releases if each is not self.example)
+        if _USUAL_WORDS.issuperset(map(str.lower, words)) or any(
+            _words_between_version_and_date(other) == words for other in others
+        ):
+            return heading
+        name = r"[^\w\s(\0]*" + r"\W+".join(words) + r"[^\w\s(),\0]*"
+        separator = r"[ :,\u2013\u2014-]+"
+        places = (rf"{separator}\({name}\)", rf"(?<=\(){name},? *", separator + name)
+        return re.sub("|".join(places), "", heading)
 
     def _date_like(self, old_date: re.Match[str], notes: Notes) -> str:
         clear = self._clear_date(old_date)
-        if clear or notes.date.day == notes.date.month:
+        if is_english(old_date) and (clear or notes.date.day == notes.date.month):
             return format_date_like(clear or old_date, notes.date)
         return str(notes.date)
 
@@ -89,3 +119,16 @@ class Imitator:
             if other and re.search(r"\b\d\d?[/-]\d\d?[/-]", other[0]) and not is_ambiguous(other):
                 return other
         return None
+
+
+def _words_between_version_and_date(release: ReleaseSection) -> list[str]:
+    text = release.title.text
+    if not (date := find_date(text)) or not release.title.version:
+        return []
+    before, _, after = text.partition(date[0])
+    if release.title.version in before:
+        between = before.partition(release.title.version)[2]
+    else:
+        between = after.partition(release.title.version)[0].rstrip("vV")
+    is_second_version = re.search(r"\d\.\d", between)
+    return [] if is_second_version else re.findall(r"\w+", between)

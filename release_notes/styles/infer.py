@@ -49,8 +49,8 @@ def infer_style(changelog: Changelog, project_name: str) -> NotesStyle:
     layout: SectionLayout = "headings"
     if len(section_bullets) > max(len(section_headings), len(recent) // 2):
         layout = "bullets"
-    elif bullets and len(changelog.numbered) > 1 and not has_section_titles:
-        layout = "flat"
+    elif bullets and not has_section_titles and (len(changelog.numbered) > 1 or len(bullets) > 2):
+        layout = "flat"  # a lone "First release." shows no habit
 
     release_nodes = [release.node for release in recent]
     list_parents = section_bullets if layout == "bullets" else section_headings or release_nodes
@@ -64,6 +64,7 @@ def infer_style(changelog: Changelog, project_name: str) -> NotesStyle:
         base,
         title=title,
         unknown_in_title=imitator.unknown_in_title,
+        date_warning=imitator.date_warning(),
         byline=imitator.byline,
         footer=lambda notes: definition_in_section(changelog, notes),
         sections=infer_titles([_sections_in(each, layout) for each in releases], base),

@@ -40,6 +40,8 @@ class NotesStyle:
     has_gap_below_section_title: bool = True
     unknown_in_title: Callable[[Notes], str] = lambda notes: ""
     """Returns why the heading must be asked for, or "" if it need not be."""
+    date_warning: str = ""
+    """Says why a new release's date is not spelt as the file's are, if it is not."""
     preamble: str = ""
     """The text that a new file starts with."""
     byline: Callable[[Notes], str] = lambda notes: ""

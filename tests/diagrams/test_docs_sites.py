@@ -13,8 +13,8 @@ from support.wheels import write_files
 
 PAGE = (
     '<diagram name="{0}"><mxGraphModel><root><mxCell id="0"/><mxCell id="a" parent="0" vertex="1" '
-    'value="{0}"><mxGeometry width="90" height="40" as="geometry"/></mxCell></root></mxGraphModel>'
-    "</diagram>"
+    'value="{0}" style="{1}"><mxGeometry width="90" height="40" as="geometry"/></mxCell></root>'
+    "</mxGraphModel></diagram>"
 )
 CONFIGURED = {
     "tftool.toml": "[[diagram]]\nsource = 'spec'\ninput = 'spec.toml'\noutput = 'spec.mmd'",
@@ -47,9 +47,11 @@ def test_a_strict_build_shows_the_pictures_and_fails_on_a_stale_diagram(tftool, 
     command, page, files = SITES[tool]
     folder = tftool.folder
 
-    def build(*names):
-        diagram = f"<mxfile>{''.join(map(PAGE.format, names))}</mxfile>"
-        write_files(folder, {"docs/art/my plan.drawio": diagram})
+    def build(*names, style=""):
+        diagram = f"<mxfile>{''.join(PAGE.format(name, style) for name in names)}</mxfile>"
+        file = folder / "docs/art/my plan.drawio"
+        if not file.exists() or file.read_text() != diagram:
+            write_files(folder, {"docs/art/my plan.drawio": diagram})
         arguments = [sys.executable, "-m", *command]
         return subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=False)
 
@@ -69,6 +71,9 @@ def test_a_strict_build_shows_the_pictures_and_fails_on_a_stale_diagram(tftool, 
 
     first = cached()
     assert (build("One", "Two").returncode, len(first), cached()) == (0, 2, first)
+
+    # A picture's warning comes again, although nothing has changed.
+    assert [build("One", "Two", style="shape=unknown").returncode for _ in range(2)] == [1, 1]
 
     write_files(folder, {"spec.toml": "node = [{ id = 'b' }]"})
     done = build("Three", "Four")

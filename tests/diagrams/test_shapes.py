@@ -12,8 +12,10 @@ from PIL import Image
 from support.wheels import write_files
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page
 from tftool.diagrams.geometry import Box, Point
+from tftool.diagrams.render.edges import draw_edge
 from tftool.diagrams.render.picture import draw
 from tftool.diagrams.render.scene import Scene
+from tftool.diagrams.render.style import Style
 
 RED, BLUE, WHITE = (255, 0, 0), (0, 0, 255), (255, 255, 255)
 LIFELINE = "shape=umlLifeline;perimeter=lifelinePerimeter;fillColor=#f00"
@@ -108,3 +110,20 @@ def test_an_embedded_svg_is_drawn_without_scripts_or_links(tmp_path):
     embedded = base64.b64decode(re.search('base64,([^"]*)', picture.svg())[1]).decode()
     assert not re.search("evil|outside", embedded)
     assert colours(picture, (50, 50)) == [BLUE]
+
+
+def test_text_in_an_embedded_svg_reaches_the_png():
+    svg = '<svg viewBox="0 0 100 100"><text y="99" font-size="400" fill="red" {}>█</text></svg>'
+    for font in ("", 'font-family="Unknown"', 'font-family="monospace"'):
+        image = quote(svg.format(font))
+        picture = draw(page(vertex(f"shape=image;image=data:image/svg+xml,{image}")))
+        assert colours(picture, (50, 50)) == [RED]
+
+
+def test_a_damaged_bitmap_is_reported():
+    assert draw(page(vertex("shape=image;image=data:image/png,AAAA"))).unknown_shapes
+
+
+def test_a_step_of_under_a_pixel_does_not_turn_an_arrowhead():
+    straight, style = [Point(0, 0), Point(100, 0)], Style(endArrow="block")
+    assert draw_edge([*straight, Point(100, 0.3)], style) == draw_edge(straight, style)

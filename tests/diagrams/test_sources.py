@@ -13,6 +13,7 @@ from support.command import PROJECT
 from support.wheels import make_wheel, write_files
 from tftool.config import Config, DiagramConfig, IndexConfig, ModulesConfig
 from tftool.diagrams.inputs import DiagramProject, DiagramRequest
+from tftool.diagrams.sources.folding import ModuleTree
 from tftool.diagrams.sources.imports import import_graphs
 from tftool.diagrams.sources.modules import Imports, imports_of_tree
 from tftool.gate.stages import stage_boxes
@@ -244,3 +245,17 @@ def test_half_a_surrogate_pair_in_a_model_is_replaced(tftool):
         )
     assert tftool("diagram", "model", "m.keras", "-o", "m.mmd").code == 0
     assert "Model ?" in (tftool.folder / "m.mmd").read_text()
+
+
+def test_a_package_that_its_modules_import_plainly_stays_on_top(graphs, tmp_path):
+    names = [f"m{number}" for number in range(12)]
+    files = {f"demo/{name}.py": "import demo\n" + "print(demo.x)\n" * 9 for name in names}
+    files["demo/__init__.py"] = "\n".join(f"from .{name} import x" for name in names)
+    write_files(tmp_path, files)
+    [graph] = graphs("imports", "demo")
+    assert {edge.source for edge in graph.edges if not edge.is_backward} == {"demo.__init__"}
+
+
+def test_a_small_project_gets_no_more_detail_than_a_large_one():
+    modules = [*(f"a.large.m{number}" for number in range(40)), "b.small.x", "b.small.y"]
+    assert ModuleTree(modules).boxes_of_projects() == ["a.large", "b.small"]

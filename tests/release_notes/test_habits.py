@@ -182,3 +182,53 @@ def test_check_and_build_explain_an_unreadable_changelog_alike(repo, text, expla
     repo.write({"CHANGELOG.md": text})
     assert explanation in repo.build().stderr
     assert explanation in repo.check().stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warns"),
+    [
+        ("1.0 - The *big* rewrite! (2026-01-15)", "1.1.0 (2026-03-04)", False),
+        ('1.0 "Bison" - 2026-01-15', "1.1.0 - 2026-03-04", False),
+        ("[1.0] (Bison) - 2026-01-15", "[1.1.0] - 2026-03-04", False),
+        ("1.0 (Bison, 2026-01-15)", "1.1.0 (2026-03-04)", False),
+        ("2026-01-15: Bison v1.0", "2026-03-04 v1.1.0", False),
+        ("2026-01-15: Version 1.0", "2026-03-04: Version 1.1.0", False),
+        ("1.0 released on 2026-01-15", "1.1.0 released on 2026-03-04", False),
+        ("1.0 (15. January 2026)", "1.1.0 (4. March 2026)", False),
+        ("1.0 (20260115)", "1.1.0 (20260304)", False),
+        ("1.0 (2026年1月15日)", "1.1.0 (2026年3月4日)", False),
+        ("1.0 (5. Januar 2026)", "1.1.0 (2026-03-04)", True),
+        ("1.0 (15 enero 2026)", "1.1.0", True),
+        ("1.0 (1/15/26)", "1.1.0", True),
+    ],
+)
+def test_nothing_of_the_old_release_is_left_in_a_heading(repo, old, new, warns):
+    repo.write({"CHANGELOG.md": f"## {old}\n\n- Old.\n", "changelog.d/12.bugfix": "Fix it."})
+    run = repo.build()
+    assert (repo.read().splitlines()[0], "--heading" in run.stderr) == (f"## {new}", warns)
+
+
+def test_words_that_other_headings_have_too_are_kept(repo):
+    old = "## 1.0 stable (2026-01-15)\n\n- B.\n\n## 0.9 stable (2025-01-15)\n\n- A.\n"
+    assert build(repo, old).startswith("## 1.1.0 stable (2026-03-04)\n")
+
+
+def test_one_release_with_a_plain_list_sets_the_habit(repo):
+    assert build(repo, "## 1.0\n\n- A.\n- B.\n- C.\n").startswith("## 1.1.0\n\n- Fix it.")
+
+
+def test_nothing_is_built_into_a_conflict(repo):
+    old = "<<<<<<< HEAD\n## 1.0\n\n- A.\n=======\n## 1.0\n\n- B.\n>>>>>>> other\n"
+    repo.write({"CHANGELOG.md": old, "changelog.d/12.bugfix": "Fix it."})
+    run = repo.build()
+    assert (run.code, "Line 1 is a conflict marker" in run.stderr, repo.read()) == (2, True, old)
+    assert repo.read("changelog.d/12.bugfix") == "Fix it."
+
+
+@pytest.mark.parametrize("path", ["d/__init__.py", "~bob/", "a*b*c", "x_", "plain"])
+def test_an_address_in_a_commit_stays_whole(path):
+    address = f"https://example.com/{path}"
+    markdown = escape(f"see {address}.")
+    assert markdown in (f"see <{address}>.", "see https://example.com/plain.")
+    tree = docutils.core.publish_doctree(convert(markdown, "md", "rst"))
+    assert tree.astext() == f"see {address}."

@@ -179,7 +179,7 @@ def test_the_issue_stays_off_a_closing_fence(repo):
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
-        ("template = 't.md'", "would not be in the release"),
+        ("template = 't.md'", "would not write the whole text"),
         ("issue_pattern = 'GH-\\d+'", "does not match"),
         ("title_format = '{nothing}'", "cannot be filled in"),
     ],
