@@ -115,19 +115,31 @@ def all_checks() -> dict[str, Check]:
     A command imports only the checks that it runs. So this first imports each module of tftool
     that uses the registry, which takes a few tenths of a second.
     """
-    for package in _PACKAGES:
-        [folder] = map(Path, importlib.import_module(package).__path__)
-        for file in sorted(folder.rglob("*.py")):
-            if f"from {__name__} import ".encode() in file.read_bytes():
-                name = ".".join([package, *file.relative_to(folder).with_suffix("").parts])
-                importlib.import_module(name.removesuffix(".__init__"))
+    for module, _ in _modules_with_checks():
+        importlib.import_module(module)
     for package in sorted(_packages_of_rules):
         import_modules_of(package)
     return dict(sorted(_registry.items(), key=lambda item: item[0].lower()))
 
 
+def _modules_with_checks() -> Iterator[tuple[str, bytes]]:
+    """Yield the name and the source of each module that uses the registry."""
+    for package in _PACKAGES:
+        [folder] = map(Path, importlib.import_module(package).__path__)
+        for file in sorted(folder.rglob("*.py")):
+            source = file.read_bytes()
+            if f"from {__name__} import ".encode() in source:
+                name = ".".join([package, *file.relative_to(folder).with_suffix("").parts])
+                yield name.removesuffix(".__init__"), source
+
+
 def find_check(id: str) -> Check | None:
     """Return the check that has this id in a report, or None if there is none."""
+    if id not in _registry:
+        # Each waiver is looked up on every run, so try the few modules that name its id first.
+        for module, source in _modules_with_checks():
+            if f'"{id}"'.encode() in source:
+                importlib.import_module(module)
     if id in _registry:
         return _registry[id]
     checks = all_checks()

@@ -76,3 +76,11 @@ def test_explain_lists_every_check_and_explains_one(tftool):
 def test_the_rules_work_without_docstrings(tftool, wheel):
     code = "from tftool.cli.app import main; main()"
     assert tftool("-OO", "-c", code, "audit", wheel, program=(sys.executable,)).code == 0
+
+
+def test_finding_a_check_does_not_import_the_other_stages(tftool):
+    code = (
+        "import sys; from tftool.checks import find_check; "
+        "print(find_check('smoke.import').id, 'tftool.release_notes.check' in sys.modules)"
+    )
+    assert tftool("-c", code, program=(sys.executable,)).stdout == "smoke.import False\n"
