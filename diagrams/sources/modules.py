@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -172,8 +173,12 @@ def _uses(imported: Import, importer: str, source: str) -> int:
     is_own_package = not imported.name and importer.startswith(f"{imported.module}.")
     if is_own_package or Within.FUNCTION in imported.within:
         return 1
-    name = imported.name or imported.module
-    return 2 + source.count(f"{name}(") + source.count(f" {name}.") + source.count(f"({name}.")
+    around_each_mention = pairwise(source.split(imported.name or imported.module))
+    return 2 + sum(
+        1
+        for before, after in around_each_mention
+        if after.startswith("(") or (after.startswith(".") and before.endswith((" ", "(")))
+    )
 
 
 def _shown_modules(code: _ProjectCode, config: ModulesConfig, is_prefixed: bool) -> dict[str, str]:
