@@ -10,6 +10,7 @@ from tftool.wheels.targets import Release, parse_target
 
 DATACLASS = "from dataclasses import dataclass\n@dataclass{}\nclass A: ..."
 TUPLE = "from collections import namedtuple\nclass A(namedtuple('A', 'x')): ..."
+NAMED = "from typing import NamedTuple\nclass A(NamedTuple):\n x: int\n"
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,22 @@ TUPLE = "from collections import namedtuple\nclass A(namedtuple('A', 'x')): ..."
 )
 def test_constants_tuples_and_hashes(changes, old, new, expected):
     assert {subject: text[:4] for subject, text in changes(old, new).items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warns"),
+    [
+        (NAMED, NAMED + " y: int = 0", True),
+        ("A = namedtuple('A', 'x')", "A = namedtuple('A', 'x y', defaults=[0])", True),
+        (TUPLE, NAMED + " y: int = 0", True),
+        (NAMED, NAMED + " @property\n def y(self): ...", False),
+        (DATACLASS.format(""), DATACLASS.format("").replace("...", "y: int = 0"), False),
+    ],
+)
+def test_a_named_tuple_that_gains_a_field(changes, old, new, warns):
+    found = changes(old, new)
+    assert list(found) == (["demo.A"] if warns else [])
+    assert all(text.startswith("warn") and "2 fields, and had 1" in text for text in found.values())
 
 
 def test_a_constant_that_only_its_deep_module_used_is_just_listed(changes):

@@ -54,6 +54,22 @@ def base(pair: WheelPair) -> Iterator[Change]:
         yield _change(each, pair, message, fail_if(is_certain), as_break=as_break)
 
 
+@rule("diff.tuple")
+def named_tuple(pair: WheelPair) -> Iterator[Change]:
+    """A public named tuple gains no field.
+
+    Code that unpacks it, as in `host, port = address`, then fails, even if the new field has a
+    default. This check only warns, since most users read the fields by name.
+
+    Fix: Give the new value as a property, or tell users in the release notes.
+    """
+    for each in pair.api_changes.classes:
+        was, now = each.old.fields, each.new.fields
+        if each.old.is_tuple and each.new.is_tuple and 0 < len(was) < len(now):
+            message = f"It has {len(now)} fields, and had {len(was)}. Code that unpacks it fails."
+            yield _change(each, pair, message, Status.WARN)
+
+
 @rule("diff.hash")
 def hashable(pair: WheelPair) -> Iterator[Change]:
     """A public class whose instances had a hash still has one.
