@@ -9,12 +9,12 @@ from tftool.checks import define, fail_if
 from tftool.errors import UsageError
 from tftool.outcome import Outcome
 from tftool.results import FileRecord, Result, Status
-from tftool.smoke.origins import origins_seen, outside_the_venv
+from tftool.smoke.origins import Origin, origins_seen, outside_the_venv
 from tftool.smoke.testing.blame import Failure, History, examine_failures, with_few_outputs
 from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
 from tftool.smoke.testing.pytest_run import Choice, PytestRun
 from tftool.smoke.testing.requirements import suppliers_of
-from tftool.smoke.testing.suite import Suite
+from tftool.smoke.testing.suite import Suite, is_for_tests
 from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
 from tftool.text import plural, some
 from tftool.wheels.acquire.project import PROJECT_FILES, name_in_any_file
@@ -189,12 +189,7 @@ def _summary(environment: SuiteEnvironment, run: PytestRun, *, is_partial: bool)
 
 def _check_origins(environment: SuiteEnvironment, run: PytestRun) -> Iterator[Result]:
     sandbox = environment.sandbox
-    # A test may give a program of its own a copy of the package, in a temporary folder.
-    origins = [
-        each
-        for each in origins_seen(sandbox)
-        if each.is_in_pytest or not each.file.is_relative_to(sandbox.root)
-    ]
+    origins = [each for each in origins_seen(sandbox) if not _is_fixture(each, environment)]
     if foreign := outside_the_venv(origins, sandbox):
         for package, file in foreign.items():
             yield _ORIGIN.failed(package, f"The tests imported {environment.scrub(str(file))}.")
@@ -204,6 +199,18 @@ def _check_origins(environment: SuiteEnvironment, run: PytestRun) -> Iterator[Re
         message = "No test imported any of the wheel's packages."
         hint = "Check that the wheel has the package that the tests are for."
         yield _ORIGIN.warned(sandbox.wheel.name, message, hint=hint)
+
+
+def _is_fixture(origin: Origin, environment: SuiteEnvironment) -> bool:
+    """Return whether a test started a program and gave it something else under that name."""
+    if origin.is_in_pytest:
+        return False
+    if not origin.file.is_relative_to(environment.folder):
+        return origin.file.is_relative_to(environment.sandbox.root)  # a temporary folder
+    # A single file among the tests, such as `build.py`, is no copy of a package `build`.
+    file = origin.file.relative_to(environment.folder)
+    is_package = f"{origin.package}/__init__.py" in environment.sandbox.wheel.installed_paths
+    return is_package and file.stem == origin.package and is_for_tests(file.as_posix())
 
 
 def _passes_and_skips(run: PytestRun) -> Iterator[Result]:

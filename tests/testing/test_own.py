@@ -83,6 +83,16 @@ def test_tests_that_import_another_copy_fail(run_tests, tmp_path):
     assert set(run.failed) == {("tests.origin", "demo")}
 
 
+@pytest.mark.parametrize(
+    ("file", "status"), [("tests/data/demo.py", "pass"), ("tests/data/demo/__init__.py", "fail")]
+)
+def test_a_fixture_with_the_name_of_the_package_is_no_copy_of_it(run_tests, tmp_path, file, status):
+    program = "subprocess.run([sys.executable, '-c', 'import demo'], cwd='tests/data', check=True)"
+    test = f"import subprocess, sys\n{TEST_ONE}\ndef test_program():\n    {program}\n"
+    run = run_tests(make_release(tmp_path / "dist", ONE, {"tests/test_a.py": test, file: ""}))
+    assert run.result("tests.origin")["status"] == status
+
+
 def test_a_pytest_plugin_counts_as_imported(run_tests, tmp_path):
     plugin = f"{ONE}def pytest_configure(config): config.one = one()\n"
     test = "def test_one(pytestconfig):\n    assert pytestconfig.one == 1\n"
