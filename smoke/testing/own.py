@@ -52,6 +52,9 @@ _ORIGIN = define(
     Tests that import the source pass even if the wheel is broken. This fails if a package came from
     outside the venv, and warns if no test imported any of the wheel's packages.
 
+    A program that a test starts may import a copy from a temporary folder. It may also import a
+    single file among the tests that only shares a package's name.
+
     Fix: Remove the line that puts that folder on `sys.path` or `PYTHONPATH`.
     """,
 )

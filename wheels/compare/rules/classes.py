@@ -61,7 +61,7 @@ def named_tuple(pair: WheelPair) -> Iterator[Change]:
     Code that unpacks it, as in `host, port = address`, then fails, even if the new field has a
     default. This check only warns, since most users read the fields by name.
 
-    Fix: Give the new value as a property, or tell users in the release notes.
+    Fix: Give the new value as a property. If the field is meant, tell users and waive this.
     """
     for each in pair.api_changes.classes:
         was, now = each.old.fields, each.new.fields
