@@ -1,5 +1,6 @@
 """What is done with the raw command line, before it is parsed and can be refused."""
 
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,12 +15,17 @@ REPORT_FILES = {
     "report.md": "markdown",
     "report.html": "html",
 }
-_REPORT_MARK = re.compile(rb'^\{\s*"schema": |name="tftool"|^# (PASS|FAIL): |<title>tftool: ')
-"""What each of those files has near its start, if tftool wrote it."""
+# How each of those files starts, if any release of tftool wrote it.
+_REPORT_STARTS = {
+    "json": rb'\{\s*"schema": ?\d+,\s*"status": ?"(pass|fail)",\s*"strict"',
+    "junit": rb'<\?xml [^>]*>\s*<testsuites (name="tftool" tests=|tests=[^>]* name="tftool")',
+    "markdown": rb"# (PASS|FAIL): (nothing to check|[\d,]+ (fail|warn|waiv|skip|pass|known|excus))",
+    "html": rb"(?is)\s*<!doctype html>.*<title>tftool: (PASS|FAIL): ",
+}
 
 
 def remove_old_reports(arguments: Sequence[str]) -> None:
-    """Empty `--report-dir`, so that an earlier pass cannot be taken for this run's verdict."""
+    """Remove earlier reports, so that a pass in one cannot be taken for this run's verdict."""
     options = list(takewhile(lambda word: word != "--", arguments))
     if {"-h", "--help"} & set(options):
         return
@@ -37,23 +43,28 @@ def remove_old_reports(arguments: Sequence[str]) -> None:
 
 
 def remove_reports_in(folder: Path) -> None:
-    """Delete a folder's reports. Raise `UsageError` if a file of such a name is the user's own."""
-    paths = [folder / name for name in REPORT_FILES]
-    kept = list(filter(_is_users_own, paths))
-    for path in paths:
-        if path not in kept:
-            path.unlink(missing_ok=True)
-    if kept:
-        message = f"A report would replace {kept[0]}, which git tracks and tftool did not write."
-        raise UsageError(message, "Give --report-dir another folder.")
+    """Delete the reports that tftool wrote in a folder."""
+    for name in REPORT_FILES:
+        if not _is_users_own(folder / name):
+            (folder / name).unlink(missing_ok=True)
+
+
+def refuse_other_files_in(folder: Path) -> None:
+    """Raise `UsageError` if a report would replace a file that tftool did not write."""
+    for path in filter(_is_users_own, (folder / name for name in REPORT_FILES)):
+        message = f"A report would replace {path}, which tftool did not write."
+        raise UsageError(message, "Give --report-dir a folder of its own.")
 
 
 def _is_users_own(path: Path) -> bool:
-    if not path.is_file() or _REPORT_MARK.search(path.read_bytes()):
-        return False
-    from tftool.git import Git
-
-    return bool(Git(path.parent).maybe("ls-files", "--", path.name))
+    try:
+        if not path.is_file():
+            return os.path.lexists(path)
+        with path.open("rb") as file:
+            start = file.read(2000)
+    except OSError:
+        return True
+    return bool(start) and not re.match(_REPORT_STARTS[REPORT_FILES[path.name]], start)
 
 
 def refuse_empty_values(arguments: Sequence[str]) -> None:

@@ -9,7 +9,7 @@ import typer
 from rich.console import Console
 
 from tftool.cli import github
-from tftool.cli.arguments import REPORT_FILES, remove_reports_in
+from tftool.cli.arguments import REPORT_FILES, refuse_other_files_in, remove_reports_in
 from tftool.cli.console import escape_what_cannot_be_encoded, remark, say
 from tftool.cli.formats import RENDERERS, sanitize, text
 from tftool.cli.options import Format, OutputFlags
@@ -31,6 +31,7 @@ class Output:
             return
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
+            refuse_other_files_in(self.folder)
             remove_reports_in(self.folder)
         except OSError as error:
             raise UsageError(f"Cannot write reports in {self.folder}: {error.strerror}.") from error
@@ -41,6 +42,7 @@ class Output:
         """Write and print the report, and exit with its verdict."""
         report = sanitize(report)
         if self.folder:
+            refuse_other_files_in(self.folder)  # another program may have written there meanwhile
             for name, format_ in REPORT_FILES.items():
                 write_atomically(self.folder / name, RENDERERS[format_](report).encode())
         escape_what_cannot_be_encoded()

@@ -29,5 +29,6 @@ def parse_variables(assignments: list[str]) -> dict[str, str]:
     """Parse the values of `--env`."""
     for assignment in assignments:
         if "=" not in assignment:
-            raise UsageError(f"--env {assignment} has no value.", "Write it as NAME=VALUE.")
+            # It is not shown, since it may be a secret whose name was left out.
+            raise UsageError("A value of --env has no `=`.", "Write it as NAME=VALUE.")
     return dict(assignment.split("=", 1) for assignment in assignments)

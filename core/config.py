@@ -1,5 +1,6 @@
 """Settings from `tftool.toml` or `[tool.tftool]`. Flags override them with `replace`."""
 
+import json
 import os
 import tomllib
 from pathlib import Path
@@ -10,11 +11,13 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from tftool.errors import UsageError, refuse_dangling_link
+from tftool.files import read_text
 from tftool.text import suggest
 from tftool.units import parse_share, parse_size
 from tftool.versions import VersionPolicy
 
 Seconds = Annotated[float, Meta(gt=0)]
+MAX_SETTINGS_SIZE = 16 * 1024**2
 
 
 class _Table(msgspec.Struct, frozen=True, rename="kebab"):
@@ -196,6 +199,8 @@ class Config(_Table, frozen=True):
     previous: str | None = None
     version_policy: VersionPolicy | None = None
     baseline: str | None = None
+    pass_env: tuple[str, ...] = ()
+    """The variables that other people's builds and tests get, besides the usual harmless ones."""
     index: IndexConfig = IndexConfig()
     modules: ModulesConfig = ModulesConfig()
     build: BuildConfig = BuildConfig()
@@ -215,16 +220,32 @@ class Config(_Table, frozen=True):
         return bool(self.smoke.chooses_tests or self.tests.select)
 
 
+def read_settings(path: Path) -> str:
+    """Return the text of a file of settings or requirements, or "" if there is no such file."""
+    if not os.path.exists(path) or str(path) == os.devnull:
+        return ""
+    return read_text(path, MAX_SETTINGS_SIZE).removeprefix("\ufeff")
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     """Return the tables of a TOML file. A file that does not exist has none."""
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
-    except (OSError, tomllib.TOMLDecodeError) as error:
+        return tomllib.loads(read_settings(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"Cannot read {path}: {error}") from error
+
+
+def toml_text(table: dict[str, Any]) -> str:
+    """Write a table of strings, numbers, lists and tables as TOML."""
+
+    def spelt(value: object) -> str:
+        if isinstance(value, dict):
+            return "{" + ", ".join(f"{spelt(k)} = {spelt(v)}" for k, v in value.items()) + "}"
+        if isinstance(value, list | tuple):
+            return "[" + ", ".join(map(spelt, value)) + "]"
+        return json.dumps(value, ensure_ascii=False, default=str)
+
+    return "".join(f"{spelt(key)} = {spelt(value)}\n" for key, value in table.items())
 
 
 def is_configured(folder: Path) -> bool:

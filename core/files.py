@@ -17,11 +17,16 @@ def read_bytes(path: Path, limit: int) -> bytes:
     try:
         if not path.is_file():
             raise UsageError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
-        if path.stat().st_size > limit:
-            raise UsageError(f"{path} is larger than the limit of {format_size(limit)}.")
+        refuse_oversize(path, limit)
         return path.read_bytes()
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def refuse_oversize(path: Path, limit: int) -> None:
+    """Raise `UsageError` if a file is larger than `limit` bytes."""
+    if path.stat().st_size > limit:
+        raise UsageError(f"{path} is larger than the limit of {format_size(limit)}.")
 
 
 def read_text(path: Path, limit: int) -> str:

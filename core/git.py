@@ -38,6 +38,19 @@ class Git:
         except MachineError:
             return ""
 
+    def obstacle(self) -> str:
+        """Say why git cannot read the repository around the folder. Without one, return ""."""
+        start = self.folder.resolve()
+        if not any((each / ".git").exists() for each in (start, *start.parents)):
+            return ""
+        if not shutil.which("git"):
+            return "git is not installed."
+        try:
+            self.ask("rev-parse", "--git-dir")
+        except MachineError as error:  # as when another user owns the repository
+            return str(error)
+        return ""
+
     def _stream(self, arguments: Sequence[str], input: str) -> Iterator[bytes]:
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
             stdin.write(input.encode())

@@ -5,6 +5,7 @@ import re
 import select
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -197,3 +198,16 @@ def run(
     """Run a command to its end or its timeout, and return how it ended."""
     with uninterrupted(), Child(command, env=env, cwd=cwd) as child:
         return child.finish(timeout)
+
+
+def answer(command: Command, *, timeout: float, input: str = "") -> str:
+    """Return what a command prints, without its warnings on standard error, or "" if it fails."""
+    with tempfile.TemporaryFile() as stdin:
+        stdin.write(input.encode())
+        stdin.seek(0)
+        with (
+            uninterrupted(),
+            Child(command, stdin=stdin.fileno(), stderr=subprocess.DEVNULL) as child,
+        ):
+            done = child.finish(timeout)
+    return done.output.strip() if done.ok else ""

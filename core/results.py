@@ -1,8 +1,11 @@
 """The one list of results from which every report format and the exit code derive."""
 
 from collections import Counter
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field, is_dataclass, replace
 from enum import StrEnum
+from functools import cache
+from typing import Any
 
 
 class Status(StrEnum):
@@ -169,3 +172,24 @@ class Report:
         """How many results have each status that occurs, the gravest first."""
         counts = Counter(result.status for result in self.results)
         return {status: counts[status] for status in Status if counts[status]}
+
+
+_IDENTITIES = ("id", "other_id", "artifact", "file", "name", "version", "sha256", "stage", "python")
+
+
+def rewrite_texts(report: Report, change: Callable[[str], str]) -> Report:
+    """Apply `change` to every text in a report, except those that identify a check or a file."""
+    change = cache(change)  # hints and messages repeat
+
+    def rewritten(value: Any) -> Any:
+        if type(value) is str:
+            return value and (value if value.startswith("data:image/") else change(value))
+        if isinstance(value, tuple):
+            return tuple(map(rewritten, value))
+        if is_dataclass(value) and not isinstance(value, type):
+            texts = {k: rewritten(v) for k, v in vars(value).items() if k not in _IDENTITIES}
+            return replace(value, **texts)
+        return value
+
+    result: Report = rewritten(report)
+    return result

@@ -4,25 +4,22 @@ import difflib
 import re
 from collections.abc import Iterable, Sequence
 
-# The first branch takes in a password with an unescaped slash.
-_CREDENTIALS = re.compile(r"://(?:[^\s/:]{1,256}:\S{1,4096}|[^\s/]{1,4096})@")
-_QUERY_SECRET = re.compile(
-    r"([?&][\w-]{0,40}(?:token|key|secret|password|signature|credential)=)[^\s&#'\"`)]+", re.I
-)
+from tftool.masking import mask
+
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 
 
-def redact(text: str) -> str:
-    """Hide the credentials in any URL."""
-    return _QUERY_SECRET.sub(r"\1****", _CREDENTIALS.sub("://****@", text))
-
-
 def printable(text: str) -> str:
-    """Make text safe to show: hide credentials, drop colours, and escape control characters."""
-    plain = redact(_COLOUR.sub("", text.replace("\r\n", "\n")))
+    """Make text safe to show: it holds no secret, and cannot act on a terminal."""
+    return mask(without_controls(text))
+
+
+def without_controls(text: str) -> str:
+    """Drop colours, and spell out control characters."""
+    plain = _COLOUR.sub("", text.replace("\r\n", "\n"))
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], plain)
 
 

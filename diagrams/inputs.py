@@ -46,7 +46,9 @@ class DiagramProject:
     def context(self) -> RunContext:
         """The cache and the index. They are opened on first use, as most diagrams need neither."""
         if not self._context:
-            self._context = self.resources.enter_context(open_context(self.config, self.progress))
+            self._context = self.resources.enter_context(
+                open_context(self.config, self.progress, home=self.home)
+            )
         return self._context
 
     def target(self, text: str) -> Target:

@@ -15,6 +15,7 @@ from tftool.diagrams.drawio.read import read_pages
 from tftool.diagrams.drawio.write import write_pages
 from tftool.diagrams.drawio.xml_reader import MAX_SIZE
 from tftool.diagrams.formats import dot, mermaid
+from tftool.diagrams.formats.checksum import checksum_of, split_checksum, with_checksum
 from tftool.diagrams.formats.pictures import encode_picture, read_inventory
 from tftool.diagrams.graph import Graph
 from tftool.diagrams.layout.compose import compose
@@ -104,9 +105,26 @@ class DiagramFile:
         self._refuse_foreign()
         graph = self._chosen_graph(graphs)
         if self.suffix in _TEXT_WRITERS:
-            return _TEXT_WRITERS[self.suffix](graph).encode(), []
+            text, comment = _TEXT_WRITERS[self.suffix](graph), _TEXT_MARKS[self.suffix].split()[0]
+            return with_checksum(text, comment).encode(), self._protect_text_edits(text)
         [page] = _lay_out([graph])
         return self._encode_picture(page, graph.inventory(), embedded=[])
+
+    def _protect_text_edits(self, new_text: str) -> list[str]:
+        """Refuse to replace an edited text. If there is no telling, keep a copy and warn."""
+        content = self._existing()
+        old_text, stated = split_checksum(content)
+        actual = checksum_of(old_text)
+        if not content or actual in (stated, checksum_of(new_text)):
+            return []
+        if stated:
+            raise UsageError(
+                f"{self.path} was edited by hand, and drawing it again would lose that.",
+                "Pass --fresh to overwrite it. A .drawio file keeps your edits.",
+            )
+        copy = self.path.with_name(f"{self.path.name}.{actual}.orig")
+        write_atomically(copy, content)
+        return [f"It had no checksum to show whether it was edited, so it is kept as {copy}."]
 
     def render(self, pages: Sequence[Page]) -> list[str]:
         """Draw the chosen page of an existing draw.io file into this file, and return warnings."""
@@ -141,7 +159,7 @@ class DiagramFile:
         content = self._existing()
         if self.suffix in _TEXT_WRITERS:
             return compare_inventories(
-                stored=text_inventory(content.decode(errors="replace")),
+                stored=text_inventory(split_checksum(content)[0]),
                 current=text_inventory(_TEXT_WRITERS[self.suffix](graph)),
             )
         return compare_inventories(stored=read_inventory(content) or {}, current=graph.inventory())

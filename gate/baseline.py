@@ -14,7 +14,7 @@ from tftool.errors import UsageError
 from tftool.files import read_text, write_atomically
 from tftool.results import IN_BASELINE, Report, Result, Status
 from tftool.text import plural, printable
-from tftool.wheels.acquire.workspace import workspace_around
+from tftool.wheels.projects.workspace import workspace_around
 
 DEFAULT_NAME = "tftool-baseline.json"
 
@@ -78,6 +78,8 @@ class BaselineFile:
     def apply(self, report: Report, checks_that_ran: Collection[str]) -> Report:
         """Write the file if that was asked for. Return the report, with what is known waived."""
         today = dict(_findings(report))
+        # An earlier release may have written a secret into the file.
+        self._known = self._known and list(map(_without_secrets, self._known))
         keys, looked_at = {each.key for each in today.values()}, _stages_by_project(report)
         absent = [each for each in self._known or () if each.key not in keys]
         gone = [
@@ -143,10 +145,16 @@ def _findings(report: Report) -> Iterator[tuple[Result, KnownFinding]]:
         is_fatal = _stops_everything(each) or (
             each.stage == "smoke" and each.artifact in not_importing
         )
-        if each.status in (Status.FAIL, Status.WARN) and not is_fatal:
-            subject, message = printable(each.subject), printable(each.message)
+        is_a_secret = each.id == "audit.stray-files" and each.status is Status.FAIL
+        if each.status in (Status.FAIL, Status.WARN) and not (is_fatal or is_a_secret):
             project = projects.get(each.artifact, "")
-            yield each, KnownFinding(project, each.id, subject, each.status, message)
+            finding = KnownFinding(project, each.id, each.subject, each.status, each.message)
+            yield each, _without_secrets(finding)
+
+
+def _without_secrets(finding: KnownFinding) -> KnownFinding:
+    subject, message = printable(finding.subject), printable(finding.message)
+    return msgspec.structs.replace(finding, subject=subject, message=message)
 
 
 def _stops_everything(result: Result) -> bool:

@@ -1,5 +1,6 @@
 """The work of `tftool build`: build a target, and copy its files to a folder."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from tftool.config import Config
@@ -7,8 +8,7 @@ from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
 from tftool.results import Report
 from tftool.waivers import conclude
-from tftool.wheels.acquire.delivery import check_destination, deliver
-from tftool.wheels.archive.wheel import describe_file, sha256_of
+from tftool.wheels.acquire.delivery import REPLACED, check_destination, deliver, keep_replaced
 from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.fitting import obtain_for_pythons
@@ -26,10 +26,14 @@ def build_target(
     """Put the target's wheels, and the sdist if one was built, in `output`."""
     check_destination(output)
     interpreter = find_interpreter(python)
-    with open_context(config, progress) as context:
+    with open_context(config, progress, home=target.home) as context:
         release, _ = obtain_for_pythons(target, [interpreter], context)
         if release.errors:
             return conclude(Outcome(tuple(release.errors)), config)
-        delivered = [deliver(file, output) for file in release.files]
-    artifacts = tuple(describe_file(file, sha256_of(file)) for file in delivered)
-    return conclude(Outcome(tuple(release.build_results), artifacts=artifacts), config)
+        replaced = keep_replaced(output, release.files, context.cache)
+        report = conclude(Outcome((*release.build_results, *replaced)), config)
+        if any(report.blocks(each) and each.id == REPLACED.id for each in report.results):
+            return report
+        for file in release.files:
+            deliver(file, output)
+    return replace(report, artifacts=tuple(release.artifacts))

@@ -1,5 +1,6 @@
 """Mistakes of the release process that git can see: the tag, and what is not committed."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -47,6 +48,17 @@ _UNTRACKED = define(
     Fix: Commit the file or delete it. If the build generates it, add it to .gitignore.
     """,
 )
+_GIT = define(
+    "audit.git",
+    """git can read the checkout that the release was built from.
+
+    git refuses a repository that another user owns, as in many CI containers. The checks
+    `audit.tag`, `audit.clean-tree` and `audit.untracked` then cannot run, and an untracked key
+    cannot be told from a tracked one. This warns. If git is not installed, it is a skip.
+
+    Fix: If you trust the checkout, run `git config --global --add safe.directory FOLDER`.
+    """,
+)
 
 
 def check_checkout(inputs: StageInputs) -> list[Result]:
@@ -62,7 +74,16 @@ def check_checkout(inputs: StageInputs) -> list[Result]:
                 _check_clean(wheel, changed),
                 *_check_untracked(git, release, wheel, tracked),
             ]
+        if folder and (obstacle := Git(folder).obstacle()):
+            return [_report_unread(wheel, obstacle)]
     return []
+
+
+def _report_unread(wheel: Wheel, obstacle: str) -> Result:
+    message = "The tag, uncommitted changes and untracked files were not checked."
+    if not shutil.which("git"):
+        return _GIT.skipped(wheel.name, f"{message} {obstacle}")
+    return _GIT.warned(wheel.name, f"{message} {obstacle.splitlines()[0]}", detail=obstacle)
 
 
 def _paths(git: Git, command: str, *arguments: str) -> list[str]:

@@ -60,7 +60,12 @@ def _bats(settings: _Settings) -> Iterator[Finding]:
 
     Fix: Install npm, or bats-core itself.
     """
-    yield _try("bats", lambda: _version_of(str(find_bats(Cache(), settings.progress))))
+
+    def describe() -> str:
+        offline = find_index(settings.config.index).offline
+        return _version_of(str(find_bats(Cache(), settings.progress, offline=offline)))
+
+    yield _try("bats", describe)
 
 
 @_rule("doctor.npm")

@@ -15,7 +15,7 @@ from tftool.git import Git
 from tftool.release_notes.project import load_project
 from tftool.smoke.plan import PROJECT_SUITE
 from tftool.versions import FIRST_YEAR, VersionPolicy
-from tftool.wheels.acquire.project import PROJECT_FILES, name_in_any_file
+from tftool.wheels.projects.declared import PROJECT_FILES, name_in_any_file
 
 ACTION = "OWNER/tftool@main"
 """A stand-in for wherever the user's copy of tftool lives."""

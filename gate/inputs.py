@@ -8,11 +8,11 @@ from tftool.errors import MachineError
 from tftool.gate.matrix import Shard
 from tftool.gate.members import ProjectSet
 from tftool.outcome import Outcome
-from tftool.wheels.acquire.project import name_in_any_file
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.previous import PreviousRelease
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.projects.declared import name_in_any_file
 from tftool.wheels.targets import Release
 
 

@@ -32,7 +32,7 @@ class MemberRun:
         self, member: GateMember, chosen: Sequence[Stage], shard: Shard | None, context: RunContext
     ) -> None:
         target = member.target
-        context = replace(context, config=member.config)
+        context = context.with_config(member.config)
         self.member, self.chosen, self._shard, self._context = member, chosen, shard, context
         # A shard needs only the Pythons of its own jobs, unless it must build or download.
         is_given = target.kind in ("wheel", "wheels")
@@ -117,7 +117,7 @@ class MemberRun:
         if not (wanted and wheels and any(stage.uses_previous for stage in self.chosen)):
             return None
         try:
-            previous = fetch_previous(wanted, wheels, self._interpreters[0], self._context)
+            previous = fetch_previous(wanted, self.release, self._interpreters[0], self._context)
         except MachineError as error:
             self.obstacles.append(error)
             raise

@@ -9,8 +9,8 @@ from msgspec import structs
 from tftool.config import Config, NotesConfig, TestsConfig, is_configured
 from tftool.errors import UsageError
 from tftool.smoke.built_in import built_in_names
-from tftool.wheels.acquire.workspace import workspace_at
 from tftool.wheels.archive.folder import distributions_in
+from tftool.wheels.projects.workspace import workspace_at
 from tftool.wheels.targets import Target
 
 

@@ -32,8 +32,8 @@ from tftool.release_notes.sources.fragments import read_fragments
 from tftool.results import Attachment
 from tftool.smoke.testing.tree import SourceTree
 from tftool.text import printable
-from tftool.wheels.acquire.workspace import workspace_around
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.projects.workspace import workspace_around
 
 
 def check_notes(inputs: StageInputs) -> Outcome:

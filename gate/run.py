@@ -6,25 +6,26 @@ from dataclasses import replace
 from pathlib import Path
 
 from tftool.config import Config
-from tftool.errors import UsageError
+from tftool.errors import MachineError, UsageError
 from tftool.gate import record
 from tftool.gate.baseline import BaselineFile
 from tftool.gate.matrix import MatrixJob, Shard, plan_jobs
 from tftool.gate.member_run import MemberRun
 from tftool.gate.members import GateMember, ProjectSet, single_project
-from tftool.gate.published import check_unpublished
 from tftool.gate.stages import AUDIT, BUILD, SMOKE, STAGE_NAMES, STAGES, Stage, stages_named
 from tftool.gate.tested import untested_wheels
 from tftool.gate.together import run_together
 from tftool.gate.verify import compare_unbuilt_sdists, leftovers_in
+from tftool.masking import masked
 from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
-from tftool.results import Report, Run, Status
+from tftool.results import Report, Result, Run, Status
 from tftool.smoke.checks import RAN
 from tftool.smoke.run import prepare_settings, require_an_install
 from tftool.tasks import cpu_count, in_parallel
 from tftool.waivers import conclude, waive
-from tftool.wheels.acquire.delivery import check_destination, deliver
+from tftool.wheels.acquire.delivery import check_destination, deliver, keep_replaced
+from tftool.wheels.acquire.published import VERSION, refused_uploads
 from tftool.wheels.envs.context import RunContext, open_context
 from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.fitting import obtain_for_pythons
@@ -61,7 +62,7 @@ def gate_projects(
     projects, timeline = replace(projects, members=members), record.Timeline(progress)
     links = tuple(folder for each in members for folder in each.target.sibling_folders)
 
-    with open_context(projects.config, timeline, more_links=links) as context:
+    with open_context(projects.config, timeline, home=projects.home, more_links=links) as context:
 
         def start(member: GateMember) -> MemberRun:
             chosen = _choose(stages, member.config, delivers=bool(output))
@@ -84,12 +85,12 @@ def gate_projects(
         environments=outcome.environments,
         steps=tuple(sorted(timeline.steps, key=lambda step: step.start)),
     )
-    return replace(report, runs=(facts,))
+    return masked(replace(report, runs=(facts,)))
 
 
 def list_jobs(target: Target, config: Config, progress: Progress = silent) -> list[MatrixJob]:
     """Return the jobs for a CI matrix. Job I of N is the work of the shard I/N."""
-    with open_context(config, progress) as context:
+    with open_context(config, progress, home=target.home) as context:
         release, _ = obtain_for_pythons(target, [find_interpreter()], context)
     for failure in (each for each in release.outcome.results if each.status is Status.FAIL):
         raise UsageError(f"{failure.artifact or failure.subject}: {failure.message}", failure.hint)
@@ -168,8 +169,9 @@ def _deliver(
 ) -> Report:
     """Copy the files to `output`, unless a wheel was not tested or is published already."""
     files = [file for release in releases for file in release.files]
-    obstacles = [each for release in releases for each in check_unpublished(release, context)]
+    obstacles = [each for release in releases for each in _ask_the_index(release, context)]
     obstacles += leftovers_in(output, files)
+    obstacles += keep_replaced(output, files, context.cache)
     obstacles += compare_unbuilt_sdists(files, report, context.config)
     findings = [
         *untested_wheels(report, context.config, must_import=True),
@@ -180,3 +182,11 @@ def _deliver(
         for file in files:
             deliver(file, output)
     return report
+
+
+def _ask_the_index(release: Release, context: RunContext) -> list[Result]:
+    try:
+        files = [] if release.published_files else release.files
+        return list(refused_uploads(files, Status.FAIL, context))
+    except MachineError as error:  # a release needs no index in order to be sound
+        return [VERSION.skipped("index", f"It is not known whether this is published. {error}")]

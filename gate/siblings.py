@@ -11,12 +11,12 @@ from tftool.checks import define
 from tftool.errors import MachineError
 from tftool.outcome import Outcome
 from tftool.results import Result, Status
-from tftool.wheels.acquire.workspace import Workspace, workspace_around
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.checks import INSTALL
 from tftool.wheels.envs.connect import connect_to_index
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.projects.workspace import Workspace, workspace_around
 from tftool.wheels.targets import Release
 
 _SIBLING = define(

@@ -22,6 +22,7 @@ from tftool.results import (
 from tftool.smoke.from_sdist import compare_unbuilt
 from tftool.text import some
 from tftool.waivers import waive
+from tftool.wheels.acquire.published import VERSION
 from tftool.wheels.archive.folder import distributions_in, is_wheel_name
 from tftool.wheels.archive.wheel import (
     Wheel,
@@ -34,7 +35,7 @@ from tftool.wheels.archive.wheel import (
 from tftool.wheels.audit.rules.pypi import upload
 from tftool.wheels.audit.run import audit_wheels
 from tftool.wheels.audit.sdist import audit_sdist
-from tftool.wheels.compare.previous import VERSION
+from tftool.wheels.projects.workspace import checkout_of
 
 VERIFY = define(
     "audit.verify",
@@ -104,10 +105,14 @@ def _audit_the_rest(files: dict[Path, Artifact], report: Report, config: Config)
     audited = {each.sha256 for each in report.records or () if each.stage == "audit"}
     rest = {path: each for path, each in files.items() if each.sha256 not in audited}
     wheels = _open_wheels(files) if rest else []
-    results = list(audit_wheels([w for w in wheels if w.path in rest], config, ()).results)
+    checkout = checkout_of(wheels, Path())
+    unaudited = [each for each in wheels if each.path in rest]
+    results = list(
+        audit_wheels(unaudited, config, (), checkouts=dict.fromkeys(rest, checkout)).results
+    )
     for path in rest:
         if not is_wheel_name(path):
-            results += audit_sdist(path, wheels, config)
+            results += audit_sdist(path, wheels, config, checkout=checkout)
     return Outcome(
         tuple(waive(result, config.waive) for result in results),
         artifacts=tuple(rest.values()),

@@ -2,7 +2,7 @@
 
 import datetime
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from packaging.version import Version
@@ -15,7 +15,7 @@ from tftool.release_notes.changelog.document import (
     ReleaseSection,
 )
 from tftool.release_notes.changelog.insert import is_newest
-from tftool.release_notes.changelog.release_date import with_release_date
+from tftool.release_notes.changelog.release_date import with_heading, with_release_date
 from tftool.release_notes.changelog.titles import read_title
 from tftool.release_notes.changelog.version_links import with_links_updated
 from tftool.release_notes.draft import Draft
@@ -82,6 +82,14 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     renderer = choose_renderer(project, all_releases, heading=request.heading)
     style = renderer.writer.style
 
+    # A section such as "1.1-dev" becomes that of 1.1.
+    if version and not changes.existing_tag and (draft := _in_development(changelog, version)):
+        named = Notes(name=project.name, version=spelling, date=date, entries=[], contributors=[])
+        heading = style.title(replace(named, previous=str(changes.previous or "")))
+        if renderer.unknown_in_title(named):
+            heading = draft.node.text.replace(draft.title.version or "", spelling)
+        changelog = with_heading(changelog, draft, heading)
+
     # Keep the entries that the changelog does not have yet.
     is_new_section = not changelog.sections_of(version)
     section = _section_to_fill(project, changelog, version)
@@ -137,7 +145,9 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     warnings = [*project.warnings, *renderer.warnings]
     warnings += [f"{problem.subject}: {problem.message}" for problem in changes.problems]
     if version:
-        warnings += _version_warnings(changelog, version, bump)
+        warnings += _sections_left_out(changelog, version, section)
+        if bump and not bump.is_met_by(version):
+            warnings.append(f"{version} is a smaller step than the changes call for.")
         has_text_by_hand = section is not None and bool(section.node.children)
         if is_new_section and not entries and not has_text_by_hand:
             warnings.append("No fragment or commit has a note for this release.")
@@ -209,16 +219,35 @@ def _kinds_in(section: ReleaseSection | None) -> list[Kind | None]:
     return [node.kind for node in section.node.walk() if node.children]
 
 
-def _version_warnings(changelog: Changelog, version: Version, bump: Bump | None) -> list[str]:
-    """Return a warning for each sign that the version may be the wrong one."""
-    warnings = []
-    if changelog.numbered:
-        top = changelog.numbered[0].title
-        if top.is_unreleased and top.parsed_version != version:
-            warnings.append(f"The section {top.text!r} is not released yet, and keeps its entries.")
-    if bump and not bump.is_met_by(version):
-        warnings.append(f"{version} is a smaller step than the changes call for.")
-    return warnings
+def _in_development(changelog: Changelog, version: Version) -> ReleaseSection | None:
+    """Return the section of this version's development, unless the version has its own."""
+    if version.is_devrelease or changelog.sections_of(version):
+        return None
+    for release in changelog.numbered:
+        named = release.title.parsed_version
+        if named and release.title.is_in_development and Version(named.base_version) == version:
+            return release
+    return None
+
+
+def _sections_left_out(
+    changelog: Changelog, version: Version, filled: ReleaseSection | None
+) -> Iterator[str]:
+    """Say why entries that stand above the releases did not become part of this one."""
+    for release in changelog.numbered[:1]:
+        title = release.title
+        if (title.is_unreleased or title.is_in_development) and title.parsed_version != version:
+            yield f"The section {title.text!r} is not released yet, and keeps its entries."
+    if not is_newest(changelog, version):
+        return
+    for release in changelog.sections_of(None):
+        if release is not filled and any(node.type == "item" for node in release.node.walk()):
+            yield f"{version} has another section, so {release.title.text!r} keeps its entries."
+    for heading in changelog.lists_above_the_releases():
+        yield (
+            f"The entries under {heading.text!r} are not part of {version}, since that heading "
+            "does not say that they are unreleased. If they belong to it, move them there."
+        )
 
 
 def _unnamed_breaks(

@@ -13,12 +13,12 @@ from tftool.release_notes.build import NotesRequest
 from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.project import Project
 from tftool.results import Artifact, Result, Status
-from tftool.wheels.acquire.project import PROJECT_FILES
 from tftool.wheels.compare.change import Break
 from tftool.wheels.compare.previous import fetch_previous
 from tftool.wheels.compare.run import compare
 from tftool.wheels.envs.context import RunContext, open_context
 from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
+from tftool.wheels.projects.declared import PROJECT_FILES
 from tftool.wheels.targets import Release, Target, obtain, parse_target
 
 
@@ -52,7 +52,7 @@ class ReleaseReader:
         if not self.previous and (declared or not needs_version):
             return ReleaseFacts(version=declared)
         interpreter = find_interpreter(self.python)
-        with open_context(self.config, self.progress) as context:
+        with open_context(self.config, self.progress, home=target.home) as context:
             new = obtain(target, [interpreter], context)
             facts = ReleaseFacts(
                 version=max((wheel.version for wheel in new.wheels), default=declared),
@@ -61,7 +61,7 @@ class ReleaseReader:
             )
             if not self.previous:
                 return facts
-            old = fetch_previous(self.previous, new.wheels, interpreter, context).release
+            old = fetch_previous(self.previous, new, interpreter, context).release
             comparison = compare(old, new, self.config, self.progress)
             if self.with_both:
                 self.with_both(old, new, interpreter, context)

@@ -11,7 +11,7 @@ from tftool.outcome import Outcome
 from tftool.results import CheckFailedError, FileRecord, Result, Status
 from tftool.text import some
 from tftool.wheels.acquire.build import build
-from tftool.wheels.archive.sdist import START_SIZE, UnreadableSdistError, open_sdist
+from tftool.wheels.archive.sdist import UnreadableSdistError, open_sdist
 from tftool.wheels.archive.wheel import Wheel, open_wheel, release_of
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
@@ -46,8 +46,7 @@ def check_sdists(release: Release, interpreter: Interpreter, context: RunContext
             outcome += Outcome(records=(record,))
         elif wheels:
             wheel = next(filter(interpreter.fits, wheels), wheels[0])
-            is_published = sdist in release.published_files
-            results = tuple(_check(sdist, wheel, interpreter, context, is_published=is_published))
+            results = tuple(_check(sdist, wheel, release, interpreter, context))
             was_built = any(result.status is not Status.SKIP for result in results)
             outcome += Outcome(results, records=(record,) if was_built else ())
     return outcome
@@ -57,7 +56,7 @@ def compare_unbuilt(sdist: Path, wheels: Sequence[Wheel], config: Config) -> Ite
     """Check, without a build, that an sdist holds the code of each of its wheel's modules."""
     held: set[tuple[str, int]] = set()
     try:
-        open_sdist(sdist, lambda path, start: held.add(_fingerprint(path, start)))
+        open_sdist(sdist, lambda path, blocks: held.add(_fingerprint(path, next(blocks, b""))))
     except UnreadableSdistError:
         return  # the audit reports that
     for wheel in _wheels_of(sdist, wheels)[:1]:
@@ -82,7 +81,7 @@ def compare_unbuilt(sdist: Path, wheels: Sequence[Wheel], config: Config) -> Ite
 
 def _fingerprint(path: str, content: bytes) -> tuple[str, int]:
     """Identify a file by its name and its start, whatever its folder and its line ends."""
-    return posixpath.basename(path), hash(content.replace(b"\r", b"")[: START_SIZE // 2])
+    return posixpath.basename(path), hash(content.replace(b"\r", b"")[: 16 * 1024])
 
 
 def _wheels_of(sdist: Path, wheels: Sequence[Wheel]) -> list[Wheel]:
@@ -94,14 +93,15 @@ def _is_pure(wheel: Wheel) -> bool:
 
 
 def _check(
-    sdist: Path, wheel: Wheel, interpreter: Interpreter, context: RunContext, *, is_published: bool
+    sdist: Path, wheel: Wheel, release: Release, interpreter: Interpreter, context: RunContext
 ) -> Iterator[Result]:
     if reason := _why_not_build(wheel, interpreter, context):
         yield _SDIST.skipped(wheel.name, reason, artifact=sdist.name)
         return
-    status = fail_if(not is_published)
+    status = fail_if(sdist not in release.published_files)
+    is_own = release.target.is_own_source(sdist, context)
     try:
-        rebuilt = open_wheel(build(sdist, interpreter, context).wheels[0])
+        rebuilt = open_wheel(build(sdist, interpreter, context, is_own=is_own).wheels[0])
         differences = _differences(wheel, rebuilt, context)
     except MachineError as error:
         yield _SDIST.skipped(

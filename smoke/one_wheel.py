@@ -75,7 +75,13 @@ def _install_and_test(task: SmokeTask, plan: Plan, record: FileRecord) -> Outcom
     with run.cache.scratch(keep=config.keep) as scratch, thread_pool(1) as pool:
         # Fetch bats, if it is needed, while the wheel installs.
         needs_bats = any(job.files for job in plan.jobs)
-        bats = pool.submit(lambda: find_bats(run.cache, run.progress) if needs_bats else None)
+        bats = pool.submit(
+            lambda: (
+                find_bats(run.cache, run.progress, offline=run.index.offline)
+                if needs_bats
+                else None
+            )
+        )
         try:
             venv, installed = _install(task, scratch / "venv")
         except CheckFailedError as failure:

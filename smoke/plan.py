@@ -13,8 +13,8 @@ from tftool.smoke.built_in import ANY_WHEEL, built_in_names, built_in_suites
 from tftool.smoke.checks import SUITE
 from tftool.smoke.selection import Selection
 from tftool.text import some, suggest
-from tftool.wheels.acquire.project import name_in_any_file
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.projects.declared import name_in_any_file
 from tftool.wheels.targets import Target
 
 PROJECT_SUITE = "tests/smoke"

@@ -1,21 +1,19 @@
 """The command that repeats a failure."""
 
 import os
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, structs
 
-from tftool.config import Config, SmokeConfig
+from tftool.config import Config, SmokeConfig, load_config
 from tftool.smoke.bats.run import title_pattern
 from tftool.smoke.built_in import built_in_names
 from tftool.wheels.targets import Target
 
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH", re.IGNORECASE)
 # Every other flag is spelt as its key in the configuration is.
 _FLAGS = {"extras": "extra", "constraints": "constraint", "suites": "suite"}
-_FOR_EVERY_TEST = ("with_", "extras", "constraints", "resolution", "env", "timeout", "network")
+_FOR_EVERY_TEST = ("with_", "extras", "constraints", "resolution", "timeout", "network")
 
 
 def repeat_command(
@@ -26,6 +24,7 @@ def repeat_command(
         config.smoke,
         python=(python,) if python else (),
         suites=tuple(_from_here(suite, target) for suite in config.smoke.suites),
+        env=_not_in_the_file(config.smoke.env, target),
         jobs=None,
         keep=False,
     )
@@ -42,27 +41,34 @@ def repeat_command(
 def repeat_tests_command(target: Target, config: Config, *, python: str | None) -> str:
     """Return the `tftool test` command with this run's settings. It names no test or dependent."""
     previous = ["--previous", config.previous] if config.previous else []
-    return _with_shared_flags(["tftool", "test", target.text, *previous], config, python)
+    return _with_shared_flags(["test", target.text, *previous], target, config, python)
 
 
 def claims_command(target: Target, config: Config) -> str:
     """Return the command that runs the stage `claims` again."""
     previous = ["--previous", config.previous] if config.previous else []
     pythons = [word for each in config.smoke.python for word in ("--python", each)]
-    words = ["tftool", "gate", target.text, "--only", "claims", *previous, *pythons]
-    return _with_shared_flags(words, config, None)
+    words = ["gate", target.text, "--only", "claims", *previous, *pythons]
+    return _with_shared_flags(words, target, config, None)
 
 
 def bounds_command(target: Target, config: Config, *, python: str | None) -> str:
     """Return the `tftool bounds` command with this run's settings."""
     config = structs.replace(config, smoke=structs.replace(config.smoke, resolution="highest"))
-    return _with_shared_flags(["tftool", "bounds", target.text], config, python)
+    return _with_shared_flags(["bounds", target.text], target, config, python)
 
 
-def _with_shared_flags(words: list[str], config: Config, python: str | None) -> str:
+def _with_shared_flags(words: list[str], target: Target, config: Config, python: str | None) -> str:
     shared = {name: getattr(config.smoke, name) for name in _FOR_EVERY_TEST}
+    shared["env"] = _not_in_the_file(config.smoke.env, target)
     smoke = SmokeConfig(python=(python,) if python else (), **shared)
-    return " ".join([shlex.join(words), *_flags(config.index), *_flags(smoke)])
+    return " ".join([shlex.join(["tftool", *words]), *_flags(config.index), *_flags(smoke)])
+
+
+def _not_in_the_file(env: dict[str, str], target: Target) -> dict[str, str]:
+    """Return the variables that came from `--env`. The repeated run reads the others again."""
+    configured = load_config(target.home).smoke.env if env else {}
+    return {name: value for name, value in env.items() if configured.get(name) != value}
 
 
 def _from_here(suite: str, target: Target) -> str:
@@ -79,15 +85,11 @@ def _flags(table: Struct) -> Iterator[str]:
         if isinstance(value, bool):
             yield f"--{name}" if value else f"--no-{name}"
         elif isinstance(value, dict):
-            yield from (f"--{name} {_assignment(*item)}" for item in value.items())
+            # Any value may be a secret, so the shell fills it in.
+            yield from (f'--{name} {key}="${key}"' for key in value)
         elif isinstance(value, tuple):
             yield from (f"--{name} {shlex.quote(each)}" for each in value if each)
         elif isinstance(value, float):
             yield f"--{name} {value:g}"
         elif value != "":
             yield f"--{name} {shlex.quote(str(value))}"
-
-
-def _assignment(name: str, value: str) -> str:
-    """Leave a secret for the shell to fill in."""
-    return f'{name}="${name}"' if _SECRET_NAME.search(name) else shlex.quote(f"{name}={value}")

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from tftool.config import Config
 from tftool.errors import UsageError
+from tftool.masking import masked
 from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
 from tftool.results import Report, Status
@@ -37,7 +38,9 @@ def smoke(target: Target, config: Config, progress: Progress = silent) -> Report
     config = structs.replace(prepare_settings(target, config), previous=None)
     asked_for = find_interpreters(config.smoke.python)
     with (
-        open_context(config, progress, more_links=target.sibling_folders) as context,
+        open_context(
+            config, progress, home=target.home, more_links=target.sibling_folders
+        ) as context,
         thread_pool(1) as pool,
     ):
         release, interpreters = obtain_for_pythons(
@@ -47,7 +50,7 @@ def smoke(target: Target, config: Config, progress: Progress = silent) -> Report
         tested = smoke_release(release, interpreters, context)
         outcome = release.outcome + (audit.result() if audit else Outcome()) + tested
     report = conclude(with_places(outcome, release), config, is_partial=config.smoke.chooses_tests)
-    return require_an_install(report, outcome)
+    return masked(require_an_install(report, outcome))
 
 
 def smoke_release(
@@ -95,7 +98,7 @@ def plan_smoke(target: Target, config: Config, progress: Progress = silent) -> P
     """Return the tests that `smoke` would run, or a failed report if there is no wheel to test."""
     config = prepare_settings(target, config)
     interpreter = find_interpreters(config.smoke.python)[0]
-    with open_context(config, progress) as context:
+    with open_context(config, progress, home=target.home) as context:
         release, [interpreter] = obtain_for_pythons(target, [interpreter], context)
         if wheels := release.wheels_for(interpreter) or release.wheels:
             return make_plan(wheels[0], config.smoke, target)

@@ -23,6 +23,7 @@ from tftool.process import Child, Command, Finished, stop_processes
 from tftool.results import Result, Status
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.inherited import for_tests
 from tftool.wheels.envs.variables import index_variables
 from tftool.wheels.envs.venv import Venv
 
@@ -36,12 +37,7 @@ ISOLATION = define(
     Fix: Allow unprivileged user namespaces, or run in a container with no network.
     """,
 )
-_INHERITED = re.compile(
-    r"LANG|LC_\w+|TZ|USER|LOGNAME|CC|CXX|SDKROOT|DEVELOPER_DIR|(DY)?LD_LIBRARY_PATH|BATS_LIB_PATH"
-    r"|(CUDA|NVIDIA|HIP|ROCR)_VISIBLE_DEVICES|CUDA_(HOME|PATH)|OPENBLAS_(CORETYPE|L2_SIZE)"
-    r"|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE"
-)
-_INHERITED_WITH_NETWORK = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
+_PROXY = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
 
 _OWN_FRAMES = re.compile(
     r'^  File ".*/_tftool/\w+\.py", line \d+ in \w+\n(?:  File "<string>", line 1 in <module>\n?)?',
@@ -161,8 +157,10 @@ def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[tuple[Sa
     config = run.config.smoke
     with temporary_folder(keep=config.keep) as root, ExitStack() as cleanup:
         env = _environment(root, venv, wheel, config)
-        if config.network:
-            env = index_variables(run.index, root) | env
+        if config.network and not run.is_foreign:
+            # The settings may hold a login, so they lie where `--keep` keeps nothing.
+            private = cleanup.enter_context(temporary_folder(run.scratch))
+            env = index_variables(run.index, private) | env
         sandbox = Sandbox(root=root, venv=venv, wheel=wheel, env=env, timeout=config.timeout)
         _create_files(sandbox)
         try:
@@ -179,12 +177,8 @@ def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[tuple[Sa
 
 
 def _environment(root: Path, venv: Venv, wheel: Wheel, config: SmokeConfig) -> dict[str, str]:
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if _INHERITED.fullmatch(name)
-        or (config.network and _INHERITED_WITH_NETWORK.fullmatch(name))
-    }
+    proxies = filter(_PROXY.fullmatch, os.environ) if config.network else ()
+    inherited = for_tests(os.environ, set(proxies))
     path = config.env.get("PATH") or os.environ.get("PATH", os.defpath)
     return {
         "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",

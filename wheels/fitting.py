@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from packaging.requirements import Requirement
 
-from tftool.wheels.acquire.project import declared_python
 from tftool.wheels.envs.connect import connect_to_index
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.pythons import Pythons
+from tftool.wheels.projects.declared import declared_python
 from tftool.wheels.targets import Release, Target, obtain
 
 

@@ -14,12 +14,20 @@ from tftool.outcome import Outcome
 from tftool.results import Artifact, CheckFailedError, Result
 from tftool.wheels.acquire.build import Built, build
 from tftool.wheels.acquire.download import download, download_sdist
-from tftool.wheels.acquire.project import PROJECT_FILES, is_built_from, is_checkout_of
 from tftool.wheels.archive.folder import SDIST_SUFFIXES, distributions_in, is_wheel_name
-from tftool.wheels.archive.wheel import Wheel, describe_file, open_wheel, release_of, sha256_of
+from tftool.wheels.archive.wheel import (
+    Wheel,
+    describe_file,
+    open_wheel,
+    project_name,
+    release_of,
+    sha256_of,
+)
 from tftool.wheels.envs.checks import COMPATIBLE
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.projects.declared import PROJECT_FILES, is_built_from, is_checkout_of
+from tftool.wheels.projects.workspace import checkout_of
 from tftool.wheels.store.snapshots import snapshot
 
 _FOLDER_NAMES = ("artifacts", "build", "dist", "out", "output", "src", "wheelhouse", "wheels")
@@ -66,6 +74,12 @@ class Target:
             return self.path
         is_local = self.kind in ("wheel", "wheels")
         return self.home if is_local and is_checkout_of(wheel, self.home) else None
+
+    def is_own_source(self, source: Path, context: RunContext) -> bool:
+        """Return whether this target's project folder or sdist is the user's own."""
+        if context.is_foreign or self.kind == "requirement":
+            return False
+        return source.is_dir() or is_built_from(project_name(source), self.home)
 
     def owns(self, wheel: Wheel) -> bool:
         """Return whether the tests, notes and diagrams in `home` are meant for this wheel."""
@@ -143,6 +157,13 @@ class Release:
     def published_files(self) -> list[Path]:
         """The files that came from the index, and so will not be uploaded."""
         return self.files if self.target.kind == "requirement" else []
+
+    @property
+    def checkout(self) -> Path | None:
+        """The folder that the files were built from, if it is at hand."""
+        if self.target.kind == "project":
+            return self.target.path
+        return None if self.published_files else checkout_of(self.wheels, self.target.home)
 
     @property
     def outcome(self) -> Outcome:
@@ -230,7 +251,7 @@ def _files_of(
         path = download(Requirement(target.text), interpreter, context)
     if target.kind != "project" and is_wheel_name(path):
         return Built((path,)), []
-    built = build(path, interpreter, context)
+    built = build(path, interpreter, context, is_own=target.is_own_source(path, context))
     sdist = built.sdist if target.kind == "project" else path
     return built, [sdist] if sdist else []
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tftool.cli.formats import html, json, junit, markdown
+from tftool.masking import masked
 from tftool.results import Artifact, Report, Result
-from tftool.text import printable
+from tftool.text import without_controls
 
 RENDERERS: dict[str, Callable[[Report], str]] = {
     "json": json.render,
@@ -18,14 +19,11 @@ RENDERERS: dict[str, Callable[[Report], str]] = {
 Record = TypeVar("Record", Artifact, Result)
 
 
-def sanitize(report: Report, clean: Callable[[str], str] = printable) -> Report:
-    """Remove credentials and control characters, and all line breaks outside `detail`."""
+def sanitize(report: Report, clean: Callable[[str], str] = without_controls) -> Report:
+    """Remove secrets and control characters, and all line breaks outside `detail`."""
     artifacts = tuple(_sanitize(each, clean) for each in report.artifacts)
-    return replace(
-        report,
-        artifacts=artifacts,
-        results=tuple(_sanitize(each, clean) for each in report.results),
-    )
+    results = tuple(_sanitize(each, clean) for each in report.results)
+    return masked(replace(report, artifacts=artifacts, results=results))
 
 
 def _sanitize(record: Record, clean: Callable[[str], str]) -> Record:

@@ -13,10 +13,10 @@ from packaging.utils import canonicalize_name
 from tftool.config import ModulesConfig, read_toml
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.tasks import raise_if_cancelled
-from tftool.wheels.acquire.project import PROJECT_FILES, declared_name, name_in_any_file
-from tftool.wheels.acquire.workspace import workspace_at
 from tftool.wheels.archive.modules import Module, find_modules
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.projects.declared import PROJECT_FILES, declared_name, name_in_any_file
+from tftool.wheels.projects.workspace import workspace_at
 from tftool.wheels.source.imports import Import, Within, read_imports
 from tftool.wheels.source.roles import Roles
 from tftool.wheels.source.text import read_source, read_source_file

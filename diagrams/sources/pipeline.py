@@ -8,7 +8,7 @@ from tftool.diagrams.graph import Appearance, Edge, Graph, Node
 from tftool.diagrams.inputs import DiagramRequest, StageBox
 from tftool.reports import load_report
 from tftool.results import Report, Result, Status
-from tftool.wheels.acquire.project import declared_name
+from tftool.wheels.projects.declared import declared_name
 
 _STAGE, _OFF = Appearance("blue", meaning="stage"), Appearance("white", "dashed", "not configured")
 _OUTCOMES = {

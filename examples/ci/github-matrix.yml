@@ -16,13 +16,13 @@ jobs:
         os: [ubuntu-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: pypa/cibuildwheel@v3.1.4
+      - uses: actions/checkout@v7
+      - uses: pypa/cibuildwheel@v4.4.0
         with:
           output-dir: dist
         env:
           CIBW_SKIP: "*-musllinux_*"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with: { name: "wheels-${{ matrix.os }}", path: dist }
 
   plan:
@@ -31,8 +31,8 @@ jobs:
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with: { pattern: wheels-*, path: dist, merge-multiple: true }
       - uses: OWNER/tftool@main
         with: { command: "" }
@@ -48,15 +48,15 @@ jobs:
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
     runs-on: ${{ matrix.runner }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with: { fetch-depth: 0 }
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { pattern: wheels-*, path: dist, merge-multiple: true }
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with: { python-version: "${{ matrix.python }}" }
       - uses: OWNER/tftool@main
         with: { target: dist, shard: "${{ matrix.shard }}", previous: auto }
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with: { name: "report-${{ strategy.job-index }}", path: tftool-report }
 
@@ -65,10 +65,10 @@ jobs:
     if: always()
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with: { pattern: wheels-*, path: dist, merge-multiple: true }
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { pattern: report-*, path: reports }
       - uses: OWNER/tftool@main
         with: { command: report, target: reports, arguments: --verify dist }

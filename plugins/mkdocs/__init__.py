@@ -4,7 +4,7 @@ import html
 import posixpath
 import re
 from pathlib import Path
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote, urljoin, urlsplit
 
 from mkdocs.config import base, config_options
 from mkdocs.config.defaults import MkDocsConfig
@@ -44,7 +44,11 @@ class DiagramsPlugin(BasePlugin[PluginSettings]):
             if not (reference := drawio_reference(html.unescape(image["address"]))):
                 return image[0]
             address, shown_page = reference
-            file = files.get_file_from_path(unquote(urljoin(page.url, address)).lstrip("/"))
+            # The address is a URL, and plug-ins may give a file a place that is not its source's.
+            root = urlsplit(config.site_url or "/").path or "/"
+            url = urljoin(root + page.url, address)
+            place = unquote(url.removeprefix(root).lstrip("/"))
+            file = next((each for each in files if each.dest_uri == place), None)
             if not file or not file.abs_src_path:
                 _LOG.warning(f"{page.file.src_uri}: There is no diagram at {address}.")
                 return image[0]

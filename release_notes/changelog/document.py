@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from packaging.version import Version
@@ -101,6 +101,21 @@ class Changelog:
         if version is None:
             return [release for release in self.releases if not release.title.version]
         return [release for release in self.numbered if release.title.parsed_version == version]
+
+    def lists_above_the_releases(self) -> list[OutlineNode]:
+        """Return each section before the first release that holds a list.
+
+        A list that a paragraph introduces, such as one of the kinds of change, does not count.
+        """
+        if not self.releases:
+            return []
+        first, heading, found = self.releases[0].node, None, []
+        for block in takewhile(lambda each: each is not first, self.blocks):
+            if block.type == "heading" and (block.depth <= first.depth or not heading):
+                heading = block
+            elif block.type == "item" and heading and heading not in found:
+                found.append(heading)
+        return found
 
     def source(self, node: OutlineNode) -> str:
         """Return the text of the node and its children, exactly as the file has it."""

@@ -14,9 +14,14 @@ _VERSION = re.compile(
     r"|(?:^v|^version |^release )(?P<number>\d{1,6})(?![\w.-])",
     re.IGNORECASE,
 )
-_UNRELEASED = re.compile(
-    r"unreleased|not yet released|in development|upcoming|^\W*(next( release| version)?"
-    r"|main|master|pending|head|dev|development( version)?|latest changes)\W*$",
+NO_DATE_YET = re.compile(
+    r"unreleased|not (yet )?released( yet)?|to be released|upcoming|\b(tb[ad]|wip)\b"
+    r"|(still |currently |work )?\b(in|under) (development|progress)( version)?(?! ?\w)",
+    re.IGNORECASE,
+)
+_OPEN_SECTION = re.compile(
+    r"\W*(v?next( release| version)?|main|master|trunk|pending( release)?|head|v?x\.[xy](\.[xz])?"
+    r"|dev|development( version)?|latest changes|(changes )?since (the )?last release)\W*",
     re.IGNORECASE,
 )
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)|\]\[[^][]*\]| <[^<>\s]*>`_+|<[^<>]*>|\{#[^{}]*\}")
@@ -43,6 +48,11 @@ class Title:
     def parsed_version(self) -> Version | None:
         return parse_version(self.version or "")
 
+    @property
+    def is_in_development(self) -> bool:
+        """Whether it names a version such as 1.1-dev, and no date."""
+        return bool(self.parsed_version and self.parsed_version.is_devrelease and not self.date)
+
 
 def parse_version(text: str) -> Version | None:
     """Return the version that the text spells, or None if it is not a valid version."""
@@ -55,7 +65,8 @@ def parse_version(text: str) -> Version | None:
 def read_title(heading: str) -> Title | None:
     """Parse a release's heading. Return None if the heading cannot be that of a release."""
     text = _without_markup(heading[:500])
-    is_unreleased = bool(_UNRELEASED.search(text))
+    name = re.sub(r"(?<=\w) *\(.*\)", "", text)  # without a remark in brackets
+    is_unreleased = bool(NO_DATE_YET.search(text) or _OPEN_SECTION.fullmatch(name))
 
     # Take the date out first, because 24.12.2020 also looks like a version.
     date_match = find_date(text)
@@ -67,7 +78,7 @@ def read_title(heading: str) -> Title | None:
 
     version_match = _VERSION.search(rest)
     if not version_match:
-        if is_unreleased and len(text.split()) <= 4:
+        if is_unreleased and len(name.split()) <= 4:
             return Title(
                 text=text, version=None, date=None, product="", is_plain=True, is_unreleased=True
             )

@@ -1,7 +1,6 @@
 """Ask git for the release tags, and for the commits since the last release."""
 
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from tftool.errors import MachineError, UsageError
 from tftool.git import Git
 from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.project import Project
+from tftool.wheels.projects.workspace import workspace_around
 
 UNSHALLOW_HINT = "Run `git fetch --unshallow --tags`, or set `fetch-depth: 0` in actions/checkout."
 
@@ -196,9 +196,7 @@ def open_repository(project: Project) -> Repository | None:
     if git.maybe("rev-parse", "--show-prefix", "HEAD").startswith("\n"):
         return Repository(git, project)
 
-    if (project.folder / ".git").exists():
-        if not shutil.which("git"):
-            raise MachineError("git is not installed.", "Install it, or pass --no-git.")
-        # This raises git's own complaint, as when another user owns the repository.
-        git.ask("rev-parse", "--git-dir")
+    is_a_checkout = (project.folder / ".git").exists() or workspace_around(project.folder)
+    if is_a_checkout and (obstacle := git.obstacle()):
+        raise MachineError(obstacle, "Correct that, or pass --no-git.")
     return None

@@ -114,7 +114,7 @@ def has_contributors_section(changelog: Changelog) -> bool:
 def _own_releases(changelog: Changelog, project_name: str) -> list[ReleaseSection]:
     """Return the releases to learn the style from, the newest first."""
     releases = sorted(
-        changelog.published or changelog.numbered,
+        [r for r in changelog.published if not r.title.is_in_development] or changelog.numbered,
         key=lambda release: release.title.parsed_version or _NO_VERSION,
         reverse=True,
     )

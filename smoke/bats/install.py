@@ -25,7 +25,7 @@ _HINT = (
 )
 
 
-def find_bats(cache: Cache, progress: Progress) -> Path:
+def find_bats(cache: Cache, progress: Progress, *, offline: bool = False) -> Path:
     """Return the path of a suitable bats, and install one from npm if there is none."""
     if not shutil.which("bash"):
         raise MachineError("bats needs bash, and there is none on PATH.", "Install bash.")
@@ -33,6 +33,10 @@ def find_bats(cache: Cache, progress: Progress) -> Path:
         return entry / _EXECUTABLE
     if (on_path := shutil.which("bats")) and _is_suitable(on_path):
         return Path(on_path).absolute()
+    if offline:
+        raise MachineError(
+            "There is no suitable bats on PATH, and uv is set to work offline.", _HINT
+        )
     if not shutil.which("npm"):
         raise MachineError("There is no suitable bats on PATH, and no npm to fetch it.", _HINT)
     with step(progress, f"Install bats {VERSION}"), cache.scratch() as draft:

@@ -51,7 +51,9 @@ def find_bounds(
     """Find the bounds that a target's wheel lacks. With `dependencies`, look only at those."""
     config = structs.replace(prepare_settings(target, config), previous=None)
     asked_for = find_interpreters(config.smoke.python)
-    with open_context(config, progress, more_links=target.sibling_folders) as context:
+    with open_context(
+        config, progress, home=target.home, more_links=target.sibling_folders
+    ) as context:
         release, chosen = obtain_for_pythons(
             target, asked_for, context, for_install=True, with_sdist=test == "pytest"
         )

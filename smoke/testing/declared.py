@@ -132,8 +132,9 @@ def _poetry_lines(table: dict[str, Any]) -> list[str]:
     lines = []
     for name, value in table.items():
         details = value if isinstance(value, dict) else {"version": value}
-        if name == "python" or details.keys() & {"path", "git", "url"}:
-            continue
+        is_on_pypi = str(details.get("source", "pypi")).lower() == "pypi"
+        if name == "python" or details.keys() & {"path", "git", "url"} or not is_on_pypi:
+            continue  # on the index, the name may be a stranger's
         version = str(details.get("version", "")).strip()
         if caret := re.fullmatch(r"\^\s*((\d+)[\d.]*)", version):
             version = f">={caret[1]},<{int(caret[2]) + 1}"

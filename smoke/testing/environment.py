@@ -5,11 +5,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from tftool.progress import Event, step
 from tftool.results import CheckFailedError, Result
 from tftool.smoke.origins import packages_of, watching_imports
 from tftool.smoke.sandbox import Sandbox, open_sandbox
-from tftool.smoke.testing.requirements import Needs, needs_of, without_culprit, without_versions
+from tftool.smoke.testing.requirements import (
+    Needs,
+    needs_of,
+    projects_in,
+    without_culprit,
+    without_versions,
+)
 from tftool.smoke.testing.suite import Suite
 from tftool.smoke.testing.workspace import make_workspace
 from tftool.wheels.archive.wheel import Wheel
@@ -22,6 +30,7 @@ from tftool.wheels.envs.together import (
     install_together,
     versions_in,
 )
+from tftool.wheels.envs.uv_sources import source_arguments
 from tftool.wheels.envs.venv import Venv
 from tftool.wheels.source.roles import roles_of_wheel
 from tftool.wheels.store.snapshots import wheel_to_install
@@ -52,6 +61,8 @@ class SuiteInstaller:
     suite: Suite
     interpreter: Interpreter
     run: RunContext
+    checkout: Path | None = None
+    """The project's folder. Its sources also hold for the tests of its sdists and its tags."""
     is_of_dependent: bool = False
     also: tuple[str, ...] = ()
     """Requirements without which the suite turned out not to start."""
@@ -116,7 +127,7 @@ class SuiteInstaller:
                 self.interpreter,
                 self.run,
                 folder=folder,
-                requirements=needs.requirements,
+                requirements=[*needs.requirements, *self._sources_of(needs, wheel)],
                 pins=pins,
                 like=like.sandbox.venv if like else None,
             )
@@ -142,6 +153,14 @@ class SuiteInstaller:
                     break
                 needs = fewer
         return attempt(Needs(source="pytest alone", requirements=("pytest",)), pins)
+
+    def _sources_of(self, needs: Needs, wheel: Wheel) -> list[str]:
+        """Return uv's arguments for what only the tests need. Users get the rest from the index."""
+        for_users = [each for each in wheel.requirements if self.interpreter.needs(each)]
+        names = projects_in(needs, self.suite, self.interpreter)
+        names -= {wheel.name, *(canonicalize_name(each.name) for each in for_users)}
+        projects = [self.suite.tree.root, *([self.checkout] if self.checkout else [])]
+        return source_arguments(sorted(names), projects, self.run)
 
     def _lowest_versions(self, wheel: Wheel, folder: Path) -> list[str]:
         """Return the pins for `--resolution lowest-direct`, which must not lower pytest too."""

@@ -17,8 +17,8 @@ from tftool.smoke.testing.requirements import suppliers_of
 from tftool.smoke.testing.suite import Suite, is_for_tests
 from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
 from tftool.text import plural, some
-from tftool.wheels.acquire.project import PROJECT_FILES, name_in_any_file
 from tftool.wheels.envs.together import NotInstallableError, versions_in
+from tftool.wheels.projects.declared import PROJECT_FILES, name_in_any_file
 
 _OWN = define(
     "tests.own",
@@ -96,7 +96,15 @@ def run_own_tests(task: PytestTask) -> OwnTests:
             raise UsageError(f"The tests' path {path} is not in {suite.tree.origin}.")
 
     try:
-        return _run(SuiteInstaller(suite=suite, interpreter=task.interpreter, run=task.run), task)
+        return _run(
+            SuiteInstaller(
+                suite=suite,
+                interpreter=task.interpreter,
+                run=task.run,
+                checkout=task.release.checkout,
+            ),
+            task,
+        )
     except NotInstallableError as error:
         message = f"The wheel and what its tests need cannot be installed: {error}"
         return OwnTests(Outcome((SUITE.failed(wheel.name, message, detail=error.detail),)))

@@ -80,7 +80,13 @@ def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> Previou
     also = (*(own.also if own else ()), *dropped_since(suite, task.wheel, task.interpreter))
     if own and own.suite:
         suite = replace(suite, disabled_plugins=own.suite.disabled_plugins)
-    installer = SuiteInstaller(suite=suite, interpreter=task.interpreter, run=task.run, also=also)
+    installer = SuiteInstaller(
+        suite=suite,
+        interpreter=task.interpreter,
+        run=task.run,
+        checkout=task.release.checkout,
+        also=also,
+    )
     edited = [f for f in suite.test_files if own and own.suite and _differs(f, suite, own.suite)]
     choice = Choice(select=config.select, left_out=unchanged, first=edited, share=task.share)
     try:

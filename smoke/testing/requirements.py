@@ -87,6 +87,12 @@ def dropped_since(suite: Suite, new: Wheel, interpreter: Interpreter) -> list[st
     return [f"{_with_extras(each)}{each.specifier}" for each in dropped]
 
 
+def projects_in(needs: Needs, suite: Suite, interpreter: Interpreter) -> set[str]:
+    """Return the projects that a suite asks for by name, itself or through the wheel's extras."""
+    lines = [*needs.requirements, f"{suite.wheel.name}[{','.join(needs.extras)}]"]
+    return {canonicalize_name(each.name) for each in _expanded(lines, suite, interpreter)}
+
+
 def without_versions(needs: Needs, suite: Suite, interpreter: Interpreter) -> Needs:
     """Return the same projects at any version, since old pins often cannot be installed."""
     lines = [*needs.requirements, f"{suite.wheel.name}[{','.join(needs.extras)}]"]

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tftool.errors import UsageError
+from tftool.files import read_bytes
 from tftool.git import Git
 from tftool.wheels.archive.sdist import unpack
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.source.role import Role
 from tftool.wheels.source.roles import roles_of_wheel
+from tftool.wheels.source.text import MAX_SOURCE_SIZE
 
 MOST_FILES = 500_000
 
@@ -34,7 +36,8 @@ class SourceTree:
     def read(self, path: str) -> str:
         """Return a file's text, or "" if there is no such file."""
         file = self.root / path
-        return file.read_text("utf-8-sig", errors="replace") if file.is_file() else ""
+        content = read_bytes(file, MAX_SOURCE_SIZE) if file.is_file() else b""
+        return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
 def tree_of_checkout(folder: Path, context: RunContext) -> SourceTree:

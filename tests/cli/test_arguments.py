@@ -1,9 +1,8 @@
 """Empty values, stale reports, and inputs that cannot be used."""
 
-import subprocess
-
 import pytest
 
+from support.command import PROJECT
 from support.wheels import write_files
 
 
@@ -33,10 +32,11 @@ def test_an_empty_value_is_wrong_usage(tftool, arguments, named):
     ],
 )
 def test_an_earlier_report_is_gone_whatever_stops_the_run(tftool, tmp_path, arguments, is_kept):
-    write_files(tmp_path, {"r/report.json": "old", "r/mine.txt": ""})
+    old = (PROJECT / "tests/released/0.1.0/reports/gate.json").read_bytes()
+    write_files(tmp_path, {"r/report.json": old, "r/mine.txt": "", "r/junit.xml": "mine"})
     tftool(*arguments)
     assert (tmp_path / "r/report.json").exists() is is_kept
-    assert (tmp_path / "r/mine.txt").exists()
+    assert ((tmp_path / "r/mine.txt").exists(), (tmp_path / "r/junit.xml").exists()) == (True, True)
 
 
 @pytest.mark.parametrize(
@@ -56,14 +56,35 @@ def test_tests_in_a_subfolder_are_named_as_not_run(tftool, wheel):
     assert "gpu/a.bats" in tftool.smoke(wheel).result("smoke.suite", "tests/smoke")["message"]
 
 
-def test_a_tracked_file_is_replaced_only_if_it_is_a_report(tftool, tmp_path, wheel):
-    def run_after_tracking():
-        subprocess.run("git init -q && git add r", shell=True, cwd=tmp_path, check=True)
-        return tftool("audit", wheel, "--report-dir", "r")
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("report.md", "# Our yearly report"),
+        ("report.md", "# PASS: our audit"),
+        ("junit.xml", '<?xml version="1.0"?><testsuites><testsuite name="tftool" tests="1"/>'),
+        ("report.json", '{"schema": 1, "sales": 3}'),
+        ("report.html", "<!doctype html><title>tftool: a review</title>"),
+    ],
+)
+def test_only_a_report_of_its_own_is_replaced(tftool, tmp_path, wheel, name, text):
+    assert [tftool("audit", wheel, "--report-dir", "r").code for _ in range(2)] == [0, 0]
+    write_files(tmp_path, {f"r/{name}": text})
+    run = tftool("audit", wheel, "--report-dir", "r")
+    assert (run.code, f"{name}, which tftool did not write" in run.stderr) == (2, True)
+    assert [path.read_text() for path in (tmp_path / "r").iterdir()] == [text]
 
-    tftool("audit", wheel, "--report-dir", "r")
-    assert run_after_tracking().code == 0
-    write_files(tmp_path, {"r/report.md": "# Our yearly report"})
-    run = run_after_tracking()
-    assert (run.code, "which git tracks" in run.stderr) == (2, True)
-    assert [path.read_text() for path in (tmp_path / "r").iterdir()] == ["# Our yearly report"]
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("tftool.toml", ["audit"]),
+        ("limits.txt", ["smoke", "--constraint", "limits.txt"]),
+        ("requirements-test.txt", ["test"]),
+    ],
+)
+def test_an_oversize_file_is_refused(tftool, tmp_path, wheel, name, arguments):
+    files = {"pyproject.toml": "project.name = 'demo'", "tests/test_a.py": "def test_a(): ..."}
+    with (write_files(tmp_path, files) / name).open("w") as file:
+        file.truncate(2**32)
+    run = tftool(*arguments, wheel, "--no-index")
+    assert (run.code, f"{name} is larger than the limit" in run.stderr) == (2, True)

@@ -3,19 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tftool.errors import UsageError
-from tftool.text import printable, redact
+from tftool.text import printable
 from tftool.units import format_size, parse_age, parse_size
-
-
-@given(st.text("abc:@/%!$+=", max_size=20), st.sampled_from(["user:", ""]))
-def test_no_password_survives(password, user):
-    secret = f"S3{password if user else password.replace('/', '')}S3"
-    assert redact(f"at https://{user}{secret}@host/simple.") == "at https://****@host/simple."
-
-
-def test_a_token_in_a_query_is_hidden_and_other_urls_are_kept():
-    assert redact("https://host/a?access_token=abc&x=1") == "https://host/a?access_token=****&x=1"
-    assert redact("https://host/a@b and me@host") == "https://host/a@b and me@host"
 
 
 def test_control_characters_are_spelled_out():

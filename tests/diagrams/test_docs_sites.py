@@ -94,3 +94,25 @@ def test_each_hook_passes_and_then_catches_its_fault(tftool):
         tftool.folder, {"spec.toml": "node = [{ id = 'b' }]", "changelog.d/feature.2.md": "A."}
     )
     assert codes() == [1, 1]
+
+
+@pytest.mark.slow
+def test_mkdocs_finds_a_diagram_that_is_not_published_where_its_source_is(tftool):
+    hook = """
+        def on_files(files, config):
+            for each in files:
+                each.dest_uri = f"en/{each.dest_uri}"
+                vars(each).pop("url", None), vars(each).pop("abs_dest_path", None)
+    """
+    settings = "site_name: Demo\nsite_url: https://a.invalid/b/\nplugins: [tftool]\nhooks: [en.py]"
+    files = {
+        "mkdocs.yml": settings,
+        "en.py": hook,
+        "docs/a.drawio": PAGE.format("A", "").join(["<mxfile>", "</mxfile>"]),
+    }
+    write_files(
+        tftool.folder, files | {"docs/guide.md": '![A](a.drawio) <img src="/b/en/a.drawio">'}
+    )
+    assert tftool("build", "--strict", program=[sys.executable, "-m", "mkdocs"]).code == 0
+    [picture] = (tftool.folder / "site/en").glob("a-*.svg")
+    assert (tftool.folder / "site/en/guide/index.html").read_text().count(picture.name) == 2

@@ -116,3 +116,22 @@ def test_the_projects_own_diagrams_are_current(tftool):
 def test_a_changed_title_is_stale(spec):
     spec(SPEC)
     assert spec(f"title = 'New'\n{SPEC}", "out.svg", "--check").code == 1
+
+
+@pytest.mark.parametrize("name", ["a.mmd", "a.dot"])
+def test_an_edited_text_is_not_overwritten(tftool, spec, name):
+    path, one, two = tftool.folder / name, "node = [{ id = 'a' }]", "node = [{ id = 'b' }]"
+    assert spec(one, name).code == 0
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n\r\n"))
+    assert (spec(two, name).code, list(tftool.folder.glob("*.orig"))) == (0, [])
+    path.write_text(edited := path.read_text() + "b --> by_hand\n")
+    run = spec(one, name)
+    assert (run.code, "edited by hand" in run.stderr, path.read_text()) == (2, True, edited)
+
+
+def test_a_text_of_an_earlier_release_is_kept_beside_the_new_one(tftool, spec):
+    old = (PROJECT / "tests/released/0.1.0/project/pipeline.mmd").read_text() + "a --> by_hand\n"
+    (tftool.folder / "a.mmd").write_text(old)
+    run = spec("node = [{ id = 'a' }]", "a.mmd")
+    [copy] = tftool.folder.glob("*.orig")
+    assert (run.code, copy.name in run.stdout, copy.read_text()) == (0, True, old)

@@ -1,6 +1,7 @@
 """Mistakes of process: the tag, the working tree, and a version that is published already."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -94,3 +95,31 @@ def test_delivering_needs_a_new_version_from_its_own_tag(tftool, checkout, tmp_p
     assert list(run.failed) == [("diff.version", "demo")]
     assert list(run.having("warn")) == [("audit.tag", "demo")]
     assert not (tftool.folder / "out").exists()
+
+
+def test_a_checkout_that_git_refuses_is_not_passed_over(tftool, checkout, monkeypatch):
+    checkout("git tag v1.1")
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")  # git's own stand-in for chown
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tftool.temp / "gitconfig"))
+    assert findings(tftool) == ["warn audit.git demo"]
+    checkout(f"git config --global --add safe.directory {tftool.folder}")
+    assert findings(tftool) == ["fail audit.tag demo"]
+
+
+def test_without_git_its_checks_are_a_skip(tftool, checkout):
+    run = tftool.gate("dist", "--only", "audit", "--strict", env={"PATH": tftool.temp})
+    assert (run.code, run.result("audit.git")["status"]) == (0, "skip")
+
+
+@pytest.mark.parametrize("command", [["gate", "--only", "smoke"], ["build"]])
+def test_another_file_of_the_same_name_is_not_lost(tftool, tmp_path, wheel, command):
+    repaired = make_wheel(tmp_path / "out", {"demo/__init__.py": "# repaired"})
+    content = repaired.read_bytes()
+    command = [*command, wheel, "-o", "out", "--no-index", "--format", "json"]
+    assert (tftool(*command, "--strict").code, repaired.read_bytes()) == (1, content)
+    run = tftool(*command)
+    copy = run.result("build.replaced")["message"].partition(" kept as ")[2].removesuffix(".")
+    assert (run.code, Path(copy).read_bytes()) == (0, content)
+    assert repaired.read_bytes() == wheel.read_bytes()
+    assert tftool(*command, "--strict").code == 0

@@ -49,7 +49,8 @@ def test_the_repeat_command_gives_the_same_settings_again(wheel, monkeypatch):
     monkeypatch.chdir(wheel.parent)
     command = repeat_command(parse_target(str(wheel)), config, python="3.12")
     monkeypatch.setattr(run, "smoke", lambda target, config, progress: given.append(config))
-    CliRunner().invoke(app, shlex.split(command)[1:])
+    assert "'h'" not in command
+    CliRunner().invoke(app, shlex.split(command.replace("$F", "g 'h'"))[1:])
     assert given == [config]
 
 

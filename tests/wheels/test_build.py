@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from support.command import TFTOOL
 from support.wheels import make_wheel, write_files
 
 pytestmark = pytest.mark.slow
@@ -107,3 +108,20 @@ def test_an_extension_that_silently_did_not_compile(tftool, source, status):
     results = tftool("build", "c", "--format", "json").results
     found = {r["subject"]: r["status"] for r in results if r["id"] == "build.extension"}
     assert found == ({"demo._fast": status} if status else {})
+
+
+@pytest.mark.parametrize(
+    ("is_read_only", "setup", "code"),
+    [
+        (True, PROJECT["setup.py"], 3),
+        (True, "raise SystemExit('a fault of its own')", 1),
+        (False, "raise PermissionError(13, 'Permission denied')", 1),
+    ],
+)
+def test_a_read_only_project_is_no_fault_of_the_wheel(tftool, tmp_path, is_read_only, setup, code):
+    project = write_files(tmp_path / "project", PROJECT | {"setup.py": setup})
+    project.chmod(0o555 if is_read_only else 0o755)
+    as_a_user = ["setpriv", "--bounding-set", "-dac_override", "--inh-caps", "-dac_override"]
+    program = [*as_a_user, TFTOOL] if os.geteuid() == 0 else [TFTOOL]
+    assert tftool("build", "project", "-o", "out", program=program).code == code
+    project.chmod(0o755)

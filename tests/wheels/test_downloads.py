@@ -20,11 +20,12 @@ from support.wheels import make_wheel, write_files
 from tftool.config import Config
 from tftool.errors import MachineError, NoSuchReleaseError, UsageError
 from tftool.progress import silent
+from tftool.results import Status
 from tftool.wheels.acquire.download import (
-    already_published,
     download,
     download_sdist,
 )
+from tftool.wheels.acquire.published import refused_uploads
 from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.envs.interpreters import find_interpreter
@@ -209,7 +210,7 @@ def test_an_index_that_was_not_read_is_the_machines_fault(machine, options):
     machine.set(UV_INDEX=machine.serve("own", **options))
     machine.all_fail()
     with machine.context() as context, pytest.raises(MachineError):
-        already_published([machine.add("links", "1.0")], context)
+        list(refused_uploads([machine.add("links", "1.0")], Status.FAIL, context))
 
 
 @pytest.mark.parametrize("page", [("text/html", b"<html></html>"), (JSON, b'{"files": []}')])
@@ -331,12 +332,3 @@ def test_the_sdist_comes_from_a_later_index_that_has_the_same_wheel(machine):
     (machine.folder / "public" / wheel.name).write_bytes(wheel.read_bytes())
     with machine.context() as context:
         assert download_sdist("demo", Version("1.0"), context).read_bytes() == sdist.read_bytes()
-
-
-def test_a_published_name_with_other_contents(machine):
-    [same] = (machine.folder / "own").iterdir()
-    make_sdist(machine.folder / "own", {"old": ""})
-    sdist, newer = make_sdist(machine.folder / "links"), machine.add("links", "9.0")
-    machine.set(UV_DEFAULT_INDEX=machine.serve("own"))
-    with machine.context(more_links=("links",)) as context:
-        assert already_published([same, sdist, newer], context) == [sdist]

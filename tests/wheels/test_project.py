@@ -1,7 +1,7 @@
 import pytest
 
 from support.wheels import write_files
-from tftool.wheels.acquire.project import is_built_from
+from tftool.wheels.projects.declared import is_built_from
 
 
 @pytest.mark.parametrize(

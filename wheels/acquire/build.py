@@ -13,17 +13,19 @@ from tftool.cache import file_system_time
 from tftool.checks import Check, define
 from tftool.config import BuildConfig
 from tftool.errors import MachineError, UsageError
+from tftool.files import temporary_folder
 from tftool.git import Git
 from tftool.progress import step
 from tftool.results import CheckFailedError, Result
 from tftool.text import last_lines, shorten
 from tftool.wheels.acquire.build_log import lost_extensions
 from tftool.wheels.acquire.egg_info import OldFileLists
-from tftool.wheels.acquire.project import declared_name
 from tftool.wheels.archive.wheel import project_name
 from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.inherited import for_own_build, hide_own_secrets
 from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.projects.declared import build_requirements, declared_name
 
 _SDIST = define(
     "build.sdist",
@@ -54,6 +56,7 @@ _COMMAND = define(
     Fix: Run the command by hand, and correct what its output names.
     """,
 )
+_CANNOT_WRITE = re.compile(r"Permission denied|Read-only file system|Cannot update time stamp")
 
 
 @dataclass(frozen=True)
@@ -67,16 +70,24 @@ class Built:
     """Whether the standard build made the wheel, which has then not been through auditwheel."""
 
 
-def build(source: Path, interpreter: Interpreter, context: RunContext) -> Built:
-    """Build a project folder or an sdist. Raise `CheckFailedError` if the build fails."""
+def build(source: Path, interpreter: Interpreter, context: RunContext, *, is_own: bool) -> Built:
+    """Build a project folder or an sdist. Raise `CheckFailedError` if the build fails.
+
+    Only the user's own build gets the user's environment variables.
+    """
     source, config = source.resolve(), context.config.build
     is_project = source.is_dir()
     env = _source_date(source) if is_project else {}
+    if is_own:
+        hide_own_secrets()
     if is_project and config.command:
         with step(context.progress, f"Build with {config.command[0]}"):
             return _run_command(source, config, env)
     subject = (declared_name(source) or source.name) if is_project else project_name(source)
     results: list[Result] = []
+    if is_own:
+        _prepare_requirements(source, interpreter, context)
+        env = for_own_build() | env
 
     def make(kind: str, check: Check, origin: Path) -> tuple[Path, str]:
         """Build one file, and return it with the build's log."""
@@ -86,6 +97,7 @@ def build(source: Path, interpreter: Interpreter, context: RunContext) -> Built:
         with step(context.progress, f"Build the {kind} of {subject}"):
             done = run_uv([*command, origin], context, env=env, timeout=config.timeout)
             if not done.ok:
+                _raise_if_read_only(origin, done)
                 raise _failure(check, subject, f"Building the {kind}", done)
         [made] = folder.iterdir()
         results.append(check.passed(subject, made.name, seconds=done.seconds))
@@ -101,6 +113,30 @@ def build(source: Path, interpreter: Interpreter, context: RunContext) -> Built:
     wheel, log = make("wheel", _WHEEL, sdist or source)
     results += lost_extensions(log, wheel)
     return Built(wheels=(wheel,), results=tuple(results), sdist=sdist, is_local_build=True)
+
+
+def _prepare_requirements(source: Path, interpreter: Interpreter, context: RunContext) -> None:
+    """Cache the build's requirements, or uv would build their sdists with the user's variables.
+
+    A failure is left for the build to report.
+    """
+    # uv has its own backend built in.
+    if requirements := [r for r in build_requirements(source) if not re.match("uv[-_]build", r)]:
+        with temporary_folder(context.scratch) as folder, suppress(MachineError):
+            flags = [f"--python={interpreter.path}", f"--target={folder}", "--no-sources"]
+            run_uv(["pip", "install", *flags, "--", *requirements], context)
+
+
+def _raise_if_read_only(project: Path, done: process.Finished) -> None:
+    """Raise `MachineError` if a build failed because it may not write in the project's folder."""
+    if not project.is_dir() or not _CANNOT_WRITE.search(done.output):
+        return
+    places = [project, *project.glob("*/"), *project.glob("*/*.egg-info")]
+    if locked := [each for each in places if not os.access(each, os.W_OK)]:
+        raise MachineError(
+            f"The build cannot write in {locked[0]}.\n{last_lines(done.output, 8)}",
+            "Make the project's folder writable, or build from a copy of it.",
+        )
 
 
 def _source_date(project: Path) -> dict[str, str]:
@@ -127,6 +163,7 @@ def _run_command(project: Path, config: BuildConfig, env: dict[str, str]) -> Bui
             "Install it, or correct `command` under [tool.tftool.build].",
         ) from error
     if not done.ok:
+        _raise_if_read_only(project, done)
         raise _failure(_COMMAND, program, "The build command", done)
     # This goes by the change time, since a reproducible build backdates the modification time.
     after = _matching(project, config.wheels)

@@ -1,11 +1,30 @@
 """Putting finished files in the user's output folder."""
 
+import filecmp
 import os
 import shutil
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tftool.cache import Cache
+from tftool.checks import define
 from tftool.errors import UsageError
 from tftool.files import temporary_folder
+from tftool.results import Result
+from tftool.wheels.archive.wheel import project_name
+from tftool.wheels.store.snapshots import snapshot
+
+REPLACED = define(
+    "build.replaced",
+    """`-o` replaces no file that has other contents.
+
+    The folder may hold a file of the same name that was repaired, signed or tested, and that cannot
+    be made again. This warns, and the message says where tftool has kept a copy of it. With
+    `--strict` nothing is replaced.
+
+    Fix: Empty the folder first, or give -o another one.
+    """,
+)
 
 
 def check_destination(output: Path) -> None:
@@ -15,6 +34,16 @@ def check_destination(output: Path) -> None:
         raise UsageError(f"{nearest} is not a folder.")
     if not os.access(nearest, os.W_OK):
         raise UsageError(f"Cannot write in {nearest}.")
+
+
+def keep_replaced(output: Path, files: Sequence[Path], cache: Cache) -> Iterator[Result]:
+    """Copy into the cache each file that delivering these would overwrite, and warn of it."""
+    for file in files:
+        old = output / file.name
+        if old.is_file() and not filecmp.cmp(old, file, shallow=False):
+            copy, _ = snapshot(old, cache)
+            message = f"{output} had another file of this name. A copy of it is kept as {copy}."
+            yield REPLACED.warned(project_name(file), message, artifact=file.name)
 
 
 def deliver(file: Path, output: Path) -> Path:

@@ -3,21 +3,15 @@
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from packaging.requirements import Requirement
-from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from tftool.errors import MachineError, NoSuchReleaseError
 from tftool.progress import step
 from tftool.text import some
-from tftool.wheels.archive.folder import is_wheel_name
-from tftool.wheels.archive.tags import platforms_of
-from tftool.wheels.archive.wheel import project_name, sha256_of
 from tftool.wheels.envs.checks import COMPATIBLE
 from tftool.wheels.envs.connect import connect_to_index
 from tftool.wheels.envs.context import RunContext
@@ -36,7 +30,7 @@ def download(requirement: Requirement, interpreter: Interpreter, context: RunCon
     with connect_to_index(context.index) as client:
         if not (best := client.best(requirement, interpreter)):
             _explain_absence(requirement, interpreter, client)
-        return best.local_path or _fetch(best, client, context)
+        return fetch(best, client, context)
 
 
 def download_sdist(name: str, version: Version, context: RunContext) -> Path | None:
@@ -44,31 +38,7 @@ def download_sdist(name: str, version: Version, context: RunContext) -> Path | N
     with connect_to_index(context.index) as client:
         if not (sdist := client.sdist(name, version)):
             return None
-        return sdist.local_path or _fetch(sdist, client, context)
-
-
-def already_published(files: Sequence[Path], context: RunContext) -> list[Path]:
-    """Return the wheels and sdists whose name the index has given to other contents.
-
-    Yanked files count, and so do those in find-links locations, except the release's own folder.
-    """
-    links = tuple(link for link in context.index.find_links if link not in context.own_links)
-    with connect_to_index(replace(context.index, find_links=links)) as client:
-        listed = {name: client.all_files(name) for name in set(map(project_name, files))}
-    return [
-        path for path in files if any(_clashes(each, path) for each in listed[project_name(path)])
-    ]
-
-
-def _clashes(file: "IndexFile", path: Path) -> bool:
-    if file.name == path.name:
-        digest = sha256_of(file.local_path) if file.local_path else file.sha256
-        return bool(digest) and digest != sha256_of(path)
-    if not is_wheel_name(path) or file.local_path:
-        return False
-    # auditwheel will rename such a wheel, so any file of its version counts.
-    _, version, _, tags = parse_wheel_filename(path.name)
-    return file.version == str(version) and any(each.needs_repair for each in platforms_of(tags))
+        return fetch(sdist, client, context)
 
 
 def _explain_absence(
@@ -88,7 +58,10 @@ def _explain_absence(
     )
 
 
-def _fetch(file: "IndexFile", client: "IndexClient", context: RunContext) -> Path:
+def fetch(file: "IndexFile", client: "IndexClient", context: RunContext) -> Path:
+    """Return the path of a listed file, after downloading it into the cache if need be."""
+    if file.local_path:
+        return file.local_path
     name, cache = Path(file.name).name, context.cache
     # Without a hash from the index, only the download can tell that the file has not changed.
     if file.sha256.isalnum() and (entry := cache.find("wheels", entry_key(file.sha256, name))):

@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from tftool.files import write_atomically
 from tftool.git import Git
 from tftool.interrupts import uninterrupted
-from tftool.wheels.acquire.project import name_in_any_file
+from tftool.wheels.projects.declared import name_in_any_file
 
 _PATTERNS = ("*.egg-info/SOURCES.txt", "*/*.egg-info/SOURCES.txt", "*/*/*.egg-info/SOURCES.txt")
 

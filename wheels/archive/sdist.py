@@ -5,9 +5,10 @@ import posixpath
 import shutil
 import tarfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from packaging.metadata import RawMetadata, parse_email
@@ -17,10 +18,10 @@ from tftool.units import format_size
 from tftool.wheels.archive.limits import MAX_MEMBERS, MAX_RATIO, MAX_UNPACKED, RATIO_APPLIES_ABOVE
 from tftool.wheels.archive.wheel import MAX_METADATA_SIZE
 
-Visitor = Callable[[str, bytes], None]
-"""Is given the path of each file below the top folder, and the file's first bytes."""
+Visitor = Callable[[str, Iterator[bytes]], None]
+"""Is given the path of each file below the top folder, and its content in blocks."""
 
-START_SIZE = 32 * 1024
+_BLOCK = 1 << 20
 
 
 class UnreadableSdistError(Exception):
@@ -61,12 +62,14 @@ def open_sdist(path: Path, visit: Visitor | None = None) -> Sdist:
                     raise UnreadableSdistError(f"It unpacks to over {format_size(most_bytes)}.")
                 if not member.isfile() or not (file := archive.extractfile(member)):
                     continue
-                if _parts(member)[1:] == ["PKG-INFO"]:
-                    metadata = parse_email(file.read(MAX_METADATA_SIZE))[0]
-                elif visit:
-                    visit("/".join(_parts(member)[1:]), file.read(START_SIZE))
+                name, blocks = "/".join(_parts(member)[1:]), iter(partial(file.read, _BLOCK), b"")
+                if name == "PKG-INFO":
+                    content = file.read(MAX_METADATA_SIZE)
+                    metadata, blocks = parse_email(content)[0], iter([content])
+                if visit:
+                    visit(name, blocks)
             # tar stops at its own end mark, and gzip checks its checksum only at the very end.
-            while stream.read(1 << 20) and stream.tell() <= most_bytes:
+            while stream.read(_BLOCK) and stream.tell() <= most_bytes:
                 raise_if_cancelled()
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
         message = f"It is truncated, corrupt or not a .tar.gz archive: {error}"

@@ -31,8 +31,13 @@ def audit_in_background(
         if sum(wheel.path.stat().st_size for wheel in wheels) > _WORTH_A_PROCESS:
             outcome = _audit_in_a_process(release, context)
         else:
-            builds, published = release.local_builds, release.published_files
-            outcome = audit_wheels(wheels, context.config, builds, published=published)
+            outcome = audit_wheels(
+                wheels,
+                context.config,
+                release.local_builds,
+                published=release.published_files,
+                checkouts=dict.fromkeys(release.files, release.checkout),
+            )
         return outcome + finish_audit(release, context.config, is_to_be_released=is_to_be_released)
 
 
@@ -40,7 +45,13 @@ def _audit_in_a_process(release: Release, context: RunContext) -> Outcome:
     with temporary_folder() as folder:
         exchange = folder / "exchange"
         paths = [wheel.path for wheel in release.wheels]
-        request = (paths, context.config, release.local_builds, release.published_files)
+        request = (
+            paths,
+            context.config,
+            release.local_builds,
+            release.published_files,
+            release.checkout,
+        )
         exchange.write_bytes(pickle.dumps(request))
         # The worker's own temporary files go where they are removed however it ends.
         env = {**os.environ, "TMPDIR": str(folder)}

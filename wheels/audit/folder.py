@@ -7,9 +7,9 @@ from packaging.version import Version
 
 from tftool.checks import define, fail_if
 from tftool.results import Result
-from tftool.wheels.acquire.project import name_in_any_file
 from tftool.wheels.archive.folder import is_wheel_name
 from tftool.wheels.archive.wheel import Wheel, release_of
+from tftool.wheels.projects.declared import name_in_any_file
 from tftool.wheels.targets import Release
 
 _FOLDER = define(

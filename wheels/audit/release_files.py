@@ -16,7 +16,9 @@ def finish_audit(release: Release, config: Config, *, is_to_be_released: bool = 
         results.append(ARCHIVE.skipped(release.wheels[0].name, reason))
     for sdist in release.sdists:
         is_published = sdist in release.published_files
-        results += audit_sdist(sdist, release.wheels, config, is_published=is_published)
+        results += audit_sdist(
+            sdist, release.wheels, config, is_published=is_published, checkout=release.checkout
+        )
     records = (
         FileRecord(file=each.file, sha256=each.sha256, stage="audit") for each in release.artifacts
     )

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from tftool.config import Config
 from tftool.files import temporary_folder
+from tftool.masking import masked
 from tftool.outcome import Outcome
 from tftool.progress import Progress, silent, step
 from tftool.results import Report, Result
@@ -31,19 +32,25 @@ def audit(
 ) -> Report:
     """Audit the targets' wheels, after building or downloading those that are not wheels yet."""
     interpreters = [find_interpreter(python)]
-    with open_context(config, progress) as context:
+    with open_context(config, progress, home=targets[0].home if targets else Path()) as context:
         releases = [obtain(target, interpreters, context, with_sdist=True) for target in targets]
         # Two targets may give the same file.
         wheels = {wheel.path.resolve(): wheel for each in releases for wheel in each.wheels}
         local_builds = {path for release in releases for path in release.local_builds}
         published = {path for release in releases for path in release.published_files}
+        checkouts = {path: each.checkout for each in releases for path in each.files}
         audited = audit_wheels(
-            list(wheels.values()), config, local_builds, progress, published=published
+            list(wheels.values()),
+            config,
+            local_builds,
+            progress,
+            published=published,
+            checkouts=checkouts,
         )
         for release in releases:
             audited += finish_audit(release, config)
     obtained = sum((release.outcome for release in releases), Outcome())
-    return conclude(obtained + audited, config)
+    return masked(conclude(obtained + audited, config))
 
 
 def audit_wheels(
@@ -53,6 +60,7 @@ def audit_wheels(
     progress: Progress = silent,
     *,
     published: Collection[Path] = (),
+    checkouts: Mapping[Path, Path | None] | None = None,
 ) -> Outcome:
     """Apply every rule to each wheel, and then to each group of wheels that form a release."""
     results: list[Result] = []
@@ -64,6 +72,7 @@ def audit_wheels(
                 config,
                 is_local_build=wheel.path in local_builds,
                 is_published=wheel.path in published,
+                checkout=(checkouts or {}).get(wheel.path),
             )
         releases[wheel.name, wheel.version].append(wheel)
     for (name, _), group in releases.items():
@@ -73,10 +82,17 @@ def audit_wheels(
 
 
 def _audit_wheel(
-    wheel: Wheel, config: Config, *, is_local_build: bool, is_published: bool
+    wheel: Wheel, config: Config, *, is_local_build: bool, is_published: bool, checkout: Path | None
 ) -> list[Result]:
     with temporary_folder() as folder:
-        scan = scan_wheel(wheel, config, folder, is_local_build=is_local_build)
+        scan = scan_wheel(
+            wheel,
+            config,
+            folder,
+            is_local_build=is_local_build,
+            is_published=is_published,
+            checkout=checkout,
+        )
         results = list(apply_rules(rule, scan, wheel.name, is_published=is_published))
         results += scan.roles.report_left_out("audit")
     return [

@@ -13,7 +13,6 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipInfo
 
 from tftool import known_packages
-from tftool.checks import Finding
 from tftool.config import Config
 from tftool.tasks import cpu_count, in_parallel
 from tftool.wheels.archive.layout import Layout, read_layout
@@ -21,7 +20,7 @@ from tftool.wheels.archive.member import Member
 from tftool.wheels.archive.modules import Module, module_at, parents
 from tftool.wheels.archive.wheel import Wheel, installed_path
 from tftool.wheels.audit.encrypted import encrypted_with
-from tftool.wheels.audit.stray import find_stray
+from tftool.wheels.audit.secrets import Secret, find_secret
 from tftool.wheels.binaries import (
     UNREADABLE_BINARY,
     Binary,
@@ -73,6 +72,9 @@ class Scan:
     """Holds a copy of each Python source, under a number."""
     is_local_build: bool = False
     """tftool built it for this machine, so it is not yet the file that would be uploaded."""
+    is_published: bool = False
+    checkout: Path | None = None
+    """The project's folder, if it is at hand."""
     digests: dict[str, str] = field(default_factory=dict)
     """The hash of each member, written as in RECORD."""
     damage: dict[str, str] = field(default_factory=dict)
@@ -86,8 +88,7 @@ class Scan:
     """The copy of each Python file, by its installed path."""
     ends: dict[int, int] = field(default_factory=dict)
     """Where each member's data ends, by the offset of its header."""
-    strays: dict[str, Finding] = field(default_factory=dict)
-    """The finding for each member that is a secret or a leftover."""
+    secrets: list[Secret] = field(default_factory=list)
     encrypted: dict[str, str] = field(default_factory=dict)
     """The tool that made each member that is encrypted code."""
     marks: dict[str, set[bytes]] = field(default_factory=dict)
@@ -142,10 +143,12 @@ class Scan:
 
     def lacks_own_module(self, name: str) -> bool:
         """Return whether the module belongs in a package of the wheel, and is not there."""
-        if name in self._importable:
-            return False
-        owners = [parent for parent in parents(name) if parent in self.wheel.modules]
-        return bool(owners) and not any(map(self._makes_submodules, owners))
+        return any(each in self.wheel.modules for each in parents(name)) and self.lacks_module(name)
+
+    def lacks_module(self, name: str) -> bool:
+        """Return whether the wheel neither holds a module nor could make it when imported."""
+        owners = (parent for parent in parents(name) if parent in self.wheel.modules)
+        return name not in self._importable and not any(map(self._makes_submodules, owners))
 
     @cached_property
     def _importable(self) -> set[str]:
@@ -168,9 +171,24 @@ class Scan:
         return self._dynamic[name]
 
 
-def scan_wheel(wheel: Wheel, config: Config, folder: Path, *, is_local_build: bool = False) -> Scan:
+def scan_wheel(
+    wheel: Wheel,
+    config: Config,
+    folder: Path,
+    *,
+    is_local_build: bool = False,
+    is_published: bool = False,
+    checkout: Path | None = None,
+) -> Scan:
     """Read every member of a wheel once. `folder` receives copies of the Python files."""
-    scan = Scan(wheel, config, folder, is_local_build=is_local_build)
+    scan = Scan(
+        wheel,
+        config,
+        folder,
+        is_local_build=is_local_build,
+        is_published=is_published,
+        checkout=checkout,
+    )
     algorithms = {row[0]: row[1].partition("=")[0] for row in scan.record or () if len(row) > 1}
     with wheel.path.open("rb") as archive:
 
@@ -182,6 +200,7 @@ def scan_wheel(wheel: Wheel, config: Config, folder: Path, *, is_local_build: bo
                     scan.damage[info.filename] = str(error)
 
         in_parallel(scan_batch, _batches(wheel), min(cpu_count(), 8))
+    scan.secrets.sort(key=lambda secret: secret.path)
     scan.natives.sort(key=lambda native: native.member)
     return scan
 
@@ -218,10 +237,11 @@ def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> Non
             for consume in consumers:
                 consume(block)
     scan.digests[name] = f"{digest.name}={urlsafe_b64encode(digest.digest()).decode().rstrip('=')}"
-    read_start = partial(member.read, 0)
-    if stray := find_stray(name, read_start):
-        scan.strays[name] = stray
-    if tool := encrypted_with(name, info.file_size, read_start):
+    if secret := find_secret(
+        name, (member.read(at, _LARGE) for at in range(0, member.size, _LARGE))
+    ):
+        scan.secrets.append(secret)
+    if tool := encrypted_with(name, info.file_size, partial(member.read, 0)):
         scan.encrypted[name] = tool
     if path:
         scan.sources[path] = copy

@@ -25,8 +25,9 @@ from tftool.wheels.archive.sdist import Sdist, UnreadableSdistError, open_sdist
 from tftool.wheels.archive.wheel import Wheel, project_name, release_of
 from tftool.wheels.audit.refusal import Refusal, apply_rules
 from tftool.wheels.audit.rules import contents, pypi
-from tftool.wheels.audit.stray import find_stray
-from tftool.wheels.audit.upload_fields import refused_fields
+from tftool.wheels.audit.secrets import find_secret, judge_secrets
+from tftool.wheels.audit.stray import find_leftover
+from tftool.wheels.audit.upload_fields import refused_fields, refused_version
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +38,7 @@ class SdistScan:
     wheels: Sequence[Wheel]
     """The wheels of the same project and version."""
     config: Config
-    strays: Sequence[Finding]
-    """The secrets and leftovers among its files."""
+    secret_findings: Sequence[Finding]
 
 
 sdist_rule = RuleSet[SdistScan, Finding]()
@@ -66,25 +66,31 @@ _NAME = define(
 
 
 def audit_sdist(
-    path: Path, wheels: Sequence[Wheel], config: Config, *, is_published: bool = False
+    path: Path,
+    wheels: Sequence[Wheel],
+    config: Config,
+    *,
+    is_published: bool = False,
+    checkout: Path | None = None,
 ) -> list[Result]:
     """Apply every rule to an sdist. `wheels` are the other files of the release."""
     project = project_name(path)
     if not path.name.lower().endswith(".tar.gz"):
         message = "PyPI takes an sdist only as a .tar.gz, so this one was not read."
         return [_NAME.result(fail_if(not is_published), project, message, artifact=path.name)]
-    strays = []
+    secrets = []
 
-    def note_stray(member: str, start: bytes) -> None:
-        if finding := find_stray(member, lambda size: start[:size]):
-            strays.append(finding)
+    def search(member: str, blocks: Iterator[bytes]) -> None:
+        if secret := find_secret(member, blocks):
+            secrets.append(secret)
 
     try:
-        sdist = open_sdist(path, note_stray)
+        sdist = open_sdist(path, search)
     except UnreadableSdistError as error:
         return [ARCHIVE.failed(project, str(error), artifact=path.name)]
     own = [wheel for wheel in wheels if release_of(wheel.path) == release_of(path)]
-    scan = SdistScan(sdist=sdist, wheels=own, config=config, strays=strays)
+    findings = list(judge_secrets(secrets, checkout, is_published=is_published))
+    scan = SdistScan(sdist=sdist, wheels=own, config=config, secret_findings=findings)
     results = apply_rules(sdist_rule, scan, project, is_published=is_published)
     return [replace(result, artifact=path.name) for result in results]
 
@@ -134,12 +140,14 @@ def name(scan: SdistScan) -> Iterator[Finding]:
 @sdist_rule(contents.stray_files.check)
 def stray_files(scan: SdistScan) -> Iterator[Finding]:
     """Report each secret and leftover once."""
-    yield from dict.fromkeys(scan.strays)
+    yield from scan.secret_findings
+    yield from dict.fromkeys(filter(None, map(find_leftover, scan.sdist.files)))
 
 
 @sdist_rule(pypi.upload.check)
 def upload(scan: SdistScan) -> Iterator[Finding]:
     """Find what PyPI refuses in PKG-INFO, unless it is reported for a wheel already."""
+    yield from refused_version(scan.sdist.metadata or {})
     known = {finding for wheel in scan.wheels[:1] for finding in refused_fields(wheel.metadata)}
     yield from (each for each in refused_fields(scan.sdist.metadata or {}) if each not in known)
 

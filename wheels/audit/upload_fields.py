@@ -10,6 +10,7 @@ from tftool.text import shorten
 from tftool.wheels.audit.addresses import checked_address, email_problem, is_valid_url
 from tftool.wheels.audit.refusal import Refusal
 
+_METADATA_VERSIONS = ("1.0", "1.1", "1.2", "2.1", "2.2", "2.3", "2.4", "2.5")
 _MAX_SUMMARY = 512
 _MAX_LABEL = 32
 _URL_HINT = "Give the whole URL, starting with https://."
@@ -37,6 +38,13 @@ def refused_fields(fields: RawMetadata) -> Iterator[Refusal]:
     yield from _requirements(fields)
     yield from _urls(fields)
     yield from _addresses(fields)
+
+
+def refused_version(fields: RawMetadata) -> Iterator[Refusal]:
+    """Find a metadata version that PyPI does not take, although it may be specified."""
+    if (version := fields.get("metadata_version")) and version not in _METADATA_VERSIONS:
+        hint = f"Have the build backend write version {_METADATA_VERSIONS[-1]} or an earlier one."
+        yield Refusal("metadata-version", f"PyPI refuses metadata version {version}.", hint=hint)
 
 
 def _requirements(fields: RawMetadata) -> Iterator[Refusal]:

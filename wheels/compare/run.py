@@ -9,6 +9,7 @@ from typing import TypeVar
 from tftool.checks import RuleSet
 from tftool.config import Config
 from tftool.errors import UsageError
+from tftool.masking import masked
 from tftool.outcome import Outcome
 from tftool.progress import Progress, silent, step
 from tftool.results import CheckFailedError, Report, Result, Status
@@ -82,10 +83,10 @@ def diff(
 ) -> Report:
     """Report what changed for users from one target to the other."""
     interpreters = [find_interpreter(python)]
-    with open_context(config, progress) as context:
+    with open_context(config, progress, home=new.home) as context:
         was, now = obtain(old, interpreters, context), obtain(new, interpreters, context)
         comparison = compare(was, now, config, progress)
-    return conclude(was.outcome + now.outcome + comparison.outcome, config)
+    return masked(conclude(was.outcome + now.outcome + comparison.outcome, config))
 
 
 def compare(old: Release, new: Release, config: Config, progress: Progress = silent) -> Comparison:

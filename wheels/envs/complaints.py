@@ -12,6 +12,7 @@ from tftool.wheels.envs.index import Index, unreachable
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.proxies import find_proxies
 
+_UV_WARNING = re.compile(r"(?m)^warning: .*\n?(?:[ \t]+(?:cause|Caused by): .*\n?)*")
 _NO_ROOM = re.compile(r"No space left on device|Disk quota exceeded")
 _UNREACHABLE = re.compile(
     # uv
@@ -57,6 +58,7 @@ _COMPLAINTS: tuple[tuple[str, Callable[[list[str]], Iterable[str]]], ...] = (
 
 def raise_if_machine_failed(output: str, index: Index) -> None:
     """Raise `MachineError` if the disk, the network or the index made an installer fail."""
+    output = _UV_WARNING.sub("", output)
     if _NO_ROOM.search(output):
         raise MachineError(
             f"The disk is full.\n{last_lines(output, 5)}",
@@ -99,6 +101,7 @@ def raise_if_index_refuses(project: str, index: Index) -> None:
 
 def installer_complaint(output: str) -> str:
     """Return the line of uv's or pip's output that best explains a failure."""
+    output = _UV_WARNING.sub("", output)
     output = re.sub(r"\{[^{}\n]*\}", "", output)  # uv repeats a requirement's markers in braces
     # uv may list its reasons on the lines after "Because all of:".
     output = _LISTED_REASONS.sub(_on_one_line, output)

@@ -1,5 +1,6 @@
 """The settings and the tools of one run, which travel together."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,10 +10,12 @@ from typing import Self
 from msgspec import structs
 
 from tftool.cache import Cache, file_system_time
-from tftool.config import Config
+from tftool.config import BuildConfig, Config, ModulesConfig
+from tftool.masking import hide_variables
 from tftool.progress import Progress
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.index import Index, find_index
+from tftool.wheels.envs.inherited import for_tests
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,22 @@ class RunContext:
     """The URLs in `index.find_links` of the folders that hold the release under test."""
     siblings: tuple[Wheel, ...] = ()
     """All the wheels of a run that judges several targets together."""
+    is_foreign: bool = False
+    """Whether the project to build and test is someone else's, such as a dependent."""
+
+    def for_foreign_project(self) -> Self:
+        """Return a copy without the user's secrets, and the settings for the user's own files."""
+        passed = self.config.pass_env
+        env = {name: value for name, value in os.environ.items() if name in passed}
+        env |= for_tests(self.config.smoke.env, passed)
+        config = structs.replace(self.config, build=BuildConfig(), modules=ModulesConfig())
+        return replace(self, config=config, is_foreign=True).with_smoke_settings(env=env)
+
+    def with_config(self, config: Config) -> Self:
+        """Return a copy with other settings, and keep their secrets out of the output."""
+        hide_variables(config.smoke.env)
+        hide_variables({k: v for k, v in os.environ.items() if k in config.pass_env})
+        return replace(self, config=config)
 
     def with_siblings(self, wheels: Sequence[Wheel]) -> Self:
         """Return a copy in which installers also find these wheels."""
@@ -49,11 +68,11 @@ class RunContext:
 
 @contextmanager
 def open_context(
-    config: Config, progress: Progress, *, more_links: tuple[str, ...] = ()
+    config: Config, progress: Progress, *, home: Path = Path(), more_links: tuple[str, ...] = ()
 ) -> Iterator[RunContext]:
-    """Start a run. `more_links` are folders in which installers also look for packages."""
+    """Start a run for the project in `home`. Installers also look in the folders `more_links`."""
     links = (*config.index.find_links, *more_links)
-    index, cache = find_index(structs.replace(config.index, find_links=links)), Cache()
+    index, cache = find_index(structs.replace(config.index, find_links=links), home), Cache()
     with cache.in_use(progress), cache.scratch() as scratch:
         yield RunContext(
             config=config,
@@ -63,4 +82,4 @@ def open_context(
             progress=progress,
             started=file_system_time(scratch),
             own_links=tuple(Path(link).resolve().as_uri() for link in more_links),
-        )
+        ).with_config(config)

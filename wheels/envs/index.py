@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from tftool.config import IndexConfig
 from tftool.errors import MachineError, UsageError
+from tftool.masking import hide_in_url
 from tftool.wheels.envs.logins import with_login
 from tftool.wheels.envs.settings_files import is_true, read_pip_settings, read_uv_tables
 
@@ -37,6 +38,7 @@ class Index:
     extra: tuple[IndexSource, ...] = ()
     find_links: tuple[str, ...] = ()
     no_index: bool = False
+    offline: bool = False
     strategy: str | None = None
     """uv's name for how several indexes combine."""
     trusted_hosts: tuple[str, ...] = ()
@@ -65,12 +67,16 @@ class Index:
         """Whether every package comes from this machine's own files."""
         return self.no_index and all(link.startswith("file:") for link in self.find_links)
 
+    def may_read(self, url: str) -> bool:
+        """Return whether a location may be read. Offline, only this machine's files may."""
+        return not self.offline or url.startswith("file:")
 
-def find_index(config: IndexConfig) -> Index:
+
+def find_index(config: IndexConfig, home: Path = Path()) -> Index:
     """Merge tftool's index settings with the user's own for uv and pip.
 
     tftool's settings win over uv's, and uv's win over pip's. Lists add up, as they do in both
-    tools.
+    tools. `home` is the project's folder.
     """
     flags = Index(
         default=IndexSource(config.index_url) if config.index_url else None,
@@ -91,7 +97,7 @@ def find_index(config: IndexConfig) -> Index:
         client_certificate=os.environ.get("SSL_CLIENT_CERT"),
     )
     try:
-        uv = [_uv_variables(), *(_uv_table(table, folder) for table, folder in read_uv_tables())]
+        uv = [_uv_variables(), *(_uv_table(*each) for each in read_uv_tables(home))]
     except (AttributeError, TypeError) as error:
         raise UsageError(
             "An index setting in uv.toml or [tool.uv] has the wrong type.",
@@ -100,7 +106,15 @@ def find_index(config: IndexConfig) -> Index:
     pip = _pip_settings()
     if any(layer.extra for layer in uv):
         pip = replace(pip, strategy=None)
-    return _with_urls(_merge([flags, *uv, pip, certificates]))
+    index = _with_urls(_merge([flags, *uv, pip, certificates]))
+    for url in (*(source.url for source in index.sources), *index.find_links):
+        hide_in_url(url)
+    return index
+
+
+def not_asked(url: str) -> str:
+    """Say why a location was not read by a run that is offline."""
+    return f"{url} was not asked, since uv is set to work offline."
 
 
 def unreachable(cause: str) -> MachineError:
@@ -186,6 +200,7 @@ def _uv_variables() -> Index:
         key: get("UV_" + key.upper().replace("-", "_"))
         for key in ("index-url", "index-strategy", "keyring-provider", "native-tls", "system-certs")
     }
+    table["offline"] = get("UV_OFFLINE")
     table["extra-index-url"] = get("UV_EXTRA_INDEX_URL", "").split()
     table["find-links"] = list(filter(None, get("UV_FIND_LINKS", "").split(",")))
     table["allow-insecure-host"] = get("UV_INSECURE_HOST", "").split()
@@ -209,10 +224,11 @@ def _uv_table(table: dict[str, Any], folder: Path) -> Index:
     if table.get("index-url"):
         entries.append({"url": table["index-url"], "default": True})
     return Index(
-        default=next((_source(each, folder) for each in entries if each.get("default")), None),
-        extra=tuple(_source(each, folder) for each in entries if not each.get("default")),
+        default=next((index_source(each, folder) for each in entries if each.get("default")), None),
+        extra=tuple(index_source(each, folder) for each in entries if not each.get("default")),
         find_links=tuple(_anchored(link, folder) for link in links),
         no_index=is_true(table.get("no-index")),
+        offline=is_true(table.get("offline")),
         strategy=table.get("index-strategy"),
         trusted_hosts=tuple(h.rpartition("://")[2] for h in table.get("allow-insecure-host", [])),
         system_certificates=is_true(table.get("system-certs") or table.get("native-tls")),
@@ -223,7 +239,8 @@ def _uv_table(table: dict[str, Any], folder: Path) -> Index:
     )
 
 
-def _source(entry: dict[str, Any], folder: Path) -> IndexSource:
+def index_source(entry: dict[str, Any], folder: Path) -> IndexSource:
+    """Read one of uv's `[[index]]` tables. A relative path counts from `folder`."""
     url = _anchored(entry.get("url", ""), folder)
     # uv keeps an index's login in variables that are named after it.
     prefix = "UV_INDEX_" + re.sub(r"\W", "_", entry.get("name") or "").upper()

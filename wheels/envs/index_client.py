@@ -23,12 +23,13 @@ from uv import find_uv_bin
 from tftool import process
 from tftool.files import temporary_folder
 from tftool.tasks import raise_if_cancelled
-from tftool.wheels.envs.index import Index, IndexSource
+from tftool.wheels.envs.index import Index, IndexSource, not_asked
 from tftool.wheels.envs.index_files import IndexFile, ProjectListing, choose, fitting_files
 from tftool.wheels.envs.index_pages import ACCEPT, links_in_reply, links_on_disk
+from tftool.wheels.envs.inherited import for_foreign_builds
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.transport import open_client, with_retries
-from tftool.wheels.envs.variables import uv_environment
+from tftool.wheels.envs.variables import uv_variables
 
 
 class _ForbiddenError(Exception):
@@ -48,7 +49,7 @@ class IndexClient:
             return IndexFile(Link(requirement.url), version="")
         listing = self._listing(requirement.name)
         if not (file := choose(listing, requirement, interpreter, self._index.strategy)):
-            listing.raise_if_forbidden()
+            listing.raise_if_unread()
         return file
 
     def installable(self, project: str, interpreter: Interpreter) -> list[IndexFile]:
@@ -74,7 +75,7 @@ class IndexClient:
             if sdists and is_the_same:
                 return max(sdists, key=lambda file: file.name.endswith(".tar.gz"))
         if not releases:
-            listing.raise_if_forbidden()
+            listing.raise_if_unread()
         return None
 
     def matching(self, requirement: Requirement) -> list[IndexFile]:
@@ -92,7 +93,7 @@ class IndexClient:
         """Return every file of a project, even the yanked ones. Those of find-links come last."""
         listing = self._listing(project)
         if not listing.by_index:
-            listing.raise_if_forbidden()
+            listing.raise_if_unread()
         return [file for files in (*listing.by_index, listing.linked) for file in files]
 
     def save(self, file: IndexFile, path: Path, advance: Callable[[int, int | None], None]) -> str:
@@ -132,21 +133,27 @@ class IndexClient:
 
     def _list(self, project: str) -> ProjectListing:
         index = self._index
-        listing = ProjectListing(linked=[], by_index=[], forbidden=[])
+        listing = ProjectListing(linked=[], by_index=[], unread=[])
         for link in index.find_links:
-            listing.linked.extend(self._read(IndexSource(link, is_flat=True), project) or [])
+            if index.may_read(link):
+                listing.linked.extend(self._read(IndexSource(link, is_flat=True), project) or [])
+            else:
+                listing.unread.append(not_asked(link))
         sources = index.sources
         if not index.default:
             sources.append(IndexSource(PackageFinder().sources[0]["url"]))
         for source in [] if index.no_index else sources:
             try:
-                if (files := self._read(source, project)) is None:
+                if not index.may_read(source.url):
+                    listing.unread.append(not_asked(source.url))
+                elif (files := self._read(source, project)) is not None:
+                    listing.by_index.append(files)
+                else:
                     continue
-                listing.by_index.append(files)
             except _ForbiddenError:
                 if _uv_passes_over(source, project, index):
                     continue
-                listing.forbidden.append(source.url)
+                listing.unread.append(f"{source.url} answered with HTTP status 403.")
             # A later index may hold a stranger's project of the same name.
             if index.strategy not in ("unsafe-first-match", "unsafe-best-match"):
                 break
@@ -192,5 +199,6 @@ def _uv_passes_over(source: IndexSource, project: str, index: Index) -> bool:
         (folder / "wanted.in").write_text(project, encoding="utf-8")
         flags = ["--no-deps", "--no-build", "--no-cache", f"--python={sys.executable}"]
         command = [find_uv_bin(), "pip", "compile", *flags, str(folder / "wanted.in")]
-        done = process.run(command, env=uv_environment(alone, folder), timeout=120)
+        env = for_foreign_builds(()) | uv_variables(alone, folder)
+        done = process.run(command, env=env, timeout=120)
     return "was not found in the package registry" in done.output and "hint:" not in done.output

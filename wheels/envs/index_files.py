@@ -43,18 +43,18 @@ class ProjectListing:
     linked: list[IndexFile]
     """The files in find-links locations. uv adds them to those of each index."""
     by_index: list[list[IndexFile]]
-    forbidden: list[str]
-    """The indexes that answered 403, as some do for a project that they lack."""
+    unread: list[str]
+    """Why some locations were not read: the run is offline, or an index answered 403."""
 
     @property
     def groups(self) -> list[list[IndexFile]]:
         """The files of each index that knows the project, after those of find-links."""
         return [[*self.linked, *files] for files in self.by_index or [[]]]
 
-    def raise_if_forbidden(self) -> None:
+    def raise_if_unread(self) -> None:
         """Raise `MachineError` if an index that was not read may have what was looked for."""
-        if self.forbidden:
-            raise unreachable(f"{self.forbidden[0]} answered with HTTP status 403.")
+        if self.unread:
+            raise unreachable(self.unread[0])
 
 
 def choose(

@@ -1,8 +1,10 @@
 """Reading an index's list of files, and telling it from any other page."""
 
 import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from html.parser import HTMLParser
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urljoin, urlsplit
 
 import httpx2
@@ -22,6 +24,8 @@ _FRAME_TAGS = {"html", "head", "body", "title", "meta", "h1", "br", "hr", "ul", 
 
 class _JsonFile(msgspec.Struct, rename="kebab"):
     url: str
+    filename: str = ""
+    upload_time: str | None = None
     hashes: dict[str, str] = {}
     requires_python: str | None = None
     yanked: bool | str | None = None
@@ -29,6 +33,17 @@ class _JsonFile(msgspec.Struct, rename="kebab"):
 
 class _JsonPage(msgspec.Struct):
     files: list[_JsonFile]
+
+
+@dataclass(eq=False)
+class _NamedLink(Link):
+    """A file on a JSON page. Its URL need not end in its name."""
+
+    name: str = ""
+
+    @property
+    def filename(self) -> str:
+        return PurePosixPath(self.name).name or super().filename
 
 
 def links_in_reply(reply: httpx2.Response, url: str, project: str | None) -> list[Link]:
@@ -76,8 +91,10 @@ def links_on_disk(path: Path, *, is_flat: bool) -> list[Link] | None:
 def _links_in_json(reply: httpx2.Response, url: str) -> list[Link]:
     try:
         return [
-            Link(
+            _NamedLink(
                 urljoin(str(reply.url), file.url),
+                name=file.filename,
+                upload_time=_time(file.upload_time),
                 yank_reason="" if file.yanked else None,
                 requires_python=file.requires_python,
                 hashes=file.hashes,
@@ -86,6 +103,15 @@ def _links_in_json(reply: httpx2.Response, url: str) -> list[Link]:
         ]
     except (msgspec.MsgspecError, ValueError) as error:
         raise unreachable(f"{url} answered with JSON that is no list of files: {error}") from error
+
+
+def _time(text: str | None) -> datetime | None:
+    """Read an upload's time, which is in UTC. A page is still of use if that is malformed."""
+    try:
+        time = datetime.fromisoformat(text or "")
+    except ValueError:
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def _last_part(url: str) -> str:
@@ -131,6 +157,7 @@ class _HtmlPage(HTMLParser):
             link = Link(
                 urljoin(self._base, values["href"]),
                 yank_reason=values.get("data-yanked"),
+                upload_time=_time(values.get("data-upload-time")),
                 requires_python=values.get("data-requires-python"),
             )
             if is_archive_file(link.filename):

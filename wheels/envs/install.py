@@ -11,15 +11,16 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from tftool.cache import Cache, file_system_time
-from tftool.config import SmokeConfig
+from tftool.config import MAX_SETTINGS_SIZE, SmokeConfig
 from tftool.errors import MachineError, UsageError
+from tftool.files import refuse_oversize
 from tftool.process import Finished
 from tftool.text import last_lines, suggest
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.arguments import install_arguments, lowest_direct_arguments, requirement_for
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.failed_install import raise_for_failure
-from tftool.wheels.envs.installers import run_pip, run_uv
+from tftool.wheels.envs.installers import pip_install, run_uv
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.venv import Venv
 from tftool.wheels.store import uv_cache
@@ -34,8 +35,10 @@ Fill = Callable[[Venv, list[str]], None]
 def check_install_options(config: SmokeConfig) -> None:
     """Refuse mistakes that the installer would report as if they were the wheel's."""
     for file in config.constraints:
-        if "://" not in file and not os.path.isfile(file):
-            raise UsageError(f"The constraints file {file} does not exist.")
+        if "://" not in file:
+            if not os.path.isfile(file):
+                raise UsageError(f"The constraints file {file} does not exist.")
+            refuse_oversize(Path(file), MAX_SETTINGS_SIZE)
     for requirement in config.with_:
         try:
             Requirement(requirement)
@@ -60,7 +63,7 @@ def install(wheel: Wheel, interpreter: Interpreter, root: Path, context: RunCont
 
     Raise `CheckFailedError` if the wheel, or what it requires, cannot be installed.
     """
-    context = _with_siblings_pinned(wheel, interpreter, context)
+    context = with_siblings_pinned(wheel, interpreter, context)
     config = context.config.smoke
     refuse_unknown_extras(wheel, config)
     if config.installer == "pip":
@@ -72,9 +75,7 @@ def install(wheel: Wheel, interpreter: Interpreter, root: Path, context: RunCont
     return make_venv(root, interpreter, context, fill=fill, wheel_name=wheel.name)
 
 
-def _with_siblings_pinned(
-    wheel: Wheel, interpreter: Interpreter, context: RunContext
-) -> RunContext:
+def with_siblings_pinned(wheel: Wheel, interpreter: Interpreter, context: RunContext) -> RunContext:
     """Take the siblings that are released with the wheel, even if the index has higher versions."""
     if wheel.path not in [each.path for each in context.siblings]:
         return context
@@ -143,10 +144,10 @@ def _install_with_pip(
     wheel: Wheel, interpreter: Interpreter, root: Path, context: RunContext
 ) -> Venv:
     venv = _create(root, interpreter, context)
-    command: list[str | Path] = [venv.python, "-I", _find_pip(venv, context), "install"]
+    pip: list[str | Path] = [venv.python, "-I", _find_pip(venv, context)]
 
     def installer(arguments: list[str]) -> Finished:
-        return run_pip([*command, *arguments], interpreter, context)
+        return pip_install(pip, arguments, interpreter, context)
 
     done = installer(install_arguments(wheel, context.config.smoke))
     raise_for_failure(done, wheel, venv, installer, context)

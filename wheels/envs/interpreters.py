@@ -192,16 +192,15 @@ def _candidates(implementation: str, version: str, variant: str) -> Iterator[Pat
         reverse=True,
     )
     search = [find_uv_bin(), "python", "find", "--system", "--no-project", "--no-cache"]
-    found = process.run([*search, f"{implementation}{version}{variant}"], timeout=60)
-    if found.ok and found.output.strip():
-        yield Path(found.output.splitlines()[-1])
+    if found := process.answer([*search, f"{implementation}{version}{variant}"], timeout=60):
+        yield Path(found)
 
 
 def probe_interpreter(path: Path) -> Interpreter | None:
     """Start a Python and describe it. Return None if it does not work."""
     try:
-        output = process.run([path, "-Es", "-c", _PROBE], timeout=30).output
-        facts = json.loads(output.strip().rpartition("\n")[2])
+        output = process.answer([path, "-Es", "-c", _PROBE], timeout=30)
+        facts = json.loads(output.rpartition("\n")[2])
     except (OSError, ValueError):
         return None
     return Interpreter(**facts | {"path": Path(facts["path"]), "version": tuple(facts["version"])})

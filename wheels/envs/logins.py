@@ -4,11 +4,14 @@ import base64
 import json
 import netrc
 import os
-import subprocess
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from uv import find_uv_bin
+
+from tftool import process
+from tftool.masking import hide_variables
 
 Login = tuple[str, str]
 """A user name and a password. Either may be empty."""
@@ -32,7 +35,22 @@ def with_login(url: str, user: str, password: str) -> str:
 
 def stored_login(url: str, user: str = "") -> Login | None:
     """Return the login that uv would find for a URL. With `user`, only that user's counts."""
-    return _from_netrc(url, user) or _from_uv(with_login(url, user, "") if user else url)
+    return _hidden(_from_netrc(url, user) or _from_uv(with_login(url, user, "") if user else url))
+
+
+@cache
+def from_keyring(url: str, user: str) -> Login | None:
+    """Return the keyring's login for an index, or else for its server."""
+    from unearth.auth import get_keyring_auth  # noqa: PLC0415  # it is slow to import
+
+    services = (url, urlsplit(url).netloc)
+    return _hidden(next(filter(None, (get_keyring_auth(s, user or None) for s in services)), None))
+
+
+def _hidden(login: Login | None) -> Login | None:
+    if login:
+        hide_variables({"password": login[1]})
+    return login
 
 
 def _from_netrc(url: str, user: str) -> Login | None:
@@ -48,12 +66,9 @@ def _from_netrc(url: str, user: str) -> Login | None:
 def _from_uv(url: str) -> Login | None:
     command = [find_uv_bin(), "auth", "helper", "--no-config", "--protocol=bazel", "get"]
     try:
-        # Not tftool's own runner, which has no input and mixes uv's warnings into the answer.
-        answer = subprocess.run(
-            command, input=json.dumps({"uri": url}), capture_output=True, text=True, timeout=60
-        )
-        [header] = json.loads(answer.stdout)["headers"]["Authorization"]
+        answer = process.answer(command, input=json.dumps({"uri": url}), timeout=60)
+        [header] = json.loads(answer)["headers"]["Authorization"]
         user, password = base64.b64decode(header.removeprefix("Basic ")).decode().split(":", 1)
-    except (subprocess.TimeoutExpired, KeyError, ValueError):
+    except (KeyError, ValueError):
         return None
     return user, password

@@ -79,8 +79,9 @@ def _folders() -> Iterator[Path]:
 
 
 def _folders_of_uv() -> list[Path]:
-    done = process.run([find_uv_bin(), "python", "dir", "--no-config", "--color=never"], timeout=60)
-    return _newest_first(Path(done.output.strip()), "cpython-3.*/bin") if done.ok else []
+    command = [find_uv_bin(), "python", "dir", "--no-config", "--color=never"]
+    folder = process.answer(command, timeout=60)
+    return _newest_first(Path(folder), "cpython-3.*/bin") if folder else []
 
 
 def _newest_first(root: Path, pattern: str) -> list[Path]:

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from tftool.config import read_toml
+from tftool.config import read_settings, read_toml
 from tftool.errors import UsageError
+from tftool.wheels.projects.workspace import uv_settings, workspace_around
 
 
 def read_pip_settings() -> dict[str, str]:
@@ -16,9 +17,13 @@ def read_pip_settings() -> dict[str, str]:
     parser.optionxform = lambda optionstr: optionstr.lower().replace("_", "-")  # type: ignore[method-assign]
     for file in _pip_files():
         try:
-            parser.read(file, encoding="utf-8-sig")
-        except (configparser.Error, UnicodeDecodeError) as error:
-            raise UsageError(f"Cannot read {file}: {error}") from error
+            if os.access(file, os.R_OK):  # pip passes over the others too
+                parser.read_string(read_settings(file))
+        except configparser.Error as error:
+            # The line is not quoted, since it may hold a password.
+            raise UsageError(
+                f"{file} is not a valid INI file.", "Run `pip config list`."
+            ) from error
     found = {
         k: v for name in ("global", "install") if name in parser for k, v in parser[name].items()
     }
@@ -28,22 +33,32 @@ def read_pip_settings() -> dict[str, str]:
     return found
 
 
-def read_uv_tables() -> list[tuple[dict[str, Any], Path]]:
+def read_uv_tables(home: Path) -> list[tuple[dict[str, Any], Path]]:
     """Return uv's settings, each table with its file's folder.
 
-    The strongest is first: the nearest project's, then the user's, then the system's.
+    The strongest is first: those of the project in `home`, of the current folder, of the user and
+    of the system.
     """
     if chosen := os.environ.get("UV_CONFIG_FILE"):
         return [(read_toml(Path(chosen)), Path(chosen).parent)]
     if is_true(os.environ.get("UV_NO_CONFIG")):
         return []
+    nearest = dict.fromkeys(filter(None, map(_nearest_settings, [home, Path()])))
     others = [folder / "uv" for folder in (*_config_folders(), Path("/etc"))]
-    tables = [(read_toml(folder / "uv.toml"), folder) for folder in others]
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        own = read_toml(folder / "uv.toml")
-        if table := own or read_toml(folder / "pyproject.toml").get("tool", {}).get("uv"):
-            return [(table, folder), *tables]
-    return tables
+    return [(_settings_in(folder), folder) for folder in (*nearest, *others)]
+
+
+def _nearest_settings(project: Path) -> Path | None:
+    """Like uv, start at the root of a workspace, and so pass over a member's own settings."""
+    start = project.resolve()
+    inside = next((f for f in (start, *start.parents) if (f / "pyproject.toml").exists()), None)
+    if inside and (workspace := workspace_around(inside)):
+        start = workspace.root.resolve()
+    return next(filter(_settings_in, (start, *start.parents)), None)
+
+
+def _settings_in(folder: Path) -> dict[str, Any]:
+    return read_toml(folder / "uv.toml") or uv_settings(read_toml(folder / "pyproject.toml"))
 
 
 def _config_folders() -> list[Path]:

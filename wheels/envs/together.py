@@ -16,7 +16,7 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.arguments import constraint_arguments, located, requirement_for
 from tftool.wheels.envs.complaints import installer_complaint
 from tftool.wheels.envs.context import RunContext
-from tftool.wheels.envs.install import make_venv
+from tftool.wheels.envs.install import make_venv, with_siblings_pinned
 from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.venv import Venv
@@ -72,6 +72,7 @@ def install_together(
             return install_together(
                 wheels, interpreter, context, folder=folder, requirements=requirements, pins=same
             )
+    context = with_siblings_pinned(wheels[0].wheel, interpreter, context)
     context = context.with_smoke_settings(installer="uv")
     config, folder = context.config.smoke, Path(tempfile.mkdtemp(dir=folder))
     own = [each.requirement for each in wheels]

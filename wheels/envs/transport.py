@@ -6,16 +6,14 @@ import ssl
 import time
 from collections.abc import Callable
 from typing import TypeVar
-from urllib.parse import urlsplit
 
 import httpx2
 import socksio
-from unearth.auth import get_keyring_auth
 
 from tftool.errors import MachineError, UsageError
 from tftool.tasks import raise_if_cancelled
-from tftool.wheels.envs.index import Index, IndexSource, unreachable
-from tftool.wheels.envs.logins import Login, split_login, stored_login
+from tftool.wheels.envs.index import Index, IndexSource, not_asked, unreachable
+from tftool.wheels.envs.logins import Login, from_keyring, split_login, stored_login
 from tftool.wheels.envs.proxies import find_proxies
 
 T = TypeVar("T")
@@ -69,6 +67,8 @@ class _Transport(httpx2.BaseTransport):
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         url, login = split_login(str(request.url))
+        if not self._index.may_read(url):
+            raise unreachable(not_asked(url))
         source = self._source_of(request.url)
         if source.authenticate == "never":
             return self._send(request, None)
@@ -106,9 +106,7 @@ class _Transport(httpx2.BaseTransport):
     def _find_login(url: str, user: str, source: IndexSource, *, keyring: bool) -> Login | None:
         index_url = split_login(source.url)[0]
         login = stored_login(url, user) or stored_login(index_url, user)
-        for service in (index_url, urlsplit(url).netloc) if keyring else ():
-            login = login or get_keyring_auth(service, user or None)
-        return login
+        return login or (from_keyring(index_url, user) if keyring else None)
 
     def _send(self, request: httpx2.Request, login: Login | None) -> httpx2.Response:
         headers = request.headers.copy()

@@ -3,20 +3,21 @@
 import os
 import re
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import parse_qs
 
-from msgspec import structs
 from packaging.requirements import Requirement
 
 from tftool import process
-from tftool.config import BuildConfig, DownstreamConfig, ModulesConfig
+from tftool.config import DownstreamConfig
 from tftool.errors import NoSuchReleaseError
+from tftool.masking import mask
 from tftool.progress import step
-from tftool.text import last_lines, redact
+from tftool.text import last_lines
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.index import not_asked, unreachable
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.targets import Release, Target, obtain, parse_target
 
@@ -44,7 +45,7 @@ class Dependent:
     wheel: Wheel
     release: Release
     run: RunContext
-    """The run's context, without the settings that describe the project under test."""
+    """The run's context, without the secrets and the settings of the project under test."""
 
     @property
     def name(self) -> str:
@@ -65,14 +66,13 @@ def check_spelling(requirement: str) -> None:
 def short_name(requirement: str) -> str:
     """Return what a report calls a dependent that could not be fetched."""
     if _GIT_URL.fullmatch(requirement) or os.path.exists(requirement):
-        return redact(requirement)
+        return mask(requirement)
     return Requirement(requirement).name
 
 
 def fetch(config: DownstreamConfig, interpreter: Interpreter, run: RunContext) -> Dependent:
     """Download or build a dependent's wheel. Raise `UnavailableError` if there is none."""
-    settings = structs.replace(run.config, build=BuildConfig(), modules=ModulesConfig())
-    run = replace(run, config=settings)
+    run = run.for_foreign_project()
     address = _GIT_URL.fullmatch(config.requirement)
     target = _clone(address, run) if address else parse_target(config.requirement)
     try:
@@ -88,13 +88,15 @@ def fetch(config: DownstreamConfig, interpreter: Interpreter, run: RunContext) -
 
 def _clone(address: re.Match[str], run: RunContext) -> Target:
     url, folder = address["url"] or address["plain"], Path(tempfile.mkdtemp(dir=run.scratch))
+    if not run.index.may_read(url):
+        raise unreachable(not_asked(url))
     # The whole history is fetched, since many projects take their version from a tag.
     commands = [["clone", "--quiet", "--", url, "."]]
     if address["ref"]:
         commands.append(["checkout", "--quiet", address["ref"].lstrip("-"), "--"])
     commands.append(["submodule", "--quiet", "update", "--init", "--recursive"])
     env = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
-    with step(run.progress, f"Clone {redact(url)}"):
+    with step(run.progress, f"Clone {url}"):
         for command in commands:
             done = process.run(["git", *command], cwd=folder, env=env, timeout=_CLONE_TIMEOUT)
             if not done.ok:

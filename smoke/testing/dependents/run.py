@@ -146,7 +146,7 @@ def _installed(
     dependent: Dependent, wheel: Wheel, task: PytestTask, *, like: Venv | None = None
 ) -> Iterator[Sandbox]:
     """Install a dependent with one release of the wheel, at the versions of `like` if possible."""
-    run = task.run
+    run = dependent.run
     wheels = [
         WithExtras(wheel_to_install(wheel, run.cache), run.config.smoke.extras),
         WithExtras(dependent.wheel, dependent.release.target.extras),

@@ -114,3 +114,46 @@ def test_size_limits(audit, tmp_path):
         ({"*any*": "1MB"}, ["fail size demo"]),
     ]:
         assert audit.findings(wheel, Config(audit=AuditConfig(limits))) == findings
+
+
+def with_metadata(folder, lines, *, version="2.5", files=(), tag="py3-none-any"):
+    text = "\n".join([f"Metadata-Version: {version}", "Name: demo", "Version: 1.0", *lines, ""])
+    members = {"demo-1.0.dist-info/METADATA": text, "demo/__init__.py": ""}
+    return make_wheel(folder, members | dict.fromkeys(files, ""), tag=tag)
+
+
+@pytest.mark.parametrize(("version", "is_taken"), [("2.0", False), ("2.5", True), ("2.6", False)])
+def test_the_metadata_versions_that_pypi_takes(audit, tmp_path, version, is_taken):
+    found = audit.findings(with_metadata(tmp_path, [], version=version))
+    assert found == ([] if is_taken else ["fail metadata metadata-version"])
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "expected"),
+    [
+        (["Import-Name: demo", "Import-Name: _x ; private"], {"files": ["_x.py"]}, ""),
+        (["Import-Name: demo", "Import-Name: lost"], {}, "fail import-names lost"),
+        (["Import-Name: demo", "Import-Name: demo.lost"], {}, "fail import-names demo.lost"),
+        (["Import-Name: demo", "Import-Namespace: ns"], {}, "fail import-names ns"),
+        (["Import-Name: demo", "Import-Namespace: demo"], {}, "fail import-names demo"),
+        (
+            ["Import-Name: demo", "Import-Name: lost"],
+            {"files": ["a.pth"]},
+            "warn import-names lost",
+        ),
+        (
+            ["Import-Name: demo", "Import-Name: lost"],
+            {"tag": "py3-none-win_amd64"},
+            "warn import-names lost",
+        ),
+        (["Import-Name: "], {}, "warn import-names demo"),
+        (
+            ["Import-Name: demo", "Import-Name: ns.a", "Import-Namespace: ns"],
+            {"files": ["ns/a/__init__.py"]},
+            "",
+        ),
+    ],
+)
+def test_import_names_against_the_contents(audit, tmp_path, lines, options, expected):
+    found = audit.findings(with_metadata(tmp_path, lines, **options))
+    assert [each for each in found if "import-names" in each] == ([expected] if expected else [])

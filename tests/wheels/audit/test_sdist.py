@@ -26,7 +26,11 @@ def link(target):
         ({"extra": [tarfile.TarInfo("other/a")]}, ["fail sdist-archive top folder"]),
         ({"extra": [link("../../a")]}, ["fail sdist-archive link"]),
         ({"extra": [link("/a")]}, ["fail sdist-archive link"]),
-        ({"files": {".env": "KEY=1", "tests/.env": ""}}, ["warn stray-files .env"]),
+        ({"files": {"a.py~": "", "tests/a.py~": ""}}, ["warn stray-files a.py~"]),
+        (
+            {"files": {"PKG-INFO": "Metadata-Version: 2.6\nName: demo\nVersion: 1.0"}},
+            ["fail upload metadata-version"],
+        ),
         ({"metadata": ["Home-page: example.org"]}, ["fail upload Home-page"]),
         ({"file": "Demo-1.0.tar.gz"}, ["fail sdist-name demo"]),
         ({"file": "demo-1.0.zip"}, ["fail sdist-name demo"]),

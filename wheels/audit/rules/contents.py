@@ -13,7 +13,8 @@ from tftool.text import plural, some
 from tftool.wheels.archive.wheel import Wheel, installed_path
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.audit.stray import LeakedToken
+from tftool.wheels.audit.secrets import judge_secrets
+from tftool.wheels.audit.stray import find_leftover
 
 _NEVER_TOP_LEVEL = re.compile(r"(tests?|testing|docs?|examples?|samples?)(\.py)?", re.IGNORECASE)
 _SELDOM_TOP_LEVEL = re.compile(r"benchmarks?|build|scripts|src|\.?venv|conftest\.py|setup\.py")
@@ -103,21 +104,19 @@ def bytecode(scan: Scan) -> Iterator[Finding]:
 
 @rule("audit.stray-files")
 def stray_files(scan: Scan) -> Iterator[Finding]:
-    """The wheel holds no secrets, and no leftovers of editors, merges or other tools.
+    """The release holds no secrets, and no leftovers of editors, merges or other tools.
 
-    A published file cannot be taken back. A PyPI token, an SSH key, and a file such as `.pypirc`
-    or `.netrc` with a password fail. Other private keys and `.env` files warn, and so do leftovers
-    such as `*.orig`, `*~`, `.DS_Store` and `.git/`. Among tests and examples, only a PyPI token is
-    reported. The report never shows a file's content.
+    A published file cannot be taken back. A token whose format shows what it is fails in any text
+    file. A private key or a file of logins, such as `.env` or `.pypirc`, fails if git does not
+    track its contents. A tracked one among the tests only warns. Leftovers such as `*.orig`, `*~`,
+    `.DS_Store` and `.git/` warn. The report never shows a file's content.
 
     Fix: Leave the file out of the build. If a secret was ever published, revoke it.
     """
-    findings = [
-        finding
-        for member, finding in sorted(scan.strays.items())
-        if isinstance(finding, LeakedToken) or not scan.is_left_out(member)
-    ]
-    yield from dict.fromkeys(findings)
+    yield from judge_secrets(scan.secrets, scan.checkout, is_published=scan.is_published)
+    members = sorted(member.filename for member in scan.wheel.members)
+    found = ((member, find_leftover(member)) for member in members)
+    yield from dict.fromkeys(each for path, each in found if each and not scan.is_left_out(path))
 
 
 @rule("audit.shadowing")

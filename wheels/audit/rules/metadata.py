@@ -10,7 +10,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.tags import parse_tag
 from packaging.utils import canonicalize_name, canonicalize_version
 
-from tftool.checks import Finding
+from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.text import shorten
 from tftool.wheels.archive.checks import FILENAME, METADATA
@@ -18,7 +18,7 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.refusal import Refusal
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.audit.upload_fields import as_uploaded
+from tftool.wheels.audit.upload_fields import as_uploaded, refused_version
 
 _READ_BY_INSTALLERS = ("metadata-version", "name", "version", "requires-python", "requires-dist")
 
@@ -60,6 +60,7 @@ def metadata(scan: Scan) -> Iterator[Finding]:
             del raw["dynamic"]
     try:
         Metadata.from_raw(raw)
+        yield from refused_version(raw)
     except ExceptionGroup as group:
         for error in group.exceptions:
             field = error.field if isinstance(error, InvalidMetadata) else "METADATA"
@@ -113,3 +114,36 @@ def wheel_file(scan: Scan) -> Iterator[Finding]:
         if tags.isdisjoint(scan.wheel.tags):
             listed = ", ".join(sorted(map(str, tags))) or "none"
             yield Finding("Tag", f"Its tags ({listed}) are not the file name's.", Status.WARN)
+
+
+@rule("audit.import-names")
+def import_names(scan: Scan) -> Iterator[Finding]:
+    """The wheel installs what its `Import-Name` and `Import-Namespace` fields promise, and no more.
+
+    Tools trust these fields (PEP 794) to find the project behind an import. A name that the wheel
+    lacks mostly means that the build lost a package. It fails, but only warns in a wheel for one
+    platform or with a `.pth` file, which may get the name in another way. A top-level module that
+    neither field lists warns. A name in both fields fails.
+
+    Fix: Add the package to the build, or correct `import-names` in pyproject.toml.
+    """
+    wheel = scan.wheel
+    if not {"import_names", "import_namespaces"} & wheel.metadata.keys():
+        return
+    names, namespaces = (
+        {each.partition(";")[0].strip() for each in values} - {""}
+        for values in (
+            wheel.metadata.get("import_names", []),
+            wheel.metadata.get("import_namespaces", []),
+        )
+    )
+    for name in sorted(names & namespaces):
+        yield Finding(name, "It is listed both as an Import-Name and as an Import-Namespace.")
+    is_pure = all(tag.platform == "any" for tag in wheel.tags)
+    has_hook = any(path.endswith((".pth", ".start")) for path in wheel.installed_paths)
+    for name in sorted(filter(scan.lacks_module, names ^ namespaces)):
+        message = f"The metadata promises {name}, and the wheel does not install it."
+        yield Finding(name, message, fail_if(is_pure and not has_hook))
+    listed = {name.partition(".")[0] for name in names | namespaces}
+    for name in sorted({name.partition(".")[0] for name in wheel.modules} - listed):
+        yield Finding(name, "The wheel installs it, and Import-Name lacks it.", Status.WARN)

@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,8 @@ import msgspec
 
 from tftool.config import read_toml
 from tftool.errors import UsageError
-from tftool.wheels.acquire.project import declared_name
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.projects.declared import declared_name, is_checkout_of
 
 
 class _WorkspaceTable(msgspec.Struct):
@@ -35,7 +37,7 @@ class Workspace:
 
 def workspace_at(root: Path) -> Workspace | None:
     """Return the workspace whose root this folder is, if it is one."""
-    table = _uv_settings(read_toml(root / "pyproject.toml")).get("workspace")
+    table = uv_settings(read_toml(root / "pyproject.toml")).get("workspace")
     if table is None:
         return None
     try:
@@ -58,12 +60,20 @@ def workspace_around(project: Path) -> Workspace | None:
     return None
 
 
+def checkout_of(wheels: Sequence[Wheel], folder: Path) -> Path | None:
+    """Return the folder if it, or a member of its workspace, is the project of a wheel."""
+    workspace = workspace_at(folder)
+    projects = [folder, *(workspace.members.values() if workspace else ())]
+    return folder if any(is_checkout_of(w, each) for w in wheels for each in projects) else None
+
+
 def _matching(root: Path, patterns: list[str]) -> set[Path]:
     found = (root / each for p in patterns for each in glob.glob(p, root_dir=root, recursive=True))
     return {Path(os.path.normpath(each)) for each in found if each.is_dir()}
 
 
-def _uv_settings(pyproject: dict[str, Any]) -> dict[str, Any]:
+def uv_settings(pyproject: dict[str, Any]) -> dict[str, Any]:
+    """Return the table `[tool.uv]`, which may be empty."""
     tools = pyproject.get("tool")
     settings = tools.get("uv") if isinstance(tools, dict) else None
     return settings if isinstance(settings, dict) else {}
@@ -72,4 +82,4 @@ def _uv_settings(pyproject: dict[str, Any]) -> dict[str, Any]:
 def _is_package(folder: Path) -> bool:
     pyproject = read_toml(folder / "pyproject.toml")
     has_a_build = "build-system" in pyproject or (folder / "setup.py").exists()
-    return bool(_uv_settings(pyproject).get("package", has_a_build))
+    return bool(uv_settings(pyproject).get("package", has_a_build))

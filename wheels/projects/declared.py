@@ -1,15 +1,19 @@
-"""What a project folder says about itself, without a build."""
+"""The name, the version and the requirements that a project's files declare."""
 
 import ast
 import configparser
+import tomllib
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from packaging.utils import canonicalize_name, canonicalize_version
 
-from tftool.config import read_toml
+from tftool.config import read_settings, read_toml
+from tftool.errors import UsageError
+from tftool.wheels.archive.sdist import UnreadableSdistError, open_sdist
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.text import read_source_file
 
@@ -25,6 +29,22 @@ def declared_name(project: Path) -> str | None:
 def declared_python(project: Path) -> str:
     """Return `requires-python` from pyproject.toml, or "" if it is not there."""
     return _lookup(read_toml(project / "pyproject.toml"), "project", "requires-python")
+
+
+def build_requirements(source: Path) -> list[str]:
+    """Return what a project folder or an sdist requires for its build."""
+    pyproject = read_toml(source / "pyproject.toml")
+
+    def read(path: str, blocks: Iterator[bytes]) -> None:
+        if path == "pyproject.toml":
+            pyproject.update(tomllib.loads(next(blocks, b"").decode("utf-8-sig", "replace")))
+
+    if source.is_file():
+        with suppress(UnreadableSdistError):  # the build reports that
+            open_sdist(source, read)
+    table = pyproject.get("build-system")
+    requires = table.get("requires") if isinstance(table, dict) else None
+    return list(map(str, requires)) if isinstance(requires, list) else []
 
 
 def name_in_any_file(project: Path) -> str | None:
@@ -88,6 +108,6 @@ def _name_in_setup_py(path: Path) -> str:
 
 def _name_in_setup_cfg(path: Path) -> str:
     parser = configparser.RawConfigParser(strict=False)
-    with suppress(configparser.Error, UnicodeDecodeError):  # the build reports a malformed file
-        parser.read(path, encoding="utf-8-sig")
+    with suppress(configparser.Error, UsageError):  # the build reports a malformed file
+        parser.read_string(read_settings(path))
     return parser.get("metadata", "name", fallback="")

@@ -1,0 +1,1 @@
+"""What a project folder says about itself, without a build."""
