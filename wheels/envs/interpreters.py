@@ -21,7 +21,7 @@ from tftool.wheels.archive.wheel import Wheel
 
 OLDEST = (3, 8)
 
-_REQUEST = re.compile(r"(python|cpython|pypy)?-?(\d+(?:\.\d+){0,2})(t?)")
+PYTHON_REQUEST = re.compile(r"(python|cpython|pypy)?-?(\d+(?:\.\d+){0,2})(t?)")
 
 # Runs on any Python, so that one that is too old can be named as such.
 _PROBE = """
@@ -105,10 +105,7 @@ class Interpreter:
 
     def satisfies(self, requires_python: str) -> bool:
         """Return whether a `Requires-Python` value admits this Python."""
-        try:
-            return SpecifierSet(requires_python).contains(".".join(map(str, self.version)))
-        except InvalidSpecifier:
-            return True  # pip ignores it too
+        return admits_python(requires_python, ".".join(map(str, self.version)))
 
     def needs(self, requirement: Requirement, extras: Iterable[str] = ()) -> bool:
         """Return whether the requirement's marker holds on this Python, with these extras."""
@@ -134,9 +131,17 @@ class Interpreter:
         return ""
 
 
+def admits_python(requires_python: str, version: str) -> bool:
+    """Return whether a `Requires-Python` value admits a version."""
+    try:
+        return SpecifierSet(requires_python).contains(version)
+    except InvalidSpecifier:
+        return True  # pip ignores it too
+
+
 def find_interpreter(request: str | None = None) -> Interpreter:
     """Find a Python by version, path or command. The default is the one that runs tftool."""
-    wanted = _REQUEST.fullmatch((request or "").strip().lower())
+    wanted = PYTHON_REQUEST.fullmatch((request or "").strip().lower())
     if not wanted:
         return replace(_at_path(request or sys.executable), request=request)
     implementation = "pypy" if wanted[1] == "pypy" else "cpython"
