@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from packaging.tags import Tag
+from packaging.tags import Tag, compatible_tags, cpython_tags
 
 from tftool.errors import UsageError
 from tftool.wheels.archive.tags import (
@@ -15,8 +15,8 @@ from tftool.wheels.archive.tags import (
     parse_platform,
     python_version,
 )
-from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.interpreters import OLDEST
+from tftool.wheels.archive.wheel import PYTHONS, Wheel
+from tftool.wheels.envs.interpreters import OLDEST, PYTHON_REQUEST, admits_python
 
 # GitHub's hosted runners, by system and machine.
 _RUNNERS = {
@@ -105,21 +105,32 @@ def _named_python(tag: Tag) -> str | None:
 
 
 def _admits(wheel: Wheel, python: str) -> bool:
-    match = re.fullmatch(r"(?P<prefix>pypy|)3\.(?P<minor>\d+)(?:\.\d+)?(?P<suffix>t?)", python)
-    if not match:
-        return True  # it is a path, which only the machine that has it can look at
-    version = f"3.{match['minor']}"
-    named = set(map(_named_python, wheel.tags))
-    if None not in named:
-        return match["prefix"] + version + match["suffix"] in named
-    is_new_enough = (3, int(match["minor"])) >= (wheel.oldest_python or OLDEST)
-    return version in wheel.admitted_pythons and is_new_enough
+    """Return whether a Python, on the wheel's own platform, would install the wheel."""
+    request = PYTHON_REQUEST.fullmatch(python.strip().lower())
+    if not request or "." not in request[2]:
+        return True  # only the machine that has this Python can tell what it is
+    implementation, number, threading = request.groups()
+    version = tuple(map(int, number.split(".")))
+    digits, platforms = f"{version[0]}{version[1]}", [tag.platform for tag in wheel.tags]
+    if implementation == "pypy":
+        interpreter = f"pp{digits}"
+        specific = [tag for tag in wheel.tags if tag.interpreter == interpreter]
+    else:
+        interpreter = f"cp{digits}"
+        specific = list(cpython_tags(version[:2], [f"cp{digits}{threading}"], platforms))
+    generic = compatible_tags(version[:2], interpreter, platforms)
+    releases = [number] if version[2:] else [number, f"{number}.99"]
+    required = wheel.metadata.get("requires_python", "")
+    return not wheel.tags.isdisjoint([*specific, *generic]) and any(
+        admits_python(required, release) for release in releases
+    )
 
 
 def _own_python(wheel: Wheel) -> str:
+    """Choose the Python that a wheel names, or the running one, or the oldest that fits."""
     if named := sorted(filter(None, map(_named_python, wheel.tags))):
         return named[0]
-    running = f"3.{sys.version_info.minor}"
-    return (
-        running if _admits(wheel, running) else f"3.{max(wheel.oldest_python or OLDEST, OLDEST)[1]}"
-    )
+    versions = [f"3.{sys.version_info.minor}", *PYTHONS[PYTHONS.index(f"3.{OLDEST[1]}") :]]
+    pythons = [form.format(each) for form in ("{}", "{}t", "pypy{}") for each in versions]
+    # If none fits, the job is still there to report that.
+    return next((each for each in pythons if _admits(wheel, each)), versions[0])
