@@ -19,6 +19,7 @@ def elf(
     exports="",
     padding=0,
     page=65536,
+    isa_level=1,
 ):
     strings = bytearray(b"\0" + exports.encode() + b"\0")
 
@@ -34,7 +35,7 @@ def elf(
     for library, names in versions.items():
         needs += struct.pack("<HHIII", 1, len(names), string(library), 16, 16 * (len(names) + 1))
         needs += b"".join(struct.pack("<8xII", string(name), 16) for name in names)
-    body, start = bytes(padding), 64 + 3 * 56
+    body, start = bytes(padding), 64 + 4 * 56 + 32
     hashes = struct.pack("<II", 0, len(imports) + 1)
     for tag, content in [(4, hashes), (6, symbols), (0x6FFFFFFE, needs), (5, bytes(strings))]:
         entries += [(tag, start + len(body))] if content else []
@@ -47,13 +48,15 @@ def elf(
         (2, 4, at, len(dynamic)),
         (0x6474E551, 6 + executable_stack, 0, 0),
     ]
+    note = struct.pack("<III4sIII4x", 4, 16, 5, b"GNU", 0xC0008002, 4, 1 << isa_level - 1)
+    note = struct.pack("<IIQQ8xQQQ", 4, 4, start - 32, start - 32, 32, 32, 8) + note
     header = b"\x7fELF\2\1\1" + struct.pack(
-        "<9xHHI8xQ12xHHH6x", 3, ELF_MACHINES[machine], 1, 64, 64, 56, 3
+        "<9xHHI8xQ12xHHH6x", 3, ELF_MACHINES[machine], 1, 64, 64, 56, 4
     )
     table = b"".join(
         struct.pack("<IIQQ8xQQQ", k, f, o, o, size, size, page) for k, f, o, size in segments
     )
-    return header + table + body + dynamic
+    return header + table + note + body + dynamic
 
 
 def signature_of(content):
@@ -68,35 +71,46 @@ def macho(
     *architectures,
     minimum=(11, 0),
     imports=(),
+    from_last_library=(),
+    defines=(),
     needed=(),
     rpath=(),
     name=None,
     program=False,
+    sdk=15,
+    flat_namespace=False,
     padding=0,
 ):
     def thin(architecture):
         cpu = {"x86_64": 0x1000007, "arm64": 0x100000C}[architecture]
         symbols, strings = b"", bytes(1 + padding)
-        for symbol in imports:
-            symbols += struct.pack("<IB11x", len(strings), 1)
+        rows = [(each, 1, 0xFE) for each in imports] + [(each, 0x0F, 0) for each in defines]
+        for symbol, kind, library in rows + [(each, 1, len(needed)) for each in from_last_library]:
+            symbols += struct.pack("<IBxxB8x", len(strings), kind, library)
             strings += f"_{symbol}\0".encode()
         paths = [(0xC, each) for each in needed] + [(0x8000001C, each) for each in rpath]
         paths += [(0xD, name)] if name else []
         kind = 2 if program else 8
-        header = struct.pack("<4sI4xIII8x", b"\xcf\xfa\xed\xfe", cpu, kind, 3 + len(paths), 48)
-        version = struct.pack("<IIII8x", 0x32, 24, 1, minimum[0] << 16 | minimum[1] << 8)
+        header = struct.pack("<4sI4xIII", b"\xcf\xfa\xed\xfe", cpu, kind, 3 + len(paths), 48)
+        header += struct.pack("<I4x", 0 if flat_namespace else 0x80)
+        version = struct.pack("<5I4x", 0x32, 24, 1, minimum[0] << 16 | minimum[1] << 8, sdk << 16)
         links = b"".join(struct.pack("<III12x104s", c, 128, 24, p.encode()) for c, p in paths)
         at = 96 + len(links)
-        table = struct.pack("<6I", 2, 24, at, len(imports), at + len(symbols), len(strings))
+        table = struct.pack("<6I", 2, 24, at, len(symbols) // 16, at + len(symbols), len(strings))
         signed = struct.pack("<III4x", 0x1D, 16, at + len(symbols) + len(strings))
         content = header + version + links + table + signed + symbols + strings
         return content + signature_of(content)
 
     if len(architectures) == 1:
         return thin(architectures[0])
-    index = b"".join(struct.pack(">8xI8x", 4096 * (n + 1)) for n in range(len(architectures)))
-    parts = [struct.pack(">II", 0xCAFEBABE, len(architectures)) + index, *map(thin, architectures)]
-    return b"".join(part.ljust(4096, b"\0") for part in parts)
+    return universal(*map(thin, architectures))
+
+
+def universal(*slices):
+    size = 4096 * (1 + max(map(len, slices)) // 4096)
+    index = b"".join(struct.pack(">8xI8x", size * (n + 1)) for n in range(len(slices)))
+    parts = [struct.pack(">II", 0xCAFEBABE, len(slices)) + index, *slices]
+    return b"".join(part.ljust(size, b"\0") for part in parts)
 
 
 def pe(machine="amd64", *, dll="python3.dll", symbol="PyList_New", needed=()):

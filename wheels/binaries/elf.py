@@ -1,6 +1,7 @@
 """ELF, read as the dynamic loader reads it: by segments, since sections may be stripped."""
 
 import math
+import struct
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
@@ -25,6 +26,7 @@ _NEEDED, _HASH, _STRTAB, _SYMTAB, _SONAME, _RPATH, _RUNPATH = 1, 4, 5, 6, 14, 15
 _GNU_HASH, _FLAGS_1, _VERNEED, _VERNEEDNUM = 0x6FFFFEF5, 0x6FFFFFFB, 0x6FFFFFFE, 0x6FFFFFFF
 _IS_PIE, _WEAK_VERSION, _GLOBAL, _FUNCTION = 0x8000000, 2, 1, 2
 _IS_CODE = 1
+_NOTE, _GNU_PROPERTY, _PROPERTY_NOTE, _X86_ISA_1_NEEDED = 4, 0x6474E553, 5, 0xC0008002
 _MOST_SAMPLES = 200
 _MACHINES = {
     3: "i686",
@@ -71,6 +73,7 @@ def read(source: Source, symbols: bool) -> Iterator[Binary]:
         # On x86, a binary without a GNU_STACK header gets an executable stack.
         executable_stack=bool(stack.flags & 1) if stack else architecture in ("i686", "x86_64"),
         largest_page=file.largest_page(),
+        isa_level=file.isa_level() if architecture == "x86_64" else 1,
     )
 
 
@@ -130,6 +133,18 @@ class _ElfFile:
         # A segment must also lie at the same place in a page of the file and a page of memory.
         loaded = (each for each in self.segments if each.kind == _LOAD)
         return math.gcd(*(math.gcd(s.alignment, s.address - s.offset) for s in loaded))
+
+    def isa_level(self) -> int:
+        """Return the highest level of x86-64 that the GNU properties ask for. Each has a bit."""
+        for segment in self.segments:
+            if segment.kind not in (_NOTE, _GNU_PROPERTY) or segment.alignment != 8:
+                continue
+            notes = self.source.read(segment.offset, min(segment.size, MOST_ENTRIES))
+            note = notes.find(struct.pack("<I4s", _PROPERTY_NOTE, b"GNU"))
+            _, found, value = notes[note:].partition(struct.pack("<II", _X86_ISA_1_NEEDED, 4))
+            if found and value:
+                return max(1, (value[0] & 0xF).bit_length())
+        return 1
 
     def _hash_words(self, first: int, count: int) -> Iterator[int]:
         """Yield words of the old kind of hash table. On s390x alone they have 64 bits."""

@@ -39,8 +39,19 @@ class Binary:
     minimum_os: tuple[int, int] | None = None
     largest_page: int | None = None
     """The largest page size at which an ELF file's segments can be mapped."""
+    isa_level: int = 1
+    """The level of x86-64, from 1 to 4, that an ELF file is marked as needing."""
     signature_fault: str = ""
     """Why macOS would refuse an arm64 slice's signature."""
+    sdk: int = 0
+    """The major version of the SDK that a Mach-O slice was linked with, or 0 if it names none."""
+    repeated_commands: tuple[str, ...] = ()
+    """The search paths and the libraries that a Mach-O slice lists more than once."""
+    lost_symbols: dict[str, str] = field(default_factory=dict)
+    """What a Mach-O slice leaves undefined, although another slice has it.
+
+    Each maps to the library from which the other slice takes it, or to "" if that one defines it.
+    """
 
 
 class Source(Protocol):

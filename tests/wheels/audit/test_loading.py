@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.binaries import elf, macho, pe
+from support.binaries import elf, macho, pe, universal
 from support.wheels import make_wheel
 from tftool.config import Config
 from tftool.diagrams.sources.libs import library_graph
@@ -50,6 +50,19 @@ RPATH_X, BREW_X, LIB = "@rpath/libx.dylib", "/opt/homebrew/lib/libx.dylib", ["@l
         ({A: arm(RPATH_X, rpath=["/build"]), X: arm()}, FAILS),
         ({A: arm(RPATH_X, rpath=["/usr/lib"])}, FAILS),
         ({A: arm(BREW_X)}, FAILS),
+        ({A: arm("libx.dylib", rpath=LIB), X: arm(name="libx.dylib")}, FAILS),
+        ({A: arm("lib/libx.dylib", rpath=["@loader_path"]), X: arm()}, FAILS),
+        ({A: arm("libx.dylib"), X: arm(name="libx.dylib"), "demo/c.py": "CDLL('libx')"}, WARNS),
+        ({A: arm("libx.dylib"), X: arm(name=RPATH_X), "demo/c.py": "CDLL('libx')"}, FAILS),
+        ({A: arm(rpath=LIB * 2)}, [f"fail load-commands {A}"]),
+        ({A: arm(rpath=LIB * 2, sdk=0)}, [f"fail load-commands {A}"]),
+        ({A: arm(rpath=LIB * 2, sdk=14)}, [f"warn load-commands {A}"]),
+        ({A: arm(rpath=["@loader_path", "@loader_path/"])}, []),
+        ({A: arm(*["/usr/lib/libz.1.dylib"] * 2)}, [f"fail load-commands {A}"]),
+        ({A: arm(RPATH_X, rpath=LIB), X: arm(rpath=LIB * 2)}, [f"fail load-commands {X}"]),
+        ({A: arm(), X: arm(rpath=LIB * 2)}, [f"warn load-commands {X}"]),
+        ({"demo/a": arm(rpath=LIB * 2, program=True)}, ["warn load-commands demo/a"]),
+        ({"demo/a": arm(rpath=LIB * 2, program=True, sdk=26)}, ["fail load-commands demo/a"]),
         ({A: arm(BREW_X), X: arm(name=RPATH_X)}, FAILS),
         ({A: arm(BREW_X), B: arm(RPATH_X), "demo/c.abi3.so": arm("/build/libx.dylib")}, FAILS),
         (
@@ -88,6 +101,95 @@ def test_each_slice_of_a_universal_wheel_is_loaded(native):
     files = {A: macho("x86_64", "arm64", needed=[RPATH_X], rpath=LIB), X: arm()}
     assert native(files, UNIVERSAL) == [f"fail architecture {X}"]
     assert native({A: macho("x86_64", "arm64", needed=[BREW_X])}, UNIVERSAL) == FAILS
+
+
+TAKES_F = macho("x86_64", needed=[RPATH_X], rpath=LIB, from_last_library=["f"])
+LOST_F, BOTH = universal(TAKES_F, arm(imports=["f"])), macho("x86_64", "arm64")
+LOADS_X = {"demo/c.py": "CDLL('libx.dylib', RTLD_GLOBAL)"}
+
+
+@pytest.mark.parametrize(
+    ("files", "statuses"),
+    [
+        ({A: LOST_F, X: macho("x86_64")}, ["fail"]),
+        ({A: LOST_F, X: BOTH}, ["fail"]),
+        ({A: LOST_F, X: BOTH, **LOADS_X}, ["warn"]),
+        ({A: LOST_F, X: macho("x86_64"), **LOADS_X}, ["fail"]),
+        ({A: universal(TAKES_F, arm(RPATH_X, rpath=LIB, imports=["f"])), X: BOTH}, ["fail"]),
+        ({A: universal(macho("x86_64", defines=["f"]), arm(imports=["f"]))}, ["fail"]),
+        (
+            {A: universal(macho("x86_64", defines=["f"]), arm(imports=["f"], flat_namespace=True))},
+            [],
+        ),
+        ({A: universal(TAKES_F, arm(defines=["f"])), X: BOTH}, []),
+        ({A: universal(macho("x86_64"), arm(imports=["PyList_New"]))}, []),
+    ],
+)
+def test_a_slice_that_lost_a_library(native, files, statuses):
+    found = [each for each in native(files, UNIVERSAL) if "slice-symbols" in each]
+    assert found == [f"{status} slice-symbols {A}" for status in statuses]
+
+
+def test_a_slice_that_the_tag_does_not_promise_may_lack_symbols(native):
+    assert native({A: LOST_F, X: BOTH}, "cp311-cp311-macosx_11_0_x86_64") == []
+
+
+V3, NEEDS_Y = elf(isa_level=3), elf(needed=["liby.so"], rpath="$ORIGIN")
+TRIES_A = "try:\n from . import a\nexcept ImportError:\n pass\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "code", "statuses"),
+    [
+        ({A: V3}, "", ["fail"]),
+        ({A: elf(isa_level=2)}, "from . import a", ["warn"]),
+        ({A: V3}, TRIES_A, ["warn"]),
+        ({A: V3}, f"{TRIES_A}from .a import run", ["fail"]),
+        ({A: V3, B: elf()}, "import_module(best_for_this_processor())", ["warn"]),
+        ({A: V3, B: elf()}, "from . import a, b", ["fail"]),
+        ({A: NEEDS_Y, "demo/liby.so": V3}, "", ["fail"]),
+        ({"demo/liby.so": V3}, "CDLL(path)", ["fail"]),
+        ({"demo/liby_avx2.so": V3, "demo/liby.so": elf()}, "CDLL(path)", ["warn"]),
+        ({A: NEEDS_Y, "demo/liby.so": elf(), "demo/glibc-hwcaps/x86-64-v3/liby.so": V3}, "", []),
+        ({"demo/glibc-hwcaps/x86-64-v2/liby.so": V3}, "", ["fail"]),
+    ],
+)
+def test_a_mark_for_newer_processors(native, files, code, statuses):
+    found = native(files | {"demo/__init__.py": code}, LINUX)
+    assert [each.split()[:2] for each in found] == [[status, "isa-level"] for status in statuses]
+
+
+@pytest.mark.parametrize(
+    ("tag", "found", "missing"),
+    [
+        ("cp313-cp313", ["python313", "python3"], ["python313t", "python3t", "python312"]),
+        ("cp313-cp313t", ["python313t", "python3t"], ["python313", "python3", "python314t"]),
+        ("cp313-abi3", ["python3"], ["python3t"]),
+        ("cp315-abi3", ["python3", "python3t"], []),
+        ("cp315-abi3.abi3t", ["python3t"], ["python3"]),
+        ("py3-none", ["python3", "python313", "python313t"], ["python27"]),
+    ],
+)
+def test_the_dll_of_the_tagged_python(native, tag, found, missing):
+    files = {PYD: pe(dll="kernel32.dll", needed=[f"{name}.dll" for name in found + missing])}
+    assert native(files, f"{tag}-win_amd64") == sorted(f"fail libraries {n}.dll" for n in missing)
+
+
+@pytest.mark.parametrize(
+    ("more_code", "tag", "is_found"),
+    [
+        ("", WINDOWS, False),
+        ("", "cp37-abi3-win_amd64", False),
+        ("", "cp37-cp37m-win_amd64", True),
+        ("os.add_dll_directory(libs)", WINDOWS, True),
+        ("for each in dlls: ctypes.WinDLL(each)", WINDOWS, True),
+        ("ctypes.WinDLL('kernel32')", WINDOWS, False),
+    ],
+)
+def test_path_is_not_searched_for_an_extensions_dlls(native, more_code, tag, is_found):
+    code = f"os.environ['PATH'] += libs\n{more_code}"
+    files = {"demo/__init__.py": code, PYD: dll("x.dll"), "demo/bin/x.dll": dll()}
+    assert native(files, tag) == ([] if is_found else ["fail libraries x.dll"])
 
 
 ADDS_FOLDER = {"demo/__init__.py": "import os\nos.add_dll_directory(libs)"}

@@ -6,8 +6,9 @@ from abc import ABC, abstractmethod
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
+from tftool.wheels.archive.wheel import installed_path
 from tftool.wheels.audit.hosts import Host
-from tftool.wheels.audit.scan import Native, Scan
+from tftool.wheels.audit.scan import Scan
 
 PREFIX = "/<venv>"
 SITE_PACKAGES = f"{PREFIX}/lib/python/site-packages"
@@ -40,7 +41,7 @@ class Loader(ABC):
         """Maps a library that is not found, to each binary that needs it, to what loads that."""
         self.searched: dict[str, set[str]] = defaultdict(set)
         """The places at which each such library was looked for."""
-        self._locations = {native.path: _location(native) for native, _ in natives}
+        self._locations = {native.path: location_of(native.member) for native, _ in natives}
         self._at = {self.fold(location): path for path, location in self._locations.items()}
         self._load_all()
 
@@ -51,6 +52,10 @@ class Loader(ABC):
     @abstractmethod
     def system_has(self, name: str, places: Sequence[str]) -> bool:
         """Return whether each machine of this kind supplies a library that the wheel does not."""
+
+    def searches_widely(self, root: str) -> bool:
+        """Return whether the wheel's code may add folders to the search for a binary's needs."""
+        return False
 
     def fold(self, name: str) -> str:
         """Return the form in which the system compares names."""
@@ -126,10 +131,16 @@ def stem_of(path: str) -> str:
     return posixpath.basename(path).partition(".")[0]
 
 
-def _location(native: Native) -> str:
-    if match := re.fullmatch(r"[^/]+\.data/(?:data|(scripts))/(.*)", native.member):
-        return f"{PREFIX}/bin/{match[2]}" if match[1] else f"{PREFIX}/{match[2]}"
-    return f"{SITE_PACKAGES}/{native.path}"
+def is_command(path: str) -> bool:
+    """Return whether a binary is installed among the venv's commands."""
+    return ".data/scripts/" in path
+
+
+def location_of(member: str) -> str:
+    """Return where in the venv a member of a wheel is installed."""
+    if match := re.fullmatch(r"[^/]+\.data/(?:data|(scripts))/(.*)", member):
+        return _normalised(f"{PREFIX}/bin/{match[2]}" if match[1] else f"{PREFIX}/{match[2]}")
+    return _normalised(f"{SITE_PACKAGES}/{installed_path(member) or member}")
 
 
 def _normalised(place: str) -> str:

@@ -21,7 +21,8 @@ class MacLoader(Loader):
     def places(self, name: str, chain: Sequence[str]) -> list[str]:
         if name.startswith(("/", "@loader_path/", "@executable_path/")):
             return [self._expanded(name, chain[-1], chain[0])]
-        # dyld treats a relative name as if it began with @rpath.
+        if not name.startswith("@rpath/"):
+            return []  # dyld puts @rpath before a bare name only for dlopen
         return [
             f"{self._expanded(entry, path, chain[0])}/{name.removeprefix('@rpath/')}"
             for path in reversed(chain)

@@ -8,6 +8,7 @@ from tftool.checks import Finding, fail_if
 from tftool.results import Status
 from tftool.wheels.archive.tags import parse_platform
 from tftool.wheels.audit.hosts import Host, hosts
+from tftool.wheels.audit.loaders.loader import is_command
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
 
@@ -66,8 +67,7 @@ def _misfits(natives: list[Native], host: Host, scan: Scan) -> Iterator[tuple[Na
             first.format == host.format and file not in files and not _PROCESSOR.search(native.path)
         ):
             may_be_loaded = first.is_library and scan.code_has(_LOADS_LIBRARIES)
-            is_command = ".data/scripts/" in native.member
-            yield native, fail_if(is_command or may_be_loaded)
+            yield native, fail_if(is_command(native.member) or may_be_loaded)
 
 
 def _file_name(path: str) -> str:

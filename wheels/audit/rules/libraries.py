@@ -11,18 +11,20 @@ from tftool.results import Status
 from tftool.text import some
 from tftool.wheels.archive.tags import parse_platform
 from tftool.wheels.audit.hosts import hosts
+from tftool.wheels.audit.import_order import imports_of_modules
 from tftool.wheels.audit.loaders import Loader, loader_for
 from tftool.wheels.audit.loaders.loader import stem_of
 from tftool.wheels.audit.loaders.macos import IN_USR_LIB
+from tftool.wheels.audit.loaders.windows import PYTHON_DLL
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 from tftool.wheels.audit.suppliers import Suppliers, plain_name
-from tftool.wheels.source.imports import Within, read_imports
+from tftool.wheels.source.imports import Within
 
 _REPAIR = {
     "ELF": "Run `auditwheel repair`, or give the binary an RPATH relative to $ORIGIN.",
-    "Mach-O": "Bundle it where the binary looks, as `delocate-wheel` does.",
-    "PE": "Run `delvewheel repair`. A DLL in another folder needs `os.add_dll_directory`.",
+    "Mach-O": "Run `delocate-wheel`. A link must start with `@loader_path/` or `@rpath/`.",
+    "PE": "Run `delvewheel repair`. Another folder needs `os.add_dll_directory`, and not PATH.",
 }
 _OF_MINGW = re.compile(r"lib(stdc\+\+|gcc_s_\w+|winpthread|gfortran|gomp|quadmath|ssp)-\d+\.dll")
 _FOR_DEBUGGING = re.compile(
@@ -67,7 +69,8 @@ def _judge(name: str, loader: Loader, suppliers: Suppliers) -> Finding:
     file, roots = loader.file_name(name), set().union(*users.values())
     needs = f"{some(sorted(users), 2)} {'needs' if len(users) == 1 else 'need'} {name}"
     subject = {"ELF": name, "Mach-O": posixpath.basename(name), "PE": file}[host.format]
-    finding = partial(Finding, subject, hint=_REPAIR[host.format])
+    hint = "Build with the tagged Python." if PYTHON_DLL.fullmatch(file) else _REPAIR[host.format]
+    finding = partial(Finding, subject, hint=hint)
 
     is_needed = loader.is_needed(roots) and not _are_optional(roots & loader.essential, scan)
 
@@ -97,15 +100,9 @@ def _are_optional(paths: set[str], scan: Scan) -> bool:
     if not paths or not paths < modules.keys():
         return False
     names = {modules[path] for path in paths}
-    tried = set()
-    for module in scan.wheel.modules.values():
-        source = scan.source(module.path)
-        found = read_imports(source, module, lambda each: bool(names & {each.path, each.module}))
-        for each in found if found and not scan.is_left_out(module.path) else ():
-            if (Within.FUNCTION | Within.GUARD) not in each.within:
-                return False
-            tried |= {each.path, each.module}
-    return names <= tried
+    found = list(imports_of_modules(names, scan))
+    tried = {name for each in found for name in (each.path, each.module)}
+    return names <= tried and all((Within.FUNCTION | Within.GUARD) in each.within for each in found)
 
 
 def _why_left_out(name: str, loader: Loader) -> str:
@@ -124,6 +121,8 @@ def _why_left_out(name: str, loader: Loader) -> str:
 def _kind_of_runtime(file: str) -> str:
     if _OF_MINGW.fullmatch(file):
         return "a runtime of MinGW that is not bundled"
+    if PYTHON_DLL.fullmatch(file):
+        return "which belongs to another build of Python than the tag names"
     return "a debug runtime that only developers have" if _FOR_DEBUGGING.fullmatch(file) else ""
 
 

@@ -1,17 +1,23 @@
 """What makes one system refuse a binary although all of its libraries are there."""
 
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Callable, Iterable, Iterator
 
 from tftool.checks import Finding, fail_if
+from tftool.results import Status
 from tftool.text import some
+from tftool.wheels.archive.tags import parse_platform
 from tftool.wheels.audit.hosts import hosts
+from tftool.wheels.audit.import_order import imports_of_modules, is_always_imported
 from tftool.wheels.audit.loaders import Loader, loader_for
+from tftool.wheels.audit.loaders.loader import is_command
 from tftool.wheels.audit.name_lists import name_list
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
 from tftool.wheels.binaries import Binary
 
 _LARGE_PAGE = 64 * 1024
+_STRICT_SDK_FOR_LIBRARIES, _STRICT_SDK_FOR_PROGRAMS = 15, 26
 
 
 @rule("audit.signature")
@@ -33,6 +39,127 @@ def _members(scan: Scan) -> Iterator[tuple[str, Binary]]:
     return ((n.member, binary) for host in hosts(scan) for n, binary in host.binaries(scan))
 
 
+def _with_loaders(
+    scan: Scan, is_suspect: Callable[[Binary], object]
+) -> Iterator[tuple[Native, Binary, Loader]]:
+    """Yield each suspect binary, with its file and the loader of a host that runs it."""
+    for host in hosts(scan):
+        if suspects := [(n, binary) for n, binary in host.binaries(scan) if is_suspect(binary)]:
+            loader = loader_for(scan, host)
+            yield from ((native, binary, loader) for native, binary in suspects)
+
+
+def _worst_of_each(findings: Iterable[Finding]) -> Iterable[Finding]:
+    """Keep one finding for each file, although several hosts may load it."""
+    failures_last = sorted(findings, key=lambda each: each.status is Status.FAIL)
+    return {each.subject: each for each in failures_last}.values()
+
+
+@rule("audit.load-commands")
+def load_commands(scan: Scan) -> Iterator[Finding]:
+    """No binary for macOS lists the same `LC_RPATH` or the same library twice.
+
+    Since macOS 15.4, dyld refuses such a library if it was linked with the SDK of macOS 15 or
+    later, or names no SDK. For a program, that holds from the SDK of macOS 26. It only warns for an
+    older SDK, and for a plug-in that nothing is seen to load.
+
+    Fix: Remove one entry, as with `install_name_tool -delete_rpath`, and sign the file again.
+    """
+    findings = []
+    for native, binary, loader in _with_loaders(scan, lambda each: each.repeated_commands):
+        strict = _STRICT_SDK_FOR_LIBRARIES if binary.is_library else _STRICT_SDK_FOR_PROGRAMS
+        is_refused = not binary.sdk or binary.sdk >= strict
+        message = f"It repeats {some(binary.repeated_commands, 2)}. dyld refuses that"
+        message += "." if is_refused else " once the file is linked with a newer SDK."
+        findings.append(
+            Finding(native.member, message, fail_if(is_refused and _is_in_use(native, loader)))
+        )
+    yield from _worst_of_each(findings)
+
+
+@rule("audit.slice-symbols")
+def slice_symbols(scan: Scan) -> Iterator[Finding]:
+    """No slice of a universal binary leaves undefined what another slice was linked with.
+
+    Given a library for one processor, the linker only warns, and leaves its symbols undefined in
+    the other slice. On that processor the import then fails with "symbol not found in flat
+    namespace". It only warns if the library may still be loaded there, and for a plug-in that
+    nothing is seen to load.
+
+    Fix: Build each library, static ones too, for both processors. Or make a wheel for each.
+    """
+    findings = []
+    for native, binary, loader in _with_loaders(scan, lambda each: each.lost_symbols):
+        origins = set(binary.lost_symbols.values())
+        named = sorted(posixpath.basename(each) or "its own code" for each in origins)
+        message = (
+            f"Its {binary.architecture} slice leaves {some(sorted(binary.lost_symbols))} "
+            f"undefined, which another slice takes from {some(named, 2)}."
+        )
+        is_lost = not all(_may_be_loaded(each, native, loader) for each in origins)
+        findings.append(
+            Finding(native.member, message, fail_if(is_lost and _is_in_use(native, loader)))
+        )
+    yield from _worst_of_each(findings)
+
+
+def _may_be_loaded(library: str, user: Native, loader: Loader) -> bool:
+    """Return whether something other than the binary that uses a library may load it."""
+    file = loader.file_name(library)
+    # The linker would have bound the symbols if a library that it was given had them.
+    if not library or file in map(loader.file_name, loader.links[user.path]):
+        return False
+    copies = [n.path for n in loader.scan.natives if loader.file_name(n.path) == file]
+    if not copies:
+        return True  # it is a requirement's, or `audit.libraries` reports it
+    return any(path in loader.binaries and loader.is_in_use(loader.roots[path]) for path in copies)
+
+
+@rule("audit.isa-level")
+def isa_level(scan: Scan) -> Iterator[Finding]:
+    """No Linux binary is marked as needing more than the first level of x86-64.
+
+    The tag admits every x86-64 processor. On one below the marked level, glibc refuses the binary
+    with "CPU ISA level is lower than required", and auditwheel refuses to repair such a wheel.
+
+    It only warns for x86-64-v2, which nearly every processor has, for a plain `linux` tag, and for
+    a binary that the code may choose at run time. One in its level's `glibc-hwcaps` folder passes.
+
+    Fix: Build without `-march`, on a system whose own libraries are for any x86-64 processor.
+    """
+    findings = []
+    for native, binary, loader in _with_loaders(scan, lambda each: each.isa_level > 1):
+        levels = range(binary.isa_level, 5)
+        if not any(f"/glibc-hwcaps/x86-64-v{level}/" in f"/{native.member}" for level in levels):
+            message = (
+                f"It is marked as needing x86-64-v{binary.isa_level}, which older processors lack."
+            )
+            is_promised = not parse_platform(loader.host.platform).needs_repair
+            is_certain = (
+                binary.isa_level > 2 and is_promised and _has_no_alternative(native, loader)
+            )
+            findings.append(Finding(native.member, message, fail_if(is_certain)))
+    yield from _worst_of_each(findings)
+
+
+def _has_no_alternative(native: Native, loader: Loader) -> bool:
+    """Return whether a binary for newer processors is loaded on older ones too."""
+    scan, roots = loader.scan, loader.roots[native.path]
+    if not _is_in_use(native, loader):
+        return False
+    modules = [n.module.name for n in scan.natives if n.module and n.path in roots]
+    if any(map(is_command, roots)) or any(is_always_imported(each, scan) for each in modules):
+        return True
+    newer = {
+        root
+        for path, each in loader.binaries.items()
+        if each.isa_level > 2
+        for root in loader.roots[path]
+    }
+    is_guarded = any(each.is_guarded for each in imports_of_modules(modules, scan))
+    return not is_guarded and (loader.essential or set().union(*loader.roots.values())) <= newer
+
+
 @rule("audit.page-size")
 def page_size(scan: Scan) -> Iterator[Finding]:
     """On aarch64 and ppc64le, the binaries load on a kernel with 64 KiB pages.
@@ -42,20 +169,19 @@ def page_size(scan: Scan) -> Iterator[Finding]:
 
     Fix: Link with `-Wl,-z,max-page-size=65536`, and repair with a current patchelf.
     """
-    findings = {}
-    for host in hosts(scan):
-        if host.format != "ELF" or host.architecture not in ("aarch64", "ppc64le"):
-            continue
-        loader = loader_for(scan, host)
-        for native, binary in host.binaries(scan):
-            if binary.largest_page and binary.largest_page % _LARGE_PAGE:
-                message = (
-                    f"Its segments are aligned to {binary.largest_page:,} bytes, "
-                    "so it does not load on a kernel with 64 KiB pages."
-                )
-                status = fail_if(_is_in_use(native, loader))
-                findings[native.member] = Finding(native.member, message, status)
-    yield from findings.values()
+    findings = []
+    for native, binary, loader in _with_loaders(scan, _needs_small_pages):
+        message = (
+            f"Its segments are aligned to {binary.largest_page:,} bytes, "
+            "so it does not load on a kernel with 64 KiB pages."
+        )
+        findings.append(Finding(native.member, message, fail_if(_is_in_use(native, loader))))
+    yield from _worst_of_each(findings)
+
+
+def _needs_small_pages(binary: Binary) -> bool:
+    is_aligned = not (binary.largest_page or 0) % _LARGE_PAGE
+    return binary.architecture in ("aarch64", "ppc64le") and not is_aligned
 
 
 @rule("audit.musl")
