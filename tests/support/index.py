@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 import socket
 import ssl
 import threading
@@ -25,13 +26,15 @@ def serve_index(
     page=None,
     attributes=None,
     socks=False,
+    ranges=False,
 ):
     """Serves the files in `folder`. Yields the index's URL and the list of paths requested.
 
     `page` is a content type and a body to give for every project. `attributes` adds to the links,
     by file name. `trouble` is `sign-in` (a redirect), `busy once`, `cut once`, `cut`, `bad file`,
     `file gone` or `no sdists`. It also works as an HTTP proxy, or with `socks` as a SOCKS5 one. As
-    a proxy it answers for any address itself, and connects to nothing.
+    a proxy it answers for any address itself, and connects to nothing. With `ranges` it sends
+    parts of files.
     """
     requested, seen = [], set()
 
@@ -48,7 +51,14 @@ def serve_index(
             seen.add((self.command, path))
             requested.append(path)
             code, kind, body = self.answer(path, is_first)
-            self.send_response(code)
+            wanted = (
+                re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "") if ranges else None
+            )
+            self.send_response(206 if wanted else code)
+            if wanted:
+                start, size = int(wanted[1]), len(body)
+                body = body[start : int(wanted[2]) + 1]
+                self.send_header("Content-Range", f"bytes {start}-{start + len(body) - 1}/{size}")
             if kind:
                 self.send_header("Content-Type", kind)
             if code == 302:

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 from packaging.metadata import RawMetadata, parse_email
 from packaging.requirements import InvalidRequirement, Requirement
@@ -198,6 +199,19 @@ def open_wheel(path: Path) -> Wheel:
         dist_info=dist_info,
         metadata_text=metadata,
     )
+
+
+def peek_at_wheel(file_name: str, content: IO[bytes]) -> Wheel:
+    """Read the list of members and the metadata of a wheel that is not on disk.
+
+    The result cannot read its members. Raise `CheckFailedError` or one of `ZIP_ERRORS`.
+    """
+    name, version, _, tags = parse_wheel_filename(file_name)
+    with zipfile.ZipFile(content) as archive:
+        members = tuple(archive.infolist())
+        dist_info = _find_dist_info(members, name)
+        metadata = _read_metadata(archive, f"{dist_info}/METADATA", name)
+    return Wheel(Path(file_name), name, version, tags, members, dist_info, metadata)
 
 
 def _refuse(excess: str | None, name: str) -> None:

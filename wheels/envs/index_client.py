@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import IO, cast
 
 import httpx2
 from packaging.requirements import Requirement
@@ -23,11 +24,13 @@ from uv import find_uv_bin
 from tftool import process
 from tftool.files import temporary_folder
 from tftool.tasks import raise_if_cancelled
+from tftool.wheels.archive.wheel import Wheel, peek_at_wheel
 from tftool.wheels.envs.index import Index, IndexSource, not_asked
 from tftool.wheels.envs.index_files import IndexFile, ProjectListing, choose, fitting_files
 from tftool.wheels.envs.index_pages import ACCEPT, links_in_reply, links_on_disk
 from tftool.wheels.envs.inherited import for_foreign_builds
 from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.remote_file import RemoteFile
 from tftool.wheels.envs.transport import open_client, with_retries
 from tftool.wheels.envs.variables import uv_variables
 
@@ -115,6 +118,12 @@ class IndexClient:
             return digest.hexdigest()
 
         return with_retries(url, attempt)
+
+    def peek(self, file: IndexFile) -> Wheel:
+        """Read a wheel's list of members and its metadata, without downloading all of it."""
+        path, url = file.local_path, file.link.url_without_fragment
+        with path.open("rb") if path else RemoteFile(self._client, url) as content:
+            return peek_at_wheel(file.name, cast("IO[bytes]", content))
 
     def raise_if_unreadable(self, url: str) -> None:
         """Raise `MachineError` unless the server gives this file, or says that it has none."""
