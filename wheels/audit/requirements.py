@@ -1,6 +1,6 @@
 """The requirements that users of a wheel get on one kind of machine."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import Requirement
@@ -36,3 +36,10 @@ def requirements_on(
             return False  # `audit.metadata` reports it
 
     return list(filter(applies, wheel.requirements))
+
+
+def requirements_on_any(
+    wheel: Wheel, host: Host, pythons: Iterable[tuple[int, ...]], extras: Collection[str]
+) -> set[Requirement]:
+    """Return the requirements whose markers hold on a host with any of these Pythons."""
+    return {each for python in pythons for each in requirements_on(wheel, host, python, extras)}
