@@ -3,6 +3,8 @@
 import os
 import pickle
 import sys
+from pathlib import Path
+from typing import Any
 
 from tftool import process
 from tftool.errors import MachineError
@@ -28,31 +30,24 @@ def audit_in_background(
         return Outcome()
     title = wheels[0].name if len(wheels) == 1 else plural(len(wheels), "wheel")
     with step(context.progress, f"Audit {title}"):
+        options: dict[str, Any] = {
+            "config": context.config,
+            "local_builds": release.local_builds,
+            "published": release.published_files,
+            "checkouts": dict.fromkeys(release.files, release.checkout),
+            "index": context.index,
+        }
         if sum(wheel.path.stat().st_size for wheel in wheels) > _WORTH_A_PROCESS:
-            outcome = _audit_in_a_process(release, context)
+            outcome = _audit_in_a_process([wheel.path for wheel in wheels], options)
         else:
-            outcome = audit_wheels(
-                wheels,
-                context.config,
-                release.local_builds,
-                published=release.published_files,
-                checkouts=dict.fromkeys(release.files, release.checkout),
-            )
+            outcome = audit_wheels(wheels, **options)
         return outcome + finish_audit(release, context.config, is_to_be_released=is_to_be_released)
 
 
-def _audit_in_a_process(release: Release, context: RunContext) -> Outcome:
+def _audit_in_a_process(paths: list[Path], options: dict[str, Any]) -> Outcome:
     with temporary_folder() as folder:
         exchange = folder / "exchange"
-        paths = [wheel.path for wheel in release.wheels]
-        request = (
-            paths,
-            context.config,
-            release.local_builds,
-            release.published_files,
-            release.checkout,
-        )
-        exchange.write_bytes(pickle.dumps(request))
+        exchange.write_bytes(pickle.dumps((paths, options)))
         # The worker's own temporary files go where they are removed however it ends.
         env = {**os.environ, "TMPDIR": str(folder)}
         command = [sys.executable, "-Pm", "tftool.wheels.audit.worker", str(exchange)]

@@ -16,9 +16,11 @@ from tftool.waivers import conclude
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.refusal import apply_rules
 from tftool.wheels.audit.release_files import finish_audit
+from tftool.wheels.audit.required_wheels import RequiredWheels
 from tftool.wheels.audit.rule import release_rule, rule
-from tftool.wheels.audit.scan import scan_wheel
+from tftool.wheels.audit.scan import Scan, scan_wheel
 from tftool.wheels.envs.context import open_context
+from tftool.wheels.envs.index import Index, find_index
 from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.targets import Target, obtain
 
@@ -46,6 +48,7 @@ def audit(
             progress,
             published=published,
             checkouts=checkouts,
+            index=context.index,
         )
         for release in releases:
             audited += finish_audit(release, config)
@@ -61,42 +64,36 @@ def audit_wheels(
     *,
     published: Collection[Path] = (),
     checkouts: Mapping[Path, Path | None] | None = None,
+    index: Index | None = None,
 ) -> Outcome:
     """Apply every rule to each wheel, and then to each group of wheels that form a release."""
     results: list[Result] = []
     releases = defaultdict(list)
-    for wheel in wheels:
-        with step(progress, f"Audit {wheel.path.name}"):
-            results += _audit_wheel(
-                wheel,
-                config,
-                is_local_build=wheel.path in local_builds,
-                is_published=wheel.path in published,
-                checkout=(checkouts or {}).get(wheel.path),
-            )
-        releases[wheel.name, wheel.version].append(wheel)
+    with RequiredWheels(index or find_index(config.index), wheels) as required_wheels:
+        for wheel in wheels:
+            with step(progress, f"Audit {wheel.path.name}"), temporary_folder() as folder:
+                scan = scan_wheel(
+                    wheel,
+                    config,
+                    folder,
+                    is_local_build=wheel.path in local_builds,
+                    is_published=wheel.path in published,
+                    checkout=(checkouts or {}).get(wheel.path),
+                    required_wheels=required_wheels,
+                )
+                results += _apply_wheel_rules(scan)
+            releases[wheel.name, wheel.version].append(wheel)
     for (name, _), group in releases.items():
         if len(group) > 1:
             results += apply_rules(release_rule, group, name)
     return Outcome(tuple(results))
 
 
-def _audit_wheel(
-    wheel: Wheel, config: Config, *, is_local_build: bool, is_published: bool, checkout: Path | None
-) -> list[Result]:
-    with temporary_folder() as folder:
-        scan = scan_wheel(
-            wheel,
-            config,
-            folder,
-            is_local_build=is_local_build,
-            is_published=is_published,
-            checkout=checkout,
-        )
-        results = list(apply_rules(rule, scan, wheel.name, is_published=is_published))
-        results += scan.roles.report_left_out("audit")
+def _apply_wheel_rules(scan: Scan) -> list[Result]:
+    results = list(apply_rules(rule, scan, scan.wheel.name, is_published=scan.is_published))
+    results += scan.roles.report_left_out("audit")
     return [
-        replace(result, subject=_without_version(result.subject), artifact=wheel.path.name)
+        replace(result, subject=_without_version(result.subject), artifact=scan.wheel.path.name)
         for result in results
     ]
 

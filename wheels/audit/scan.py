@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipInfo
 
 from tftool import known_packages
@@ -20,6 +21,7 @@ from tftool.wheels.archive.member import Member
 from tftool.wheels.archive.modules import Module, module_at, parents
 from tftool.wheels.archive.wheel import Wheel, installed_path
 from tftool.wheels.audit.encrypted import encrypted_with
+from tftool.wheels.audit.required_wheels import RequiredWheels
 from tftool.wheels.audit.secrets import Secret, find_secret
 from tftool.wheels.binaries import (
     UNREADABLE_BINARY,
@@ -75,6 +77,8 @@ class Scan:
     is_published: bool = False
     checkout: Path | None = None
     """The project's folder, if it is at hand."""
+    required_wheels: RequiredWheels = field(default_factory=RequiredWheels)
+    """What the wheel's requirements hold."""
     digests: dict[str, str] = field(default_factory=dict)
     """The hash of each member, written as in RECORD."""
     damage: dict[str, str] = field(default_factory=dict)
@@ -171,24 +175,9 @@ class Scan:
         return self._dynamic[name]
 
 
-def scan_wheel(
-    wheel: Wheel,
-    config: Config,
-    folder: Path,
-    *,
-    is_local_build: bool = False,
-    is_published: bool = False,
-    checkout: Path | None = None,
-) -> Scan:
-    """Read every member of a wheel once. `folder` receives copies of the Python files."""
-    scan = Scan(
-        wheel,
-        config,
-        folder,
-        is_local_build=is_local_build,
-        is_published=is_published,
-        checkout=checkout,
-    )
+def scan_wheel(wheel: Wheel, config: Config, folder: Path, **known: Any) -> Scan:
+    """Read every member of a wheel once. `known` sets the fields that the pass cannot fill."""
+    scan = Scan(wheel, config, folder, **known)
     algorithms = {row[0]: row[1].partition("=")[0] for row in scan.record or () if len(row) > 1}
     with wheel.path.open("rb") as archive:
 

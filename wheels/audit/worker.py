@@ -16,14 +16,8 @@ def _main(exchange: Path) -> None:
     os.nice(_NICENESS)
     with suppress(OSError):  # Linux may weigh whole sessions against each other
         Path("/proc/self/autogroup").write_text(str(_NICENESS))
-    paths, config, local_builds, published, checkout = pickle.loads(exchange.read_bytes())
-    outcome = audit_wheels(
-        list(map(open_wheel, paths)),
-        config,
-        local_builds,
-        published=published,
-        checkouts=dict.fromkeys(paths, checkout),
-    )
+    paths, options = pickle.loads(exchange.read_bytes())
+    outcome = audit_wheels(list(map(open_wheel, paths)), **options)
     exchange.write_bytes(pickle.dumps(outcome))
 
 
