@@ -70,7 +70,11 @@ GPU_TOOLKIT_LIBRARIES = _all(
             *("cudart", "cublas", "cudnn", "cufft", "cufile", "cupti", "curand", "cusolver"),
             *("cusparse", "cutensor", "nccl", "npp", "nvinfer", "nvjitlink", "nvjpeg", "nvrtc"),
         ),
-        "ROCm": ("hip", "miopen", "rccl", "roc"),
+        "ROCm": (
+            *("hip", "miopen", "rccl", "rocblas", "rocfft", "rocm", "rocprof", "rocrand"),
+            *("rocsolver", "rocsparse", "roctracer", "roctx"),
+        ),
+        "torch": ("c10_cuda.", "c10_hip.", "torch_cuda.", "torch_hip."),
     }
 )
 """How the names start of what a build for GPUs leaves to its users, as it is too large to bundle.
@@ -78,10 +82,13 @@ GPU_TOOLKIT_LIBRARIES = _all(
 In this table and the next three, a library's name is in lower case and without `lib`.
 """
 
+GPU_PROJECTS = re.compile(r"cuda|gpu|cu\d\d|nvidia|rocm|^torch$")
+"""A wheel is a build for GPUs if this matches its name or that of a requirement."""
+
 SUPPLIED_LIBRARIES = {
-    "torch": ("torch", "c10", "shm", "caffe2", "gomp", "omp", "iomp5", *GPU_TOOLKIT_LIBRARIES),
+    "torch": ("torch.", "torch_cpu.", "torch_python.", "c10.", "shm.", "gomp", "omp.", "iomp5"),
     "pyarrow": ("arrow", "parquet"),
-    "tensorflow": ("tensorflow", "_pywrap_tensorflow"),
+    "tensorflow": ("tensorflow_framework.", "tensorflow_cc.", "_pywrap_tensorflow"),
     "intel-openmp": ("iomp5",),
     "mkl": ("mkl", "iomp5", "tbb"),
     "msvc-runtime": ("msvcp", "vcomp", "concrt"),
@@ -92,7 +99,8 @@ SUPPLIED_LIBRARIES = {
 }
 """How the names start of the libraries that a dependency loads for the extensions built on it.
 
-A row also holds for the projects whose names go on after a dash, such as `tensorflow-cpu`.
+It is used only if the dependency's wheel cannot be read. A row also holds for the projects whose
+names go on after a dash, such as `tensorflow-cpu`.
 """
 
 DRIVER_LIBRARIES = _all(

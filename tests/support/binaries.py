@@ -113,7 +113,7 @@ def universal(*slices):
     return b"".join(part.ljust(size, b"\0") for part in parts)
 
 
-def pe(machine="amd64", *, dll="python3.dll", symbol="PyList_New", needed=()):
+def pe(machine="amd64", *, dll="python3.dll", symbol="PyList_New", needed=(), toolset=(14, 44)):
     base, dlls = 0x1000, [dll, *needed]
     names = base + 20 * (len(dlls) + 1)
     section = b"".join(
@@ -124,6 +124,6 @@ def pe(machine="amd64", *, dll="python3.dll", symbol="PyList_New", needed=()):
     section += b"\0\0" + symbol.encode() + b"\0"
     code = {"win32": 0x14C, "amd64": 0x8664, "arm64": 0xAA64}[machine]
     header = struct.pack("<2s58xI4sHH12xHH", b"MZ", 64, b"PE", code, 1, 240, 0x2000)
-    header += struct.pack("<H106xI8xI116x", 0x20B, 16, base)
+    header += struct.pack("<HBB104xI8xI116x", 0x20B, *toolset, 16, base)
     header += struct.pack("<12xIII16x", base, len(section), 512)
     return header.ljust(512, b"\0") + section

@@ -29,12 +29,7 @@ def is_always_imported(name: str, scan: Scan) -> bool:
 
 def may_be_imported_first(packages: Collection[str], extension: str, scan: Scan) -> bool:
     """Return whether the wheel's code may import one of these packages before an extension."""
-    if any(map(scan.code_names, packages)):  # as for `importlib.import_module`
-        return True
-    if not is_always_imported(extension, scan):
-        found = imports_of_modules(packages, scan)
-        return any(Within.TYPE_CHECKING not in each.within for each in found)
-    # Follow the imports in the order in which Python runs them.
+    # Follow the imports of the extension's packages, in the order in which Python runs them.
     seen = set[str]()
     pending = [Import(package) for package in reversed(parents(extension))]
     while pending:
@@ -43,7 +38,7 @@ def may_be_imported_first(packages: Collection[str], extension: str, scan: Scan)
         if not set(path).isdisjoint(packages):
             return True
         if extension in path and each.runs_on_import:
-            return False
+            return any(map(scan.code_names, packages))  # as for `importlib.import_module`
         if new := next((name for name in path if name not in seen), None):
             seen.add(new)
             inside = [i._replace(within=i.within | each.within) for i in _imports_in(new, scan)]
@@ -51,7 +46,10 @@ def may_be_imported_first(packages: Collection[str], extension: str, scan: Scan)
                 each,
                 *(i for i in reversed(inside) if Within.TYPE_CHECKING not in i.within),
             ]
-    return False
+    # Importing its packages does not load it, so users may import any module before it.
+    found = imports_of_modules(packages, scan)
+    is_imported = any(Within.TYPE_CHECKING not in each.within for each in found)
+    return is_imported or any(map(scan.code_names, packages))
 
 
 def _imports_in(name: str, scan: Scan) -> list[Import]:

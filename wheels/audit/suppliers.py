@@ -1,21 +1,32 @@
-"""Whether something other than the wheel and the system may supply a library."""
+"""Whether something other than the wheel and the system supplies a library."""
 
 import posixpath
 import re
-from functools import cached_property
+from collections.abc import Collection
+from typing import NamedTuple
 
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tftool import known_packages
+from tftool.results import Status
 from tftool.wheels.archive.extras import is_for_developers
+from tftool.wheels.archive.modules import top_level_modules
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.audit.import_order import may_be_imported_first
 from tftool.wheels.audit.loaders import Loader
-from tftool.wheels.audit.loaders.loader import SITE_PACKAGES
-from tftool.wheels.audit.requirements import pythons_of, requirements_on
+from tftool.wheels.audit.loaders.loader import SITE_PACKAGES, is_command, location_of, stem_of
+from tftool.wheels.audit.required_wheels import Required
+from tftool.wheels.audit.requirements import pythons_of, requirements_on_any
 
-_FOR_GPUS = re.compile(r"cuda|gpu|cu\d\d|nvidia|rocm")
-# Bindings are named after the library that they need, and keep their copy of it to themselves.
-_BINDINGS = re.compile(r"python-.*|.*-python|types-.*")
-_VERSIONED = re.compile(r"\.so\.\d")
+_VERSIONED = re.compile(r"\.so\.\d")  # as the libraries of a Linux system are
+
+
+class Supply(NamedTuple):
+    """What the requirements mean for a library that the wheel lacks."""
+
+    status: Status
+    reason: str
 
 
 def plain_name(library: str) -> str:
@@ -23,78 +34,137 @@ def plain_name(library: str) -> str:
     return posixpath.basename(library).lower().removeprefix("lib")
 
 
-class Suppliers:
-    """The requirements that a wheel's users get on one host."""
+def machine_supplier(library: str, loader: Loader) -> str:
+    """Name what a user's machine has to supply a library with, if no wheel should bundle it."""
+    name = plain_name(library)
+    if name.startswith(known_packages.DRIVER_LIBRARIES):
+        return "A driver or a system package"
+    wheel = loader.scan.wheel
+    required = requirements_on_any(wheel, loader.host, pythons_of(wheel), _user_extras(wheel))
+    projects = [wheel.name, *(canonicalize_name(each.name) for each in required)]
+    is_for_gpus = any(map(known_packages.GPU_PROJECTS.search, projects))
+    is_of_toolkit = name.startswith(known_packages.GPU_TOOLKIT_LIBRARIES) and library[0] != "/"
+    return "The GPU's toolkit" if is_for_gpus and is_of_toolkit else ""
 
-    def __init__(self, loader: Loader) -> None:
-        self._loader, self._wheel = loader, loader.scan.wheel
 
-    def of(self, library: str) -> str:
-        """Name what may supply a library that the loader did not find, or return ""."""
-        name = plain_name(library)
-        if name.startswith(known_packages.DRIVER_LIBRARIES):
-            return "A driver or a system package"
-        if library.startswith("/"):
-            return ""
-        if project := self.requirement_with(library):
-            return f"The requirement {project}"
-        is_for_gpus = any(map(_FOR_GPUS.search, [self._wheel.name, *self._projects]))
-        is_of_toolkit = name.startswith(known_packages.GPU_TOOLKIT_LIBRARIES)
-        return "The GPU's toolkit" if is_for_gpus and is_of_toolkit else ""
+def supplies_of(libraries: Collection[str], loader: Loader) -> dict[str, Supply]:
+    """Look for libraries in the wheel's requirements. One that none of them has is left out."""
+    wheel, supplies = loader.scan.wheel, dict[str, Supply]()
+    required, lacking = Required(), list(libraries)
+    for extras in ([], _user_extras(wheel)) if lacking else ():
+        for required in loader.scan.required_wheels.walk(wheel, loader.host, extras):
+            for library in lacking:
+                if supply := _shipped(library, required.wheels, loader, is_optional=bool(extras)):
+                    supplies[library] = supply
+            lacking = [n for n in lacking if n not in supplies or supplies[n].status is Status.FAIL]
+            if not lacking:
+                return supplies
+    for library, project in _likely_suppliers(lacking, required.unread, loader).items():
+        reason = f"The requirement {project} may have it, but its wheel could not be read."
+        supplies.setdefault(library, Supply(Status.WARN, reason))
+    return supplies
 
-    def requirement_with(self, library: str) -> str:
-        """Return the requirement that may have a library, or ""."""
-        return self._named_like(library) or self._searched_in(library) or self._beside(library)
 
-    @cached_property
-    def _projects(self) -> list[str]:
-        wheel, host = self._wheel, self._loader.host
-        extras = [extra for extra in wheel.extras if not is_for_developers(extra)]
-        names = {
-            canonicalize_name(requirement.name)
-            for python in pythons_of(wheel)
-            for requirement in requirements_on(wheel, host, python, extras)
-        }
-        return sorted(
-            name for name in names if name != wheel.name and not _BINDINGS.fullmatch(name)
+def _user_extras(wheel: Wheel) -> list[str]:
+    return [extra for extra in wheel.extras if not is_for_developers(extra)]
+
+
+def _shipped(
+    library: str, wheels: list[Wheel], loader: Loader, *, is_optional: bool
+) -> Supply | None:
+    """Judge the copies of a library that these wheels hold, or return None if there is none."""
+    file, places = loader.file_name(library), set(map(loader.fold, loader.searched[library]))
+    copies = [
+        (each, member.filename)
+        for each in wheels
+        for member in each.members
+        if loader.fold(member.filename).endswith(file) and loader.file_name(member.filename) == file
+    ]
+    supply = None
+    for wheel, member in sorted(copies, key=lambda c: loader.fold(location_of(c[1])) not in places):
+        has_it = f"The requirement {wheel.name} {wheel.version} has it at {member}"
+        if loader.fold(location_of(member)) in places:
+            if is_optional:
+                return Supply(Status.WARN, f"{has_it}, but comes only with an extra.")
+            return Supply(Status.PASS, f"{has_it}.")
+        if wheel.has_path_hooks and loader.host.format == "PE":
+            return Supply(Status.WARN, f"{has_it}, and has to add that folder when Python starts.")
+        if _may_be_loaded_first(library, _packages_that_lead_to(wheel, wheels), loader):
+            return Supply(Status.WARN, f"{has_it}, and has to be imported first.")
+        reason = f"{has_it}, where the loader does not look, and is not imported first."
+        supply = Supply(Status.FAIL, reason)
+    return supply
+
+
+def _packages_that_lead_to(supplier: Wheel, wheels: list[Wheel]) -> set[str]:
+    """Return the packages of a wheel and of those that require it. Each may load its libraries."""
+    users = {supplier.name: supplier}
+    while more := {
+        each.name: each
+        for each in wheels
+        if each.name not in users
+        and any(canonicalize_name(r.name) in users for r in each.requirements)
+    }:
+        users |= more
+    modules = {
+        name for each in users.values() for name in top_level_modules(each.modules, each.name)
+    }
+    # A wheel of libraries alone is imported as a namespace package.
+    return modules or {path.partition("/")[0] for path in supplier.installed_paths}
+
+
+def _may_be_loaded_first(library: str, packages: set[str], loader: Loader) -> bool:
+    """Return whether one of these packages may be imported before each binary that needs it."""
+    scan, roots = loader.scan, set().union(*loader.unmet[library].values())
+    if library.startswith(("@loader_path", "@executable_path", "$")):
+        return False  # only the file at that very path will do
+    modules = {native.path: native.module.name for native in scan.natives if native.module}
+    return all(
+        not is_command(root)
+        and (
+            loader.searches_widely(root)
+            or may_be_imported_first(packages, modules.get(root, ""), scan)
         )
-
-    def _named_like(self, library: str) -> str:
-        for project in self._projects:
-            known = (
-                prefix
-                for name, prefixes in known_packages.SUPPLIED_LIBRARIES.items()
-                for prefix in prefixes
-                if f"{project}-".startswith(f"{name}-")
-            )
-            if plain_name(library).startswith((*known, *_words(project))):
-                return project
-        return ""
-
-    def _searched_in(self, library: str) -> str:
-        """Return the requirement in whose folder the binary looks for the library."""
-        own = {path.partition("/")[0] for path in self._wheel.installed_paths}
-        places = (p for p in self._loader.searched[library] if p.startswith(f"{SITE_PACKAGES}/"))
-        paths = (place.removeprefix(f"{SITE_PACKAGES}/") for place in places)
-        folders = {path.partition("/")[0] for path in paths if "/" in path} - own
-        names = {re.split(r"[_.]libs$", folder.lower())[0] for folder in folders}
-        for project in self._projects:
-            if names.intersection([*known_packages.likely_modules(project), *_words(project)]):
-                return project
-        return ""
-
-    def _beside(self, library: str) -> str:
-        """Return the requirement that supplies another library of the same binary.
-
-        It may have this one too, unless the name has a version, as those of system libraries do.
-        """
-        loader = self._loader
-        if _VERSIONED.search(library):
-            return ""
-        needed = {name for user in loader.unmet[library] for name in loader.binaries[user].needed}
-        return next(filter(None, map(self._named_like, sorted(needed & loader.unmet.keys()))), "")
+        for root in roots & loader.essential or roots
+    )
 
 
-def _words(project: str) -> list[str]:
-    words = (word.removeprefix("lib") for word in project.split("-"))
-    return [word for word in words if len(word) > 2]
+def _likely_suppliers(
+    libraries: list[str], unread: list[Requirement], loader: Loader
+) -> dict[str, str]:
+    """Map libraries to requirements that could not be read, where the wheel points to those."""
+    likely = {n: r.name for n in libraries for r in unread if _points_to(r, n, loader)}
+    # A binary that links to one of a requirement's libraries tends to link to others too.
+    suppliers = {user: project for n, project in likely.items() for user in loader.unmet[n]}
+    beside = {
+        name: suppliers[user]
+        for name in libraries
+        for user in sorted(loader.unmet[name].keys() & suppliers)
+        if not _VERSIONED.search(name)
+    }
+    return beside | likely
+
+
+def _points_to(requirement: Requirement, library: str, loader: Loader) -> bool:
+    """Return whether the wheel is set up to get a library from a requirement."""
+    project, wheel, name = (
+        canonicalize_name(requirement.name),
+        loader.scan.wheel,
+        plain_name(library),
+    )
+    for known, prefixes in known_packages.SUPPLIED_LIBRARIES.items():
+        if f"{project}-".startswith(f"{known}-") and name.startswith(prefixes):
+            return True
+    words = [word.removeprefix("lib") for word in project.split("-")]
+    places = (each.removeprefix(f"{SITE_PACKAGES}/") for each in loader.searched[library])
+    folders = {each.partition("/")[0] for each in places if "/" in each}
+    folders = {each for each in folders if each.lower().startswith(project.partition("-")[0])}
+    if folders - {path.partition("/")[0] for path in wheel.installed_paths}:
+        return True  # it looks in that requirement's folder
+    if folders and str(requirement.specifier) == f"=={wheel.version}":
+        return not _VERSIONED.search(name)  # the two are parts of one release, in one folder
+    # A like name counts only with a folder that wheels share, or with an import that comes first.
+    alike = {word for word in words if len(word) > 2 and name.startswith(word)}
+    packages = {*alike, *(f"lib{word}" for word in alike), stem_of(name)} - wheel.modules.keys()
+    is_shared = bool(folders - wheel.modules.keys())
+    return bool(alike) and (is_shared or _may_be_loaded_first(library, packages, loader))

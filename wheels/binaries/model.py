@@ -39,6 +39,8 @@ class Binary:
     minimum_os: tuple[int, int] | None = None
     largest_page: int | None = None
     """The largest page size at which an ELF file's segments can be mapped."""
+    toolset: tuple[int, ...] = ()
+    """The version of the linker that made a PE file."""
     isa_level: int = 1
     """The level of x86-64, from 1 to 4, that an ELF file is marked as needing."""
     signature_fault: str = ""

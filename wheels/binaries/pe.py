@@ -46,6 +46,7 @@ def read(source: Source, symbols: bool) -> Iterator[Binary]:
         is_library=bool(flags & _IS_DLL),
         needed=tuple(libraries),
         imports=frozenset(imports),
+        toolset=unpack(source, "BB", header + 26),
     )
 
 

@@ -25,4 +25,8 @@ class Audit:
 @pytest.fixture
 def audit(tmp_path, monkeypatch):
     monkeypatch.setenv("TFTOOL_CACHE_DIR", str(tmp_path / "cache"))
+    # The requirements that a test does not put in this folder cannot be read.
+    (tmp_path / "index").mkdir()
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "index"))
     return Audit(tmp_path)

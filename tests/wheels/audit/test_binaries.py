@@ -77,7 +77,7 @@ NEEDS_X = elf(needed=["libx.so"])
         ),
         ({EXTENSION: elf(needed=["libcuda.so.1"])}, "a", ["warn libraries libcuda.so.1"]),
         (
-            {EXTENSION: elf(needed=["libengine.so", "libc10.so"])},
+            {EXTENSION: elf(needed=["libengine.so", "libc10.so"]), "demo/b.py": "import engine"},
             "engine",
             ["warn libraries libc10.so", "warn libraries libengine.so"],
         ),

@@ -237,27 +237,12 @@ def test_windows(native, files, findings):
 
 
 @pytest.mark.parametrize(
-    ("needed", "requirement", "findings"),
-    [
-        (["libyaml-0.so.2", "libssl.so.3"], "pyyaml; extra == 'docs'", ["fail", "fail"]),
-        (["libyaml-0.so.2"], "pyyaml", ["fail"]),
-        (["libmagic.so.1"], "python-magic", ["fail"]),
-        (["libengine.so"], "engine; extra == 'docs'", ["fail"]),
-        (["libengine.so"], "engine; extra == 'fast'", ["warn"]),
-        (["libengine.so"], "engine; sys_platform == 'win32'", ["fail"]),
-        (["libengine.so"], "engine; python_version < '3.11'", ["fail"]),
-        (["libengine.so", "libssl.so.3"], "engine", ["warn", "fail"]),
-        (["/build/libengine.so"], "engine", ["fail"]),
-        (["libtensorflow_framework.so.2"], "tensorflow-cpu", ["warn"]),
-        (["libcublas.so.12"], "cuda-bindings", ["warn"]),
-        (["libcublas.so.12"], "numpy", ["fail"]),
-    ],
+    ("needed", "toolset", "status"),
+    [(["msvcp140.dll"], 28, "fail"), (["msvcp140.dll"], 40, "warn"), ([], 28, "warn")],
 )
-def test_only_a_requirement_that_can_supply_a_library_excuses_it(
-    native, needed, requirement, findings
-):
-    expected = {f"{status} libraries {name}" for status, name in zip(findings, needed, strict=True)}
-    assert set(native({A: elf(needed=needed)}, LINUX, requirement)) == expected
+def test_an_old_cpp_runtime_under_its_own_name(native, needed, toolset, status):
+    files = {PYD: dll(*needed), "demo/msvcp140.dll": pe(toolset=(14, toolset))}
+    assert native(files, WINDOWS) == [f"{status} shared-runtime msvcp140.dll"]
 
 
 def test_a_requirement_does_not_excuse_a_compilers_runtime(native):

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from tftool import known_packages
@@ -18,7 +19,7 @@ from tftool.wheels.audit.loaders.macos import IN_USR_LIB
 from tftool.wheels.audit.loaders.windows import PYTHON_DLL
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.audit.suppliers import Suppliers, plain_name
+from tftool.wheels.audit.suppliers import machine_supplier, plain_name, supplies_of
 from tftool.wheels.source.imports import Within
 
 _REPAIR = {
@@ -30,6 +31,7 @@ _OF_MINGW = re.compile(r"lib(stdc\+\+|gcc_s_\w+|winpthread|gfortran|gomp|quadmat
 _FOR_DEBUGGING = re.compile(
     r"(ucrtbased|(vcruntime|msvc[pr]|vcomp|concrt|vccorlib)\d+(_\d)?d(_\w+)?|python\d+t?_d)\.dll"
 )
+_CURRENT_MUTEX = (14, 40)
 _REDISTRIBUTABLE = re.compile(r"(msvc[pr]|vcomp|concrt|vccorlib|vcamp|vcruntime|mfc)\d+\w*\.dll")
 
 
@@ -40,10 +42,12 @@ def libraries(scan: Scan) -> Iterator[Finding]:
     Anything else loads on the build machine and nowhere else. On Linux the system has what the tag
     promises. On macOS a Homebrew or build path fails, and on Windows MinGW's and debug runtimes do.
 
-    It only warns where a requirement or a driver may supply the library, where the wheel's Python
-    code names it, or where nothing but a plug-in or an optional extension needs it. It also only
-    warns for libomp on macOS and for the Visual C++ Redistributable, which sound wheels leave to
-    their users.
+    A library passes if a requirement's wheel has it where the loader looks. It warns if that
+    requirement has it elsewhere and is imported first, or is likely to have it and cannot be read.
+
+    It also only warns where a driver may supply the library, where the wheel's Python code names
+    it, or where nothing but a plug-in or an optional extension needs it. So do libomp on macOS and
+    the Visual C++ Redistributable, which sound wheels leave to their users.
 
     Fix: Bundle the library with `auditwheel repair`, `delocate-wheel` or `delvewheel repair`. If
     users are meant to install it, add a waiver.
@@ -51,23 +55,47 @@ def libraries(scan: Scan) -> Iterator[Finding]:
     findings: dict[str, Finding] = {}
     for host in hosts(scan):
         loader = loader_for(scan, host)
-        suppliers = Suppliers(loader)
         # `audit.architecture` and `audit.binary` report a library that is there and cannot load.
         unfit = [native.path for native in scan.natives if native.path not in loader.binaries]
         reported = set(map(loader.file_name, [*unfit, *scan.malformed]))
         reported -= set(map(loader.file_name, loader.binaries))
-        for name in sorted(loader.unmet):
+        names = [
+            n for n in sorted(loader.unmet) if loader.file_name(n) not in reported or n[0] == "/"
+        ]
+        judged = {name: _judge(name, loader) for name in names}
+        # Only a failure is worth asking the index about.
+        failed = [
+            n for n in names if judged[n].status is Status.FAIL and _may_be_required(n, loader)
+        ]
+        for name, (status, reason) in supplies_of(failed, loader).items():
+            message = f"{_who_needs(name, loader)}, which is not bundled. {reason}"
+            judged[name] = replace(judged[name], message=message, status=status)
+        for name, finding in judged.items():
             file = loader.file_name(name)
-            is_settled = file in findings and findings[file].status is Status.FAIL
-            if not is_settled and (file not in reported or name.startswith("/")):
-                findings[file] = _judge(name, loader, suppliers)
+            findings[file] = min(findings.get(file, finding), finding, key=_severity)
     yield from findings.values()
 
 
-def _judge(name: str, loader: Loader, suppliers: Suppliers) -> Finding:
+def _severity(finding: Finding) -> int:
+    return (Status.FAIL, Status.WARN, Status.PASS).index(finding.status)
+
+
+def _may_be_required(name: str, loader: Loader) -> bool:
+    """Return whether a library is of a kind that a requirement could supply."""
+    file = loader.file_name(name)
+    is_own = any(loader.file_name(path) == file for path in loader.binaries)
+    return not (is_own or _kind_of_runtime(file) or _kind_of_path(name))
+
+
+def _who_needs(name: str, loader: Loader) -> str:
+    users = sorted(loader.unmet[name])
+    return f"{some(users, 2)} {'needs' if len(users) == 1 else 'need'} {name}"
+
+
+def _judge(name: str, loader: Loader) -> Finding:
     host, scan, users = loader.host, loader.scan, loader.unmet[name]
     file, roots = loader.file_name(name), set().union(*users.values())
-    needs = f"{some(sorted(users), 2)} {'needs' if len(users) == 1 else 'need'} {name}"
+    needs = _who_needs(name, loader)
     subject = {"ELF": name, "Mach-O": posixpath.basename(name), "PE": file}[host.format]
     hint = "Build with the tagged Python." if PYTHON_DLL.fullmatch(file) else _REPAIR[host.format]
     finding = partial(Finding, subject, hint=hint)
@@ -81,7 +109,7 @@ def _judge(name: str, loader: Loader, suppliers: Suppliers) -> Finding:
     ]:
         message = f"{needs}, which is at {copies[0]}, where the loader does not look."
         return finding(message, fail_if(is_needed and not _may_be_preloaded(name, copies, loader)))
-    supplier = "" if host.format == "PE" and _kind_of_runtime(file) else suppliers.of(name)
+    supplier = machine_supplier(name, loader)
     if not supplier and (kind := _kind_of_runtime(file) or _kind_of_path(name)):
         return finding(f"{needs}, {kind}.", fail_if(loader.is_in_use(roots)))
     message = f"{needs}, which is neither bundled nor promised by the platform tag."
@@ -143,14 +171,25 @@ def shared_runtime(scan: Scan) -> Iterator[Finding]:
     """A Windows wheel does not bundle `msvcp140.dll` under its own name.
 
     A process loads one DLL of each name. If yours comes first, then packages that were built with a
-    newer compiler get your older copy, and may crash. This check only warns.
+    newer compiler get your older copy, and may crash. It fails if an extension loads a copy older
+    than 14.40, with which `std::mutex` crashes in what current compilers build. Otherwise it warns.
 
     Fix: Run `delvewheel repair`, which gives the copy a name of its own.
     """
-    if any(host.format == "PE" for host in hosts(scan)):
-        copies = [
-            n.path for n in scan.natives if posixpath.basename(n.path).lower() == "msvcp140.dll"
-        ]
+    for host in hosts(scan):
+        copies = {
+            native.path: binary
+            for native, binary in host.binaries(scan)
+            if posixpath.basename(native.path).lower() == "msvcp140.dll"
+        }
         if copies:
-            message = f"It is bundled under its own name, as {some(copies, 2)}."
-            yield Finding("msvcp140.dll", message, Status.WARN)
+            roots = loader_for(scan, host).roots
+            extensions = {native.path for native in scan.natives if native.module}
+            is_too_old = any(
+                (14, 0) <= binary.toolset < _CURRENT_MUTEX and extensions & roots[path]
+                for path, binary in copies.items()
+            )
+            message = f"It is bundled under its own name, as {some(list(copies), 2)}."
+            if is_too_old:
+                message += " It is older than 14.40, and crashes packages that are imported later."
+            yield Finding("msvcp140.dll", message, fail_if(is_too_old))

@@ -12,7 +12,7 @@ from tftool.wheels.audit.hosts import hosts
 from tftool.wheels.audit.loaders import loader_for
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.audit.suppliers import Suppliers
+from tftool.wheels.audit.suppliers import supplies_of
 
 # Every Python 3 that is still in use had these, unchanged, before they were declared stable.
 _OLDER_THAN_THEIR_PROMISE = re.compile(
@@ -68,10 +68,8 @@ def _built_on_requirements(scan: Scan) -> set[str]:
     """Return the binaries that link to a library of one of the wheel's requirements."""
     found: set[str] = set()
     for host in hosts(scan):
-        loader = loader_for(scan, host)
-        suppliers = Suppliers(loader)
-        for name, users in loader.unmet.items():
-            # On the other systems, a symbol says which library it comes from.
-            if host.format == "ELF" and suppliers.requirement_with(name):
-                found.update(users)
+        # On the other systems, a symbol says which library it comes from.
+        if host.format == "ELF":
+            loader = loader_for(scan, host)
+            found.update(*(loader.unmet[name] for name in supplies_of(loader.unmet, loader)))
     return found
