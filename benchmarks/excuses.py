@@ -11,9 +11,9 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from tftool.release_notes.breaks import notes_below
 from tftool.release_notes.changelog.document import read_changelog
-from tftool.release_notes.mentions import Mentions, Note
+from tftool.release_notes.matching.breaks import notes_below
+from tftool.release_notes.matching.mentions import Mentions, Note
 from tftool.wheels.compare.change import Break, BreakKind
 
 

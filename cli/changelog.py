@@ -112,8 +112,7 @@ def _read(file: Path | None) -> "Changelog":
     """Read the given file, or by default the changelog of the project in the current folder."""
     from tftool.config import load_config
     from tftool.release_notes.changelog.document import read_changelog
-    from tftool.release_notes.project import load_project
-    from tftool.release_notes.reading import open_changelog
+    from tftool.release_notes.project import load_project, open_changelog
 
     if file:
         return read_changelog(file)

@@ -186,6 +186,6 @@ def _make(run: _RunFlags, settings: dict[str, Any] | None) -> None:
 
 
 def _stage_boxes(config: "Config") -> list["StageBox"]:
-    from tftool.gate.stages import stage_boxes
+    from tftool.gate.stages.table import stage_boxes
 
     return stage_boxes(config)

@@ -14,7 +14,7 @@ from tftool.errors import UsageError
 
 if TYPE_CHECKING:
     from tftool.config import Config
-    from tftool.gate.matrix import MatrixJob
+    from tftool.gate.shards.matrix import MatrixJob
 
 
 @options.grouped
@@ -61,9 +61,9 @@ def gate(
     from tftool.cli.progress import show_progress
     from tftool.cli.settings import override
     from tftool.gate import run
-    from tftool.gate.matrix import parse_shard
-    from tftool.gate.members import as_one_target, find_projects
-    from tftool.gate.stages import choose_stages
+    from tftool.gate.shards.matrix import parse_shard
+    from tftool.gate.stages.table import choose_stages
+    from tftool.gate.workspace.members import as_one_target, find_projects
     from tftool.wheels.targets import parse_target
 
     parsed = [parse_target(each) for each in targets or ["."]]
@@ -110,7 +110,7 @@ def run_tests(
     from tftool.cli.output import Output
     from tftool.cli.progress import show_progress
     from tftool.gate import pytest_only
-    from tftool.gate.matrix import parse_shard
+    from tftool.gate.shards.matrix import parse_shard
     from tftool.wheels.targets import parse_target
 
     parsed = parse_target(target)

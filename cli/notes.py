@@ -14,7 +14,7 @@ from tftool.cli import changelog, options
 from tftool.errors import UsageError
 
 if TYPE_CHECKING:
-    from tftool.release_notes.draft import Draft
+    from tftool.release_notes.writing.draft import Draft
 
 app = typer.Typer(no_args_is_help=True, help="Write, compile, check and query release notes.")
 

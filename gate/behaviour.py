@@ -7,7 +7,7 @@ from itertools import groupby
 from msgspec import structs
 
 from tftool.errors import MachineError, UsageError
-from tftool.gate.pytest_stages import tree_at_tag
+from tftool.gate.stages.pytest_suites import tree_at_tag
 from tftool.smoke.testing.previous import run_previous_tests
 from tftool.smoke.testing.task import DEFAULT_BUDGET, PytestTask
 from tftool.text import some

@@ -15,7 +15,7 @@ from tftool.diagrams.inputs import DiagramProject
 from tftool.diagrams.run import PICTURE, make_diagrams
 from tftool.errors import TftoolError
 from tftool.files import read_bytes, write_atomically
-from tftool.gate.stages import stage_boxes
+from tftool.gate.stages.table import stage_boxes
 from tftool.outcome import Outcome
 from tftool.results import Status
 from tftool.waivers import conclude

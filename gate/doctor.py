@@ -14,11 +14,11 @@ from tftool.errors import MachineError, TftoolError
 from tftool.progress import Progress, silent
 from tftool.results import Report, Result, Status
 from tftool.smoke.bats.install import find_bats
-from tftool.smoke.emulator import emulator_for, find_qemu
-from tftool.smoke.sandbox import why_not_isolated
+from tftool.smoke.sandboxing.emulator import emulator_for, find_qemu
+from tftool.smoke.sandboxing.sandbox import why_not_isolated
 from tftool.tasks import in_parallel
 from tftool.wheels.envs.complaints import raise_if_index_refuses
-from tftool.wheels.envs.index import find_index
+from tftool.wheels.envs.index.settings import find_index
 from tftool.wheels.envs.interpreters import find_interpreter
 
 

@@ -1,5 +1,6 @@
-"""One target's way through the gate: every stage, side by side."""
+"""Each target's way through the gate: every stage, side by side."""
 
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from dataclasses import replace
@@ -8,16 +9,17 @@ from packaging.utils import canonicalize_name
 
 from tftool.errors import MachineError
 from tftool.gate import record
-from tftool.gate.inputs import StageInputs
-from tftool.gate.matrix import Shard, fingerprint, plan_jobs
-from tftool.gate.members import GateMember, ProjectSet
-from tftool.gate.siblings import explain_siblings
-from tftool.gate.smoke_hints import amend_smoke_results
-from tftool.gate.stages import BUILD, SMOKE, STAGES, TESTS, Stage
-from tftool.outcome import Outcome, skipped_stage
-from tftool.results import Artifact
+from tftool.gate.judging.smoke_hints import amend_smoke_results
+from tftool.gate.shards.matrix import Shard, fingerprint, plan_jobs
+from tftool.gate.stages.inputs import StageInputs
+from tftool.gate.stages.table import BUILD, SMOKE, STAGES, TESTS, Stage
+from tftool.gate.workspace.members import GateMember, ProjectSet
+from tftool.gate.workspace.siblings import explain_siblings
+from tftool.outcome import Outcome, is_skipped_stage, skipped_stage
+from tftool.results import Artifact, Result
 from tftool.smoke.places import with_places
-from tftool.tasks import thread_pool
+from tftool.tasks import cpu_count, in_parallel, thread_pool
+from tftool.waivers import conclude
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.previous import PreviousRelease, fetch_previous
 from tftool.wheels.envs.context import RunContext
@@ -133,3 +135,34 @@ def _only_of(previous: PreviousRelease, projects: set[str]) -> PreviousRelease:
     wheels = [each for each in old.wheels if each.name in projects]
     artifacts = [each for each in old.artifacts if each.name in projects]
     return replace(previous, release=replace(old, wheels=wheels, artifacts=artifacts))
+
+
+def run_together(runs: Sequence[MemberRun], projects: ProjectSet, *, delivers: bool) -> Outcome:
+    """Run each member with the others' wheels at hand, and say in each result whose it is."""
+    if len(runs) == 1:
+        return runs[0].run(projects, delivers=delivers)
+    siblings = [wheel for run in runs for wheel in run.release.wheels]
+
+    def run_member(run: MemberRun) -> Outcome:
+        run.meet(siblings)
+        outcome = run.run(projects, delivers=delivers)
+        config, results = run.member.config, outcome.results
+        if run.member.has_own_settings:
+            results = conclude(outcome, config, is_partial=config.leaves_out_tests).results
+        file = next((wheel.path.name for wheel in run.release.wheels), None)
+        labelled = (replace(each, artifact=each.artifact or file) for each in results)
+        return replace(outcome, results=tuple(labelled))
+
+    outcome = sum(in_parallel(run_member, runs, cpu_count()), Outcome())
+    return replace(outcome, results=tuple(_with_each_skip_once(outcome.results)))
+
+
+def _with_each_skip_once(results: Sequence[Result]) -> list[Result]:
+    """A stage that every member skipped for one reason is listed once, for none of them."""
+    skips = [replace(each, artifact=None) for each in results if is_skipped_stage(each)]
+    members = len({each.artifact for each in results if is_skipped_stage(each)})
+    common = [each for each, count in Counter(skips).items() if count >= members]
+    rest = (
+        r for r in results if not is_skipped_stage(r) or replace(r, artifact=None) not in common
+    )
+    return [*rest, *common]

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from tftool.config import Config
-from tftool.gate.released_format import records_of
-from tftool.gate.tested import SHARD, UNTESTED, incomplete_shards, untested_wheels
-from tftool.gate.verify import rebuilt_wheels, verify_folder
+from tftool.gate.shards.tested import SHARD, UNTESTED, incomplete_shards, untested_wheels
+from tftool.gate.shards.verify import rebuilt_wheels, verify_folder
+from tftool.migrations import records_of
 from tftool.outcome import Outcome, is_skipped_stage
 from tftool.results import Report, Result, Status
 from tftool.wheels.envs.checks import COMPATIBLE

@@ -5,8 +5,8 @@ from dataclasses import replace
 from msgspec import structs
 
 from tftool.config import Config
-from tftool.gate.matrix import Shard
 from tftool.gate.run import gate
+from tftool.gate.shards.matrix import Shard
 from tftool.outcome import is_skipped_stage
 from tftool.progress import Progress, silent
 from tftool.results import Report, Status

@@ -8,14 +8,13 @@ from pathlib import Path
 from tftool.config import Config
 from tftool.errors import MachineError, UsageError
 from tftool.gate import record
-from tftool.gate.baseline import BaselineFile
-from tftool.gate.matrix import MatrixJob, Shard, plan_jobs
-from tftool.gate.member_run import MemberRun
-from tftool.gate.members import GateMember, ProjectSet, single_project
-from tftool.gate.stages import AUDIT, BUILD, SMOKE, STAGE_NAMES, STAGES, Stage, stages_named
-from tftool.gate.tested import untested_wheels
-from tftool.gate.together import run_together
-from tftool.gate.verify import compare_unbuilt_sdists, leftovers_in
+from tftool.gate.judging.baseline import BaselineFile
+from tftool.gate.member_run import MemberRun, run_together
+from tftool.gate.shards.matrix import MatrixJob, Shard, plan_jobs
+from tftool.gate.shards.tested import untested_wheels
+from tftool.gate.shards.verify import compare_unbuilt_sdists, leftovers_in
+from tftool.gate.stages.table import AUDIT, BUILD, SMOKE, STAGE_NAMES, STAGES, Stage, stages_named
+from tftool.gate.workspace.members import GateMember, ProjectSet, single_project
 from tftool.masking import masked
 from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
@@ -146,7 +145,7 @@ def _judge(
         hint = "Choose other stages, or give what they need, such as --previous."
         outcome += Outcome((RAN.warned("stages", "No stage had anything to check.", hint=hint),))
     if config.tests.select and not shard:
-        from tftool.gate.pytest_stages import unmatched_selections
+        from tftool.gate.stages.pytest_suites import unmatched_selections
 
         outcome += unmatched_selections(outcome, config)
     is_partial = bool(shard) or config.leaves_out_tests

@@ -6,8 +6,7 @@ from pathlib import Path
 from tftool.checks import define
 from tftool.errors import MachineError, UsageError
 from tftool.release_notes.changelog.document import Changelog
-from tftool.release_notes.project import Project
-from tftool.release_notes.reading import open_file
+from tftool.release_notes.project import Project, open_file
 from tftool.release_notes.sources.fragments import Fragments
 from tftool.release_notes.sources.history import (
     UNSHALLOW_HINT,

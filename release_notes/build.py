@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from packaging.version import Version
 
 from tftool.errors import UsageError
-from tftool.release_notes.breaks import mentions_since
 from tftool.release_notes.bump import Bump, bump_for
 from tftool.release_notes.changelog.document import (
     Changelog,
@@ -18,18 +17,18 @@ from tftool.release_notes.changelog.insert import is_newest
 from tftool.release_notes.changelog.release_date import with_heading, with_release_date
 from tftool.release_notes.changelog.titles import read_title
 from tftool.release_notes.changelog.version_links import with_links_updated
-from tftool.release_notes.draft import Draft
-from tftool.release_notes.duplicates import not_yet_written
 from tftool.release_notes.gather import gather
-from tftool.release_notes.markup import escape
+from tftool.release_notes.markup.convert import escape
+from tftool.release_notes.markup.named_links import inline_clashing_links
+from tftool.release_notes.matching.breaks import mentions_since
 from tftool.release_notes.model import Entry, Kind, Notes
-from tftool.release_notes.named_links import inline_clashing_links
-from tftool.release_notes.project import Project
-from tftool.release_notes.proof import find_losses
-from tftool.release_notes.reading import open_changelog, open_file
+from tftool.release_notes.project import Project, open_changelog, open_file
 from tftool.release_notes.sources.history import missing_history_error
 from tftool.release_notes.styles.choose import ReleaseRenderer, choose_renderer
-from tftool.release_notes.write import write_release
+from tftool.release_notes.writing.draft import Draft
+from tftool.release_notes.writing.duplicates import not_yet_written
+from tftool.release_notes.writing.insert_notes import write_release
+from tftool.release_notes.writing.losses import find_losses
 from tftool.results import Result, Status
 from tftool.versions import VersionPolicy
 from tftool.wheels.compare.change import Break

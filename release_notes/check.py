@@ -13,15 +13,20 @@ from tftool.errors import UsageError
 from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
 from tftool.release_notes.branch import check_branch
-from tftool.release_notes.breaks import BREAK, is_final, mentions_for, require_history, sections_for
 from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
 from tftool.release_notes.changelog.insert import place_of_first_release
 from tftool.release_notes.changelog.outline import OutlineNode
-from tftool.release_notes.markup import without_comments
-from tftool.release_notes.mentions import Mention
-from tftool.release_notes.placeholders import find_placeholder
-from tftool.release_notes.project import Project, load_project
-from tftool.release_notes.reading import open_changelog
+from tftool.release_notes.markup.convert import without_comments
+from tftool.release_notes.markup.placeholders import find_placeholder
+from tftool.release_notes.matching.breaks import (
+    BREAK,
+    is_final,
+    mentions_for,
+    require_history,
+    sections_for,
+)
+from tftool.release_notes.matching.mentions import Mention
+from tftool.release_notes.project import Project, load_project, open_changelog
 from tftool.release_notes.release import ReleaseReader
 from tftool.release_notes.sources.fragments import FRAGMENT, Fragments, read_fragments
 from tftool.results import Report, Result

@@ -7,7 +7,6 @@ from packaging.version import Version
 
 from tftool.errors import UsageError
 from tftool.release_notes.changelog.document import Changelog
-from tftool.release_notes.duplicates import fold_into_fragments, merge_identical
 from tftool.release_notes.model import Entry
 from tftool.release_notes.project import Project
 from tftool.release_notes.sources.contributors import contributors
@@ -15,6 +14,7 @@ from tftool.release_notes.sources.fragments import read_fragments
 from tftool.release_notes.sources.history import Repository, open_repository
 from tftool.release_notes.sources.messages import entries_in
 from tftool.release_notes.sources.reverts import without_reverted
+from tftool.release_notes.writing.duplicates import fold_into_fragments, merge_identical
 from tftool.results import Result
 
 _LOWEST_VERSION = Version("0.dev0")

@@ -1,5 +1,6 @@
 """Find where a project keeps its notes, from tftool's settings, towncrier's and the disk."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,10 +8,11 @@ from typing import Any
 
 from tftool.config import NotesConfig, read_toml
 from tftool.git import Git
-from tftool.release_notes.links import Links, web_address
+from tftool.release_notes.changelog.document import Changelog, read_changelog, syntax_of
+from tftool.release_notes.changelog.release_files import ReleaseFiles
+from tftool.release_notes.markup.links import Links, web_address
 from tftool.release_notes.model import FragmentType, Kind, Syntax, is_of_kind
-from tftool.release_notes.release_files import ReleaseFiles
-from tftool.release_notes.towncrier import Towncrier, read_towncrier
+from tftool.release_notes.towncrier_settings import Towncrier, read_towncrier
 
 TYPES = {str(kind): FragmentType(kind) for kind in Kind if kind is not Kind.CONTRIBUTORS}
 
@@ -152,3 +154,19 @@ def _find_changelog(folder: Path, style: str | None) -> Path:
     if style == "rst":
         return folder / "CHANGELOG.rst"
     return folder / "CHANGELOG.md"
+
+
+def open_changelog(project: Project) -> Changelog:
+    """Return the notes of all releases. If each has a file, the files are joined, newest first."""
+    if not project.release_files:
+        return open_file(project.file)
+    texts = [read_changelog(path).text for path in project.release_files.existing()]
+    joined = "\n\n".join(text.removeprefix("\ufeff") for text in texts)
+    return Changelog(joined, syntax_of(project.file, joined))
+
+
+def open_file(path: Path) -> Changelog:
+    """Read a changelog's file, or return an empty changelog if the file does not exist yet."""
+    if os.path.lexists(path):
+        return read_changelog(path)
+    return Changelog(text="", syntax=syntax_of(path))

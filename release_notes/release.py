@@ -8,9 +8,9 @@ from packaging.version import Version
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.progress import Progress
-from tftool.release_notes.breaks import unwaived
 from tftool.release_notes.build import NotesRequest
 from tftool.release_notes.changelog.titles import parse_version
+from tftool.release_notes.matching.breaks import unwaived
 from tftool.release_notes.project import Project
 from tftool.results import Artifact, Result, Status
 from tftool.wheels.compare.change import Break

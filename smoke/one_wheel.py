@@ -13,11 +13,16 @@ from tftool.progress import Event, step
 from tftool.results import CheckFailedError, Environment, FileRecord, Result, Status
 from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.bats.install import find_bats
-from tftool.smoke.origins import origins_seen, outside_the_venv, packages_of, watching_imports
+from tftool.smoke.bats.previous_venv import PreviousVenv, install_previous
 from tftool.smoke.plan import Plan, make_plan
-from tftool.smoke.previous_venv import PreviousVenv, install_previous
 from tftool.smoke.runner import PlanResults, Runner
-from tftool.smoke.sandbox import open_sandbox
+from tftool.smoke.sandboxing.origins import (
+    origins_seen,
+    outside_the_venv,
+    packages_of,
+    watching_imports,
+)
+from tftool.smoke.sandboxing.sandbox import open_sandbox
 from tftool.smoke.task import SmokeTask
 from tftool.tasks import Memo, thread_pool
 from tftool.text import last_lines, some

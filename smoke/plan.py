@@ -8,10 +8,10 @@ from tftool.config import SmokeConfig
 from tftool.errors import UsageError, refuse_dangling_link
 from tftool.results import Result
 from tftool.smoke.anywheel.registry import AnyWheelTest, any_wheel_tests
+from tftool.smoke.bats.selection import Selection
 from tftool.smoke.bats.source import Test, assertions_that_cannot_fail, declared_tests
 from tftool.smoke.built_in import ANY_WHEEL, built_in_names, built_in_suites
 from tftool.smoke.checks import SUITE
-from tftool.smoke.selection import Selection
 from tftool.text import some, suggest
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.projects.declared import name_in_any_file

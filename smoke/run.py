@@ -13,13 +13,13 @@ from tftool.masking import masked
 from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
 from tftool.results import Report, Status
+from tftool.smoke.bats.selection import Selection
 from tftool.smoke.checks import RAN, SUITE
-from tftool.smoke.emulator import emulator_for
 from tftool.smoke.from_sdist import check_sdists
 from tftool.smoke.one_wheel import run_task
 from tftool.smoke.places import with_places
 from tftool.smoke.plan import Plan, make_plan, named_suites
-from tftool.smoke.selection import Selection
+from tftool.smoke.sandboxing.emulator import emulator_for
 from tftool.smoke.task import GetPrevious, SmokeTask
 from tftool.tasks import thread_pool
 from tftool.waivers import conclude

@@ -8,12 +8,12 @@ from pathlib import Path
 from tftool.checks import define
 from tftool.progress import step
 from tftool.results import Result, Status
-from tftool.smoke import forks
 from tftool.smoke.anywheel.context import SmokeContext
+from tftool.smoke.bats.previous_venv import PreviousVenv, uses_previous
 from tftool.smoke.bats.run import JobResults, run_bats, title_pattern
 from tftool.smoke.checks import RAN, SUITE, TEST
 from tftool.smoke.plan import Job, Plan
-from tftool.smoke.previous_venv import PreviousVenv, uses_previous
+from tftool.smoke.sandboxing import forks
 from tftool.tasks import cpu_count, thread_pool
 from tftool.text import plural
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from packaging.requirements import Requirement
 
-from tftool.wheels.envs.connect import connect_to_index
 from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.index.connect import connect_to_index
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.pythons import Pythons
 from tftool.wheels.projects.declared import declared_python

@@ -11,7 +11,7 @@ from tftool.errors import UsageError
 from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
 from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.changelog.titles import parse_version
-from tftool.release_notes.markup import to_markdown
+from tftool.release_notes.markup.convert import to_markdown
 from tftool.release_notes.model import Kind, is_of_kind
 
 _TAGS = r"((?:breaking|(?:backwards?[- ])?incompatible)(?: changes?)?|security|deprecated)"

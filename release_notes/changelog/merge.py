@@ -12,7 +12,7 @@ from tftool.release_notes.changelog.insert import (
 )
 from tftool.release_notes.changelog.outline import OutlineNode, nest, split_lines
 from tftool.release_notes.changelog.parse import parse_blocks
-from tftool.release_notes.markup import one_line, plain_title
+from tftool.release_notes.markup.convert import one_line, plain_title
 from tftool.release_notes.model import Kind
 
 

@@ -13,9 +13,9 @@ from tftool.checks import define
 from tftool.errors import UsageError
 from tftool.files import create_file, read_text
 from tftool.release_notes.changelog.document import syntax_of
-from tftool.release_notes.markup import without_comments
+from tftool.release_notes.markup.convert import without_comments
+from tftool.release_notes.markup.placeholders import find_placeholder
 from tftool.release_notes.model import Entry, FragmentType, Kind, Syntax, kind_of_title
-from tftool.release_notes.placeholders import find_placeholder
 from tftool.release_notes.project import Project
 from tftool.results import Result
 from tftool.text import suggest

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tftool.release_notes.markup import escape
+from tftool.release_notes.markup.convert import escape
 from tftool.release_notes.model import Entry, Kind
 
 _CONVENTIONAL_SUBJECT = re.compile(

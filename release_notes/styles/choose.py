@@ -6,7 +6,7 @@ from pathlib import Path
 from tftool.errors import UsageError
 from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.changelog.titles import parse_version
-from tftool.release_notes.markup import one_line
+from tftool.release_notes.markup.convert import one_line
 from tftool.release_notes.model import Notes
 from tftool.release_notes.project import Project
 from tftool.release_notes.styles import STYLES

@@ -12,7 +12,7 @@ from tftool.release_notes.changelog.dates import find_date
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.changelog.version_links import definition_in_section
-from tftool.release_notes.citations import infer_citation
+from tftool.release_notes.markup.citations import infer_citation
 from tftool.release_notes.model import Kind, Notes
 from tftool.release_notes.styles import keepachangelog, rst, tensorflow
 from tftool.release_notes.styles.imitate import Imitator

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from tftool.release_notes.citations import ISSUE, Citation
-from tftool.release_notes.links import Links
-from tftool.release_notes.markup import convert, escape
+from tftool.release_notes.markup.citations import ISSUE, Citation
+from tftool.release_notes.markup.convert import convert, escape
+from tftool.release_notes.markup.links import Links
 from tftool.release_notes.model import Entry, Kind, Notes, is_of_kind
 from tftool.release_notes.styles.style import NotesStyle
 from tftool.release_notes.styles.wrapping import wrap

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from tftool.release_notes.changelog.outline import OutlineNode
-from tftool.release_notes.markup import plain_title
+from tftool.release_notes.markup.convert import plain_title
 from tftool.release_notes.model import Kind, is_of_kind
 from tftool.release_notes.styles import keepachangelog, rst, tensorflow
 from tftool.release_notes.styles.style import NotesStyle

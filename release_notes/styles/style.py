@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tftool.release_notes.citations import Citation
+from tftool.release_notes.markup.citations import Citation
 from tftool.release_notes.model import Entry, Kind, Notes, Syntax
 
 SectionLayout = Literal["headings", "bullets", "flat"]

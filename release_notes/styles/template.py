@@ -10,7 +10,7 @@ from tftool.errors import UsageError
 from tftool.files import read_text
 from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.changelog.titles import parse_version
-from tftool.release_notes.markup import escape, plain_words
+from tftool.release_notes.markup.convert import escape, plain_words
 from tftool.release_notes.model import Notes
 from tftool.release_notes.styles.render import StyleWriter
 

@@ -11,7 +11,7 @@ from tftool.checks import define
 from tftool.process import Finished
 from tftool.results import Result
 from tftool.smoke.anywheel.context import SmokeContext
-from tftool.smoke.causes import cause_of
+from tftool.smoke.probes.causes import cause_of
 from tftool.text import last_lines
 from tftool.wheels.archive.modules import top_level_modules
 from tftool.wheels.envs.consistency import required_by

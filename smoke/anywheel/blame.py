@@ -13,8 +13,8 @@ from packaging.utils import canonicalize_name
 from tftool import known_packages
 from tftool.checks import fail_if
 from tftool.results import Status
-from tftool.smoke.anywheel.probing import Attempt
-from tftool.smoke.causes import missing_module
+from tftool.smoke.probes.causes import missing_module
+from tftool.smoke.probes.imports import Attempt
 from tftool.wheels.archive.extras import is_for_developers
 from tftool.wheels.archive.modules import is_in_package, module_at, parents
 from tftool.wheels.archive.wheel import Wheel

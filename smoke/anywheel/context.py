@@ -9,7 +9,7 @@ from pathlib import Path
 from tftool.config import SmokeConfig
 from tftool.process import Finished
 from tftool.smoke.anywheel.blame import WheelFacts
-from tftool.smoke.sandbox import Sandbox
+from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.archive.modules import Module, top_level_modules
 from tftool.wheels.archive.wheel import Wheel

@@ -11,10 +11,10 @@ from tftool.results import Result, Status
 from tftool.smoke.anywheel.additions import check_additions
 from tftool.smoke.anywheel.blame import DECLARE_IT, Blame, blame, is_own, wants_extra
 from tftool.smoke.anywheel.context import IMPORTED, SmokeContext
-from tftool.smoke.anywheel.probing import Attempt, probe
 from tftool.smoke.anywheel.registry import any_wheel_test
 from tftool.smoke.anywheel.regressions import attempts_before
-from tftool.smoke.causes import cause_of, missing_module
+from tftool.smoke.probes.causes import cause_of, missing_module
+from tftool.smoke.probes.imports import Attempt, probe
 from tftool.text import last_lines, plural, shorten, some
 from tftool.wheels.archive.modules import Module, is_within, parents
 from tftool.wheels.source.imports import Import, Within, read_imports

@@ -13,8 +13,8 @@ from pathlib import Path
 from tftool.checks import define, fail_if
 from tftool.results import Result
 from tftool.smoke.anywheel.context import SHARED_OBJECT, SmokeContext
-from tftool.smoke.anywheel.probing import PATIENCE_SECONDS
 from tftool.smoke.anywheel.registry import any_wheel_test
+from tftool.smoke.probes.imports import PATIENCE_SECONDS
 from tftool.text import last_lines, plural, shorten, some
 from tftool.wheels.binaries import UNREADABLE_BINARY, elf, read_binaries
 from tftool.wheels.binaries.model import FileSource

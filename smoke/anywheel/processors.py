@@ -12,9 +12,9 @@ from tftool.checks import define
 from tftool.results import Result
 from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.imports import public_modules
-from tftool.smoke.anywheel.probing import Attempt, probe
 from tftool.smoke.anywheel.registry import any_wheel_test
-from tftool.smoke.emulator import emulator_for
+from tftool.smoke.probes.imports import Attempt, probe
+from tftool.smoke.sandboxing.emulator import emulator_for
 from tftool.text import last_lines, plural, shorten, some
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.binaries import UNREADABLE_BINARY

@@ -9,8 +9,8 @@ from packaging.utils import canonicalize_name
 from tftool.progress import step
 from tftool.results import CheckFailedError
 from tftool.smoke.anywheel.context import SmokeContext
-from tftool.smoke.anywheel.probing import Attempt, probe
-from tftool.smoke.sandbox import open_sandbox
+from tftool.smoke.probes.imports import Attempt, probe
+from tftool.smoke.sandboxing.sandbox import open_sandbox
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.install import install
 from tftool.wheels.envs.installers import run_uv

@@ -11,9 +11,9 @@ from tftool.process import Finished
 from tftool.results import Result, Status
 from tftool.smoke.anywheel.blame import blame, judge_script
 from tftool.smoke.anywheel.context import SmokeContext
-from tftool.smoke.anywheel.probing import PATIENCE_SECONDS, Attempt, probe
 from tftool.smoke.anywheel.registry import any_wheel_test
-from tftool.smoke.causes import cause_of, python_failure
+from tftool.smoke.probes.causes import cause_of, python_failure
+from tftool.smoke.probes.imports import PATIENCE_SECONDS, Attempt, probe
 from tftool.text import last_lines, shorten
 from tftool.wheels.archive.entry_points import EntryPoint
 from tftool.wheels.archive.modules import is_within

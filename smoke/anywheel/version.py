@@ -8,8 +8,8 @@ from packaging.version import InvalidVersion, Version
 from tftool.checks import define, fail_if
 from tftool.results import Result
 from tftool.smoke.anywheel.context import SmokeContext
-from tftool.smoke.anywheel.probing import probe
 from tftool.smoke.anywheel.registry import any_wheel_test
+from tftool.smoke.probes.imports import probe
 
 _VERSION = define(
     "smoke.version",

@@ -10,9 +10,9 @@ from tftool.results import Result, Status
 from tftool.smoke.bats.line_ends import mirror_if_needed
 from tftool.smoke.bats.transcript import Case, Transcript
 from tftool.smoke.bats.watchdog import Watchdog
-from tftool.smoke.causes import python_failure, signal_name
 from tftool.smoke.checks import SUITE, TEST
-from tftool.smoke.sandbox import Sandbox
+from tftool.smoke.probes.causes import python_failure, signal_name
+from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.text import last_lines, plural, shorten, some
 
 _UNREADABLE = ("bats-gather-tests", "source")

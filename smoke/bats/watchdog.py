@@ -12,7 +12,7 @@ import psutil
 from tftool.process import OUTPUT_LIMIT, Child, stop_processes
 from tftool.results import Status
 from tftool.smoke.bats.transcript import Case, Transcript
-from tftool.smoke.causes import timed_out
+from tftool.smoke.probes.causes import timed_out
 from tftool.units import format_size
 
 MAX_SHELL_MEMORY = 256 * 1024**2

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from tftool.outcome import Outcome
 from tftool.results import Status
-from tftool.smoke.causes import missing_module
 from tftool.smoke.checks import RAN
 from tftool.smoke.claims.problems import Problem, Tested
 from tftool.smoke.claims.trials import Trial
 from tftool.smoke.claims.versions import as_pins
 from tftool.smoke.one_wheel import run_task
+from tftool.smoke.probes.causes import missing_module
 from tftool.smoke.task import SmokeTask
 from tftool.smoke.testing.own import SUITE, run_own_tests
 from tftool.smoke.testing.task import PytestTask

@@ -11,11 +11,11 @@ from tftool.checks import define, fail_if
 from tftool.known_packages import likely_modules
 from tftool.results import Result
 from tftool.smoke.anywheel.blame import extras_for_users
-from tftool.smoke.causes import missing_module
 from tftool.smoke.claims.loading import SmokeFindings, load, subject_of
 from tftool.smoke.claims.problems import Problem, Problems, Tested, describe, details
 from tftool.smoke.claims.pythons import SAME_BEFORE
 from tftool.smoke.claims.trials import Trial, Trials
+from tftool.smoke.probes.causes import missing_module
 from tftool.smoke.repeat import claims_command
 from tftool.smoke.task import SmokeTask
 from tftool.tasks import Value, cpu_count, in_parallel

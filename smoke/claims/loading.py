@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from tftool.results import Result, Status
-from tftool.smoke import forks
 from tftool.smoke.anywheel.blame import blame, is_not_meant_for_here, wants_extra
 from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.imports import public_modules
-from tftool.smoke.anywheel.probing import Attempt, probe
 from tftool.smoke.anywheel.scripts import check_entry_points, check_scripts
-from tftool.smoke.causes import missing_module
 from tftool.smoke.claims.problems import Problem, Tested
+from tftool.smoke.probes.causes import missing_module
+from tftool.smoke.probes.imports import Attempt, probe
+from tftool.smoke.sandboxing import forks
 from tftool.text import last_lines
 
 SmokeFindings = Callable[[], Sequence[Result]]

@@ -9,7 +9,7 @@ from tftool.progress import step
 from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.claims.loading import load
 from tftool.smoke.claims.problems import Tested
-from tftool.smoke.sandbox import open_sandbox
+from tftool.smoke.sandboxing.sandbox import open_sandbox
 from tftool.smoke.task import SmokeTask
 from tftool.tasks import Memo
 from tftool.text import some

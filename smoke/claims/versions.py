@@ -14,7 +14,7 @@ from packaging.version import Version
 from tftool.smoke.claims.trials import INSTALL_SECONDS, Trial, Trials
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.envs.arguments import needed_from_index
-from tftool.wheels.envs.connect import connect_to_index
+from tftool.wheels.envs.index.connect import connect_to_index
 from tftool.wheels.envs.resolve import resolve
 from tftool.wheels.envs.together import NotInstallableError, WithExtras
 

@@ -9,8 +9,8 @@ from packaging.utils import canonicalize_name
 
 from tftool.progress import Event, step
 from tftool.results import CheckFailedError, Result
-from tftool.smoke.origins import packages_of, watching_imports
-from tftool.smoke.sandbox import Sandbox, open_sandbox
+from tftool.smoke.sandboxing.origins import packages_of, watching_imports
+from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.testing.requirements import (
     Needs,
     needs_of,

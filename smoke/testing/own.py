@@ -9,7 +9,7 @@ from tftool.checks import define, fail_if
 from tftool.errors import UsageError
 from tftool.outcome import Outcome
 from tftool.results import FileRecord, Result, Status
-from tftool.smoke.origins import Origin, origins_seen, outside_the_venv
+from tftool.smoke.sandboxing.origins import Origin, origins_seen, outside_the_venv
 from tftool.smoke.testing.blame import Failure, History, examine_failures, with_few_outputs
 from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
 from tftool.smoke.testing.pytest_run import Choice, PytestRun

@@ -15,7 +15,7 @@ from typing import Any
 from tftool.process import Finished
 from tftool.progress import Advance
 from tftool.results import Status
-from tftool.smoke.causes import cause_of, python_failure, timed_out
+from tftool.smoke.probes.causes import cause_of, python_failure, timed_out
 from tftool.smoke.testing.environment import SuiteEnvironment
 from tftool.tasks import in_parallel, raise_if_cancelled
 from tftool.text import last_lines, shorten

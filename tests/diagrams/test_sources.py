@@ -16,7 +16,7 @@ from tftool.diagrams.inputs import DiagramProject, DiagramRequest
 from tftool.diagrams.sources.folding import ModuleTree
 from tftool.diagrams.sources.imports import import_graphs
 from tftool.diagrams.sources.modules import Imports, imports_of_tree
-from tftool.gate.stages import stage_boxes
+from tftool.gate.stages.table import stage_boxes
 
 CODE = {
     "demo/__init__.py": "raise SystemExit",

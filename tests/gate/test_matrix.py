@@ -3,7 +3,7 @@
 import pytest
 
 from support.wheels import make_wheel
-from tftool.gate.matrix import plan_jobs
+from tftool.gate.shards.matrix import plan_jobs
 from tftool.wheels.archive.wheel import open_wheel
 
 PYTHONS = ["3.9.1", "python3.10", "3.13", "3.13t", "3.15t", "pypy3.11"]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from support.command import finish
 from support.wheels import make_wheel, write_files
-from tftool.gate.matrix import Shard
+from tftool.gate.shards.matrix import Shard
 
 pytestmark = pytest.mark.slow
 

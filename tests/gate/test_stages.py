@@ -6,7 +6,7 @@ from support.wheels import make_wheel, write_files
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.gate.run import gate
-from tftool.gate.stages import STAGE_NAMES, choose_stages
+from tftool.gate.stages.table import STAGE_NAMES, choose_stages
 from tftool.wheels.targets import parse_target
 
 

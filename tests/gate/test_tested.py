@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from support.sdists import make_sdist
 from support.wheels import make_wheel, write_files
 from tftool.config import Config, IndexConfig, SmokeConfig, Waiver
-from tftool.gate.matrix import Shard
 from tftool.gate.merge import merge_reports
 from tftool.gate.run import gate
-from tftool.gate.stages import choose_stages
+from tftool.gate.shards.matrix import Shard
+from tftool.gate.stages.table import choose_stages
 from tftool.wheels.targets import parse_target
 
 pytestmark = pytest.mark.slow

@@ -2,9 +2,9 @@ import pytest
 from packaging.version import Version
 
 from support.wheels import make_wheel
-from tftool.release_notes.breaks import mentions_since
 from tftool.release_notes.changelog.document import Changelog
-from tftool.release_notes.mentions import Mentions, Note
+from tftool.release_notes.matching.breaks import mentions_since
+from tftool.release_notes.matching.mentions import Mentions, Note
 from tftool.wheels.compare.change import Break, BreakKind
 
 KINDS = {

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tftool.release_notes.links import web_address
+from tftool.release_notes.markup.links import web_address
 from tftool.release_notes.sources.messages import entries_in
 
 

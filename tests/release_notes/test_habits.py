@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tftool.release_notes.changelog.dates import find_date, format_date_like
-from tftool.release_notes.markup import convert, escape
+from tftool.release_notes.markup.convert import convert, escape
 from tftool.release_notes.styles.wrapping import wrap
 
 URL = "https://example.com/team/demo2"

@@ -10,7 +10,7 @@ from support.wheels import make_wheel, write_files
 from tftool.config import NotesConfig
 from tftool.errors import UsageError
 from tftool.release_notes import build
-from tftool.release_notes.markup import convert
+from tftool.release_notes.markup.convert import convert
 from tftool.release_notes.project import load_project
 
 OLD = "## 1.0\n\n- Old.\n"

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from support.wheels import write_files
 from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.changelog.titles import read_title
-from tftool.release_notes.markup import escape
+from tftool.release_notes.markup.convert import escape
 
 RELEASES = """\
 # Release 2.0.0

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
-from tftool.release_notes.breaks import mentions_since
 from tftool.release_notes.bump import bump_for
 from tftool.release_notes.changelog.document import Changelog
+from tftool.release_notes.matching.breaks import mentions_since
+from tftool.release_notes.matching.sentences import removes
 from tftool.release_notes.model import Kind
-from tftool.release_notes.sentences import removes
 from tftool.wheels.compare.change import Break, BreakKind
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from support.index import serve_index
 from support.wheels import make_wheel, write_files
-from tftool.smoke.causes import python_failure
+from tftool.smoke.probes.causes import python_failure
 
 pytestmark = pytest.mark.slow
 

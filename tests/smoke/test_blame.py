@@ -5,7 +5,7 @@ import pytest
 from support.wheels import make_wheel
 from tftool.config import ModulesConfig
 from tftool.smoke.anywheel.blame import WheelFacts, blame, judge_script
-from tftool.smoke.anywheel.probing import Attempt
+from tftool.smoke.probes.imports import Attempt
 from tftool.wheels.archive.wheel import open_wheel
 from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.source.roles import roles_of_wheel

@@ -8,7 +8,7 @@ from tftool.config import IndexConfig
 from tftool.errors import UsageError
 from tftool.wheels.envs import pythons
 from tftool.wheels.envs.complaints import installer_complaint, raise_if_machine_failed
-from tftool.wheels.envs.index import Index, find_index
+from tftool.wheels.envs.index.settings import Index, find_index
 
 pytestmark = pytest.mark.usefixtures("no_index_settings")
 

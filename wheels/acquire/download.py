@@ -13,16 +13,16 @@ from tftool.errors import MachineError, NoSuchReleaseError
 from tftool.progress import step
 from tftool.text import some
 from tftool.wheels.envs.checks import COMPATIBLE
-from tftool.wheels.envs.connect import connect_to_index
 from tftool.wheels.envs.context import RunContext
-from tftool.wheels.envs.index import unreachable
+from tftool.wheels.envs.index.connect import connect_to_index
+from tftool.wheels.envs.index.settings import unreachable
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.store.seals import seal
 from tftool.wheels.store.snapshots import entry_key, is_intact
 
 if TYPE_CHECKING:
-    from tftool.wheels.envs.index_client import IndexClient
-    from tftool.wheels.envs.index_files import IndexFile
+    from tftool.wheels.envs.index.client import IndexClient
+    from tftool.wheels.envs.index.files import IndexFile
 
 
 def download(requirement: Requirement, interpreter: Interpreter, context: RunContext) -> Path:

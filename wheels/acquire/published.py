@@ -14,11 +14,11 @@ from tftool.wheels.acquire.download import fetch
 from tftool.wheels.archive.folder import is_wheel_name
 from tftool.wheels.archive.tags import platforms_of
 from tftool.wheels.archive.wheel import project_name, release_of, sha256_of
-from tftool.wheels.envs.connect import connect_to_index
 from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.index.connect import connect_to_index
 
 if TYPE_CHECKING:
-    from tftool.wheels.envs.index_files import IndexFile
+    from tftool.wheels.envs.index.files import IndexFile
 
 VERSION = define(
     "diff.version",

@@ -20,7 +20,7 @@ from tftool.wheels.audit.required_wheels import RequiredWheels
 from tftool.wheels.audit.rule import release_rule, rule
 from tftool.wheels.audit.scan import Scan, scan_wheel
 from tftool.wheels.envs.context import open_context
-from tftool.wheels.envs.index import Index, find_index
+from tftool.wheels.envs.index.settings import Index, find_index
 from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.targets import Target, obtain
 

@@ -7,10 +7,10 @@ from packaging.requirements import Requirement
 
 from tftool.errors import MachineError
 from tftool.text import last_lines, shorten
-from tftool.wheels.envs.connect import connect_to_index
-from tftool.wheels.envs.index import Index, unreachable
+from tftool.wheels.envs.index.connect import connect_to_index
+from tftool.wheels.envs.index.proxies import find_proxies
+from tftool.wheels.envs.index.settings import Index, unreachable
 from tftool.wheels.envs.interpreters import Interpreter
-from tftool.wheels.envs.proxies import find_proxies
 
 _UV_WARNING = re.compile(r"(?m)^warning: .*\n?(?:[ \t]+(?:cause|Caused by): .*\n?)*")
 _NO_ROOM = re.compile(r"No space left on device|Disk quota exceeded")

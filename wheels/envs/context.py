@@ -14,7 +14,7 @@ from tftool.config import BuildConfig, Config, ModulesConfig
 from tftool.masking import hide_variables
 from tftool.progress import Progress
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.index import Index, find_index
+from tftool.wheels.envs.index.settings import Index, find_index
 from tftool.wheels.envs.inherited import for_tests
 
 

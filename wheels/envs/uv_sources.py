@@ -16,7 +16,7 @@ from tftool.config import read_toml, toml_text
 from tftool.errors import UsageError
 from tftool.masking import hide_in_url
 from tftool.wheels.envs.context import RunContext
-from tftool.wheels.envs.index import index_source
+from tftool.wheels.envs.index.settings import index_source
 from tftool.wheels.envs.variables import uv_index_table
 from tftool.wheels.projects.workspace import uv_settings, workspace_around
 

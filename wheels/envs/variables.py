@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from tftool.config import toml_text
-from tftool.wheels.envs.index import Index, IndexSource
-from tftool.wheels.envs.logins import from_keyring, split_login, stored_login, with_login
-from tftool.wheels.envs.proxies import find_proxies
+from tftool.wheels.envs.index.logins import from_keyring, split_login, stored_login, with_login
+from tftool.wheels.envs.index.proxies import find_proxies
+from tftool.wheels.envs.index.settings import Index, IndexSource
 
 _KEPT = re.compile(r"UV_(HTTP_\w+|CONCURRENT_\w+|CREDENTIALS_DIR)|PIP_((DEFAULT_)?TIMEOUT|RETRIES)")
 

@@ -14,7 +14,7 @@ from tftool.release_notes.styles.style import NotesStyle
 from tftool.release_notes.styles.template import run_template
 from tftool.release_notes.styles.towncrier.layouts import markdown_body, rst_body
 from tftool.release_notes.styles.towncrier.variables import Arrangement, arrange, hanging_indent
-from tftool.release_notes.towncrier import Towncrier, fill_in
+from tftool.release_notes.towncrier_settings import Towncrier, fill_in
 
 # Nothing else may stand on a line that closes fenced code or defines a link.
 _ENDS_IN_CLOSED_LINE = re.compile(r"\n[ \t]*(```+|~~~+|\[[^]\n]+\]: .*|\.\. _.*: .*)\Z")

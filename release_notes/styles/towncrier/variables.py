@@ -8,7 +8,7 @@ from typing import TypedDict
 from tftool.release_notes.model import Entry
 from tftool.release_notes.project import Project
 from tftool.release_notes.styles.render import StyleWriter
-from tftool.release_notes.towncrier import Towncrier, fill_in
+from tftool.release_notes.towncrier_settings import Towncrier, fill_in
 
 TextsWithIssues = dict[str, list[str]]
 

@@ -17,7 +17,7 @@ from tftool.progress import step
 from tftool.text import last_lines
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
-from tftool.wheels.envs.index import not_asked, unreachable
+from tftool.wheels.envs.index.settings import not_asked, unreachable
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.targets import Release, Target, obtain, parse_target
 

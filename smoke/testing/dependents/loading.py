@@ -7,11 +7,11 @@ from typing import NamedTuple
 from packaging.utils import canonicalize_name
 
 from tftool.process import Finished
-from tftool.smoke.anywheel.probing import PATIENCE_SECONDS, probe
 from tftool.smoke.anywheel.scripts import script_crash
-from tftool.smoke.causes import cause_of
-from tftool.smoke.origins import packages_of
-from tftool.smoke.sandbox import Sandbox
+from tftool.smoke.probes.causes import cause_of
+from tftool.smoke.probes.imports import PATIENCE_SECONDS, probe
+from tftool.smoke.sandboxing.origins import packages_of
+from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.testing.dependents.fetch import Dependent
 from tftool.text import last_lines
 from tftool.wheels.archive.entry_points import SCRIPT_GROUPS, EntryPoint

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 
 from tftool.checks import define, fail_if
 from tftool.results import Result
-from tftool.smoke.sandbox import Sandbox
+from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.testing.dependents.fetch import Dependent
 from tftool.text import plural, some
 from tftool.wheels.archive.modules import parents

@@ -11,8 +11,8 @@ from tftool.config import DownstreamConfig
 from tftool.outcome import Outcome
 from tftool.progress import step
 from tftool.results import Attachment, Result, Status
-from tftool.smoke.origins import packages_of
-from tftool.smoke.sandbox import Sandbox, open_sandbox
+from tftool.smoke.sandboxing.origins import packages_of
+from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.testing.dependents.fetch import Dependent, UnavailableError, fetch, short_name
 from tftool.smoke.testing.dependents.imports import count_loaded, regressions, report_loading
 from tftool.smoke.testing.dependents.loading import PYTEST_GROUP, load

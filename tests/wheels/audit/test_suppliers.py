@@ -8,7 +8,7 @@ from support.wheels import make_wheel
 from tftool.config import Config, IndexConfig
 from tftool.wheels.archive.wheel import open_wheel
 from tftool.wheels.audit.run import audit_wheels
-from tftool.wheels.envs import remote_file
+from tftool.wheels.envs.index import remote_file
 
 LINUX, MAC = "cp311-cp311-manylinux_2_17_x86_64", "cp311-cp311-macosx_11_0_arm64"
 WINDOWS = "cp311-cp311-win_amd64"

@@ -1,0 +1,1 @@
+"""Deciding which findings block: the weighing of breaks, and the baseline."""

@@ -1,0 +1,1 @@
+"""Dividing the work among machines, and checking that their reports cover the release."""

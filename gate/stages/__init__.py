@@ -1,0 +1,1 @@
+"""The gate's stages: one module for each, and the table that lists them."""

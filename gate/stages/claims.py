@@ -1,0 +1,41 @@
+"""The stage `claims`."""
+
+from tftool.errors import MachineError
+from tftool.gate.stages.inputs import StageInputs
+from tftool.outcome import Outcome, skipped_stage
+from tftool.results import Result, Status
+from tftool.smoke.checks import LOADING_CHECKS
+from tftool.smoke.claims.run import check_claims
+from tftool.smoke.task import SmokeTask
+
+
+def run_claims(inputs: StageInputs) -> Outcome:
+    """Check each project of the release, starting from a wheel that fits a chosen Python."""
+    tasks = {
+        wheel.name: SmokeTask(
+            wheel=wheel,
+            interpreter=interpreter,
+            release=inputs.release,
+            run=inputs.context,
+            get_previous=inputs.previous_if_available,
+        )
+        for interpreter in reversed(inputs.interpreters)
+        for wheel in inputs.release.wheels_for(interpreter)
+    }
+    if not tasks:
+        return skipped_stage("claims", "No wheel fits the chosen Pythons on this machine.")
+
+    def smoke_findings() -> list[Result]:
+        loading = (each for each in inputs.outcome_of("smoke").results if each.id in LOADING_CHECKS)
+        return [each for each in loading if each.status in (Status.FAIL, Status.WARN)]
+
+    smoke, outcome = smoke_findings if "smoke" in inputs.stages else None, Outcome()
+    try:
+        for task in tasks.values():
+            outcome += check_claims(task, inputs.interpreters, smoke)
+    except MachineError as error:
+        if set(inputs.stages) <= {"build", "claims"}:
+            raise
+        # This stage asks the index for more than the wheel needs, and nobody has turned it on.
+        outcome += skipped_stage("claims", f"It could not run. {error}")
+    return outcome

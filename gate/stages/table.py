@@ -1,0 +1,198 @@
+"""The table of the gate's stages. A new stage is one function, and one row here."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from tftool.config import Config
+from tftool.diagrams.inputs import StageBox
+from tftool.errors import UsageError
+from tftool.gate.stages.git_checks import check_checkout
+from tftool.gate.stages.inputs import StageInputs
+from tftool.gate.stages.smoke import smoke_shard
+from tftool.outcome import Outcome, skipped_stage
+from tftool.smoke.run import smoke_release
+from tftool.text import plural, some, suggest
+from tftool.wheels.audit.background import audit_in_background
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    """One stage of the gate. After the build, all stages run side by side."""
+
+    name: str
+    """What `--only` and `--skip` call it. The ids of its checks start with this."""
+    run: Callable[[StageInputs], Outcome]
+    summary: Callable[[Config], str | None] = lambda config: None
+    """Gives a few words for its box in the pipeline diagram.
+
+    With "", the box is drawn as not configured. With None, there is no box. A new stage must give
+    None unless the user has turned it on, or the diagrams that users have stored would go stale.
+    """
+    drawn_after: str | None = "build"
+    needs_wheels: bool = True
+    """Whether it is skipped if the build gave no wheel."""
+    uses_previous: bool = False
+    """Whether the previous release must be fetched for it."""
+    runs_on_each_python: bool = False
+    """Whether shards divide its work. Every other stage is done by the first shard alone."""
+    is_enabled: Callable[[Config], bool] = lambda config: True
+    """Whether the settings allow it to run."""
+    how_to_enable: str = ""
+    """What its skip says if they do not."""
+
+
+def _report_build(inputs: StageInputs) -> Outcome:
+    """Report the build, which is over before any stage starts."""
+    outcome = inputs.release.outcome
+    if outcome.results:
+        return outcome
+    return outcome + skipped_stage("build", "The wheels were built already.")
+
+
+def _audit(inputs: StageInputs) -> Outcome:
+    in_checkout = Outcome(tuple(check_checkout(inputs)))
+    return audit_in_background(inputs.release, inputs.context, is_to_be_released=True) + in_checkout
+
+
+def _smoke(inputs: StageInputs) -> Outcome:
+    if inputs.shard:
+        return smoke_shard(inputs.shard, inputs)
+    return smoke_release(
+        inputs.release, inputs.interpreters, inputs.context, inputs.previous_if_available
+    )
+
+
+# Together these take half a second to import, so each waits until its stage runs.
+def _check_claims(inputs: StageInputs) -> Outcome:
+    from tftool.gate.stages.claims import run_claims
+
+    return run_claims(inputs)
+
+
+def _test(inputs: StageInputs) -> Outcome:
+    from tftool.gate.stages.pytest_suites import run_tests
+
+    return run_tests(inputs)
+
+
+def _test_dependents(inputs: StageInputs) -> Outcome:
+    from tftool.gate.stages.pytest_suites import run_downstream
+
+    return run_downstream(inputs)
+
+
+def _compare(inputs: StageInputs) -> Outcome:
+    from tftool.gate.stages.diff import compare_with_previous
+
+    return compare_with_previous(inputs)
+
+
+def _check_notes(inputs: StageInputs) -> Outcome:
+    from tftool.gate.stages.notes import check_notes
+
+    return check_notes(inputs)
+
+
+def _check_diagrams(inputs: StageInputs) -> Outcome:
+    from tftool.gate.stages.diagram import check_diagrams
+
+    return check_diagrams(inputs, stage_boxes)
+
+
+BUILD = Stage(
+    name="build",
+    run=_report_build,
+    summary=lambda config: next(iter(config.build.command), "sdist, then wheel"),
+    drawn_after=None,
+)
+AUDIT = Stage(
+    name="audit",
+    run=_audit,
+    summary=lambda config: "static checks" if config.smoke.audit else "",
+    is_enabled=lambda config: config.smoke.audit,
+)
+SMOKE = Stage(
+    name="smoke",
+    run=_smoke,
+    summary=lambda config: some(config.smoke.suites) or "the suites that fit",
+    uses_previous=True,
+    runs_on_each_python=True,
+)
+TESTS = Stage(
+    name="tests",
+    run=_test,
+    summary=lambda config: "pytest on the wheel" if config.tests.enabled else None,
+    uses_previous=True,
+    runs_on_each_python=True,
+    is_enabled=lambda config: bool(config.tests.enabled),
+    how_to_enable="To run the project's pytest suite, pass --tests or add [tool.tftool.tests].",
+)
+STAGES = (
+    BUILD,
+    AUDIT,
+    SMOKE,
+    Stage(name="claims", run=_check_claims, uses_previous=True),
+    TESTS,
+    Stage(
+        name="downstream",
+        run=_test_dependents,
+        summary=lambda c: plural(len(c.downstream), "dependent") if c.downstream else None,
+        uses_previous=True,
+        is_enabled=lambda config: bool(config.downstream),
+        how_to_enable="To test a project that depends on this one, pass --downstream NAME.",
+    ),
+    Stage(
+        name="diff",
+        run=_compare,
+        summary=lambda config: "against the last release" if config.previous else "",
+        uses_previous=True,
+    ),
+    Stage(
+        name="notes",
+        run=_check_notes,
+        summary=lambda config: "if there is a changelog",
+        drawn_after="diff",
+        needs_wheels=False,
+    ),
+    Stage(
+        name="diagram",
+        run=_check_diagrams,
+        summary=lambda config: plural(len(config.diagram), "diagram") if config.diagram else "",
+        needs_wheels=False,
+    ),
+)
+STAGE_NAMES = tuple(stage.name for stage in STAGES)
+
+
+def stages_named(names: Iterable[str]) -> list[Stage]:
+    """Return the stages of these names, in the table's order. An unknown name is a `UsageError`."""
+    wanted = set(names)
+    for name in sorted(wanted - set(STAGE_NAMES)):
+        raise UsageError(f"There is no stage {name!r}.", suggest(name, STAGE_NAMES))
+    return [stage for stage in STAGES if stage.name in wanted]
+
+
+def choose_stages(only: Sequence[str], skip: Sequence[str]) -> list[str]:
+    """Return the names of the stages that `--only` and `--skip` leave. `--only` keeps the build."""
+    wanted, unwanted = (
+        stages_named(name.strip().lower() for each in values for name in each.split(","))
+        for values in (only, skip)
+    )
+    if not set(wanted or STAGES[1:]) - set(unwanted):
+        raise UsageError("No stage is left to run.")
+    chosen = {BUILD, *(wanted or STAGES)} - set(unwanted)
+    return [stage.name for stage in STAGES if stage in chosen]
+
+
+def stage_boxes(config: Config) -> list[StageBox]:
+    """Describe the stages for the pipeline diagram."""
+    return [
+        StageBox(
+            name=stage.name,
+            summary=summary,
+            after=stage.drawn_after,
+            runs_on_each_python=stage.runs_on_each_python,
+        )
+        for stage in STAGES
+        if (summary := stage.summary(config)) is not None
+    ]

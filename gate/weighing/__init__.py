@@ -1,1 +1,0 @@
-"""Deciding which of the breaks since the previous release block this one."""

@@ -1,0 +1,1 @@
+"""Several projects that are released together."""

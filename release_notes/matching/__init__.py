@@ -1,0 +1,1 @@
+"""Matching the release notes to the breaks that they may announce."""

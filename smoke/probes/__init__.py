@@ -1,0 +1,1 @@
+"""Asking an installed wheel a question, and reading what happened."""

@@ -1,0 +1,1 @@
+"""Where the wheel's code runs: the sandbox, its fork server and the emulator."""

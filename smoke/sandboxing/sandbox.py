@@ -1,0 +1,237 @@
+"""Where tests run: a temporary folder and HOME, few variables, and only loopback."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from tftool.checks import define
+from tftool.config import SmokeConfig
+from tftool.files import temporary_folder
+from tftool.process import Child, Command, Finished, stop_processes
+from tftool.results import Result, Status
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.inherited import for_tests
+from tftool.wheels.envs.variables import index_variables
+from tftool.wheels.envs.venv import Venv
+
+ISOLATION = define(
+    "smoke.isolation",
+    """The tests could reach no network but loopback.
+
+    A test that reaches the network may pass only because it downloaded what the wheel lacks. The
+    check is skipped, with the reason, under `--network` or where the system has no namespaces.
+
+    Fix: Allow unprivileged user namespaces, or run in a container with no network.
+    """,
+)
+_GUEST = Path(__file__).parents[1] / "guest"
+_PROXY = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
+
+_OWN_FRAMES = re.compile(
+    r'^  File ".*/_tftool/\w+\.py", line \d+ in \w+\n(?:  File "<string>", line 1 in <module>\n?)?',
+    re.MULTILINE,
+)
+
+_PY = """#!/usr/bin/env bash
+if [ "${{1-}}" = --fresh ]; then
+  shift
+elif [ "${{1-}}" = --previous ]; then
+  shift
+  exec "${{TFTOOL_PREVIOUS_VENV:?there is no previous release}}/bin/python" "$@"
+elif [ "${{TFTOOL_FORK-}}" = 1 ]; then
+  exec {client} "$@"
+fi
+exec {python} "$@"
+"""
+
+
+class _SandboxedChild(Child):
+    """A child that also stops what its `py` calls started, which descends from the server."""
+
+    def __init__(self, guest: Path, command: Command, **options: Any) -> None:
+        super().__init__(command, **options)
+        self._guest = guest
+
+    def descendants(self) -> list[psutil.Process]:
+        return super().descendants() + self._started_by_forks()
+
+    def stop(self, first: int = signal.SIGTERM) -> None:
+        super().stop(first)
+        stop_processes(self._started_by_forks())
+
+    def _started_by_forks(self) -> list[psutil.Process]:
+        found = []
+        for marker in self._guest.glob(f"fork.{self.pid}.*"):
+            monitor, worker = map(int, marker.name.split(".")[2:])
+            with suppress(psutil.Error):
+                if self._guest.parent.parent.name in " ".join(psutil.Process(monitor).cmdline()):
+                    # The worker itself gets its signals through `py`.
+                    found += [
+                        p
+                        for p in psutil.Process(monitor).children(recursive=True)
+                        if p.pid != worker
+                    ]
+        return found
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """The folders, variables and network namespace in which one wheel's tests run."""
+
+    root: Path
+    venv: Venv
+    wheel: Wheel
+    env: dict[str, str]
+    timeout: float
+    namespaces: tuple[int, ...] = ()
+
+    @property
+    def guest(self) -> Path:
+        """The folder with the sandbox's copy of `tftool.smoke.guest`."""
+        return self.root / "lib/_tftool"
+
+    @property
+    def forks(self) -> bool:
+        return self.env["TFTOOL_FORK"] == "1"
+
+    def with_forks(self, *, on: bool) -> "Sandbox":
+        """Return the same sandbox, with `py` using the fork server or not."""
+        return self.with_variables(TFTOOL_FORK="1" if on else "0")
+
+    def with_variables(self, **variables: str) -> "Sandbox":
+        """Return the same sandbox, with more in its environment."""
+        return replace(self, env=self.env | variables)
+
+    def launch(self, module: str) -> list[str]:
+        """Return Python's arguments to call a guest module's `main`, leaving `sys.path` as is."""
+        find = f"import sys; sys.path.insert(0, {str(self.guest.parent)!a})"
+        return ["-c", f"{find}; from _tftool.{module} import main; del sys.path[0]; main()"]
+
+    def start(self, command: Command, *, cwd: Path | None = None) -> Child:
+        """Start a command. By default it gets an empty working folder of its own."""
+        keeper = [sys.executable, "-I", "-S", *self.launch("keeper")]
+        return _SandboxedChild(
+            self.guest,
+            [*keeper, " ".join(map(str, self.namespaces)), *command],
+            env=self.env,
+            cwd=cwd or self.new_folder(),
+            stdin=subprocess.PIPE,
+            pass_fds=self.namespaces,
+        )
+
+    def run(self, command: Command, timeout: float | None = None) -> Finished:
+        """Run a command to its end or its timeout."""
+        with self.start(command) as child:
+            # SIGABRT has Python print the stack at which it hangs.
+            return child.finish(timeout or self.timeout, stop_with=signal.SIGABRT)
+
+    def py(self, *arguments: str | Path, timeout: float | None = None) -> Finished:
+        """Run `py`, as a test would."""
+        return self.run([self.root / "bin/py", *arguments], timeout)
+
+    def new_folder(self) -> Path:
+        """Make an empty folder inside the sandbox."""
+        return Path(tempfile.mkdtemp(dir=self.root / "work"))
+
+    def scrub(self, text: str) -> str:
+        """Take out the paths that will be gone when the text is read."""
+        text = _OWN_FRAMES.sub("", text).replace(f"{self.venv.site_packages}/", "")
+        return text.replace(str(self.venv.root), "$TFTOOL_VENV").replace(str(self.root), "$SANDBOX")
+
+
+@contextmanager
+def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[tuple[Sandbox, Result]]:
+    """Set up a sandbox. Give it, with the result that says if it is cut off from the network."""
+    config = run.config.smoke
+    with temporary_folder(keep=config.keep) as root, ExitStack() as cleanup:
+        env = _environment(root, venv, wheel, config)
+        if config.network and not run.is_foreign:
+            # The settings may hold a login, so they lie where `--keep` keeps nothing.
+            private = cleanup.enter_context(temporary_folder(run.scratch))
+            env = index_variables(run.index, private) | env
+        sandbox = Sandbox(root=root, venv=venv, wheel=wheel, env=env, timeout=config.timeout)
+        _create_files(sandbox)
+        try:
+            if config.network:
+                raise OSError("it was asked for")
+            namespaces = _create_namespaces(cleanup)
+            status, message = Status.PASS, "Tests see only loopback."
+        except OSError as error:
+            namespaces, status, message = (), Status.SKIP, f"Tests can reach the network: {error}."
+        yield (
+            replace(sandbox, namespaces=namespaces),
+            ISOLATION.result(status, "network", message),
+        )
+
+
+def _environment(root: Path, venv: Venv, wheel: Wheel, config: SmokeConfig) -> dict[str, str]:
+    proxies = filter(_PROXY.fullmatch, os.environ) if config.network else ()
+    inherited = for_tests(os.environ, set(proxies))
+    path = config.env.get("PATH") or os.environ.get("PATH", os.defpath)
+    return {
+        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        **inherited,
+        "HOME": str(root / "home"),
+        "TMPDIR": str(root / "tmp"),
+        "TERM": "dumb",
+        "PYTHONFAULTHANDLER": "1",
+        **({"TFTOOL_REQUIRE_GPU": "1"} if config.require_gpu else {}),
+        **config.env,
+        "PATH": os.pathsep.join([str(venv.bin), str(root / "bin"), path]),
+        "VIRTUAL_ENV": str(venv.root),
+        "TF_WHEEL": str(wheel.path),
+        "TFTOOL_WHEEL": str(wheel.path),
+        "TFTOOL_VENV": str(venv.root),
+        "TFTOOL_NAME": wheel.name,
+        "TFTOOL_VERSION": str(wheel.version),
+        "TFTOOL_FORK": "0",
+    }
+
+
+def _create_files(sandbox: Sandbox) -> None:
+    for name in ("bin", "home", "tmp", "work"):
+        (sandbox.root / name).mkdir()
+    sandbox.guest.mkdir(parents=True)
+    for module in _GUEST.glob("*.py"):
+        shutil.copyfile(module, sandbox.guest / module.name)
+    python = str(sandbox.venv.python)
+    client = shlex.join([python, "-I", "-S", *sandbox.launch("client")])
+    py = sandbox.root / "bin/py"
+    py.write_bytes(os.fsencode(_PY.format(client=client, python=shlex.quote(python))))
+    py.chmod(0o755)
+
+
+def why_not_isolated() -> str:
+    """Say why this machine cannot cut tests off from the network, or return "" if it can."""
+    try:
+        with ExitStack() as cleanup:
+            _create_namespaces(cleanup)
+    except OSError as error:
+        return str(error)
+    return ""
+
+
+def _create_namespaces(cleanup: ExitStack) -> tuple[int, ...]:
+    if sys.platform != "linux":
+        raise OSError("only Linux has network namespaces")
+    script = str(_GUEST / "network.py")
+    command = [sys.executable, "-IS", "-c", f"import runpy; runpy.run_path({script!a})['main']()"]
+    with Child(command, stdin=subprocess.PIPE) as holder:
+        reply = holder.reply(timeout=30) or "no reply"
+        if not reply.endswith("net"):
+            raise OSError(f"this system does not permit a network namespace ({reply})")
+        paths = [Path(f"/proc/{holder.pid}/ns", kind) for kind in reply.split()]
+        return tuple(cleanup.enter_context(path.open("rb")).fileno() for path in paths)
