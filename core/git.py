@@ -16,6 +16,12 @@ class Git:
     """git, run in one folder. A command that fails raises `MachineError`."""
 
     folder: Path
+    trusts_owner: bool = False
+    """Whether to read the folder's repository although another user owns both, as in a container.
+
+    git refuses that, because a repository's settings can name programs to run. So this is only for
+    commands that run none, and for a project whose own code tftool runs anyway.
+    """
 
     def ask(self, *arguments: str, input: str = "") -> str:
         """Run a git command, and return its output."""
@@ -40,8 +46,7 @@ class Git:
 
     def obstacle(self) -> str:
         """Say why git cannot read the repository around the folder. Without one, return ""."""
-        start = self.folder.resolve()
-        if not any((each / ".git").exists() for each in (start, *start.parents)):
+        if not self._root():
             return ""
         if not shutil.which("git"):
             return "git is not installed."
@@ -51,12 +56,23 @@ class Git:
             return str(error)
         return ""
 
+    def _root(self) -> Path | None:
+        start = self.folder.resolve()
+        return next((each for each in (start, *start.parents) if (each / ".git").exists()), None)
+
+    def _settings(self) -> list[str]:
+        settings = ["log.showSignature=false"]
+        root = self._root() if self.trusts_owner else None
+        if root and (root / ".git").stat().st_uid == self.folder.stat().st_uid:
+            settings += [f"safe.directory={root}", "core.fsmonitor=false", "protocol.allow=never"]
+        return [word for each in settings for word in ("-c", each)]
+
     def _stream(self, arguments: Sequence[str], input: str) -> Iterator[bytes]:
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
             stdin.write(input.encode())
             stdin.seek(0)
             env = {**os.environ, "GIT_FLUSH": "0"}  # a flush for each record is slow
-            command = ["git", "-c", "log.showSignature=false", *arguments]
+            command = ["git", *self._settings(), *arguments]
             with process.Child(
                 command, cwd=self.folder, env=env, stdin=stdin.fileno(), stderr=stderr.fileno()
             ) as child:

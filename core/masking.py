@@ -4,6 +4,7 @@ Whoever learns of a secret calls one of the `hide` functions. `mask` then takes 
 together with whatever has the form of a credential.
 """
 
+import json
 import os
 import re
 import threading
@@ -19,6 +20,7 @@ _SHORTEST = 8
 """Hiding a shorter value would mostly hide other words that happen to be the same."""
 # The first branch takes in a password with an unescaped slash.
 _LOGIN_IN_URL = re.compile(r"://(?:[^\s/:]{1,256}:\S{1,4096}|[^\s/]{1,4096})@")
+_PASSWORD_IN_URL = re.compile(r"://[^\s/:]*:(\S+)@")
 _SECRET_IN_QUERY = re.compile(
     r"(?i)([?&](?:[\w-]{0,40}(?:token|key|secret|password|signature|credential)|sig|auth)=)"
     r"[^\s&#'\"`)]+"
@@ -35,13 +37,24 @@ _ends: set[str] = set()
 
 
 def hide(secret: str) -> None:
-    """Mask a value from now on, also where it is quoted, escaped or cut short."""
-    lines = [line.strip() for line in secret.splitlines() if len(line.strip()) >= _SHORTEST]
-    forms = [secret, *lines, quote(secret, safe="", errors="replace"), repr(secret)[1:-1]]
-    words = [word for word in _WORD.findall(secret) if len(word) >= 16 and _looks_random(word)]
+    """Mask a value from now on, also where it is quoted, escaped, cut short or taken apart."""
+    words = [word for word in _WORD.findall(secret) if _looks_random(word)]
+    parts = [*map(str.strip, secret.splitlines()), *_PASSWORD_IN_URL.findall(secret), *words]
+    forms = [
+        form
+        for each in (secret, *(part for part in parts if len(part) >= _SHORTEST))
+        for form in (
+            each,
+            quote(each, safe="", errors="replace"),
+            repr(each)[1:-1],
+            json.dumps(each)[1:-1],
+            each.encode("unicode_escape").decode(),  # as in the id of a pytest test
+        )
+    ]
+    long_words = [word for word in words if len(word) >= 2 * _SHORTEST]
     with _lock:
         _replacements.update(dict.fromkeys(forms, MASK))
-        _ends.update(end for word in words for end in (word[:_SHORTEST], word[-_SHORTEST:]))
+        _ends.update(end for word in long_words for end in (word[:_SHORTEST], word[-_SHORTEST:]))
 
 
 def hide_variables(variables: Mapping[str, str]) -> None:
@@ -84,7 +97,7 @@ def mask(text: str) -> str:
     if len(text) > 24:  # no token is shorter, and most of a report's texts are
         for token in [match[0] for _, match in tokens_in(text)]:
             text = text.replace(token, MASK)
-        text = PRIVATE_KEY.sub(lambda match: match[0].replace(match["key"], f"{MASK}\n"), text)
+        text = PRIVATE_KEY.sub(lambda match: match[0].replace(match["key"], MASK), text)
     return _SECRET_IN_QUERY.sub(rf"\1{MASK}", _LOGIN_IN_URL.sub(f"://{MASK}@", text))
 
 

@@ -35,7 +35,7 @@ _FILE = define(
     """The diagram was written.
 
     The result says how many boxes and arrows it has. This check never fails: a file that cannot be
-    written is an error.
+    written is an error. It warns if it kept a copy of a Mermaid or DOT file that may have edits.
 
     Fix: If the diagram has too many boxes to read, use `--depth`, `--focus` or `--exclude`.
     """,
@@ -115,7 +115,11 @@ def _write(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -
         if file.is_editable and len(graphs) > 1:
             message += f" It has {plural(len(graphs) - 1, 'more page')}."
     yield _FILE.passed(diagram.output, message)
-    yield from (PICTURE.warned(diagram.output, text) for text in warnings)
+    if file.suffix in (".mmd", ".dot"):
+        hint = "Take over any edits from the copy, and delete it."
+        yield from (_FILE.warned(diagram.output, text, hint=hint) for text in warnings)
+    else:
+        yield from (PICTURE.warned(diagram.output, text) for text in warnings)
 
 
 def _check(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -> Iterator[Result]:

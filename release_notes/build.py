@@ -30,6 +30,7 @@ from tftool.release_notes.writing.duplicates import not_yet_written
 from tftool.release_notes.writing.insert_notes import write_release
 from tftool.release_notes.writing.losses import find_losses
 from tftool.results import Result, Status
+from tftool.text import shorten
 from tftool.versions import VersionPolicy
 from tftool.wheels.compare.change import Break
 
@@ -242,10 +243,10 @@ def _sections_left_out(
     for release in changelog.sections_of(None):
         if release is not filled and any(node.type == "item" for node in release.node.walk()):
             yield f"{version} has another section, so {release.title.text!r} keeps its entries."
-    for heading in changelog.lists_above_the_releases():
+    for section in changelog.unread_sections():
         yield (
-            f"The entries under {heading.text!r} are not part of {version}, since that heading "
-            "does not say that they are unreleased. If they belong to it, move them there."
+            f"What stands under {shorten(section.text, 80)!r} is not part of {version}. Only a "
+            'heading such as "Unreleased", at the level of the releases, is taken in.'
         )
 
 

@@ -52,9 +52,10 @@ _GIT = define(
     "audit.git",
     """git can read the checkout that the release was built from.
 
-    git refuses a repository that another user owns, as in many CI containers. The checks
-    `audit.tag`, `audit.clean-tree` and `audit.untracked` then cannot run, and an untracked key
-    cannot be told from a tracked one. This warns. If git is not installed, it is a skip.
+    git refuses a repository that another user owns, as in many CI containers. If the gate builds
+    or tests that user's project, it reads the repository all the same, with git 2.38 or newer.
+    Otherwise `audit.tag`, `audit.clean-tree` and `audit.untracked` cannot run, and this warns. If
+    git is not installed, it is a skip.
 
     Fix: If you trust the checkout, run `git config --global --add safe.directory FOLDER`.
     """,
@@ -64,17 +65,19 @@ _GIT = define(
 def check_checkout(inputs: StageInputs) -> list[Result]:
     """Compare a release with the git checkout that it was built from, if that is at hand."""
     release = inputs.release
+    runs_its_code = release.target.kind == "project" or "smoke" in inputs.stages
     for wheel in release.wheels:
-        folder = release.target.source_of(wheel)
-        if folder and (tracked := _paths(Git(folder), "ls-files", "--with-tree=HEAD")):
-            git = Git(folder)
+        if not (folder := release.target.source_of(wheel)):
+            continue
+        git = Git(folder, trusts_owner=runs_its_code)
+        if tracked := _paths(git, "ls-files", "--with-tree=HEAD"):
             changed = _paths(git, "diff", "--name-only", "--relative", "HEAD")
             return [
                 _check_tag(git, wheel, inputs, is_clean=not changed),
                 _check_clean(wheel, changed),
                 *_check_untracked(git, release, wheel, tracked),
             ]
-        if folder and (obstacle := Git(folder).obstacle()):
+        if obstacle := git.obstacle():
             return [_report_unread(wheel, obstacle)]
     return []
 

@@ -102,20 +102,23 @@ class Changelog:
             return [release for release in self.releases if not release.title.version]
         return [release for release in self.numbered if release.title.parsed_version == version]
 
-    def lists_above_the_releases(self) -> list[OutlineNode]:
-        """Return each section before the first release that holds a list.
+    def unread_sections(self) -> list[OutlineNode]:
+        """Return what stands before the first release, and may hold entries of the next one.
 
-        A list that a paragraph introduces, such as one of the kinds of change, does not count.
+        That is each section with a body. Directly below the file's title it is only a list.
         """
         if not self.releases:
             return []
-        first, heading, found = self.releases[0].node, None, []
+        first, found = self.releases[0].node, []
+        title = owner = self.blocks[0]
         for block in takewhile(lambda each: each is not first, self.blocks):
-            if block.type == "heading" and (block.depth <= first.depth or not heading):
-                heading = block
-            elif block.type == "item" and heading and heading not in found:
-                found.append(heading)
-        return found
+            if block.type == "heading":
+                owner = block if owner is title or block.depth <= owner.depth else owner
+            elif owner is not title or block.type == "item":
+                found.append(owner)
+            elif block.children and read_title(block.text.rstrip(":")):
+                found.append(block)  # a bold line in place of a heading
+        return list(dict.fromkeys(found))
 
     def source(self, node: OutlineNode) -> str:
         """Return the text of the node and its children, exactly as the file has it."""

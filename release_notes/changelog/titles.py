@@ -24,6 +24,7 @@ _OPEN_SECTION = re.compile(
     r"|dev|development( version)?|latest changes|(changes )?since (the )?last release)\W*",
     re.IGNORECASE,
 )
+_SINCE = re.compile(r"(?i)\b(since|after|post)[ -]((version|release) )?$")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)|\]\[[^][]*\]| <[^<>\s]*>`_+|<[^<>]*>|\{#[^{}]*\}")
 
 
@@ -77,6 +78,9 @@ def read_title(heading: str) -> Title | None:
         rest = text
 
     version_match = _VERSION.search(rest)
+    if version_match and _SINCE.search(rest[: version_match.start()]):
+        # "Changes since 1.0" names the release before it.
+        version_match, is_unreleased = None, not date_match
     if not version_match:
         if is_unreleased and len(name.split()) <= 4:
             return Title(

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tftool.config import MAX_SETTINGS_SIZE
 from tftool.errors import UsageError
 from tftool.files import read_bytes
 from tftool.git import Git
@@ -36,7 +37,8 @@ class SourceTree:
     def read(self, path: str) -> str:
         """Return a file's text, or "" if there is no such file."""
         file = self.root / path
-        content = read_bytes(file, MAX_SOURCE_SIZE) if file.is_file() else b""
+        limit = MAX_SOURCE_SIZE if path.endswith(".py") else MAX_SETTINGS_SIZE
+        content = read_bytes(file, limit) if file.is_file() else b""
         return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 

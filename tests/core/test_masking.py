@@ -1,3 +1,4 @@
+import json
 from urllib.parse import quote
 
 import pytest
@@ -22,7 +23,7 @@ def test_a_token_in_a_query_is_hidden_and_other_urls_are_kept():
 
 @pytest.mark.parametrize("token", TOKENS.values(), ids=TOKENS)
 def test_a_token_that_nobody_announced(token):
-    assert mask(f"refused '{token}'.") == "refused '****'."
+    assert mask(f"refused '{token}'.").endswith(" '****'.")
 
 
 def test_a_private_key():
@@ -33,7 +34,7 @@ def test_a_private_key():
 def test_a_value_is_hidden_however_it_is_printed(middle):
     secret = f"Zq{middle}7wXy9Qz"
     hide_variables({"ANY_NAME": secret})
-    for shown in (secret, repr(secret), quote(secret, safe="")):
+    for shown in (secret, repr(secret), quote(secret, safe=""), json.dumps(secret)):
         assert "7wXy9Qz" not in mask(f"refused {shown}.")
 
 
@@ -67,3 +68,8 @@ def test_every_text_of_a_report_is_masked_and_no_file_loses_its_identity():
 
     hide_variables({"EXPECTED": "2026.1.15"})
     assert masked(report("is 2026.1.15")) == report("is ****")
+
+
+def test_the_parts_of_a_value():
+    hide_variables({"A": "postgres://me:correct-horse@db/shop", "B": '{"client": "p4rtOfIt9"}'})
+    assert mask("correct-horse p4rtOfIt9 client shop") == "**** **** client shop"

@@ -103,6 +103,7 @@ def test_a_checkout_that_git_refuses_is_not_passed_over(tftool, checkout, monkey
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tftool.temp / "gitconfig"))
     assert findings(tftool) == ["warn audit.git demo"]
+    assert findings(tftool, "--only", "smoke") == ["fail audit.tag demo"]
     checkout(f"git config --global --add safe.directory {tftool.folder}")
     assert findings(tftool) == ["fail audit.tag demo"]
 

@@ -40,6 +40,8 @@ def build(request, tmp_path):
         "Next release (no date yet)",
         "Work in progress",
         "TBD",
+        "Changes since 1.0",
+        "Unreleased (since v1.0)",
         "vNext",
         "1.1-dev",
         "v1.1.0.dev0",
@@ -70,3 +72,19 @@ def test_a_published_section_keeps_its_entries(build, heading):
         True,
         [],
     )
+
+
+@pytest.mark.parametrize(
+    ("start", "named"),
+    [
+        ("**Unreleased**\n\n- By hand.", ["**Unreleased**"]),
+        ("## Work so far\n\nBy hand.\n\n### Fixed\n\n- More.", ["Work so far"]),
+        ("### Unreleased\n\n- By hand.", ["Unreleased"]),
+        ("We list these kinds of change:\n\n- Added\n- Fixed", []),
+    ],
+)
+def test_other_forms_above_the_releases(tmp_path, start, named):
+    write_files(tmp_path, {"CHANGELOG.md": f"# Changes\n\n{start}\n\n## 1.0\n\n- First.\n"})
+    project = load_project(tmp_path, NotesConfig(git=False))
+    warnings = compile_notes(project, NotesRequest(Version("1.1"))).warnings
+    assert [each.split("'")[1] for each in warnings if "not part of 1.1" in each] == named

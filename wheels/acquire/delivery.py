@@ -22,7 +22,8 @@ REPLACED = define(
     be made again. This warns, and the message says where tftool has kept a copy of it. With
     `--strict` nothing is replaced.
 
-    Fix: Empty the folder first, or give -o another one.
+    Fix: If you need the earlier file, copy it out of the cache. To avoid this, give -o an empty
+    folder.
     """,
 )
 

@@ -19,10 +19,17 @@ _LONGEST_SECRET = 32 * 1024
 _FIXTURES = re.compile(
     r"(?i)(^|/)_*(\w*[_-])?(tests?|testing|test[_-]?\w*data|fixtures|examples?)/"
 )
-_ENV_FILE = re.compile(r"\.env(rc|[._-].*)?")
-_ENV_TEMPLATE = re.compile(r"(?i)example|sample|template|tmpl|tpl|dist$|default|schema|j2$|jinja")
-_SETTING = re.compile(r"""(?m)^[ \t]*(?:export +)?(\w+) *[=:] *["']?([^\s"'$<{]\S{5,})""")
-_PASSWORD_IN_URL = re.compile(r"://[^\s/:]*:[^\s/$<{@][^\s/@]*@")
+_BACKUP = re.compile(r"(~|[.-](bak|backup|old|orig|save|\d+)| copy)+$")
+_ENV_FILE = re.compile(r"\.(flask)?env(rc|[._-].*)?")
+_OTHER_ENV_FILE = re.compile(r"(\.env(\.\w+)?|/env\.(local|dev|prod\w*)|/\.envs/.*)$")
+_OTHER_SETTINGS = re.compile(
+    r"pip\.(conf|ini)|(uv|auth)\.toml|pypirc|\.?(secrets?|credentials)(\.(toml|ya?ml|json|ini|cfg))?"
+)
+_TEMPLATE = re.compile(r"example|sample|template|tmpl|tpl|dist$|default|schema|j2$|jinja")
+_SETTING = re.compile(
+    r"""(?m)(?:^[ \t]*(?:export +)?|")([\w-]+)"? *[=:] *["']?([^\s"'$<{][^\s"']{5,})"""
+)
+_PASSWORD_IN_URL = re.compile(r"://([^\s/:]*:[^\s/$<{@][^\s/@]*|\w{16,})@")
 # Where each tool keeps its login, and what shows that the file holds one.
 _LOGIN_FILES = {
     "/.pypirc": r"(?im)^[ \t]*password[ \t]*[=:][ \t]*[^\s$<{%]",
@@ -46,6 +53,8 @@ class SecretKind(Enum):
     LOGIN = auto()
     """A password in the file where a tool keeps it."""
     ENV_SECRET = auto()
+    SETTINGS_SECRET = auto()
+    """A password in a kind of file that packages also ship as a sample."""
     SSH_KEY = auto()
     KEY = auto()
     MAY_HOLD_LOGINS = auto()
@@ -70,7 +79,7 @@ def find_secret(path: str, blocks: Iterable[bytes]) -> Secret | None:
     login, key_words, lines_before = None, set[str](), 0
     for number, (text, own_size) in enumerate(_windows(blocks)):
         for kind, match in tokens_in(text):
-            if match.start() < own_size:
+            if match.end() < len(text) or own_size == len(text):  # or it may be a longer word
                 line = lines_before + text.count("\n", 0, match.start()) + 1
                 return Secret(path, SecretKind.TOKEN, f"It holds {kind}, on line {line}.")
         for match in PRIVATE_KEY.finditer(text):
@@ -97,6 +106,8 @@ def judge_secrets(
         elif tracked is None and not is_published and each.kind in _PASSWORDS:
             message = f"{message} No git checkout shows that it is public."
             fails, hint = True, _COMMIT_IT
+        elif each.kind is SecretKind.SETTINGS_SECRET and (is_published or tracked is not None):
+            continue
         else:
             # A package may ship a key for a local server on purpose, but not someone's login.
             fails = each.kind in (SecretKind.LOGIN, SecretKind.SSH_KEY) and not _FIXTURES.search(
@@ -123,23 +134,28 @@ def _windows(blocks: Iterable[bytes]) -> Iterator[tuple[str, int]]:
 
 
 def _file_of_logins(path: str, text: str) -> Secret | None:
-    rooted, name = f"/{path}".lower(), path.rpartition("/")[2].lower()
+    rooted = _BACKUP.sub("", f"/{path}".lower())
+    name = rooted.rpartition("/")[2]
+
+    def found(kind: SecretKind, message: str) -> Secret:
+        return Secret(path, kind, message, _words(text))
+
     if rooted.endswith(_LOGIN_ENDINGS):
         [login] = [pattern for end, pattern in _LOGIN_FILES.items() if rooted.endswith(end)]
         if re.search(login, text):
-            return Secret(path, SecretKind.LOGIN, "It holds a password or a token.", _words(text))
+            return found(SecretKind.LOGIN, "It holds a password or a token.")
         if rooted.endswith((".pypirc", "netrc")):
-            return Secret(
-                path, SecretKind.MAY_HOLD_LOGINS, "It is meant to hold logins.", _words(text)
-            )
-    elif (_ENV_FILE.fullmatch(name) or name.endswith(".env")) and not _ENV_TEMPLATE.search(name):
-        settings = _SETTING.findall(text)
-        if any(is_secret_name(key) or _PASSWORD_IN_URL.search(value) for key, value in settings):
-            message = "It is an environment file that sets a secret."
-            return Secret(path, SecretKind.ENV_SECRET, message, _words(text))
-        if _ENV_FILE.fullmatch(name):
-            message = "It is an environment file, and those often hold secrets."
-            return Secret(path, SecretKind.MAY_HOLD_LOGINS, message, _words(text))
+            return found(SecretKind.MAY_HOLD_LOGINS, "It is meant to hold logins.")
+        return None
+    is_env = "env" in rooted and (_ENV_FILE.fullmatch(name) or _OTHER_ENV_FILE.search(rooted))
+    if not (is_env or _OTHER_SETTINGS.fullmatch(name)) or _TEMPLATE.search(name):
+        return None
+    if _PASSWORD_IN_URL.search(text) or any(is_secret_name(n) for n, _ in _SETTING.findall(text)):
+        kind = SecretKind.ENV_SECRET if is_env else SecretKind.SETTINGS_SECRET
+        return found(kind, "It sets a password or another secret.")
+    if _ENV_FILE.fullmatch(name):
+        message = "It is an environment file, and those often hold secrets."
+        return found(SecretKind.MAY_HOLD_LOGINS, message)
     return None
 
 
@@ -149,9 +165,10 @@ def _tracked_words(secrets: Sequence[Secret], checkout: Path) -> frozenset[str] 
     Contents are compared and not paths. A build may move a file, and a tracked `.env` may hold a
     real password that was never committed.
     """
-    git = Git(checkout)
+    git = Git(checkout, trusts_owner=True)
     if not git.maybe("ls-files"):
-        return None
+        is_empty_repository = (checkout / ".git").exists() and not git.obstacle()
+        return frozenset() if is_empty_repository else None
     search = ("grep", "--cached", "--recurse-submodules", "--text", "-h", "--color=never")
     names = {each.path.rpartition("/")[2] for each in secrets}
     texts = [git.maybe(*search, "-e", "", "--", *(f":(top,glob)**/{name}" for name in names))]

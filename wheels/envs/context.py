@@ -1,6 +1,7 @@
 """The settings and the tools of one run, which travel together."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from msgspec import structs
 
 from tftool.cache import Cache, file_system_time
 from tftool.config import BuildConfig, Config, ModulesConfig
-from tftool.masking import hide_variables
+from tftool.masking import hide_in_url, hide_variables
 from tftool.progress import Progress
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.index.settings import Index, find_index
@@ -50,6 +51,9 @@ class RunContext:
         """Return a copy with other settings, and keep their secrets out of the output."""
         hide_variables(config.smoke.env)
         hide_variables({k: v for k, v in os.environ.items() if k in config.pass_env})
+        named = [*config.smoke.constraints, *config.smoke.with_, config.previous or ""]
+        for folder in re.findall(r"https?://[^\s\[\]]+/", " ".join(named)):
+            hide_in_url(folder)
         return replace(self, config=config)
 
     def with_siblings(self, wheels: Sequence[Wheel]) -> Self:

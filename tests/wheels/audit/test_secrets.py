@@ -1,6 +1,7 @@
 """Credentials in a wheel or an sdist."""
 
 import json
+import subprocess
 
 import pytest
 from hypothesis import given
@@ -19,7 +20,9 @@ PYPIRC = f"[pypi]\npassword = {SECRET}"
 
 
 @pytest.mark.parametrize("token", TOKENS.values(), ids=TOKENS)
-@pytest.mark.parametrize("frame", ["{}", "x = '{}'\r\n", '"a\\n{}\\n"', "https://me:{}@host"])
+@pytest.mark.parametrize(
+    "frame", ["{}", "x = '{}'\r\n", '"a\\n{}\\n"', "https://me:{}@host", "\x1b[32m{}"]
+)
 def test_each_kind_of_token_is_found(token, frame):
     secret = find_secret("notes.txt", [frame.format(token).encode()])
     assert secret.kind.name == "TOKEN"
@@ -80,6 +83,15 @@ def test_no_place_excuses_a_token(audit, tmp_path, path):
         (".env.production", f"DB=postgres://me:{SECRET}@host", "fail", "warn"),
         ("live.env", f"export API_KEY='{SECRET}'", "fail", "warn"),
         (".env", f"STRIPE={SECRET}", "warn", "warn"),
+        (".env~", f"DB_PWD={SECRET}", "fail", "warn"),
+        (".envs/.production/.postgres", f"POSTGRES_PASSWORD={SECRET}", "fail", "warn"),
+        ("tests/.pypirc.orig", PYPIRC, "fail", "warn"),
+        ("secrets.toml", f"api-key = '{SECRET}'", "warn", None),
+        ("pip.conf", f"index-url = https://me:{SECRET}@host", "warn", None),
+        ("old.py", "".join(f"# {line}" for line in KEY.splitlines(True)), "warn", "warn"),
+        ("key.js", " +\n".join(map(json.dumps, KEY.splitlines(True))), "warn", "warn"),
+        ("a.ipynb", json.dumps(json.dumps({"private_key": KEY})), "warn", "warn"),
+        ("one-line.txt", KEY.replace("\n", ""), "warn", "warn"),
         ("tests/.env", f"TOKEN={SECRET}", "fail", "warn"),
         (".pypirc", PYPIRC, "fail", "fail"),
         ("docs/.pypirc", PYPIRC, "fail", "fail"),
@@ -105,12 +117,18 @@ def test_logins_and_keys_fail_unless_git_tracks_them(
     wheel = make_wheel(tmp_path / "dist", {"demo/__init__.py": "", f"demo/{path}": content})
     project = write_files(tmp_path / "project", {"pyproject.toml": "project.name = 'demo'"})
     monkeypatch.chdir(project)
-    assert audit.findings(wheel) == [f"{without_git} stray-files demo/{path}"]
+
+    def statuses():
+        audit.findings(wheel)
+        found = [r for r in audit.results if r.subject == f"demo/{path}" and r.status != "pass"]
+        return [r.status for r in found if "left by" not in r.message]
+
+    assert statuses() == [without_git]
     commit_all(project)
     write_files(project, {f"src/demo/{path}": content.replace("\n", "\r\n")})
-    assert audit.findings(wheel) == [f"fail stray-files demo/{path}"]
+    assert statuses() == ["fail"]
     commit_all(project)
-    assert audit.findings(wheel) == [f"{tracked} stray-files demo/{path}"]
+    assert statuses() == ([tracked] if tracked else [])
     assert SECRET not in repr(audit.results)
 
 
@@ -159,3 +177,22 @@ def test_what_is_no_secret(path, content):
 def test_a_templates_name_does_not_excuse_a_token_or_a_key():
     assert find_secret(".env.example", [f"A={TOKENS['gitlab']}".encode()]).kind.name == "TOKEN"
     assert find_secret(".env.example", [f'A="{KEY}"'.encode()]).kind.name == "KEY"
+
+
+def test_an_aws_secret_before_its_id_and_a_commit_beside_one():
+    key_id, secret = TOKENS["aws"].split("', '")
+    assert find_secret("a", [f"secret = {secret}\nid = {key_id}".encode()]).kind.name == "TOKEN"
+    assert find_secret("a", [f"{key_id} {noise(40, 1, '0123456789abcdef')}".encode()]) is None
+
+
+@pytest.mark.parametrize(("script", "status"), [("true", "fail"), ("git add .", "warn")])
+def test_a_new_repository_of_another_user(audit, tmp_path, monkeypatch, script, status):
+    files = {"pyproject.toml": "project.name = 'demo'", "demo/a.pem": KEY}
+    monkeypatch.chdir(write_files(tmp_path / "project", files))
+    subprocess.run(f"git init -q && {script}", shell=True, check=True)
+    subprocess.run(["git", "config", "core.fsmonitor", "touch hook-ran"], check=True)
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")  # git's own stand-in for chown
+    assert audit({"demo/__init__.py": "", "demo/a.pem": KEY}) == [
+        f"{status} stray-files demo/a.pem"
+    ]
+    assert not (tmp_path / "project/hook-ran").exists()
