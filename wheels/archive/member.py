@@ -15,7 +15,7 @@ from zlib_ng import zlib_ng
 from tftool.tasks import raise_if_cancelled
 
 _BLOCK = 1 << 20
-_INPUT = 1 << 16
+_INPUT = 1 << 19  # each step needs the GIL, for which it may have to wait
 _MOST_RESTARTS = 256
 _MOST_CACHED_BLOCKS = 8
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")

@@ -222,14 +222,12 @@ def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> Non
             search = _StringSearch(known_packages.EXTENSION_MARKS)
             scan.marks[name] = search.found
             consumers.append(search.feed)
-        for block in member.blocks():
-            for consume in consumers:
-                consume(block)
+        blocks = _feeding(consumers, member.blocks())
+        if secret := find_secret(name, blocks):
+            scan.secrets.append(secret)
+        for _ in blocks:  # the search may have stopped early
+            pass
     scan.digests[name] = f"{digest.name}={urlsafe_b64encode(digest.digest()).decode().rstrip('=')}"
-    if secret := find_secret(
-        name, (member.read(at, _LARGE) for at in range(0, member.size, _LARGE))
-    ):
-        scan.secrets.append(secret)
     if tool := encrypted_with(name, info.file_size, partial(member.read, 0)):
         scan.encrypted[name] = tool
     if path:
@@ -238,6 +236,15 @@ def _scan_member(scan: Scan, archive: int, info: ZipInfo, algorithm: str) -> Non
         scan.shebangs[name] = member.read(0, 512).partition(b"\n")[0].decode(errors="replace")
     else:
         _scan_native(scan, name, hashed)
+
+
+def _feeding(
+    consumers: list[Callable[[bytes], object]], blocks: Iterator[bytes]
+) -> Iterator[bytes]:
+    for block in blocks:
+        for consume in consumers:
+            consume(block)
+        yield block
 
 
 class _StringSearch:

@@ -14,6 +14,9 @@ from tftool.git import Git
 
 _REVOKE_IT = "Leave it out of the build. If it was ever published, revoke the secret."
 _COMMIT_IT = f"{_REVOKE_IT} If it is only test data, commit it and check the release there."
+_IF_IT_IS_REAL = (
+    "If it is a real secret, leave it out and revoke it. If it is a sample, waive this."
+)
 
 _LONGEST_SECRET = 32 * 1024
 _FIXTURES = re.compile(
@@ -79,9 +82,8 @@ def find_secret(path: str, blocks: Iterable[bytes]) -> Secret | None:
     login, key_words, lines_before = None, set[str](), 0
     for number, (text, own_size) in enumerate(_windows(blocks)):
         for kind, match in tokens_in(text):
-            if match.end() < len(text) or own_size == len(text):  # or it may be a longer word
-                line = lines_before + text.count("\n", 0, match.start()) + 1
-                return Secret(path, SecretKind.TOKEN, f"It holds {kind}, on line {line}.")
+            line = lines_before + text.count("\n", 0, match.start()) + 1
+            return Secret(path, SecretKind.TOKEN, f"It holds {kind}, on line {line}.")
         for match in PRIVATE_KEY.finditer(text):
             key_words |= _words(match["key"]) if match.start() < own_size else set()
         login = login if number else _file_of_logins(path, text)
@@ -113,7 +115,7 @@ def judge_secrets(
             fails = each.kind in (SecretKind.LOGIN, SecretKind.SSH_KEY) and not _FIXTURES.search(
                 each.path
             )
-        yield Finding(each.path, message, fail_if(fails), hint=hint)
+        yield Finding(each.path, message, fail_if(fails), hint=hint if fails else _IF_IT_IS_REAL)
 
 
 def _windows(blocks: Iterable[bytes]) -> Iterator[tuple[str, int]]:
