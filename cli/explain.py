@@ -1,6 +1,5 @@
 """`tftool explain`."""
 
-import textwrap
 from typing import Annotated
 
 import typer
@@ -16,6 +15,7 @@ def explain(
     """Say what a check proves, why it matters and how to fix it, or list every check."""
     from tftool.checks import all_checks, find_check, nearest_check
     from tftool.cli.console import say
+    from tftool.text import wrap
 
     if id is None:
         checks = all_checks().values()
@@ -26,4 +26,4 @@ def explain(
     if not check:
         hint = f"Did you mean {nearest_check(id).id!r}? `tftool explain` lists every check."
         raise UsageError(f"There is no check {id!r}.", hint)
-    say("\n\n".join([check.id, *(textwrap.fill(text, 80) for text in check.paragraphs)]))
+    say("\n\n".join([check.id, *(wrap(text, 80) for text in check.paragraphs)]))

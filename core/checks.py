@@ -9,21 +9,34 @@ import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from difflib import SequenceMatcher
-from pathlib import Path
 from typing import Generic, Self, TypedDict, TypeVar, Unpack
 
+from tftool.policy import ALWAYS_FAILS, NEW, NO_FACTS, OLD, Facts, Policy, describe_policy, judge
 from tftool.results import CheckFailedError, Result, Status
 
 ANY_STAGE = "STAGE"
 """Starts the id of a check that every stage has. In a result, the stage's name replaces it."""
 
-_PACKAGES = [f"tftool.{name}" for name in ("wheels", "smoke", "release_notes", "diagrams", "gate")]
+# Where the checks of each stage are declared. A new module there needs no entry of its own.
+_PLACES = {
+    "audit": ("wheels.audit", "wheels.archive", "gate.stages", "gate.shards"),
+    "baseline": ("gate.judging",),
+    "build": ("wheels.acquire",),
+    "claims": ("smoke.claims",),
+    "diagram": ("diagrams.run",),
+    "diff": ("wheels.compare", "wheels.acquire", "gate.judging"),
+    "doctor": ("gate.doctor",),
+    "downstream": ("smoke.testing",),
+    "install": ("wheels.envs", "gate.workspace"),
+    "notes": ("release_notes",),
+    "smoke": ("smoke.anywheel", "smoke.run", "gate.shards"),
+    "tests": ("smoke.testing",),
+}
 _WITHOUT_DOCSTRINGS = "Python was started with -OO.\n\nThat drops this text.\n\nFix: See the docs."
 
 _registry: dict[str, "Check"] = {}
-_packages_of_rules: set[str] = set()
 
 
 class ResultFields(TypedDict, total=False):
@@ -49,8 +62,9 @@ class Check:
     id: str
     proves: str
     reasons: tuple[str, ...]
-    """Paragraphs on why it matters, and on when it fails or only warns."""
+    """Paragraphs on why it matters."""
     fix: str
+    policy: Policy
 
     @property
     def stage(self) -> str:
@@ -58,7 +72,9 @@ class Check:
 
     @property
     def paragraphs(self) -> tuple[str, ...]:
-        return (self.proves, *self.reasons, f"Fix: {self.fix}")
+        """The explanation. Its policy is one paragraph, with a line for each row."""
+        rows = "\n".join(f"- {row}" for row in describe_policy(self.policy))
+        return (self.proves, *self.reasons, *([rows] if self.policy else []), f"Fix: {self.fix}")
 
     def for_stage(self, stage: str) -> Self:
         """Return this check under the id that it has in one stage, such as `audit.stage`."""
@@ -71,6 +87,14 @@ class Check:
         if status in (Status.FAIL, Status.WARN) and not fields.get("hint"):
             fields["hint"] = self.fix
         return Result(self.id, subject, status, message, **fields)
+
+    def found(
+        self, subject: str, message: str, facts: Facts = NO_FACTS, **fields: Unpack[ResultFields]
+    ) -> Result:
+        """Make the result for a fault. The policy gives it its status."""
+        if facts.get(NEW) or facts.get(OLD):
+            fields.setdefault("is_new", bool(facts.get(NEW)))
+        return self.result(judge(self.policy, facts), subject, message, **fields)
 
     def passed(self, subject: str, message: str = "", **fields: Unpack[ResultFields]) -> Result:
         """Make a result that passes."""
@@ -93,7 +117,7 @@ class Check:
         return CheckFailedError(self.failed(subject, message, **fields))
 
 
-def define(id: str, explanation: str) -> Check:
+def define(id: str, explanation: str, policy: Policy = ALWAYS_FAILS) -> Check:
     """Add a check to the registry, and return it.
 
     The explanation has three or more paragraphs. The first says what the check proves, the next
@@ -103,49 +127,33 @@ def define(id: str, explanation: str) -> Check:
     if len(paragraphs) < 3 or not paragraphs[-1].startswith("Fix: "):
         raise ValueError(f"Explain {id} in three paragraphs: what it proves, why, and `Fix: ...`.")
     proves, *reasons, fix = paragraphs
-    check = Check(id, proves, tuple(reasons), fix.removeprefix("Fix: "))
+    check = Check(id, proves, tuple(reasons), fix.removeprefix("Fix: "), policy)
     if _registry.setdefault(id, check) != check:
         raise ValueError(f"Two checks have the id {id}.")
     return check
 
 
 def all_checks() -> dict[str, Check]:
-    """Return every check by its id, in alphabetical order.
-
-    A command imports only the checks that it runs. So this first imports each module of tftool
-    that uses the registry, which takes a few tenths of a second.
-    """
-    for module, _ in _modules_with_checks():
-        importlib.import_module(module)
-    for package in sorted(_packages_of_rules):
-        import_modules_of(package)
+    """Return every check by its id, in alphabetical order. This imports most of tftool."""
+    for stage in _PLACES:
+        _import_checks_of(stage)
     return dict(sorted(_registry.items(), key=lambda item: item[0].lower()))
 
 
-def _modules_with_checks() -> Iterator[tuple[str, bytes]]:
-    """Yield the name and the source of each module that uses the registry."""
-    for package in _PACKAGES:
-        [folder] = map(Path, importlib.import_module(package).__path__)
-        for file in sorted(folder.rglob("*.py")):
-            source = file.read_bytes()
-            if f"from {__name__} import ".encode() in source:
-                name = ".".join([package, *file.relative_to(folder).with_suffix("").parts])
-                yield name.removesuffix(".__init__"), source
+def _import_checks_of(stage: str) -> None:
+    for place in _PLACES.get(stage, ()):
+        import_modules_of(f"tftool.{place}")
 
 
 def find_check(id: str) -> Check | None:
     """Return the check that has this id in a report, or None if there is none."""
+    stage, _, name = id.partition(".")
     if id not in _registry:
-        # Each waiver is looked up on every run, so try the few modules that name its id first.
-        for module, source in _modules_with_checks():
-            if f'"{id}"'.encode() in source:
-                importlib.import_module(module)
+        _import_checks_of(stage)
     if id in _registry:
         return _registry[id]
     checks = all_checks()
-    stage, _, name = id.partition(".")
-    is_stage = any(check.stage == stage for check in checks.values())
-    if is_stage and (shared := checks.get(f"{ANY_STAGE}.{name}")):
+    if stage in _PLACES and (shared := checks.get(f"{ANY_STAGE}.{name}")):
         return shared.for_stage(stage)
     return checks.get(id)
 
@@ -169,7 +177,9 @@ class Finding:
     subject: str
     message: str
     status: Status = Status.FAIL
+    """PASS or SKIP for a remark. tftool's own rules leave it to their policy when a fault warns."""
     _: KW_ONLY
+    facts: Facts = field(default_factory=dict)
     detail: str = ""
     hint: str = ""
     """Replaces the rule's fix, where this finding calls for another one."""
@@ -196,15 +206,12 @@ class Rule(Generic[Input, Found]):
 
     def result(self, finding: Finding) -> Result:
         """Turn one of the rule's findings into a result."""
-        return self.check.result(
-            finding.status,
-            finding.subject,
-            finding.message,
-            hint=finding.hint,
-            detail=finding.detail,
-            file=finding.file,
-            line=finding.line,
+        fields = ResultFields(
+            hint=finding.hint, detail=finding.detail, file=finding.file, line=finding.line
         )
+        if finding.status is not Status.FAIL:
+            return self.check.result(finding.status, finding.subject, finding.message, **fields)
+        return self.check.found(finding.subject, finding.message, finding.facts, **fields)
 
 
 class RuleSet(Generic[Input, Found]):
@@ -213,12 +220,10 @@ class RuleSet(Generic[Input, Found]):
     def __init__(self, package: str | None = None) -> None:
         """If the rules are spread over a package, pass its name, so that they get imported."""
         self._package = package
-        if package:
-            _packages_of_rules.add(package)
         self._rules: list[Rule[Input, Found]] = []
 
     def __call__(
-        self, id: str | Check
+        self, id: str | Check, policy: Policy = ALWAYS_FAILS
     ) -> Callable[[Callable[[Input], Iterable[Found]]], Rule[Input, Found]]:
         """Make a function a rule. Its docstring is the explanation that `define` asks for.
 
@@ -227,7 +232,7 @@ class RuleSet(Generic[Input, Found]):
 
         def add(find: Callable[[Input], Iterable[Found]]) -> Rule[Input, Found]:
             explanation = _WITHOUT_DOCSTRINGS if sys.flags.optimize > 1 else find.__doc__
-            check = id if isinstance(id, Check) else define(id, explanation or "")
+            check = id if isinstance(id, Check) else define(id, explanation or "", policy)
             self._rules.append(Rule(check, find))
             return self._rules[-1]
 
@@ -241,6 +246,7 @@ class RuleSet(Generic[Input, Found]):
 
 
 def import_modules_of(package: str) -> None:
-    """Import each module of a package, so that a new file needs no entry in a list."""
-    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
-        importlib.import_module(f"{package}.{module.name}")
+    """Import a module and all below it, so that a new file needs no entry in a list."""
+    folders = getattr(importlib.import_module(package), "__path__", [])
+    for module in pkgutil.iter_modules(folders):
+        import_modules_of(f"{package}.{module.name}")

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from tftool.masking import mask
@@ -51,3 +52,10 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
         return f"Did you mean {nearest[0]!r}?"
     return f"Choose from: {', '.join(choices)}." if choices else ""
+
+
+def wrap(paragraph: str, width: int) -> str:
+    """Break each line of a paragraph at spaces. An item of a list keeps its indent."""
+    indent = "  " if paragraph.startswith("- ") else ""
+    wrapper = textwrap.TextWrapper(width, subsequent_indent=indent, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, paragraph.split("\n")))

@@ -1,10 +1,10 @@
 """Writes the list in checks.md from the registry, which `tftool explain` also reads."""
 
-import textwrap
 from itertools import groupby
 from pathlib import Path
 
 from tftool.checks import ANY_STAGE, all_checks
+from tftool.text import wrap
 
 PAGE = Path(__file__).with_name("checks.md")
 MARKER = "<!-- The rest is written by `make docs`. -->\n"
@@ -17,9 +17,7 @@ def page() -> str:
         blocks.append("## Every stage" if stage == ANY_STAGE else f"## {stage}")
         for check in checks:
             blocks.append(f"### {check.id}")
-            blocks += [
-                textwrap.fill(text, 100, break_on_hyphens=False) for text in check.paragraphs
-            ]
+            blocks += [wrap(text, 100) for text in check.paragraphs]
     return "\n\n".join(blocks) + "\n"
 
 
