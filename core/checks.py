@@ -13,6 +13,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from difflib import SequenceMatcher
 from typing import Generic, Self, TypedDict, TypeVar, Unpack
 
+from tftool.plug_ins import load_rule_plug_ins
 from tftool.policy import ALWAYS_FAILS, NEW, NO_FACTS, OLD, Facts, Policy, describe_policy, judge
 from tftool.results import CheckFailedError, Result, Status
 
@@ -114,7 +115,7 @@ class Check:
 
     def error(self, subject: str, message: str, **fields: Unpack[ResultFields]) -> CheckFailedError:
         """Make the exception to raise for a failure after which the work cannot go on."""
-        return CheckFailedError(self.failed(subject, message, **fields))
+        return CheckFailedError(self.found(subject, message, NO_FACTS, **fields))
 
 
 def define(id: str, explanation: str, policy: Policy = ALWAYS_FAILS) -> Check:
@@ -137,6 +138,7 @@ def all_checks() -> dict[str, Check]:
     """Return every check by its id, in alphabetical order. This imports most of tftool."""
     for stage in _PLACES:
         _import_checks_of(stage)
+    load_rule_plug_ins()
     return dict(sorted(_registry.items(), key=lambda item: item[0].lower()))
 
 
@@ -145,15 +147,22 @@ def _import_checks_of(stage: str) -> None:
         import_modules_of(f"tftool.{place}")
 
 
+def is_own_prefix(prefix: str) -> bool:
+    """Return whether the ids of some of tftool's own checks start with this."""
+    return prefix in _PLACES
+
+
 def find_check(id: str) -> Check | None:
     """Return the check that has this id in a report, or None if there is none."""
     stage, _, name = id.partition(".")
     if id not in _registry:
         _import_checks_of(stage)
+        load_rule_plug_ins()
     if id in _registry:
         return _registry[id]
     checks = all_checks()
-    if stage in _PLACES and (shared := checks.get(f"{ANY_STAGE}.{name}")):
+    is_stage = any(check.stage == stage for check in checks.values())
+    if is_stage and (shared := checks.get(f"{ANY_STAGE}.{name}")):
         return shared.for_stage(stage)
     return checks.get(id)
 

@@ -39,10 +39,14 @@ _VERBS = {FAIL: "fails", WARN: "warns", SKIP: "is a skip", PASS: "passes"}
 
 def judge(policy: Policy, facts: Facts) -> Status:
     """Return the status of the first row whose condition holds."""
+    return policy.get(deciding_row(policy, facts), FAIL)
+
+
+def deciding_row(policy: Policy, facts: Facts) -> Condition:
+    """Return the first condition that holds, or else `OTHERWISE`."""
     if unknown := facts.keys() - {*policy, *HISTORIES}:
         raise ValueError(f"The policy has no row for: {min(unknown)}")
-    holding = (status for condition, status in policy.items() if facts.get(condition))
-    return next(holding, policy.get(OTHERWISE, FAIL))
+    return next((condition for condition in policy if facts.get(condition)), OTHERWISE)
 
 
 def describe_policy(policy: Policy) -> Iterator[str]:
@@ -50,3 +54,8 @@ def describe_policy(policy: Policy) -> Iterator[str]:
     rows = {condition: status for condition, status in policy.items() if condition != OTHERWISE}
     yield from (f"It {_VERBS[status]} if {condition}." for condition, status in rows.items())
     yield f"{'Otherwise it' if rows else 'A finding'} {_VERBS[policy.get(OTHERWISE, FAIL)]}."
+
+
+def holding(*conditions: Condition | None) -> Facts:
+    """Return the facts that say that these conditions hold."""
+    return dict.fromkeys(filter(None, conditions), True)

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from tftool.checks import define, find_check, nearest_check
 from tftool.config import Config, Waiver
 from tftool.outcome import Outcome
+from tftool.policy import ONLY_WARNS
 from tftool.results import Report, Result, Status
 
 _UNUSED = define(
@@ -19,6 +20,7 @@ _UNUSED = define(
 
     Fix: Correct the waiver, or remove it from the configuration.
     """,
+    ONLY_WARNS,
 )
 
 
@@ -61,7 +63,7 @@ def _unknown_waivers(waivers: Sequence[Waiver]) -> Iterator[Result]:
     for waiver in waivers:
         if not find_check(waiver.id):
             nearest = nearest_check(waiver.id)
-            yield _UNUSED.for_stage(nearest.stage).warned(
+            yield _UNUSED.for_stage(nearest.stage).found(
                 f"{waiver.id} {waiver.subject}",
                 f"There is no check {waiver.id}, so this waiver does nothing.",
                 hint=f"Did you mean {nearest.id!r}? `tftool explain` lists every check.",
@@ -73,7 +75,7 @@ def _unused_waivers(waivers: Sequence[Waiver], outcome: Outcome) -> Iterator[Res
     findings = [result for result in outcome.results if result.status is not Status.PASS]
     for waiver in waivers:
         if waiver.id in ran and not any(_matches(waiver, result) for result in findings):
-            yield _UNUSED.for_stage(waiver.id.partition(".")[0]).warned(
+            yield _UNUSED.for_stage(waiver.id.partition(".")[0]).found(
                 f"{waiver.id} {waiver.subject}",
                 f"This waiver matches nothing. Its reason was: {waiver.reason}",
             )

@@ -37,7 +37,7 @@ def doctor(config: Config, progress: Progress = silent) -> Report:
     def apply(rule: Rule[_Settings, Finding]) -> list[Result]:
         return list(map(rule.result, rule.find(_Settings(config, progress))))
 
-    results = (result for found in in_parallel(apply, _rule, workers=4) for result in found)
+    results = (result for found in in_parallel(apply, _rule, most=4) for result in found)
     return Report(artifacts=(), results=tuple(results), strict=config.strict)
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from dataclasses import replace
 
 from packaging.utils import canonicalize_name
@@ -18,7 +17,7 @@ from tftool.gate.workspace.siblings import explain_siblings
 from tftool.outcome import Outcome, is_skipped_stage, skipped_stage
 from tftool.results import Artifact, Result
 from tftool.smoke.places import with_places
-from tftool.tasks import cpu_count, in_parallel, thread_pool
+from tftool.tasks import Job, Jobs, in_parallel, results_of
 from tftool.waivers import conclude
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.previous import PreviousRelease, fetch_previous
@@ -74,8 +73,7 @@ class MemberRun:
 
     def _run_stages(self, projects: ProjectSet, *, delivers: bool) -> Outcome:
         """Run all stages side by side, and join their outcomes in the table's order."""
-        with thread_pool(len(STAGES) + 1) as pool:
-            futures: dict[str, Future[Outcome]] = {}
+        with Jobs() as jobs:
             inputs = StageInputs(
                 release=self.release,
                 context=self._context,
@@ -83,17 +81,16 @@ class MemberRun:
                 stages=[stage.name for stage in self.chosen],
                 shard=self._shard,
                 delivers=delivers,
-                previous=pool.submit(self._fetch_previous).result,
-                outcome_of=lambda stage: futures[stage].result(),
+                previous=jobs.start(self._fetch_previous).result,
                 projects=projects,
                 is_first=self.member is projects.members[0],
             )
+            started: dict[str, Job[Outcome]] = {}
             for stage in STAGES:
-                futures[stage.name] = pool.submit(self._run_stage, stage, inputs)
+                needed = {name: started[name] for name in stage.needs if name in inputs.stages}
+                started[stage.name] = jobs.start(self._run_stage, stage, inputs, needed)
             # Wrong usage ends the run at once, in whichever stage it shows.
-            for done in wait(futures.values(), return_when=FIRST_EXCEPTION).done:
-                done.result()
-            return sum((future.result() for future in futures.values()), Outcome())
+            return sum(results_of(started.values()), Outcome())
 
     def _why_skipped(self, stage: Stage) -> str:
         if stage is BUILD:
@@ -105,18 +102,22 @@ class MemberRun:
             return "The first shard does it."
         return "There is no wheel." if stage.needs_wheels and not self.release.wheels else ""
 
-    def _run_stage(self, stage: Stage, inputs: StageInputs) -> Outcome:
+    def _run_stage(
+        self, stage: Stage, inputs: StageInputs, needed: dict[str, Job[Outcome]]
+    ) -> Outcome:
         if reason := self._why_skipped(stage):
             return skipped_stage(stage.name, reason)
+        outcomes = {name: job.result() for name, job in needed.items()}
+        previous = inputs.previous if stage.needs_previous else lambda: None
         try:
-            return stage.run(inputs)
+            return stage.run(replace(inputs, needed=outcomes, previous=previous))
         except MachineError as error:  # a failure in another stage would still be a verdict
             self.obstacles.append(error)
             return skipped_stage(stage.name, f"It could not run. {error}")
 
     def _fetch_previous(self) -> PreviousRelease | None:
         wanted, wheels = self._context.config.previous, self.release.wheels
-        if not (wanted and wheels and any(stage.uses_previous for stage in self.chosen)):
+        if not (wanted and wheels and any(stage.needs_previous for stage in self.chosen)):
             return None
         try:
             previous = fetch_previous(wanted, self.release, self._interpreters[0], self._context)
@@ -153,7 +154,7 @@ def run_together(runs: Sequence[MemberRun], projects: ProjectSet, *, delivers: b
         labelled = (replace(each, artifact=each.artifact or file) for each in results)
         return replace(outcome, results=tuple(labelled))
 
-    outcome = sum(in_parallel(run_member, runs, cpu_count()), Outcome())
+    outcome = sum(in_parallel(run_member, runs), Outcome())
     return replace(outcome, results=tuple(_with_each_skip_once(outcome.results)))
 
 

@@ -11,7 +11,7 @@ from tftool.outcome import is_skipped_stage
 from tftool.progress import Progress, silent
 from tftool.results import Report, Status
 from tftool.smoke.checks import RAN
-from tftool.smoke.testing.dependents.imports import DEPENDENT_IMPORT
+from tftool.smoke.testing.dependents.loading import DEPENDENT_IMPORT
 from tftool.smoke.testing.dependents.tests import DEPENDENT_TEST
 from tftool.smoke.testing.own import SUITE
 from tftool.smoke.testing.previous import PREVIOUS_TEST
@@ -35,5 +35,5 @@ def run_tests_alone(
     ]
     has_run = any(r.id in _PROOF_OF_A_RUN and r.status is Status.PASS for r in results)
     if not (has_run or shard or any(result.status is Status.FAIL for result in results)):
-        results.append(SUITE.failed("tests", "No test ran, so nothing is known of the wheel."))
+        results.append(SUITE.found("tests", "No test ran, so nothing is known of the wheel."))
     return replace(report, results=tuple(results))

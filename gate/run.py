@@ -19,9 +19,9 @@ from tftool.masking import masked
 from tftool.outcome import Outcome
 from tftool.progress import Progress, silent
 from tftool.results import Report, Result, Run, Status
-from tftool.smoke.checks import RAN
+from tftool.smoke.checks import NO_STAGE_RAN, RAN
 from tftool.smoke.run import prepare_settings, require_an_install
-from tftool.tasks import cpu_count, in_parallel
+from tftool.tasks import in_parallel
 from tftool.waivers import conclude, waive
 from tftool.wheels.acquire.delivery import check_destination, deliver, keep_replaced
 from tftool.wheels.acquire.published import VERSION, refused_uploads
@@ -67,7 +67,7 @@ def gate_projects(
             chosen = _choose(stages, member.config, delivers=bool(output))
             return MemberRun(member, chosen, shard, context)
 
-        runs = in_parallel(start, members, cpu_count())
+        runs = in_parallel(start, members)
         outcome = run_together(runs, projects, delivers=bool(output))
         report = _judge(outcome, runs, projects.config, baseline, shard)
         if output and report.status is Status.PASS:
@@ -143,7 +143,8 @@ def _judge(
     """Make the report. Raise `MachineError` if it passes only because a stage could not run."""
     if not shard and all(result.status is Status.SKIP for result in outcome.results):
         hint = "Choose other stages, or give what they need, such as --previous."
-        outcome += Outcome((RAN.warned("stages", "No stage had anything to check.", hint=hint),))
+        message = "No stage had anything to check."
+        outcome += Outcome((RAN.found("stages", message, {NO_STAGE_RAN: True}, hint=hint),))
     if config.tests.select and not shard:
         from tftool.gate.stages.pytest_suites import unmatched_selections
 

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from packaging.version import Version
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.outcome import Outcome
+from tftool.policy import ONLY_WARNS, WARN, deciding_row
 from tftool.progress import Progress, silent
 from tftool.release_notes.branch import check_branch
 from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
@@ -19,11 +20,15 @@ from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.markup.convert import without_comments
 from tftool.release_notes.markup.placeholders import find_placeholder
 from tftool.release_notes.matching.breaks import (
+    ANNOUNCED,
     BREAK,
+    facts_of_notes,
+    facts_of_version,
     is_final,
     mentions_for,
     require_history,
     sections_for,
+    version_objection,
 )
 from tftool.release_notes.matching.mentions import Mention
 from tftool.release_notes.project import Project, load_project, open_changelog
@@ -34,18 +39,18 @@ from tftool.text import plural, shorten
 from tftool.waivers import conclude
 from tftool.wheels.targets import Target
 
+_UNDATED = 'the heading still says "unreleased"'
+KEEPS_NO_NOTES = "the gate cannot read the changelog of a project without fragments or settings"
 SECTION = define(
     "notes.section",
     """The changelog has a section for the version, and the section is not empty.
 
     Users read it to decide whether to upgrade. `2.0rc1` may use the section of `2.0`, and a
-    development version needs none. A heading that still says "unreleased" warns.
-
-    In the gate, a changelog that cannot be read fails if the project has fragments or settings for
-    notes. Otherwise it warns.
+    development version needs none.
 
     Fix: Run `tftool notes build`, or write the section by hand.
     """,
+    {_UNDATED: WARN, KEEPS_NO_NOTES: WARN},
 )
 _PLACEHOLDER = define(
     "notes.placeholder",
@@ -70,20 +75,21 @@ _PENDING = define(
     "notes.pending",
     """No fragment is left over once the version has its section.
 
-    A fragment that arrived after the notes were built would appear under the next release. This
-    check only warns.
+    A fragment that arrived after the notes were built would appear under the next release.
 
     Fix: Run `tftool notes build`.
     """,
+    ONLY_WARNS,
 )
 _SETTINGS = define(
     "notes.settings",
     """tftool knows each of the project's towncrier settings, and finds its template.
 
-    Otherwise the notes may differ from towncrier's. This check only warns.
+    Otherwise the notes may differ from towncrier's.
 
     Fix: Correct the setting's name, or copy the template into the project.
     """,
+    ONLY_WARNS,
 )
 
 
@@ -115,8 +121,9 @@ def check(
     if facts.previous:
         mentions = mentions_for(project, changelog, facts.previous, version)
         require_history(mentions, facts.breaks, config)
+        versions = facts.previous, version or facts.previous
         results = [
-            _break(result, mentions.find(broken), project)
+            _break(result, mentions.find(broken), versions, config, project)
             for result, broken in facts.breaks.items()
         ]
         outcome += Outcome(tuple(results), silent_checks=(BREAK.id,))
@@ -135,10 +142,10 @@ def check_files(
     In a changelog that several projects share, `sections` are those about this one.
     """
     name = os.path.relpath(project.file, project.folder)
-    results = [_SETTINGS.warned("towncrier", text) for text in project.warnings]
+    results = [_SETTINGS.found("towncrier", text) for text in project.warnings]
     results += fragments.problems
     if changelog.conflict:
-        results.append(_CONFLICT.failed(name, changelog.conflict))
+        results.append(_CONFLICT.found(name, changelog.conflict))
     if not (version and is_final(version)):
         results.append(SECTION.skipped(name, "This is not a release yet."))
         return Outcome(tuple(results), silent_checks=(FRAGMENT.id, _CONFLICT.id))
@@ -146,7 +153,7 @@ def check_files(
     results += [_section(project, changelog, sections, version), *_placeholders(name, sections)]
     if fragments.entries and sections:
         message = f"{plural(len(fragments.entries), 'fragment')} did not make it into the notes."
-        results.append(_PENDING.warned(name, message))
+        results.append(_PENDING.found(name, message))
     return Outcome(tuple(results), silent_checks=(FRAGMENT.id, _CONFLICT.id, _PLACEHOLDER.id))
 
 
@@ -156,23 +163,23 @@ def _section(
     name = os.path.relpath(project.file, project.folder)
     hint = f"Run `tftool notes build --version {version}`, or write it by hand."
     if not project.file.exists():
-        return SECTION.failed(name, "There is no changelog.", hint=hint)
+        return SECTION.found(name, "There is no changelog.", hint=hint)
     if not sections:
         message = f"It has no section for {version}."
         if changelog.unclosed_block:
-            return SECTION.failed(name, f"{message} {changelog.unclosed_block}", hint="Close it.")
+            return SECTION.found(name, f"{message} {changelog.unclosed_block}", hint="Close it.")
         try:
             if not changelog.releases:
                 place_of_first_release(changelog, project.start_marker)
         except UsageError as error:
-            return SECTION.failed(name, str(error), hint=error.hint)
-        return SECTION.failed(name, message, hint=hint)
+            return SECTION.found(name, str(error), hint=error.hint)
+        return SECTION.found(name, message, hint=hint)
     if not any(_says_something(node, each) for each in sections for node in each.node.walk()):
-        return SECTION.failed(name, f"The section for {version} is empty.", hint=hint)
+        return SECTION.found(name, f"The section for {version} is empty.", hint=hint)
     title = sections[0].title
     if title.is_unreleased and not version.is_prerelease:
         message = f"The heading still says {title.text!r}."
-        return SECTION.warned(name, message, hint="Give it the date.")
+        return SECTION.found(name, message, {_UNDATED: True}, hint="Give it the date.")
     return SECTION.passed(name, title.text)
 
 
@@ -189,21 +196,33 @@ def _placeholders(name: str, sections: Sequence[ReleaseSection]) -> Iterator[Res
         if not is_code and (found := find_placeholder(node.text)) and found not in seen:
             seen.add(found)
             message = f"It is left from a template, in line {node.start + 1} of {name}."
-            yield _PLACEHOLDER.failed(shorten(found, 80), message)
+            yield _PLACEHOLDER.found(shorten(found, 80), message)
 
 
-def _break(found: Result, mention: Mention | None, project: Project) -> Result:
+def _break(
+    found: Result,
+    mention: Mention | None,
+    versions: tuple[Version, Version],
+    config: Config,
+    project: Project,
+) -> Result:
     """Turn a failure of the comparison into the verdict on its release note."""
-    if mention and mention.announces:
+    policy = config.version_policy
+    facts = {**facts_of_notes(mention), **facts_of_version(mention, *versions, policy)}
+    row = deciding_row(BREAK.policy, facts)
+    if mention and row == ANNOUNCED:
         entry = shorten(mention.text)
         result = BREAK.passed(found.subject, "The notes name it.", detail=entry)
         return replace(result, artifact=found.artifact, excused_by=entry)
-    verdict = "only mention" if mention else "do not name"
-    return BREAK.result(
-        fail_if(not mention),
+    reason, hint = version_objection(row, policy) or (
+        f"The notes {'only mention' if mention else 'do not name'} this break.",
+        BREAK.fix.replace("the changelog", project.file.name),
+    )
+    return BREAK.found(
         found.subject,
-        f"The notes {verdict} this break. {found.message}",
-        hint=BREAK.fix.replace("the changelog", project.file.name),
+        f"{reason} {found.message}",
+        facts,
+        hint=hint,
         detail=shorten(mention.text) if mention else found.detail,
         file=found.file,
         line=found.line,

@@ -3,18 +3,20 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import msgspec
 
 from tftool.config import read_toml
 from tftool.errors import UsageError
+from tftool.plug_ins import SUITES_GROUP, broken_plug_in, load_plug_in, plug_ins
 from tftool.wheels.archive.wheel import Wheel
 
 ANY_WHEEL = "any-wheel"
 """The name of the suite that every wheel gets. It is Python code, and has no folder."""
 
-_FOLDER = Path(__file__).with_name("suites")
+OWN_SUITES = Path(__file__).resolve().with_name("suites")
 
 
 class SuiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,7 +32,7 @@ class SuiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class BuiltInSuite:
-    """A suite for one framework, which ships with tftool."""
+    """A suite for one framework, which ships with tftool or with a plug-in."""
 
     folder: Path
     settings: SuiteSettings
@@ -43,15 +45,28 @@ class BuiltInSuite:
 
 @cache
 def built_in_suites() -> dict[str, BuiltInSuite]:
-    """Return the suites that have a folder, by the folder's name."""
+    """Return tftool's suites by their folder's name, and plug-ins' by their entry point's."""
+    folders = {file.parent.name: file.parent for file in sorted(OWN_SUITES.glob("*/suite.toml"))}
+    for entry in plug_ins(SUITES_GROUP):
+        if entry.name in (ANY_WHEEL, *folders):
+            raise broken_plug_in(entry, "another suite has that name")
+        folders[entry.name] = _folder_of(entry)
     suites = {}
-    for file in sorted(_FOLDER.glob("*/suite.toml")):
+    for name, folder in folders.items():
+        file = folder / "suite.toml"
         try:
             settings = msgspec.convert(read_toml(file), SuiteSettings)
         except msgspec.ValidationError as error:
             raise UsageError(f"{file}: {error}") from error
-        suites[file.parent.name] = BuiltInSuite(file.parent, settings)
+        suites[name] = BuiltInSuite(folder, settings)
     return suites
+
+
+def _folder_of(entry: EntryPoint) -> Path:
+    for folder in map(Path, getattr(load_plug_in(entry), "__path__", ())):
+        if (folder / "suite.toml").is_file() and any(folder.glob("*.bats")):
+            return folder
+    raise broken_plug_in(entry, "it names no package that holds a suite.toml and .bats files")
 
 
 def built_in_names() -> list[str]:

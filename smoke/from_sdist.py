@@ -4,10 +4,11 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
 from tftool.config import Config
 from tftool.errors import MachineError
 from tftool.outcome import Outcome
+from tftool.policy import WARN
 from tftool.results import CheckFailedError, FileRecord, Result, Status
 from tftool.text import some
 from tftool.wheels.acquire.build import build
@@ -20,19 +21,23 @@ from tftool.wheels.source.text import read_source
 from tftool.wheels.source.tree import is_often_generated
 from tftool.wheels.targets import Release
 
+_FROM_THE_INDEX = (
+    "the release is from the index, since the build tools have changed in the meantime"
+)
+_MAY_BE_GENERATED = "no run built the sdist, and its wheel has compiled code"
 _SDIST = define(
     "smoke.sdist",
     """A wheel can be built from the sdist, and has the same Python files as the release's wheel.
 
     Users for whom no wheel fits get that build. This check fails if the build fails, or if a module
-    is missing, added or different. Tests and generated version files are not compared. For a
-    release from the index it only warns, since the build tools have changed in the meantime.
+    is missing, added or different. Tests and generated version files are not compared.
 
     The build is skipped if the release has compiled code, unless you pass `--build-sdist`. It is
     also skipped if the build's own requirements cannot be fetched.
 
     Fix: Build the sdist and the wheels from the same commit, and add what is missing to the sdist.
     """,
+    {_FROM_THE_INDEX: WARN, _MAY_BE_GENERATED: WARN},
 )
 
 
@@ -67,10 +72,10 @@ def compare_unbuilt(sdist: Path, wheels: Sequence[Wheel], config: Config) -> Ite
             not in held
         ]
         if absent:
-            yield _SDIST.result(
-                fail_if(_is_pure(wheel)),
+            yield _SDIST.found(
                 wheel.name,
                 f"No run built it, and it lacks the wheel's code in {some(absent)}.",
+                {_MAY_BE_GENERATED: not _is_pure(wheel)},
                 hint="If the build generates that code, have the gate build the sdist.",
                 artifact=sdist.name,
             )
@@ -98,7 +103,7 @@ def _check(
     if reason := _why_not_build(wheel, interpreter, context):
         yield _SDIST.skipped(wheel.name, reason, artifact=sdist.name)
         return
-    status = fail_if(sdist not in release.published_files)
+    facts = {_FROM_THE_INDEX: sdist in release.published_files}
     is_own = release.target.is_own_source(sdist, context)
     try:
         rebuilt = open_wheel(build(sdist, interpreter, context, is_own=is_own).wheels[0])
@@ -114,14 +119,14 @@ def _check(
             reason = "Its build requirements are not among the find-links."
             yield _SDIST.skipped(wheel.name, reason, artifact=sdist.name)
         else:
-            yield _SDIST.result(status, wheel.name, str(failure), detail=log, artifact=sdist.name)
+            yield _SDIST.found(wheel.name, str(failure), facts, detail=log, artifact=sdist.name)
         return
     if not differences:
         yield _SDIST.passed(wheel.name, "It builds the same Python files.", artifact=sdist.name)
     for how, paths in differences.items():
         message = f"The wheel that it builds {how}: {some(paths)}."
         detail = "\n".join(paths[:40])
-        yield _SDIST.result(status, wheel.name, message, detail=detail, artifact=sdist.name)
+        yield _SDIST.found(wheel.name, message, facts, detail=detail, artifact=sdist.name)
 
 
 def _why_not_build(wheel: Wheel, interpreter: Interpreter, context: RunContext) -> str:

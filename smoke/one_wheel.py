@@ -9,12 +9,13 @@ from pathlib import Path
 
 from tftool.checks import define
 from tftool.outcome import Outcome
-from tftool.progress import Event, step
+from tftool.policy import ONLY_WARNS
+from tftool.progress import Event
 from tftool.results import CheckFailedError, Environment, FileRecord, Result, Status
-from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.bats.install import find_bats
 from tftool.smoke.bats.previous_venv import PreviousVenv, install_previous
 from tftool.smoke.plan import Plan, make_plan
+from tftool.smoke.probes.context import SmokeContext
 from tftool.smoke.runner import PlanResults, Runner
 from tftool.smoke.sandboxing.origins import (
     origins_seen,
@@ -24,22 +25,25 @@ from tftool.smoke.sandboxing.origins import (
 )
 from tftool.smoke.sandboxing.sandbox import open_sandbox
 from tftool.smoke.task import SmokeTask
-from tftool.tasks import Memo, thread_pool
+from tftool.tasks import Jobs, Memo
 from tftool.text import last_lines, some
 from tftool.wheels.envs.checks import INSTALL
 from tftool.wheels.envs.context import RunContext
-from tftool.wheels.envs.install import install, save_bytecode, share_bytecode
-from tftool.wheels.envs.venv import Venv
+from tftool.wheels.envs.failed_install import install_or_fail
+from tftool.wheels.envs.linking import save_bytecode, share_bytecode
+from tftool.wheels.envs.pool import copy_venv
+from tftool.wheels.envs.venv import Venv, as_pins
 from tftool.wheels.store.seals import changed_files
 
 _MODIFIED = define(
     "smoke.modified",
     """No installed file was changed while the tests ran.
 
-    The tests after such a change do not test the wheel that users get. This check only warns.
+    The tests after such a change do not test the wheel that users get.
 
     Fix: Later tests saw the change. Write to $BATS_TEST_TMPDIR instead.
     """,
+    ONLY_WARNS,
 )
 _ORIGIN = define(
     "smoke.origin",
@@ -77,41 +81,37 @@ def run_task(task: SmokeTask) -> Outcome:
 
 def _install_and_test(task: SmokeTask, plan: Plan, record: FileRecord) -> Outcome:
     run, wheel, config = task.run, task.wheel, task.run.config.smoke
-    with run.cache.scratch(keep=config.keep) as scratch, thread_pool(1) as pool:
+    with run.cache.scratch(keep=config.keep) as scratch, Jobs() as jobs:
         # Fetch bats, if it is needed, while the wheel installs.
         needs_bats = any(job.files for job in plan.jobs)
-        bats = pool.submit(
-            lambda: (
-                find_bats(run.cache, run.progress, offline=run.index.offline)
-                if needs_bats
-                else None
-            )
-        )
+        fetch = partial(find_bats, run.cache, run.progress, offline=run.index.offline)
+        bats = jobs.start(lambda: fetch() if needs_bats else None)
         try:
-            venv, installed = _install(task, scratch / "venv")
+            venv, installed = _install(task)
         except CheckFailedError as failure:
             return Outcome((failure.result,), records=(record,))
-        previous = pool.submit(install_previous, task, plan, scratch / "previous")
+        # Other people's tests may write in the venv, and move or rewrite the wheel.
+        own_folder = scratch if config.keep or plan.has_tests_of_others else None
+        if own_folder:
+            venv = copy_venv(venv, own_folder / "venv", run)
+            wheel = replace(wheel, path=Path(shutil.copy(wheel.path, own_folder)))
+        previous = jobs.start(install_previous, task, plan, own_folder)
 
-        # Users' tests may move or rewrite the wheel, while the audit reads the cache's copy.
-        is_all_built_in = all(job.is_built_in for job in plan.jobs)
-        if not is_all_built_in:
-            wheel = replace(wheel, path=Path(shutil.copy(wheel.path, scratch)))
-        with open_sandbox(venv, wheel, run) as (sandbox, isolation):
+        with open_sandbox(venv, wheel, run) as sandbox:
             context = SmokeContext(task, sandbox, suite_preload=plan.preload)
             is_ready = Memo[None, PreviousVenv]()
             prepare = partial(_with_bytecode_of, venv, previous.result, run)
             runner = Runner(plan, context, bats.result(), lambda: is_ready.get(None, prepare))
-            tested = runner.run() if is_all_built_in else _run_and_watch_imports(runner)
+            tested = _run_and_watch_imports(runner) if plan.has_tests_of_others else runner.run()
             if config.keep:
                 kept = f"Kept the venv in {venv.root} and the tests' files in {sandbox.root}"
                 run.progress(Event("note", kept))
         changes = _report_changes(venv)
-        for each in filter(None, [venv, previous.result().venv]):
-            save_bytecode(each, run)
+        if old := previous.result().venv:
+            save_bytecode(old, run)
     record = replace(record, imports=tested.imports, ran=tested.ran, skipped=tested.skipped)
-    results = (isolation, *plan.remarks, *previous.result().remarks, *tested.results, *changes)
-    return installed + Outcome(results, records=(record,))
+    remarks = (sandbox.isolation, *plan.remarks, *previous.result().remarks)
+    return installed + Outcome((*remarks, *tested.results, *changes), records=(record,))
 
 
 def _with_bytecode_of(
@@ -127,7 +127,7 @@ def _run_and_watch_imports(runner: Runner) -> PlanResults:
     with watching_imports(packages_of(context.wheel, context.roles), context.sandbox):
         tested = runner.run()
     failures = [
-        _ORIGIN.failed(package, f"A test imported it from {context.sandbox.scrub(str(file))}.")
+        _ORIGIN.found(package, f"A test imported it from {context.sandbox.scrub(str(file))}.")
         for package, file in outside_the_venv(
             origins_seen(context.sandbox), context.sandbox
         ).items()
@@ -135,16 +135,14 @@ def _run_and_watch_imports(runner: Runner) -> PlanResults:
     return replace(tested, results=[*tested.results, *failures])
 
 
-def _install(task: SmokeTask, root: Path) -> tuple[Venv, Outcome]:
+def _install(task: SmokeTask) -> tuple[Venv, Outcome]:
     wheel, interpreter, start = task.wheel, task.interpreter, time.monotonic()
-    with step(task.run.progress, f"Install {wheel.name} {wheel.version} on {interpreter.label}"):
-        venv = install(wheel, interpreter, root, task.run)
-    others = (each for each in venv.distributions.values() if each.name != wheel.name)
+    venv = install_or_fail(wheel, interpreter, task.run)
     environment = Environment(
         artifact=wheel.path.name,
         python=interpreter.label,
         python_version=interpreter.markers["python_full_version"],
-        dependencies=tuple(f"{each.name}=={each.version}" for each in others),
+        dependencies=tuple(as_pins(venv.versions(without=[wheel.name]))),
     )
     result = INSTALL.passed(
         wheel.name,
@@ -159,4 +157,4 @@ def _report_changes(venv: Venv) -> list[Result]:
     if not (changed := changed_files(venv.distributions.values())):
         return []
     message = f"Installed files were changed while the tests ran: {some(changed)}."
-    return [_MODIFIED.warned("site-packages", message, detail=last_lines("\n".join(changed)))]
+    return [_MODIFIED.found("site-packages", message, detail=last_lines("\n".join(changed)))]

@@ -10,7 +10,7 @@ from tftool.results import Result
 from tftool.smoke.anywheel.registry import AnyWheelTest, any_wheel_tests
 from tftool.smoke.bats.selection import Selection
 from tftool.smoke.bats.source import Test, assertions_that_cannot_fail, declared_tests
-from tftool.smoke.built_in import ANY_WHEEL, built_in_names, built_in_suites
+from tftool.smoke.built_in import ANY_WHEEL, OWN_SUITES, built_in_names, built_in_suites
 from tftool.smoke.checks import SUITE
 from tftool.text import some, suggest
 from tftool.wheels.archive.wheel import Wheel
@@ -61,6 +61,11 @@ class Plan:
     """The modules that the built-in suites ask to have imported beforehand."""
     remarks: tuple[Result, ...]
     """What is wrong with the suites themselves, or was left out."""
+
+    @property
+    def has_tests_of_others(self) -> bool:
+        """Whether any test is the user's or a plug-in's, and not tftool's own."""
+        return any(not file.is_relative_to(OWN_SUITES) for job in self.jobs for file in job.files)
 
 
 def named_suites(config: SmokeConfig, home: Path) -> dict[str, list[Path]]:
@@ -132,7 +137,7 @@ def _bats_files(path: Path) -> list[Path]:
 def _problems_of(suite: str, files: list[Path]) -> list[Result]:
     if not files:
         hint = "Put a .bats file in it. Subfolders are not searched."
-        return [SUITE.failed(suite, "It has no .bats file.", hint=hint)]
+        return [SUITE.found(suite, "It has no .bats file.", hint=hint)]
     return [result for file in files for result in assertions_that_cannot_fail(file)]
 
 

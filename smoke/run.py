@@ -21,14 +21,14 @@ from tftool.smoke.places import with_places
 from tftool.smoke.plan import Plan, make_plan, named_suites
 from tftool.smoke.sandboxing.emulator import emulator_for
 from tftool.smoke.task import GetPrevious, SmokeTask
-from tftool.tasks import thread_pool
+from tftool.tasks import Jobs
 from tftool.waivers import conclude
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.background import audit_in_background
 from tftool.wheels.envs.checks import COMPATIBLE
 from tftool.wheels.envs.context import RunContext, open_context
-from tftool.wheels.envs.install import check_install_options
 from tftool.wheels.envs.interpreters import Interpreter, find_interpreters
+from tftool.wheels.envs.spec import check_install_options
 from tftool.wheels.fitting import obtain_for_pythons
 from tftool.wheels.targets import Release, Target
 
@@ -41,12 +41,12 @@ def smoke(target: Target, config: Config, progress: Progress = silent) -> Report
         open_context(
             config, progress, home=target.home, more_links=target.sibling_folders
         ) as context,
-        thread_pool(1) as pool,
+        Jobs() as jobs,
     ):
         release, interpreters = obtain_for_pythons(
             target, asked_for, context, for_install=True, with_sdist=True
         )
-        audit = pool.submit(audit_in_background, release, context) if config.smoke.audit else None
+        audit = jobs.start(audit_in_background, release, context) if config.smoke.audit else None
         tested = smoke_release(release, interpreters, context)
         outcome = release.outcome + (audit.result() if audit else Outcome()) + tested
     report = conclude(with_places(outcome, release), config, is_partial=config.smoke.chooses_tests)
@@ -60,8 +60,8 @@ def smoke_release(
     get_previous: GetPrevious = lambda: None,
 ) -> Outcome:
     """Test each of a release's wheels on each of the Pythons that it fits, and build its sdist."""
-    with thread_pool(1) as pool:
-        built = pool.submit(check_sdists, release, interpreters[0], context)
+    with Jobs() as jobs:
+        built = jobs.start(check_sdists, release, interpreters[0], context)
         tested = _test_wheels(release, interpreters, context, get_previous)
         return tested + built.result()
 
@@ -127,7 +127,7 @@ def require_an_install(report: Report, outcome: Outcome) -> Report:
     if outcome.environments or report.status is Status.FAIL:
         return report
     hint = "Correct the failure that was waived. A waiver cannot stand in for the tests."
-    nothing = RAN.failed("tests", "No test ran: nothing was installed.", hint=hint)
+    nothing = RAN.found("tests", "No test ran: nothing was installed.", hint=hint)
     return replace(report, results=(*report.results, nothing))
 
 
@@ -139,7 +139,7 @@ def note_selection(config: Config) -> Outcome:
 
 def nothing_fits(wheels: Sequence[Wheel], interpreter: Interpreter) -> Outcome:
     """Fail a Python that none of the wheels can be installed on."""
-    result = COMPATIBLE.failed(
+    result = COMPATIBLE.found(
         wheels[0].name,
         f"No wheel fits Python {interpreter.label} on this machine.",
         detail="\n".join(f"{each.path.name}: {interpreter.why_unfit(each)}" for each in wheels),

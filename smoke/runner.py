@@ -1,20 +1,20 @@
 """Running a plan's jobs in a sandbox: side by side, and forked where that changes nothing."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import as_completed
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from tftool.checks import define
 from tftool.progress import step
 from tftool.results import Result, Status
-from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.bats.previous_venv import PreviousVenv, uses_previous
 from tftool.smoke.bats.run import JobResults, run_bats, title_pattern
 from tftool.smoke.checks import RAN, SUITE, TEST
 from tftool.smoke.plan import Job, Plan
+from tftool.smoke.probes.context import SmokeContext
 from tftool.smoke.sandboxing import forks
-from tftool.tasks import cpu_count, thread_pool
+from tftool.tasks import in_parallel
 from tftool.text import plural
 
 _FORK = define(
@@ -74,31 +74,26 @@ class Runner:
 
     def _run_jobs(self) -> PlanResults:
         jobs = self.plan.jobs
-        total, completed = sum(len(job.tests) for job in jobs), 0
+        total = sum(len(job.tests) for job in jobs)
         # Imports go first. If one hangs, so would every test after it, each for the full timeout.
         imports = [job for job in jobs if job.is_built_in and "import" in job.tests[0].tags]
         rest = [job for job in jobs if job not in imports]
         finished: list[tuple[Job, JobResults]] = []
-        with (
-            step(self.context.run.progress, f"Run {plural(total, 'test')}") as advance,
-            thread_pool(self.context.config.jobs or cpu_count()) as pool,
-        ):
+        with step(self.context.run.progress, f"Run {plural(total, 'test')}") as advance:
+
+            def run(job: Job, *, can_import: bool) -> None:
+                finished.append((job, self._run_job(job, can_import=can_import)))
+                advance(sum(len(each.tests) for each, _ in finished), total)
+
             for phase in (imports, rest):
                 can_import = not any(self._import_failed(*each) for each in finished)
-                futures = {
-                    pool.submit(self._run_job, job, can_import=can_import): job
-                    for job in sorted(phase, key=_slowest_first)
-                }
-                for future in as_completed(futures):
-                    completed += len(futures[future].tests)
-                    advance(completed, total)
-                in_order = sorted(futures, key=lambda future: jobs.index(futures[future]))
-                finished += [(futures[future], future.result()) for future in in_order]
+                in_parallel(partial(run, can_import=can_import), sorted(phase, key=_slowest_first))
+        finished.sort(key=lambda each: [*imports, *rest].index(each[0]))
         results = [result for job, found in finished for result in self._finish(job, found)]
         # If other machines run the remaining jobs, only the merged report can judge this.
         if not self.context.task.share and not any(found.any_ran for _, found in finished):
             why = "every test was skipped" if results else "none was found or chosen"
-            results.append(RAN.failed("tests", f"No test ran: {why}."))
+            results.append(RAN.found("tests", f"No test ran: {why}."))
         did_run = {
             name: found.did_run(title)
             for job, found in finished

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 from tftool.results import Result
 from tftool.smoke.repeat import repeat_command
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.pool import in_the_cache, shared_venv
+from tftool.wheels.envs.spec import as_for_users
+from tftool.wheels.envs.venv import Venv
 from tftool.wheels.targets import Release, Target
 
 GetPrevious = Callable[[], Release | None]
@@ -37,6 +41,16 @@ class SmokeTask:
         # A single wheel of another name is the project before it was renamed.
         candidates = same_project or (old if len(old) == 1 else [])
         return next(filter(self.interpreter.fits, candidates), None)
+
+    def previous(self) -> Self | None:
+        """Return the same task for the previous release, if that has a wheel for this Python."""
+        old = self.previous_wheel()
+        return replace(self, wheel=in_the_cache(old, self.run)) if old else None
+
+    def venv(self) -> Venv:
+        """Return the shared venv that users would have, or raise `NotInstallableError`."""
+        spec = as_for_users(self.wheel, self.interpreter, self.run.config.smoke)
+        return shared_venv(spec, self.run)
 
     def located(self, result: Result) -> Result:
         """Return a result that says which wheel and which Python it is about."""

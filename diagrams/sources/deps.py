@@ -1,6 +1,5 @@
 """`diagram deps`: what installing a wheel brings, and on whose demand."""
 
-import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from importlib.metadata import PathDistribution
@@ -12,10 +11,8 @@ from packaging.utils import canonicalize_name
 from tftool.diagrams.graph import Appearance, Edge, Graph, Node
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.text import plural
-from tftool.wheels.archive.wheel import open_wheel
-from tftool.wheels.envs.install import install
+from tftool.wheels.envs.failed_install import install_or_fail
 from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
-from tftool.wheels.store.snapshots import snapshot
 
 _ROOT, _DIRECT = (
     Appearance("purple", meaning="this wheel"),
@@ -30,9 +27,8 @@ def graphs(request: DiagramRequest) -> list[Graph]:
     settings, project = request.settings, request.project
     extras = settings.extras or project.target(request.target).extras
     context = project.context.with_smoke_settings(extras=extras, with_=())
-    wheel = open_wheel(snapshot(request.wheel().path, context.cache)[0])
-    interpreter = find_interpreter(settings.python)
-    venv = install(wheel, interpreter, Path(tempfile.mkdtemp(dir=context.scratch), "venv"), context)
+    wheel, interpreter = request.wheel(), find_interpreter(settings.python)
+    venv = install_or_fail(wheel, interpreter, context)
     installed = venv.site_packages.glob("*.dist-info")
     return [dependency_graph(wheel.name, extras, installed, interpreter)]
 

@@ -13,6 +13,7 @@ from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.files import read_text, write_atomically
 from tftool.results import IN_BASELINE, Report, Result, Status
+from tftool.smoke.probes.causes import Cause
 from tftool.text import plural, printable
 from tftool.wheels.projects.workspace import workspace_around
 
@@ -41,7 +42,8 @@ GONE = define(
 )
 _FORMAT, _MAX_SIZE = 1, 64 * 1024**2
 _SAYS_NOTHING_RAN = ("smoke.ran", "smoke.untested", "install.wheel", "install.compatible")
-_EXCEPTION = re.compile(r"\b\w+(?:Error|Exception)\b|\bSIG[A-Z]+\b")
+# An exception with the first sentence of its text, or a signal.
+_FAILURE = re.compile(r"\b\w+(?:Error|Exception)\b.*?(?=\. |$)|\bSIG[A-Z]+\b")
 
 
 class KnownFinding(msgspec.Struct, frozen=True, order=True):
@@ -54,11 +56,12 @@ class KnownFinding(msgspec.Struct, frozen=True, order=True):
     message: str = ""
 
     @property
-    def key(self) -> tuple[str, ...]:
+    def key(self) -> tuple[str | Cause, ...]:
         """What a finding must share with this one. Another cause makes it a new finding."""
         is_of_one_release = self.id.startswith(("diff.", "audit.tag")) and self.id != "diff.size"
-        causes = [self.message] if is_of_one_release else _EXCEPTION.findall(self.message)[:1]
-        return self.project, self.id, self.subject, *causes
+        failure = _FAILURE.search(self.message)
+        cause = self.message if is_of_one_release else Cause.of(failure[0] if failure else "")
+        return self.project, self.id, self.subject, cause
 
 
 class _File(msgspec.Struct):
@@ -90,7 +93,7 @@ class BaselineFile:
         if self.is_to_be_written:
             if _has_unusable_wheel(report):
                 message = "It was not written, because a wheel does not build, install or import."
-                return _with(report, _KNOWN.failed(self._path.name, message))
+                return _with(report, _KNOWN.found(self._path.name, message))
             self._known, gone = sorted({*today.values(), *absent} - set(gone)), []
             _write(self._path, self._known)
         if self._known is None:

@@ -7,10 +7,11 @@ from functools import cache, partial
 from tftool.errors import TftoolError
 from tftool.gate.judging.reliance import Reliance
 from tftool.gate.judging.settling import ASKED, Breaks, Settled, settle
-from tftool.gate.judging.verdict import Evidence, weigh
+from tftool.gate.judging.weighing import Evidence, weigh
 from tftool.gate.stages.inputs import StageInputs
 from tftool.gate.stages.notes import notes_since
 from tftool.gate.stages.pytest_suites import tree_at_tag
+from tftool.outcome import Outcome
 from tftool.release_notes.matching.breaks import require_history
 from tftool.results import Result, Status
 from tftool.smoke.testing.task import trees_of
@@ -90,7 +91,7 @@ def _gather_evidence(pair: WheelPair, old: Release, inputs: StageInputs) -> Evid
         pair,
         old_tree=old_tree,
         new_tree=new_tree,
-        dependents=lambda: inputs.outcome_of("downstream").results,
+        dependents=inputs.needed.get("downstream", Outcome()).results,
     )
     return Evidence(
         old=pair.old.version,

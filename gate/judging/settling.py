@@ -9,7 +9,7 @@ from tftool.errors import MachineError, TftoolError
 from tftool.gate.judging.questions import compiled_questions, question_for, questions_inside
 from tftool.gate.judging.witnesses import call_witness
 from tftool.gate.stages.inputs import StageInputs
-from tftool.results import CheckFailedError, Result, Status
+from tftool.results import Result, Status
 from tftool.smoke.probes.names import Answers, NameAnswer, NameQuestion, ask_both
 from tftool.text import plural, some
 from tftool.wheels.archive.modules import parents
@@ -22,6 +22,7 @@ from tftool.wheels.compare.api.signatures import (
 from tftool.wheels.compare.change import Break, BreakKind, PublicName
 from tftool.wheels.compare.rule import WheelPair
 from tftool.wheels.compare.rules.api import removed, signature
+from tftool.wheels.envs.install import NotInstallableError
 
 ASKED = define(
     "diff.asked",
@@ -60,7 +61,7 @@ def settle(
         inside = {r: list(questions_inside(breaks[r], q, pair)) for r, q in questions.items()}
         asked = [*questions.values(), *chain(*inside.values()), *compiled]
         old, new = ask_both(asked, (pair.old, pair.new), fitting[0], inputs.context)
-    except (CheckFailedError, TftoolError) as error:
+    except (NotInstallableError, TftoolError) as error:
         reason = f"The releases were compared by their source alone. {error}"
         return {}, [(ASKED.skipped(name, reason, artifact=artifact), None)]
 
@@ -181,13 +182,13 @@ def _in_compiled_code(
         )
         if now.error and not now.is_inconclusive:
             known.add(path)
-            result = removed.check.failed(path, f"The {api.noun} was removed.", is_new=True)
+            result = removed.check.found(path, f"The {api.noun} was removed.", is_new=True)
             note = f"Removed `{path}`."
             broken = Break(kind=BreakKind.REMOVED, note=note, names=api.paths, api=api)
             yield replace(result, witness=question.as_python()), broken
         elif faults := _certain_faults(was, now):
             text = describe_faults(faults)
-            result = signature.check.failed(path, f"Calls break: {text}", is_new=True)
+            result = signature.check.found(path, f"Calls break: {text}", is_new=True)
             broken = Break(
                 kind=BreakKind.CALL_CHANGED,
                 note=f"`{path}`: {text}",

@@ -1,7 +1,7 @@
 """What every stage of the gate is given."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from tftool.config import Config
 from tftool.errors import MachineError
@@ -30,8 +30,8 @@ class StageInputs:
     """Whether the files go to `-o` if they pass, and so are about to be uploaded."""
     previous: Callable[[], PreviousRelease | None]
     """Waits for the previous release. It raises `MachineError` if that could not be fetched."""
-    outcome_of: Callable[[str], Outcome]
-    """Waits for a stage that stands earlier in the table."""
+    needed: Mapping[str, Outcome] = field(default_factory=dict)
+    """The outcome of each chosen stage that this one's row in the table `needs`."""
     projects: ProjectSet
     is_first: bool
     """Whether this is the first member, which also does what concerns them all."""

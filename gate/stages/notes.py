@@ -6,7 +6,6 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from tftool.checks import fail_if
 from tftool.config import NotesConfig
 from tftool.errors import UsageError
 from tftool.gate.stages.inputs import StageInputs
@@ -16,7 +15,7 @@ from tftool.release_notes.changelog.document import Changelog, ReleaseSection, s
 from tftool.release_notes.changelog.excerpt import Query, excerpt
 from tftool.release_notes.changelog.several_projects import sections_about, without_entries_of
 from tftool.release_notes.changelog.titles import parse_version
-from tftool.release_notes.check import SECTION, check_files
+from tftool.release_notes.check import KEEPS_NO_NOTES, SECTION, check_files
 from tftool.release_notes.matching.breaks import (
     is_final,
     mentions_for,
@@ -49,8 +48,8 @@ def check_notes(inputs: StageInputs) -> Outcome:
         try:
             changelog = open_changelog(project)
         except UsageError as error:  # which must not stop the other stages
-            name, status = project.file.name, fail_if(keeps_notes)
-            return Outcome((SECTION.result(status, name, str(error), hint=error.hint),))
+            name, facts = project.file.name, {KEEPS_NO_NOTES: not keeps_notes}
+            return Outcome((SECTION.found(name, str(error), facts, hint=error.hint),))
         if not (keeps_notes or changelog.releases or fragments.problems):
             shared = _shared_project(inputs, own) if project is own else None
             if shared and shared.file.exists():

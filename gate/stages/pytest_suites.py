@@ -47,7 +47,7 @@ def unmatched_selections(outcome: Outcome, config: Config) -> Outcome:
     hint = "Give a node id as pytest prints it, with the path from the project's folder."
     return Outcome(
         tuple(
-            SUITE.failed(each, "It was selected, and no suite has such a test.", hint=hint)
+            SUITE.found(each, "It was selected, and no suite has such a test.", hint=hint)
             for each in wanted
             if each not in outcome.matched_selections
         )

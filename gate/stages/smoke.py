@@ -7,13 +7,22 @@ from tftool.gate.stages.inputs import StageInputs
 from tftool.outcome import Outcome
 from tftool.smoke.from_sdist import check_sdists
 from tftool.smoke.one_wheel import run_task
-from tftool.smoke.run import note_selection, nothing_fits, skip_wheel
+from tftool.smoke.run import note_selection, nothing_fits, skip_wheel, smoke_release
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
 
 
-def smoke_shard(shard: Shard, inputs: StageInputs) -> Outcome:
+def run_smoke(inputs: StageInputs) -> Outcome:
+    """Test each wheel on each Python that it fits."""
+    if inputs.shard:
+        return _smoke_shard(inputs.shard, inputs)
+    return smoke_release(
+        inputs.release, inputs.interpreters, inputs.context, inputs.previous_if_available
+    )
+
+
+def _smoke_shard(shard: Shard, inputs: StageInputs) -> Outcome:
     """Run one shard's share of the jobs. A job for another platform is skipped."""
     release, default = inputs.release, inputs.interpreters[0]
     jobs, share = shard.share(plan_jobs(release.wheels, inputs.config.smoke.python))

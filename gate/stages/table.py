@@ -8,16 +8,15 @@ from tftool.diagrams.inputs import StageBox
 from tftool.errors import UsageError
 from tftool.gate.stages.git_checks import check_checkout
 from tftool.gate.stages.inputs import StageInputs
-from tftool.gate.stages.smoke import smoke_shard
+from tftool.gate.stages.smoke import run_smoke
 from tftool.outcome import Outcome, skipped_stage
-from tftool.smoke.run import smoke_release
 from tftool.text import plural, some, suggest
 from tftool.wheels.audit.background import audit_in_background
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stage:
-    """One stage of the gate. After the build, all stages run side by side."""
+    """One stage of the gate. After the build, stages run side by side, as their needs allow."""
 
     name: str
     """What `--only` and `--skip` call it. The ids of its checks start with this."""
@@ -29,10 +28,12 @@ class Stage:
     None unless the user has turned it on, or the diagrams that users have stored would go stale.
     """
     drawn_after: str | None = "build"
+    needs: tuple[str, ...] = ()
+    """The earlier stages whose outcomes it is given. It starts once they have ended."""
     needs_wheels: bool = True
     """Whether it is skipped if the build gave no wheel."""
-    uses_previous: bool = False
-    """Whether the previous release must be fetched for it."""
+    needs_previous: bool = False
+    """Whether it is given the previous release, which is fetched while the stages start."""
     runs_on_each_python: bool = False
     """Whether shards divide its work. Every other stage is done by the first shard alone."""
     is_enabled: Callable[[Config], bool] = lambda config: True
@@ -52,14 +53,6 @@ def _report_build(inputs: StageInputs) -> Outcome:
 def _audit(inputs: StageInputs) -> Outcome:
     in_checkout = Outcome(tuple(check_checkout(inputs)))
     return audit_in_background(inputs.release, inputs.context, is_to_be_released=True) + in_checkout
-
-
-def _smoke(inputs: StageInputs) -> Outcome:
-    if inputs.shard:
-        return smoke_shard(inputs.shard, inputs)
-    return smoke_release(
-        inputs.release, inputs.interpreters, inputs.context, inputs.previous_if_available
-    )
 
 
 # Together these take half a second to import, so each waits until its stage runs.
@@ -113,16 +106,16 @@ AUDIT = Stage(
 )
 SMOKE = Stage(
     name="smoke",
-    run=_smoke,
+    run=run_smoke,
     summary=lambda config: some(config.smoke.suites) or "the suites that fit",
-    uses_previous=True,
+    needs_previous=True,
     runs_on_each_python=True,
 )
 TESTS = Stage(
     name="tests",
     run=_test,
     summary=lambda config: "pytest on the wheel" if config.tests.enabled else None,
-    uses_previous=True,
+    needs_previous=True,
     runs_on_each_python=True,
     is_enabled=lambda config: bool(config.tests.enabled),
     how_to_enable="To run the project's pytest suite, pass --tests or add [tool.tftool.tests].",
@@ -131,21 +124,22 @@ STAGES = (
     BUILD,
     AUDIT,
     SMOKE,
-    Stage(name="claims", run=_check_claims, uses_previous=True),
+    Stage(name="claims", run=_check_claims, needs=("smoke",), needs_previous=True),
     TESTS,
     Stage(
         name="downstream",
         run=_test_dependents,
         summary=lambda c: plural(len(c.downstream), "dependent") if c.downstream else None,
-        uses_previous=True,
+        needs_previous=True,
         is_enabled=lambda config: bool(config.downstream),
         how_to_enable="To test a project that depends on this one, pass --downstream NAME.",
     ),
     Stage(
         name="diff",
         run=_compare,
+        needs=("downstream",),
         summary=lambda config: "against the last release" if config.previous else "",
-        uses_previous=True,
+        needs_previous=True,
     ),
     Stage(
         name="notes",

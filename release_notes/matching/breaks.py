@@ -8,19 +8,30 @@ from packaging.version import Version
 
 from tftool.checks import define
 from tftool.config import Config
+from tftool.policy import FAIL, PASS, WARN, Condition, Facts
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.excerpt import releases_between, tag_of
 from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.gather import gather
 from tftool.release_notes.markup.convert import convert
-from tftool.release_notes.matching.mentions import Mentions, Note
+from tftool.release_notes.matching.mentions import Mention, Mentions, Note
 from tftool.release_notes.model import Entry, Kind, Syntax, is_of_kind
 from tftool.release_notes.project import Project
 from tftool.release_notes.sources.history import missing_history_error
 from tftool.results import Result, Status
+from tftool.versions import VersionPolicy, is_major_release, is_patch_release
 from tftool.waivers import waive
 from tftool.wheels.compare.change import Break
 
+FORBIDDEN = "it matters, and this is a patch release under a version policy"
+WANTS_A_MAJOR = "it matters and is announced, and under semver this is no major release"
+ANNOUNCED = "the notes announce it"
+HARMLESS = "the gate finds no sign that it matters to users, or it is still in doubt"
+MENTIONED = 'the notes only mention it, as in "Removed a stray print from `load`"'
+OMITTED = "there are notes, and they leave it out"
+ACCIDENT = "it is a lost file, or a lost module that the README or the source still has"
+MAJOR_RELEASE = "the gate finds no notes, and this is a major release"
+DEPRECATED = "the gate finds no notes, and the name was deprecated"
 BREAK = define(
     "notes.break",
     """The release notes name every change that breaks users' code.
@@ -29,14 +40,56 @@ BREAK = define(
     each break under this id, and the gate reports it under its `diff` id. A waiver may name either
     id, and means the same to both commands.
 
-    An entry that only mentions the name, as in "Removed a stray print from `load`", warns.
+    Both judge a break by this table. `notes check` takes every break to matter, as the gate does
+    with `block-every-break`.
 
     Fix: Say in the changelog what became of it, with its name in backticks. `tftool notes build
     --previous` drafts the entry.
     """,
+    {
+        FORBIDDEN: FAIL,
+        WANTS_A_MAJOR: WARN,
+        ANNOUNCED: PASS,
+        HARMLESS: WARN,
+        MENTIONED: WARN,
+        OMITTED: FAIL,
+        ACCIDENT: FAIL,
+        MAJOR_RELEASE: WARN,
+        DEPRECATED: WARN,
+    },
 )
 _LONGEST_CONTEXT = 1000
-_HARMLESS = (Kind.BUGFIX, Kind.FEATURE, Kind.DOC)
+_NO_BREAKS = (Kind.BUGFIX, Kind.FEATURE, Kind.DOC)
+
+
+def facts_of_notes(mention: Mention | None) -> Facts:
+    """Return what the notes say of a break."""
+    return {ANNOUNCED: mention and mention.announces, MENTIONED: mention}
+
+
+def facts_of_version(
+    mention: Mention | None, old: Version, new: Version, policy: VersionPolicy | None
+) -> Facts:
+    """Return what the version policy says of a break that matters."""
+    if not policy or old == new:
+        return {}
+    is_too_small = policy == "semver" and not is_major_release(old, new, policy)
+    is_announced = mention and mention.announces
+    return {FORBIDDEN: is_patch_release(old, new), WANTS_A_MAJOR: is_too_small and is_announced}
+
+
+def version_objection(row: Condition, policy: VersionPolicy | None) -> tuple[str, str] | None:
+    """Return the reason and the hint, if the row that decided is one of the version policy's."""
+    return {
+        FORBIDDEN: (
+            f"Under {policy}, a patch release must break nothing.",
+            "Restore it, or raise the version further.",
+        ),
+        WANTS_A_MAJOR: (
+            "It is announced, but under semver it calls for a major release.",
+            "Restore it, or raise the major version.",
+        ),
+    }.get(row)
 
 
 def sections_for(changelog: Changelog, version: Version) -> list[ReleaseSection]:
@@ -121,7 +174,7 @@ def notes_below(parent: OutlineNode, syntax: Syntax, above: Note | None = None) 
         yield replace(note, section=None) if node.children else note
         if node.label:
             # A title such as "Bug fixes" ends what a heading above it began.
-            inner = _section_named(node.label) or (None if node.kind in _HARMLESS else section)
+            inner = _section_named(node.label) or (None if node.kind in _NO_BREAKS else section)
             yield from notes_below(node, syntax, Note(context, inner))
         else:
             lead = f"{note.text[:_LONGEST_CONTEXT].rstrip('.:')}: "

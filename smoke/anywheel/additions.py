@@ -1,21 +1,20 @@
 """Whether a package imports only because of what `--with` or `--env` added to its venv."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
-
 from tftool.checks import define
+from tftool.policy import WARN
 from tftool.process import Finished
 from tftool.results import Result
-from tftool.smoke.anywheel.context import SmokeContext
-from tftool.smoke.probes.causes import cause_of
+from tftool.smoke.probes.causes import why_it_failed
+from tftool.smoke.probes.context import SmokeContext
 from tftool.text import last_lines
 from tftool.wheels.archive.modules import top_level_modules
 from tftool.wheels.envs.consistency import required_by
+from tftool.wheels.envs.spec import project_in
 
+_NEEDS_A_PATH = "the import needs a `PYTHONPATH` that was set with `--env`"
 _UNDECLARED = define(
     "smoke.undeclared",
     """The main package does not import merely by luck.
@@ -24,11 +23,11 @@ _UNDECLARED = define(
     `packaging` and does not declare it would then pass here and fail for its users. So the import
     is tried again with such packages hidden, and this check fails if it then breaks.
 
-    A package that you name with `--with` may be needed, as a backend is. The check warns if the
-    import needs a `PYTHONPATH` that was set with `--env`.
+    A package that you name with `--with` may be needed, as a backend is.
 
     Fix: Declare the dependency. If users choose it themselves, name it with --with.
     """,
+    {_NEEDS_A_PATH: WARN},
 )
 _IMPORT_WITHOUT = "import sys; sys.modules.update(dict.fromkeys({hidden!r})); import {package}"
 
@@ -40,15 +39,17 @@ def check_additions(package: str, context: SmokeContext) -> Iterator[Result]:
         env = {name: value for name, value in sandbox.env.items() if name != "PYTHONPATH"}
         done = replace(sandbox, env=env).py("--fresh", "-c", f"import {package}")
         if not done.ok:
-            message = f"It imports only with PYTHONPATH: {cause_of(done, sandbox.timeout)}"
-            yield _UNDECLARED.warned(package, message, detail=last_lines(done.output))
+            message = f"It imports only with PYTHONPATH: {why_it_failed(done, sandbox.timeout)}"
+            yield _UNDECLARED.found(
+                package, message, {_NEEDS_A_PATH: True}, detail=last_lines(done.output)
+            )
     named, brought_along = _added_distributions(context)
     if brought_along and not (done := _import_without(brought_along, package, context)).ok:
         # If it uses a package that was named, then it may need that package's dependencies.
         uses_named = not _import_without(named, package, context).ok
         if not uses_named:
-            message = f"It needs what --with brought along: {cause_of(done, sandbox.timeout)}"
-            yield _UNDECLARED.failed(package, message, detail=last_lines(done.output))
+            message = f"It needs what --with brought along: {why_it_failed(done, sandbox.timeout)}"
+            yield _UNDECLARED.found(package, message, detail=last_lines(done.output))
 
 
 def _added_distributions(context: SmokeContext) -> tuple[set[str], set[str]]:
@@ -58,9 +59,7 @@ def _added_distributions(context: SmokeContext) -> tuple[set[str], set[str]]:
         return set(), set()
     added = venv.distributions.keys() - {own, *required_by(venv, own, config.extras)}
     named = added - {name for each in added for name in required_by(venv, each)}
-    for text in config.with_:
-        with suppress(InvalidRequirement):  # it is a path
-            named |= added & {canonicalize_name(Requirement(text).name)}
+    named |= added.intersection(map(project_in, config.with_))
     return named, added - named
 
 

@@ -1,8 +1,8 @@
 """The installed dependencies against the wheel's requirements."""
 
 from tftool.results import Result
-from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.registry import any_wheel_test
+from tftool.smoke.probes.context import SmokeContext
 from tftool.wheels.envs.consistency import check_dependencies
 
 

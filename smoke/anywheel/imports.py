@@ -6,44 +6,66 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tftool.checks import define
+from tftool.policy import FAIL, NEW, OLD, WARN, Condition, holding
 from tftool.process import Finished
-from tftool.results import Result, Status
+from tftool.results import Result
 from tftool.smoke.anywheel.additions import check_additions
-from tftool.smoke.anywheel.blame import DECLARE_IT, Blame, blame, is_own, wants_extra
-from tftool.smoke.anywheel.context import IMPORTED, SmokeContext
 from tftool.smoke.anywheel.registry import any_wheel_test
-from tftool.smoke.anywheel.regressions import attempts_before
-from tftool.smoke.probes.causes import cause_of, missing_module
-from tftool.smoke.probes.imports import Attempt, probe
+from tftool.smoke.anywheel.regressions import import_histories
+from tftool.smoke.probes.asking import Attempt, load
+from tftool.smoke.probes.blame import (
+    DECLARE_IT,
+    NOT_FOR_HERE,
+    UNCERTAIN,
+    Blame,
+    blame,
+    is_own,
+    wants_extra,
+)
+from tftool.smoke.probes.causes import missing_module, why_it_failed
+from tftool.smoke.probes.context import IMPORTED, SmokeContext
 from tftool.text import last_lines, plural, shorten, some
 from tftool.wheels.archive.modules import Module, is_within, parents
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.imports import Import, Within, read_imports
 from tftool.wheels.source.role import Role
 from tftool.wheels.source.roles import Roles
 from tftool.wheels.source.standard import how_to_do_without, is_standard
 
+_NEEDS_THE_MACHINE = (
+    "a package other than the main one raises the same RuntimeError or OSError as in the previous "
+    "release"
+)
+_OPTIONAL = "a package other than the main one needs an extra"
+_PRIVATE = "the module is private, and is imported only lazily or in a function"
+_NO_SUCH_FOLDER = "a `.pth` file only names a folder that does not exist"
 _CHECK = define(
     "smoke.import",
     """The top-level packages and every public module can be imported.
 
-    Any failure of a top-level package fails, even one at Python's exit. So does a `.pth` or
-    `.start` file that raises, and a name in `__all__` that is not defined. A package other than the
-    main one only warns if it needs an extra, or if it raises the same RuntimeError or OSError as in
-    the previous release.
+    Any failure of a top-level package counts, even one at Python's exit. So does a `.pth` or
+    `.start` file that raises, and a name in `__all__` that is not defined.
 
     A module below the top level fails if it lacks a module, a name or a data file of the wheel's
     own. It also fails for a wrong call to the wheel's own function, a syntax error, a crash, or an
     extension that will not load. The subject is then the root cause, such as the missing module.
 
-    Such a module only warns for a missing third-party module, any other exception, `sys.exit` or a
-    hang. It also only warns if it is named for another platform, or lies in a folder without
-    `__init__.py`. In a gate, these fail if the module imported in the previous release.
-
     Fix: The output shows where. A dependency's version may need a bound.
     """,
+    {
+        NEW: FAIL,
+        _NEEDS_THE_MACHINE: WARN,
+        _OPTIONAL: WARN,
+        _PRIVATE: WARN,
+        NOT_FOR_HERE: WARN,
+        UNCERTAIN: WARN,
+        _NO_SUCH_FOLDER: WARN,
+    },
 )
 _Groups = dict[Blame, list[Attempt]]
 
+_WORKED_BEFORE = "That worked in the previous release."
+_RESTORE_IT = "Restore what it needs, or waive this if it is meant to need an extra now."
 _MOST_CONFIRMATIONS = 3
 _OF_THE_MACHINE = ("RuntimeError", "OSError")
 # The first wording is that of Python 3.14 and older.
@@ -70,23 +92,7 @@ def check_top_level(context: SmokeContext) -> Iterator[Result]:
             if name == context.main_package:
                 yield from check_additions(name, context)
         else:
-            yield _with_history(_top_level_failure(name, done, context), done, context)
-
-
-def _with_history(result: Result, done: Finished, context: SmokeContext) -> Result:
-    """Judge a top-level package by the previous release, where its failure may not be a fault."""
-    name, cause = result.subject, cause_of(done, context.sandbox.timeout)
-    may_need_the_machine = name != context.main_package and cause.startswith(_OF_THE_MACHINE)
-    if not (result.status is Status.WARN or may_need_the_machine):
-        return result
-    before = attempts_before([Attempt(name)], context).get(name)
-    if before and not before.error:
-        return _regression(result)
-    if before and may_need_the_machine and before.message[:60] == cause[:60]:
-        message = f"{result.message.rstrip('.')}. The previous release fails in the same way."
-        hint = "It may need something that this machine lacks."
-        return replace(result, status=Status.WARN, message=message, hint=hint, is_new=False)
-    return result
+            yield _top_level_failure(name, done, context)
 
 
 def _undefined_exports(package: str, output: str, context: SmokeContext) -> Iterator[Result]:
@@ -94,37 +100,41 @@ def _undefined_exports(package: str, output: str, context: SmokeContext) -> Iter
         path = f"{package}.{name}"
         if not any(is_within(module, path) for module in context.wheel.modules):
             message = f"`__all__` lists it, and it is not defined: `from {package} import *` fails."
-            yield _CHECK.failed(path, message, hint="Define it, or correct `__all__`.")
-
-
-def _regression(result: Result) -> Result:
-    message = f"{result.message}. That worked in the previous release."
-    hint = "Restore what it needs, or waive this if it is meant to need an extra now."
-    return replace(result, status=Status.FAIL, message=message, hint=hint, is_new=True)
+            yield _CHECK.found(path, message, hint="Define it, or correct `__all__`.")
 
 
 def _top_level_failure(name: str, done: Finished, context: SmokeContext) -> Result:
-    cause = cause_of(done, context.sandbox.timeout)
+    cause = why_it_failed(done, context.sandbox.timeout)
     when = "Python's exit fails after the import" if IMPORTED in done.output else "Import fails"
-    missing = missing_module(cause)
-    if cause.startswith("FileNotFoundError"):
-        hint = "If the file is the package's own, add it to the package data."
-    elif not missing:
-        lacking = re.search(r"(?:from|module) '([\w.]+)'", cause)
-        is_of_python = lacking and is_standard(lacking[1]) and not is_own(lacking[1], context.wheel)
-        hint = how_to_do_without(lacking[1]) if lacking and is_of_python else _CHECK.fix
-    elif is_own(missing, context.wheel):
-        hint = "The module is the wheel's own: have the build include it."
-    elif is_standard(missing):
-        hint = how_to_do_without(missing)
-    else:
-        hint = f"{DECLARE_IT} If users choose it themselves, pass --with or --extra."
+    message, hint = f"{when}: {cause}", _hint(cause, context.wheel)
     detail = last_lines(done.output.replace(IMPORTED + "\n", ""), 80)
     is_optional = name != context.main_package and wants_extra(cause, context.facts)
-    status = Status.WARN if is_optional else Status.FAIL
-    return _CHECK.result(
-        status, name, f"{when}: {cause}", hint=hint, detail=detail, seconds=done.seconds
-    )
+    may_need_the_machine = name != context.main_package and cause.startswith(_OF_THE_MACHINE)
+    history = None
+    if is_optional or may_need_the_machine:
+        history = import_histories(load(context.sandbox, [name], fresh=True), context)[name]
+    needs_the_machine = may_need_the_machine and history == OLD
+    if history == NEW:
+        message, hint = f"{message}. {_WORKED_BEFORE}", _RESTORE_IT
+    elif needs_the_machine:
+        message = f"{message.rstrip('.')}. The previous release fails in the same way."
+        hint = "It may need something that this machine lacks."
+    facts = {**holding(history), _OPTIONAL: is_optional, _NEEDS_THE_MACHINE: needs_the_machine}
+    return _CHECK.found(name, message, facts, hint=hint, detail=detail, seconds=done.seconds)
+
+
+def _hint(cause: str, wheel: Wheel) -> str:
+    if cause.startswith("FileNotFoundError"):
+        return "If the file is the package's own, add it to the package data."
+    if not (missing := missing_module(cause)):
+        lacking = re.search(r"(?:from|module) '([\w.]+)'", cause)
+        is_of_python = lacking and is_standard(lacking[1]) and not is_own(lacking[1], wheel)
+        return how_to_do_without(lacking[1]) if lacking and is_of_python else _CHECK.fix
+    if is_own(missing, wheel):
+        return "The module is the wheel's own: have the build include it."
+    if is_standard(missing):
+        return how_to_do_without(missing)
+    return f"{DECLARE_IT} If users choose it themselves, pass --with or --extra."
 
 
 def _path_hooks(context: SmokeContext) -> Iterator[Result]:
@@ -133,11 +143,12 @@ def _path_hooks(context: SmokeContext) -> Iterator[Result]:
     for file in dict.fromkeys(_STARTUP_ERROR.findall(output)):
         if file in context.wheel.installed_paths:
             message, hint = "It raises whenever Python starts.", "Correct or remove it."
-            yield _CHECK.failed(file, message, hint=hint, detail=last_lines(output))
+            yield _CHECK.found(file, message, hint=hint, detail=last_lines(output))
     for file in dict.fromkeys(_MISSING_FOLDER.findall(output)):
         if file in context.wheel.installed_paths:
             message = "It names a folder that does not exist, and Python says so at every start."
-            yield _CHECK.warned(file, message, hint="Remove that line.", detail=last_lines(output))
+            facts, hint = holding(_NO_SUCH_FOLDER), "Remove that line."
+            yield _CHECK.found(file, message, facts, hint=hint, detail=last_lines(output))
 
 
 @any_wheel_test("Public modules import", tags=["modules"])
@@ -146,20 +157,18 @@ def check_modules(context: SmokeContext) -> Iterator[Result]:
     public = public_modules(context)
     private = _private_but_imported(context) - set(public)
     names = [name for name in (*public, *sorted(private)) if name not in context.top_level]
-    attempts = probe(context.sandbox, names)
+    attempts = load(context.sandbox, names)
 
     groups = _confirmed(_group_by_cause(attempts, private, context), context)
-    doubtful = [each for found in groups if found.status is Status.WARN for each in groups[found]]
-    before = attempts_before(doubtful, context)
-    regressed = {name for name, each in before.items() if not (each.error or each.parent)}
+    doubtful = [each for found in groups if found.doubt for each in groups[found]]
+    histories = import_histories(doubtful, context, among=attempts)
     for found, failures in groups.items():
-        if lost := [each for each in failures if each.reference in regressed]:
-            yield _regression(_group_result(found, lost, context))
-        else:
-            is_old = any(each.reference in before for each in failures)
-            yield replace(_group_result(found, failures, context), is_new=False if is_old else None)
+        seen = {histories.get(each.reference) for each in failures}
+        lost = [each for each in failures if histories.get(each.reference) == NEW]
+        history = NEW if lost else OLD if OLD in seen else None
+        yield _group_result(found, lost or failures, history, context)
 
-    if imported := [each for each in attempts if not (each.error or each.parent)]:
+    if imported := [each for each in attempts if each.has_worked]:
         message = f"{len(imported):,} of {plural(len(names), 'module')} below the top level import."
         yield _CHECK.passed(f"{context.wheel.name} (modules)", message)
     yield from context.roles.report_left_out("smoke", with_vendored=True)
@@ -174,7 +183,7 @@ def _group_by_cause(attempts: list[Attempt], private: set[str], context: SmokeCo
         if root.error:
             found = blame(root, context.facts)
             if attempt.reference in private:  # the function that imports it may never be called
-                found = replace(found, status=Status.WARN)
+                found = replace(found, is_fault=False, doubt=_PRIVATE)
             groups[found].append(attempt)
     return groups
 
@@ -211,10 +220,10 @@ def _private_but_imported(context: SmokeContext) -> set[str]:
 
 def _confirmed(groups: _Groups, context: SmokeContext) -> _Groups:
     """Keep the failures that also occur alone. A cause that many share is confirmed once."""
-    confirmed, kept = set[tuple[Status, str]](), {}
+    confirmed, kept = set[tuple[bool, str]](), {}
     for found, failures in groups.items():
-        key = found.status, _cause_of_group(failures, context)
-        if key in confirmed or _fails_alone(failures, found.status, context):
+        key = found.is_fault, _cause_of_group(failures, context)
+        if key in confirmed or _fails_alone(failures, found, context):
             confirmed.add(key)
             kept[found] = failures
     return kept
@@ -229,24 +238,27 @@ def _cause_of_group(failures: list[Attempt], context: SmokeContext) -> str:
     return f"{first.error} in {first.file}"
 
 
-def _fails_alone(failures: list[Attempt], status: Status, context: SmokeContext) -> bool:
+def _fails_alone(failures: list[Attempt], found: Blame, context: SmokeContext) -> bool:
     """Confirm a failure alone, since an earlier import or the fork itself may have caused it."""
     tried = [failure for failure in failures if failure.error]
-    if status is Status.WARN and (tried[0].missing or tried[0].error == "hang"):
+    if found.doubt and (tried[0].missing or tried[0].error == "hang"):
         return True
     return any(
-        probe(context.sandbox, [failure.reference], fresh=status is Status.FAIL)[0].error
+        load(context.sandbox, [failure.reference], fresh=found.is_fault)[0].error
         for failure in tried[:_MOST_CONFIRMATIONS]
     )
 
 
-def _group_result(found: Blame, failures: list[Attempt], context: SmokeContext) -> Result:
+def _group_result(
+    found: Blame, failures: list[Attempt], history: Condition | None, context: SmokeContext
+) -> Result:
     names = [failure.reference for failure in failures]
     message = f"{some(names, 2)} cannot be imported: {shorten(found.cause, 200)}"
     detail = last_lines(failures[0].detail)
     if len(names) > 2:
         detail = f"{plural(len(names), 'module')}: {some(names, 50)}\n{detail}"
     cause = "" if failures[0].missing else _cause_of_group(failures, context)
-    return _CHECK.result(
-        found.status, found.subject, message, hint=found.hint, detail=detail, group=cause
-    )
+    hint, facts = found.hint, holding(history, found.doubt)
+    if history == NEW:
+        message, hint = f"{message}. {_WORKED_BEFORE}", _RESTORE_IT
+    return _CHECK.found(found.subject, message, facts, hint=hint, detail=detail, group=cause)

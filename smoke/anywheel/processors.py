@@ -9,11 +9,12 @@ from contextlib import suppress
 from zipfile import BadZipFile
 
 from tftool.checks import define
+from tftool.policy import NEW, WARN, holding
 from tftool.results import Result
-from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.imports import public_modules
 from tftool.smoke.anywheel.registry import any_wheel_test
-from tftool.smoke.probes.imports import Attempt, probe
+from tftool.smoke.probes.asking import Attempt, load
+from tftool.smoke.probes.context import SmokeContext
 from tftool.smoke.sandboxing.emulator import emulator_for
 from tftool.text import last_lines, plural, shorten, some
 from tftool.wheels.archive.wheel import Wheel
@@ -21,6 +22,7 @@ from tftool.wheels.binaries import UNREADABLE_BINARY
 from tftool.wheels.binaries.instructions import has_avx512
 from tftool.wheels.binaries.model import FileSource
 
+_NEW_AVX512 = "without `--cpu`, a binary has AVX-512 code and the previous release's had none"
 _CHECK = define(
     "smoke.cpu",
     """With `--cpu`, the package and its extensions import on an emulated older processor.
@@ -28,11 +30,11 @@ _CHECK = define(
     Code that was built with `-march=native` works on the build machine and dies on many others. An
     illegal instruction fails, and so does any other failure that this machine does not have.
 
-    Without `--cpu`, a binary warns if it has AVX-512 code and the previous release's had none. That
-    is sound where the code first asks what the processor can do.
+    AVX-512 code is sound where it first asks what the processor can do.
 
     Fix: Build without `-march=native`, or choose the faster code at run time.
     """,
+    {_NEW_AVX512: WARN},
 )
 _ILLEGAL = re.compile(r"(?m)^Illegal instruction in (.+)$")
 _FRAME_OF_IMPORTLIB = re.compile(r'(?m)^  File "<frozen importlib.*\n')
@@ -53,14 +55,14 @@ def _import_on(cpu: str, context: SmokeContext) -> Iterator[Result]:
     extensions = (name for name in public_modules(context) if context.modules[name].is_extension)
     names = list(dict.fromkeys([*context.top_level, *extensions]))
     # What fails on this machine too is for `smoke.import` to report.
-    names = [a.reference for a in probe(context.sandbox, names) if not (a.error or a.parent)]
+    names = [a.reference for a in load(context.sandbox, names) if a.has_worked]
     if not names:
         yield _CHECK.skipped(cpu, "The wheel has nothing that imports.")
         return
-    attempts = probe(context.sandbox, names, emulator=emulator_for(cpu))
+    attempts = load(context.sandbox, names, emulator=emulator_for(cpu))
     by_library = defaultdict(list)
     for attempt in attempts:
-        if illegal := _ILLEGAL.search(context.sandbox.scrub(attempt.detail)):
+        if illegal := _ILLEGAL.search(attempt.detail):
             by_library[os.path.normpath(illegal[1])].append(attempt)
         elif attempt.error:
             yield _other_failure(attempt, cpu)
@@ -70,7 +72,7 @@ def _import_on(cpu: str, context: SmokeContext) -> Iterator[Result]:
         is_own = library in context.wheel.installed_paths
         hint = "" if is_own else "The library is not yours. Bound its package, or ask for less."
         detail = last_lines(_FRAME_OF_IMPORTLIB.sub("", failures[0].detail))
-        yield _CHECK.failed(library, message, hint=hint, detail=detail)
+        yield _CHECK.found(library, message, hint=hint, detail=detail)
     if not any(each.error for each in attempts):
         yield _CHECK.passed(cpu, f"It imports there: {plural(len(names), 'module')} tried.")
 
@@ -78,7 +80,7 @@ def _import_on(cpu: str, context: SmokeContext) -> Iterator[Result]:
 def _other_failure(attempt: Attempt, cpu: str) -> Result:
     message = f"It imports on this machine, and not on {cpu}: {shorten(attempt.message, 200)}"
     hint = "Emulation is slow. Raise --timeout." if attempt.error == "hang" else ""
-    return _CHECK.failed(attempt.reference, message, hint=hint, detail=last_lines(attempt.detail))
+    return _CHECK.found(attempt.reference, message, hint=hint, detail=last_lines(attempt.detail))
 
 
 def _new_avx512(context: SmokeContext) -> Iterator[Result]:
@@ -95,7 +97,7 @@ def _new_avx512(context: SmokeContext) -> Iterator[Result]:
             hint = (
                 "Pass `--cpu x86-64-v3` to see whether it still imports on processors without it."
             )
-            yield _CHECK.warned(path, message, hint=hint, is_new=True)
+            yield _CHECK.found(path, message, holding(_NEW_AVX512, NEW), hint=hint)
 
 
 def _has_avx512_now(path: str, context: SmokeContext) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from tftool.checks import import_modules_of
 from tftool.results import Result
-from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.bats.source import Test
+from tftool.smoke.probes.context import SmokeContext
 
 TestFunction = Callable[[SmokeContext], Iterable[Result]]
 

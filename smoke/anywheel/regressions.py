@@ -1,55 +1,52 @@
 """Whether a module that cannot be imported could be in the previous release."""
 
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from tftool.policy import NO_REFERENCE, OLD, Condition
 from tftool.progress import step
-from tftool.results import CheckFailedError
-from tftool.smoke.anywheel.context import SmokeContext
-from tftool.smoke.probes.imports import Attempt, probe
-from tftool.smoke.sandboxing.sandbox import open_sandbox
+from tftool.smoke.probes.asking import Attempt, load, observed
+from tftool.smoke.probes.compare import compare, observe_previous
+from tftool.smoke.probes.context import SmokeContext
+from tftool.smoke.probes.observation import Failure, Observation
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.install import install
 from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.source.imports import read_imports
 from tftool.wheels.source.text import decode_source
-from tftool.wheels.store.snapshots import wheel_to_install
 
 
-def attempts_before(failures: Sequence[Attempt], context: SmokeContext) -> dict[str, Attempt]:
-    """Return how importing each failed module goes in the previous release, where that is known.
+def import_histories(
+    failed: Sequence[Attempt], context: SmokeContext, among: Sequence[Attempt] = ()
+) -> dict[str, Condition]:
+    """Compare failed imports with the previous release. `among` holds their packages' attempts.
 
     That release is installed only if its source does not already show that they fail there too.
     """
-    old = context.task.previous_wheel() if failures else None
-    suspects = [each for each in failures if old and each.reference in old.modules]
+    histories = dict.fromkeys((each.reference for each in failed), NO_REFERENCE)
+    old = context.task.previous_wheel() if failed else None
+    suspects = [each for each in failed if old and each.reference in old.modules]
     if not (old and suspects):
-        return {}
-    extras = tuple(extra for extra in context.config.extras if extra in old.extras)
-    run = context.run.with_smoke_settings(extras=extras)
-    title = f"Try the failed imports in {old.name} {old.version}"
-    with step(run.progress, title), run.cache.scratch() as scratch:
-        failed = _certainly_failed_before(suspects, old, context, scratch / "dropped")
-        known = {
-            each.reference: each for each in suspects if {each.reference, each.parent} & failed
-        }
-        if not (names := [each.reference for each in suspects if each.reference not in known]):
-            return known
-        old = wheel_to_install(old, run.cache)
-        try:
-            venv = install(old, context.task.interpreter, scratch / "venv", run)
-        except CheckFailedError:
-            return known  # then nothing in it can be imported today either
-        with open_sandbox(venv, old, run) as (sandbox, _):
-            attempts = probe(sandbox, names)
-    return known | {each.reference: each for each in attempts}
+        return histories
+    with step(context.run.progress, f"Try the failed imports in {old.name} {old.version}"):
+        certain = _certainly_failed_before(suspects, old, context)
+        known = {each.reference for each in suspects if {each.reference, each.parent} & certain}
+        names = [each.reference for each in suspects if each.reference not in known]
+
+        def probe(previous: SmokeContext) -> Observation[Failure]:
+            return observed(load(previous.sandbox, names), old)
+
+        before = observe_previous(probe, context.task) if names else None
+    now = observed([*among, *failed], context.wheel)
+    failures = {name: failure for name in names if (failure := now.failure_of(name))}
+    return histories | dict.fromkeys(known, OLD) | compare(failures, before)
 
 
 def _certainly_failed_before(
-    failures: Sequence[Attempt], old: Wheel, context: SmokeContext, folder: Path
+    failures: Sequence[Attempt], old: Wheel, context: SmokeContext
 ) -> set[str]:
     """Return the modules that needed the same missing package then, when nothing supplied it."""
     needed = {
@@ -58,7 +55,7 @@ def _certainly_failed_before(
         if (package := each.missing.partition(".")[0]) and _needs(old, each.reference, package)
     }
     # A requirement that has since been dropped may have supplied it, so those go into `folder`.
-    venv = context.sandbox.venv
+    venv, folder = context.sandbox.venv, Path(tempfile.mkdtemp(dir=context.run.scratch))
     dropped = [
         f"{each.name}[{','.join(each.extras)}]{each.specifier}"
         for each in old.requirements

@@ -6,18 +6,29 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from tftool.checks import Check, define, fail_if
+from tftool.checks import Check, define
+from tftool.policy import WARN, Condition, holding
 from tftool.process import Finished
-from tftool.results import Result, Status
-from tftool.smoke.anywheel.blame import blame, judge_script
-from tftool.smoke.anywheel.context import SmokeContext
+from tftool.results import Result
 from tftool.smoke.anywheel.registry import any_wheel_test
-from tftool.smoke.probes.causes import cause_of, python_failure
-from tftool.smoke.probes.imports import PATIENCE_SECONDS, Attempt, probe
+from tftool.smoke.probes.asking import Attempt, load, patience
+from tftool.smoke.probes.blame import (
+    NEEDS_AN_EXTRA,
+    NOT_FOR_HERE,
+    UNCERTAIN,
+    WheelFacts,
+    blame,
+    is_own,
+    wants_extra,
+)
+from tftool.smoke.probes.causes import missing_module, python_failure, why_it_failed
+from tftool.smoke.probes.context import SmokeContext
 from tftool.text import last_lines, shorten
 from tftool.wheels.archive.entry_points import EntryPoint
 from tftool.wheels.archive.modules import is_within
+from tftool.wheels.source.standard import how_to_do_without, is_standard
 
+_MISREADS_HELP = "the command takes `--help` for a file name, waits for input, or does not end"
 _SCRIPT = define(
     "smoke.script",
     """Each of the wheel's commands starts when it is run with `--help`.
@@ -25,22 +36,21 @@ _SCRIPT = define(
     Installers create a command without looking at its target. A traceback, a crash, an `async`
     function or a program that cannot load fails. A non-zero exit status alone does not.
 
-    A command only warns if it needs an extra, takes `--help` for a file name, waits for input, or
-    does not end.
-
     Fix: Correct the function that the entry point names, or remove it.
     """,
+    {_MISREADS_HELP: WARN, NEEDS_AN_EXTRA: WARN},
 )
 _ENTRY_POINT = define(
     "smoke.entry-point",
     """Each entry point other than a console script loads.
 
     A broken plug-in can crash its host for everyone who has it installed. A target that is not
-    there fails, and other errors are judged as `smoke.import` judges a module. So a plug-in that
-    lacks only its host, such as pytest, warns.
+    there fails, and other errors are judged as `smoke.import` judges a module. So a plug-in may
+    lack its host, such as pytest.
 
     Fix: Point it at `module:object` that the wheel ships, or remove it.
     """,
+    {NOT_FOR_HERE: WARN, UNCERTAIN: WARN},
 )
 _TRACEBACK = "Traceback (most recent call last)"
 _UNAWAITED = "<coroutine object"
@@ -84,25 +94,39 @@ def _needs_extra(check: Check, entry: EntryPoint, context: SmokeContext) -> Resu
 
 def _start(name: str, context: SmokeContext, *, may_fork: bool) -> Result:
     sandbox = context.sandbox
-    script, seconds = sandbox.venv.bin / name, min(sandbox.timeout, PATIENCE_SECONDS)
+    script, seconds = sandbox.venv.bin / name, patience(sandbox)
     done = sandbox.py(script, "--help", timeout=seconds) if may_fork and sandbox.forks else None
     if not done or script_crash(done, seconds):
         done = sandbox.run([script, "--help"], timeout=seconds)
     detail = last_lines(done.output)
     if cause := script_crash(done, seconds):
-        status, hint = judge_script(cause, context.facts)
-        return _SCRIPT.result(
-            status,
-            name,
+        (doubt, hint), message = (
+            explain_crash(cause, context.facts),
             f"The script crashes: {cause}",
-            hint=hint,
-            detail=detail,
-            seconds=done.seconds,
+        )
+        return _SCRIPT.found(
+            name, message, holding(doubt), hint=hint, detail=detail, seconds=done.seconds
         )
     if done.timed_out:
         message = f"With --help it was still running after {seconds:g} s."
-        return _SCRIPT.warned(name, message, hint="Have it answer --help.", detail=detail)
+        hint = "Have it answer --help."
+        return _SCRIPT.found(name, message, holding(_MISREADS_HELP), hint=hint, detail=detail)
     return _SCRIPT.passed(name, seconds=done.seconds)
+
+
+def explain_crash(cause: str, facts: WheelFacts) -> tuple[Condition | None, str]:
+    """Return why a script's crash may not be a fault, and the hint."""
+    if "--help" in cause or cause.startswith("EOFError"):
+        return _MISREADS_HELP, "It started, and then misread --help or waited for input."
+    if wants_extra(cause, facts):
+        return NEEDS_AN_EXTRA, "It needs an extra: pass --extra to start it."
+    if not (missing := missing_module(cause)):
+        return None, _SCRIPT.fix
+    if is_own(missing, facts.wheel):
+        return None, "Ship the module, or remove the entry point."
+    if is_standard(missing):
+        return None, how_to_do_without(missing)
+    return None, "Declare the dependency, or remove the entry point."
 
 
 def script_crash(done: Finished, timeout: float) -> str:
@@ -114,7 +138,7 @@ def script_crash(done: Finished, timeout: float) -> str:
         return ""
     if _CANNOT_START.search(detail := last_lines(done.output)):
         return shorten(detail.rpartition("\n")[2])
-    return python_failure(done.output) or cause_of(done, timeout)
+    return python_failure(done.output) or why_it_failed(done, timeout)
 
 
 @any_wheel_test("Entry points load", tags=["scripts"])
@@ -122,28 +146,27 @@ def check_entry_points(context: SmokeContext) -> Iterator[Result]:
     """Load each entry point, except the console scripts, which are started instead."""
     entries = [entry for entry in context.wheel.entry_points if entry.group != "console_scripts"]
     references = {entry: f"{entry.module}:{entry.attribute}" for entry in entries}
-    attempts = {o.reference: o for o in probe(context.sandbox, sorted({*references.values()}))}
+    attempts = {o.reference: o for o in load(context.sandbox, sorted({*references.values()}))}
     for entry, reference in references.items():
         attempt = attempts[reference]
         if skipped := _needs_extra(_ENTRY_POINT, entry, context):
             yield skipped
             continue
-        if attempt.error and _is_broken(attempt, context):
-            [attempt] = probe(context.sandbox, [reference], fresh=True)
+        if attempt.error and not _doubt(attempt, context):
+            [attempt] = load(context.sandbox, [reference], fresh=True)
         if not attempt.error:
             yield _ENTRY_POINT.passed(entry.label)
             continue
-        status = fail_if(_is_broken(attempt, context))
-        found = blame(attempt, context.facts)
+        found, facts = blame(attempt, context.facts), holding(_doubt(attempt, context))
         message = f"{entry.value} does not load: {shorten(found.cause, 200)}"
-        yield _ENTRY_POINT.result(
-            status, entry.label, message, hint=found.hint, detail=last_lines(attempt.detail)
+        yield _ENTRY_POINT.found(
+            entry.label, message, facts, hint=found.hint, detail=last_lines(attempt.detail)
         )
 
 
-def _is_broken(attempt: Attempt, context: SmokeContext) -> bool:
-    """Return whether an entry point is certainly broken, and does not just lack its host."""
+def _doubt(attempt: Attempt, context: SmokeContext) -> Condition | None:
+    """Say why an entry point may not be broken, and may just lack its host."""
     # `package:submodule` loads once the host has imported that submodule.
     is_submodule = attempt.reference.replace(":", ".") in context.wheel.modules
     lacks_target = attempt.error == "AttributeError" and not attempt.file and not is_submodule
-    return lacks_target or blame(attempt, context.facts).status is Status.FAIL
+    return None if lacks_target else blame(attempt, context.facts).doubt

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
+from tftool.policy import WARN
 from tftool.results import Result
-from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.registry import any_wheel_test
+from tftool.smoke.probes.context import SmokeContext
 from tftool.text import some
 from tftool.wheels.source.tree import changed_since_build, compare_with_source
 
+_MAY_BE_MEANT = "git ignores the data file, the module may be generated, or it is another file"
+_OUTDATED = "the wheel was built earlier, and a module's code differs from the source's"
 _SOURCE = define(
     "smoke.source",
     """The wheel has what the project's folder has, and nothing that was deleted from it.
@@ -17,12 +20,9 @@ _SOURCE = define(
     folder. It fails if the wheel lacks a public or imported module, `py.typed`, or a data file that
     the code names. It also fails if the wheel still has a file that git shows as deleted.
 
-    It warns of other files that are left out, and of a data file that the code names and git
-    ignores. It also warns of a module that the source lacks, which the build may have generated.
-    For a wheel that was built earlier, it warns if a module's code differs from the source's.
-
     Fix: Add it to the packages or package data and to the sdist, or waive it.
     """,
+    {_MAY_BE_MEANT: WARN, _OUTDATED: WARN},
 )
 
 
@@ -36,7 +36,10 @@ def check_source(context: SmokeContext) -> Iterator[Result]:
     if changed := [] if is_new_build else changed_since_build(context.wheel, project):
         message = f"The source has other code than the wheel in {some(changed)}."
         hint = "The wheel may be left from an earlier build. Build it again."
-        yield _SOURCE.warned(context.wheel.name, message, hint=hint, detail="\n".join(changed[:40]))
+        detail = "\n".join(changed[:40])
+        yield _SOURCE.found(
+            context.wheel.name, message, {_OUTDATED: True}, hint=hint, detail=detail
+        )
     elif differences is None:
         message = "None of the wheel's packages was found in the project folder."
         yield _SOURCE.skipped(context.wheel.name, message)
@@ -52,4 +55,5 @@ def check_source(context: SmokeContext) -> Iterator[Result]:
         else:
             message = "The wheel has it, and the source does not."
             hint = "Unless the build generates it, delete build/ and build again."
-        yield _SOURCE.result(fail_if(difference.is_certain), difference.path, message, hint=hint)
+        facts = {_MAY_BE_MEANT: not difference.is_certain}
+        yield _SOURCE.found(difference.path, message, facts, hint=hint)

@@ -1,15 +1,14 @@
 """Whether importing a package puts its native symbols where every other library will find them."""
 
-import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from tftool.checks import define
+from tftool.policy import ONLY_WARNS
 from tftool.results import Result
-from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.registry import any_wheel_test
+from tftool.smoke.probes.context import SmokeContext
 from tftool.text import some
 from tftool.wheels.binaries import UNREADABLE_BINARY, elf
 from tftool.wheels.binaries.model import FileSource
@@ -20,48 +19,33 @@ _CHECK = define(
 
     A library that is loaded with `RTLD_GLOBAL` lends its symbols to every library loaded after it.
     Another package that bundles its own LLVM or protobuf then calls your copy, and may crash. This
-    check warns, and runs only on Linux.
+    check runs only on Linux.
 
     Fix: Load the libraries with RTLD_LOCAL. To see whom it hurts, use `tftool test --downstream`.
     """,
+    ONLY_WARNS,
 )
-_ASK = """import {package}
-import ctypes, json, os
-address = lambda library, name: ctypes.cast(getattr(library, name, None), ctypes.c_void_p).value
-everyones = ctypes.CDLL(None)
-for path, names in json.load(open({file!r})).items():
-    try:
-        library = ctypes.CDLL(path, mode=os.RTLD_NOLOAD)
-    except OSError:
-        continue
-    if any(address(everyones, n) and address(everyones, n) == address(library, n) for n in names):
-        print("-- global:", os.path.basename(path))
-"""
 
 
 @any_wheel_test("Native symbols stay local", tags=["symbols"])
 def check_symbols(context: SmokeContext) -> Iterator[Result]:
     """Import the main package, and look up some functions of each library in the global scope."""
-    sandbox, package = context.sandbox, context.main_package
-    paths = [sandbox.venv.site_packages / each for each in context.shared_objects]
-    samples = {str(path): names for path in paths if (names := _sample(path))}
+    package, site = context.main_package, context.sandbox.venv.site_packages
+    paths = [site / each for each in context.shared_objects]
+    samples = [(str(path), names) for path in paths if (names := _sample(path))]
     if not (package and samples):
         return
-    file = sandbox.new_folder() / "samples.json"
-    file.write_text(json.dumps(samples))
-    done = sandbox.py(
-        *context.flags_for_main_package, "-c", _ASK.format(package=package, file=str(file))
-    )
-    if found := re.findall(r"(?m)^-- global: (.+)$", done.output):
-        yield _CHECK.warned(package, f"Importing it makes the symbols of {some(found)} global.")
-    elif done.ok:
+    attempts = context.ask_after_import("symbols", samples)
+    if found := [Path(path).name for (path, _), each in attempts.items() if each.value]:
+        yield _CHECK.found(package, f"Importing it makes the symbols of {some(found)} global.")
+    elif context.main_package_imports() and all(each.has_worked for each in attempts.values()):
         yield _CHECK.passed(package)
     else:
-        yield _CHECK.skipped(package, "Python could not look them up.", detail=done.output)
+        yield _CHECK.skipped(package, "Python could not look them up.")
 
 
-def _sample(path: Path) -> list[str]:
+def _sample(path: Path) -> tuple[str, ...]:
     with suppress(*UNREADABLE_BINARY), path.open("rb") as file:
         if file.read(4) == elf.MAGIC:
-            return sorted(elf.some_exported_functions(FileSource(file)))
-    return []
+            return tuple(sorted(elf.some_exported_functions(FileSource(file))))
+    return ()

@@ -5,21 +5,25 @@ from collections.abc import Iterator
 
 from packaging.version import InvalidVersion, Version
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
+from tftool.policy import WARN
 from tftool.results import Result
-from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.registry import any_wheel_test
-from tftool.smoke.probes.imports import probe
+from tftool.smoke.probes.asking import load
+from tftool.smoke.probes.context import SmokeContext
 
+_NO_VERSION = "`__version__` is text that is no version"
+_MAY_BE_BUNDLED = "the wheel has several packages, and this one is not named like the project"
 _VERSION = define(
     "smoke.version",
     """The main package's `__version__` is the wheel's version.
 
     Programs test `__version__`, and users quote it in bug reports. It may leave out a
-    post-release, a local label or a fourth number. Text that is no version warns.
+    post-release, a local label or a fourth number.
 
     Fix: Keep the version in one place, or read it with importlib.metadata.
     """,
+    {_NO_VERSION: WARN, _MAY_BE_BUNDLED: WARN},
 )
 
 
@@ -29,7 +33,7 @@ def check_version(context: SmokeContext) -> Iterator[Result]:
     if not context.top_level:
         return
     wheel, name = context.wheel, context.top_level[0]
-    [attempt] = probe(context.sandbox, [f"{name}:__version__"])
+    [attempt] = load(context.sandbox, [f"{name}:__version__"])
     if attempt.value is None:
         yield _VERSION.skipped(name, "It has no __version__ string.")
         return
@@ -37,13 +41,13 @@ def check_version(context: SmokeContext) -> Iterator[Result]:
     try:
         stated = Version(re.split(r"\s", attempt.value.strip())[0])
     except InvalidVersion:
-        yield _VERSION.warned(name, message)
+        yield _VERSION.found(name, message, {_NO_VERSION: True})
         return
     if _is_same_code(stated, wheel.version):
         yield _VERSION.passed(name)
     else:
         is_surely_main = len(context.top_level) == 1 or name.lower() in wheel.name.replace("-", "_")
-        yield _VERSION.result(fail_if(is_surely_main), name, message)
+        yield _VERSION.found(name, message, {_MAY_BE_BUNDLED: not is_surely_main})
 
 
 def _is_same_code(stated: Version, released: Version) -> bool:

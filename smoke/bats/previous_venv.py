@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tftool.progress import step
-from tftool.results import CheckFailedError, Result
+from tftool.results import Result
 from tftool.smoke.checks import SUITE
 from tftool.smoke.plan import Job, Plan
 from tftool.smoke.task import SmokeTask
-from tftool.wheels.envs.install import install
+from tftool.wheels.envs.install import NotInstallableError
+from tftool.wheels.envs.pool import copy_venv
 from tftool.wheels.envs.venv import Venv
-from tftool.wheels.store.snapshots import wheel_to_install
 
 
 @dataclass(frozen=True)
@@ -29,17 +28,18 @@ def uses_previous(job: Job) -> bool:
     return any(b"py --previous" in text or b"TFTOOL_PREVIOUS_" in text for text in texts)
 
 
-def install_previous(task: SmokeTask, plan: Plan, root: Path) -> PreviousVenv:
-    """Install the previous release with its own dependencies, if a test will use it."""
-    old = task.previous_wheel() if any(map(uses_previous, plan.jobs)) else None
-    if not old:
+def install_previous(task: SmokeTask, plan: Plan, own_folder: Path | None) -> PreviousVenv:
+    """Install the previous release if a test will use it. With a folder, copy its venv there."""
+    if not (old := task.previous() if any(map(uses_previous, plan.jobs)) else None):
         return PreviousVenv()
-    extras = tuple(extra for extra in task.run.config.smoke.extras if extra in old.extras)
-    run = task.run.with_smoke_settings(extras=extras)
     try:
-        with step(run.progress, f"Install {old.name} {old.version} for `py --previous`"):
-            venv = install(wheel_to_install(old, run.cache), task.interpreter, root, run)
-    except CheckFailedError as failure:
-        return PreviousVenv(remarks=(SUITE.skipped("py --previous", str(failure)),))
-    variables = {"TFTOOL_PREVIOUS_VENV": str(root), "TFTOOL_PREVIOUS_VERSION": str(old.version)}
-    return PreviousVenv(venv, variables)
+        venv = old.venv()
+    except NotInstallableError as error:
+        skip = SUITE.skipped("py --previous", f"It does not install: {error}")
+        return PreviousVenv(remarks=(skip,))
+    if own_folder:
+        venv = copy_venv(venv, own_folder / "previous", task.run)
+    version = str(old.wheel.version)
+    return PreviousVenv(
+        venv, {"TFTOOL_PREVIOUS_VENV": str(venv.root), "TFTOOL_PREVIOUS_VERSION": version}
+    )

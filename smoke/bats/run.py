@@ -10,7 +10,7 @@ from tftool.results import Result, Status
 from tftool.smoke.bats.line_ends import mirror_if_needed
 from tftool.smoke.bats.transcript import Case, Transcript
 from tftool.smoke.bats.watchdog import Watchdog
-from tftool.smoke.checks import SUITE, TEST
+from tftool.smoke.checks import NEVER_SEEN, SUITE, TEST
 from tftool.smoke.probes.causes import python_failure, signal_name
 from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.text import last_lines, plural, shorten, some
@@ -111,7 +111,7 @@ def _test_result(case: Case, detail: str) -> Result:
         return TEST.result(case.status, case.title, case.message, seconds=case.seconds)
     cause = _cause(case, detail)
     hint = "If it only needs longer, raise --timeout." if cause.startswith("Timed out") else ""
-    return TEST.failed(case.title, cause, hint=hint, detail=detail, seconds=case.seconds)
+    return TEST.found(case.title, cause, hint=hint, detail=detail, seconds=case.seconds)
 
 
 def _hook_result(case: Case, detail: str) -> Result:
@@ -119,9 +119,9 @@ def _hook_result(case: Case, detail: str) -> Result:
     if case.title in _UNREADABLE:
         errors = re.findall(r"line \d+: .*", detail)
         message = f"bats cannot load the file: {shorten(errors[0]) if errors else 'see below'}"
-        return SUITE.failed(name, message, detail=detail)
+        return SUITE.found(name, message, detail=detail)
     message = f"{case.title} failed: {_cause(case, detail)}"
-    return SUITE.failed(f"{name}: {case.title}", message, detail=detail)
+    return SUITE.found(f"{name}: {case.title}", message, detail=detail)
 
 
 def _tests_behind_a_hook(
@@ -130,7 +130,7 @@ def _tests_behind_a_hook(
     for file, titles in files.items():
         message = f"Did not run, because {Path(file).name} failed before it."
         for title in titles[len(transcript.titles_in(file)) :]:
-            yield TEST.failed(title, message, hint="Correct the file or the hook that failed.")
+            yield TEST.found(title, message, hint="Correct the file or the hook that failed.")
 
 
 def _tests_never_seen(
@@ -141,7 +141,7 @@ def _tests_never_seen(
             absent = some([repr(title) for title in titles if title not in started])
             message = f"bats never saw {absent or 'some of its tests'}."
             hint = "Call `skip` in setup_file, instead of leaving the file early."
-            yield SUITE.warned(Path(file).name, message, hint=hint)
+            yield SUITE.found(Path(file).name, message, {NEVER_SEEN: True}, hint=hint)
 
 
 def _unexplained_trouble(transcript: Transcript, status: int) -> Iterator[Result]:
@@ -156,4 +156,4 @@ def _unexplained_trouble(transcript: Transcript, status: int) -> Iterator[Result
     else:
         return
     detail = last_lines(str(transcript.loose_output))
-    yield SUITE.failed(Path(transcript.file).name, message, detail=detail)
+    yield SUITE.found(Path(transcript.file).name, message, detail=detail)

@@ -10,6 +10,7 @@ from pathlib import Path
 from tftool import process
 from tftool.checks import define
 from tftool.errors import UsageError
+from tftool.policy import ONLY_WARNS
 from tftool.results import Result
 
 _ASSERTION = define(
@@ -22,6 +23,7 @@ _ASSERTION = define(
 
     Fix: Write `run ! command`, or add `|| false`.
     """,
+    ONLY_WARNS,
 )
 _TEST = re.compile(r"\s*@test\s+(.*\S)\s+\{.*|.*?([^\s()]+)\s*\(?\)?\s+\{\s+#\s*@test\s*")
 _TAGS = re.compile(r"\s*#\s*bats\s+(test|file)_tags=(.*)")
@@ -84,7 +86,7 @@ def assertions_that_cannot_fail(path: Path) -> Iterator[Result]:
         else:
             continue
         message = f"Line {number} can never fail its test."
-        yield _ASSERTION.warned(f"{path.name}: {line}", message, hint=fix)
+        yield _ASSERTION.found(f"{path.name}: {line}", message, hint=fix)
 
 
 def _commands(lines: list[str]) -> Iterator[tuple[int, str]]:

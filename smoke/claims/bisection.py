@@ -80,7 +80,7 @@ def bisect(items: Sequence[Item], is_past: Callable[[Item], bool | None]) -> tup
 
 def likeliest_first(names: Iterable[str], problem: Problem, trial: Trial) -> list[str]:
     """Sort first the packages that the error names, and then those that its output names last."""
-    cause, output = (text.lower().replace("/", ".") for text in (problem.cause, problem.detail))
+    cause, output = (text.lower().replace("/", ".") for text in (problem.message, problem.detail))
 
     def distance(name: str) -> tuple[bool, int]:
         installed = trial.venv.distributions.get(name)

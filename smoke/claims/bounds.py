@@ -6,7 +6,6 @@ from msgspec import structs
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tftool.checks import fail_if
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.outcome import Outcome
@@ -15,25 +14,26 @@ from tftool.results import Attachment, Report, Result
 from tftool.smoke.claims import chosen_tests
 from tftool.smoke.claims.bisection import Bound
 from tftool.smoke.claims.lower import LowerSearch, is_wheels_fault
-from tftool.smoke.claims.lowest import BOUND, advice
+from tftool.smoke.claims.lowest import BOUND, DEPENDENCYS_FAULT, UNTESTED, advice
 from tftool.smoke.claims.problems import Problems, Tested, describe, details
 from tftool.smoke.claims.pythons import oldest_and_newest
-from tftool.smoke.claims.trials import Trial, Trials, load_everything
+from tftool.smoke.claims.trials import Trial, Trials, install_trial
 from tftool.smoke.claims.upper import find_upper_bounds
-from tftool.smoke.claims.versions import as_pins, direct_requirements
+from tftool.smoke.claims.versions import direct_requirements
 from tftool.smoke.run import nothing_fits, prepare_settings
 from tftool.smoke.task import SmokeTask
 from tftool.text import some, suggest
 from tftool.wheels.envs.context import open_context
-from tftool.wheels.envs.install import refuse_unknown_extras
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.interpreters import find_interpreters
 from tftool.wheels.envs.pythons import Pythons
-from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.spec import refuse_unknown_extras
+from tftool.wheels.envs.venv import as_pins
 from tftool.wheels.fitting import obtain_for_pythons
 from tftool.wheels.targets import Target
 
 TESTS: dict[str, Callable[[Trial], Tested]] = {
-    "imports": load_everything,
+    "imports": Trial.load,
     "bats": chosen_tests.run_bats,
     "pytest": chosen_tests.run_pytest,
 }
@@ -72,7 +72,7 @@ def find_bounds(
             pythons = Pythons(progress, may_fetch=config.claims.fetch_pythons)
             oldest = oldest_and_newest(task, wheels, chosen, pythons)[0]
             only = list(map(canonicalize_name, dependencies))
-            outcome += _search(task, oldest, Trials(context.scratch, TESTS[test]), only)
+            outcome += _search(task, oldest, Trials(TESTS[test]), only)
     return Report(
         artifacts=outcome.artifacts,
         results=outcome.results,
@@ -86,17 +86,17 @@ def _search(newest: SmokeTask, oldest: SmokeTask, trials: Trials, only: Sequence
     name, direct = newest.wheel.name, direct_requirements(oldest)
     refuse_unknown_extras(newest.wheel, newest.run.config.smoke)
     try:
-        known = {*trials.install(newest).versions, *direct}
+        known = {*install_trial(newest).versions, *direct}
         for unknown in (each for each in only if each not in known):
             raise UsageError(f"{name} does not depend on {unknown}.", suggest(unknown, known))
-        if list(trials.run(newest).problems) == [chosen_tests.NO_TEST]:
+        if list(trials.run(newest).failures) == [chosen_tests.NO_TEST]:
             raise UsageError(
                 "No test ran, so there is nothing to judge by.", "Check your selection."
             )
         upper = find_upper_bounds(newest, trials, only)
     except NotInstallableError as error:
         message, hint = f"It does not install: {error}", "Correct its requirements, or the index."
-        return Outcome((BOUND.failed(name, message, hint=hint, detail=error.detail),))
+        return Outcome((BOUND.found(name, message, hint=hint, detail=error.detail),))
     found = [(each, newest) for each in upper.bounds]
     results = list(_unexplained(upper.unexplained, "newest", name))
     if not (upper.bounds or upper.unexplained):
@@ -120,7 +120,7 @@ def _search(newest: SmokeTask, oldest: SmokeTask, trials: Trials, only: Sequence
                 )
     except NotInstallableError as error:
         reason = f"Its lowest dependencies cannot be installed here: {error}"
-        results.append(BOUND.warned(name, reason, detail=error.detail))
+        results.append(BOUND.found(name, reason, {UNTESTED: True}, detail=error.detail))
     lines = _lines(found)
     findings = (_result(lines[bound.name], bound, task) for bound, task in found)
     return Outcome((*findings, *results), attachments=_table(lines, [bound for bound, _ in found]))
@@ -130,10 +130,10 @@ def _result(line: str, bound: Bound, task: SmokeTask) -> Result:
     is_fault = bound.operator == "<" or is_wheels_fault(bound.problems)
     remark = "" if is_fault else " That is the dependency's own failure."
     pins = bound.pins or [f"{bound.name}>={bound.fails}"]
-    return BOUND.result(
-        fail_if(is_fault),
+    return BOUND.found(
         bound.name,
         f"With {some(pins)}, {describe(bound.problems)}{remark}",
+        {DEPENDENCYS_FAULT: not is_fault},
         hint=advice(line, bound, task),
         detail=details(bound.problems),
         python=task.interpreter.label,
@@ -142,7 +142,7 @@ def _result(line: str, bound: Bound, task: SmokeTask) -> Result:
 
 def _unexplained(problems: Problems, which: str, name: str) -> Iterator[Result]:
     if problems:
-        yield BOUND.failed(
+        yield BOUND.found(
             name,
             f"With its {which} dependencies, {describe(problems)} No bound cures that.",
             hint="The fault may be the wheel's own, or a dependency may be undeclared.",

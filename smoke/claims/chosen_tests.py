@@ -9,12 +9,12 @@ from tftool.results import Status
 from tftool.smoke.checks import RAN
 from tftool.smoke.claims.problems import Problem, Tested
 from tftool.smoke.claims.trials import Trial
-from tftool.smoke.claims.versions import as_pins
 from tftool.smoke.one_wheel import run_task
 from tftool.smoke.probes.causes import missing_module
 from tftool.smoke.task import SmokeTask
 from tftool.smoke.testing.own import SUITE, run_own_tests
 from tftool.smoke.testing.task import PytestTask
+from tftool.wheels.envs.venv import as_pins
 
 NO_TEST = "the selection"
 """The part that fails if no test ran."""
@@ -42,7 +42,7 @@ def _with_same_versions(trial: Trial) -> SmokeTask:
 def _tested(outcome: Outcome) -> Tested:
     problems = {
         each.subject: Problem(
-            cause=each.message, detail=each.detail, missing=missing_module(each.message)
+            message=each.message, detail=each.detail, missing=missing_module(each.message)
         )
         for each in outcome.results
         if each.status is Status.FAIL and each.id not in (RAN.id, SUITE.id)
@@ -52,5 +52,5 @@ def _tested(outcome: Outcome) -> Tested:
         each.id == "tests.own" and each.status is Status.PASS for each in outcome.results
     )
     if not (problems or has_run):
-        return Tested(problems={NO_TEST: Problem(cause="No test ran")})
+        return Tested(failures={NO_TEST: Problem("No test ran")})
     return Tested(frozenset(passed - problems.keys()), problems)

@@ -7,25 +7,29 @@ from dataclasses import dataclass, field, replace
 
 from packaging.utils import canonicalize_name
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
 from tftool.known_packages import likely_modules
+from tftool.policy import OLD, WARN
 from tftool.results import Result
-from tftool.smoke.anywheel.blame import extras_for_users
-from tftool.smoke.claims.loading import SmokeFindings, load, subject_of
+from tftool.smoke.claims.loading import subject_of
 from tftool.smoke.claims.problems import Problem, Problems, Tested, describe, details
 from tftool.smoke.claims.pythons import SAME_BEFORE
-from tftool.smoke.claims.trials import Trial, Trials
+from tftool.smoke.claims.trials import Trial, Trials, install_trial
+from tftool.smoke.probes.blame import extras_for_users
 from tftool.smoke.probes.causes import missing_module
+from tftool.smoke.probes.compare import all_are_old
 from tftool.smoke.repeat import claims_command
 from tftool.smoke.task import SmokeTask
-from tftool.tasks import Value, cpu_count, in_parallel
+from tftool.tasks import Value, in_parallel
 from tftool.text import some
 from tftool.units import format_size, parse_size
 from tftool.wheels.archive.modules import parents
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.resolve import Resolved, resolve
-from tftool.wheels.envs.together import NotInstallableError, WithExtras
+from tftool.wheels.envs.spec import WithExtras
 from tftool.wheels.envs.venv import Venv
 
+_MAY_NEED_SET_UP = "the module raises another error, which may call for set-up"
 _EXTRA = define(
     "claims.extra",
     """With each extra for users, the modules that lacked its packages can be imported.
@@ -34,12 +38,12 @@ _EXTRA = define(
     fails if the module then lacks a name, or a package that no extra supplies. It also fails if the
     extra breaks the main package.
 
-    It only warns of other errors, which may call for set-up, and if the previous release fails in
-    the same way. An extra is a skip if it cannot be installed here, or is past the limits under
+    An extra is a skip if it cannot be installed here, or is past the limits under
     [tool.tftool.claims].
 
     Fix: Add what is missing to the extra, or bound the version that breaks it.
     """,
+    {OLD: WARN, _MAY_NEED_SET_UP: WARN},
 )
 _LACKS_A_NAME = ("ImportError: cannot import name", "AttributeError: module ")
 
@@ -75,8 +79,11 @@ class _Installed:
         return self.trial.task.run.config.smoke.extras[-1]
 
 
-def check_extras(task: SmokeTask, trials: Trials, smoke: SmokeFindings | None) -> ExtrasOutcome:
-    """Install each extra for users that adds something on this Python."""
+def check_extras(task: SmokeTask, trials: Trials, smoke: Sequence[Result] | None) -> ExtrasOutcome:
+    """Install each extra for users that adds something on this Python.
+
+    `smoke` is what the smoke stage could not load, if it ran.
+    """
     chosen = set(map(canonicalize_name, task.run.config.smoke.extras))
     extras = [e for e in extras_for_users(task.wheel) if e not in chosen and _added_by(e, task)]
     budget = task.run.config.claims.budget
@@ -88,25 +95,25 @@ def check_extras(task: SmokeTask, trials: Trials, smoke: SmokeFindings | None) -
                 return _EXTRA.skipped(extra, f"The budget of {budget:g} s for extras had ended.")
             return work(extra)
 
-        return in_parallel(in_time, names, cpu_count())
+        return in_parallel(in_time, names)
 
     plans = for_each(extras, lambda each: _plan(each, task))
     quickest_first = sorted(each for each in plans if isinstance(each, _Planned))
-    tried = for_each([each.extra for each in quickest_first], lambda e: _install(e, task, trials))
+    tried = for_each([each.extra for each in quickest_first], lambda e: _install(e, task))
     skips = [each for each in (*plans, *tried) if isinstance(each, Result)]
     if not (venvs := [each for each in tried if isinstance(each, Trial)]):
         return ExtrasOutcome(skips)
 
     def load_in_each(parts: Collection[str]) -> list[_Installed]:
-        return in_parallel(lambda each: _Installed(each, _load(each, parts)), venvs, cpu_count())
+        return in_parallel(lambda each: _Installed(each, each.load(parts)), venvs)
 
     installed, plain = load_in_each(()), Tested()
     # Loading everything without the extras takes long, and the smoke stage may show it needless.
-    if not smoke or any(e.tested.problems or _may_cure(e.trial, smoke()) for e in installed):
-        plain = trials.run_if_possible(task)
-        installed = load_in_each(plain.problems) if plain.problems else installed
-    results = [_judge(each, installed, plain, task, trials) for each in installed]
-    cured = dict(_cured(installed, plain.problems))
+    if smoke is None or any(e.tested.failures or _may_cure(e.trial, smoke) for e in installed):
+        plain = trials.run_if_possible(task) or Tested()
+        installed = load_in_each(plain.failures) if plain.failures else installed
+    results = [_judge(each, installed, plain, task) for each in installed]
+    cured = dict(_cured(installed, plain.failures))
     return ExtrasOutcome([*results, *skips], [each.venv for each in venvs], cured)
 
 
@@ -150,9 +157,9 @@ def _plan(extra: str, task: SmokeTask) -> _Planned | Result:
     return _Planned(any(each.is_source for each in packages.values()), size, extra)
 
 
-def _install(extra: str, task: SmokeTask, trials: Trials) -> Trial | Result:
+def _install(extra: str, task: SmokeTask) -> Trial | Result:
     try:
-        return trials.install(_with_extra(task, extra), timeout=task.run.config.claims.budget)
+        return install_trial(_with_extra(task, extra), timeout=task.run.config.claims.budget)
     except NotInstallableError as error:
         return _not_installable(extra, error)
 
@@ -161,51 +168,43 @@ def _not_installable(extra: str, error: NotInstallableError) -> Result:
     return _EXTRA.skipped(extra, f"It cannot be installed here: {error}", detail=error.detail)
 
 
-def _load(trial: Trial, parts: Collection[str]) -> Tested:
-    with trial.sandbox() as context:
-        return load(context, only=parts)
-
-
 def _supplies(trial: Trial, projects: Collection[str], module: str) -> bool:
     """Return whether one of these installed projects has the module."""
     installed = filter(None, map(trial.venv.distributions.get, projects))
     return any(module in (*parents(name), name) for each in installed for name in each.modules)
 
 
-def _judge(
-    own: _Installed, all_: list[_Installed], plain: Tested, task: SmokeTask, trials: Trials
-) -> Result:
+def _judge(own: _Installed, all_: list[_Installed], plain: Tested, task: SmokeTask) -> Result:
     added = _added_by(own.extra, task)
-    missing = {each.missing for each in plain.problems.values() if each.missing}
+    missing = {each.missing for each in plain.failures.values() if each.missing}
     supplied = {module for module in missing if _supplies(own.trial, added, module)}
-    waiting = tuple(f"{part}." for part, each in plain.problems.items() if each.missing in supplied)
+    waiting = tuple(f"{part}." for part, each in plain.failures.items() if each.missing in supplied)
     # An error that other modules have without any extra, such as for settings, is not this one's.
-    usual = {each.kind for each in plain.problems.values() if not _is_serious(each)}
+    usual = {each.cause.text for each in plain.failures.values() if not _is_serious(each)}
 
     def is_still_broken(part: str, problem: Problem) -> bool:
-        has_waited = f"{part}.".startswith(waiting) and problem.kind not in usual
+        has_waited = f"{part}.".startswith(waiting) and problem.cause.text not in usual
         return has_waited and not _needs_another_extra(part, problem, all_, task)
 
     problems = {
         part: each
-        for part, each in own.tested.problems.items()
+        for part, each in own.tested.failures.items()
         if part in plain.passed or is_still_broken(part, each)
     }
     if not problems:
-        if still := plain.certain_problems.keys() & own.tested.problems.keys():
+        if still := plain.certain_problems.keys() & own.tested.failures.keys():
             return _EXTRA.skipped(
-                own.extra, describe({min(still): own.tested.problems[min(still)]})
+                own.extra, describe({min(still): own.tested.failures[min(still)]})
             )
-        cured = sorted(own.tested.passed & plain.problems.keys())
+        cured = sorted(own.tested.passed & plain.failures.keys())
         return _EXTRA.passed(own.extra, f"With it, {some(cured)} can load." if cured else "")
     serious = {part: each for part, each in problems.items() if _is_serious(each)}
-    is_old = bool(serious) and _failed_before(serious, own.trial.task, trials)
+    is_old = bool(serious) and _failed_before(serious, own.trial.task)
     shown = serious or problems
-    return _EXTRA.result(
-        fail_if(bool(serious) and not is_old),
+    return _EXTRA.found(
         own.extra,
         f"With this extra, {describe(shown)} {SAME_BEFORE if is_old else ''}".rstrip(),
-        is_new=False if is_old else None,
+        {OLD: is_old, _MAY_NEED_SET_UP: not serious},
         detail=details(shown),
         command=claims_command(task.target, task.run.config),
     )
@@ -227,14 +226,14 @@ def _needs_another_extra(
 
 
 def _is_serious(problem: Problem) -> bool:
-    lacks_something = bool(problem.missing) or problem.cause.startswith(_LACKS_A_NAME)
+    lacks_something = bool(problem.missing) or problem.message.startswith(_LACKS_A_NAME)
     return (problem.is_certain or lacks_something) and not problem.is_excused
 
 
-def _failed_before(problems: Problems, task: SmokeTask, trials: Trials) -> bool:
+def _failed_before(problems: Problems, task: SmokeTask) -> bool:
     with suppress(NotInstallableError):
-        if old := trials.previous(task):
-            return _load(trials.install(old), problems).has_all(problems)
+        if old := task.previous():
+            return all_are_old(problems, install_trial(old).load(problems))
     return False
 
 

@@ -1,23 +1,21 @@
 """The smoke stage's import and script checks, with an answer for each module and script."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 from tftool.results import Result, Status
-from tftool.smoke.anywheel.blame import blame, is_not_meant_for_here, wants_extra
-from tftool.smoke.anywheel.context import SmokeContext
 from tftool.smoke.anywheel.imports import public_modules
 from tftool.smoke.anywheel.scripts import check_entry_points, check_scripts
 from tftool.smoke.claims.problems import Problem, Tested
+from tftool.smoke.probes.asking import Attempt, load
+from tftool.smoke.probes.blame import blame, is_not_meant_for_here, wants_extra
 from tftool.smoke.probes.causes import missing_module
-from tftool.smoke.probes.imports import Attempt, probe
+from tftool.smoke.probes.context import SmokeContext
+from tftool.smoke.probes.observation import place_in
 from tftool.smoke.sandboxing import forks
 from tftool.text import last_lines
-
-SmokeFindings = Callable[[], Sequence[Result]]
-"""Waits for the smoke stage, and returns the failures and warnings of its `LOADING_CHECKS`."""
 
 # Scrubbing has made the paths in site-packages relative, and no others.
 _BEING_IMPORTED = re.compile(r'^  File "([^"/$<][^"]*)", line \d+(?:, in <module>)?$', re.MULTILINE)
@@ -25,7 +23,7 @@ _STATEMENT = re.compile(r'^  File "([^"]*)", line \d+, in .*\n    (\w*)', re.MUL
 _NAMED_FOR_A_PYTHON = re.compile(r"(?<![a-z])py(thon)?_?[23]|_3_?\d\d?$")
 
 
-def load(context: SmokeContext, only: Collection[str] | None = None) -> Tested:
+def load_parts(context: SmokeContext, only: Collection[str] | None = None) -> Tested:
     """Import the public modules, start the scripts and load the entry points.
 
     With `only`, import just the main package and the modules within those parts.
@@ -38,13 +36,13 @@ def load(context: SmokeContext, only: Collection[str] | None = None) -> Tested:
     with _with_forks(context, is_useful=wants_scripts) as context:
         plug_ins = [e for e in context.wheel.entry_points if e.group != "console_scripts"]
         targets = [f"{each.module}:{each.attribute}" for each in plug_ins if wants_scripts]
-        tried = probe(context.sandbox, [*names, *targets])
+        tried = load(context.sandbox, [*names, *targets])
         attempts, of_plug_ins = tried[: len(names)], tried[len(names) :]
-        passed = {each.reference for each in attempts if not (each.error or each.parent)}
+        passed = {each.reference for each in attempts if each.has_worked}
         problems = {each.reference: _of_module(each, context) for each in attempts if each.error}
         if wants_scripts and context.main_package not in problems:
             results = [(f"the script {each.subject}", each) for each in check_scripts(context)]
-            if any(each.error or each.parent for each in of_plug_ins):
+            if not all(each.has_worked for each in of_plug_ins):
                 results += (
                     (f"the entry point {r.subject}", r) for r in check_entry_points(context)
                 )
@@ -79,13 +77,12 @@ def _with_forks(context: SmokeContext, *, is_useful: bool) -> Iterator[SmokeCont
 
 
 def _of_module(attempt: Attempt, context: SmokeContext) -> Problem:
-    name, found = attempt.reference, blame(attempt, context.facts)
-    detail = context.sandbox.scrub(attempt.detail)
+    name, found, detail = attempt.reference, blame(attempt, context.facts), attempt.detail
     if name in context.top_level:
         is_optional = name != context.main_package and wants_extra(attempt.message, context.facts)
         is_certain, is_excused = not is_optional, False
     else:
-        is_certain = found.status is Status.FAIL
+        is_certain = found.is_fault
         is_excused = (
             attempt.error == "hang"
             or is_not_meant_for_here(name, found.subject, context.facts)
@@ -93,7 +90,8 @@ def _of_module(attempt: Attempt, context: SmokeContext) -> Problem:
             or _refuses_on_purpose(name, detail, context)
         )
     return Problem(
-        cause=attempt.message,
+        message=attempt.message,
+        place=place_in(context.wheel, detail),
         detail=last_lines(detail),
         missing=attempt.missing or missing_module(detail),
         is_certain=is_certain,
@@ -105,7 +103,8 @@ def _of_module(attempt: Attempt, context: SmokeContext) -> Problem:
 def _of_entry_point(result: Result, context: SmokeContext) -> Problem:
     detail = context.sandbox.scrub(result.detail)
     return Problem(
-        cause=context.sandbox.scrub(result.message).removeprefix("The script crashes: "),
+        place=place_in(context.wheel, detail),
+        message=context.sandbox.scrub(result.message).removeprefix("The script crashes: "),
         detail=detail,
         missing=missing_module(result.message),
         is_certain=result.status is Status.FAIL,

@@ -10,16 +10,16 @@ from packaging.version import Version
 
 from tftool.smoke.claims.bisection import Bound, bisect, likeliest_first
 from tftool.smoke.claims.problems import Problems, Tested, without_excused
-from tftool.smoke.claims.trials import Trial, Trials
+from tftool.smoke.claims.trials import Trial, Trials, install_trial
 from tftool.smoke.claims.versions import (
-    as_pins,
     direct_requirements,
     has_lower_bound,
     install_lowest,
     releases_of,
 )
 from tftool.smoke.task import SmokeTask
-from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.install import NotInstallableError
+from tftool.wheels.envs.venv import as_pins
 
 
 @dataclass
@@ -53,7 +53,7 @@ class LowerSearch:
     def run(self, names: Collection[str]) -> LowerBounds:
         """Search among these direct dependencies. Raise `NotInstallableError` if none install."""
         found, direct = LowerBounds(), direct_requirements(self._task)
-        trial = install_lowest(self._task, self._trials, names, self._limits)
+        trial = install_lowest(self._task, names, self._limits)
         while problems := self.problems_in(trial):
             if self._is_late() and not all(has_lower_bound(direct[name]) for name in names):
                 # There is time only for the bounds that the wheel declares.
@@ -64,14 +64,14 @@ class LowerSearch:
                 return replace(found, unexplained=problems)
             lines = [each.line for each in filter(None, [*found.bounds, bound])]
             failed = trial
-            trial = install_lowest(self._task, self._trials, names, [*self._limits, *lines])
+            trial = install_lowest(self._task, names, [*self._limits, *lines])
             if bound:
                 found.bounds.append(self._with_best_evidence(bound, failed, trial))
         return replace(found, working=_pinned(trial), tested=self._trials.test(trial))
 
     def problems_in(self, trial: Trial) -> Problems:
         """Return what fails in a trial, and works with the newest dependencies."""
-        if not (tested := self._trials.test(trial)).problems:
+        if not (tested := self._trials.test(trial)).failures:
             return {}
         newest = self._trials.run(self._task, self._limits)
         return without_excused(tested.regressions_from(newest))
@@ -86,7 +86,7 @@ class LowerSearch:
             return None
 
     def _install(self, versions: dict[str, str]) -> Trial:
-        return self._trials.install(self._task, [*self._limits, *as_pins(versions)])
+        return install_trial(self._task, [*self._limits, *as_pins(versions)])
 
     def _next_bound(self, trial: Trial, problems: Problems) -> Bound | None:
         lowest, newest = _pinned(trial), self._install({}).versions
@@ -133,7 +133,11 @@ class LowerSearch:
             return bound
         passed = self._trials.test(after).passed
         cured = {part: each for part, each in self.problems_in(before).items() if part in passed}
-        return replace(bound, problems=cured, pins=before.pins) if is_wheels_fault(cured) else bound
+        return (
+            replace(bound, problems=cured, pins=before.spec.pins)
+            if is_wheels_fault(cured)
+            else bound
+        )
 
 
 def is_wheels_fault(problems: Problems) -> bool:
@@ -142,4 +146,4 @@ def is_wheels_fault(problems: Problems) -> bool:
 
 
 def _pinned(trial: Trial) -> dict[str, str]:
-    return dict(pin.split("==") for pin in trial.pins if "==" in pin)
+    return dict(pin.split("==") for pin in trial.spec.pins if "==" in pin)

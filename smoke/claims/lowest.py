@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
+from tftool.policy import FAIL, NEW, OLD, WARN
 from tftool.results import Result
 from tftool.smoke.claims.bisection import Bound
 from tftool.smoke.claims.lower import LowerBounds, LowerSearch, is_wheels_fault
@@ -11,18 +12,26 @@ from tftool.smoke.claims.problems import Problems, describe, details
 from tftool.smoke.claims.pythons import SAME_BEFORE
 from tftool.smoke.claims.trials import INSTALL_SECONDS, Trials
 from tftool.smoke.claims.versions import (
-    as_pins,
     direct_requirements,
     has_lower_bound,
     install_lowest,
     lowest_versions,
 )
+from tftool.smoke.probes.compare import all_are_old
 from tftool.smoke.repeat import bounds_command
 from tftool.smoke.task import SmokeTask
 from tftool.text import some
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.resolve import resolve
-from tftool.wheels.envs.together import NotInstallableError, WithExtras
+from tftool.wheels.envs.spec import WithExtras
+from tftool.wheels.envs.venv import as_pins
 
+_NO_BOUND = "a bound is missing, and the previous release did not work with its own lowest versions"
+_UNTRACED = (
+    "the failure was not traced to one dependency, and may be as old as the previous release"
+)
+DEPENDENCYS_FAULT = "`tftool bounds` finds an old version that does not import by itself"
+UNTESTED = "`tftool bounds` cannot install the lowest versions"
 BOUND = define(
     "claims.bound",
     """The wheel works with the lowest versions of its dependencies that it admits.
@@ -31,14 +40,19 @@ BOUND = define(
     installs the lowest direct dependencies on the oldest Python, and repeats the import and script
     checks. If something fails, it finds the line to write. The subject is the dependency.
 
-    A declared bound that is false fails, unless the previous release fails in the same way. A
-    missing bound warns, and fails if the previous release works with its own lowest versions. A
-    version that cannot be installed here, or that does not import by itself, is passed over.
-
+    A version that cannot be installed here, or that does not import by itself, is passed over.
     `tftool bounds` reports the same check, and looks for upper bounds too.
 
     Fix: Write the requirement that the result gives, or that `tftool bounds` finds.
     """,
+    {
+        NEW: FAIL,
+        OLD: WARN,
+        _NO_BOUND: WARN,
+        _UNTRACED: WARN,
+        DEPENDENCYS_FAULT: WARN,
+        UNTESTED: WARN,
+    },
 )
 _WORKED_BEFORE = "The previous release works with its own lowest versions."
 
@@ -95,19 +109,23 @@ def _judge(found: LowerBounds, task: SmokeTask, trials: Trials) -> Iterator[Resu
             yield BOUND.skipped(name, reason, detail=details(bound.problems))
             continue
         if has_lower_bound(direct[name]):
-            blocks = not _failed_before(bound, task, trials)
-            claim, remark = f"`{direct[name][0]}` is false.", "" if blocks else SAME_BEFORE
+            is_old = all_are_old(
+                bound.problems, trials.run_if_possible(task.previous(), bound.pins)
+            )
+            claim, facts = f"`{direct[name][0]}` is false.", {OLD: is_old}
+            remark = SAME_BEFORE if is_old else ""
         else:
-            blocks = _worked_before(task, trials, passed_over)
-            claim, remark = "It has no lower bound.", _WORKED_BEFORE if blocks else ""
+            is_new = _worked_before(task, trials, passed_over)
+            claim, facts = "It has no lower bound.", {NEW: is_new, _NO_BOUND: True}
+            remark = _WORKED_BEFORE if is_new else ""
         if bound.is_exact and found.working:
             hint = advice(bound.rewrite(direct[name]), bound, task)
         else:
             hint = f"`{command}` finds the line to write."
-        yield BOUND.result(
-            fail_if(blocks),
+        yield BOUND.found(
             name,
             f"{claim} With {some(bound.pins)}, {describe(bound.problems)} {remark}".rstrip(),
+            facts,
             hint=hint,
             detail=details(bound.problems),
             command=f"{command} --dependency {name}",
@@ -125,29 +143,20 @@ def _unexplained(
         return BOUND.skipped(task.wheel.name, message, detail=detail)
     is_new = _worked_before(task, trials, passed_over)
     is_declared = all(map(has_lower_bound, direct_requirements(task).values()))
-    return BOUND.result(
-        fail_if(is_new or (is_declared and not trials.previous(task))),
+    return BOUND.found(
         task.wheel.name,
         f"{message} {_WORKED_BEFORE}" if is_new else message,
+        {NEW: is_new, _UNTRACED: not is_declared or task.previous_wheel()},
         hint=f"`{command}` looks for the cause with no limit on time.",
         detail=detail,
-        is_new=is_new or None,
         command=command,
     )
 
 
-def _failed_before(bound: Bound, task: SmokeTask, trials: Trials) -> bool:
-    """Return whether the previous release admits the same versions, and fails with them too."""
-    with suppress(NotInstallableError):
-        if old := trials.previous(task):
-            return trials.run(old, bound.pins).has_all(bound.problems)
-    return False
-
-
 def _worked_before(task: SmokeTask, trials: Trials, passed_over: Sequence[str]) -> bool:
     with suppress(NotInstallableError):
-        if old := trials.previous(task):
-            trial = install_lowest(old, trials, list(direct_requirements(old)), passed_over)
+        if old := task.previous():
+            trial = install_lowest(old, list(direct_requirements(old)), passed_over)
             problems = LowerSearch(old, trials).problems_in(trial)
             return bool(trials.test(trial).passed) and not problems
     return False

@@ -5,21 +5,25 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from tftool.checks import define
+from tftool.policy import NEW, ONLY_WARNS
 from tftool.results import Result
-from tftool.smoke.claims.trials import Trial, Trials
+from tftool.smoke.claims.trials import Trial, install_trial
+from tftool.smoke.probes.causes import Cause
+from tftool.smoke.probes.context import open_installed
 from tftool.smoke.task import SmokeTask
 from tftool.text import shorten
-from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.install import NotInstallableError
 
 WARNING = define(
     "claims.warning",
     """Importing the top-level packages gives no warning that the previous release did not give.
 
     Many test suites treat warnings as errors, so a new one at import breaks them all at once. This
-    check runs on the newest Python, and needs a previous release. It only warns.
+    check runs on the newest Python, and needs a previous release.
 
     Fix: Warn where the feature is used, and not at import. If the warning is meant, waive this.
     """,
+    ONLY_WARNS,
 )
 _MOST_PACKAGES = 10
 _WARNING_LINE = re.compile(r"^.*:\d+: (\w*Warning\w*: .*)", re.MULTILINE)
@@ -27,28 +31,30 @@ _WARNING_LINE = re.compile(r"^.*:\d+: (\w*Warning\w*: .*)", re.MULTILINE)
 _UNSTEADY = re.compile(r"(Resource|Syntax)Warning|.*invalid escape sequence")
 
 
-def check_warnings(task: SmokeTask, trials: Trials) -> Iterator[Result]:
+def check_warnings(task: SmokeTask) -> Iterator[Result]:
     """Compare the warnings at import. The previous release is installed only if there are any."""
     if not task.previous_wheel():
         return
     with suppress(NotInstallableError):  # another check reports that
-        now = _warnings(trials.install(task))
-        if not any(now.values()) or not (old := trials.previous(task)):
+        now = _warnings(install_trial(task))
+        if not any(now.values()) or not (old := task.previous()):
             return
-        before = _warnings(trials.install(old))
+        before = _warnings(install_trial(old))
         for package in sorted(now.keys() & before.keys()):
-            if new := [text for kind, text in now[package].items() if kind not in before[package]]:
+            if new := [
+                text for cause, text in now[package].items() if cause not in before[package]
+            ]:
                 message = f"Importing it gives a new warning: {shorten(new[0], 200)}"
-                yield WARNING.warned(package, message, detail="\n".join(new[:20]), is_new=True)
+                yield WARNING.found(package, message, {NEW: True}, detail="\n".join(new[:20]))
 
 
-def _warnings(trial: Trial) -> dict[str, dict[str, str]]:
-    """Return each package's warnings, by their text without its numbers."""
+def _warnings(trial: Trial) -> dict[str, dict[Cause, str]]:
+    """Return each package's warnings, by their cause."""
     found = {}
-    with trial.sandbox() as context:
+    with open_installed(trial.task, trial.venv) as context:
         for package in context.top_level[:_MOST_PACKAGES]:
             done = context.sandbox.py("-W", "always", "-c", f"import {package}")
             lines = _WARNING_LINE.findall(context.sandbox.scrub(done.output))
             steady = (line for line in lines if not _UNSTEADY.match(line))
-            found[package] = {re.sub(r"\d+", "", line): line for line in steady}
+            found[package] = {Cause.of(line): line for line in steady}
     return found

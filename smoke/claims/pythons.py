@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
+from tftool.policy import NEW, OLD, WARN
 from tftool.results import Result
-from tftool.smoke.claims.problems import Problems, Tested, describe, details, without_excused
-from tftool.smoke.claims.trials import Trials
+from tftool.smoke.claims.problems import Problems, describe, details, without_excused
+from tftool.smoke.claims.trials import Trials, install_trial
+from tftool.smoke.probes.compare import compare
 from tftool.smoke.repeat import claims_command
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.interpreters import OLDEST, Interpreter
 from tftool.wheels.envs.pythons import Pythons
-from tftool.wheels.envs.together import NotInstallableError
 
+_MAY_BE_MEANT = "it is a submodule that is named for a Python, or that itself refuses to load"
 PYTHON = define(
     "claims.python",
     """The wheel works on the oldest and on the newest Python that it admits.
@@ -23,12 +26,11 @@ PYTHON = define(
     version. A module or a script fails if it works on the Python that the smoke tests use, and not
     on this one. So do requirements that need a newer Python than the wheel does.
 
-    It only warns if the previous release fails in the same way. It also only warns for a submodule
-    that is named for a Python, or that itself refuses to load. A Python that was not tried is a
-    skip, with the reason.
+    A Python that was not tried is a skip, with the reason.
 
     Fix: Make the code work there, or correct `requires-python`.
     """,
+    {OLD: WARN, _MAY_BE_MEANT: WARN},
 )
 SAME_BEFORE = "The previous release fails in the same way."
 _NEEDS_ANOTHER_PYTHON = re.compile(r"does not satisfy Python|(requires?|depends? on) Python")
@@ -91,9 +93,9 @@ def check_python(task: SmokeTask, main: SmokeTask, trials: Trials, *, has_smoke:
     try:
         tested = trials.run(task)
     except NotInstallableError as error:
-        return _not_installable(error, task, trials)
+        return _not_installable(error, task)
     problems: Problems = {}
-    if tested.problems:
+    if tested.failures:
         problems = tested.regressions_from(trials.run_if_possible(main))
     if not has_smoke:
         problems = {**tested.certain_problems, **problems}
@@ -107,21 +109,21 @@ def check_python(task: SmokeTask, main: SmokeTask, trials: Trials, *, has_smoke:
 
 def _failure(problems: Problems, task: SmokeTask, trials: Trials) -> Result:
     label, serious = task.interpreter.label, without_excused(problems)
-    before = trials.run_if_possible(trials.previous(task)) if serious else Tested()
-    new = {part: each for part, each in serious.items() if not before.has_all({part: each})}
-    shown = new or serious or problems
-    remark = f" {SAME_BEFORE}" if serious and not new else ""
-    return PYTHON.result(
-        fail_if(bool(new)),
+    before = trials.run_if_possible(task.previous()) if serious else None
+    histories = compare(serious, before)
+    unexcused = {part: each for part, each in serious.items() if histories[part] != OLD}
+    shown, is_old = unexcused or serious or problems, bool(serious) and not unexcused
+    remark = f" {SAME_BEFORE}" if is_old else ""
+    return PYTHON.found(
         label,
         f"It admits Python {label}, where {describe(shown)}{remark}",
-        is_new=bool(new) if serious and (before.passed or before.problems) else None,
+        {NEW: NEW in histories.values(), OLD: is_old, _MAY_BE_MEANT: not serious},
         detail=details(shown),
         command=claims_command(task.target, task.run.config),
     )
 
 
-def _not_installable(error: NotInstallableError, task: SmokeTask, trials: Trials) -> Result:
+def _not_installable(error: NotInstallableError, task: SmokeTask) -> Result:
     """Blame the wheel only if the index has nothing for this Python, whatever the machine has."""
     label, config = task.interpreter.label, task.run.config.smoke
     is_limited_by_user = config.with_ or config.constraints or task.run.index.no_index
@@ -130,14 +132,14 @@ def _not_installable(error: NotInstallableError, task: SmokeTask, trials: Trials
         return PYTHON.skipped(label, reason, detail=error.detail)
     remark = ""
     try:
-        if old := trials.previous(task):
-            trials.install(old)
-    except NotInstallableError:
-        remark = f" {SAME_BEFORE}"
-    return PYTHON.result(
-        fail_if(not remark),
+        if old := task.previous():
+            install_trial(old)
+    except NotInstallableError as before:
+        remark = f" {SAME_BEFORE}" if _NEEDS_ANOTHER_PYTHON.search(before.detail) else ""
+    return PYTHON.found(
         label,
         f"It admits Python {label}, and its requirements do not: {error}{remark}",
+        {OLD: remark},
         hint="Correct `requires-python`, or admit an older version of that dependency.",
         detail=error.detail,
         command=claims_command(task.target, task.run.config),

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 
 from packaging.utils import canonicalize_name
 
 from tftool import known_packages
-from tftool.checks import define, fail_if
+from tftool.checks import define
+from tftool.policy import FAIL, NEW, NO_REFERENCE, OLD, OTHERWISE, WARN, Facts, holding
 from tftool.results import Result
-from tftool.smoke.anywheel.blame import extras_for_users
 from tftool.smoke.claims.outside_imports import OutsideImports
-from tftool.smoke.claims.trials import Trials
+from tftool.smoke.claims.trials import install_trial
+from tftool.smoke.probes.blame import extras_for_users
 from tftool.smoke.task import SmokeTask
 from tftool.text import some
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.venv import Venv
 from tftool.wheels.source.standard import REMOVED, how_to_do_without
 
@@ -28,34 +28,31 @@ _STANDARD = define(
     `sys.version_info`. An import under `try` or another `if` does not count, nor does one that a
     requirement such as setuptools may supply.
 
-    It warns, and fails if the previous release did not have the fault.
-
     Fix: Guard the import, require a package that stands in for it, or correct `requires-python`.
     """,
+    {NEW: FAIL, OTHERWISE: WARN},
 )
+_IN_DOUBT = "the code checks for the package, or a requirement that was not installed may supply it"
 _UNDECLARED = define(
     "claims.undeclared",
     """A requirement or an extra supplies each package that a function imports.
 
     Such an import fails only when the function is called. One under `try` or `if` does not count.
 
-    It warns, and fails if it is new since the previous release. A new one only warns if the code
-    checks for that package elsewhere, or if a requirement that was not installed may supply it.
-
     Fix: Declare the package as a requirement or in an extra, or catch the ImportError.
     """,
+    {_IN_DOUBT: WARN, NEW: FAIL, OTHERWISE: WARN},
 )
+_PROMISED = "the classifiers name Windows or say `OS Independent`"
 _PLATFORM = define(
     "claims.platform",
     """A wheel that is tagged `any` imports without a module that only Unix has.
 
     Windows users get such a wheel too, and a module such as `fcntl` stops them at the import.
 
-    It warns. It fails if the classifiers name Windows or say `OS Independent`, or if it is new
-    since the previous release.
-
     Fix: Import it where it is used, or under a check of `sys.platform`.
     """,
+    {_PROMISED: FAIL, NEW: FAIL, OTHERWISE: WARN},
 )
 STATIC_CHECKS = (_STANDARD.id, _UNDECLARED.id, _PLATFORM.id)
 _NEW = " That is new in this release."
@@ -65,18 +62,17 @@ _PROMISES_WINDOWS = ("Operating System :: Microsoft", "Operating System :: OS In
 class StaticChecks:
     """Judges one wheel's imports, against those of the previous release."""
 
-    def __init__(self, task: SmokeTask, trials: Trials) -> None:
-        self._task, self._trials = task, trials
-        self._now = OutsideImports(task.wheel, task.run.config.modules)
+    def __init__(self, task: SmokeTask) -> None:
+        self._task, modules, old = task, task.run.config.modules, task.previous_wheel()
+        self._now = OutsideImports(task.wheel, modules)
+        self._before = OutsideImports(old, modules) if old else None
 
     def run(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> list[Result]:
         """Run the three checks. `venvs_of_extras` waits until the extras are installed."""
         return [*self._standard_modules(), *self._unix_only(), *self._undeclared(venvs_of_extras)]
 
-    @cached_property
-    def _before(self) -> OutsideImports | None:
-        old = self._task.previous_wheel()
-        return OutsideImports(old, self._task.run.config.modules) if old else None
+    def _history(self, is_new: bool) -> Facts:
+        return holding(NEW if is_new else OLD if self._before else NO_REFERENCE)
 
     def _standard_modules(self) -> Iterator[Result]:
         for module, importers in self._now.absent_standard_modules.items():
@@ -88,13 +84,12 @@ class StaticChecks:
             )
             minors = sorted({minor for lacking in importers.values() for minor in lacking})
             nearest = minors[0] if module in REMOVED else minors[-1]
-            yield _STANDARD.result(
-                fail_if(is_new),
+            yield _STANDARD.found(
                 module,
                 f"It is imported by {some(list(importers))}. The wheel admits Python 3.{nearest}, "
                 f"which lacks it.{_NEW if is_new else ''}",
+                self._history(is_new),
                 hint=how_to_do_without(module),
-                is_new=is_new if self._before else None,
             )
 
     def _unix_only(self) -> Iterator[Result]:
@@ -112,14 +107,14 @@ class StaticChecks:
                 message += f" The classifiers say `{promises[0]}`."
             elif is_new:
                 message += _NEW
-            yield _PLATFORM.result(fail_if(bool(promises) or is_new), module, message)
+            yield _PLATFORM.found(module, message, {_PROMISED: promises, NEW: is_new})
 
     def _undeclared(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> Iterator[Result]:
         task, needed = self._task, self._now.needed_in_functions
         if not (suspects := [name for name in needed if not _is_named_by(task.wheel, name)]):
             return
         with suppress(NotInstallableError):  # the smoke stage reports that
-            venvs = [*venvs_of_extras(), self._trials.install(task).venv]
+            venvs = [*venvs_of_extras(), install_trial(task).venv]
             may_be_unseen = self._may_be_unseen(venvs)
             for package in (each for each in suspects if not _is_in_any(venvs, each)):
                 # The smoke tests report a module that cannot be imported at all.
@@ -132,12 +127,11 @@ class StaticChecks:
                     continue
                 is_new = self._is_newly_undeclared(package)
                 is_doubtful = may_be_unseen or self._now.is_asked_about(package, importers)
-                yield _UNDECLARED.result(
-                    fail_if(is_new and not is_doubtful),
+                yield _UNDECLARED.found(
                     package,
                     f"A function in {some(importers)} imports it, and no requirement or "
                     f"extra supplies it.{_NEW if is_new else ''}",
-                    is_new=is_new if self._before else None,
+                    {**self._history(is_new), _IN_DOUBT: is_doubtful},
                 )
 
     def _is_newly_undeclared(self, package: str) -> bool:

@@ -2,26 +2,21 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from enum import Enum, auto
 
 from packaging.version import Version
 
+from tftool.policy import NEW, OLD, UNKNOWN, Condition
 from tftool.smoke.claims.bisection import Bound, bisect, likeliest_first
 from tftool.smoke.claims.problems import Problems
-from tftool.smoke.claims.trials import Trial, Trials
+from tftool.smoke.claims.trials import Trial, Trials, install_trial
 from tftool.smoke.claims.versions import admitted_by_all, direct_requirements, releases_of
+from tftool.smoke.probes.compare import history_of
 from tftool.smoke.task import SmokeTask
-from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.install import NotInstallableError
 
 _MOST_PASSED_OVER, _SAMPLES = 5, 8
-
-
-class _Seen(Enum):
-    """How the failing part fares with an older version of one dependency."""
-
-    WORKS = auto()
-    SAME_FAILURE = auto()
-    OTHER_FAILURE = auto()
+# How the failing part fares with an older version of one dependency.
+_WORKS, _SAME_FAILURE, _OTHER_FAILURE = NEW, OLD, UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -37,15 +32,17 @@ def find_upper_bounds(task: SmokeTask, trials: Trials, only: Collection[str] = (
     """Cap one package after another, until the wheel works. `only` limits which are tried."""
     bounds, tried_in_vain = list[Bound](), set[str]()
     while True:
-        trial = trials.install(task, [each.line for each in bounds])
+        trial = install_trial(task, [each.line for each in bounds])
         problems = trials.test(trial).certain_problems
-        part = next((each for each in problems if problems[each].kind not in tried_in_vain), None)
+        part = next(
+            (each for each in problems if problems[each].cause.text not in tried_in_vain), None
+        )
         if part is None:
             break
         if bound := _Search(trial, trials, part).run(only):
             bounds.append(bound)
         else:
-            tried_in_vain.add(problems[part].kind)
+            tried_in_vain.add(problems[part].cause.text)
     # A cap that only changed the error has proved nothing.
     tested = trials.test(trial)
     proved = [each for each in bounds if any(map(tested.works, each.problems))]
@@ -58,7 +55,7 @@ class _Search:
 
     def __init__(self, trial: Trial, trials: Trials, part: str) -> None:
         self._trial, self._trials, self._part = trial, trials, part
-        self._problem = trials.test(trial).problems[part]
+        self._problem = trials.test(trial).failures[part]
 
     def run(self, only: Collection[str]) -> Bound | None:
         """Try the oldest version of each package, and bisect where that makes a difference."""
@@ -70,15 +67,15 @@ class _Search:
         for name in suspects:
             versions = self._from_oldest_installable(name)
             seen = self._try(name, versions[0]) if len(versions) > 1 else None
-            if seen is _Seen.WORKS:
+            if seen == _WORKS:
                 return self._bisect(name, versions)
-            if seen is _Seen.OTHER_FAILURE:
+            if seen == _OTHER_FAILURE:
                 unclear.append((name, versions))
         # Their oldest versions may be too old, or a second package may need a cap as well.
         partial = []
         for name, versions in unclear:
             bound = self._bisect(name, versions)
-            if self._try(name, bound.works) is _Seen.WORKS:
+            if self._try(name, bound.works) == _WORKS:
                 return bound
             partial.append(bound)
         if further := next(filter(self._gets_further, partial), None):
@@ -92,22 +89,19 @@ class _Search:
         recent = (last - 2**power for power in range(last.bit_length()))
         spread = range(last - 1, 0, -max(1, last // _SAMPLES))
         for position in dict.fromkeys([*recent, *spread]):
-            if self._try(name, versions[position]) is _Seen.WORKS:
+            if self._try(name, versions[position]) == _WORKS:
                 return self._bisect(name, versions[position:])
         return None
 
     def _pins(self, name: str, version: Version) -> list[str]:
-        return [*self._trial.pins, f"{name}=={version}"]
+        return [*self._trial.spec.pins, f"{name}=={version}"]
 
-    def _try(self, name: str, version: Version) -> _Seen | None:
+    def _try(self, name: str, version: Version) -> Condition | None:
         try:
             tested = self._trials.run(self._trial.task, self._pins(name, version))
         except NotInstallableError:
             return None
-        if tested.works(self._part):
-            return _Seen.WORKS
-        is_same = tested.has_all({self._part: self._problem})
-        return _Seen.SAME_FAILURE if is_same else _Seen.OTHER_FAILURE
+        return history_of(self._part, self._problem, tested)
 
     def _from_oldest_installable(self, name: str) -> list[Version]:
         installed = Version(self._trial.versions[name])
@@ -119,16 +113,16 @@ class _Search:
         return [installed]
 
     def _bisect(self, name: str, versions: list[Version]) -> Bound:
-        has_worked = self._try(name, versions[0]) is _Seen.WORKS
+        has_worked = self._try(name, versions[0]) == _WORKS
 
         def is_too_new(version: Version) -> bool | None:
             nonlocal has_worked
             seen = self._try(name, version)
-            has_worked = has_worked or seen is _Seen.WORKS
+            has_worked = has_worked or seen == _WORKS
             # Above a version that works, any failure is of one that is too new.
-            if seen is _Seen.OTHER_FAILURE:
+            if seen == _OTHER_FAILURE:
                 return has_worked
-            return None if seen is None else seen is _Seen.SAME_FAILURE
+            return None if seen is None else seen == _SAME_FAILURE
 
         works, fails = bisect(versions, is_too_new)
         problems = {self._part: self._problem}
@@ -136,6 +130,6 @@ class _Search:
 
     def _gets_further(self, bound: Bound) -> bool:
         """Return whether the failure that remains is no longer about this package."""
-        trial = self._trials.install(self._trial.task, self._pins(bound.name, bound.works))
-        problem = self._trials.test(trial).problems.get(self._part)
+        trial = install_trial(self._trial.task, self._pins(bound.name, bound.works))
+        problem = self._trials.test(trial).failures.get(self._part)
         return bool(problem and likeliest_first(trial.versions, problem, trial)[0] != bound.name)

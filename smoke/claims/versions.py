@@ -11,12 +11,13 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from tftool.smoke.claims.trials import INSTALL_SECONDS, Trial, Trials
+from tftool.smoke.claims.trials import INSTALL_SECONDS, Trial, install_trial
 from tftool.smoke.task import SmokeTask
-from tftool.wheels.envs.arguments import needed_from_index
 from tftool.wheels.envs.index.connect import connect_to_index
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.resolve import resolve
-from tftool.wheels.envs.together import NotInstallableError, WithExtras
+from tftool.wheels.envs.spec import WithExtras, needed_from_index
+from tftool.wheels.envs.venv import as_pins
 
 _MOST_ATTEMPTS, _MOST_PASSED_OVER = 25, 5
 _HAS_NO_WHEEL = re.compile(r"Wheels are required for `([\w.-]+)`")
@@ -36,11 +37,6 @@ def has_lower_bound(requirements: Sequence[Requirement]) -> bool:
     """Return whether any of one project's requirements names a lowest version."""
     operators = {each.operator for requirement in requirements for each in requirement.specifier}
     return not operators <= {"<", "<=", "!="}
-
-
-def as_pins(versions: dict[str, str]) -> list[str]:
-    """Return a line `name==version` for each."""
-    return [f"{name}=={version}" for name, version in versions.items()]
 
 
 def lowest_versions(
@@ -74,9 +70,7 @@ def lowest_versions(
             flags += sorted(to_build)
 
 
-def install_lowest(
-    task: SmokeTask, trials: Trials, names: Collection[str], limits: Sequence[str] = ()
-) -> Trial:
+def install_lowest(task: SmokeTask, names: Collection[str], limits: Sequence[str] = ()) -> Trial:
     """Install the lowest versions of these dependencies, passing over those that do not install."""
     names, limits, failures = list(names), list(limits), list[str]()
     while True:
@@ -84,7 +78,7 @@ def install_lowest(
         try:
             lowest = lowest_versions(task, names, limits)
             indirect = [each for each in limits if Requirement(each).name not in lowest]
-            return trials.install(task, [*as_pins(lowest), *indirect])
+            return install_trial(task, [*as_pins(lowest), *indirect])
         except NotInstallableError as error:
             name, version = _culprit(error.detail, names, lowest)
             if not name or len(failures) >= _MOST_ATTEMPTS:

@@ -1,4 +1,4 @@
-"""Runs `probe` so that an illegal instruction prints the library that holds it. Linux only."""
+"""Runs `answering` so that an illegal instruction prints the library that holds it. Linux only."""
 
 import ctypes
 import faulthandler
@@ -6,7 +6,7 @@ import mmap
 import os
 import signal
 
-from . import probe
+from . import answering
 
 _SA_SIGINFO = 4
 _ALIGN_STACK, _LOAD_RAX, _CALL_RAX = b"\x48\x83\xe4\xf0", b"\x48\xb8", b"\xff\xd0"
@@ -33,7 +33,7 @@ class _Action(ctypes.Structure):
 
 
 def main() -> None:
-    """Set the handler, and then do as `probe` does."""
+    """Set the handler, and then do as `answering` does."""
     libc = ctypes.CDLL(None)
 
     def report(_number: int, info: "ctypes._Pointer[_SignalInfo]", _context: int) -> None:
@@ -53,4 +53,4 @@ def main() -> None:
         address = ctypes.addressof(ctypes.c_char.from_buffer(code))
     action = _Action(handler=address, flags=_SA_SIGINFO)
     libc.sigaction(signal.SIGILL, ctypes.byref(action), None)
-    probe.main()
+    answering.main()

@@ -1,32 +1,17 @@
-"""Looks up dotted names, and tries whether calls would fit them, without calling anything.
-
-Its argument is a folder with `questions`, a JSON list. Each answer becomes a line of `answers`.
-"""
+"""The probe that looks up a dotted name, and tries whether a call fits, without making it."""
 
 from __future__ import annotations
 
 import importlib
 import inspect
-import json
-import os
-import sys
 from typing import Any
 
 
-def main() -> None:
-    """Answer each question: a dotted name, and perhaps the shape of a call."""
-    folder = sys.argv.pop()
-    with open(f"{folder}/questions", encoding="utf-8") as file:
-        questions = json.load(file)
-    with open(f"{folder}/answers", "w", encoding="utf-8") as answers:
-        for path, call in questions:
-            try:
-                found = _resolve(path)
-                answer = {"parameters": _bind(found, *call) if call else []}
-            except BaseException as error:
-                answer = {"error": f"{type(error).__name__}: {error}"[:300]}  # type: ignore[dict-item]
-            print(json.dumps(answer), file=answers, flush=True)
-    os._exit(0)  # whatever threads the modules have started
+def answer(question: tuple[str, tuple[int, tuple[str, ...]] | None]) -> list[str]:
+    """Take a name, and perhaps the shape of a call. Give the names of that call's parameters."""
+    path, call = question
+    found = _resolve(path)
+    return _bind(found, *call) if call else []
 
 
 def _resolve(path: str) -> Any:
@@ -44,7 +29,7 @@ def _resolve(path: str) -> Any:
             raise absent if error.name in (owner, path) else error from None
 
 
-def _bind(function: Any, positional: int, keywords: list[str]) -> list[str]:
+def _bind(function: Any, positional: int, keywords: tuple[str, ...]) -> list[str]:
     """Raise `TypeError` unless the call fits, and return the names of the parameters."""
     try:
         # A wrapper may be there to accept the old arguments.

@@ -1,31 +1,19 @@
-"""Says what some names are at run time, without calling them.
-
-Its argument is a folder with `questions`, a JSON list. Each answer becomes a line of `answers`.
-"""
+"""The probe that says what a name is at run time, without calling it."""
 
 from __future__ import annotations
 
 import builtins
 import importlib
 import inspect
-import json
-import os
 import sys
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
 
-def main() -> None:
-    """Answer each question, and those that it leads to."""
-    folder = sys.argv.pop()
-    with open(f"{folder}/questions", encoding="utf-8") as file:
-        questions = json.load(file)
-    with open(f"{folder}/answers", "w", encoding="utf-8") as answers:
-        for question in questions:
-            for answer in _answers(**question):
-                print(json.dumps(answer), file=answers, flush=True)
-    os._exit(0)  # whatever threads the modules have started
+def answer(question: tuple[str, str, str, str]) -> list[dict[str, Any]]:
+    """Describe a name, and those that it leads to."""
+    return list(_answers(*question))
 
 
 def _answers(
@@ -54,7 +42,7 @@ def _look_up(module: str, attributes: str, answer: dict[str, Any]) -> Any:
     answer["is_inconclusive"] = bool(attributes)  # if not even the module can be imported
     value: Any = importlib.import_module(module)
     answer["is_inconclusive"] = False
-    answer["is_stand_in"] = getattr(value, "__name__", module) != module
+    answer["is_stand_in"] = str(getattr(value, "__name__", module)) != module
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         for name in filter(None, attributes.split(".")):
@@ -101,7 +89,7 @@ def _describe(value: Any) -> dict[str, Any]:
         parameters = inspect.signature(value).parameters.values()
     except (TypeError, ValueError):
         return found
-    rows = [(each.name, each.kind.name, each.default is each.empty) for each in parameters]
+    rows = [(str(each.name), each.kind.name, each.default is each.empty) for each in parameters]
     return {**found, "parameters": rows}
 
 

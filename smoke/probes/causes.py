@@ -1,7 +1,8 @@
-"""Picking the cause of a failure out of what a process printed."""
+"""What makes two failures the same, and picking a failure out of what a process printed."""
 
 import re
 import signal
+from typing import NamedTuple, Self
 
 from tftool.process import Finished
 from tftool.text import shorten
@@ -19,6 +20,36 @@ _EXCEPTION = re.compile(
     r'^(?:  File ".*\n(?:  .*\n){0,20}|╰─+╯\n(?=\w+Error:))([A-Za-z_][\w.<>]*(?::.*)?)$',
     re.MULTILINE,
 )
+
+
+# What differs between two runs or two releases.
+_INCIDENTAL = re.compile(
+    r"(?<![\w.])(?:\$[A-Z_]+)?/[^\s'\"]+"  # a path, unless it is one in site-packages
+    r"|\b0x\w+|(?<=\bline )\d+"
+    r"|\d{4,}"  # a port, a process or a time
+)
+_VERSION = re.compile(r"\d+(?:\.\d+)+\w*")
+
+
+class Cause(NamedTuple):
+    """Two failures are the same if their causes are equal."""
+
+    text: str
+    """The exception's type and its message, without what is incidental."""
+    place: str = ""
+
+    @classmethod
+    def of(cls, message: str, place: str = "") -> Self:
+        """Return the cause that a message gives."""
+        text = " ".join(message.split()).rstrip(".")
+        if not text.lower().startswith("assert"):  # there, such a number is a result
+            text = _VERSION.sub("…", text)
+        return cls(_INCIDENTAL.sub("…", text), place)
+
+    @property
+    def kind(self) -> tuple[str, str]:
+        """The first word, which is the exception's type, and the place."""
+        return self.text.partition(" ")[0], self.place
 
 
 def signal_name(number: int) -> str:
@@ -45,7 +76,7 @@ def timed_out(seconds: float) -> str:
     return f"Timed out after {seconds:g} s"
 
 
-def cause_of(done: Finished, timeout: float) -> str:
+def why_it_failed(done: Finished, timeout: float) -> str:
     """Say in one line why a Python process failed."""
     if done.timed_out:
         return timed_out(timeout)

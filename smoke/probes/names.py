@@ -1,21 +1,21 @@
 """Installing two releases, and asking each what some names are."""
 
 import inspect
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from dataclasses import astuple, dataclass
+from functools import partial
 
 from tftool.progress import step
+from tftool.smoke.probes.asking import ask
 from tftool.smoke.sandboxing.sandbox import open_sandbox
 from tftool.tasks import in_parallel
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.api.signatures import Parameter, Signature
 from tftool.wheels.envs.context import RunContext
-from tftool.wheels.envs.install import install, save_bytecode
 from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.pool import shared_venv
+from tftool.wheels.envs.spec import as_for_users
 from tftool.wheels.envs.venv import Venv
-from tftool.wheels.store.snapshots import wheel_to_install
 
 _MOST_CRASHES = 3
 
@@ -105,21 +105,12 @@ def ask_both(
 ) -> tuple[Answers, Answers]:
     """Ask the old wheel, and then ask the new one for all that the old one had.
 
-    Raise `CheckFailedError` if one of them cannot be installed.
+    Raise `NotInstallableError` if one of them cannot be installed.
     """
     old, new = wheels
-    extras = tuple(each for each in context.config.smoke.extras if each in old.extras)
-    runs = {old.path: context.with_smoke_settings(extras=extras), new.path: context}
-    title = f"Ask {old.name} {old.version} and {new.version} for their names"
-    with step(context.progress, title), context.cache.scratch() as scratch:
-
-        def make_venv(job: tuple[Wheel, Path]) -> Venv:
-            wheel, root = job
-            return install(
-                wheel_to_install(wheel, context.cache), interpreter, root, runs[wheel.path]
-            )
-
-        was, now = in_parallel(make_venv, [(old, scratch / "old"), (new, scratch / "new")], 2)
+    specs = [as_for_users(each, interpreter, context.config.smoke) for each in wheels]
+    was, now = in_parallel(partial(shared_venv, context=context), specs)
+    with step(context.progress, f"Ask {old.name} {old.version} and {new.version} for their names"):
         before = _ask(questions, was, old, context)
         return before, _ask([q for q in before if not before[q].error], now, new, context)
 
@@ -127,21 +118,16 @@ def ask_both(
 def _ask(
     questions: Sequence[NameQuestion], venv: Venv, wheel: Wheel, context: RunContext
 ) -> Answers:
+    with open_sandbox(venv, wheel, context) as sandbox:
+        attempts = ask(
+            sandbox,
+            "survey",
+            list(map(astuple, questions)),
+            is_lost_with=lambda ended, other: ended[0] == other[0],  # they have the same module
+            most_processes=_MOST_CRASHES,
+        )
     answers: Answers = {}
-    pending = list(questions)
-    with open_sandbox(venv, wheel, context) as (sandbox, _):
-        for _ in range(_MOST_CRASHES):
-            folder = sandbox.new_folder()
-            (folder / "questions").write_text(json.dumps(list(map(asdict, pending))))
-            (folder / "answers").touch()
-            done = sandbox.run([venv.python, *sandbox.launch("survey"), folder])
-            for row in map(json.loads, (folder / "answers").read_text().splitlines()):
-                key = NameQuestion(row.pop("module"), row.pop("attributes"), row.pop("condition"))
-                answers[key] = NameAnswer(**row | {"error": sandbox.scrub(row.get("error", ""))})
-            pending = [each for each in pending if replace(each, explore="") not in answers]
-            # The first that is left has ended the process, so its module is not tried again.
-            pending = [each for each in pending if each.module != pending[0].module]
-            if done.timed_out or not pending:
-                break
-    save_bytecode(venv, context)
+    for row in (row for each in attempts.values() for row in each.value or ()):
+        key = NameQuestion(row.pop("module"), row.pop("attributes"), row.pop("condition"))
+        answers[key] = NameAnswer(**row | {"error": sandbox.scrub(row.get("error", ""))})
     return answers

@@ -20,10 +20,11 @@ from tftool.checks import define
 from tftool.config import SmokeConfig
 from tftool.files import temporary_folder
 from tftool.process import Child, Command, Finished, stop_processes
-from tftool.results import Result, Status
+from tftool.results import Result
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.inherited import for_tests
+from tftool.wheels.envs.linking import save_bytecode
 from tftool.wheels.envs.variables import index_variables
 from tftool.wheels.envs.venv import Venv
 
@@ -96,7 +97,9 @@ class Sandbox:
     wheel: Wheel
     env: dict[str, str]
     timeout: float
-    namespaces: tuple[int, ...] = ()
+    namespaces: tuple[int, ...]
+    isolation: Result
+    """Says whether it is cut off from the network."""
 
     @property
     def guest(self) -> Path:
@@ -153,8 +156,8 @@ class Sandbox:
 
 
 @contextmanager
-def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[tuple[Sandbox, Result]]:
-    """Set up a sandbox. Give it, with the result that says if it is cut off from the network."""
+def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[Sandbox]:
+    """Set up a sandbox. Afterwards, keep the bytecode that was compiled in the venv."""
     config = run.config.smoke
     with temporary_folder(keep=config.keep) as root, ExitStack() as cleanup:
         env = _environment(root, venv, wheel, config)
@@ -162,19 +165,18 @@ def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[tuple[Sa
             # The settings may hold a login, so they lie where `--keep` keeps nothing.
             private = cleanup.enter_context(temporary_folder(run.scratch))
             env = index_variables(run.index, private) | env
-        sandbox = Sandbox(root=root, venv=venv, wheel=wheel, env=env, timeout=config.timeout)
-        _create_files(sandbox)
         try:
             if config.network:
                 raise OSError("it was asked for")
             namespaces = _create_namespaces(cleanup)
-            status, message = Status.PASS, "Tests see only loopback."
+            isolation = ISOLATION.passed("network", "Tests see only loopback.")
         except OSError as error:
-            namespaces, status, message = (), Status.SKIP, f"Tests can reach the network: {error}."
-        yield (
-            replace(sandbox, namespaces=namespaces),
-            ISOLATION.result(status, "network", message),
-        )
+            namespaces = ()
+            isolation = ISOLATION.skipped("network", f"Tests can reach the network: {error}.")
+        sandbox = Sandbox(root, venv, wheel, env, config.timeout, namespaces, isolation)
+        _create_files(sandbox)
+        yield sandbox
+    save_bytecode(venv, run)
 
 
 def _environment(root: Path, venv: Venv, wheel: Wheel, config: SmokeConfig) -> dict[str, str]:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from tftool.progress import Event, step
-from tftool.results import CheckFailedError, Result
+from tftool.progress import Event
 from tftool.smoke.sandboxing.origins import packages_of, watching_imports
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.testing.requirements import (
@@ -22,19 +21,15 @@ from tftool.smoke.testing.suite import Suite
 from tftool.smoke.testing.workspace import make_workspace
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
-from tftool.wheels.envs.install import install, save_bytecode
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.interpreters import Interpreter
-from tftool.wheels.envs.together import (
-    NotInstallableError,
-    WithExtras,
-    install_together,
-    versions_in,
-)
+from tftool.wheels.envs.pool import copy_venv, shared_venv
+from tftool.wheels.envs.spec import VenvSpec, WithExtras, as_for_users
 from tftool.wheels.envs.uv_sources import source_arguments
-from tftool.wheels.envs.venv import Venv
+from tftool.wheels.envs.venv import Venv, as_pins
 from tftool.wheels.source.roles import roles_of_wheel
-from tftool.wheels.store.snapshots import wheel_to_install
 
+INSTALL_SECONDS = 900
 _MOST_DROPPED = 5
 
 
@@ -47,7 +42,6 @@ class SuiteEnvironment:
     folder: Path
     """The copy of the suite's tree."""
     needs: Needs
-    isolation: Result
 
     def scrub(self, text: str) -> str:
         """Take out the paths that will be gone when the text is read."""
@@ -77,31 +71,23 @@ class SuiteInstaller:
         """
         run, own = self.run, self.suite.wheel
         with run.cache.scratch(keep=run.config.smoke.keep) as scratch:
-            with step(run.progress, f"Install {self.title(wheel)}"):
-                venv, needs = self._install(wheel_to_install(wheel, run.cache), scratch, like)
-                roles, folder = roles_of_wheel(own, run.config.modules), scratch / "project"
-                # If the project has no settings, pytest must not find those of a folder above.
-                (scratch / "pytest.ini").write_text("[pytest]\n")
-                make_workspace(
-                    self.suite,
-                    folder,
-                    site_packages=venv.site_packages,
-                    packages=packages_of(own, roles),
-                    roles=roles,
-                )
+            shared, needs = self._install(wheel, like)
+            venv = copy_venv(shared, scratch / "venv", run)
+            roles, folder = roles_of_wheel(own, run.config.modules), scratch / "project"
+            # If the project has no settings, pytest must not find those of a folder above.
+            (scratch / "pytest.ini").write_text("[pytest]\n")
+            make_workspace(
+                self.suite,
+                folder,
+                site_packages=venv.site_packages,
+                packages=packages_of(own, roles),
+                roles=roles,
+            )
             packages = packages_of(wheel, roles_of_wheel(wheel, run.config.modules))
-            with (
-                open_sandbox(venv, wheel, run) as (sandbox, isolation),
-                watching_imports(packages, sandbox),
-            ):
+            with open_sandbox(venv, wheel, run) as sandbox, watching_imports(packages, sandbox):
                 yield SuiteEnvironment(
-                    suite=self.suite,
-                    sandbox=sandbox,
-                    folder=folder,
-                    needs=needs,
-                    isolation=isolation,
+                    suite=self.suite, sandbox=sandbox, folder=folder, needs=needs
                 )
-            save_bytecode(venv, run)
             if run.config.smoke.keep:
                 run.progress(
                     Event("note", f"Kept the venv in {venv.root} and the tests in {folder}")
@@ -114,28 +100,20 @@ class SuiteInstaller:
             return f"the tests of {own.name} {own.version}"
         return f"the tests of {own.name} {own.version} on {wheel.name} {wheel.version}"
 
-    def _install(
-        self, wheel: Wheel, folder: Path, like: SuiteEnvironment | None
-    ) -> tuple[Venv, Needs]:
+    def _install(self, wheel: Wheel, like: SuiteEnvironment | None) -> tuple[Venv, Needs]:
         def attempt(needs: Needs, pins: Sequence[str] = ()) -> tuple[Venv, Needs]:
             extras = self.run.config.smoke.extras
             wheels = [WithExtras(wheel, (*extras, *needs.extras))]
             if self.is_of_dependent:
                 wheels = [WithExtras(wheel, extras), WithExtras(self.suite.wheel, needs.extras)]
-            venv = install_together(
-                wheels,
-                self.interpreter,
-                self.run,
-                folder=folder,
-                requirements=[*needs.requirements, *self._sources_of(needs, wheel)],
-                pins=pins,
-                like=like.sandbox.venv if like else None,
-            )
-            return venv, needs
+            requirements = [*needs.requirements, *self._sources_of(needs, wheel)]
+            spec = VenvSpec(wheels, self.interpreter, requirements, pins, is_forced=True)
+            same = like.sandbox.venv if like else None
+            return shared_venv(spec, self.run, like=same, timeout=INSTALL_SECONDS), needs
 
         if like:
             return attempt(like.needs)
-        needs, pins = needs_of(self.suite, self.interpreter), self._lowest_versions(wheel, folder)
+        needs, pins = needs_of(self.suite, self.interpreter), self._lowest_versions(wheel)
         if self.also:
             source = f"{needs.source}, and {', '.join(self.also)}"
             needs = replace(needs, source=source, requirements=(*needs.requirements, *self.also))
@@ -162,12 +140,9 @@ class SuiteInstaller:
         projects = [self.suite.tree.root, *([self.checkout] if self.checkout else [])]
         return source_arguments(sorted(names), projects, self.run)
 
-    def _lowest_versions(self, wheel: Wheel, folder: Path) -> list[str]:
+    def _lowest_versions(self, wheel: Wheel) -> list[str]:
         """Return the pins for `--resolution lowest-direct`, which must not lower pytest too."""
         if self.run.config.smoke.resolution == "highest" or self.is_of_dependent:
             return []
-        try:
-            venv = install(wheel, self.interpreter, folder / "lowest", self.run)
-        except CheckFailedError as failure:
-            raise NotInstallableError(failure.result.detail) from failure
-        return versions_in(venv, without=[wheel.name])
+        venv = shared_venv(as_for_users(wheel, self.interpreter, self.run.config.smoke), self.run)
+        return as_pins(venv.versions(without=[wheel.name]))

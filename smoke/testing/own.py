@@ -5,19 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
 from tftool.errors import UsageError
 from tftool.outcome import Outcome
+from tftool.policy import FLAKY, NEW, NO_REFERENCE, OLD, UNKNOWN, WARN
 from tftool.results import FileRecord, Result, Status
 from tftool.smoke.sandboxing.origins import Origin, origins_seen, outside_the_venv
-from tftool.smoke.testing.blame import Failure, History, examine_failures, with_few_outputs
 from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
+from tftool.smoke.testing.failures import FailedTest, examine_failures, with_few_outputs
 from tftool.smoke.testing.pytest_run import Choice, PytestRun
 from tftool.smoke.testing.requirements import suppliers_of
 from tftool.smoke.testing.suite import Suite, is_for_tests
 from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
 from tftool.text import plural, some
-from tftool.wheels.envs.together import NotInstallableError, versions_in
+from tftool.wheels.envs.install import NotInstallableError
+from tftool.wheels.envs.venv import as_pins
 from tftool.wheels.projects.declared import PROJECT_FILES, name_in_any_file
 
 _OWN = define(
@@ -27,48 +29,50 @@ _OWN = define(
     The subject is pytest's node id. For a file that cannot be collected it is the file, and if
     pytest does not start it is `pytest`.
 
-    A test that fails is run again, and then on the previous release. It only warns if it passes the
-    second time, or if it does not pass on the previous release either. If you configured the suite,
-    or there is no previous release, every test that fails twice is a failure.
+    A test that fails is run again, and then on the previous release. If you configured the suite,
+    the previous release is not tried.
 
     Fix: Read the test's output, and run it alone with the command that repeats it.
     """,
+    {FLAKY: WARN, OLD: WARN},
 )
+_NONE_PASSED = "tests ran, and none passed"
+_NOT_CONFIGURED = "no test ran in a suite that tftool found by itself"
 SUITE = define(
     "tests.suite",
     """The release's tests were found and installed, and at least one of them passed.
 
     The result says where the tests and their requirements came from. It is a skip if the release
-    has no tests. It warns if the tests that were found cannot run, and fails if you configured
-    them. `tftool test` fails if it ran nothing at all.
+    has no tests. `tftool test` fails if it ran nothing at all.
 
     Fix: Name the tests and what they need under [tool.tftool.tests].
     """,
+    {_NONE_PASSED: WARN, _NOT_CONFIGURED: WARN},
 )
+_NOT_IMPORTED = "no test imported any of the wheel's packages"
 _ORIGIN = define(
     "tests.origin",
     """The tests imported the installed wheel, and no other copy of its packages.
 
-    Tests that import the source pass even if the wheel is broken. This fails if a package came from
-    outside the venv, and warns if no test imported any of the wheel's packages.
+    Tests that import the source pass even if the wheel is broken.
 
     A program that a test starts may import a copy from a temporary folder. It may also import a
     single file among the tests that only shares a package's name.
 
     Fix: Remove the line that puts that folder on `sys.path` or `PYTHONPATH`.
     """,
+    {_NOT_IMPORTED: WARN},
 )
 _REMARKS = {
-    History.FLAKY: "It passed when it was run again.",
-    History.PASSED_BEFORE: "It passes on the previous release.",
-    History.FAILED_BEFORE: "It fails on the previous release too.",
-    History.NOT_RUN_BEFORE: "It did not run on the previous release.",
-    History.NOTHING_TO_COMPARE: "",
+    FLAKY: "It passed when it was run again.",
+    NEW: "It passes on the previous release.",
+    OLD: "It fails on the previous release too.",
+    UNKNOWN: "On the previous release it does not run, or fails in another way.",
+    NO_REFERENCE: "",
 }
-_IS_NEW = {History.PASSED_BEFORE: True, History.FAILED_BEFORE: False}
 _HINTS = {
-    History.FLAKY: "It depends on chance, on timing or on other tests.",
-    History.FAILED_BEFORE: "It may need the network, or more under [tool.tftool.tests].",
+    FLAKY: "It depends on chance, on timing or on other tests.",
+    OLD: "It may need the network, or more under [tool.tftool.tests].",
 }
 
 
@@ -89,8 +93,8 @@ def run_own_tests(task: PytestTask) -> OwnTests:
     trees = trees_of(wheel, task.release, task.run, _checkout(task))
     if not (suite := first_suite(trees, wheel, config, task.run)):
         message = "No tests were found in the checkout, the sdist or the wheel."
-        status = Status.FAIL if config.is_configured else Status.SKIP
-        return OwnTests(Outcome((SUITE.result(status, wheel.name, message),)))
+        report = SUITE.found if config.is_configured else SUITE.skipped
+        return OwnTests(Outcome((report(wheel.name, message),)))
     for path in config.paths:
         if path.strip("/") != "." and not any(suite.tree.root.glob(path.lstrip("/"))):
             raise UsageError(f"The tests' path {path} is not in {suite.tree.origin}.")
@@ -107,7 +111,7 @@ def run_own_tests(task: PytestTask) -> OwnTests:
         )
     except NotInstallableError as error:
         message = f"The wheel and what its tests need cannot be installed: {error}"
-        return OwnTests(Outcome((SUITE.failed(wheel.name, message, detail=error.detail),)))
+        return OwnTests(Outcome((SUITE.found(wheel.name, message, detail=error.detail),)))
 
 
 def _run(installer: SuiteInstaller, task: PytestTask) -> OwnTests:
@@ -130,8 +134,9 @@ def _run(installer: SuiteInstaller, task: PytestTask) -> OwnTests:
         suite = replace(installer.suite, disabled_plugins=plugins)
         return _run(replace(installer, suite=suite), task)
 
+    isolation = environment.sandbox.isolation
     results = (
-        *([] if environment.isolation.status is Status.PASS else [environment.isolation]),
+        *([] if isolation.status is Status.PASS else [isolation]),
         summary,
         *origins,
         *_passes_and_skips(run),
@@ -149,20 +154,20 @@ def _run(installer: SuiteInstaller, task: PytestTask) -> OwnTests:
     return OwnTests(Outcome(results, records=(record,)), installer.suite, run, installer.also)
 
 
-def _lacking(failures: list[Failure], installer: SuiteInstaller) -> list[str]:
+def _lacking(failures: list[FailedTest], installer: SuiteInstaller) -> list[str]:
     """Return the declared packages that the tests miss on the previous release as well.
 
     One that only the new release misses is that release's fault, and must stay missing.
     """
-    causes = "\n".join(each.cause for each in failures if each.history is History.FAILED_BEFORE)
+    causes = "\n".join(each.message for each in failures if each.history == OLD)
     modules = set(re.findall(r"No module named '([\w.]+)'", causes))
     found = suppliers_of(modules, installer.suite, installer.interpreter)
     return [line for line in found if line not in installer.also]
 
 
-def _broken_plugins(failures: list[Failure], suite: Suite) -> tuple[str, ...]:
+def _broken_plugins(failures: list[FailedTest], suite: Suite) -> tuple[str, ...]:
     """If one more plug-in stops pytest on the previous release as well, return all that do."""
-    causes = "\n".join(each.cause for each in failures if each.history is History.FAILED_BEFORE)
+    causes = "\n".join(each.message for each in failures if each.history == OLD)
     named = set(re.findall(r"PluginValidationError: Plugin '([\w.-]+)'", causes))
     new = named - {*suite.disabled_plugins, *(each.name for each in suite.wheel.entry_points)}
     return (*suite.disabled_plugins, *sorted(new)) if new else ()
@@ -188,14 +193,18 @@ def _summary(environment: SuiteEnvironment, run: PytestRun, *, is_partial: bool)
     source = f"from {suite.tree.origin}, with {environment.needs.source}"
     if suite.disabled_plugins:
         source += f", and without the plug-in {some(suite.disabled_plugins)}"
-    detail = "\n".join(versions_in(environment.sandbox.venv, without=[name]))
+    detail = "\n".join(as_pins(environment.sandbox.venv.versions(without=[name])))
     if ran := run.count(Status.PASS, Status.FAIL):
         message = f"{plural(ran, 'test')} ran, {source}."
         if run.count(Status.PASS) or is_partial:
             return SUITE.passed(name, message, detail=detail)
-        return SUITE.warned(name, f"{message} None passed.", detail=detail)
-    status = Status.SKIP if is_partial else fail_if(suite.config.is_configured)
-    return SUITE.result(status, name, f"No test ran, {source}.", detail=detail)
+        return SUITE.found(name, f"{message} None passed.", {_NONE_PASSED: True}, detail=detail)
+    message = f"No test ran, {source}."
+    if is_partial:
+        return SUITE.skipped(name, message, detail=detail)
+    return SUITE.found(
+        name, message, {_NOT_CONFIGURED: not suite.config.is_configured}, detail=detail
+    )
 
 
 def _check_origins(environment: SuiteEnvironment, run: PytestRun) -> Iterator[Result]:
@@ -203,13 +212,13 @@ def _check_origins(environment: SuiteEnvironment, run: PytestRun) -> Iterator[Re
     origins = [each for each in origins_seen(sandbox) if not _is_fixture(each, environment)]
     if foreign := outside_the_venv(origins, sandbox):
         for package, file in foreign.items():
-            yield _ORIGIN.failed(package, f"The tests imported {environment.scrub(str(file))}.")
+            yield _ORIGIN.found(package, f"The tests imported {environment.scrub(str(file))}.")
     elif origins:
         yield _ORIGIN.passed(sandbox.wheel.name, "The tests imported the installed wheel.")
     elif run.count(Status.PASS) and sandbox.wheel.modules:
         message = "No test imported any of the wheel's packages."
         hint = "Check that the wheel has the package that the tests are for."
-        yield _ORIGIN.warned(sandbox.wheel.name, message, hint=hint)
+        yield _ORIGIN.found(sandbox.wheel.name, message, {_NOT_IMPORTED: True}, hint=hint)
 
 
 def _is_fixture(origin: Origin, environment: SuiteEnvironment) -> bool:
@@ -231,27 +240,24 @@ def _passes_and_skips(run: PytestRun) -> Iterator[Result]:
             yield _OWN.result(tried.status, id, reason, seconds=tried.seconds)
 
 
-def _judge(failures: list[Failure], task: PytestTask, suite: Suite) -> Iterator[Result]:
-    blocking = (History.PASSED_BEFORE, History.NOTHING_TO_COMPARE)
-    for status in (Status.FAIL, Status.WARN):
-        chosen = [each for each in failures if fail_if(each.history in blocking) is status]
-        for each in with_few_outputs(chosen):
-            remark = _REMARKS[each.history]
-            yield _OWN.result(
-                status,
-                each.id,
-                f"{each.cause}. {remark}".rstrip(),
-                hint=_hint_for_missing_file(each, suite) or _HINTS.get(each.history, ""),
-                detail=each.detail,
-                seconds=each.seconds,
-                is_new=_IS_NEW.get(each.history),
-                group=f"{each.group}. {remark}".rstrip(),
-                command=task.command_for(each.id),
-            )
+def _judge(failures: list[FailedTest], task: PytestTask, suite: Suite) -> Iterator[Result]:
+    # If there are too many to keep all outputs, those that block keep theirs.
+    for each in with_few_outputs(sorted(failures, key=lambda each: each.history in _OWN.policy)):
+        remark = _REMARKS[each.history]
+        yield _OWN.found(
+            each.id,
+            f"{each.message}. {remark}".rstrip(),
+            {each.history: True},
+            hint=_hint_for_missing_file(each, suite) or _HINTS.get(each.history, ""),
+            detail=each.detail,
+            seconds=each.seconds,
+            group=f"{each.group}. {remark}".rstrip(),
+            command=task.command_for(each.id),
+        )
 
 
-def _hint_for_missing_file(failure: Failure, suite: Suite) -> str:
-    missing = re.search(r"No such file or directory: '(.+)'", failure.cause)
+def _hint_for_missing_file(failure: FailedTest, suite: Suite) -> str:
+    missing = re.search(r"No such file or directory: '(.+)'", failure.message)
     if missing and missing[1] in suite.tree.files:
         return f"That file is in {suite.tree.origin}, and the wheel lacks it. Package it."
     return ""

@@ -10,12 +10,13 @@ from itertools import chain
 from msgspec import structs
 from packaging.version import Version
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
 from tftool.config import TestsConfig
 from tftool.errors import UsageError
+from tftool.policy import NEW, WARN
 from tftool.results import Result, Status
-from tftool.smoke.testing.blame import Failure, History, examine_failures, with_few_outputs
 from tftool.smoke.testing.environment import SuiteInstaller
+from tftool.smoke.testing.failures import FailedTest, examine_failures, with_few_outputs
 from tftool.smoke.testing.own import OwnTests
 from tftool.smoke.testing.pytest_run import Choice
 from tftool.smoke.testing.requirements import dropped_since, needs_of
@@ -26,25 +27,27 @@ from tftool.text import plural
 from tftool.versions import is_patch_release
 from tftool.wheels.archive.modules import Module
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.source.imports import read_imports
 from tftool.wheels.source.role import Role
 from tftool.wheels.source.roles import roles_of_wheel
 
+_NO_PATCH = "this is not a patch release, such as 1.4.2 after 1.4.1"
+_ONLY_INTERNALS = "the test's file imports nothing but the wheel's private or internal modules"
 PREVIOUS_TEST = define(
     "tests.previous",
     """A test of the previous release, which passed on that release, passes on the new wheel too.
 
     A test that was changed along with the code shows a change of behaviour that users will meet.
-    That fails a patch release, such as 1.4.2 after 1.4.1, and warns in any other. It also only
-    warns if the test's file imports nothing but the wheel's private or internal modules.
 
     A test that fails only because a private name is gone, or because it expects the old version
     number, is listed as a skip. A test that fails on both releases is only counted.
 
     Fix: Restore the behaviour. If the change is meant, raise the minor version or waive this.
     """,
+    {_NO_PATCH: WARN, _ONLY_INTERNALS: WARN},
 )
+_ANNOUNCE_IT = "If the change is meant, say so in the release notes."
 _INTERNAL = (Role.PRIVATE, Role.INTERNAL)
 _MISSING_NAME = re.compile(
     r"cannot import name '(?P<imported>\w+)' from [\w ]*'(?P<from>[\w.]+)'"
@@ -59,7 +62,7 @@ class PreviousTests:
     """What the previous release's tests found."""
 
     results: list[Result]
-    changes: list[Failure]
+    changes: list[FailedTest]
     """The changes of behaviour, sorted by their cause."""
     gaps: Sequence[str] = ()
     """Why tests that were found did not run."""
@@ -101,7 +104,7 @@ def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> Previou
             [PREVIOUS_TEST.skipped(subject, reason, detail=error.detail)], [], [reason]
         )
 
-    new = [each for each in failures if each.history is History.PASSED_BEFORE]
+    new = [each for each in failures if each.history == NEW]
     reasons = {each.id: why_harmless(each, old.version, task.wheel.version) for each in new}
     changes = [each for each in new if not reasons[each.id]]
     passed, other = run.count(Status.PASS), len(failures) - len(new)
@@ -119,13 +122,13 @@ def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> Previou
     return PreviousTests([*results, *unfinished], changes, [each.message for each in unfinished])
 
 
-def why_harmless(failure: Failure, old: Version, new: Version) -> str:
+def why_harmless(failure: FailedTest, old: Version, new: Version) -> str:
     """Say why an old test's failure means nothing to users, or return ""."""
-    if found := _MISSING_NAME.search(failure.cause):
+    if found := _MISSING_NAME.search(failure.message):
         parts = [part for name in found.groupdict().values() if name for part in name.split(".")]
         if any(part.startswith("_") and not part.endswith("__") for part in parts):
             return "It only reaches for a private name that has changed."
-    numbers = set(re.findall(r"\d+(?:\.\d+)+\w*", failure.cause))
+    numbers = set(re.findall(r"\d+(?:\.\d+)+\w*", failure.message))
     if old != new and {str(old), str(new)} <= numbers:
         return "It expects the previous version number."
     return ""
@@ -170,7 +173,7 @@ def _differs(file: str, old: Suite, new: Suite) -> bool:
     return was.is_file() and not (now.is_file() and filecmp.cmp(was, now, shallow=False))
 
 
-def _report_changes(changes: list[Failure], suite: Suite, task: PytestTask) -> Iterator[Result]:
+def _report_changes(changes: list[FailedTest], suite: Suite, task: PytestTask) -> Iterator[Result]:
     old, roles = suite.wheel.version, roles_of_wheel(suite.wheel, task.run.config.modules)
 
     @cache
@@ -183,16 +186,15 @@ def _report_changes(changes: list[Failure], suite: Suite, task: PytestTask) -> I
 
     for each in with_few_outputs(changes):
         is_internal = tests_only_internals(each.id.partition("::")[0])
-        blocks = is_patch_release(old, task.wheel.version) and not is_internal
+        is_patch = is_patch_release(old, task.wheel.version)
         remark = " Its file imports only private modules." if is_internal else ""
-        yield PREVIOUS_TEST.result(
-            fail_if(blocks),
+        yield PREVIOUS_TEST.found(
             each.id,
-            f"{each.cause}. This test of {old} passes on {old}.{remark}",
-            hint="" if blocks else "If the change is meant, say so in the release notes.",
+            f"{each.message}. This test of {old} passes on {old}.{remark}",
+            {NEW: True, _NO_PATCH: not is_patch, _ONLY_INTERNALS: is_internal},
+            hint="" if is_patch and not is_internal else _ANNOUNCE_IT,
             detail=each.detail,
             seconds=each.seconds,
             command=task.command_for(each.id),
             group=each.group,
-            is_new=True,
         )

@@ -15,7 +15,7 @@ from typing import Any
 from tftool.process import Finished
 from tftool.progress import Advance
 from tftool.results import Status
-from tftool.smoke.probes.causes import cause_of, python_failure, timed_out
+from tftool.smoke.probes.causes import python_failure, timed_out, why_it_failed
 from tftool.smoke.testing.environment import SuiteEnvironment
 from tftool.tasks import in_parallel, raise_if_cancelled
 from tftool.text import last_lines, shorten
@@ -232,7 +232,7 @@ class _Worker:
         if done.timed_out:
             cause = timed_out(self._sandbox.timeout)
         elif done.status < 0 or not errors:
-            cause = cause_of(done, self._sandbox.timeout)
+            cause = why_it_failed(done, self._sandbox.timeout)
         else:
             cause = python_failure(done.output) or errors[-1].removeprefix("E  ").strip()
         return Tried(

@@ -9,6 +9,7 @@ from pathlib import Path
 from tftool.checks import define
 from tftool.config import TestsConfig
 from tftool.errors import MachineError
+from tftool.policy import OTHERWISE, SKIP, WARN
 from tftool.progress import step
 from tftool.results import Result, Status
 from tftool.smoke.repeat import repeat_tests_command
@@ -17,7 +18,7 @@ from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
 from tftool.smoke.testing.pytest_run import WHOLE_SUITE, Choice, PytestRun, run_pytest
 from tftool.smoke.testing.suite import Suite, find_suite
 from tftool.smoke.testing.tree import SourceTree, tree_of_archive, tree_of_checkout, tree_of_wheel
-from tftool.tasks import cpu_count
+from tftool.tasks import jobs_at_once
 from tftool.text import plural
 from tftool.wheels.acquire.download import download_sdist
 from tftool.wheels.archive.sdist import UnreadableSdistError
@@ -25,15 +26,17 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.targets import Release
 
+_BUDGET_ENDED = "the budget ended after some tests had run"
 UNFINISHED = define(
     "STAGE.unfinished",
     """Every test of a suite was run.
 
-    This result appears when `--budget` ends a suite, and says how many tests did not run. It is
-    then a skip. It warns if no test had run by then, or if pytest crashed too often to go on.
+    This result appears when `--budget` ends a suite, or pytest crashes too often to go on. It says
+    how many tests did not run.
 
     Fix: Raise --budget, or choose fewer tests with --select.
     """,
+    {_BUDGET_ENDED: SKIP, OTHERWISE: WARN},
 )
 DEFAULT_BUDGET = 600
 """The seconds for a dependent's suite, and for the suite that `notes build` runs."""
@@ -56,7 +59,7 @@ class PytestTask(SmokeTask):
         budget: float | None,
     ) -> PytestRun:
         """Run a suite for the first time, with as many processes as `--jobs` allows."""
-        jobs = self.run.config.smoke.jobs or cpu_count()
+        jobs = jobs_at_once()
         with step(self.run.progress, f"Run {installer.title(self.wheel)}") as advance:
             run = run_pytest(environment, choice, jobs=jobs, budget=budget, advance=advance)
         self.matched_selections.update(filter(run.may_have, choice.select))
@@ -104,5 +107,5 @@ def report_unfinished(run: PytestRun, *, stage: str, subject: str) -> Iterator[R
     message = f"{why} before the tests were collected, so none ran."
     if run.collected is not None:
         message = f"{why}: {run.collected - ran:,} of {plural(run.collected, 'test')} did not run."
-    status = Status.SKIP if ran and run.has_used_its_budget else Status.WARN
-    yield UNFINISHED.for_stage(stage).result(status, subject, message)
+    facts = {_BUDGET_ENDED: ran and run.has_used_its_budget}
+    yield UNFINISHED.for_stage(stage).found(subject, message, facts)

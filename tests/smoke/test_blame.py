@@ -4,8 +4,9 @@ import pytest
 
 from support.wheels import make_wheel
 from tftool.config import ModulesConfig
-from tftool.smoke.anywheel.blame import WheelFacts, blame, judge_script
-from tftool.smoke.probes.imports import Attempt
+from tftool.smoke.anywheel.scripts import explain_crash
+from tftool.smoke.probes.asking import Attempt
+from tftool.smoke.probes.blame import WheelFacts, blame
 from tftool.wheels.archive.wheel import open_wheel
 from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.source.roles import roles_of_wheel
@@ -60,7 +61,7 @@ def facts_of(folder, system="linux", extra="more", installed=()):
 def test_each_cause(tmp_path, message, fields, verdict):
     attempt = Attempt("demo.a", message.partition(":")[0], message, **fields)
     found = blame(attempt, facts_of(tmp_path))
-    assert f"{found.status} {found.subject}" == verdict
+    assert f"{'fail' if found.is_fault else 'warn'} {found.subject}" == verdict
 
 
 @pytest.mark.parametrize(
@@ -70,8 +71,7 @@ def test_each_cause(tmp_path, message, fields, verdict):
 def test_only_a_module_for_another_platform_is_excused(tmp_path, system, failing):
     facts = facts_of(tmp_path, system)
     names = ["linux", "darwin", "_pswindows", "linux_cuda", "window", "data.loose"]
-    statuses = {name: blame(Attempt(f"demo.{name}", "crash"), facts).status for name in names}
-    assert [name for name, status in statuses.items() if status == "fail"] == failing
+    assert [n for n in names if blame(Attempt(f"demo.{n}", "crash"), facts).is_fault] == failing
 
 
 @pytest.mark.parametrize(
@@ -83,5 +83,6 @@ def test_only_a_module_for_another_platform_is_excused(tmp_path, system, failing
 )
 def test_a_script_may_need_an_extra_for_users(tmp_path, extra, status):
     cause = "ModuleNotFoundError: No module named 'shiny'"
-    assert judge_script(cause, facts_of(tmp_path, extra=extra))[0] == status
-    assert judge_script(cause, facts_of(tmp_path, extra=extra, installed=["shiny"]))[0] == "fail"
+    doubt, _ = explain_crash(cause, facts_of(tmp_path, extra=extra))
+    assert ("warn" if doubt else "fail") == status
+    assert explain_crash(cause, facts_of(tmp_path, extra=extra, installed=["shiny"]))[0] is None

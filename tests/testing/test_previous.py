@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from support.releases import make_release
 from support.wheels import make_wheel, write_files
-from tftool.smoke.testing.blame import Failure, History
+from tftool.smoke.testing.failures import FailedTest
 from tftool.smoke.testing.previous import is_patch_release, why_harmless
 
 OLD = "def size(): return 1\ndef _helper(): ...\n"
@@ -100,7 +100,7 @@ def test_notes_build_lists_the_changes(tftool, offline, tmp_path):
     ],
 )
 def test_which_old_failures_mean_nothing_to_users(cause, is_harmless):
-    failure = Failure(id="t", cause=cause, detail="", seconds=0, history=History.PASSED_BEFORE)
+    failure = FailedTest(cause, id="t", seconds=0, history=NEW)
     assert bool(why_harmless(failure, Version("1.2.3"), Version("1.2.4"))) == is_harmless
 
 

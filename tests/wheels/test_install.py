@@ -11,16 +11,22 @@ from support.wheels import make_wheel, write_files
 from tftool.config import Config, IndexConfig
 from tftool.progress import silent
 from tftool.wheels.archive.wheel import open_wheel
-from tftool.wheels.envs.arguments import requirement_for
 from tftool.wheels.envs.context import open_context
-from tftool.wheels.envs.install import install, share_bytecode
+from tftool.wheels.envs.install import install
 from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.envs.interpreters import find_interpreter
+from tftool.wheels.envs.linking import share_bytecode
+from tftool.wheels.envs.spec import VenvSpec, WithExtras
 from tftool.wheels.store import seals, uv_cache
 
 pytestmark = pytest.mark.slow
 
 installers = pytest.mark.parametrize("installer", ["uv", "pip"])
+
+
+def install_in(wheel, interpreter, folder, context):
+    folder.mkdir()
+    return install(VenvSpec([WithExtras(wheel)], interpreter), folder, context)
 
 
 @pytest.fixture
@@ -188,7 +194,7 @@ def install_again(wheel, tmp_path, monkeypatch, no_index_settings):
         interpreter = find_interpreter()
 
         def install_again(name):
-            venv = install(open_wheel(wheel), interpreter, context.scratch / name, context)
+            venv = install_in(open_wheel(wheel), interpreter, context.scratch / name, context)
             return venv.site_packages / "demo/__init__.py"
 
         yield install_again
@@ -216,13 +222,13 @@ def test_what_uv_unpacked_earlier_in_the_run_is_not_taken_for_changed(
     with open_context(Config(index=IndexConfig(no_index=True)), silent) as context:
         interpreter, aside = find_interpreter(), tmp_path / "aside"
         command = ["pip", "install", f"--python={interpreter.path}", "--link-mode=hardlink"]
-        run_uv([*command, f"--target={aside}", requirement_for(open_wheel(wheel), ())], context)
-        venv = install(open_wheel(wheel), interpreter, context.scratch / "first", context)
+        run_uv([*command, f"--target={aside}", WithExtras(open_wheel(wheel)).requirement], context)
+        venv = install_in(open_wheel(wheel), interpreter, context.scratch / "first", context)
         assert (venv.site_packages / "demo/__init__.py").samefile(aside / "demo/__init__.py")
 
         for file in ("demo/__init__.py", "demo-1.0.dist-info/WHEEL"):
             (venv.site_packages / file).chmod(0o600)
-        venv = install(open_wheel(wheel), interpreter, context.scratch / "second", context)
+        venv = install_in(open_wheel(wheel), interpreter, context.scratch / "second", context)
         assert not (venv.site_packages / "demo/__init__.py").samefile(aside / "demo/__init__.py")
 
 
@@ -241,7 +247,7 @@ def test_bytecode_is_shared_only_for_the_same_source(tmp_path, monkeypatch, no_i
         for version in ("1", "2"):
             files = {"same.py": "x = 0", "other.py": f"x = {version}"}
             wheel = open_wheel(make_wheel(tmp_path, files, version=version))
-            venvs.append(install(wheel, find_interpreter(), tmp_path / version, context))
+            venvs.append(install_in(wheel, find_interpreter(), tmp_path / version, context))
         subprocess.run([venvs[0].python, "-E", "-c", "import same, other"], check=True)
         os.utime(venvs[1].site_packages / "same.py", (5, 5))
         share_bytecode(*venvs, context)

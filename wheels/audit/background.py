@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tftool import process
-from tftool.errors import MachineError
+from tftool.errors import MachineError, TftoolError
 from tftool.files import temporary_folder
 from tftool.outcome import Outcome
 from tftool.progress import step
@@ -54,5 +54,7 @@ def _audit_in_a_process(paths: list[Path], options: dict[str, Any]) -> Outcome:
         done = process.run(command, env=env, timeout=_TIMEOUT)
         if not done.ok:
             raise MachineError(f"The audit did not finish.\n{last_lines(done.output, 8)}")
-        outcome: Outcome = pickle.loads(exchange.read_bytes())
-        return outcome
+        answer: Outcome | TftoolError = pickle.loads(exchange.read_bytes())
+    if isinstance(answer, TftoolError):
+        raise answer
+    return answer

@@ -11,3 +11,6 @@ rule = RuleSet[Scan, Finding]("tftool.wheels.audit.rules")
 
 release_rule = RuleSet[Sequence[Wheel], Finding]("tftool.wheels.audit.rules")
 """For a rule that judges all the wheels of one release together, if there are several."""
+
+plug_in_rule = RuleSet[Scan, Finding]()
+"""Holds the rules of other packages. They use `tftool.extend`."""

@@ -10,6 +10,7 @@ from tftool.config import Config
 from tftool.files import temporary_folder
 from tftool.masking import masked
 from tftool.outcome import Outcome
+from tftool.plug_ins import load_rule_plug_ins
 from tftool.progress import Progress, silent, step
 from tftool.results import Report, Result
 from tftool.waivers import conclude
@@ -17,7 +18,7 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.refusal import apply_rules
 from tftool.wheels.audit.release_files import finish_audit
 from tftool.wheels.audit.required_wheels import RequiredWheels
-from tftool.wheels.audit.rule import release_rule, rule
+from tftool.wheels.audit.rule import plug_in_rule, release_rule, rule
 from tftool.wheels.audit.scan import Scan, scan_wheel
 from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.index.settings import Index, find_index
@@ -91,6 +92,8 @@ def audit_wheels(
 
 def _apply_wheel_rules(scan: Scan) -> list[Result]:
     results = list(apply_rules(rule, scan, scan.wheel.name, is_published=scan.is_published))
+    load_rule_plug_ins()
+    results += apply_rules(plug_in_rule, scan, scan.wheel.name)
     results += scan.roles.report_left_out("audit")
     return [
         replace(result, subject=_without_version(result.subject), artifact=scan.wheel.path.name)

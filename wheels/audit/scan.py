@@ -15,7 +15,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipInfo
 
 from tftool import known_packages
 from tftool.config import Config
-from tftool.tasks import cpu_count, in_parallel
+from tftool.tasks import in_parallel, jobs_at_once
 from tftool.wheels.archive.layout import Layout, read_layout
 from tftool.wheels.archive.member import Member
 from tftool.wheels.archive.modules import Module, module_at, parents
@@ -188,7 +188,7 @@ def scan_wheel(wheel: Wheel, config: Config, folder: Path, **known: Any) -> Scan
                 except BadZipFile as error:
                     scan.damage[info.filename] = str(error)
 
-        in_parallel(scan_batch, _batches(wheel), min(cpu_count(), 8))
+        in_parallel(scan_batch, _batches(wheel), min(jobs_at_once(), 8))
     scan.secrets.sort(key=lambda secret: secret.path)
     scan.natives.sort(key=lambda native: native.member)
     return scan

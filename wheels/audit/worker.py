@@ -6,6 +6,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from tftool.errors import TftoolError
+from tftool.tasks import limit_jobs
 from tftool.wheels.archive.wheel import open_wheel
 from tftool.wheels.audit.run import audit_wheels
 
@@ -17,8 +19,12 @@ def _main(exchange: Path) -> None:
     with suppress(OSError):  # Linux may weigh whole sessions against each other
         Path("/proc/self/autogroup").write_text(str(_NICENESS))
     paths, options = pickle.loads(exchange.read_bytes())
-    outcome = audit_wheels(list(map(open_wheel, paths)), **options)
-    exchange.write_bytes(pickle.dumps(outcome))
+    try:
+        with limit_jobs(options["config"].smoke.jobs):
+            answer: object = audit_wheels(list(map(open_wheel, paths)), **options)
+    except TftoolError as error:
+        answer = error
+    exchange.write_bytes(pickle.dumps(answer))
 
 
 if __name__ == "__main__":

@@ -5,20 +5,24 @@ from collections.abc import Iterator, Sequence
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
+from tftool.policy import WARN
 from tftool.results import Result
 from tftool.text import plural
 from tftool.wheels.envs.venv import Venv
 
+_NO_SUCH_EXTRA = "a requirement names an extra that its package does not have"
+_OF_A_DEPENDENCY = "a dependency has a malformed requirement, so that pip takes another release"
 _DEPENDENCIES = define(
     "install.dependencies",
     """What was installed satisfies the wheel's requirements, and those of its dependencies.
 
     An installer can finish and still leave a requirement unmet. Unlike `pip check`, this check
-    follows extras. It warns of an extra that a dependency does not have.
+    follows extras.
 
     Fix: Correct the requirement that the message names.
     """,
+    {_NO_SUCH_EXTRA: WARN, _OF_A_DEPENDENCY: WARN},
 )
 
 
@@ -42,10 +46,9 @@ def _problems(venv: Venv, root: str, root_extras: Sequence[str]) -> Iterator[Res
         if isinstance(requirement, Requirement):
             yield from _unmet(venv, name, requirement)
             continue
-        # If this is a dependency, pip would just choose another release of it.
         message = f"{name} has a requirement that uv accepts and pip refuses: {requirement}"
         hint = "Write it as PEP 508 specifies."
-        yield _DEPENDENCIES.result(fail_if(name == root), requirement, message, hint=hint)
+        yield _DEPENDENCIES.found(requirement, message, {_OF_A_DEPENDENCY: name != root}, hint=hint)
 
 
 def _requirements(
@@ -73,13 +76,14 @@ def _unmet(venv: Venv, requirer: str, requirement: Requirement) -> Iterator[Resu
     name = canonicalize_name(requirement.name)
     needs = f"{requirer} requires {requirement}"
     if name not in venv.distributions:
-        yield _DEPENDENCIES.failed(name, f"{needs}, which is not installed.")
+        yield _DEPENDENCIES.found(name, f"{needs}, which is not installed.")
         return
     metadata = venv.distributions[name].metadata
     version = metadata.get("version", "")
     if not requirement.specifier.contains(version, prereleases=True):
-        yield _DEPENDENCIES.failed(name, f"{needs}, but {version} is installed.")
+        yield _DEPENDENCIES.found(name, f"{needs}, but {version} is installed.")
     provided = set(map(canonicalize_name, metadata.get("provides_extra", [])))
     for extra in sorted(set(map(canonicalize_name, requirement.extras)) - provided):
         message = f"{needs}, but {name} {version} has no such extra."
-        yield _DEPENDENCIES.warned(f"{name}[{extra}]", message, hint="Correct or drop the extra.")
+        hint = "Correct or drop the extra."
+        yield _DEPENDENCIES.found(f"{name}[{extra}]", message, {_NO_SUCH_EXTRA: True}, hint=hint)

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -14,9 +14,11 @@ from tftool.cache import Cache, file_system_time
 from tftool.config import BuildConfig, Config, ModulesConfig
 from tftool.masking import hide_in_url, hide_variables
 from tftool.progress import Progress
+from tftool.tasks import Memo, limit_jobs
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.index.settings import Index, find_index
 from tftool.wheels.envs.inherited import for_tests
+from tftool.wheels.envs.venv import Venv
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,9 @@ class RunContext:
     """All the wheels of a run that judges several targets together."""
     is_foreign: bool = False
     """Whether the project to build and test is someone else's, such as a dependent."""
+    venvs: Memo[Hashable, Venv] = field(default_factory=Memo)
+    snapshots: Memo[Path, Wheel] = field(default_factory=Memo)
+    """These two belong to `pool.py`, and all copies of the context share them."""
 
     def for_foreign_project(self) -> Self:
         """Return a copy without the user's secrets, and the settings for the user's own files."""
@@ -77,7 +82,7 @@ def open_context(
     """Start a run for the project in `home`. Installers also look in the folders `more_links`."""
     links = (*config.index.find_links, *more_links)
     index, cache = find_index(structs.replace(config.index, find_links=links), home), Cache()
-    with cache.in_use(progress), cache.scratch() as scratch:
+    with limit_jobs(config.smoke.jobs), cache.in_use(progress), cache.scratch() as scratch:
         yield RunContext(
             config=config,
             index=index,

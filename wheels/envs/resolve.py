@@ -13,11 +13,11 @@ from packaging.utils import canonicalize_name
 
 from tftool.files import temporary_folder
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.arguments import constraint_arguments
 from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.installers import run_uv
 from tftool.wheels.envs.interpreters import Interpreter
-from tftool.wheels.envs.together import NotInstallableError, WithExtras
+from tftool.wheels.envs.spec import WithExtras, constraint_arguments
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,17 @@ def resolve(
     Raise `NotInstallableError` if there is none.
     `limits` are constraints, which hold beside the user's own.
     """
-    constraints = constraint_arguments(context.with_smoke_settings(installer="uv").config.smoke)
     with temporary_folder(context.scratch) as folder:
         own = replace(wheel, wheel=_only_metadata(wheel.wheel, folder)).requirement
         (folder / "wanted.in").write_text("\n".join([own, *requirements]), encoding="utf-8")
         (folder / "limits.txt").write_text("\n".join(limits), encoding="utf-8")
         lock = folder / "pylock.toml"
         command = ["pip", "compile", "--quiet", f"--python={interpreter.path}", *flags]
-        command += [*constraints, f"--constraint={(folder / 'limits.txt').as_uri()}"]
+        command += constraint_arguments([*context.config.smoke.constraints, folder / "limits.txt"])
         with context.cache.lock("unpacked", exclusive=False):
             done = run_uv([*command, "-o", lock, folder / "wanted.in"], context, timeout=timeout)
         if not done.ok:
-            raise NotInstallableError.of(done)
+            raise NotInstallableError(done)
         packages = tomllib.loads(lock.read_text(encoding="utf-8")).get("packages", [])
         return {
             canonicalize_name(each["name"]): Resolved(

@@ -1,5 +1,6 @@
 """A venv and the distributions installed in it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -32,3 +33,12 @@ class Venv:
         """What is installed, by name. It is read once, before any test can change it."""
         found = map(Distribution, sorted(self.site_packages.glob("*.dist-info")))
         return {distribution.name: distribution for distribution in found}
+
+    def versions(self, *, without: Collection[str] = ()) -> dict[str, str]:
+        """Return the version of each installed package, by name."""
+        return {name: d.version for name, d in self.distributions.items() if name not in without}
+
+
+def as_pins(versions: dict[str, str]) -> list[str]:
+    """Return a line `name==version` for each."""
+    return [f"{name}=={version}" for name, version in versions.items()]

@@ -62,7 +62,9 @@ class BytecodeStore:
                         and filecmp.cmp(source, twin, shallow=False)
                     ):
                         copy.parent.mkdir(exist_ok=True)
-                        copy.write_bytes(code[:4] + _stamp(twin) + code[16:])
+                        draft = copy.with_suffix(".draft")  # a Python may be running there
+                        draft.write_bytes(code[:4] + _stamp(twin) + code[16:])
+                        draft.rename(copy)
 
     def _key(self, distribution: Distribution) -> str:
         # Each unpacking by uv has its own inodes and times, so other code never shares a key.

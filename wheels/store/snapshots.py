@@ -40,6 +40,8 @@ def snapshot(path: Path, cache: Cache) -> tuple[Path, Artifact]:
 
 def wheel_to_install(wheel: Wheel, cache: Cache) -> Wheel:
     """Return the same wheel, as a copy in the cache."""
+    if wheel.path.is_relative_to(cache.folder("wheels")) and is_intact(wheel.path):
+        return wheel
     return replace(wheel, path=snapshot(wheel.path, cache)[0])
 
 

@@ -1,7 +1,7 @@
 """The stage `downstream`: each dependent with the new wheel, and with the previous release."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, replace
 
 from packaging.utils import canonicalize_name
@@ -9,28 +9,24 @@ from packaging.utils import canonicalize_name
 from tftool.checks import define
 from tftool.config import DownstreamConfig
 from tftool.outcome import Outcome
+from tftool.policy import ONLY_WARNS
 from tftool.progress import step
 from tftool.results import Attachment, Result, Status
 from tftool.smoke.sandboxing.origins import packages_of
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.testing.dependents.fetch import Dependent, UnavailableError, fetch, short_name
-from tftool.smoke.testing.dependents.imports import count_loaded, regressions, report_loading
-from tftool.smoke.testing.dependents.loading import PYTEST_GROUP, load
+from tftool.smoke.testing.dependents.loading import PYTEST_GROUP, load_dependent, report_loading
 from tftool.smoke.testing.dependents.names import NAME, check_names
 from tftool.smoke.testing.dependents.tests import DEPENDENT_TEST, run_tests_of
+from tftool.smoke.testing.environment import INSTALL_SECONDS
 from tftool.smoke.testing.task import PytestTask
-from tftool.tasks import cpu_count, in_parallel
+from tftool.tasks import in_parallel
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.envs.install import save_bytecode
-from tftool.wheels.envs.together import (
-    NotInstallableError,
-    WithExtras,
-    install_together,
-    plain_names,
-)
+from tftool.wheels.envs.install import NotInstallableError, plain_names
+from tftool.wheels.envs.pool import shared_venv
+from tftool.wheels.envs.spec import VenvSpec, WithExtras
 from tftool.wheels.envs.venv import Venv
 from tftool.wheels.source.roles import roles_of_wheel
-from tftool.wheels.store.snapshots import wheel_to_install
 
 _INSTALL = define(
     "downstream.install",
@@ -41,6 +37,7 @@ _INSTALL = define(
 
     Fix: Name a newer release of the dependent, or ask its maintainers to widen the pin.
     """,
+    ONLY_WARNS,
 )
 
 
@@ -59,8 +56,7 @@ def check_dependents(task: PytestTask) -> Outcome:
     """Load the dependents side by side, and then run their tests, one suite at a time."""
     config = task.run.config
     packages = packages_of(task.wheel, roles_of_wheel(task.wheel, config.modules))
-    jobs = config.smoke.jobs or cpu_count()
-    rows = in_parallel(lambda each: _load_one(each, packages, task), config.downstream, jobs)
+    rows = in_parallel(lambda each: _load_one(each, packages, task), config.downstream)
     rows = [_with_tests(row, packages, task) for row in rows]
 
     old = task.previous_wheel()
@@ -111,17 +107,18 @@ def _load_with_both(dependent: Dependent, packages: Sequence[str], task: PytestT
     name, first = dependent.name, next(iter(packages), None)
     with ExitStack() as cleanup:
         now = cleanup.enter_context(_installed(dependent, task.wheel, task))
-        loaded, before = load(dependent, now, first), None
+        loaded, before = load_dependent(dependent, now, first), None
         if old := task.previous_wheel():
             with suppress(NotInstallableError):
                 before = cleanup.enter_context(_installed(dependent, old, task, like=now.venv))
-        loaded_before = load(dependent, before, first) if before else None
-        if regressed := regressions(loaded, loaded_before):
-            again = load(dependent, now, first)  # a busy machine can make a module time out once
-            regressed = [part for part in regressed if again[part]]
+        loaded_before = load_dependent(dependent, before, first) if before else None
+        if regressed := loaded.regressions_from(loaded_before):
+            # A busy machine can make a module time out once.
+            again = load_dependent(dependent, now, first).regressions_from(loaded_before)
+            regressed = {part: each for part, each in regressed.items() if part in again}
         results = [
             _check_pin(dependent, task),
-            *report_loading(name, loaded, regressed, has_previous=bool(before)),
+            *report_loading(name, loaded, regressed, first, has_previous=bool(before)),
         ]
         if old and before:
             were = packages_of(old, roles_of_wheel(old, task.run.config.modules))
@@ -135,31 +132,25 @@ def _load_with_both(dependent: Dependent, packages: Sequence[str], task: PytestT
             replace(r, detail=now.scrub(r.detail), command=command if r.hint else "")
             for r in results
         ],
-        before="" if loaded_before is None else count_loaded(loaded_before),
-        after=count_loaded(loaded),
+        before=loaded_before.summary if loaded_before else "",
+        after=loaded.summary,
         dependent=dependent,
     )
 
 
-@contextmanager
 def _installed(
     dependent: Dependent, wheel: Wheel, task: PytestTask, *, like: Venv | None = None
-) -> Iterator[Sandbox]:
+) -> AbstractContextManager[Sandbox]:
     """Install a dependent with one release of the wheel, at the versions of `like` if possible."""
     run = dependent.run
     wheels = [
-        WithExtras(wheel_to_install(wheel, run.cache), run.config.smoke.extras),
+        WithExtras(wheel, run.config.smoke.extras),
         WithExtras(dependent.wheel, dependent.release.target.extras),
     ]
     is_plug_in = any(each.group == PYTEST_GROUP for each in dependent.wheel.entry_points)
     hosts = ["pytest"] if is_plug_in else []
-    with run.cache.scratch() as folder:
-        venv = install_together(
-            wheels, task.interpreter, run, folder=folder, requirements=hosts, like=like
-        )
-        with open_sandbox(venv, wheel, run) as (sandbox, _):
-            yield sandbox
-        save_bytecode(venv, run)
+    spec = VenvSpec(wheels, task.interpreter, hosts, is_forced=True)
+    return open_sandbox(shared_venv(spec, run, like=like, timeout=INSTALL_SECONDS), wheel, run)
 
 
 def _check_pin(dependent: Dependent, task: PytestTask) -> Result:
@@ -170,5 +161,5 @@ def _check_pin(dependent: Dependent, task: PytestTask) -> Result:
         if applies and not each.specifier.contains(wheel.version, prereleases=True):
             pin = f"{each.name}{each.specifier}"
             message = f"It requires {pin}, which excludes {wheel.version}. It was tested anyway."
-            return _INSTALL.warned(dependent.name, message)
+            return _INSTALL.found(dependent.name, message)
     return _INSTALL.passed(dependent.name, f"Version {dependent.wheel.version} was installed.")

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from tftool.checks import define
 from tftool.config import TestsConfig
+from tftool.policy import NEW, NO_REFERENCE, WARN
 from tftool.results import Result, Status
-from tftool.smoke.testing.blame import History, examine_failures, with_few_outputs
 from tftool.smoke.testing.dependents.fetch import Dependent
 from tftool.smoke.testing.environment import SuiteInstaller
+from tftool.smoke.testing.failures import examine_failures, with_few_outputs
 from tftool.smoke.testing.pytest_run import Choice
 from tftool.smoke.testing.suite import Suite
 from tftool.smoke.testing.task import (
@@ -20,7 +21,7 @@ from tftool.smoke.testing.task import (
     trees_of,
 )
 from tftool.text import plural
-from tftool.wheels.envs.together import NotInstallableError
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.source.imports import read_imports
 from tftool.wheels.source.text import read_source
 
@@ -29,13 +30,13 @@ DEPENDENT_TEST = define(
     """A dependent's test, which passes with the previous release, passes with the new wheel too.
 
     The subject is `DEPENDENT:node id`. A test that fails is run again, and then with the previous
-    release. If it fails there too, or only sometimes, it is only counted. Without a previous
-    release, a test that fails twice only warns.
+    release. If it fails there too, or only sometimes, it is only counted.
 
     Release notes never excuse this failure. Only a waiver does.
 
     Fix: Restore what the dependent relies on. Or tell its maintainers, and waive this.
     """,
+    {NO_REFERENCE: WARN},
 )
 
 
@@ -76,8 +77,8 @@ def run_tests_of(dependent: Dependent, packages: Sequence[str], task: PytestTask
         reason = f"Its tests cannot be installed: {error}"
         return DependentTests([DEPENDENT_TEST.skipped(name, reason, detail=error.detail)])
 
-    new = [each for each in failures if each.history is History.PASSED_BEFORE]
-    unknown = [each for each in failures if each.history is History.NOTHING_TO_COMPARE]
+    new = [each for each in failures if each.history == NEW]
+    unknown = [each for each in failures if each.history == NO_REFERENCE]
     passed, other = tried.count(Status.PASS), len(failures) - len(new) - len(unknown)
     message = f"{plural(passed, 'test')} passed."
     if other:
@@ -91,16 +92,15 @@ def run_tests_of(dependent: Dependent, packages: Sequence[str], task: PytestTask
         "It passes with the previous release." if new else "There is no release to compare with."
     )
     results += [
-        DEPENDENT_TEST.result(
-            Status.FAIL if new else Status.WARN,
+        DEPENDENT_TEST.found(
             f"{name}:{each.id}",
-            f"{each.cause}. {remark}",
+            f"{each.message}. {remark}",
+            {each.history: True},
             hint="" if new else "Pass --previous to learn whether this release is the cause.",
             detail=each.detail,
             seconds=each.seconds,
             command=task.command_for(each.id, dependent=dependent.config.requirement),
             group=f"{name}: {each.group}",
-            is_new=True if new else None,
         )
         for each in with_few_outputs(new or unknown)
     ]

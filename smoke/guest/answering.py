@@ -1,7 +1,8 @@
-"""Loads many modules or objects in turn, and journals each outcome so that a crash loses none.
+"""Runs a probe on many questions in turn, and journals each answer so that a crash loses none.
 
-Usage: probe.py FOLDER SECONDS. FOLDER holds `references`, one `module[:attribute]` on each line.
-It also holds `first`, the modules to import beforehand.
+A probe is a module beside this one, with a function `answer`. The argument is a folder that holds
+`orders`. Both files are Python literals, since a module that is imported here would hide the
+wheel's failure to import it.
 """
 
 from __future__ import annotations
@@ -10,55 +11,52 @@ import faulthandler
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
 KEPT_OUTPUT = 8192
 
 
 def main() -> None:
-    """Load each reference in turn, and write a line to the journal for each."""
-    folder, seconds = sys.argv[1], float(sys.argv[2])
-    del sys.argv[1:], sys.path[0]
-    with open(f"{folder}/references", encoding="utf-8") as file:
-        references = file.read().split()
-    journal = os.open(f"{folder}/journal", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-    output = os.open(f"{folder}/output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
+    """Write a line to the journal for each question."""
+    folder = sys.argv.pop()
+    with open(f"{folder}/orders", encoding="ascii") as file:
+        probe, first, questions, seconds = eval(file.read())
+    sys.path[0] = os.path.dirname(os.path.dirname(__file__))
+    answer = __import__(f"_tftool.{probe}", fromlist=["answer"]).answer
+    del sys.path[0]
+    journal = os.open(f"{folder}/journal", os.O_WRONLY | os.O_APPEND)
+    output = os.open(f"{folder}/output", os.O_RDWR | os.O_APPEND)
     faulthandler.enable(output)
-    with open(f"{folder}/first", encoding="utf-8") as file:
-        for module in file.read().split():
-            _load(module, output)
+    for module in first:
+        _attempt(__import__, module, output)
     pid = os.getpid()
-    failed: set[str] = set()
-    for reference in references:
-        parts = reference.partition(":")[0].split(".")
-        parent = failed.intersection(".".join(parts[:n]) for n in range(1, len(parts)))
+    for question in questions:
         os.ftruncate(output, 0)
         os.dup2(output, 1)
         os.dup2(output, 2)
         faulthandler.dump_traceback_later(seconds, file=output, exit=True)
-        outcome = {"parent": min(parent)} if parent else _load(reference, output)
+        outcome = _attempt(answer, question, output)
         if os.getpid() != pid:
-            break  # the module forked, and this is its child
-        if "error" in outcome:
-            failed.add(reference)
+            break  # a module forked, and this is its child
         os.write(journal, ascii(outcome).encode() + b"\n")
     os._exit(0)  # whatever threads and exit handlers the modules have started
 
 
-def _load(reference: str, output: int) -> dict[str, str]:
-    module, _, attributes = reference.partition(":")
+def _attempt(answer: Callable[[Any], object], question: object, output: int) -> dict[str, Any]:
     try:
-        __import__(module)
-        value = sys.modules[module]
-        for attribute in filter(None, attributes.split(".")):
-            value = getattr(value, attribute)
+        return {"value": answer(question)}
     except BaseException as error:
         return _describe(error, output)
-    return {"value": str.__str__(value)[:200]} if isinstance(value, str) else {}
 
 
 def _describe(error: BaseException, output: int) -> dict[str, str]:
     import traceback
 
-    trace = error.__traceback__ and error.__traceback__.tb_next
+    trace = error.__traceback__
+    while trace and trace.tb_frame.f_code.co_filename.startswith(os.path.dirname(__file__)):
+        trace = trace.tb_next
     frames = traceback.extract_tb(trace)
     summary = traceback.format_exception_only(type(error), error)
     printed = os.pread(output, KEPT_OUTPUT, max(0, os.fstat(output).st_size - KEPT_OUTPUT))

@@ -6,15 +6,14 @@ Nothing here runs anything or needs a venv.
 import re
 import sys
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from packaging.utils import canonicalize_name
 
 from tftool import known_packages
-from tftool.checks import fail_if
-from tftool.results import Status
+from tftool.policy import Condition
+from tftool.smoke.probes.asking import Attempt
 from tftool.smoke.probes.causes import missing_module
-from tftool.smoke.probes.imports import Attempt
 from tftool.wheels.archive.extras import is_for_developers
 from tftool.wheels.archive.modules import is_in_package, module_at, parents
 from tftool.wheels.archive.wheel import Wheel
@@ -24,6 +23,10 @@ from tftool.wheels.source.standard import how_to_do_without, is_standard
 from tftool.wheels.source.text import surely_lacks
 
 DECLARE_IT = "If it is needed, declare the dependency."
+
+NOT_FOR_HERE = "the module is named for another platform, or lies in a folder without `__init__.py`"
+UNCERTAIN = "the module lacks only a third-party module, raises any other exception, exits or hangs"
+NEEDS_AN_EXTRA = "it needs an extra"
 
 # The words in a module's name that say what it is for. The keys that can be true of a run are
 # values of `sys.platform` and of `sys.implementation.name`.
@@ -67,10 +70,12 @@ class WheelFacts:
 
 @dataclass(frozen=True)
 class Blame:
-    """The verdict on a failure. Failures with an equal `Blame` have one root cause."""
+    """What is at the root of a failure. Failures with an equal `Blame` are one finding."""
 
     subject: str
-    status: Status
+    is_fault: bool
+    doubt: Condition | None = field(compare=False)
+    """Why it may not be a fault."""
     cause: str
     hint: str
 
@@ -83,15 +88,13 @@ class _Diagnosis:
 
 
 def blame(attempt: Attempt, facts: WheelFacts) -> Blame:
-    """Judge a module or an object that failed to load.
-
-    It fails if the wheel is certainly at fault, and the code is meant to work here.
-    """
+    """Say whether the wheel is certainly at fault, in code that is meant to work here."""
     found = _diagnose(attempt, facts)
     is_excused = is_not_meant_for_here(attempt.reference.partition(":")[0], found.subject, facts)
     return Blame(
         subject=found.subject,
-        status=fail_if(found.is_certain and not is_excused),
+        is_fault=found.is_certain and not is_excused,
+        doubt=NOT_FOR_HERE if is_excused else None if found.is_certain else UNCERTAIN,
         cause=attempt.message,
         hint=found.hint,
     )
@@ -105,21 +108,6 @@ def is_not_meant_for_here(name: str, culprit: str, facts: WheelFacts) -> bool:
         or ("/" not in culprit and facts.roles.of_module(culprit).is_left_out)
         or (module is not None and not is_in_package(module, facts.wheel.modules))
     )
-
-
-def judge_script(cause: str, facts: WheelFacts) -> tuple[Status, str]:
-    """Return the status and the hint for a script that crashed when it was given `--help`."""
-    if "--help" in cause or cause.startswith("EOFError"):
-        return Status.WARN, "It started, and then misread --help or waited for input."
-    if wants_extra(cause, facts):
-        return Status.WARN, "It needs an extra: pass --extra to start it."
-    if not (missing := missing_module(cause)):
-        return Status.FAIL, "Correct the function that the entry point names, or remove it."
-    if is_own(missing, facts.wheel):
-        return Status.FAIL, "Ship the module, or remove the entry point."
-    if is_standard(missing):
-        return Status.FAIL, how_to_do_without(missing)
-    return Status.FAIL, "Declare the dependency, or remove the entry point."
 
 
 def is_own(name: str, wheel: Wheel) -> bool:

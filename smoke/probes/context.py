@@ -1,19 +1,23 @@
-"""What a test of the any-wheel suite is given."""
+"""What a probe, or a test of the any-wheel suite, is given."""
 
 import mmap
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from tftool.config import SmokeConfig
 from tftool.process import Finished
-from tftool.smoke.anywheel.blame import WheelFacts
-from tftool.smoke.sandboxing.sandbox import Sandbox
+from tftool.smoke.probes.asking import Attempt, Question, ask, patience
+from tftool.smoke.probes.blame import WheelFacts
+from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.archive.modules import Module, top_level_modules
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.venv import Venv
 from tftool.wheels.source.roles import Roles, roles_of_wheel
 from tftool.wheels.source.text import read_source_file
 
@@ -99,10 +103,13 @@ class SmokeContext:
         """The paths of the files that are named like a Linux library or extension module."""
         return list(filter(SHARED_OBJECT.fullmatch, self.wheel.installed_paths))
 
-    @property
-    def flags_for_main_package(self) -> list[str]:
-        """What `py` needs in order to have imported nothing, or the main package alone."""
-        return [] if [self.main_package] == self.preloaded else ["--fresh"]
+    def ask_after_import(
+        self, probe: str, questions: Sequence[Question]
+    ) -> dict[Question, Attempt]:
+        """Ask a probe in a process that has imported the main package, and no other."""
+        first, seconds = self.top_level[:1], patience(self.sandbox)
+        fresh = first != self.preloaded
+        return ask(self.sandbox, probe, questions, first=first, fresh=fresh, seconds=seconds)
 
     @cached_property
     def top_level(self) -> list[str]:
@@ -135,6 +142,13 @@ class SmokeContext:
         if self.config.preload is not None:
             return list(self.config.preload)
         return list(self.suite_preload) or self.top_level[:1]
+
+
+@contextmanager
+def open_installed(task: SmokeTask, venv: Venv) -> Iterator[SmokeContext]:
+    """Open a sandbox in which to run a task's wheel."""
+    with open_sandbox(venv, task.wheel, task.run) as sandbox:
+        yield SmokeContext(task, sandbox)
 
 
 def _holds(path: Path, text: bytes) -> bool:

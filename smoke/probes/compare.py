@@ -1,0 +1,75 @@
+"""The one place that decides whether a failure is new, old or flaky."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+
+from tftool.policy import FLAKY, NEW, NO_REFERENCE, OLD, UNKNOWN, Condition, Facts
+from tftool.smoke.probes.context import SmokeContext, open_installed
+from tftool.smoke.probes.observation import Failure, Observation
+from tftool.smoke.task import SmokeTask
+from tftool.wheels.envs.install import NotInstallableError
+
+Probe = Callable[[SmokeContext], Observation[Failure]]
+"""Tries something on an installed wheel, and says what happened."""
+
+
+def history_of(
+    part: str,
+    failure: Failure,
+    reference: Observation[Failure] | None,
+    again: Observation[Failure] | None = None,
+) -> Condition:
+    """Judge a failure by the same probe on a reference, and by a second run on the candidate.
+
+    The reference is mostly the previous release. It may also be another Python, or other versions
+    of the dependencies.
+    """
+    if again and again.works(part):
+        return FLAKY
+    if reference is None:
+        return NO_REFERENCE
+    if reference.works(part):
+        return NEW
+    if not (before := reference.failure_of(part)):
+        return UNKNOWN
+    # A text that changes from run to run, as with a random name in it, cannot tell causes apart.
+    repeated = (again and again.failure_of(part)) or failure
+    if repeated.cause != failure.cause and repeated.cause.kind == failure.cause.kind:
+        return OLD if before.cause.kind == failure.cause.kind else UNKNOWN
+    return OLD if before.cause == failure.cause else UNKNOWN
+
+
+def compare(
+    failures: Mapping[str, Failure],
+    reference: Observation[Failure] | None,
+    again: Observation[Failure] | None = None,
+) -> dict[str, Condition]:
+    """Return the history of each failure."""
+    return {part: history_of(part, each, reference, again) for part, each in failures.items()}
+
+
+def all_are_old(failures: Mapping[str, Failure], reference: Observation[Failure] | None) -> bool:
+    """Return whether the reference has each of these failures, with the same cause."""
+    return set(compare(failures, reference).values()) == {OLD}
+
+
+def observe_previous(probe: Probe, task: SmokeTask) -> Observation[Failure] | None:
+    """Run a probe on the previous release. Return None if there is none that installs."""
+    with suppress(NotInstallableError):
+        if old := task.previous():
+            with open_installed(old, old.venv()) as context:
+                return probe(context)
+    return None
+
+
+def compare_with_previous(
+    probe: Probe, context: SmokeContext
+) -> Iterator[tuple[str, Failure, Facts]]:
+    """Run a probe, and yield each part that fails, with its history for the check's policy.
+
+    The probe is repeated, and run on the previous release, only if something fails.
+    """
+    if failures := probe(context).failures:
+        again, before = probe(context), observe_previous(probe, context.task)
+        for part, history in compare(failures, before, again).items():
+            yield part, failures[part], {history: True}

@@ -1,0 +1,56 @@
+"""What a probe saw: which parts worked, and how the others failed. Nothing here has a status."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from tftool.smoke.probes.causes import Cause
+from tftool.wheels.archive.modules import parents
+from tftool.wheels.archive.wheel import Wheel
+
+# A frame as Python prints it, and then as pytest does.
+_FRAME = re.compile(r'(?m)^ *File "([^"]+)", line |^(\S+\.py):\d+: in ')
+
+
+@dataclass(frozen=True)
+class Failure:
+    """How one part failed."""
+
+    message: str
+    detail: str = ""
+    place: str = ""
+    """The wheel's file in which it happened, if that is known."""
+
+    @property
+    def cause(self) -> Cause:
+        return Cause.of(self.message, self.place)
+
+
+AnyFailure = TypeVar("AnyFailure", bound=Failure, covariant=True)
+
+
+@dataclass(frozen=True)
+class Observation(Generic[AnyFailure]):
+    """How each part fared, by its name. A part is a module, a script, a test or the like.
+
+    One that was not tried is in neither field.
+    """
+
+    passed: frozenset[str] = frozenset()
+    failures: Mapping[str, AnyFailure] = field(default_factory=dict)
+
+    def works(self, part: str) -> bool:
+        """Return whether a part was tried, and passed."""
+        return part in self.passed
+
+    def failure_of(self, part: str) -> AnyFailure | None:
+        """Return a part's failure. A module fails with the package that holds it."""
+        return next(filter(None, map(self.failures.get, [part, *parents(part)])), None)
+
+
+def place_in(wheel: Wheel, traceback: str) -> str:
+    """Return the last of a wheel's files that a scrubbed traceback names, or ""."""
+    frames = ("".join(each) for each in reversed(_FRAME.findall(traceback)))
+    paths = (each.rpartition("site-packages/")[2].removeprefix("src/") for each in frames)
+    return next((path for path in paths if path in wheel.installed_paths), "")

@@ -1,0 +1,101 @@
+"""The run's venvs. Each is installed once, whichever stages ask for it, and lasts for the run."""
+
+import itertools
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from tftool.progress import step
+from tftool.text import some
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.install import NotInstallableError, install
+from tftool.wheels.envs.linking import bytecode_store
+from tftool.wheels.envs.spec import VenvSpec
+from tftool.wheels.envs.venv import Venv
+from tftool.wheels.store.seals import changed_files
+from tftool.wheels.store.snapshots import wheel_to_install
+
+
+def shared_venv(
+    spec: VenvSpec, context: RunContext, *, like: Venv | None = None, timeout: float | None = None
+) -> Venv:
+    """Return the run's venv for a spec, or raise `NotInstallableError`. Do not write in it.
+
+    With `like`, other packages get the versions of that venv where that is possible.
+    """
+    if like:
+        with suppress(NotInstallableError):
+            pinned = replace(spec, pins=list(_same_versions(like, spec)))
+            return shared_venv(pinned, context, timeout=timeout)
+    wheels = [replace(each, wheel=in_the_cache(each.wheel, context)) for each in spec.wheels]
+    spec, config = replace(spec, wheels=wheels), context.config.smoke
+    identity = (
+        *(each.requirement for each in wheels),
+        (spec.interpreter.path, spec.is_forced, frozenset(spec.requirements), frozenset(spec.pins)),
+        (config.installer, config.resolution, config.with_, config.constraints),
+        (context.index, context.config.pass_env),
+    )
+
+    made: list[Venv] = []
+
+    def make() -> Venv:
+        with step(context.progress, f"Install {title_of(spec)}"):
+            made.append(
+                install(spec, Path(tempfile.mkdtemp(dir=context.scratch)), context, timeout)
+            )
+        return made[-1]
+
+    # A test in a copy can change the files through their hard links. The venv is then made anew.
+    venvs = (context.venvs.get((identity, number), make) for number in itertools.count())
+    return next(each for each in venvs if made or not changed_files(each.distributions.values()))
+
+
+def copy_venv(venv: Venv, root: Path, context: RunContext) -> Venv:
+    """Copy a shared venv for code that may write in it, such as a project's own tests."""
+
+    def copy(source: str, destination: str) -> None:
+        with suppress(FileNotFoundError):  # another job's Python has just renamed its bytecode
+            if os.stat(source).st_nlink > 1:
+                os.link(source, destination)  # it is the cache's, where a seal shows any change
+            else:
+                shutil.copy2(source, destination)
+
+    shutil.copytree(venv.root, root, symlinks=True, copy_function=copy)
+    own = Venv(root, venv.interpreter)
+    for script in own.bin.iterdir():
+        if script.is_file() and not script.is_symlink() and script.stat().st_nlink == 1:
+            script.write_bytes(script.read_bytes().replace(bytes(venv.root), bytes(root)))
+    bytecode_store(own, context).restore(own.distributions.values())
+    return own
+
+
+def in_the_cache(wheel: Wheel, context: RunContext) -> Wheel:
+    """Return the same wheel, as the copy from which it is installed."""
+    return context.snapshots.get(wheel.path, lambda: wheel_to_install(wheel, context.cache))
+
+
+def title_of(spec: VenvSpec) -> str:
+    """Name a venv for the progress display."""
+    wheels = (f"{each.requirement.partition(' ')[0]} {each.wheel.version}" for each in spec.wheels)
+    more = [each for each in (*spec.requirements, *spec.pins) if not each.startswith("-")]
+    title = f"{' and '.join(wheels)} on {spec.interpreter.label}"
+    return f"{title} with {some(more)}" if more else title
+
+
+def _same_versions(venv: Venv, spec: VenvSpec) -> Iterator[str]:
+    """Yield pins for what a venv has, except the wheels and the versions that they rule out."""
+    wheels = [each.wheel for each in spec.wheels]
+    wanted = [
+        each for wheel in wheels for each in wheel.requirements if spec.interpreter.needs(each)
+    ]
+    for name, version in venv.versions(without=[wheel.name for wheel in wheels]).items():
+        asked = (each.specifier for each in wanted if canonicalize_name(each.name) == name)
+        if all(each.contains(version, prereleases=True) for each in asked):
+            yield f"{name}=={version}"
