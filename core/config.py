@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from tftool.errors import UsageError, refuse_dangling_link
 from tftool.files import read_text
+from tftool.migrations import with_index_table
 from tftool.text import suggest
 from tftool.units import parse_share, parse_size
 from tftool.versions import VersionPolicy
@@ -272,7 +273,7 @@ def load_config(folder: Path) -> Config:
         )
     try:
         _refuse_unknown_keys(table, Config, prefix="")
-        config = msgspec.convert(_move_index_keys(table), Config)
+        config = msgspec.convert(with_index_table(table, _keys(IndexConfig)), Config)
         for limit in (*config.audit.max_size.values(), config.claims.max_extra_size):
             parse_size(str(limit))
         parse_share(config.diff.max_growth or "0%")
@@ -288,21 +289,6 @@ def load_config(folder: Path) -> Config:
     if "tests" in table and config.tests.enabled is None:
         config = replace(config, tests=replace(config.tests, enabled=True))
     return _anchor_paths(config, folder)
-
-
-def _move_index_keys(table: Any) -> Any:
-    """Move index settings from `[smoke]`, where release 0.1.0 had them, to `[index]`."""
-    if not isinstance(table, dict):
-        return table
-    smoke, index = table.get("smoke"), table.get("index", {})
-    if not (isinstance(smoke, dict) and isinstance(index, dict)):
-        return table
-    keys = _keys(IndexConfig)
-    moved = {key: value for key, value in smoke.items() if key in keys}
-    for key in sorted(moved.keys() & index.keys()):
-        raise UsageError(f"{key!r} is set under both [index] and [smoke].", "Keep it in [index].")
-    rest = {key: value for key, value in smoke.items() if key not in keys}
-    return table | {"smoke": rest, "index": index | moved}
 
 
 def _keys(table: type[_Table]) -> dict[str, Any]:

@@ -1,18 +1,34 @@
-"""Reading the reports of release 0.1.0, which have no records of what was tested."""
+"""The one place that knows the stored formats of earlier releases."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import Any
 
+from tftool.errors import UsageError
 from tftool.results import Artifact, FileRecord, Report, Result, Status
 
-# These are the ids as that release wrote them.
+# These are the ids as release 0.1.0 wrote them.
 _TESTS = (
     *("smoke.test", "smoke.import", "smoke.script", "smoke.entry-point"),
     *("smoke.version", "smoke.extra", "smoke.source"),
 )
 
 
+def with_index_table(settings: Any, keys: Collection[str]) -> Any:
+    """Move the index's keys from `[smoke]`, where release 0.1.0 had them, to `[index]`."""
+    if not isinstance(settings, dict):
+        return settings
+    smoke, index = settings.get("smoke"), settings.get("index", {})
+    if not (isinstance(smoke, dict) and isinstance(index, dict)):
+        return settings
+    moved = {key: value for key, value in smoke.items() if key in keys}
+    for key in sorted(moved.keys() & index.keys()):
+        raise UsageError(f"{key!r} is set under both [index] and [smoke].", "Keep it in [index].")
+    rest = {key: value for key, value in smoke.items() if key not in keys}
+    return settings | {"smoke": rest, "index": index | moved}
+
+
 def records_of(report: Report) -> tuple[FileRecord, ...]:
-    """Return a report's records. If it has none, work them out from its results."""
+    """Return a report's records. One of release 0.1.0 has none, so its results must tell."""
     if report.records is not None:
         return report.records
     return tuple(record for each in report.artifacts for record in _derive(each, report))

@@ -13,8 +13,8 @@ from tftool.policy import ONLY_WARNS
 from tftool.progress import Event
 from tftool.results import CheckFailedError, Environment, FileRecord, Result, Status
 from tftool.smoke.bats.install import find_bats
-from tftool.smoke.bats.previous_venv import PreviousVenv, install_previous
 from tftool.smoke.plan import Plan, make_plan
+from tftool.smoke.previous_venv import PreviousVenv, install_previous
 from tftool.smoke.probes.context import SmokeContext
 from tftool.smoke.runner import PlanResults, Runner
 from tftool.smoke.sandboxing.origins import (

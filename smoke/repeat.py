@@ -1,13 +1,13 @@
 """The command that repeats a failure."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, structs
 
 from tftool.config import Config, SmokeConfig, load_config
-from tftool.smoke.bats.run import title_pattern
 from tftool.smoke.built_in import built_in_names
 from tftool.wheels.targets import Target
 
@@ -56,6 +56,12 @@ def bounds_command(target: Target, config: Config, *, python: str | None) -> str
     """Return the `tftool bounds` command with this run's settings."""
     config = structs.replace(config, smoke=structs.replace(config.smoke, resolution="highest"))
     return _with_shared_flags(["bounds", target.text], target, config, python)
+
+
+def title_pattern(titles: Sequence[str]) -> str:
+    """Return the `--filter` that chooses exactly these titles."""
+    escaped = [re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", title) for title in titles]
+    return f"^{escaped[0]}$" if len(escaped) == 1 else f"^({'|'.join(escaped)})$"
 
 
 def _with_shared_flags(words: list[str], target: Target, config: Config, python: str | None) -> str:

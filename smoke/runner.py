@@ -8,11 +8,12 @@ from pathlib import Path
 from tftool.checks import define
 from tftool.progress import step
 from tftool.results import Result, Status
-from tftool.smoke.bats.previous_venv import PreviousVenv, uses_previous
-from tftool.smoke.bats.run import JobResults, run_bats, title_pattern
+from tftool.smoke.bats.run import JobResults, run_bats
 from tftool.smoke.checks import RAN, SUITE, TEST
 from tftool.smoke.plan import Job, Plan
+from tftool.smoke.previous_venv import PreviousVenv, uses_previous
 from tftool.smoke.probes.context import SmokeContext
+from tftool.smoke.repeat import title_pattern
 from tftool.smoke.sandboxing import forks
 from tftool.tasks import in_parallel
 from tftool.text import plural

@@ -140,13 +140,26 @@ def test_the_tutorial_goes_as_it_says(tftool, tmp_path):
     assert codes == [1, 0, 1, 0, 0, 0, 0]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("before", "status"), [("", "fail"), ("1 / 0", "warn")])
+def test_the_recipe_for_a_comparison_works(tftool, tmp_path, before, status):
+    [check] = [b for b in blocks(PROJECT / "docs/contributing.md", "python") if "def probe" in b]
+    program = (sys.executable, "-c", f"{check}\nfrom tftool.cli.app import main\nmain()")
+    old, new = (
+        make_wheel(tmp_path, {"demo/__init__.py": "", "demo/__main__.py": code}, version=version)
+        for version, code in (("1.0", before), ("1.1", "1 / 0"))
+    )
+    run = tftool.gate(new, "--previous", old, "--only", "smoke", program=program)
+    assert run.result("smoke.main", "demo")["status"] == status
+
+
 def test_the_recipe_for_a_check_works(tftool, tmp_path):
     rule = blocks(PROJECT / "docs/contributing.md", "python")[0]
     program = (sys.executable, "-c", f"{rule}\nfrom tftool.cli.app import main\nmain()")
     wheel = make_wheel(tmp_path, {"demo/__init__.py": "", "demo/a.log": ""})
-    [warning] = tftool("audit", wheel, "--format", "json", program=program).having("warn").values()
-    assert (warning["id"], warning["subject"]) == ("audit.log-files", "demo/a.log")
-    assert warning["hint"] in tftool("explain", "audit.log-files", program=program).stdout
+    [found] = tftool("audit", wheel, "--format", "json", program=program).failed.values()
+    assert (found["id"], found["subject"]) == ("audit.log-files", "demo/a.log")
+    assert found["hint"] in tftool("explain", "audit.log-files", program=program).stdout
 
 
 def test_links_lead_somewhere():

@@ -1,6 +1,6 @@
 """Settling by running: what the source leaves in doubt, and what compiled modules hide."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -8,7 +8,6 @@ from tftool.checks import define
 from tftool.errors import MachineError, TftoolError
 from tftool.gate.judging.questions import compiled_questions, question_for, questions_inside
 from tftool.gate.judging.witnesses import call_witness
-from tftool.gate.stages.inputs import StageInputs
 from tftool.results import Result, Status
 from tftool.smoke.probes.names import Answers, NameAnswer, NameQuestion, ask_both
 from tftool.text import plural, some
@@ -22,7 +21,9 @@ from tftool.wheels.compare.api.signatures import (
 from tftool.wheels.compare.change import Break, BreakKind, PublicName
 from tftool.wheels.compare.rule import WheelPair
 from tftool.wheels.compare.rules.api import removed, signature
+from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.install import NotInstallableError
+from tftool.wheels.envs.interpreters import Interpreter
 
 ASKED = define(
     "diff.asked",
@@ -42,7 +43,12 @@ Settled = tuple[Result, Break | None]
 
 
 def settle(
-    pair: WheelPair, breaks: Breaks, inputs: StageInputs, *, wants_witness: bool
+    pair: WheelPair,
+    breaks: Breaks,
+    interpreters: Sequence[Interpreter],
+    context: RunContext,
+    *,
+    wants_witness: bool,
 ) -> tuple[dict[Result, Settled], list[Settled]]:
     """Ask both wheels. Return what each break turned out to be, and what else was found."""
     questions = {
@@ -54,13 +60,13 @@ def settle(
     if not (wants_witness or compiled or any(each.is_in_doubt for each in breaks.values())):
         return {}, []
     name, artifact = pair.new.name, pair.new.path.name
-    fitting = [each for each in inputs.interpreters if each.fits(pair.old) and each.fits(pair.new)]
+    fitting = [each for each in interpreters if each.fits(pair.old) and each.fits(pair.new)]
     try:
         if not fitting:
             raise MachineError("No chosen Python fits both wheels.")
         inside = {r: list(questions_inside(breaks[r], q, pair)) for r, q in questions.items()}
         asked = [*questions.values(), *chain(*inside.values()), *compiled]
-        old, new = ask_both(asked, (pair.old, pair.new), fitting[0], inputs.context)
+        old, new = ask_both(asked, (pair.old, pair.new), fitting[0], context)
     except (NotInstallableError, TftoolError) as error:
         reason = f"The releases were compared by their source alone. {error}"
         return {}, [(ASKED.skipped(name, reason, artifact=artifact), None)]

@@ -31,7 +31,7 @@ def compare_with_previous(inputs: StageInputs) -> Outcome:
     if comparison.possible_breaks or any(
         each.old_api.sources.compiled for each in comparison.pairs
     ):
-        from tftool.gate.judging.breaks import weigh_comparison
+        from tftool.gate.stages.breaks import weigh_comparison
 
         results = weigh_comparison(comparison, old, inputs)
     return problems + Outcome(tuple(results), silent_checks=(*comparison.checks, _NOTES_BREAK))

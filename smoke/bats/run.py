@@ -81,12 +81,6 @@ def run_bats(
     return JobResults(tests, problems)
 
 
-def title_pattern(titles: Sequence[str]) -> str:
-    """Return the `--filter` that chooses exactly these titles."""
-    escaped = [re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", title) for title in titles]
-    return f"^{escaped[0]}$" if len(escaped) == 1 else f"^({'|'.join(escaped)})$"
-
-
 def _abridge(output: str) -> str:
     """Keep the first lines, where bats names the failed line, and the last, with the cause."""
     *head, rest = output.split("\n", 3)

@@ -3,14 +3,25 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
-from tftool.policy import FLAKY, NEW, NO_REFERENCE, OLD, UNKNOWN, Condition, Facts
+from tftool.checks import Check
+from tftool.policy import FLAKY, NEW, NO_REFERENCE, OLD, UNKNOWN, Condition
+from tftool.results import Result
 from tftool.smoke.probes.context import SmokeContext, open_installed
 from tftool.smoke.probes.observation import Failure, Observation
 from tftool.smoke.task import SmokeTask
+from tftool.text import last_lines
 from tftool.wheels.envs.install import NotInstallableError
 
 Probe = Callable[[SmokeContext], Observation[Failure]]
 """Tries something on an installed wheel, and says what happened."""
+
+REMARKS = {
+    FLAKY: "It passed when it was run again.",
+    NEW: "It passes on the previous release.",
+    OLD: "It fails on the previous release too.",
+    UNKNOWN: "On the previous release it does not run, or fails in another way.",
+    NO_REFERENCE: "",
+}
 
 
 def history_of(
@@ -62,14 +73,16 @@ def observe_previous(probe: Probe, task: SmokeTask) -> Observation[Failure] | No
     return None
 
 
-def compare_with_previous(
-    probe: Probe, context: SmokeContext
-) -> Iterator[tuple[str, Failure, Facts]]:
-    """Run a probe, and yield each part that fails, with its history for the check's policy.
+def compare_with_previous(check: Check, probe: Probe, context: SmokeContext) -> Iterator[Result]:
+    """Run a probe, and yield a result for each part. A failure's history is its one fact.
 
     The probe is repeated, and run on the previous release, only if something fails.
     """
-    if failures := probe(context).failures:
+    now = probe(context)
+    yield from map(check.passed, sorted(now.passed))
+    if now.failures:
         again, before = probe(context), observe_previous(probe, context.task)
-        for part, history in compare(failures, before, again).items():
-            yield part, failures[part], {history: True}
+        for part, history in compare(now.failures, before, again).items():
+            failure = now.failures[part]
+            message = f"{failure.message.rstrip('.')}. {REMARKS[history]}".rstrip()
+            yield check.found(part, message, {history: True}, detail=last_lines(failure.detail))

@@ -8,8 +8,9 @@ from pathlib import Path
 from tftool.checks import define
 from tftool.errors import UsageError
 from tftool.outcome import Outcome
-from tftool.policy import FLAKY, NEW, NO_REFERENCE, OLD, UNKNOWN, WARN
+from tftool.policy import FLAKY, OLD, WARN
 from tftool.results import FileRecord, Result, Status
+from tftool.smoke.probes.compare import REMARKS
 from tftool.smoke.sandboxing.origins import Origin, origins_seen, outside_the_venv
 from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
 from tftool.smoke.testing.failures import FailedTest, examine_failures, with_few_outputs
@@ -63,13 +64,6 @@ _ORIGIN = define(
     """,
     {_NOT_IMPORTED: WARN},
 )
-_REMARKS = {
-    FLAKY: "It passed when it was run again.",
-    NEW: "It passes on the previous release.",
-    OLD: "It fails on the previous release too.",
-    UNKNOWN: "On the previous release it does not run, or fails in another way.",
-    NO_REFERENCE: "",
-}
 _HINTS = {
     FLAKY: "It depends on chance, on timing or on other tests.",
     OLD: "It may need the network, or more under [tool.tftool.tests].",
@@ -243,7 +237,7 @@ def _passes_and_skips(run: PytestRun) -> Iterator[Result]:
 def _judge(failures: list[FailedTest], task: PytestTask, suite: Suite) -> Iterator[Result]:
     # If there are too many to keep all outputs, those that block keep theirs.
     for each in with_few_outputs(sorted(failures, key=lambda each: each.history in _OWN.policy)):
-        remark = _REMARKS[each.history]
+        remark = REMARKS[each.history]
         yield _OWN.found(
             each.id,
             f"{each.message}. {remark}".rstrip(),

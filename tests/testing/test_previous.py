@@ -7,6 +7,7 @@ from packaging.version import Version
 
 from support.releases import make_release
 from support.wheels import make_wheel, write_files
+from tftool import policy
 from tftool.smoke.testing.failures import FailedTest
 from tftool.smoke.testing.previous import is_patch_release, why_harmless
 
@@ -100,7 +101,7 @@ def test_notes_build_lists_the_changes(tftool, offline, tmp_path):
     ],
 )
 def test_which_old_failures_mean_nothing_to_users(cause, is_harmless):
-    failure = FailedTest(cause, id="t", seconds=0, history=NEW)
+    failure = FailedTest(cause, id="t", seconds=0, history=policy.NEW)
     assert bool(why_harmless(failure, Version("1.2.3"), Version("1.2.4"))) == is_harmless
 
 

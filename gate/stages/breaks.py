@@ -51,7 +51,11 @@ def _weigh_project(
         b for result, b in breaks.items() if weigh(result, b, evidence).status is Status.FAIL
     ]
     confirmed, added = settle(
-        pair, breaks, inputs, wants_witness=any(each.api for each in blocking)
+        pair,
+        breaks,
+        inputs.interpreters,
+        inputs.context,
+        wants_witness=any(each.api for each in blocking),
     )
     found: dict[Result, Settled] = {result: (result, each) for result, each in breaks.items()}
     found |= confirmed | {result: (result, each) for result, each in added}
