@@ -16,6 +16,7 @@ from tftool.diagrams.output import DiagramFile
 from tftool.errors import UsageError
 from tftool.files import read_bytes
 from tftool.outcome import Outcome
+from tftool.policy import ONLY_WARNS
 from tftool.progress import step
 from tftool.results import CheckFailedError, Result
 from tftool.text import plural, some
@@ -34,22 +35,24 @@ _FILE = define(
     "diagram.file",
     """The diagram was written.
 
-    The result says how many boxes and arrows it has. This check never fails: a file that cannot be
-    written is an error. It warns if it kept a copy of a Mermaid or DOT file that may have edits.
+    The result says how many boxes and arrows it has. A file that cannot be written is an error. The
+    only finding is that tftool kept a copy of a Mermaid or DOT file that may have edits.
 
     Fix: If the diagram has too many boxes to read, use `--depth`, `--focus` or `--exclude`.
     """,
+    ONLY_WARNS,
 )
 PICTURE = define(
     "diagram.picture",
     """The picture shows the diagram as draw.io would.
 
-    tftool does not draw all of draw.io's shapes, and its font lacks some letters. This check warns
-    wherever the picture had to differ.
+    tftool does not draw all of draw.io's shapes, and its font lacks some letters. Each finding is a
+    place where the picture had to differ.
 
     Fix: If the difference matters, export the picture from draw.io. A missing cloud icon needs
     only a folder of draw.io's stencils, named by the `stencils` option.
     """,
+    ONLY_WARNS,
 )
 
 
@@ -117,15 +120,15 @@ def _write(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -
     yield _FILE.passed(diagram.output, message)
     if file.suffix in (".mmd", ".dot"):
         hint = "Take over any edits from the copy, and delete it."
-        yield from (_FILE.warned(diagram.output, text, hint=hint) for text in warnings)
+        yield from (_FILE.found(diagram.output, text, hint=hint) for text in warnings)
     else:
-        yield from (PICTURE.warned(diagram.output, text) for text in warnings)
+        yield from (PICTURE.found(diagram.output, text) for text in warnings)
 
 
 def _check(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -> Iterator[Result]:
     hint = _STALE.fix if diagram in project.config.diagram else "Run this again without --check."
     if not os.path.exists(file.path):
-        yield _STALE.failed(diagram.output, "It does not exist.", hint=hint)
+        yield _STALE.found(diagram.output, "It does not exist.", hint=hint)
         return
     if diagram.source == "render":
         differences = file.render_differences(_pages_to_render(diagram, project))
@@ -134,6 +137,6 @@ def _check(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -
     if differences:
         detail = "\n".join(f"{name}: {problem}" for name, problem in differences.items())
         message = f"It no longer matches its source: {some(list(differences))}."
-        yield _STALE.failed(diagram.output, message, hint=hint, detail=detail)
+        yield _STALE.found(diagram.output, message, hint=hint, detail=detail)
     else:
         yield _STALE.passed(diagram.output, "It is current.")

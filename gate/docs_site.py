@@ -68,7 +68,7 @@ class DocsSite:
             messages = msgspec.json.decode(record.read_bytes(), type=list[str])
         except TftoolError as error:
             return None, [f"{error} {error.hint}".strip()]
-        results = tuple(PICTURE.warned(file.name, message) for message in messages)
+        results = tuple(PICTURE.found(file.name, message) for message in messages)
         return picture, _warnings(Outcome(results), project.config)
 
     def _project(self) -> DiagramProject:
