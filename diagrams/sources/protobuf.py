@@ -1,6 +1,8 @@
-"""Read a protocol buffer by its field numbers, without a schema or the protobuf library."""
+"""Read a protocol buffer without the protobuf library."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 # These are the wire types, which say how a field's value is encoded.
 _VARINT = 0
@@ -8,68 +10,71 @@ _FIXED_64 = 1
 _LENGTH_DELIMITED = 2
 _FIXED_32 = 5
 
-# A map is a list of messages that have these two fields.
-MAP_KEY = 1
-MAP_VALUE = 2
+Schema = Mapping[str, tuple[int, Any]]
+"""The number and the kind of each field of a message, by the field's name.
+
+A kind is `int`, `str`, another schema or a `Map`. That of a repeated field is in a list: `[str]`.
+"""
+
+
+class Map(NamedTuple):
+    """This is the kind of a field that maps keys of one kind to values of another."""
+
+    key: Any
+    value: Any
 
 
 class Message:
-    """A message gives its fields by number. A missing field reads as empty, or as 0.
+    """A message has its fields as attributes. A missing field reads as empty, or as 0.
 
-    Bytes that are not a message raise `ValueError` or `IndexError`.
+    A field is decoded only when it is read. Bytes that are not a message raise `ValueError` or
+    `IndexError`.
     """
 
-    def __init__(self, content: bytes | memoryview = b"") -> None:
+    def __init__(self, schema: Schema, content: bytes | memoryview = b"") -> None:
+        self._schema = schema
         self._fields: dict[int, list[int | memoryview]] = defaultdict(list)
         view = memoryview(content)
         position = 0
         while position < len(view):
             key, position = _varint(view, position)
-            field, wire_type = key >> 3, key & 0b111
+            number, wire_type = key >> 3, key & 0b111
             value, position = _value(view, position, wire_type)
-            self._fields[field].append(value)
+            self._fields[number].append(value)
 
-    def messages(self, field: int) -> list["Message"]:
-        """Return the messages in a repeated field."""
-        return [Message(each) for each in self._fields[field] if not isinstance(each, int)]
+    def __getattr__(self, name: str) -> Any:
+        number, kind = self._schema[name]
+        values = self._fields[number]
+        if isinstance(kind, list):
+            return _decode(values, kind[0])
+        if isinstance(kind, Map):
+            entries = _decode(values, {"key": (1, kind.key), "value": (2, kind.value)})
+            return {entry.key: entry.value for entry in entries}
+        if decoded := _decode(values, kind):
+            return decoded[0]
+        return kind() if kind in (int, str) else Message(kind)
 
-    def message(self, field: int) -> "Message":
-        """Return the message in a field."""
-        return next(iter(self.messages(field)), Message())
 
-    def texts(self, field: int) -> list[str]:
-        """Return the strings in a repeated field."""
-        return [
-            str(each, "utf-8", errors="replace")
-            for each in self._fields[field]
-            if not isinstance(each, int)
-        ]
-
-    def text(self, field: int) -> str:
-        """Return the string in a field."""
-        return next(iter(self.texts(field)), "")
-
-    def numbers(self, field: int) -> list[int]:
-        """Return the signed integers in a repeated field, whether it is packed or not."""
-        unsigned = []
-        for each in self._fields[field]:
-            if isinstance(each, int):
-                unsigned.append(each)
-                continue
-            position = 0
-            while position < len(each):
-                value, position = _varint(each, position)
-                unsigned.append(value)
+def _decode(values: list[int | memoryview], kind: Any) -> list[Any]:
+    """Return the values of one field as integers, strings or messages."""
+    if kind is int:
         # A negative number is stored as its two's complement in 64 bits.
-        return [value - (value >> 63) * 2**64 for value in unsigned]
+        return [number - (number >> 63) * 2**64 for each in values for number in _unpack(each)]
+    views = [each for each in values if not isinstance(each, int)]
+    if kind is str:
+        return [str(view, "utf-8", errors="replace") for view in views]
+    return [Message(kind, view) for view in views]
 
-    def number(self, field: int) -> int:
-        """Return the signed integer in a field."""
-        return next(iter(self.numbers(field)), 0)
 
-    def map(self, field: int) -> dict[str, "Message"]:
-        """Return a field that maps strings to messages."""
-        return {entry.text(MAP_KEY): entry.message(MAP_VALUE) for entry in self.messages(field)}
+def _unpack(value: int | memoryview) -> Iterator[int]:
+    """Yield an integer, or each of several that are packed into one value."""
+    if isinstance(value, int):
+        yield value
+        return
+    position = 0
+    while position < len(value):
+        number, position = _varint(value, position)
+        yield number
 
 
 def _value(view: memoryview, position: int, wire_type: int) -> tuple[int | memoryview, int]:

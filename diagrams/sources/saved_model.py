@@ -10,8 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from tftool.diagrams.graph import Appearance, Edge, Graph, Node
-from tftool.diagrams.sources import tensorflow_fields as fields
-from tftool.diagrams.sources.protobuf import MAP_KEY, MAP_VALUE, Message
+from tftool.diagrams.sources.protobuf import Map, Message
 from tftool.diagrams.sources.tensors import INPUT, OUTPUT, describe_tensor
 from tftool.errors import UsageError
 from tftool.files import read_bytes
@@ -32,6 +31,58 @@ _VALUE = Appearance("white", meaning="variable or constant")
 _CONTROL = Appearance("grey", line="dashed", meaning="control edge")
 _LOOKS = {"Placeholder": INPUT, **dict.fromkeys(["Const", "ReadVariableOp", "VariableV2"], _VALUE)}
 
+# The fields that tftool reads. Messages and fields are named as in TensorFlow's `.proto` files.
+_DIM = {"size": (1, int)}
+_TENSOR_SHAPE = {"dim": (2, [_DIM]), "unknown_rank": (3, int)}
+_LIST_VALUE = {"type": (6, [int]), "shape": (7, [_TENSOR_SHAPE])}
+_NAME_ATTR_LIST = {"name": (1, str)}
+_ATTR_VALUE = {
+    "list": (1, _LIST_VALUE),
+    "i": (3, int),
+    "type": (6, int),
+    "func": (10, _NAME_ATTR_LIST),
+}
+_ARG_DEF = {
+    "name": (1, str),
+    "type": (3, int),
+    # These three name attributes of the op.
+    "type_attr": (4, str),
+    "number_attr": (5, str),
+    "type_list_attr": (6, str),
+}
+_ATTR_DEF = {"name": (1, str), "default_value": (3, _ATTR_VALUE)}
+_OP_DEF = {
+    "name": (1, str),
+    "input_arg": (2, [_ARG_DEF]),
+    "output_arg": (3, [_ARG_DEF]),
+    "attr": (4, [_ATTR_DEF]),
+}
+_NODE_DEF = {
+    "name": (1, str),
+    "op": (2, str),
+    "input": (3, [str]),
+    "attr": (5, Map(str, _ATTR_VALUE)),
+}
+_ARG_ATTRS = {"attr": (1, Map(str, _ATTR_VALUE))}
+_FUNCTION_DEF = {
+    "signature": (1, _OP_DEF),
+    "node_def": (3, [_NODE_DEF]),
+    "ret": (4, Map(str, str)),
+    "arg_attr": (7, Map(int, _ARG_ATTRS)),
+}
+_FUNCTION_DEF_LIBRARY = {"function": (1, [_FUNCTION_DEF])}
+_GRAPH_DEF = {"node": (1, [_NODE_DEF]), "library": (2, _FUNCTION_DEF_LIBRARY)}
+_OP_LIST = {"op": (1, [_OP_DEF])}
+_META_INFO_DEF = {"stripped_op_list": (2, _OP_LIST)}
+_TENSOR_INFO = {"name": (1, str)}
+_SIGNATURE_DEF = {"outputs": (2, Map(str, _TENSOR_INFO))}
+_META_GRAPH_DEF = {
+    "meta_info_def": (1, _META_INFO_DEF),
+    "graph_def": (2, _GRAPH_DEF),
+    "signature_def": (5, Map(str, _SIGNATURE_DEF)),
+}
+_SAVED_MODEL = {"meta_graphs": (2, _META_GRAPH_DEF)}  # it is repeated, but only the first is drawn
+
 
 @dataclass(frozen=True)
 class _Op:
@@ -46,8 +97,7 @@ class _Op:
         """Return the name of the function that this op calls, or an empty string."""
         for key in ("f", "body", "then_branch"):
             if key in self.attributes:
-                function = self.attributes[key].message(fields.AttrValue.FUNC)
-                return function.text(fields.NameAttrList.NAME)
+                return str(self.attributes[key].func.name)
         return ""
 
 
@@ -55,7 +105,7 @@ def saved_model_graphs(path: Path) -> list[Graph]:
     """Return a graph for each signature, and then one for each function that they call."""
     file = path / "saved_model.pb" if path.is_dir() else path
     try:
-        meta_graph = Message(read_bytes(file, MAX_SIZE)).message(fields.SavedModel.META_GRAPHS)
+        meta_graph = Message(_SAVED_MODEL, read_bytes(file, MAX_SIZE)).meta_graphs
         graphs = list(_MetaGraph(meta_graph).graphs())
     except (ValueError, LookupError) as error:
         raise UsageError(f"Cannot read {file} as a SavedModel: {error}.") from error
@@ -70,22 +120,11 @@ class _MetaGraph:
     """This has the signatures, ops and functions of a SavedModel, and makes graphs of them."""
 
     def __init__(self, meta_graph: Message) -> None:
-        graph = meta_graph.message(fields.MetaGraphDef.GRAPH_DEF)
-        self._signatures = meta_graph.map(fields.MetaGraphDef.SIGNATURE_DEF)
-
-        meta_info = meta_graph.message(fields.MetaGraphDef.META_INFO_DEF)
-        op_list = meta_info.message(fields.MetaInfoDef.STRIPPED_OP_LIST)
-        self._op_definitions = {
-            definition.text(fields.OpDef.NAME): definition
-            for definition in op_list.messages(fields.OpList.OP)
-        }
-        self._ops = _read_ops(graph.messages(fields.GraphDef.NODE))
-
-        library = graph.message(fields.GraphDef.LIBRARY)
-        self._functions = {
-            function.message(fields.FunctionDef.SIGNATURE).text(fields.OpDef.NAME): function
-            for function in library.messages(fields.FunctionDefLibrary.FUNCTION)
-        }
+        graph, op_list = meta_graph.graph_def, meta_graph.meta_info_def.stripped_op_list
+        self._signatures = meta_graph.signature_def
+        self._op_definitions = {definition.name: definition for definition in op_list.op}
+        self._ops = _read_ops(graph.node)
+        self._functions = {function.signature.name: function for function in graph.library.function}
         self._called: list[str] = []
         """The functions that the graphs made so far call."""
 
@@ -96,12 +135,12 @@ class _MetaGraph:
         most_functions = _MOST_FUNCTION_PAGES
         for name in names:
             is_first = name == names[0]
-            tensors = self._signatures[name].map(fields.SignatureDef.OUTPUTS)
+            tensors = self._signatures[name].outputs
             yield self._graph(
                 id="model" if is_first else f"signature {name}",
                 title=f"Signature {name}",
                 ops=self._ops,
-                outputs=[tensors[key].text(fields.TensorInfo.NAME) for key in sorted(tensors)],
+                outputs=[tensors[key].name for key in sorted(tensors)],
             )
             if is_first and not self._called:
                 most_functions -= 1  # one more page would make such a model's stored diagram stale
@@ -150,20 +189,13 @@ class _MetaGraph:
     def _function_body(self, name: str) -> tuple[dict[str, _Op], list[str]]:
         """Return a function's ops and outputs. Each of its arguments becomes a placeholder op."""
         function = self._functions[name]
-        argument_attributes = {
-            entry.number(MAP_KEY): entry.message(MAP_VALUE).map(fields.ArgAttrs.ATTR)
-            for entry in function.messages(fields.FunctionDef.ARG_ATTR)
-        }
-        signature = function.message(fields.FunctionDef.SIGNATURE)
+        attributes = {index: each.attr for index, each in function.arg_attr.items()}
         ops = {}
-        for index, argument in enumerate(signature.messages(fields.OpDef.INPUT_ARG)):
-            dtype = _DTYPES.get(argument.number(fields.ArgDef.TYPE), "")
-            shape = _output_shape(argument_attributes.get(index, {}), index=0)
-            placeholder = _Op("Placeholder", tensor=describe_tensor(dtype, shape))
-            ops[argument.text(fields.ArgDef.NAME)] = placeholder
-        ops |= _read_ops(function.messages(fields.FunctionDef.NODE_DEF))
-        outputs = [entry.text(MAP_VALUE) for entry in function.messages(fields.FunctionDef.RET)]
-        return ops, outputs
+        for index, argument in enumerate(function.signature.input_arg):
+            dtype = _DTYPES.get(argument.type, "")
+            shape = _output_shape(attributes.get(index, {}), index=0)
+            ops[argument.name] = _Op("Placeholder", tensor=describe_tensor(dtype, shape))
+        return ops | _read_ops(function.node_def), list(function.ret.values())
 
     def _describe_output(self, op: _Op, reference: str) -> str:
         """Return the dtype and shape of one of the op's output tensors.
@@ -185,37 +217,24 @@ class _MetaGraph:
 
         One named output may be a list of tensors.
         """
-        definition = self._op_definitions.get(op.type, Message())
-        defaults = {
-            each.text(fields.AttrDef.NAME): each.message(fields.AttrDef.DEFAULT_VALUE)
-            for each in definition.messages(fields.OpDef.ATTR)
-        }
-        attributes = defaultdict(Message, defaults | op.attributes)
+        definition = self._op_definitions.get(op.type, Message(_OP_DEF))
+        defaults = {each.name: each.default_value for each in definition.attr}
+        attributes = defaultdict(lambda: Message(_ATTR_VALUE), defaults | op.attributes)
         dtypes: list[int] = []
         first_indexes = {}
-        for output in definition.messages(fields.OpDef.OUTPUT_ARG):
-            first_indexes[output.text(fields.ArgDef.NAME)] = len(dtypes)
-            type_list = attributes[output.text(fields.ArgDef.TYPE_LIST_ATTR)]
-            if listed := type_list.message(fields.AttrValue.LIST).numbers(fields.ListValue.TYPE):
+        for output in definition.output_arg:
+            first_indexes[output.name] = len(dtypes)
+            if listed := attributes[output.type_list_attr].list.type:
                 dtypes += listed
                 continue
-            type_value = attributes[output.text(fields.ArgDef.TYPE_ATTR)]
-            count_value = attributes[output.text(fields.ArgDef.NUMBER_ATTR)]
-            dtype = output.number(fields.ArgDef.TYPE) or type_value.number(fields.AttrValue.TYPE)
-            count = count_value.number(fields.AttrValue.INT) or 1
+            dtype = output.type or attributes[output.type_attr].type
+            count = attributes[output.number_attr].i or 1
             dtypes += [dtype] * min(count, 10_000)
         return dtypes, first_indexes
 
 
 def _read_ops(nodes: list[Message]) -> dict[str, _Op]:
-    return {
-        node.text(fields.NodeDef.NAME): _Op(
-            type=node.text(fields.NodeDef.OP),
-            inputs=node.texts(fields.NodeDef.INPUT),
-            attributes=node.map(fields.NodeDef.ATTR),
-        )
-        for node in nodes
-    }
+    return {node.name: _Op(node.op, inputs=node.input, attributes=node.attr) for node in nodes}
 
 
 def _node(name: str, op: _Op, *, is_output: bool) -> Node:
@@ -260,9 +279,8 @@ def _needed(ops: dict[str, _Op], outputs: list[str]) -> set[str]:
 
 def _output_shape(attributes: dict[str, Message], index: int) -> list[int] | None:
     """Return the shape of an op's output, or None if even its rank is unknown."""
-    value = attributes.get("_output_shapes", Message())
-    shapes = value.message(fields.AttrValue.LIST).messages(fields.ListValue.SHAPE)
+    shapes = attributes.get("_output_shapes", Message(_ATTR_VALUE)).list.shape
     shape = next(iter(shapes[index:]), None)
-    if shape is None or shape.number(fields.TensorShapeProto.UNKNOWN_RANK):
+    if shape is None or shape.unknown_rank:
         return None
-    return [dim.number(fields.Dim.SIZE) for dim in shape.messages(fields.TensorShapeProto.DIM)]
+    return [dim.size for dim in shape.dim]
