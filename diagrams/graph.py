@@ -3,7 +3,7 @@
 All text in a graph is plain text, never markup.
 """
 
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -123,6 +123,23 @@ class Graph:
             )
             inventory[f"arrow {id}"] = _join(edge.label, *details, edge.look.meaning)
         return inventory
+
+
+def groups_around(id: str, parents: Mapping[str, str]) -> Iterator[str]:
+    """Yield the groups that a box is in, innermost first. `parents` has each box's own group."""
+    while id := parents.get(id, ""):
+        yield id
+
+
+def reachable(starts: Iterable[str], successors: Callable[[str], Iterable[str]]) -> set[str]:
+    """Return the starts, and all that a chain of successors leads to from them."""
+    found: set[str] = set()
+    pending = list(starts)
+    while pending:
+        if (name := pending.pop()) not in found:
+            found.add(name)
+            pending += successors(name)
+    return found
 
 
 def _membership(box: Group | Node) -> str:

@@ -55,10 +55,6 @@ class DiagramProject:
         """Parse a TARGET from the settings, in which a path counts from the project's folder."""
         return parse_target(str(self.home / text) if os.path.exists(self.home / text) else text)
 
-    def wheel(self, text: str, python: str | None) -> Wheel:
-        """Return a target's wheel, after building or downloading it if need be."""
-        return self.wheels(text, python)[0]
-
     def wheels(self, text: str, python: str | None) -> list[Wheel]:
         """Return one wheel of each project in a target. One that fits the Python is preferred."""
         if text == "." and self.own_wheel:
@@ -97,5 +93,5 @@ class DiagramRequest:
         return self.project.home / self.settings.input
 
     def wheel(self) -> Wheel:
-        """Return the wheel of the target."""
-        return self.project.wheel(self.target, self.settings.python)
+        """Return the target's wheel, after building or downloading it if need be."""
+        return self.project.wheels(self.target, self.settings.python)[0]

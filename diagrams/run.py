@@ -93,7 +93,7 @@ def make_diagrams(
 def _graphs(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -> list[Graph]:
     """Ask the diagram's source for its pages. A source is the module of that name in `sources`."""
     source = importlib.import_module(f"tftool.diagrams.sources.{diagram.source}")
-    pages = source.graphs(DiagramRequest(diagram, project, file.edited() or {}))
+    pages = source.graphs(DiagramRequest(diagram, project, file.edited()))
     needs_all_pages = file.is_editable or file.page
     graphs: list[Graph] = list(islice(pages, None if needs_all_pages else 1))
     graphs[0].title = diagram.title or graphs[0].title

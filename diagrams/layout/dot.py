@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tftool.diagrams.geometry import Box, Point, box_at, simplified
-from tftool.diagrams.graph import Direction, Edge, Graph
+from tftool.diagrams.graph import Direction, Edge, Graph, groups_around
 from tftool.diagrams.layout.measure import Size, node_size, text_size, title_width
 from tftool.diagrams.theme import DETAIL_SIZE
 
@@ -61,7 +61,7 @@ class DotLayout:
         # An edge in DOT must end on a node, so a group's first node stands in for the group.
         self._first_nodes: dict[str, str] = {}
         for node in graph.nodes:
-            for id in self._groups_of(node.id):
+            for id in groups_around(node.id, self._parents):
                 self._first_nodes.setdefault(id, node.id)
 
         # A group is only as wide as its content, so widen that node to make room for the title.
@@ -132,17 +132,11 @@ class DotLayout:
                 attributes = f"id=e{index}, {ltail} {lhead} minlen={ranks}, weight={weight}"
                 yield f"{tail} -> {head} [{attributes}];"
 
-    def _groups_of(self, id: str) -> list[str]:
-        """Return the groups that a box is in, with the innermost first."""
-        groups = []
-        while id := self._parents[id]:
-            groups.append(id)
-        return groups
-
     def _common_group(self, edge: Edge) -> str:
         """Return the innermost group that has both ends of the edge, or an empty id."""
-        around_target = self._groups_of(edge.target)
-        return next((id for id in self._groups_of(edge.source) if id in around_target), "")
+        around_target = set(groups_around(edge.target, self._parents))
+        around_source = groups_around(edge.source, self._parents)
+        return next((id for id in around_source if id in around_target), "")
 
     def read(self, answer: Any) -> Placement:
         """Return the positions in Graphviz's JSON answer, in which y grows upwards."""

@@ -19,7 +19,7 @@ _ROOT, _DIRECT = (
     Appearance("blue", meaning="required by it"),
 )
 _INDIRECT = Appearance("white", meaning="required by those")
-_MOST_ARROWS = 45
+_MOST_ARROWS = 35
 
 
 def graphs(request: DiagramRequest) -> list[Graph]:
@@ -68,7 +68,7 @@ def dependency_graph(
         for link, bounds in sorted(demands.items())
         if not bounds and link[0] != root and link[1] in direct
     ]
-    hidden = set(spare if len(demands) > _MOST_ARROWS - 10 else ())
+    hidden = set(spare if len(demands) > _MOST_ARROWS else ())
     edges = [
         Edge(*link, ", ".join(sorted(bounds, key=lambda text: (text[0] != ">", text))))
         for link, bounds in sorted(demands.items())

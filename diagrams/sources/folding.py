@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from statistics import median
 
+from tftool.diagrams.graph import reachable
 from tftool.wheels.archive.modules import parents
 
 MOST_BOXES = 22
@@ -90,20 +91,23 @@ class ModuleTree:
 class ArrowChoice:
     """This says which arrows a page shows, and why it leaves out the others."""
 
+    candidates: set[Link]
     shown: list[Link]
     backward: set[Link]
     """Every arrow that closes a cycle, whether it is shown or not."""
     implied: set[Link]
     """The arrows that are left out because a chain of other arrows joins the same two boxes."""
 
-    def why_hidden(self, hidden: Set[Link]) -> str:
-        """Return a text that counts the hidden arrows by reason, such as `3 that close a cycle`."""
+    def notes(self) -> list[str]:
+        """Return a note that counts the hidden arrows by reason, if there are any."""
+        hidden = self.candidates.difference(self.shown)
         reasons = {
             "that a longer way implies": hidden & self.implied,
             "that close a cycle": hidden & self.backward,
             "of the lightest": hidden - self.implied - self.backward,
         }
-        return ", ".join(f"{len(links)} {reason}" for reason, links in reasons.items() if links)
+        counts = ", ".join(f"{len(links)} {reason}" for reason, links in reasons.items() if links)
+        return [f"Of {len(self.candidates)} arrows, left out: {counts}."] if hidden else []
 
 
 def choose_arrows(
@@ -134,12 +138,17 @@ def choose_arrows(
     implied = set()
     typical = median(weights.values()) if weights else 0
     heavy = {link for link in lightest_first[-limit:] if weights[link] > typical}
+    successors = defaultdict(set)
+    for source, target in forward:
+        successors[source].add(target)
     for link in forward:
         if len(shown) <= limit:
             break
         source, target = link
         is_kept = link in pinned or link in heavy
-        if not is_kept and target in _reachable(source, shown - backward - {link}):
+        other_ways = successors[source] - {target}
+        if not is_kept and target in reachable(other_ways, successors.__getitem__):
+            successors[source].remove(target)
             shown.remove(link)
             implied.add(link)
 
@@ -151,7 +160,7 @@ def choose_arrows(
         if len(shown) > MOST_ARROWS and link in shown and all(degrees[end] > 1 for end in link):
             shown.remove(link)
             degrees.subtract(link)
-    return ArrowChoice(shown=sorted(shown), backward=backward, implied=implied)
+    return ArrowChoice(set(weights), shown=sorted(shown), backward=backward, implied=implied)
 
 
 def _heaviest(lightest_first: list[Link], count: int) -> list[Link]:
@@ -166,30 +175,16 @@ def _heaviest(lightest_first: list[Link], count: int) -> list[Link]:
     return [link for link in lightest_first if link in chosen]
 
 
-def _reachable(start: str, links: Iterable[Link]) -> set[str]:
-    """Return the boxes that a chain of links leads to from `start`."""
-    successors = defaultdict(list)
-    for source, target in links:
-        successors[source].append(target)
-    seen: set[str] = set()
-    pending = [start]
-    while pending:
-        fresh = set(successors[pending.pop()]) - seen
-        seen |= fresh
-        pending += fresh
-    return seen
-
-
 def _closing_cycles(weights: Mapping[Link, int]) -> set[Link]:
     """Return the links that close a cycle, when the links are added from the heaviest down."""
-    reachable: dict[str, set[str]] = defaultdict(set)
+    leads_to: dict[str, set[str]] = defaultdict(set)
     against = set()
     for source, target in sorted(weights, key=lambda link: (-weights[link], link)):
-        if source in reachable[target]:
+        if source in leads_to[target]:
             against.add((source, target))
-        elif target not in reachable[source]:
-            gained = reachable[target] | {target}
-            for name, reached in reachable.items():
+        elif target not in leads_to[source]:
+            gained = leads_to[target] | {target}
+            for name, reached in leads_to.items():
                 if name == source or source in reached:
                     reached |= gained
     return against

@@ -79,7 +79,7 @@ class ImportsPage:
         changed = {link for link in weights if _change_look(link, self._links_by_release)}
         arrows = choose_arrows(weights, pinned=changed)
         edited = [link for link in weights if " → ".join(link) in self._edited]
-        shown = {*arrows.shown, *edited}
+        arrows = replace(arrows, shown=sorted({*arrows.shown, *edited}))
         heaviest = max(weights.values(), default=1)
         edges = [
             self._edge(
@@ -88,7 +88,7 @@ class ImportsPage:
                 width=_width(weights[link], heaviest),
                 is_backward=link in arrows.backward,
             )
-            for link in sorted(shown)
+            for link in arrows.shown
         ]
 
         notes = []
@@ -96,8 +96,7 @@ class ImportsPage:
             inside = f"{self.shown_name(self._root)}."
             names = [self.shown_name(box).removeprefix(inside) for box in left_out]
             notes.append(f"Left out, as least connected: {some(names, 12)}.")
-        if hidden := weights.keys() - shown:
-            notes.append(f"Of {len(weights)} arrows, left out: {arrows.why_hidden(hidden)}.")
+        notes += arrows.notes()
 
         groups = self._groups(boxes)
         group_ids = {group.id for group in groups}

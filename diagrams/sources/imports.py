@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
+from tftool.config import DiagramConfig
 from tftool.diagrams.graph import EditedIds, Graph
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.diagrams.sources.folding import ModuleTree
@@ -18,23 +19,13 @@ _MOST_PAGES = 16
 def graphs(request: DiagramRequest) -> Iterator[Graph]:
     """Draw the target's imports, and mark what changed if there is a previous release."""
     settings = request.settings
-    return import_graphs(
-        new=imports_of_target(request.target, request),
-        old=imports_of_target(settings.previous, request) if settings.previous else None,
-        focus=settings.focus,
-        depth=settings.depth,
-        exclude=settings.exclude,
-        kept=request.edited,
-    )
+    new = imports_of_target(request.target, request)
+    old = imports_of_target(settings.previous, request) if settings.previous else None
+    return import_graphs(new, old, settings, request.edited)
 
 
 def import_graphs(
-    new: Imports,
-    old: Imports | None,
-    focus: str | None,
-    depth: int | None,
-    exclude: Sequence[str],
-    kept: EditedIds,
+    new: Imports, old: Imports | None, settings: DiagramConfig, edited: EditedIds
 ) -> Iterator[Graph]:
     """Yield an overview of the imports, and then a graph for each big package on it.
 
@@ -45,6 +36,7 @@ def import_graphs(
             "One of the two releases has several projects, and the other has one.",
             "Give --previous a folder with the wheels of the same projects.",
         )
+    focus, depth, exclude = settings.focus, settings.depth, settings.exclude
     releases = [_without_excluded(each, exclude) for each in (new, old) if each]
     tree = ModuleTree({module for release in releases for module in release})
     top_level = tree.children.get("", [])
@@ -65,7 +57,7 @@ def import_graphs(
     else:
         root = ""
     page_class = ProjectsPage if new.has_several_projects else ImportsPage
-    page = page_class(tree, releases, root=root, depth=depth, edited=kept.get("imports", set()))
+    page = page_class(tree, releases, root=root, depth=depth, edited=edited.get("imports", set()))
     overview = page.graph(id="imports", title=f"Imports in {page.shown_name(root) or new.name}")
     if exclude:
         overview.notes.append(f"Excluded: {some(exclude, 12)}.")
@@ -74,7 +66,7 @@ def import_graphs(
     yield overview
 
     for name in sorted(big_packages[:_MOST_PAGES]):
-        page = page_class(tree, releases, root=name, depth=None, edited=kept.get(name, set()))
+        page = page_class(tree, releases, root=name, depth=None, edited=edited.get(name, set()))
         yield page.graph(id=name, title=f"Imports in {page.shown_name(name)}")
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import filterfalse
 
 from tftool.config import Config
-from tftool.diagrams.graph import Appearance, Edge, Graph, Node
+from tftool.diagrams.graph import Appearance, Edge, Graph, Node, reachable
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.diagrams.sources.folding import MOST_BOXES, choose_arrows
 from tftool.files import temporary_folder
@@ -85,10 +85,7 @@ def library_graph(wheel: Wheel) -> Graph:
         Edge(*link, look=Appearance("red" if link[1] in missing else "grey"))
         for link in arrows.shown
     ]
-    hidden = weights.keys() - set(arrows.shown)
-    notes = []
-    if hidden:
-        notes.append(f"Of {len(weights)} arrows, left out: {arrows.why_hidden(hidden)}.")
+    notes = arrows.notes()
     if not nodes:
         notes.append("The wheel has no native code.")
     return Graph(
@@ -145,9 +142,7 @@ def _alike(links: dict[str, set[str]], modules: set[str]) -> list[list[str]]:
 
     def roots_of(path: str) -> object:
         """The binaries that nothing links to, and that bring this one in."""
-        above = frontier = users[path]
-        while frontier := {each for user in frontier for each in users[user]} - above:
-            above = above | frontier
+        above = reachable(users[path], users.__getitem__)
         return frozenset(each for each in above if not users[each])
 
     # Each row has a test for the binaries that something links to, and one for the rest.

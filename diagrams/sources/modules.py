@@ -56,7 +56,7 @@ def imports_of_target(target: str, request: DiagramRequest) -> Imports:
     project, python = request.project, request.settings.python
     folder = project.home / target
     if not os.path.isdir(folder):
-        return _link([_code_of_wheel(project.wheel(target, python))], project.config.modules)
+        return _link([_code_of_wheel(project.wheels(target, python)[0])], project.config.modules)
 
     projects = []
     members = _projects_in(folder)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from tftool.diagrams.graph import Appearance, Edge, Graph, Node
+from tftool.diagrams.graph import Appearance, Edge, Graph, Node, reachable
 from tftool.diagrams.sources.protobuf import Map, Message
 from tftool.diagrams.sources.tensors import INPUT, OUTPUT, describe_tensor
 from tftool.errors import UsageError
@@ -269,12 +269,11 @@ def _producer(reference: str) -> str:
 
 def _needed(ops: dict[str, _Op], outputs: list[str]) -> set[str]:
     """Return the names of the ops that the outputs depend on."""
-    needed, pending = set(), list(map(_producer, outputs))
-    while pending:
-        if (name := pending.pop()) in ops and name not in needed:
-            needed.add(name)
-            pending += map(_producer, ops[name].inputs)
-    return needed
+
+    def producers(name: str) -> Iterator[str]:
+        return map(_producer, ops[name].inputs if name in ops else ())
+
+    return reachable(map(_producer, outputs), producers) & ops.keys()
 
 
 def _output_shape(attributes: dict[str, Message], index: int) -> list[int] | None:

@@ -1,7 +1,7 @@
 """Make the graph of `diagram spec` from the nodes, groups and edges in a TOML file."""
 
 from collections.abc import Collection
-from pathlib import Path
+from itertools import islice
 from typing import Any, TypeVar, get_args
 
 import msgspec
@@ -18,6 +18,7 @@ from tftool.diagrams.graph import (
     Group,
     Line,
     Node,
+    groups_around,
 )
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.diagrams.theme import SHAPES
@@ -90,12 +91,8 @@ _CHOICES: dict[str, Collection[str]] = {
 
 
 def graphs(request: DiagramRequest) -> list[Graph]:
-    """Draw the TOML file that the settings name."""
-    return [spec_graph(request.input_file)]
-
-
-def spec_graph(path: Path) -> Graph:
-    """Return the graph that a spec describes. One error reports all the mistakes in it."""
+    """Draw the TOML file that the settings name. One error reports all the mistakes in it."""
+    path = request.input_file
     read_bytes(path, MAX_SIZE)  # this refuses a file that is too large
     reader = _SpecReader()
     spec = reader.read(read_toml(path), _Spec, where="top level") or _Spec()
@@ -113,7 +110,7 @@ def spec_graph(path: Path) -> Graph:
         raise UsageError("\n  ".join(lines))
 
     outermost_first = sorted(groups.values(), key=lambda group: reader.depths[group.id])
-    return Graph(
+    graph = Graph(
         id="spec",
         title=spec.title or path.stem,
         nodes=[_node(entry) for entry in nodes.values()],
@@ -122,6 +119,7 @@ def spec_graph(path: Path) -> Graph:
         notes=[spec.note] if spec.note else [],
         direction=spec.direction,
     )
+    return [graph]
 
 
 def _node(entry: _SpecNode) -> Node:
@@ -225,7 +223,7 @@ class _SpecReader:
             if each.group and each.group not in group_ids:
                 self._report_unknown(where, "group", each.group, group_ids)
             parents[each.id] = each.group
-        ancestors = {id: _groups_around(id, parents) for id in parents}
+        ancestors = {id: list(islice(groups_around(id, parents), MAX_DEPTH)) for id in parents}
         self.depths = {id: len(around) for id, around in ancestors.items()}
         groups_with_nodes = {group for node in nodes.values() for group in ancestors[node.id]}
         for where, group in groups.items():
@@ -246,11 +244,3 @@ class _SpecReader:
         # A suggestion is slow to find, so make one only for a problem that will be shown.
         hint = suggest(name, known)[:200] if len(self.problems) < _MOST_PROBLEMS_SHOWN else ""
         self.problems.append(f"{where}: there is no {noun} {name!r}. {hint}")
-
-
-def _groups_around(id: str, parents: dict[str, str]) -> list[str]:
-    """Return the groups that a box is in, with the innermost first, up to `MAX_DEPTH` of them."""
-    groups: list[str] = []
-    while (id := parents.get(id, "")) and len(groups) < MAX_DEPTH:
-        groups.append(id)
-    return groups

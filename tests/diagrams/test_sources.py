@@ -86,13 +86,14 @@ def test_a_big_package_is_pruned_says_so_and_links_to_pages():
     chance = random.Random(0)
     names = [f"demo.p{p}.m{m}" for p in range(40) for m in range(10)]
     modules = Imports("demo", {name: dict.fromkeys(chance.sample(names, 5), 1) for name in names})
-    first, *rest = import_graphs(modules, None, None, None, [], {})
+    first, *rest = import_graphs(modules, None, DiagramConfig("imports", ""), {})
     assert all(len(g.nodes) <= 25 and len(g.edges) <= 45 for g in (first, *rest))
     assert "and 6 more" in first.notes[0]
     assert "arrows, left out" in first.notes[1]
     assert rest
     assert {page.id for page in rest} <= {node.page for node in first.nodes}
-    assert len(next(import_graphs(modules, None, None, 1, [], {})).nodes) == 40
+    one_level = DiagramConfig("imports", "", depth=1)
+    assert len(next(import_graphs(modules, None, one_level, {})).nodes) == 40
 
 
 def test_deps(graphs, tmp_path):
@@ -213,7 +214,7 @@ def test_a_heavy_arrow_is_never_left_out_as_implied():
     modules["demo.m0"]["demo.m2"] = 2
     for name, following in itertools.pairwise(names):
         modules[name][following] = 9
-    graph = next(import_graphs(Imports("demo", modules), None, None, None, [], {}))
+    graph = next(import_graphs(Imports("demo", modules), None, DiagramConfig("imports", ""), {}))
     assert "implies" in graph.notes[0]
     assert "m0>m2" in arrows(graph)
 
