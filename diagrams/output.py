@@ -13,10 +13,10 @@ from tftool.diagrams.drawio.cells import Page
 from tftool.diagrams.drawio.merge import has_added_or_moved_box, merge_pages
 from tftool.diagrams.drawio.read import read_pages
 from tftool.diagrams.drawio.write import write_pages
-from tftool.diagrams.drawio.xml_reader import MAX_SIZE
+from tftool.diagrams.drawio.xml import MAX_SIZE
 from tftool.diagrams.formats import dot, mermaid
-from tftool.diagrams.formats.checksum import checksum_of, split_checksum, with_checksum
 from tftool.diagrams.formats.pictures import encode_picture, read_inventory
+from tftool.diagrams.formats.text import checksum_of, split_checksum, with_checksum
 from tftool.diagrams.graph import Graph
 from tftool.diagrams.layout.compose import compose
 from tftool.diagrams.layout.place import place

@@ -9,7 +9,7 @@ from tftool.checks import define
 from tftool.config import DiagramConfig
 from tftool.diagrams.drawio.cells import Page
 from tftool.diagrams.drawio.read import read_pages
-from tftool.diagrams.drawio.xml_reader import MAX_SIZE
+from tftool.diagrams.drawio.xml import MAX_SIZE
 from tftool.diagrams.graph import Graph
 from tftool.diagrams.inputs import DiagramProject, DiagramRequest
 from tftool.diagrams.output import DiagramFile

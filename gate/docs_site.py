@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import msgspec
 
 from tftool.config import Config, DiagramConfig, load_config
-from tftool.diagrams.drawio.xml_reader import MAX_SIZE
+from tftool.diagrams.drawio.xml import MAX_SIZE
 from tftool.diagrams.inputs import DiagramProject
 from tftool.diagrams.run import PICTURE, make_diagrams
 from tftool.errors import TftoolError

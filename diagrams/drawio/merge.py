@@ -23,7 +23,7 @@ from tftool.diagrams.drawio.baseline import (
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page, format_style, parse_style
 from tftool.diagrams.drawio.parallel import renumbered
 from tftool.diagrams.geometry import Box, Point, box_at, union
-from tftool.diagrams.layout.captions import GAP, LAYER, NOTES, is_caption
+from tftool.diagrams.layout.compose import GAP, LAYER, NOTES, is_caption
 from tftool.diagrams.layout.incremental import IncrementalLayout
 from tftool.diagrams.render.scene import Scene
 from tftool.text import some

@@ -13,7 +13,7 @@ from tftool.diagrams.drawio.cells import (
     Page,
     to_number,
 )
-from tftool.diagrams.drawio.xml_reader import XML_ERRORS, XmlReader
+from tftool.diagrams.drawio.xml import XML_ERRORS, XmlReader
 from tftool.diagrams.geometry import Box, Point
 from tftool.errors import UsageError
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page
+from tftool.diagrams.drawio.xml import escape
 from tftool.diagrams.geometry import Point
-from tftool.diagrams.xml_text import escape
 
 # Importing drawpyo sets up the root logger, unless that has a handler.
 logging.root.addHandler(_guard := logging.NullHandler())

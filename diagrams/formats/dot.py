@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tftool.diagrams.formats.names import full_label, identifiers, nested
+from tftool.diagrams.formats.text import full_label, identifiers, nested
 from tftool.diagrams.graph import Graph, Group, Node
 from tftool.diagrams.theme import BACKGROUND, FONT, PALETTE, SHAPES, TEXT_COLOUR
 

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from tftool.diagrams.formats.names import full_label, identifiers, nested
+from tftool.diagrams.formats.text import full_label, identifiers, nested
 from tftool.diagrams.graph import Edge, Graph, Group
 from tftool.diagrams.theme import PALETTE, SHAPES, TEXT_COLOUR
 

@@ -6,8 +6,8 @@ import re
 from urllib.parse import quote, unquote
 
 from tftool.diagrams.drawio import png
+from tftool.diagrams.drawio.xml import escape
 from tftool.diagrams.render.picture import Picture
-from tftool.diagrams.xml_text import escape
 
 _KEY = "tftool"
 

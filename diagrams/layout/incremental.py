@@ -9,9 +9,8 @@ from itertools import chain
 from tftool.diagrams.drawio.cells import Cell, Geometry, Page
 from tftool.diagrams.geometry import Box, Point, bounds, box_at, union
 from tftool.diagrams.layout.dot import PADDING
-from tftool.diagrams.layout.edge_geometry import set_route
 from tftool.diagrams.layout.nearby import NearbyIndex
-from tftool.diagrams.layout.routing import route_around
+from tftool.diagrams.layout.routing import route_around, set_route
 from tftool.diagrams.render.labels import place_label
 from tftool.diagrams.render.scene import Scene, style_of
 

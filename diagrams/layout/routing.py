@@ -1,10 +1,14 @@
-"""Find the shortest route for an arrow around the boxes that are in its way."""
+"""Find an arrow's route around the boxes in its way, and store a route in the arrow's cell."""
 
 import heapq
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
-from tftool.diagrams.geometry import Box, Point, bounds
+from tftool.diagrams.drawio.cells import Cell, Geometry, format_style, parse_style
+from tftool.diagrams.geometry import Box, Point, bounds, length
+from tftool.diagrams.render.perimeter import PlacedShape
+from tftool.diagrams.render.style import resolve_style
 
 _MOST_OBSTACLES = 60
 _BEND_COST = 10
@@ -70,3 +74,45 @@ def _is_blocked(start: Point, end: Point, walls: list[Box]) -> bool:
             walls.insert(0, walls.pop(index))  # it is likely to block the next step too
             return True
     return False
+
+
+def set_route(
+    edge: Cell, route: Sequence[Point], ends: Sequence[tuple[Cell, Box]], label: Point | None = None
+) -> None:
+    """Set the edge's attachment points, waypoints and label position, to follow the route.
+
+    `ends` are the source and the target, each with its box. The edge's parent must be a layer.
+    """
+    style = parse_style(edge.style)
+    for name, tip, (cell, box) in zip(("exit", "entry"), (route[0], route[-1]), ends, strict=True):
+        shape = PlacedShape(box, resolve_style(cell.style, is_edge=False))
+        if shape.style["perimeter"]:  # its outline is not its box
+            tip = shape.floating_end(tip, is_orthogonal=False, gap=0)
+        style[f"{name}X"] = _fraction(tip.x - box.x, box.width)
+        style[f"{name}Y"] = _fraction(tip.y - box.y, box.height)
+        style[f"{name}Perimeter"] = "0"
+    edge.style = format_style(style)
+
+    # A label's position runs from -1 at the start of the edge to 1 at its end.
+    position = _fraction_along(route, label) * 2 - 1 if label else 0
+    edge.geometry = Geometry(
+        Box(round(position, 4), 0), is_relative=True, points=tuple(route[1:-1])
+    )
+
+
+def _fraction(part: float, whole: float) -> str:
+    return f"{round(part / (whole or 1), 4) + 0:g}"  # adding 0 turns -0.0 into 0.0
+
+
+def _fraction_along(route: Sequence[Point], point: Point) -> float:
+    """Return where the route comes nearest to the point, from 0 at its start to 1 at its end."""
+    nearest = (math.inf, 0.0)  # the distance from the point, and the position along the route
+    walked = 0.0
+    for start, end in pairwise(route):
+        segment = math.dist(start, end)
+        dot = (point.x - start.x) * (end.x - start.x) + (point.y - start.y) * (end.y - start.y)
+        step = max(0, min(segment, dot / (segment or 1)))
+        nearest = min(nearest, (math.dist(start.towards(end, step), point), walked + step))
+        walked += segment
+    _, position = nearest
+    return position / (length(route) or 1)

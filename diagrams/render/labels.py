@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 
 from tftool.diagrams.drawio.cells import Cell
+from tftool.diagrams.drawio.xml import escape
 from tftool.diagrams.fonts import ASCENT
 from tftool.diagrams.geometry import Box, Point, bounds, box_at, number
 from tftool.diagrams.render.rich_text import Font, TextLine, read_label, wrap
 from tftool.diagrams.render.shapes import cap_height
 from tftool.diagrams.render.style import Style
 from tftool.diagrams.render.uml import frame_tab, lifeline_head
-from tftool.diagrams.xml_text import escape
 
 MAX_LABEL_LENGTH = 100_000
 

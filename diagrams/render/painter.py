@@ -4,17 +4,17 @@ import html
 import re
 
 from tftool.diagrams.drawio.cells import Cell, Geometry
+from tftool.diagrams.drawio.xml import escape
 from tftool.diagrams.geometry import Box, bounds, number
 from tftool.diagrams.render.edges import draw_edge
-from tftool.diagrams.render.icons import draw_icon
 from tftool.diagrams.render.labels import place_label, title_bar
 from tftool.diagrams.render.library import ShapeLibrary
 from tftool.diagrams.render.paths import corner_radius, path, rectangle
 from tftool.diagrams.render.perimeter import PlacedShape
 from tftool.diagrams.render.scene import Scene, style_of
 from tftool.diagrams.render.shapes import SHAPES
+from tftool.diagrams.render.stencils import draw_icon
 from tftool.diagrams.render.style import Style
-from tftool.diagrams.xml_text import escape
 
 _GRADIENT_DIRECTIONS = {
     "north": 'y1="1" x2="0"',

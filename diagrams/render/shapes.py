@@ -1,4 +1,4 @@
-"""Draw each shape that tftool knows as SVG paths."""
+"""Draw draw.io's general, flowchart and data-flow shapes as SVG paths."""
 
 from tftool.diagrams.geometry import Box, Point
 from tftool.diagrams.render.paths import (
@@ -11,10 +11,12 @@ from tftool.diagrams.render.paths import (
     path,
     polygon,
     rectangle,
+    scaled,
 )
 from tftool.diagrams.render.style import Style
-from tftool.diagrams.render.symbols import SYMBOLS
 from tftool.diagrams.render.uml import UML_SHAPES
+
+_BOX = "M 0 0 L 100 0 L 100 100 L 0 100 Z"
 
 
 def _inset(w: float, style: Style, default_fraction: float) -> float:
@@ -119,57 +121,160 @@ def _from_corners(name: str) -> DrawShape:
     return lambda w, h, style: ShapePaths(polygon(corners(name, w, h, style) or []))
 
 
-_FLOWCHART: dict[str, DrawShape] = {
-    **dict.fromkeys(["start_1", "start_2", "on-page_reference"], ellipse),
-    "process": box_shape,
-    "card": _card,
-    **dict.fromkeys(["document", "document2"], _document),
-    "terminator": lambda w, h, style: ShapePaths(rectangle(Box(0, 0, w, h), radius=h / 2)),
-    "decision": _from_corners("rhombus"),
-    "data": _from_corners("parallelogram"),
-    "preparation": _from_corners("hexagon"),
-    "database": _cylinder,
-    "predefined_process": _process,
-    "manual_operation": from_paths("M 0 0 L 100 0 L 80 100 L 20 100 Z"),
-    "extract_or_measurement": from_paths("M 50 0 L 100 100 L 0 100 Z"),
-    "merge_or_storage": from_paths("M 0 0 L 100 0 L 50 100 Z"),
-}
-_MANUAL_INPUT = from_paths("M 0 35 L 100 0 L 100 100 L 0 100 Z")
-_DELAY = from_paths("M 0 0 L 65 0 C 112 0 112 100 65 100 L 0 100 Z")
-_STORED = from_paths("M 10 0 L 100 0 Q 80 50 100 100 L 10 100 Q -10 50 10 0 Z")
-_DISPLAY = from_paths("M 0 50 L 25 0 L 80 0 C 107 5 107 95 80 100 L 25 100 Z")
-_OFF_PAGE = from_paths("M 0 0 L 100 0 L 100 62 L 50 100 L 0 62 Z")
+def _double_ellipse(w: float, h: float, style: Style) -> ShapePaths:
+    return ShapePaths(oval(0, 0, w, h), lines=oval(4, 4, w - 8, h - 8))
 
-SHAPES: dict[str, DrawShape] = {
-    **dict.fromkeys(["", "rect", "rectangle", "label", "ext", "mxgraph.basic.rect"], box_shape),
-    **{
-        name: _from_corners(name)
-        for name in ("rhombus", "triangle", "hexagon", "parallelogram", "trapezoid", "step")
-    },
-    **dict.fromkeys(["cylinder", "cylinder2", "cylinder3", "datastore"], _cylinder),
-    **{f"mxgraph.flowchart.{name}": draw for name, draw in _FLOWCHART.items()},
-    **dict.fromkeys(["manualInput", "mxgraph.flowchart.manual_input"], _MANUAL_INPUT),
-    **dict.fromkeys(["delay", "mxgraph.flowchart.delay"], _DELAY),
-    **dict.fromkeys(["dataStorage", "mxgraph.flowchart.stored_data"], _STORED),
-    **dict.fromkeys(["display", "mxgraph.flowchart.display"], _DISPLAY),
-    **dict.fromkeys(["offPageConnector", "mxgraph.flowchart.off-page_reference"], _OFF_PAGE),
-    **dict.fromkeys(["mxgraph.c4.person", "mxgraph.c4.person2"], _person),
-    **dict.fromkeys(["note", "note2"], _note),
-    "ellipse": ellipse,
-    "doubleEllipse": lambda w, h, style: ShapePaths(
-        oval(0, 0, w, h), lines=oval(4, 4, w - 8, h - 8)
-    ),
-    "document": _document,
-    "card": _card,
-    **dict.fromkeys(["process", "process2"], _process),
+
+def _marked_ellipse(lines: str) -> DrawShape:
+    return lambda w, h, style: ShapePaths(oval(0, 0, w, h), lines=scaled(w, h, lines))
+
+
+def _lines(lines: str) -> DrawShape:
+    return from_paths(body="", lines=lines)
+
+
+def _loop_limit(w: float, h: float, style: Style) -> ShapePaths:
+    cut = min(w / 2, h, style.number("size", 20))
+    return ShapePaths(
+        path("M", cut, "0 H", w - cut, "L", w, cut * 0.8, "V", h, "H 0 V", cut * 0.8, "Z")
+    )
+
+
+def _documents(w: float, h: float, style: Style) -> ShapePaths:
+    outline = (
+        "M 0 17 L 6 17 L 6 8 L 12 8 L 12 0 L 100 0 L 100 75 L 94 72 L 94 83 L 88 80 L 88 92 "
+        "Q 66 76 44 92 Q 22 108 0 92 Z"
+    )
+    sheets = "M 12 8 L 94 8 L 94 72 M 6 17 L 88 17 L 88 80"
+    return from_paths(outline, lines=sheets)(w, h, style)
+
+
+def _arrow(w: float, h: float, style: Style) -> ShapePaths:
+    head = w * style.number("arrowSize", 0.2)
+    top = h * (1 - style.number("arrowWidth", 0.3)) / 2
+    right = path("H", w - head, "V 0 L", w, h / 2, "L", w - head, h, "V", h - top)
+    if style["shape"] == "doubleArrow":
+        return ShapePaths(
+            path("M", head, top, right, "H", head, "V", h, "L 0", h / 2, "L", head, "0 Z")
+        )
+    return ShapePaths(path("M 0", top, right, "H 0 Z"))
+
+
+def _waypoint(w: float, h: float, style: Style) -> ShapePaths:
+    size = max(0, style.number("size", 6) - 2) + style.stroke_width
+    return ShapePaths(oval((w - size) / 2, (h - size) / 2, size, size))
+
+
+def _external_entity(w: float, h: float, style: Style) -> ShapePaths:
+    sheets = path("M 0 0 H", w - 10, "V 5 H", w - 5, "V 10 H", w, "V", h, "H 10 V", h - 5)
+    sheets += path(" H 5 V", h - 10, "H 0 Z")
+    return ShapePaths(sheets, lines=path("M 10", h, "V 10 H", w, "M 5", h - 5, "V 5 H", w - 5))
+
+
+def _data_store(w: float, h: float, style: Style) -> ShapePaths:
+    lines = path("M", w, "0 H 0 V", h, "H", w, "M", min(30, w), "0 V", h)
+    return ShapePaths("", ground=rectangle(Box(0, 0, w, h)), lines=lines)
+
+
+def _check(w: float, h: float, style: Style) -> ShapePaths:
+    point = min(w, h) / 2
+    outline = path("M 0", h / 2, "L", point, "0 H", w - point, "L", w, h / 2, "L", w - point, h)
+    return ShapePaths(
+        path(outline, "H", point, "Z"),
+        lines=path("M", w - point, "0 L", w - 2 * point, h / 2, "L", w - point, h),
+    )
+
+
+def _double_rectangle(w: float, h: float, style: Style) -> ShapePaths:
+    front = Box(0, 0, w - 8, h - 8)
+    return ShapePaths(rectangle(front.moved(8, 8)), front=rectangle(front))
+
+
+def _pill(w: float, h: float, style: Style) -> ShapePaths:
+    return ShapePaths(rectangle(Box(0, 0, w, h), radius=h / 2))
+
+
+# Each key lists the names of one shape. Many have a second name in draw.io's flowchart library.
+_BY_NAMES: dict[str, DrawShape] = {
+    "rect rectangle label ext mxgraph.basic.rect mxgraph.flowchart.process": box_shape,
+    "ellipse mxgraph.flowchart.start_1 mxgraph.flowchart.start_2": ellipse,
+    "mxgraph.flowchart.on-page_reference": ellipse,
+    "doubleEllipse": _double_ellipse,
+    "rhombus mxgraph.flowchart.decision": _from_corners("rhombus"),
+    "parallelogram mxgraph.flowchart.data": _from_corners("parallelogram"),
+    "hexagon mxgraph.flowchart.preparation": _from_corners("hexagon"),
+    "triangle": _from_corners("triangle"),
+    "trapezoid": _from_corners("trapezoid"),
+    "step": _from_corners("step"),
+    "cylinder cylinder2 cylinder3 datastore mxgraph.flowchart.database": _cylinder,
+    "document mxgraph.flowchart.document mxgraph.flowchart.document2": _document,
+    "card mxgraph.flowchart.card": _card,
+    "process process2 mxgraph.flowchart.predefined_process": _process,
+    "note note2": _note,
     "cube": _cube,
     "folder": _folder,
-    **dict.fromkeys(["partialRectangle", "tableRow"], _partial_rectangle),
+    "partialRectangle tableRow": _partial_rectangle,
     "mxgraph.ios7ui.horLines": _between_two_lines,
-    **SYMBOLS,
-    **UML_SHAPES,
-    "line": from_paths(body="", lines="M 0 50 L 100 50"),
+    "mxgraph.c4.person mxgraph.c4.person2": _person,
+    "line": _lines("M 0 50 L 100 50"),
     "callout": from_paths("M 0 0 L 100 0 L 100 62 L 66 62 L 50 100 L 50 62 L 0 62 Z"),
+    "manualInput mxgraph.flowchart.manual_input": from_paths("M 0 35 L 100 0 L 100 100 L 0 100 Z"),
+    "delay mxgraph.flowchart.delay": from_paths("M 0 0 L 65 0 C 112 0 112 100 65 100 L 0 100 Z"),
+    "dataStorage mxgraph.flowchart.stored_data": from_paths(
+        "M 10 0 L 100 0 Q 80 50 100 100 L 10 100 Q -10 50 10 0 Z"
+    ),
+    "display mxgraph.flowchart.display": from_paths(
+        "M 0 50 L 25 0 L 80 0 C 107 5 107 95 80 100 L 25 100 Z"
+    ),
+    "offPageConnector mxgraph.flowchart.off-page_reference": from_paths(
+        "M 0 0 L 100 0 L 100 62 L 50 100 L 0 62 Z"
+    ),
+    "mxgraph.flowchart.manual_operation": from_paths("M 0 0 L 100 0 L 80 100 L 20 100 Z"),
+    "mxgraph.flowchart.extract_or_measurement": from_paths("M 50 0 L 100 100 L 0 100 Z"),
+    "mxgraph.flowchart.merge_or_storage": from_paths("M 0 0 L 100 0 L 50 100 Z"),
+    "orEllipse mxgraph.flowchart.summing_function": _marked_ellipse(
+        "M 0 50 L 100 50 M 50 0 L 50 100"
+    ),
+    "sumEllipse mxgraph.flowchart.or": _marked_ellipse("M 15 15 L 85 85 M 85 15 L 15 85"),
+    "lineEllipse": _marked_ellipse("M 0 50 L 100 50"),
+    "tapeData mxgraph.flowchart.sequential_data": _marked_ellipse("M 50 100 L 100 100"),
+    "sortShape mxgraph.flowchart.sort": from_paths(
+        "M 50 0 L 100 50 L 50 100 L 0 50 Z", lines="M 0 50 L 100 50"
+    ),
+    "collate mxgraph.flowchart.collate": from_paths("M 0 0 L 100 0 L 0 100 L 100 100 Z"),
+    "tape mxgraph.flowchart.paper_tape": from_paths(
+        "M 0 20 Q 25 56 50 20 Q 75 -16 100 20 L 100 80 Q 75 44 50 80 Q 25 116 0 80 Z"
+    ),
+    "internalStorage mxgraph.flowchart.internal_storage": from_paths(
+        _BOX, lines="M 0 22 L 100 22 M 22 0 L 22 100"
+    ),
+    "loopLimit mxgraph.flowchart.loop_limit": _loop_limit,
+    "mxgraph.flowchart.annotation_1": _lines("M 100 0 L 0 0 L 0 100 L 100 100"),
+    "mxgraph.flowchart.annotation_2": _lines("M 100 0 L 50 0 L 50 100 L 100 100 M 0 50 L 50 50"),
+    "mxgraph.flowchart.direct_data": from_paths(
+        "M 10 0 L 90 0 C 103 0 103 100 90 100 L 10 100 C -3 100 -3 0 10 0 Z",
+        lines="M 90 0 C 77 0 77 100 90 100",
+    ),
+    "mxgraph.flowchart.multi-document": _documents,
+    "mxgraph.flowchart.parallel_mode": _lines("M 0 0 L 100 0 M 0 100 L 100 100"),
+    "mxgraph.flowchart.transfer": from_paths(
+        "M 0 29 L 60 29 L 60 0 L 100 50 L 60 100 L 60 71 L 0 71 Z"
+    ),
+    "singleArrow doubleArrow": _arrow,
+    "or": from_paths("M 0 0 Q 100 0 100 50 Q 100 100 0 100 Z"),
+    "xor": from_paths("M 0 0 Q 100 0 100 50 Q 100 100 0 100 Q 50 50 0 0 Z"),
+    "curlyBracket": _lines(
+        "M 100 0 Q 50 0 50 8 L 50 42 Q 50 50 0 50 Q 50 50 50 58 L 50 92 Q 50 100 100 100"
+    ),
+    "message": from_paths(_BOX, lines="M 0 0 L 50 50 L 100 0"),
+    "mxgraph.gcp2.doubleRect": _double_rectangle,
+    "waypoint": _waypoint,
+    "mxgraph.dfd.start mxgraph.flowchart.terminator": _pill,
+    "mxgraph.dfd.loop": from_paths("M 19 0 L 100 0 L 100 100 L 19 100 C -6 100 -6 0 19 0 Z"),
+    "mxgraph.dfd.archive": from_paths("M 0 0 L 100 0 L 50 100 Z", lines="M 10 20 L 90 20"),
+    "mxgraph.dfd.check": _check,
+    "mxgraph.dfd.externalEntity": _external_entity,
+    "mxgraph.dfd.dataStoreID": _data_store,
     "actor": from_paths(
         "M 0 100 Q 0 44 42 39 Q 26 33 26 20 Q 27 0 50 0 Q 73 0 74 20 Q 74 33 58 39 Q 100 "
         "44 100 100 Z"
@@ -190,3 +295,5 @@ SHAPES: dict[str, DrawShape] = {
         "M 15 70 L 15 75 L 85 75 L 85 70 Z M 15 82 L 15 87 L 85 87 L 85 82 Z"
     ),
 }
+SHAPES = {name: draw for names, draw in _BY_NAMES.items() for name in names.split()}
+SHAPES |= {"": box_shape, **UML_SHAPES}

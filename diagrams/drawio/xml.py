@@ -1,6 +1,8 @@
-"""Unpack and parse the XML in a diagram, within limits."""
+"""Unpack and parse the XML in a diagram, within limits, and escape text for XML."""
 
 import base64
+import html
+import re
 import zlib
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -13,6 +15,8 @@ MAX_SIZE = 64 * 1024**2
 """This limits the size of the file, and the total size of its pages once they are unpacked."""
 MAX_ELEMENTS = 1_000_000
 XML_ERRORS = (ValueError, LookupError, expat.ExpatError, zlib.error)
+_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_IN_ATTRIBUTES = str.maketrans({'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"})
 
 
 class XmlReader:
@@ -64,3 +68,8 @@ class XmlReader:
         parser.buffer_text = True
         parser.Parse(xml.lstrip(), True)  # True says that no more input follows
         return builder.close()
+
+
+def escape(text: str) -> str:
+    """Escape text for an attribute or an element, and replace the characters that XML forbids."""
+    return html.escape(_FORBIDDEN.sub("\ufffd", text), quote=False).translate(_IN_ATTRIBUTES)

@@ -1,9 +1,15 @@
-"""Name and order the boxes of a graph for the text formats, Mermaid and DOT."""
+"""What the text formats, Mermaid and DOT, share: the names of the boxes, and a checksum.
+
+The checksum is a file's last line, and shows whether a person has edited the rest.
+"""
 
 import re
+import zlib
 from collections.abc import Iterator
 
 from tftool.diagrams.graph import Graph, Group, Node
+
+_CHECKSUM_LINE = re.compile(r"(?m)^(?:%%|//) tftool's checksum: (\w+)\s*")
 
 
 def identifiers(graph: Graph) -> dict[str, str]:
@@ -37,3 +43,21 @@ def nested(graph: Graph) -> Iterator[tuple[int, Group | Node | None]]:
 def full_label(node: Node) -> str:
     """Return the node's label, with its detail on a second line."""
     return "\n".join(line for line in (node.label, node.detail) if line)
+
+
+def with_checksum(text: str, comment: str) -> str:
+    """Return the text with its checksum in a last line, which starts with `comment`."""
+    return f"{text}{comment} tftool's checksum: {checksum_of(text)}\n"
+
+
+def split_checksum(content: bytes) -> tuple[str, str | None]:
+    """Return a file's text without the checksum's line, and the checksum that it states."""
+    text = content.decode("utf-8-sig", errors="replace")
+    stated = _CHECKSUM_LINE.search(text)
+    return _CHECKSUM_LINE.sub("", text), stated[1] if stated else None
+
+
+def checksum_of(text: str) -> str:
+    """Return a checksum that line ends, blank lines and spaces around a line do not change."""
+    lines = filter(None, map(str.strip, text.splitlines()))
+    return format(zlib.crc32("\n".join(lines).encode()), "08x")
