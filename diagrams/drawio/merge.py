@@ -126,7 +126,7 @@ class _PageMerge:
         """Return the merged page, with its next baseline stored in it."""
         old, baseline, new = self._old, self._baseline, self._new
         # The order of the cells decides what lies in front, so it is part of the layout.
-        order = [*old.cells, *new.cells] if self._keeps_layout else [*new.cells, *old.cells]
+        order = old.cells | new.cells if self._keeps_layout else new.cells | old.cells
         cells = {id: cell for id in order if (cell := self._merge_cell(id))}
         self._detach_orphans(cells)
         page = Page(
@@ -147,10 +147,6 @@ class _PageMerge:
         before, now = parse_style(recorded.style), parse_style(cell.style)
         return any(before.get(key, "0") != now.get(key, "0") for key in _ATTACHMENT_KEYS)
 
-    def _mark_unplaced(self, id: str) -> None:
-        if id not in self._unplaced:
-            self._unplaced.append(id)
-
     def _merge_cell(self, id: str) -> Cell | None:
         """Return the merged cell, or None if the page should not have it."""
         recorded = self._baseline.cells.get(id)
@@ -165,7 +161,7 @@ class _PageMerge:
                 return None if self._was_deleted(id) or self._was_deleted(new.parent) else new
             # A deleted box or arrow comes back, since the source still has it.
             if new.kind:
-                self._mark_unplaced(id)
+                self._unplaced.append(id)
             return new
 
         style = _merge_values(
@@ -217,7 +213,7 @@ class _PageMerge:
             and old.parent != new.parent
         )
         if has_other_ends or (source_changed_parent and not was_moved):
-            self._mark_unplaced(cell.id)
+            self._unplaced.append(cell.id)
             return
 
         cell.parent = old.parent

@@ -200,7 +200,8 @@ def test_a_label_is_merged_line_by_line_or_the_conflict_is_told(drawing):
     drawing.save()
     assert write("App", "port 8080") == []
     assert re.findall(">([^<]+)", drawing.cells["box a"].label) == ["Web app", "port 8080"]
-    assert "now says 'Shop port 8080'" in write("Shop", "port 8080")[0]
+    [warning] = write("Shop", "port 8080")
+    assert "now says 'Shop port 8080'" in warning
     assert "Web app" in drawing.cells["box a"].label
 
 
