@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` is slow to import
 import _thread
 import os
 import resource
-import signal
 import sys
 
 from . import network, reaping

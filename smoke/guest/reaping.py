@@ -1,31 +1,28 @@
-"""Keeping hold of a process tree, daemons included, so that all of it can be ended."""
+"""Keeping hold of a process tree, daemons included, so that all of it can be ended.
+
+Every command in the sandbox waits for the imports here, so `signal` and `contextlib` are not used.
+"""
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import os
-import signal
 import sys
-from contextlib import suppress
-from functools import lru_cache
-from typing import Any
+
+try:
+    import ctypes
+
+    C_LIBRARY: ctypes.CDLL | None = ctypes.CDLL(None)
+except ImportError:  # the Python under test was built without it
+    C_LIBRARY = None
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-@lru_cache(None)
-def c_library() -> Any:
-    """Return the C library, or None on a Python that was built without ctypes."""
-    try:
-        import ctypes
-    except ImportError:
-        return None
-    return ctypes.CDLL(None)
-
-
 def adopt_orphans() -> None:
     """Make descendants whose parent ends our children, instead of init's."""
-    if sys.platform == "linux" and c_library():
-        c_library().prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    if sys.platform == "linux" and C_LIBRARY:
+        C_LIBRARY.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def wait_for(pid: int) -> int:
@@ -41,17 +38,19 @@ def kill_descendants() -> None:
     # Each round makes the next generation our own children.
     while children := _children():
         for pid in children:
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+            os.kill(pid, _signal.SIGKILL)  # a child's id stays valid until it is waited for
         for pid in children:
-            with suppress(ChildProcessError):
-                os.waitpid(pid, 0)
+            os.waitpid(pid, 0)
 
 
 def _children() -> list[int]:
-    found = []
-    for pid in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else ()):
-        with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
-            if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
-                found.append(int(pid))
-    return found
+    every = filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else ())
+    return [int(pid) for pid in every if _parent_of(pid) == os.getpid()]
+
+
+def _parent_of(pid: str) -> int | None:
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as stat:
+            return int(stat.read().rpartition(b")")[2].split()[1])
+    except (OSError, IndexError):
+        return None

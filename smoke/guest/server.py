@@ -35,7 +35,7 @@ def serve(preloaded: Preloaded) -> None:
         listener.bind("socket")
         listener.listen(128)
         os.chdir(start_folder)
-        reaping.adopt_orphans()  # also imports ctypes once for all forks
+        reaping.adopt_orphans()
         os.write(1, b"reply: ready\n")
         while not os.path.exists(os.path.join(os.path.dirname(__file__), "stop")):
             connection, _ = listener.accept()

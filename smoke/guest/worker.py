@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from .ending import exit_like
 from .preload import Preloaded
-from .reaping import c_library
+from .reaping import C_LIBRARY
 from .request import MAX_DESCRIPTORS, Request, open_descriptors
 
 _CANNOT_FLUSH = 120
@@ -179,8 +179,8 @@ def _finalize() -> bool:
     gc.collect()
     _flush_files()
     flushed = [_flush(stream) for stream in (sys.stdout, sys.stderr, sys.__stdout__)]
-    if library := c_library():
-        library.fflush(None)  # what native code has printed
+    if C_LIBRARY:
+        C_LIBRARY.fflush(None)  # what native code has printed
     return all(flushed)
 
 

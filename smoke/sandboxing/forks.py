@@ -1,7 +1,10 @@
 """Starting and stopping the fork server, which lets `py` skip the import."""
 
+import os
+import socket
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from tftool.process import Child
 from tftool.smoke.sandboxing.sandbox import Sandbox
@@ -41,5 +44,8 @@ def exits_cleanly(server: Child, sandbox: Sandbox) -> bool:
     Forks skip the interpreter's teardown, so only the server can show a crash at exit.
     """
     (sandbox.guest / "stop").touch()
-    sandbox.with_forks(on=True).py("-c", "")  # wakes it
+    folder = os.open(sandbox.guest, os.O_RDONLY)
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as wake_up:
+        wake_up.connect(f"/proc/self/fd/{folder}/socket")  # the real path may be too long
+    os.close(folder)
     return server.finish(sandbox.timeout).ok
