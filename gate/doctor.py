@@ -11,6 +11,7 @@ from tftool.checks import Finding, Rule, RuleSet
 from tftool.config import Config
 from tftool.diagrams.layout.graphviz import run_dot
 from tftool.errors import MachineError, TftoolError
+from tftool.policy import NO_FACTS, ONLY_WARNS, SKIP, Facts
 from tftool.progress import Progress, silent
 from tftool.results import Report, Result, Status
 from tftool.smoke.bats.install import find_bats
@@ -28,6 +29,7 @@ class _Settings:
     progress: Progress
 
 
+_NO_CPU = "no `cpu` is configured"
 _rule = RuleSet[_Settings, Finding]()
 
 
@@ -68,26 +70,26 @@ def _bats(settings: _Settings) -> Iterator[Finding]:
     yield _try("bats", describe)
 
 
-@_rule("doctor.npm")
+@_rule("doctor.npm", ONLY_WARNS)
 def _npm(settings: _Settings) -> Iterator[Finding]:
     """npm is on PATH.
 
-    tftool uses it once, to fetch bats. A machine that has bats does not need it, so this warns.
+    tftool uses it once, to fetch bats. A machine that has bats does not need it.
 
     Fix: Install Node.js, or bats itself.
     """
-    yield _try("npm", partial(_program, "npm"), otherwise=Status.WARN)
+    yield _try("npm", partial(_program, "npm"))
 
 
-@_rule("doctor.git")
+@_rule("doctor.git", ONLY_WARNS)
 def _git(settings: _Settings) -> Iterator[Finding]:
     """git is on PATH.
 
-    Notes from commits need it, and builds take their date from it. The rest works, so this warns.
+    Notes from commits need it, and builds take their date from it. The rest works without it.
 
     Fix: Install it, for notes from commits.
     """
-    yield _try("git", partial(_program, "git"), otherwise=Status.WARN)
+    yield _try("git", partial(_program, "git"))
 
 
 @_rule("doctor.python")
@@ -141,12 +143,12 @@ def _index(settings: _Settings) -> Iterator[Finding]:
     yield _try("index", describe)
 
 
-@_rule("doctor.graphviz")
+@_rule("doctor.graphviz", ONLY_WARNS)
 def _graphviz(settings: _Settings) -> Iterator[Finding]:
     """Graphviz can lay out a graph.
 
     It comes with tftool, but needs some system libraries that slim containers lack. Only diagrams
-    use it, so this warns.
+    use it.
 
     Fix: Install the system's glib, X11, Xext and Xrender libraries.
     """
@@ -155,28 +157,28 @@ def _graphviz(settings: _Settings) -> Iterator[Finding]:
         run_dot(['digraph { node [label=""]; a -> b }'])
         return "It lays out graphs."
 
-    yield _try("Graphviz", describe, otherwise=Status.WARN)
+    yield _try("Graphviz", describe)
 
 
-@_rule("doctor.isolation")
+@_rule("doctor.isolation", ONLY_WARNS)
 def _isolation(settings: _Settings) -> Iterator[Finding]:
     """This machine can cut tests off from the network.
 
-    That needs Linux's network namespaces. Tests run without them too, so this warns.
+    That needs Linux's network namespaces. Tests run without them too.
 
     Fix: On Linux, allow unprivileged user namespaces. Or run in a container with no network.
     """
     if reason := why_not_isolated():
-        yield Finding("isolation", f"Tests can reach the network: {reason}", Status.WARN)
+        yield Finding("isolation", f"Tests can reach the network: {reason}")
     else:
         yield Finding("isolation", "Tests reach only loopback.", Status.PASS)
 
 
-@_rule("doctor.qemu")
+@_rule("doctor.qemu", {_NO_CPU: SKIP})
 def _qemu(settings: _Settings) -> Iterator[Finding]:
     """qemu-user is on PATH, and knows the processor that is configured.
 
-    Only `--cpu` needs it. So this is skipped without it, unless `cpu` is configured.
+    Only `--cpu` needs it.
 
     Fix: Install the system's package qemu-user.
     """
@@ -185,17 +187,17 @@ def _qemu(settings: _Settings) -> Iterator[Finding]:
     def describe() -> str:
         return _version_of(emulator_for(cpu)[0] if cpu else find_qemu())
 
-    yield _try("qemu", describe, otherwise=Status.FAIL if cpu else Status.SKIP)
+    yield _try("qemu", describe, {_NO_CPU: not cpu})
 
 
-def _try(subject: str, describe: Callable[[], str], *, otherwise: Status = Status.FAIL) -> Finding:
+def _try(subject: str, describe: Callable[[], str], facts: Facts = NO_FACTS) -> Finding:
     """Pass with what `describe` returns, or report the error that it raises."""
     try:
         return Finding(subject, describe(), Status.PASS)
     except TftoolError as error:
-        return Finding(subject, str(error), otherwise, hint=error.hint)
+        return Finding(subject, str(error), facts=facts, hint=error.hint)
     except OSError as error:
-        return Finding(subject, str(error), otherwise)
+        return Finding(subject, str(error), facts=facts)
 
 
 def _program(name: str) -> str:

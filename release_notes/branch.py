@@ -68,4 +68,4 @@ def check_branch(project: Project, fragments: Fragments, against: str) -> Result
         return _BRANCH.passed(against, f"The branch's note is in {found[0]}.")
     if not git.ask("diff", "--name-only", "--relative", base, "--", *project.config.paths):
         return _BRANCH.skipped(against, "The branch changes nothing.")
-    return _BRANCH.failed(against, "The branch adds no release note.")
+    return _BRANCH.found(against, "The branch adds no release note.")

@@ -46,7 +46,7 @@ def untested_wheels(report: Report, config: Config, *, must_import: bool) -> Ite
         tags = "-".join(wheel.file[: -len(".whl")].split("-")[-3:])
         subject = f"{wheel.name} {tags}"
         if not records:
-            result = UNTESTED.failed(subject, "It was tested nowhere.", artifact=wheel.file)
+            result = UNTESTED.found(subject, "It was tested nowhere.", artifact=wheel.file)
             yield result if _runs_here(tags) else waive(result, config.waive)
             continue
         # If it has a failure already, saying that it is untested would add nothing.
@@ -55,10 +55,10 @@ def untested_wheels(report: Report, config: Config, *, must_import: bool) -> Ite
         if must_import and (broken := {r.python or "" for r in records if not r.imports}):
             message = f"It does not install, or does not import, on Python {some(sorted(broken))}."
             hint = "Run `tftool smoke` with no waivers, --suite, --tags or --filter to see why."
-            yield UNTESTED.failed(subject, message, hint=hint, artifact=wheel.file)
+            yield UNTESTED.found(subject, message, hint=hint, artifact=wheel.file)
         elif not any(record.ran for record in records):
             hint = "See what --suite, --tags and --filter choose with `tftool smoke --list`."
-            yield UNTESTED.failed(subject, "No test ran on it.", hint=hint, artifact=wheel.file)
+            yield UNTESTED.found(subject, "No test ran on it.", hint=hint, artifact=wheel.file)
 
 
 def incomplete_shards(report: Report) -> list[Result]:
@@ -87,7 +87,7 @@ def _tests_left_over(report: Report) -> Iterator[Result]:
             planned = {name for record in records for name in record.planned}
             taken = {name for record in records for name in (*record.ran, *record.skipped)}
             if taken and (left := sorted(planned - taken)):
-                yield SHARD.failed(
+                yield SHARD.found(
                     wheel.name,
                     f"No shard ran {plural(len(left), 'test')}: {some(left)}.",
                     hint="Every shard needs the same test files, --suite, --tags and --filter.",
@@ -109,4 +109,4 @@ def _missing_shards(report: Report) -> Iterator[Result]:
                 message = "Its report is of other work than that of the other shards."
             if len(divisions) > 1:
                 hint = "Every shard needs the same wheels, the same --python and the smoke stage."
-            yield SHARD.failed(shard, message, hint=hint)
+            yield SHARD.found(shard, message, hint=hint)

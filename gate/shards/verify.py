@@ -10,6 +10,7 @@ from tftool.checks import define
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.outcome import Outcome
+from tftool.policy import WARN
 from tftool.results import (
     IN_BASELINE,
     Artifact,
@@ -37,6 +38,7 @@ from tftool.wheels.audit.run import audit_wheels
 from tftool.wheels.audit.sdist import audit_sdist
 from tftool.wheels.projects.workspace import checkout_of
 
+_LEFT_OVER = "the folder of `tftool gate -o DIR` already holds other wheels or sdists"
 VERIFY = define(
     "audit.verify",
     """The files to upload are the very files that were checked.
@@ -52,10 +54,9 @@ VERIFY = define(
     long as it is of the same version as the wheels. If no run built a wheel from the sdist, the
     sdist must hold the wheel's Python files. For a compiled release, a difference only warns.
 
-    `tftool gate -o DIR` warns if DIR already holds other wheels or sdists.
-
     Fix: Upload the files that the gate tested, or run it on these.
     """,
+    {_LEFT_OVER: WARN},
 )
 
 
@@ -73,9 +74,9 @@ def verify_folder(folder: Path, report: Report, config: Config) -> Outcome:
     for each in report.artifacts:
         if is_wheel_name(Path(each.file)) and each.file not in names:
             message = f"{each.file}: It was tested, and is not in {folder}."
-            results.append(VERIFY.failed(each.name, message, artifact=each.file))
+            results.append(VERIFY.found(each.name, message, artifact=each.file))
     if not any(is_wheel_name(Path(name)) for name in (*names, *(a.file for a in report.artifacts))):
-        results.append(VERIFY.failed("wheels", f"{folder} holds no wheel."))
+        results.append(VERIFY.found("wheels", f"{folder} holds no wheel."))
 
     late = _audit_the_rest({path: files[path] for path in sound}, report, config)
     results += [waive(each, config.waive) for each in compare_unbuilt_sdists(sound, report, config)]
@@ -91,14 +92,15 @@ def _compare(path: Path, found: Artifact, report: Report) -> Result:
     hashes = {each.sha256 for each in report.artifacts if each.file == path.name}
     releases = {release_of(Path(each.file)) for each in report.artifacts}
     if found.sha256 in hashes:
-        status, message = Status.PASS, "It is the file that was checked."
+        is_checked, message = True, "It is the file that was checked."
     elif hashes:
-        status, message = Status.FAIL, "It is not the file that was checked: its SHA-256 differs."
+        is_checked, message = False, "It is not the file that was checked: its SHA-256 differs."
     elif not is_wheel_name(path) and release_of(path) in releases:
-        status, message = Status.PASS, "It is the sdist of the wheels that were checked."
+        is_checked, message = True, "It is the sdist of the wheels that were checked."
     else:
-        status, message = Status.FAIL, "No report has it."
-    return VERIFY.result(status, found.name, f"{path.name}: {message}", artifact=path.name)
+        is_checked, message = False, "No report has it."
+    make_result = VERIFY.passed if is_checked else VERIFY.found
+    return make_result(found.name, f"{path.name}: {message}", artifact=path.name)
 
 
 def _audit_the_rest(files: dict[Path, Artifact], report: Report, config: Config) -> Outcome:
@@ -147,7 +149,8 @@ def leftovers_in(output: Path, delivered: Sequence[Path]) -> Iterator[Result]:
     present = distributions_in(output) if output.is_dir() else []
     if others := [path.name for path in present if path.name not in names]:
         message = f"{output} also holds files that this run did not check: {some(others)}."
-        yield VERIFY.warned(str(output), message, hint="Remove them before you upload the folder.")
+        hint = "Remove them before you upload the folder."
+        yield VERIFY.found(str(output), message, {_LEFT_OVER: True}, hint=hint)
 
 
 def rebuilt_wheels(artifacts: Sequence[Artifact]) -> Iterator[Result]:
@@ -159,4 +162,4 @@ def rebuilt_wheels(artifacts: Sequence[Artifact]) -> Iterator[Result]:
         if len(found) > 1 and file.endswith(".whl"):
             message = f"The reports are of different builds of it: {some(found)}."
             hint = "Build once, and give that file to every job."
-            yield VERIFY.failed(project_name(Path(file)), message, hint=hint, artifact=file)
+            yield VERIFY.found(project_name(Path(file)), message, hint=hint, artifact=file)

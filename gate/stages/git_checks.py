@@ -7,46 +7,52 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
 from tftool.gate.stages.inputs import StageInputs
 from tftool.git import Git
+from tftool.policy import ONLY_WARNS, WARN
 from tftool.results import Result
 from tftool.text import plural, some
 from tftool.wheels.archive.sdist import UnreadableSdistError, open_sdist
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.targets import Release
 
+_UNCOMMITTED = "the working tree has changes that are not committed"
+_TAGGED_ELSEWHERE = "the gate runs with `-o`, and the version's tag is on another commit"
 _TAG = define(
     "audit.tag",
     """If the commit has a release tag, the tag names the wheel's version.
 
     A tag `v1.2` on code that builds 1.1 means that the version was not raised, or that the wrong
-    commit was tagged. It fails if the working tree is clean, and warns if it is not.
+    commit was tagged.
 
-    A commit without a release tag is skipped. With `-o`, it warns if the version's tag is on
-    another commit. In a workspace, a tag that fits one member is not held against the others.
+    A commit without a release tag is skipped. In a workspace, a tag that fits one member is not
+    held against the others.
 
     Fix: Set the version to the tag's, or move the tag.
     """,
+    {_UNCOMMITTED: WARN, _TAGGED_ELSEWHERE: WARN},
 )
 _CLEAN = define(
     "audit.clean-tree",
     """No tracked file has changes that are not committed.
 
-    Nobody can build such a release again from the repository. This check only warns.
+    Nobody can build such a release again from the repository.
 
     Fix: Commit the changes or undo them, and build again.
     """,
+    ONLY_WARNS,
 )
 _UNTRACKED = define(
     "audit.untracked",
     """The release holds no file that git neither tracks nor ignores.
 
     Such a file is either a stray one or was never committed. Files that git ignores are taken to be
-    generated. This check only warns.
+    generated.
 
     Fix: Commit the file or delete it. If the build generates it, add it to .gitignore.
     """,
+    ONLY_WARNS,
 )
 _GIT = define(
     "audit.git",
@@ -54,11 +60,12 @@ _GIT = define(
 
     git refuses a repository that another user owns, as in many CI containers. If the gate builds
     or tests that user's project, it reads the repository all the same, with git 2.38 or newer.
-    Otherwise `audit.tag`, `audit.clean-tree` and `audit.untracked` cannot run, and this warns. If
-    git is not installed, it is a skip.
+    Otherwise `audit.tag`, `audit.clean-tree` and `audit.untracked` cannot run. If git is not
+    installed, this check is skipped.
 
     Fix: If you trust the checkout, run `git config --global --add safe.directory FOLDER`.
     """,
+    ONLY_WARNS,
 )
 
 
@@ -86,7 +93,7 @@ def _report_unread(wheel: Wheel, obstacle: str) -> Result:
     message = "The tag, uncommitted changes and untracked files were not checked."
     if not shutil.which("git"):
         return _GIT.skipped(wheel.name, f"{message} {obstacle}")
-    return _GIT.warned(wheel.name, f"{message} {obstacle.splitlines()[0]}", detail=obstacle)
+    return _GIT.found(wheel.name, f"{message} {obstacle.splitlines()[0]}", detail=obstacle)
 
 
 def _paths(git: Git, command: str, *arguments: str) -> list[str]:
@@ -108,11 +115,12 @@ def _check_tag(git: Git, wheel: Wheel, inputs: StageInputs, *, is_clean: bool) -
         message = (
             f"The commit is tagged {some(sorted(here))}, and the wheel's version is {version}."
         )
-        return _TAG.result(fail_if(is_clean), wheel.name, message)
+        return _TAG.found(wheel.name, message, {_UNCOMMITTED: not is_clean})
     elsewhere = [tag for tag, named in tags.items() if named == version]
     if elsewhere and inputs.delivers:
         message = f"The tag {elsewhere[0]} is on another commit than this one."
-        return _TAG.warned(wheel.name, message, hint="Check out that tag, or raise the version.")
+        hint = "Check out that tag, or raise the version."
+        return _TAG.found(wheel.name, message, {_TAGGED_ELSEWHERE: True}, hint=hint)
     return _TAG.skipped(wheel.name, "The commit has no release tag.")
 
 
@@ -120,7 +128,7 @@ def _check_clean(wheel: Wheel, changed: list[str]) -> Result:
     if not changed:
         return _CLEAN.passed(wheel.name)
     message = f"Changes to {plural(len(changed), 'file')} are not committed: {some(changed)}."
-    return _CLEAN.warned(wheel.name, message, detail="\n".join(changed[:40]))
+    return _CLEAN.found(wheel.name, message, detail="\n".join(changed[:40]))
 
 
 def _check_untracked(
@@ -139,7 +147,7 @@ def _check_untracked(
         if not _is_build_output(path) and (path in in_sdists or in_wheel & set(_endings(path)))
     ]
     for path in shipped:
-        yield _UNTRACKED.warned(path, "It was shipped, and git does not track it.")
+        yield _UNTRACKED.found(path, "It was shipped, and git does not track it.")
     if not shipped:
         yield _UNTRACKED.passed(wheel.name)
 

@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 from tftool.checks import define
 from tftool.errors import MachineError
 from tftool.outcome import Outcome
+from tftool.policy import ONLY_WARNS
 from tftool.results import Result, Status
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.checks import INSTALL
@@ -24,11 +25,12 @@ _SIBLING = define(
     """Users can get each member of the workspace that a wheel requires.
 
     A wheel that was tested with its sibling's new wheel installs only once that is published too.
-    This is listed as a skip while the index lacks the sibling. It warns if the sibling has the
-    classifier `Private :: Do Not Upload`, and the wheel does not.
+    This is listed as a skip while the index lacks the sibling. A finding is a sibling that has the
+    classifier `Private :: Do Not Upload`, while the wheel does not.
 
     Fix: Publish the sibling first, or in the same upload.
     """,
+    ONLY_WARNS,
 )
 
 
@@ -76,7 +78,7 @@ def _of_tested_sibling(
     artifact = wheel.path.name
     if _is_private(sibling) and not _is_private(wheel):
         message = f"{wheel.name} requires it, and it is marked as not to be uploaded."
-        yield _SIBLING.warned(sibling.name, message, artifact=artifact)
+        yield _SIBLING.found(sibling.name, message, artifact=artifact)
     elif sibling.version in wanted.specifier and _is_unpublished(wanted, context):
         message = f"It is not published yet, so upload it with {wheel.name}, which requires it."
         yield _SIBLING.skipped(sibling.name, message, artifact=artifact)

@@ -12,6 +12,7 @@ from pathlib import Path
 from tftool.checks import define
 from tftool.errors import UsageError
 from tftool.files import create_file, read_text
+from tftool.policy import WARN
 from tftool.release_notes.changelog.document import syntax_of
 from tftool.release_notes.markup.convert import without_comments
 from tftool.release_notes.markup.placeholders import find_placeholder
@@ -22,15 +23,17 @@ from tftool.text import suggest
 
 MAX_SIZE = 1024**2
 
+_IS_BACKUP = "the file is an editor's backup"
+_NOT_IN_A_SECTION = "the file is in a subfolder that towncrier would not read"
 FRAGMENT = define(
     "notes.fragment",
     """Every file in the folder of fragments is a well-formed fragment.
 
-    A misnamed fragment would silently be missing from the notes, so it fails. An editor's backup
-    file only warns, and so does a file in a subfolder that towncrier would not read.
+    A misnamed fragment would silently be missing from the notes.
 
     Fix: Name it ISSUE.TYPE.md, or write it with `tftool notes add`.
     """,
+    {_IS_BACKUP: WARN, _NOT_IN_A_SECTION: WARN},
 )
 _NOT_A_FRAGMENT = re.compile(
     r"\..*|readme(\.\w+)?|.*\.(j2|jinja2?)|_*template\.\w+|__init__\.py|thumbs\.db", re.IGNORECASE
@@ -58,12 +61,15 @@ def read_fragments(project: Project) -> Fragments:
         subject = os.path.relpath(path, project.folder)
         if _BACKUP.fullmatch(path.name):
             message = "It looks like an editor's backup, and is left out."
-            found.problems.append(FRAGMENT.warned(subject, message, hint="Delete it."))
+            problem = FRAGMENT.found(subject, message, {_IS_BACKUP: True}, hint="Delete it.")
+            found.problems.append(problem)
             continue
         if project.towncrier and path.parent not in project.fragment_folders.values():
             message = "Its folder is none of towncrier's sections, so it is left out."
             hint = "Move it, or add a [[tool.towncrier.section]] with that path."
-            found.problems.append(FRAGMENT.warned(subject, message, hint=hint))
+            found.problems.append(
+                FRAGMENT.found(subject, message, {_NOT_IN_A_SECTION: True}, hint=hint)
+            )
             continue
         try:
             text = read_text(path, MAX_SIZE)
@@ -72,7 +78,7 @@ def read_fragments(project: Project) -> Fragments:
             found.texts[path] = text
         except UsageError as error:
             message = str(error).replace(str(path), "It")
-            found.problems.append(FRAGMENT.failed(subject, message, hint=error.hint))
+            found.problems.append(FRAGMENT.found(subject, message, hint=error.hint))
     return found
 
 
