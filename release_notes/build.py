@@ -14,9 +14,12 @@ from tftool.release_notes.changelog.document import (
     ReleaseSection,
 )
 from tftool.release_notes.changelog.insert import is_newest
-from tftool.release_notes.changelog.release_date import with_heading, with_release_date
 from tftool.release_notes.changelog.titles import read_title
-from tftool.release_notes.changelog.version_links import with_links_updated
+from tftool.release_notes.changelog.update import (
+    with_heading,
+    with_links_updated,
+    with_release_date,
+)
 from tftool.release_notes.gather import gather
 from tftool.release_notes.markup.convert import escape
 from tftool.release_notes.markup.named_links import inline_clashing_links
@@ -25,10 +28,9 @@ from tftool.release_notes.model import Entry, Kind, Notes
 from tftool.release_notes.project import Project, open_changelog, open_file
 from tftool.release_notes.sources.history import missing_history_error
 from tftool.release_notes.styles.choose import ReleaseRenderer, choose_renderer
-from tftool.release_notes.writing.draft import Draft
-from tftool.release_notes.writing.duplicates import not_yet_written
+from tftool.release_notes.writing.draft import Draft, find_losses
+from tftool.release_notes.writing.existing_entries import not_yet_written
 from tftool.release_notes.writing.insert_notes import write_release
-from tftool.release_notes.writing.losses import find_losses
 from tftool.results import Result, Status
 from tftool.text import shorten
 from tftool.versions import VersionPolicy

@@ -1,5 +1,6 @@
 """Gather the changes that are waiting to be released, from fragments and from git."""
 
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -7,17 +8,22 @@ from packaging.version import Version
 
 from tftool.errors import UsageError
 from tftool.release_notes.changelog.document import Changelog
-from tftool.release_notes.model import Entry
+from tftool.release_notes.markup.convert import plain_words
+from tftool.release_notes.model import Entry, Kind
 from tftool.release_notes.project import Project
-from tftool.release_notes.sources.contributors import contributors
 from tftool.release_notes.sources.fragments import read_fragments
-from tftool.release_notes.sources.history import Repository, open_repository
+from tftool.release_notes.sources.history import (
+    Repository,
+    contributors,
+    open_repository,
+    without_reverted,
+)
 from tftool.release_notes.sources.messages import entries_in
-from tftool.release_notes.sources.reverts import without_reverted
-from tftool.release_notes.writing.duplicates import fold_into_fragments, merge_identical
 from tftool.results import Result
 
 _LOWEST_VERSION = Version("0.dev0")
+_BREAKING_KINDS = (Kind.BREAKING, Kind.REMOVAL)
+_FRAGMENT_NAME = re.compile(r"(?!readme|_*template)[^.]+\.\w", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,9 @@ def gather(
     fragments = read_fragments(project)
     # towncrier's layout groups the fragments that say the same by itself.
     is_grouped_later = project.towncrier and not project.config.style
-    fragment_entries = fragments.entries if is_grouped_later else merge_identical(fragments.entries)
+    fragment_entries = (
+        fragments.entries if is_grouped_later else _merge_identical(fragments.entries)
+    )
     last_published = _last_published_before(changelog, version)
     from_fragments = GatheredChanges(
         entries=fragment_entries,
@@ -93,7 +101,7 @@ def gather(
 
     # A commit may have a fragment that is still waiting, or one that an earlier build compiled.
     if fragment_entries or changelog.sections_of(version) or changelog.sections_of(None):
-        commit_entries = fold_into_fragments(
+        commit_entries = _fold_into_fragments(
             commit_entries,
             fragment_entries,
             files_added=repository.files_added_to_fragment_folders(released),
@@ -101,7 +109,7 @@ def gather(
 
     return replace(
         from_fragments,
-        entries=fragment_entries + merge_identical(commit_entries),
+        entries=fragment_entries + _merge_identical(commit_entries),
         contributors=contributors(repository, commits),
         lacks_history=repository.lacks_history(released),
     )
@@ -153,3 +161,69 @@ def _tag_behind_head(
     tag = tags[version]
     is_at_head = repository.resolve(f"refs/tags/{tag}") == repository.resolve("HEAD")
     return "" if is_at_head else tag
+
+
+def _merge_identical(entries: list[Entry]) -> list[Entry]:
+    """Merge the entries that say the same into the first of them, which gains their references."""
+    merged: dict[tuple[object, ...], Entry] = {}
+    for entry in entries:
+        key = (entry.kind, entry.type, entry.component, entry.text)
+        if first := merged.get(key):
+            first.issues = tuple(dict.fromkeys(first.issues + entry.issues))
+            first.commits += entry.commits
+            first.fragments += entry.fragments
+        else:
+            merged[key] = entry
+    return list(merged.values())
+
+
+def _fold_into_fragments(
+    commit_entries: list[Entry], fragment_entries: list[Entry], files_added: dict[str, list[Path]]
+) -> list[Entry]:
+    """Fold each commit's entry into the fragment for the same change, and return those left over.
+
+    A fragment is for the same change if it has the commit's issue or its words, or if the commit
+    added it. `files_added` has the files that each commit added to the folders of fragments.
+    """
+    # A doc or misc fragment often accompanies a change without describing it.
+    describing = [entry for entry in fragment_entries if entry.kind not in (Kind.DOC, Kind.MISC)]
+    by_issue = {issue: entry for entry in describing for issue in entry.issues}
+    by_path = {path.resolve(): entry for entry in describing for path in entry.fragments}
+    by_words = {plain_words(entry.text): entry for entry in fragment_entries}
+    waiting_paths = {path.resolve() for entry in fragment_entries for path in entry.fragments}
+
+    left_over = []
+    for entry in commit_entries:
+        is_breaking = entry.kind is Kind.BREAKING
+        issues = [*entry.issues, *re.findall(r"#(\d+)", entry.text)]
+        words = plain_words(entry.text)
+        added = files_added.get(entry.commits[0], [])
+        added_paths = [path for path in added if _FRAGMENT_NAME.match(path.name)]
+
+        # Collect the fragments that may be for the same change, the best evidence first.
+        matches = [by_issue[issue] for issue in issues if issue in by_issue]
+        if words in by_words:
+            matches.append(by_words[words])
+        for path in added_paths:
+            fragment = by_path.get(path)
+            # A commit may add a fragment about something else, which must not hide its break.
+            if fragment and (not is_breaking or fragment.kind in _BREAKING_KINDS):
+                matches.append(fragment)
+
+        # A fragment that the commit added, and that is now gone, went into an earlier build.
+        was_compiled = any(path not in waiting_paths for path in added_paths)
+        if matches:
+            _fold(entry, into=matches[0])
+        elif is_breaking or not was_compiled:
+            left_over.append(entry)
+    return left_over
+
+
+def _fold(commit_entry: Entry, *, into: Entry) -> None:
+    # The hash goes into the changelog, where it tells a later build that the commit is covered.
+    into.commits += commit_entry.commits
+    if commit_entry.kind is Kind.BREAKING and into.kind not in _BREAKING_KINDS:
+        into.kind = Kind.BREAKING
+        into.type = ""
+        if plain_words(commit_entry.text) != plain_words(into.text):
+            into.text += f"\n\n{commit_entry.text}"

@@ -9,10 +9,9 @@ from typing import Any
 from tftool.config import NotesConfig, read_toml
 from tftool.git import Git
 from tftool.release_notes.changelog.document import Changelog, read_changelog, syntax_of
-from tftool.release_notes.changelog.release_files import ReleaseFiles
 from tftool.release_notes.markup.links import Links, web_address
 from tftool.release_notes.model import FragmentType, Kind, Syntax, is_of_kind
-from tftool.release_notes.towncrier_settings import Towncrier, read_towncrier
+from tftool.release_notes.towncrier_settings import ReleaseFiles, Towncrier, read_towncrier
 
 TYPES = {str(kind): FragmentType(kind) for kind in Kind if kind is not Kind.CONTRIBUTORS}
 

@@ -1,8 +1,10 @@
-"""Ask git for the release tags, and for the commits since the last release."""
+"""Ask git for the release tags, and for the commits since the last release and their authors."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -18,6 +20,17 @@ UNSHALLOW_HINT = "Run `git fetch --unshallow --tags`, or set `fetch-depth: 0` in
 
 _TAG = re.compile(r"(?:(?P<prefix>.+?)[-/@_])??v?(?P<version>\d+(?:\.\d+)+\S*|(?<=v)\d+)")
 _GENERIC_TAG_PREFIXES = ("", "release", "releases", "rel", "version")
+_REVERTED_HASH = re.compile(
+    r"^(?:This reverts commit|Reverts|Refs:) ([0-9a-f]{7,64})\b", re.MULTILINE
+)
+_REVERT_SUBJECT = re.compile(r'(?:Revert|revert:) "(.*)"|revert: (.*)')
+_CO_AUTHOR = re.compile(r"\n(?i:co-authored-by):[ \t]*([^<>\n]+<[^<>\n]*>)")
+_BOT = re.compile(
+    r"\[bot\]|(^|[ _.-])(ro)?bot($|[ _@+-])|^(dependabot|renovate|github[- ]actions?"
+    r"|pre-commit-ci|copilot)\b"
+    r"|[<.+-](no-?reply|gardener|actions?)@",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -200,3 +213,77 @@ def open_repository(project: Project) -> Repository | None:
     if is_a_checkout and (obstacle := git.obstacle()):
         raise MachineError(obstacle, "Correct that, or pass --no-git.")
     return None
+
+
+def without_reverted(repository: Repository, commits: list[Commit]) -> list[Commit]:
+    """Return the commits, which come newest first, without the reverts and what they undo.
+
+    Reverting a revert brings the first commit back. A revert of a commit outside the list stays.
+    """
+    by_short_hash = {commit.hash[:7]: commit for commit in commits}
+    positions_by_subject: dict[str, list[int]] = defaultdict(list)
+    for position, commit in enumerate(commits):
+        positions_by_subject[commit.subject].append(position)
+
+    cancelled: set[str] = set()
+    for position, commit in enumerate(commits):
+        if commit.hash in cancelled or not _may_be_revert(commit):
+            continue
+
+        undone = []
+        for named_hash in _REVERTED_HASH.findall(commit.message):
+            candidate = by_short_hash.get(named_hash[:7])
+            if candidate and candidate.hash.startswith(named_hash):
+                undone.append(candidate)
+
+        # After a squash or a rebase, only the subject still says what was reverted.
+        if not undone and (match := _REVERT_SUBJECT.match(commit.message)):
+            same_subject = positions_by_subject[match[1] or match[2]]
+            older = [other for other in same_subject if other > position]
+            if older:
+                undone.append(commits[older[0]])
+
+        for target in undone:
+            cancelled.update([commit.hash, target.hash])
+            if target.is_merge:
+                cancelled.update(repository.commits_merged_by(target))
+    return [commit for commit in commits if commit.hash not in cancelled]
+
+
+def _may_be_revert(commit: Commit) -> bool:
+    """Tell whether the message speaks of a revert. A `Refs:` line alone does not make one."""
+    return commit.subject.lower().startswith("revert") or "everts " in commit.message
+
+
+def contributors(repository: Repository, commits: Sequence[Commit]) -> list[str]:
+    """Return the names of the authors and co-authors, each once and in alphabetical order.
+
+    Names are those that `.mailmap` gives. Bots and the authors of merge commits are left out.
+    """
+    commits = [commit for commit in commits if not commit.is_merge]
+    authors = [f"{commit.author} <{commit.email}>" for commit in commits]
+    people = dict.fromkeys(authors + _co_authors(repository, commits))
+    bot_globs = [glob.casefold() for glob in repository.project.config.bots]
+
+    # Two people are the same if they share a name or an address.
+    seen: set[str] = set()
+    names = []
+    for person in people:
+        name, _, email = person.removesuffix(">").rpartition(" <")
+        identities = {name.casefold(), email.casefold()} - {""}
+        is_listed_bot = any(fnmatch(each, glob) for each in identities for glob in bot_globs)
+        is_bot = is_listed_bot or _BOT.search(person)
+        if name and not is_bot and seen.isdisjoint(identities):
+            names.append("".join(filter(str.isprintable, name)))
+        seen |= identities
+    return sorted(names, key=str.casefold)
+
+
+def _co_authors(repository: Repository, commits: Sequence[Commit]) -> list[str]:
+    """Return the co-authors as `Name <address>`. git does not apply `.mailmap` to them itself."""
+    messages = "\n".join(commit.message for commit in commits)
+    people = dict.fromkeys(_CO_AUTHOR.findall(messages))
+    if not people:
+        return []
+    mapped = repository.git.ask("check-mailmap", "--stdin", input="\n".join(people) + "\n")
+    return mapped.splitlines()

@@ -9,7 +9,7 @@ from tftool.release_notes.changelog.titles import parse_version
 from tftool.release_notes.markup.convert import one_line
 from tftool.release_notes.model import Notes
 from tftool.release_notes.project import Project
-from tftool.release_notes.styles import STYLES
+from tftool.release_notes.styles.built_in import STYLES, TENSORFLOW
 from tftool.release_notes.styles.infer import (
     has_contributors_section,
     infer_style,
@@ -112,7 +112,7 @@ def choose_renderer(project: Project, changelog: Changelog, heading: str = "") -
 
 def _default_style(project: Project, changelog: Changelog) -> NotesStyle:
     if not changelog.releases and project.file.name == "RELEASE.md":
-        style = match_heading_levels(STYLES["tensorflow"], changelog)
+        style = match_heading_levels(TENSORFLOW, changelog)
     else:
         style = infer_style(changelog, project.name)
     if project.towncrier:

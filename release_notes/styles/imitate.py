@@ -11,7 +11,7 @@ from tftool.release_notes.changelog.dates import (
 )
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.titles import read_title
-from tftool.release_notes.changelog.version_links import replace_version
+from tftool.release_notes.changelog.update import replace_version
 from tftool.release_notes.model import Notes
 
 _DATE_SLOT = "\0"

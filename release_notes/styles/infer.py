@@ -1,8 +1,8 @@
 """Infer a style from the releases that a changelog already has."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
@@ -11,12 +11,12 @@ from packaging.version import Version
 from tftool.release_notes.changelog.dates import find_date
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.outline import OutlineNode
-from tftool.release_notes.changelog.version_links import definition_in_section
+from tftool.release_notes.changelog.update import definition_in_section
 from tftool.release_notes.markup.citations import infer_citation
-from tftool.release_notes.model import Kind, Notes
-from tftool.release_notes.styles import keepachangelog, rst, tensorflow
+from tftool.release_notes.markup.convert import plain_title
+from tftool.release_notes.model import Kind, Notes, is_of_kind
+from tftool.release_notes.styles.built_in import KEEPACHANGELOG, RST, TENSORFLOW
 from tftool.release_notes.styles.imitate import Imitator
-from tftool.release_notes.styles.section_titles import infer_titles
 from tftool.release_notes.styles.style import NotesStyle, SectionLayout
 from tftool.release_notes.styles.wrapping import infer_width
 
@@ -31,7 +31,7 @@ def infer_style(changelog: Changelog, project_name: str) -> NotesStyle:
     releases = _own_releases(changelog, project_name)
     recent = releases[:_RECENT_RELEASES]
     if not recent:
-        default = rst.STYLE if changelog.syntax == "rst" else keepachangelog.STYLE
+        default = RST if changelog.syntax == "rst" else KEEPACHANGELOG
         return match_heading_levels(default, changelog)
 
     # The heading copies that of one typical release. A built-in style fills in the gaps.
@@ -67,7 +67,7 @@ def infer_style(changelog: Changelog, project_name: str) -> NotesStyle:
         date_warning=imitator.date_warning(),
         byline=imitator.byline,
         footer=lambda notes: definition_in_section(changelog, notes),
-        sections=infer_titles([_sections_in(each, layout) for each in releases], base),
+        sections=_infer_titles([_sections_in(each, layout) for each in releases], base),
         product_title=_product_title(recent),
         citation=infer_citation(changelog, items, width),
         width=width,
@@ -143,9 +143,9 @@ def _heading_pattern(release: ReleaseSection) -> str:
 
 def _closest_built_in_style(changelog: Changelog, example: ReleaseSection) -> NotesStyle:
     if changelog.syntax == "rst":
-        return rst.STYLE
+        return RST
     is_like_tensorflow = re.fullmatch(r"Release \S+", example.node.text)
-    return tensorflow.STYLE if is_like_tensorflow else keepachangelog.STYLE
+    return TENSORFLOW if is_like_tensorflow else KEEPACHANGELOG
 
 
 def _sections_in(release: ReleaseSection, layout: SectionLayout) -> list[OutlineNode]:
@@ -191,3 +191,67 @@ def _lines_between_entries(parents: list[OutlineNode]) -> int:
 def _most_common(texts: Iterable[str]) -> str:
     [(text, _)] = Counter(texts).most_common(1)
     return text
+
+
+def _infer_titles(sections_by_release: list[list[OutlineNode]], base: NotesStyle) -> dict[str, str]:
+    """Return the title for each kind of change, in the file's order. The newest release is first.
+
+    A kind that the file has no title for gets one from the built-in style that is most like it.
+    """
+    recent = sections_by_release[:_RECENT_RELEASES]
+    own = {**_usual_titles(sections_by_release), **_usual_titles(recent)}
+    model = _closest_titles(own, base)
+
+    titles = {}
+    for kind, default in model.items():
+        # One section may serve several kinds, as "Removals and breaking changes" does.
+        shared = [title for title in own.values() if _also_serves(title, Kind(kind))]
+        shared += [own[other] for other in own if model.get(other) == default]
+        if model is TENSORFLOW.sections:
+            titles[kind] = default
+        else:
+            titles[kind] = own.get(kind) or (shared[0] if shared else default)
+
+    order = _order_of_kinds(recent, fallback=list(titles))
+    return {kind: titles[kind] for kind in order if kind in titles}
+
+
+def _also_serves(title: str, kind: Kind) -> bool:
+    # A break need not be a removal, and "Breaking changes" is no place for any other change.
+    return kind not in (Kind.BREAKING, Kind.CHANGE) and is_of_kind(title, kind)
+
+
+def _usual_titles(sections_by_release: list[list[OutlineNode]]) -> dict[str, str]:
+    """Return the most common section title for each kind of change, as it was last spelt."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    newest_spellings: dict[str, str] = {}
+    for sections in sections_by_release:
+        for section in sections:
+            if section.kind:
+                title = newest_spellings.setdefault(plain_title(section.text), section.text)
+                counts[section.kind][title] += 1
+    return {kind: titles.most_common(1)[0][0] for kind, titles in counts.items()}
+
+
+def _closest_titles(own: dict[str, str], base: NotesStyle) -> Mapping[str, str]:
+    # Every style has a section "Security", so that tells nothing.
+    telling = {title for kind, title in own.items() if kind != Kind.SECURITY}
+    if not telling:
+        return base.sections
+    styles = [RST, KEEPACHANGELOG, TENSORFLOW]
+    return max(styles, key=lambda style: len(telling & set(style.sections.values()))).sections
+
+
+def _order_of_kinds(sections_by_release: list[list[OutlineNode]], fallback: list[str]) -> list[str]:
+    """Return the kinds in the order of the newest release. Older ones say where the others go."""
+    orders: list[list[str]] = [
+        [section.kind for section in sections if section.kind] for sections in sections_by_release
+    ]
+    merged: list[str] = []
+    for order in [*orders, fallback]:
+        position = 0
+        for kind in order:
+            if kind not in merged:
+                merged.insert(position, kind)
+            position = merged.index(kind) + 1
+    return merged

@@ -1,4 +1,4 @@
-"""Find an entry in a release that is already written, to the letter."""
+"""Find the entries that a changelog already has, so that none is written twice."""
 
 import re
 from bisect import bisect_left
@@ -9,11 +9,12 @@ from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.merge import text_of
 from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.markup.citations import ISSUE
-from tftool.release_notes.markup.convert import one_line, plain_title, plain_words
-from tftool.release_notes.model import Entry, kind_of_title
+from tftool.release_notes.markup.convert import convert, one_line, plain_title, plain_words
+from tftool.release_notes.model import Entry, Kind, kind_of_title
 from tftool.release_notes.styles.render import StyleWriter
 
-SHORT_HASH = re.compile(r"\b[0-9a-f]{7}(?=[0-9a-f]*\b)")
+_SHORT_HASH = re.compile(r"\b[0-9a-f]{7}(?=[0-9a-f]*\b)")
+_TRAILING_REFERENCES = re.compile(r"( (\d+|[0-9a-f]{7}))+$")
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _is_only_references(text: str, entry: Entry) -> bool:
     words = set(plain_words(text).split())
     own = set(plain_words(" ".join(entry.issues)).split())
     mentioned = set(ISSUE.findall(entry.text))
-    references = {*ISSUE.findall(text), *SHORT_HASH.findall(text), *own}
+    references = {*ISSUE.findall(text), *_SHORT_HASH.findall(text), *own}
     return own - mentioned <= words <= references
 
 
@@ -108,3 +109,44 @@ def _entries_below(
         if node.type != "heading":
             yield WrittenEntry(text=text_of(node, lines), parents=parents)
         yield from _entries_below(node, lines, parents=(*parents, node))
+
+
+def not_yet_written(
+    entries: list[Entry], changelog: Changelog, section: ReleaseSection | None, writer: StyleWriter
+) -> list[Entry]:
+    """Return the entries that the changelog does not have yet.
+
+    A commit is also recognised by its hash or its issue, so rewording its entry does not bring
+    it back. Hashes are looked for in the whole file, and words and issues only in `section`.
+
+    A fragment is deleted afterwards, so it counts only if it is there to the letter.
+    """
+    written_hashes = set(_SHORT_HASH.findall(changelog.text))
+    written_words = set()
+    written_issues = set()
+    # An entry that names its commit does not cover another commit with the same issue.
+    issues_without_hash = set()
+    for node in section.node.walk() if section else ():
+        words = plain_words(node.text)
+        written_words.add(words)
+        # The writer adds references and a "Breaking:" tag, which the entry's own text lacks.
+        written_words.add(_TRAILING_REFERENCES.sub("", words).removeprefix("breaking "))
+        issues = ISSUE.findall(node.text)
+        written_issues.update(issues)
+        if not _SHORT_HASH.search(node.text):
+            issues_without_hash.update(issues)
+
+    written = WrittenEntries(changelog, section, writer)
+
+    def is_written(entry: Entry) -> bool:
+        if entry.fragments:
+            return written.has(entry)
+        has_words = (
+            plain_words(convert(entry.text, entry.syntax, changelog.syntax)) in written_words
+        )
+        has_hashes = all(commit[:7] in written_hashes for commit in entry.commits)
+        has_issue = any(issue in issues_without_hash for issue in entry.issues)
+        # A mention of its issue is not enough to tell users of a break.
+        return has_words or has_hashes or (has_issue and entry.kind is not Kind.BREAKING)
+
+    return [entry for entry in entries if not is_written(entry)]
