@@ -8,12 +8,8 @@ from dataclasses import dataclass, replace
 from packaging.version import Version
 
 from tftool.errors import UsageError
-from tftool.release_notes.bump import Bump, bump_for
-from tftool.release_notes.changelog.document import (
-    Changelog,
-    ReleaseSection,
-)
-from tftool.release_notes.changelog.insert import is_newest
+from tftool.release_notes.bump import bump_for
+from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.titles import read_title
 from tftool.release_notes.changelog.update import (
     with_heading,
@@ -27,7 +23,8 @@ from tftool.release_notes.matching.breaks import mentions_since
 from tftool.release_notes.model import Entry, Kind, Notes
 from tftool.release_notes.project import Project, open_changelog, open_file
 from tftool.release_notes.sources.history import missing_history_error
-from tftool.release_notes.styles.choose import ReleaseRenderer, choose_renderer
+from tftool.release_notes.styles.choose import choose_renderer
+from tftool.release_notes.styles.style import NotesStyle
 from tftool.release_notes.writing.draft import Draft, find_losses
 from tftool.release_notes.writing.existing_entries import not_yet_written
 from tftool.release_notes.writing.insert_notes import write_release
@@ -79,7 +76,7 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     changes = gather(project, all_releases, version, since=request.since)
     if changes.lacks_history:
         raise missing_history_error()
-    _refuse_malformed_fragments(changes.problems)
+    _refuse_malformed_fragments(changes.fragments.problems)
     inline_clashing_links(changes.entries, changelog.text, changelog.syntax)
     renderer = choose_renderer(project, all_releases, heading=request.heading)
     style = renderer.writer.style
@@ -88,7 +85,7 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     if version and not changes.existing_tag and (draft := _in_development(changelog, version)):
         named = Notes(name=project.name, version=spelling, date=date, entries=[], contributors=[])
         heading = style.title(replace(named, previous=str(changes.previous or "")))
-        if renderer.unknown_in_title(named):
+        if style.unknown_in_title(named):
             heading = draft.node.text.replace(draft.title.version or "", spelling)
         changelog = with_heading(changelog, draft, heading)
 
@@ -100,7 +97,8 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     entries += _unnamed_breaks(all_releases, request, changes.entries)
     if version and not style.citation.names_commits:
         for entry in entries:
-            _drop_needless_hash(entry)
+            if entry.issues and entry.kind is not Kind.BREAKING:
+                entry.commits = ()  # a later build recognises it by its issue
 
     # A version that is already tagged takes no more entries.
     if entries and changes.existing_tag:
@@ -120,8 +118,8 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
         contributors=[name for name in changes.contributors if escape(name) not in section_text],
         previous=str(changes.previous or ""),
     )
-    notes = _with_readable_version(notes, renderer)
-    if version and is_new_section and (reason := renderer.unknown_in_title(notes)):
+    notes = _with_readable_version(notes, style)
+    if version and is_new_section and (reason := style.unknown_in_title(notes)):
         raise UnknownHeadingError(reason, "Give the text of the new heading with --heading.")
 
     # Two things are rewritten: a release's "unreleased", and the links of the headings.
@@ -143,9 +141,15 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     else:
         section_text = section_text.rstrip("\r\n") + "\n"
 
-    bump = _bump(entries, section, is_new_section, changes.previous, request.policy)
+    # What was written by hand also counts for the version's step.
+    by_hand = [node.kind for node in section.node.walk() if node.children] if section else []
+    bump = None
+    if entries or (is_new_section and by_hand):
+        kinds = [entry.kind for entry in entries] + by_hand
+        bump = bump_for(kinds, changes.previous, request.policy)
+
     warnings = [*project.warnings, *renderer.warnings]
-    warnings += [f"{problem.subject}: {problem.message}" for problem in changes.problems]
+    warnings += [f"{problem.subject}: {problem.message}" for problem in changes.fragments.problems]
     if version:
         warnings += _sections_left_out(changelog, version, section)
         if bump and not bump.is_met_by(version):
@@ -163,23 +167,16 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
         after=new_text,
         section=section_text,
         added=len(entries),
-        fragments=changes.fragment_texts,
+        fragments=changes.fragments.texts,
         bump=bump,
         warnings=warnings,
         losses=losses,
     )
 
 
-def _drop_needless_hash(entry: Entry) -> None:
-    """Drop the entry's commits if a later build can recognise it by its issue."""
-    if entry.issues and entry.kind is not Kind.BREAKING:
-        entry.commits = ()
-
-
-def _with_readable_version(notes: Notes, renderer: ReleaseRenderer) -> Notes:
+def _with_readable_version(notes: Notes, style: NotesStyle) -> Notes:
     """Spell a version such as 2 as 2.0, if its heading would not otherwise read as a release."""
-    title = renderer.writer.style.title(notes)
-    if notes.version and notes.version.isdigit() and not read_title(title):
+    if notes.version and notes.version.isdigit() and not read_title(style.title(notes)):
         return replace(notes, version=f"{notes.version}.0")
     return notes
 
@@ -192,7 +189,7 @@ def _section_to_fill(
     A new latest release takes over the unreleased section.
     """
     sections = changelog.sections_of(version)
-    if not sections and is_newest(changelog, version):
+    if not sections and changelog.is_newest(version):
         return next(iter(changelog.sections_of(None)), None)
     for section in sections:
         if section.title.product == project.name.casefold():
@@ -200,34 +197,12 @@ def _section_to_fill(
     return sections[0] if sections else None
 
 
-def _bump(
-    entries: list[Entry],
-    section: ReleaseSection | None,
-    is_new_section: bool,
-    previous: Version | None,
-    policy: VersionPolicy | None,
-) -> Bump | None:
-    """Return the version step that the release calls for, counting what was written by hand."""
-    kinds_by_hand = _kinds_in(section)
-    if not entries and not (is_new_section and kinds_by_hand):
-        return None
-    return bump_for([entry.kind for entry in entries] + kinds_by_hand, previous, policy)
-
-
-def _kinds_in(section: ReleaseSection | None) -> list[Kind | None]:
-    """Return the kind of each subsection that has entries, or None where its title names none."""
-    if section is None:
-        return []
-    return [node.kind for node in section.node.walk() if node.children]
-
-
 def _in_development(changelog: Changelog, version: Version) -> ReleaseSection | None:
     """Return the section of this version's development, unless the version has its own."""
     if version.is_devrelease or changelog.sections_of(version):
         return None
-    for release in changelog.numbered:
-        named = release.title.parsed_version
-        if named and release.title.is_in_development and Version(named.base_version) == version:
+    for release, named in changelog.versions.items():
+        if release.title.is_in_development and Version(named.base_version) == version:
             return release
     return None
 
@@ -240,7 +215,7 @@ def _sections_left_out(
         title = release.title
         if (title.is_unreleased or title.is_in_development) and title.parsed_version != version:
             yield f"The section {title.text!r} is not released yet, and keeps its entries."
-    if not is_newest(changelog, version):
+    if not changelog.is_newest(version):
         return
     for release in changelog.sections_of(None):
         if release is not filled and any(node.type == "item" for node in release.node.walk()):

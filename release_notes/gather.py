@@ -11,7 +11,7 @@ from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.markup.convert import plain_words
 from tftool.release_notes.model import Entry, Kind
 from tftool.release_notes.project import Project
-from tftool.release_notes.sources.fragments import read_fragments
+from tftool.release_notes.sources.fragments import Fragments, read_fragments
 from tftool.release_notes.sources.history import (
     Repository,
     contributors,
@@ -19,7 +19,6 @@ from tftool.release_notes.sources.history import (
     without_reverted,
 )
 from tftool.release_notes.sources.messages import entries_in
-from tftool.results import Result
 
 _LOWEST_VERSION = Version("0.dev0")
 _BREAKING_KINDS = (Kind.BREAKING, Kind.REMOVAL)
@@ -31,10 +30,7 @@ class GatheredChanges:
     """Holds what the fragments and the commits say about the next release."""
 
     entries: list[Entry]
-    problems: list[Result]
-    """A failure for each malformed fragment, and a warning for each file that was passed over."""
-    fragment_texts: dict[Path, str]
-    """The text of each fragment's file, exactly as it was read."""
+    fragments: Fragments
     previous: Version | None
     """The last release before this one, by the changelog or by the tags."""
     contributors: list[str] = field(default_factory=list)
@@ -59,12 +55,7 @@ def gather(
         fragments.entries if is_grouped_later else _merge_identical(fragments.entries)
     )
     last_published = _last_published_before(changelog, version)
-    from_fragments = GatheredChanges(
-        entries=fragment_entries,
-        problems=fragments.problems,
-        fragment_texts=fragments.texts,
-        previous=last_published,
-    )
+    from_fragments = GatheredChanges(fragment_entries, fragments, previous=last_published)
 
     repository = open_repository(project) if project.config.git is not False else None
     if not repository:
@@ -75,12 +66,9 @@ def gather(
     # Find where the history that is already released ends.
     tags = repository.release_tags()
     earlier_tags = _tags_before(tags, changelog, version)
-    earlier_versions = list(earlier_tags)
-    if last_published:
-        earlier_versions.append(last_published)
     from_fragments = replace(
         from_fragments,
-        previous=max(earlier_versions, default=None),
+        previous=max(filter(None, [*earlier_tags, last_published]), default=None),
         existing_tag=_tag_behind_head(repository, tags, version),
     )
     if since:

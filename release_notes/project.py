@@ -70,13 +70,14 @@ class Project:
         matches += [word for word, type in shown.items() if is_of_kind(type.title, kind)]
         return matches[0] if matches else None
 
-    def links(self, syntax: Syntax) -> Links:
+    def links(self, syntax: Syntax, *, usual_form: str) -> Links:
         """Return the writer of this project's links to issues and commits."""
         return Links(
             syntax=syntax,
             repository=self._repository_address(),
             issue_url=self.config.issue_url or "",
             issue_format=(self.towncrier.issue_format or "") if self.towncrier else "",
+            usual_form="" if self.config.issue_url else usual_form,
         )
 
     def _repository_address(self) -> str:
@@ -133,9 +134,8 @@ def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
 
 
 def _source_urls_first(urls: dict[str, Any]) -> list[str]:
-    source_labels = [label for label in urls if re.search("(?i)repo|source|code", label)]
-    other_labels = [label for label in urls if label not in source_labels]
-    return [str(urls[label]) for label in source_labels + other_labels]
+    labels = sorted(urls, key=lambda label: not re.search("(?i)repo|source|code", label))
+    return [str(urls[label]) for label in labels]
 
 
 def _find_changelog(folder: Path, style: str | None) -> Path:

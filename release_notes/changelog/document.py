@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, takewhile
 from pathlib import Path
 
@@ -60,6 +61,11 @@ class Changelog:
         """Return the releases whose heading has a version."""
         return [release for release in self.releases if release.title.version]
 
+    @cached_property
+    def versions(self) -> dict[ReleaseSection, Version]:
+        """Return the version of each release that has a valid one."""
+        return {each: version for each in self.releases if (version := each.title.parsed_version)}
+
     @property
     def published(self) -> list[ReleaseSection]:
         """Return the releases that have a version and are not marked as unreleased."""
@@ -100,7 +106,11 @@ class Changelog:
         """
         if version is None:
             return [release for release in self.releases if not release.title.version]
-        return [release for release in self.numbered if release.title.parsed_version == version]
+        return [release for release, other in self.versions.items() if other == version]
+
+    def is_newest(self, version: Version | None) -> bool:
+        """Tell whether there is no later version. None, for unreleased, is always newest."""
+        return version is None or all(other <= version for other in self.versions.values())
 
     def unread_sections(self) -> list[OutlineNode]:
         """Return what stands before the first release, and may hold entries of the next one.

@@ -11,7 +11,7 @@ from tftool.errors import UsageError
 from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
 from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.changelog.titles import parse_version
-from tftool.release_notes.markup.convert import to_markdown
+from tftool.release_notes.markup.convert import one_line, to_markdown
 from tftool.release_notes.model import Kind, is_of_kind
 
 _TAGS = r"((?:breaking|(?:backwards?[- ])?incompatible)(?: changes?)?|security|deprecated)"
@@ -50,7 +50,7 @@ def _title_matches(title: str, wanted: str) -> bool:
 
 
 def _searchable(text: str) -> str:
-    return " ".join(re.sub(r"[`\\]", "", text).casefold().split())
+    return one_line(re.sub(r"[`\\]", "", text)).casefold()
 
 
 def find_release(changelog: Changelog, name: str | None) -> list[ReleaseSection]:
@@ -77,13 +77,12 @@ def releases_between(
     changelog: Changelog, since: Version | None, until: Version | None
 ) -> list[ReleaseSection]:
     """Return the releases after `since`, up to and including `until`, the oldest first."""
-    found = []
-    for release in changelog.numbered:
-        version = release.title.parsed_version
-        if version and (since is None or since < version) and (until is None or version <= until):
-            found.append((version, release))
-    found.sort(key=lambda pair: pair[0])
-    return [release for _, release in found]
+    found = [
+        release
+        for release, version in changelog.versions.items()
+        if (since is None or since < version) and (until is None or version <= until)
+    ]
+    return sorted(found, key=lambda release: changelog.versions[release])
 
 
 def excerpt(

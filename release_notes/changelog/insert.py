@@ -24,14 +24,6 @@ class Insertion:
     text: str
 
 
-def is_newest(changelog: Changelog, version: Version | None) -> bool:
-    """Tell whether the changelog has no later version. None, for unreleased, is always newest."""
-    if version is None:
-        return True
-    others = (release.title.parsed_version for release in changelog.numbered)
-    return all(other <= version for other in others if other)
-
-
 def insert_release(
     changelog: Changelog, version: Version | None, text: str, marker: str = ""
 ) -> str:
@@ -96,14 +88,9 @@ def apply_insertions(changelog: Changelog, insertions: list[Insertion]) -> str:
 
 def _place_among_releases(changelog: Changelog, version: Version | None) -> int:
     """Return the number of the line before which the version keeps the file's order."""
-    existing = [
-        (release.title.parsed_version, release)
-        for release in changelog.numbered
-        if release.title.parsed_version
-    ]
-    versions = [other for other, _ in existing]
+    versions = list(changelog.versions.values())
     is_oldest_first = len(versions) > 1 and all(a <= b for a, b in pairwise(versions))
-    for other, release in existing:
+    for release, other in changelog.versions.items():
         if is_oldest_first:
             goes_above = version is not None and version < other
         else:

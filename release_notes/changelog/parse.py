@@ -46,16 +46,9 @@ def _is_unmarked_heading(line: str) -> bool:
     return bool(title and (title.date or title.is_plain))
 
 
-def _one_line_heading(number: int, *, level: int, text: str, mark: str) -> OutlineNode:
-    return OutlineNode(
-        type="heading",
-        start=number,
-        end=number + 1,
-        depth=level,
-        text=text,
-        mark=mark,
-        own_lines=[number],
-    )
+def _heading(start: int, end: int, *, level: int, text: str, mark: str) -> OutlineNode:
+    lines = list(range(start, end))
+    return OutlineNode("heading", start, end, depth=level, text=text, mark=mark, own_lines=lines)
 
 
 class _BlockParser:
@@ -139,14 +132,14 @@ class _BlockParser:
     def _read_heading(self, number: int, line: str) -> OutlineNode | None:
         """Return the heading that starts at this line, if one does."""
         if number in self._unmarked_headings and not self._directly_follows_text(number):
-            return _one_line_heading(number, level=2, text=line.strip(), mark="")
+            return _heading(number, number + 1, level=2, text=line.strip(), mark="")
         if self._syntax == "md" and (match := _HASH_HEADING.fullmatch(line)):
             if line.startswith(" ") and self._is_in_item():
                 return None
             hashes, text = match[1], match[2].rstrip()
             if text.rstrip("#").endswith(" "):  # as in "## Title ##"
                 text = text.rstrip("#").rstrip()
-            return _one_line_heading(number, level=len(hashes), text=text, mark=hashes)
+            return _heading(number, number + 1, level=len(hashes), text=text, mark=hashes)
         return self._read_underlined_heading(number, line)
 
     def _read_underlined_heading(self, number: int, line: str) -> OutlineNode | None:
@@ -169,16 +162,8 @@ class _BlockParser:
             return None  # the last line of a paragraph or an item, above a horizontal rule
 
         mark = match[1] * 2 if has_overline else match[1]
-        end = underline_number + 1
-        return OutlineNode(
-            type="heading",
-            start=number,
-            end=end,
-            depth=self._level_of_underline(mark),
-            text=text.strip(),
-            mark=mark,
-            own_lines=list(range(number, end)),
-        )
+        level = self._level_of_underline(mark)
+        return _heading(number, underline_number + 1, level=level, text=text.strip(), mark=mark)
 
     def _level_of_underline(self, mark: str) -> int:
         if self._syntax == "md":

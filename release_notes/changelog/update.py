@@ -8,7 +8,7 @@ import re
 
 from tftool.release_notes.changelog.dates import find_date, format_date_like, is_ambiguous
 from tftool.release_notes.changelog.document import Changelog, ReleaseSection
-from tftool.release_notes.changelog.insert import Insertion, apply_insertions, is_newest
+from tftool.release_notes.changelog.insert import Insertion, apply_insertions
 from tftool.release_notes.changelog.titles import NO_DATE_YET, parse_version
 from tftool.release_notes.model import Notes
 
@@ -44,16 +44,13 @@ def with_links_updated(changelog: Changelog, notes: Notes) -> Changelog:
         changelog = Changelog(apply_insertions(changelog, [new]), changelog.syntax)
 
     version = parse_version(notes.version or "")
-    if not version or not is_newest(changelog, version):
+    if not version or not changelog.is_newest(version):
         return changelog
     for number, match in _unreleased_links(changelog):
         if (old := parse_version(match["version"])) and old < version:
             lines = list(changelog.lines)
-            before, after = (
-                match.string[: match.start("version")],
-                match.string[match.end("version") :],
-            )
-            lines[number] = f"{before}{notes.version}{after}"
+            start, end = match.span("version")
+            lines[number] = f"{match.string[:start]}{notes.version}{match.string[end:]}"
             # An underline must keep up with its heading.
             if re.fullmatch(r"([=~^-])\1{2,}\s*", "".join(lines[number + 1 : number + 2])):
                 growth = max(0, len(lines[number]) - len(match.string))
@@ -78,15 +75,13 @@ def _new_definition(changelog: Changelog, notes: Notes) -> Insertion | None:
         for number, line in enumerate(changelog.lines)
         if (match := _DEFINITION.match(line)) and (other := parse_version(match["version"]))
     }
-    if not version or version in defined:
-        return None
-    unreleased = next(iter(_unreleased_links(changelog)), None)
-    earlier = [other for other in defined if other < version]
-    if not earlier:
+    earlier = [other for other in defined if version and other < version]
+    if not earlier or version in defined:
         return None
 
     number, example = defined[max(earlier)]
     text = replace_version(example.string.strip(), example["version"], notes)
+    unreleased = next(iter(_unreleased_links(changelog)), None)
     # A first release has nothing to compare with, so its link is no model for the second.
     if unreleased and "/compare/" not in text and len(defined) == 1:
         base, dots = unreleased[1]["base"], unreleased[1]["dots"]
@@ -97,10 +92,8 @@ def _new_definition(changelog: Changelog, notes: Notes) -> Insertion | None:
 
 
 def _is_in_a_section(changelog: Changelog, number: int) -> bool:
-    return (
-        bool(changelog.releases)
-        and changelog.releases[0].start < number < changelog.releases[-1].start
-    )
+    releases = changelog.releases
+    return bool(releases) and releases[0].start < number < releases[-1].start
 
 
 def with_release_date(

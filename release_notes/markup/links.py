@@ -1,9 +1,8 @@
 """Turn issue numbers, commits and vulnerability ids into links."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from tftool.release_notes.markup.citations import Citation
 from tftool.release_notes.markup.convert import CODE_OR_LINK
 from tftool.release_notes.markup.named_links import link
 from tftool.release_notes.model import Syntax
@@ -39,12 +38,6 @@ class Links:
     """towncrier's setting of that name, which gives the whole markup for an issue."""
     usual_form: str = ""
     """The same for a numbered issue, as the changelog writes it. Both settings win over it."""
-
-    def following(self, citation: Citation) -> "Links":
-        """Return links that cite an issue as the changelog does, unless a setting says how."""
-        if self.issue_format or self.issue_url:
-            return self
-        return replace(self, usual_form=citation.form)
 
     @property
     def issue_format_is_definition(self) -> bool:

@@ -40,7 +40,7 @@ class Commit:
     hash: str
     is_merge: bool
     author: str
-    email: str
+    """The name and the address, as `Name <address>`."""
     message: str
 
     @property
@@ -95,21 +95,15 @@ class Repository:
 
     def commits(self, released: Sequence[str]) -> list[Commit]:
         """Return the project's commits that are not released yet, the newest first."""
-        placeholders = ("%H", "%P", "%aN", "%aE", "%B")
+        placeholders = ("%H", "%P", "%aN <%aE>", "%B")
         layout = "--format=" + "%x00".join(placeholders)
         fields = list(self._log(released, layout, paths=self._project_paths()))
         commits = []
         for start in range(0, len(fields), len(placeholders)):
-            hash, parents, author, email, message = fields[start : start + len(placeholders)]
+            hash, parents, author, message = fields[start : start + len(placeholders)]
             is_merge = len(parents.split()) > 1
-            commits.append(
-                Commit(hash=hash, is_merge=is_merge, author=author, email=email, message=message)
-            )
+            commits.append(Commit(hash=hash, is_merge=is_merge, author=author, message=message))
         return commits
-
-    def commits_merged_by(self, merge: Commit) -> list[str]:
-        """Return the hashes of a merge commit and of the commits that it brought in."""
-        return self.git.ask("rev-list", f"{merge.hash}^1..{merge.hash}").split()
 
     def files_added_to_fragment_folders(self, released: Sequence[str]) -> dict[str, list[Path]]:
         """Return the files that each unreleased commit added there, by the commit's hash."""
@@ -239,14 +233,13 @@ def without_reverted(repository: Repository, commits: list[Commit]) -> list[Comm
         # After a squash or a rebase, only the subject still says what was reverted.
         if not undone and (match := _REVERT_SUBJECT.match(commit.message)):
             same_subject = positions_by_subject[match[1] or match[2]]
-            older = [other for other in same_subject if other > position]
-            if older:
-                undone.append(commits[older[0]])
+            undone = [commits[other] for other in same_subject if other > position][:1]
 
         for target in undone:
             cancelled.update([commit.hash, target.hash])
             if target.is_merge:
-                cancelled.update(repository.commits_merged_by(target))
+                brought_in = repository.git.ask("rev-list", f"{target.hash}^1..{target.hash}")
+                cancelled.update(brought_in.split())
     return [commit for commit in commits if commit.hash not in cancelled]
 
 
@@ -261,7 +254,7 @@ def contributors(repository: Repository, commits: Sequence[Commit]) -> list[str]
     Names are those that `.mailmap` gives. Bots and the authors of merge commits are left out.
     """
     commits = [commit for commit in commits if not commit.is_merge]
-    authors = [f"{commit.author} <{commit.email}>" for commit in commits]
+    authors = [commit.author for commit in commits]
     people = dict.fromkeys(authors + _co_authors(repository, commits))
     bot_globs = [glob.casefold() for glob in repository.project.config.bots]
 

@@ -1,14 +1,12 @@
 """Read the entries in a commit's message."""
 
 import re
-from dataclasses import dataclass
 
-from tftool.release_notes.markup.convert import escape
+from tftool.release_notes.markup.convert import escape, one_line
 from tftool.release_notes.model import Entry, Kind
 
-_CONVENTIONAL_SUBJECT = re.compile(
-    r"(?P<type>[A-Za-z]+)(?:\((?P<scope>[^()\n]*)\))?(?P<bang>!)?: +(?P<summary>\S.*)"
-)
+_PREFIX = re.compile(r"(?P<type>[A-Za-z]+)(?:\((?P<scope>[^()\n]*)\))?(?P<bang>!)?: +(?=\S)")
+"""Matches the start of a subject such as `feat(scope)!: summary`."""
 _ANOTHER_NOTE = r"BREAKING[ -]CHANGE|\(cherry picked|(?i:relnotes|release[- ]note)"
 _REST_OF_PARAGRAPH = rf"(.*(?:\n(?![ \t]*$|[A-Z][\w-]*(?:: | #\d|=)|{_ANOTHER_NOTE}).*)*)"
 # A footer ends at a trailer, at another note or at the next `* type:` of a squashed commit.
@@ -43,27 +41,10 @@ _KINDS = {
 }
 
 
-@dataclass(frozen=True)
-class _CommitSubject:
-    """Holds the parts of a subject such as `feat(scope)!: summary`."""
-
-    summary: str
-    type: str = ""
-    """The type in lower case, or "" if the subject has no such prefix."""
-    scope: str = ""
-    has_bang: bool = False
-
-
 def entries_in(commit: str, message: str, is_merge: bool = False) -> list[Entry]:
     """Return the entries that a commit's message gives. `commit` is the commit's hash."""
     if not is_merge and (squash := _SQUASH.match(message)):
-        listed = message[squash.end() :].replace("\r\n", "\n")
-        return _entries_in_squash(
-            commit,
-            title=squash["title"],
-            pull_request=squash["pull_request"],
-            messages=_NEXT_SQUASHED_COMMIT.split(listed),
-        )
+        return _entries_in_squash(commit, squash)
     return _entries_in_message(commit, message, is_merge=is_merge)
 
 
@@ -72,20 +53,19 @@ def declares_note(message: str) -> bool:
     return bool(_NOTE.search(message))
 
 
-def _entries_in_squash(
-    commit: str, *, title: str, pull_request: str, messages: list[str]
-) -> list[Entry]:
+def _entries_in_squash(commit: str, squash: re.Match[str]) -> list[Entry]:
     """Return the entries of a pull request that GitHub squashed into a title and a list.
 
     If the title has a prefix such as `feat:`, only the title becomes an entry. Breaking changes
-    in its commits are still listed. `pull_request` is the " (#12)" at the end of the title.
+    in its commits are still listed.
     """
-    squashed = _split_and_drop_reverted(messages)
-    parsed_title = _parse_subject(title)
-    has_known_type = parsed_title.type in _KINDS or parsed_title.type in _SILENT_TYPES
+    title, pull_request = squash["title"], squash["pull_request"]
+    listed = squash.string[squash.end() :].replace("\r\n", "\n")
+    squashed = _split_and_drop_reverted(_NEXT_SQUASHED_COMMIT.split(listed))
+    prefix = _PREFIX.match(title)
 
     entries = []
-    if has_known_type or parsed_title.has_bang:
+    if prefix and (prefix["bang"] or prefix["type"].lower() in (*_KINDS, *_SILENT_TYPES)):
         # The line `---` keeps the footer of one body from running into the next.
         bodies = [body for _, body in squashed]
         entries += _entries_in_message(commit, "\n\n---\n".join([title, *bodies]))
@@ -102,30 +82,28 @@ def _entries_in_squash(
 
 def _split_and_drop_reverted(messages: list[str]) -> list[tuple[str, str]]:
     """Return the subject and the body of each message, without the pairs that cancel."""
-    commits = []
-    for message in messages:
-        subject, _, body = message.partition("\n")
-        commits.append((subject, body))
-
-    subjects = {subject for subject, _ in commits}
+    commits = [message.partition("\n") for message in messages]
+    subjects = {subject for subject, _, _ in commits}
     cancelled = set()
     for subject in subjects:
         revert = re.match(r'Revert "(.*)"', subject)
         if revert and revert[1] in subjects:
             cancelled.update([revert[1], f'Revert "{revert[1]}"'])
-    return [(subject, body) for subject, body in commits if subject not in cancelled]
+    return [(subject, body) for subject, _, body in commits if subject not in cancelled]
 
 
 def _entries_in_message(commit: str, message: str, *, is_merge: bool = False) -> list[Entry]:
     """Return the entries of a message that describes a single commit."""
-    first_line, _, body = message.partition("\n")
-    first_line = _as_conventional_revert(first_line)
-    subject = _CommitSubject(summary=first_line) if is_merge else _parse_subject(first_line)
+    subject, _, body = message.partition("\n")
+    summary = _as_conventional_revert(subject)
+    type = scope = bang = ""
+    if not is_merge and (prefix := _PREFIX.match(summary)):
+        type, scope, bang = prefix["type"].lower(), prefix["scope"] or "", prefix["bang"]
+        summary = summary[prefix.end() :]
     notes = _NOTE.findall(message)
     breaking_footers = _BREAKING_FOOTER.findall(body)
-    kind = Kind.BREAKING if subject.has_bang or breaking_footers else _KINDS.get(subject.type)
+    kind = Kind.BREAKING if bang or breaking_footers else _KINDS.get(type)
 
-    summary = subject.summary
     issues = _CLOSES.findall(body)
     if pull_request := _PULL_REQUEST.search(summary):
         summary = summary[: pull_request.start()]
@@ -137,11 +115,11 @@ def _entries_in_message(commit: str, message: str, *, is_merge: bool = False) ->
             kind, summary=summary, notes=notes, breaking_footers=breaking_footers
         )
     elif kind:
-        texts = [(kind, f"Reverted: {summary}" if subject.type == "revert" else summary)]
+        texts = [(kind, f"Reverted: {summary}" if type == "revert" else summary)]
     else:
         return []
 
-    component = tuple(part.strip() for part in subject.scope.split("/") if part.strip())
+    component = tuple(part.strip() for part in scope.split("/") if part.strip())
     return [
         Entry(
             kind=entry_kind,
@@ -161,18 +139,6 @@ def _as_conventional_revert(subject: str) -> str:
     if match and match["type"].lower() in _KINDS:
         return f"revert{match['rest']}{match['pull_request']}"
     return subject
-
-
-def _parse_subject(line: str) -> _CommitSubject:
-    match = _CONVENTIONAL_SUBJECT.match(line)
-    if not match:
-        return _CommitSubject(summary=line)
-    return _CommitSubject(
-        summary=match["summary"],
-        type=match["type"].lower(),
-        scope=match["scope"] or "",
-        has_bang=bool(match["bang"]),
-    )
 
 
 def _texts_from_notes(
@@ -200,6 +166,5 @@ def _with_full_stop(text: str) -> str:
 
 def _as_markdown_line(text: str) -> str:
     """Return plain text as one line of Markdown, without control characters."""
-    one_line = " ".join(text.split())
-    printable = "".join(filter(str.isprintable, one_line))
+    printable = "".join(filter(str.isprintable, one_line(text)))
     return escape(printable.strip())

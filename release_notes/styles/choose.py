@@ -34,22 +34,13 @@ class ReleaseRenderer:
     towncrier: TowncrierRelease | None
 
     @property
-    def preamble(self) -> str:
-        """Return the text that a new changelog starts with."""
-        return "" if self.template else self.writer.style.preamble
-
-    @property
     def warnings(self) -> list[str]:
         """Return a message for each way in which the release departs from the settings."""
         if self.towncrier and self.towncrier.uses_levels_of_file:
             return ["The headings are at the changelog's levels, which are not towncrier's."]
-        if (warning := self.writer.style.date_warning) and not (self.towncrier or self.template):
+        if warning := self.writer.style.date_warning:
             return [f"{warning} To choose the text yourself, pass --heading."]
         return []
-
-    def unknown_in_title(self, notes: Notes) -> str:
-        """Return why the release's heading must be asked for, or "" if it need not be."""
-        return "" if self.template else self.writer.style.unknown_in_title(notes)
 
     def render(self, notes: Notes, *, is_empty: bool) -> str:
         """Return the release's text. An empty release says so, and lists no contributors."""
@@ -94,11 +85,13 @@ def choose_renderer(project: Project, changelog: Changelog, heading: str = "") -
                 "Change the template, or `title_format`.",
             )
         text = one_line(heading).lstrip("# ")
-        style = replace(
-            style, title=lambda notes: text, unknown_in_title=lambda notes: "", date_warning=""
-        )
+        style = replace(style, title=lambda notes: text)
+    if heading or template:  # the changelog's headings are then not imitated
+        style = replace(style, unknown_in_title=lambda notes: "", date_warning="")
+    if template:
+        style = replace(style, preamble="")
 
-    writer = StyleWriter(style, project.links(style.syntax).following(style.citation))
+    writer = StyleWriter(style, project.links(style.syntax, usual_form=style.citation.form))
     towncrier = None
     if project.towncrier and not setting:
         towncrier = TowncrierRelease(project, project.towncrier, changelog, writer)

@@ -1,8 +1,9 @@
 """Write a release in a style."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from tftool.release_notes.markup.citations import ISSUE, Citation
 from tftool.release_notes.markup.convert import convert, escape
@@ -18,21 +19,6 @@ _ENDS_IN_BLOCK = re.compile(
     r"(?:(?:[ \t].*)?\n)*[ \t].*$|\n\n {4}.*(\n {4}.*)*$"
 )
 _LOOKS_LIKE_CODE = re.compile(r"\w+([._]\w+)+|[A-Z]\w*[a-z0-9][A-Z]\w*")
-
-
-@dataclass
-class EntryGroup:
-    """Holds the entries of one component, and a group for each component below it."""
-
-    entries: list[Entry] = field(default_factory=list)
-    components: dict[str, "EntryGroup"] = field(default_factory=dict)
-
-    def add(self, entry: Entry) -> None:
-        """Add the entry to the group of its component, creating that group if it is new."""
-        group = self
-        for name in entry.component:
-            group = group.components.setdefault(name, EntryGroup())
-        group.entries.append(entry)
 
 
 @dataclass(frozen=True)
@@ -60,7 +46,7 @@ class StyleWriter:
 
         if notes.contributors:
             names = ", ".join(map(escape, notes.contributors))
-            blocks.append(self.style.heading(self.style.contributors_title, level=1))
+            blocks.append(self.style.heading(self.style.sections[Kind.CONTRIBUTORS], level=1))
             blocks.append(f"This release has contributions from {names}.\n")
 
         definitions = self._issue_definitions(notes)
@@ -120,10 +106,7 @@ class StyleWriter:
 
     def bullet_list(self, entries: list[Entry], section_title: str, depth: int = 0) -> str:
         """Return the entries as a list that is nested by component, and indented by `depth`."""
-        group = EntryGroup()
-        for entry in entries:
-            group.add(entry)
-        return "".join(self._items(group, section_title, depth)).strip("\n") + "\n"
+        return "".join(self._items(entries, section_title, depth)).strip("\n") + "\n"
 
     @property
     def _list_gap(self) -> str:
@@ -132,16 +115,10 @@ class StyleWriter:
 
     def _sections_by_component(self, entries: list[Entry]) -> Iterator[str]:
         """Yield the sections without a component, and then each component under a heading."""
-        yield from self._sections([entry for entry in entries if not entry.component], level=1)
-
-        by_component: dict[str, list[Entry]] = {}
-        for entry in entries:
-            if entry.component:
-                by_component.setdefault(entry.component[0], []).append(entry)
-        for name, members in by_component.items():
+        own, components = _split_by_component(entries)
+        yield from self._sections(own, level=1)
+        for name, members in components.items():
             yield self.style.heading(name, level=1)
-            # The heading names the component, so the list does not repeat it.
-            members = [replace(entry, component=entry.component[1:]) for entry in members]
             yield from self._sections(members, level=2)
 
     def _sections(self, entries: list[Entry], *, level: int) -> Iterator[str]:
@@ -158,14 +135,15 @@ class StyleWriter:
                 nested = self.bullet_list(members, title, depth=1)
                 yield f"{self.style.bullet}{title}\n{self._list_gap}{nested}"
 
-    def _items(self, group: EntryGroup, section_title: str, depth: int) -> Iterator[str]:
-        """Yield a list item for each entry of the group, and then the items of its components."""
+    def _items(self, entries: list[Entry], section_title: str, depth: int) -> Iterator[str]:
+        """Yield a list item for each entry without a component, and then for each component."""
         bullet = self.style.bullet
         one_indent = " " * len(bullet)
         indent = one_indent * depth
 
+        own, components = _split_by_component(entries)
         needs_gap = False
-        for entry in group.entries:
+        for entry in own:
             text = self.entry_text(entry, section_title, indent=len(indent + bullet))
             gap = "\n" * self.style.lines_between_entries
             if "\n\n" in text or _ENDS_IN_BLOCK.search(text[-2000:]):
@@ -174,18 +152,17 @@ class StyleWriter:
             yield f"{indent}{bullet}{text}\n{gap}"
             needs_gap = not gap
 
-        for name in sorted(group.components, key=str.casefold):
+        for name in sorted(components, key=str.casefold):
             if needs_gap:
                 yield self._list_gap
             yield f"{indent}{bullet}{self.component_label(name)}\n{self._list_gap}"
-            yield from self._items(group.components[name], section_title, depth + 1)
+            yield from self._items(components[name], section_title, depth + 1)
             needs_gap = True
 
     def component_label(self, name: str) -> str:
         """Return a component's name as markup."""
-        if _LOOKS_LIKE_CODE.fullmatch(name):
-            return convert(f"`{name}`", source="md", target=self.style.syntax)
-        return convert(escape(name), source="md", target=self.style.syntax)
+        label = f"`{name}`" if _LOOKS_LIKE_CODE.fullmatch(name) else escape(name)
+        return convert(label, source="md", target=self.style.syntax)
 
     def _issues(self, entry: Entry) -> list[str]:
         """Return the markup for each issue that the entry's text does not mention already."""
@@ -204,3 +181,12 @@ class StyleWriter:
         issues = (issue for entry in notes.entries for issue in entry.issues)
         definitions = dict.fromkeys(self.links.issue(issue) for issue in issues)
         return [definition for definition in definitions if "]: " in definition]
+
+
+def _split_by_component(entries: list[Entry]) -> tuple[list[Entry], dict[str, list[Entry]]]:
+    """Return the entries without a component, and those inside each outermost component."""
+    components = defaultdict(list)
+    for entry in entries:
+        if entry.component:
+            components[entry.component[0]].append(replace(entry, component=entry.component[1:]))
+    return [entry for entry in entries if not entry.component], components

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tftool.release_notes.markup.citations import Citation
-from tftool.release_notes.model import Entry, Kind, Notes, Syntax
+from tftool.release_notes.model import Entry, Notes, Syntax
 
 SectionLayout = Literal["headings", "bullets", "flat"]
 """A section's title is a heading, or a bullet with the entries under it, or is left out."""
@@ -48,10 +48,6 @@ class NotesStyle:
     """Returns the line under the heading, such as "Released 2026-01-02"."""
     footer: Callable[[Notes], str] = lambda notes: ""
     """Returns the line that ends the release, such as the definition of its heading's link."""
-
-    @property
-    def contributors_title(self) -> str:
-        return self.sections.get(Kind.CONTRIBUTORS, "")
 
     def section_title(self, entry: Entry) -> str:
         """Return the title of the section that the entry goes in."""

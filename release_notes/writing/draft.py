@@ -95,7 +95,7 @@ def find_losses(
 ) -> list[str]:
     """Return a message for each part of the old text or of a fragment that the new text lacks."""
     is_unchanged = new_text == before.text
-    if is_unchanged and not changes.fragment_texts:
+    if is_unchanged and not changes.fragments.texts:
         return []
     if before.conflict:  # resolving it later could drop the new entries
         return [before.conflict]
@@ -153,24 +153,23 @@ def _lost_fragments(
             entries_by_path[path].append(entry)
     releases = [WrittenEntries(after, section, renderer.writer) for section in sections]
     release_text = "".join(after.source(section.node) for section in sections)
-    release_words = plain_words(release_text) if renderer.template or renderer.towncrier else ""
+    is_templated = renderer.towncrier or renderer.template
+    release_words = plain_words(release_text) if is_templated else ""
 
-    for path, fragment_text in changes.fragment_texts.items():
-        entries = entries_by_path[path]
-        # A template lays an entry out as it likes, so only its words and links are looked for.
+    def written_text(entry: Entry) -> str:
         if renderer.towncrier:
-            texts = [each.text for each in entries]
-            is_there = all(plain_words(text) in release_words for text in texts)
-        elif renderer.template:
-            texts = [renderer.writer.entry_text(each, section_title=each.kind) for each in entries]
-            is_there = all(plain_words(text) in release_words for text in texts)
-        else:
-            texts = [_text_in_release(entry, releases) for entry in entries]
-            is_there = all(texts)
+            return entry.text
+        if renderer.template:
+            return renderer.writer.entry_text(entry, section_title=entry.kind)
+        return _text_in_release(entry, releases)
 
-        if entries and not is_there and (renderer.towncrier or renderer.template):
+    for path, fragment_text in changes.fragments.texts.items():
+        entries = entries_by_path[path]
+        texts = list(map(written_text, entries))
+        # A template lays an entry out as it likes, so only its words and links are looked for.
+        if is_templated and not all(plain_words(text) in release_words for text in texts):
             yield f"The template would not write the whole text of {path}."
-        elif not entries or not is_there:
+        elif not entries or not (is_templated or all(texts)):
             yield f"{path} would not be in the release, under its type and its component."
         elif entries[0].text:  # towncrier's `showcontent = false` asks for the issue alone
             written = " ".join(texts)

@@ -29,18 +29,19 @@ def write_release(
     which the project wants its first release, or "".
     """
     version = Version(notes.version) if notes.version else None
+    style = renderer.writer.style
     has_content = notes.entries or (section and section.node.children)
     release_text = renderer.render(notes, is_empty=not has_content)
 
     # With no section to add to, insert the release whole.
     if section is None:
-        if not changelog.text.strip() and renderer.preamble:
-            preamble = renderer.preamble.replace("\n", changelog.newline)
+        if not changelog.text.strip() and style.preamble:
+            preamble = style.preamble.replace("\n", changelog.newline)
             changelog = Changelog(preamble, changelog.syntax)
         return insert_release(changelog, version, release_text, marker), release_text
 
     # A line such as "Released 2026-01-02" goes with the heading, so keep it out of the merge.
-    byline = renderer.writer.style.byline(notes)
+    byline = style.byline(notes)
     if byline:
         release_text = release_text.replace(f"\n{byline}", "", 1)
 
@@ -59,7 +60,6 @@ def write_release(
         changelog = changelog.with_lines(lines)
         section = _same_release(changelog, section)
 
-    style = renderer.writer.style
     titles = GroupTitles(
         sections=set(style.sections.values()),
         components={name for entry in notes.entries for name in entry.component},

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -23,9 +23,6 @@ from tftool.release_notes.towncrier_settings import Towncrier, fill_in
 
 # Nothing else may stand on a line that closes fenced code or defines a link.
 _ENDS_IN_CLOSED_LINE = re.compile(r"\n[ \t]*(```+|~~~+|\[[^]\n]+\]: .*|\.\. _.*: .*)\Z")
-HeadingWriter = Callable[[str, int], str]
-"""Returns the markup for a title at a level, where the release's own heading is at level 0."""
-
 _NO_CHANGES = "No significant changes.\n\n"
 
 
@@ -74,8 +71,8 @@ class TowncrierRelease:
         if template := self.project_template:
             body = run_template(template, self._variables(arranged, values), strict=False)
         else:
-            layout = markdown_body if self.settings.writes_markdown else rst_body
-            body = layout(arranged, self._heading)
+            is_markdown = self.settings.writes_markdown
+            body = self._markdown_body(arranged) if is_markdown else self._rst_body(arranged)
             if title_format == "":
                 default = "{name} {version} ({date})".format_map(values).lstrip()
                 body = self._heading(default if notes.version else version, 0) + body
@@ -124,6 +121,37 @@ class TowncrierRelease:
             return f"{'#' * (self._markdown_level + level)} {title}\n"
         return f"{title}\n{self._underline(level) * len(title)}\n"
 
+    def _rst_body(self, arranged: Arrangement) -> str:
+        """Return all that follows the release's heading, in reStructuredText."""
+        parts = []
+        for section in arranged.sections:
+            parts.append(self._heading(section, 1) + "\n" if section else "\n")
+            for _, title, texts in _types_in(arranged, section):
+                parts += [self._heading(title, 2 if section else 1), "\n"]
+                parts += [_item(text, issues) for text, issues in texts.items()]
+                parts.append("\n\n")
+            if not arranged.sections[section]:
+                parts.append(_NO_CHANGES + "\n")
+        return "".join(parts)
+
+    def _markdown_body(self, arranged: Arrangement) -> str:
+        """Return all that follows the release's heading, in Markdown."""
+        parts = ["\n"]
+        for section in arranged.sections:
+            if section:
+                parts += ["\n", self._heading(section, 1), "\n"]
+            for word, title, texts in _types_in(arranged, section):
+                parts += [self._heading(title, 2 if section else 1), "\n"]
+                parts += [_markdown_item(text, issues) for text, issues in texts.items()]
+                parts.append("\n")
+                # An `issue_format` such as "[#{issue}]: URL" defines the links that the items use.
+                cited = arranged.issues_by_category[section][word]
+                if cited and "]: " in cited[0]:
+                    parts.append("\n".join(cited) + "\n\n")
+            if not arranged.sections[section]:
+                parts.append(_NO_CHANGES)
+        return "".join(parts) + "\n"
+
     def _variables(self, arranged: Arrangement, values: dict[str, str]) -> dict[str, object]:
         level = self._markdown_level if self.settings.writes_markdown else 1
         return {
@@ -156,39 +184,6 @@ def _move_issues_off_closed_lines(body: str, arranged: Arrangement) -> str:
             if _ENDS_IN_CLOSED_LINE.search(text[-2000:]):
                 body = body.replace(f"{text} ", f"{text}\n\n  ")
     return body
-
-
-def rst_body(arranged: Arrangement, heading: HeadingWriter) -> str:
-    """Return all that follows the release's heading, in reStructuredText."""
-    parts = []
-    for section in arranged.sections:
-        parts.append(heading(section, 1) + "\n" if section else "\n")
-        for _, title, texts in _types_in(arranged, section):
-            parts += [heading(title, 2 if section else 1), "\n"]
-            parts += [_item(text, issues) for text, issues in texts.items()]
-            parts.append("\n\n")
-        if not arranged.sections[section]:
-            parts.append(_NO_CHANGES + "\n")
-    return "".join(parts)
-
-
-def markdown_body(arranged: Arrangement, heading: HeadingWriter) -> str:
-    """Return all that follows the release's heading, in Markdown."""
-    parts = ["\n"]
-    for section in arranged.sections:
-        if section:
-            parts += ["\n", heading(section, 1), "\n"]
-        for word, title, texts in _types_in(arranged, section):
-            parts += [heading(title, 2 if section else 1), "\n"]
-            parts += [_markdown_item(text, issues) for text, issues in texts.items()]
-            parts.append("\n")
-            # An `issue_format` such as "[#{issue}]: URL" defines the links that the items use.
-            cited = arranged.issues_by_category[section][word]
-            if cited and "]: " in cited[0]:
-                parts.append("\n".join(cited) + "\n\n")
-        if not arranged.sections[section]:
-            parts.append(_NO_CHANGES)
-    return "".join(parts) + "\n"
 
 
 def _types_in(arranged: Arrangement, section: str) -> Iterator[tuple[str, str, TextsWithIssues]]:

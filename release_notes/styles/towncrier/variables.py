@@ -3,9 +3,9 @@
 import re
 import textwrap
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any
 
-from tftool.release_notes.model import Entry
+from tftool.release_notes.model import Entry, FragmentType
 from tftool.release_notes.project import Project
 from tftool.release_notes.styles.render import StyleWriter
 from tftool.release_notes.towncrier_settings import Towncrier, fill_in
@@ -17,39 +17,26 @@ _PARAGRAPH_BREAK = "\n\n "
 """Moves what a template puts after the text, with a space, to a paragraph of the same item."""
 
 
-class TypeDefinition(TypedDict):
-    """Describes a type of fragment."""
-
-    name: str
-    showcontent: bool
-    check: bool
-
-
 @dataclass(frozen=True)
 class Arrangement:
     """Holds the entries by section and then by type. The names are those of the variables."""
 
     sections: dict[str, dict[str, TextsWithIssues]]
     issues_by_category: dict[str, dict[str, list[str]]]
-    definitions: dict[str, TypeDefinition]
+    definitions: dict[str, dict[str, Any]]
 
 
 def arrange(
     entries: list[Entry], project: Project, settings: Towncrier, writer: StyleWriter
 ) -> Arrangement:
     """Group and sort the entries. A change that fits none of the project's types gets a new one."""
-    definitions = {
-        word: TypeDefinition(
-            name=type.title, showcontent=type.shows_text, check=type.is_enough_for_branch
-        )
-        for word, type in project.types.items()
-    }
+    definitions = {word: _definition(type) for word, type in project.types.items()}
     grouped: dict[str, dict[str, TextsWithIssues]] = {name: {} for name in project.fragment_folders}
     for entry in entries:
         word = entry.type or project.type_for(entry.kind)
         if not word:
             word = writer.style.section_title(entry)
-            definitions[word] = TypeDefinition(name=word, showcontent=True, check=True)
+            definitions[word] = _definition(FragmentType(entry.kind, title=word))
         section, text = _section_and_text(entry, project, settings, writer)
         texts = grouped.setdefault(section, {}).setdefault(word, {})
         texts.setdefault(text, []).extend(entry.issues)
@@ -75,6 +62,10 @@ def hanging_indent(text: str, settings: Towncrier) -> str:
     if settings.all_bullets:
         return "  "
     return next((" " * len(bullet) for bullet in _BULLETS if text.startswith(bullet)), "")
+
+
+def _definition(type: FragmentType) -> dict[str, Any]:
+    return {"name": type.title, "showcontent": type.shows_text, "check": type.is_enough_for_branch}
 
 
 def _section_and_text(
