@@ -10,7 +10,7 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from tftool.smoke.testing.project_files import ini_sections, strings_in, toml_table
+from tftool.smoke.testing.project_files import ini_sections, strings_in, table_at, toml_table
 from tftool.smoke.testing.tree import SourceTree
 from tftool.wheels.archive.wheel import Wheel
 
@@ -55,18 +55,18 @@ def all_declared(tree: SourceTree, wheel: Wheel) -> list[Declared]:
 
 def groups_of(tree: SourceTree) -> list[Declared]:
     """Return the dependency groups of pyproject.toml, and those of Poetry, PDM and uv."""
-    standard, tool = (toml_table(tree, "pyproject.toml", k) for k in ("dependency-groups", "tool"))
-    poetry = toml_table(tree, "pyproject.toml", "tool", "poetry")
-    pdm = toml_table(tree, "pyproject.toml", "tool", "pdm", "dev-dependencies")
+    pyproject = toml_table(tree, "pyproject.toml")
+    standard, tool = table_at(pyproject, "dependency-groups"), table_at(pyproject, "tool")
+    poetry, pdm = table_at(tool, "poetry"), table_at(tool, "pdm", "dev-dependencies")
     lists = [
         *((name, _group_lines(standard, name, seen=set())) for name in standard),
         *(
-            (name, _poetry_lines(_table(group, "dependencies")))
-            for name, group in _table(poetry, "group").items()
+            (name, _poetry_lines(table_at(group, "dependencies")))
+            for name, group in table_at(poetry, "group").items()
         ),
-        ("dev", _poetry_lines(_table(poetry, "dev-dependencies"))),
+        ("dev", _poetry_lines(table_at(poetry, "dev-dependencies"))),
         *((name, strings_in(lines)) for name, lines in pdm.items()),
-        ("dev", strings_in(_table(tool, "uv").get("dev-dependencies"))),
+        ("dev", strings_in(table_at(tool, "uv").get("dev-dependencies"))),
     ]
     return [Declared(f"the group {name}", name, tuple(lines)) for name, lines in lists if lines]
 
@@ -109,11 +109,6 @@ def _purpose_of(file: str) -> str:
 def _loosest_first(file: str) -> tuple[bool, int]:
     """A `.txt` file beside an `.in` file is a lock for one Python."""
     return not file.endswith(".in"), file.count("/")
-
-
-def _table(parent: object, key: str) -> dict[str, Any]:
-    table = parent.get(key) if isinstance(parent, dict) else None
-    return table if isinstance(table, dict) else {}
 
 
 def _group_lines(groups: dict[str, Any], name: str, *, seen: set[str]) -> list[str]:
@@ -174,7 +169,7 @@ def _tox_lines(tree: SourceTree, wheel: Wheel) -> Iterator[str]:
 def _hatch_environments(tree: SourceTree, wheel: Wheel) -> Iterator[Declared]:
     environments = toml_table(tree, "pyproject.toml", "tool", "hatch", "envs")
     for name in environments:
-        settings = _table(environments, name)
+        settings = table_at(environments, name)
         lines = [
             *strings_in(settings.get("dependencies")),
             *strings_in(settings.get("extra-dependencies")),

@@ -10,9 +10,13 @@ from tftool.smoke.testing.tree import SourceTree
 
 def toml_table(tree: SourceTree, file: str, *keys: str) -> dict[str, Any]:
     """Return the table at these keys of a TOML file."""
-    table: Any = {}
     with suppress(tomllib.TOMLDecodeError):
-        table = tomllib.loads(tree.read(file))
+        return table_at(tomllib.loads(tree.read(file)), *keys)
+    return {}
+
+
+def table_at(table: object, *keys: str) -> dict[str, Any]:
+    """Return the table at these keys of another table."""
     for key in keys:
         table = table.get(key) if isinstance(table, dict) else None
     return table if isinstance(table, dict) else {}

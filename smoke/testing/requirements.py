@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -59,12 +60,8 @@ def needs_of(suite: Suite, interpreter: Interpreter) -> Needs:
 
 def suppliers_of(modules: Collection[str], suite: Suite, interpreter: Interpreter) -> list[str]:
     """Return the requirements, from any list of the project, that install these modules."""
-    lines = (line for each in all_declared(suite.tree, suite.wheel) for line in each.lines)
     wanted = {name.lower() for module in modules for name in (*parents(module), module)}
-    found = {
-        canonicalize_name(each.name): f"{_with_extras(each)}{each.specifier}"
-        for each in _expanded(lines, suite, interpreter)[::-1]
-    }
+    found = _listed_in(all_declared(suite.tree, suite.wheel), suite, interpreter)
     return [
         line
         for name, line in found.items()
@@ -162,6 +159,12 @@ def _expanded(lines: Iterable[str], suite: Suite, interpreter: Interpreter) -> l
     return [each for each in found if not each.url]
 
 
+def _listed_in(lists: Iterable[Declared], suite: Suite, interpreter: Interpreter) -> dict[str, str]:
+    """Return the first requirement that the lists have for each project, by its name."""
+    found = _expanded((line for each in lists for line in each.lines), suite, interpreter)
+    return {canonicalize_name(r.name): f"{_with_extras(r)}{r.specifier}" for r in found[::-1]}
+
+
 def _with_extras(requirement: Requirement) -> str:
     extras = ",".join(sorted(requirement.extras))
     return f"{requirement.name}[{extras}]" if extras else requirement.name
@@ -171,11 +174,7 @@ def _used_by_tests(
     suite: Suite, declared: list[Declared], interpreter: Interpreter, *, has_list: bool
 ) -> Iterator[tuple[str, str]]:
     """Yield the name and the requirement of each project that the tests show a need for."""
-
-    def listed_in(lists: Iterable[Declared]) -> dict[str, str]:
-        found = _expanded((line for each in lists for line in each.lines), suite, interpreter)
-        return {canonicalize_name(r.name): f"{_with_extras(r)}{r.specifier}" for r in found[::-1]}
-
+    listed_in = partial(_listed_in, suite=suite, interpreter=interpreter)
     for_developers = listed_in(each for each in declared if each.is_for_developers)
     optional = listed_in(
         e for e in declared if e.name in suite.wheel.extras and not e.is_for_developers
