@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from packaging.dependency_groups import DependencyGroupResolver
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
@@ -112,13 +113,16 @@ def _loosest_first(file: str) -> tuple[bool, int]:
 
 
 def _group_lines(groups: dict[str, Any], name: str, *, seen: set[str]) -> list[str]:
-    by_name = {canonicalize_name(key): value for key, value in groups.items()}
-    entries = None if name in seen else by_name.get(canonicalize_name(name))
+    """Take each included group once. packaging's `resolve` would repeat it without a limit."""
     seen.add(name)
-    lines = strings_in(entries)
-    for entry in entries if isinstance(entries, list) else ():
-        if isinstance(entry, dict):
-            lines += _group_lines(groups, str(entry.get("include-group")), seen=seen)
+    try:
+        items = DependencyGroupResolver(groups).lookup(name)
+    except ExceptionGroup:  # a malformed group still gives its other lines
+        return strings_in(groups.get(name))
+    lines = [str(item) for item in items if isinstance(item, Requirement)]
+    for item in items:
+        if not isinstance(item, Requirement) and item.include_group not in seen:
+            lines += _group_lines(groups, item.include_group, seen=seen)
     return lines
 
 

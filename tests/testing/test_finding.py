@@ -77,7 +77,19 @@ def test_pytests_settings_are_followed(tmp_path, file, text):
     ],
 )
 def test_a_list_for_the_tests_is_taken_whole(tmp_path, files):
-    assert needs(tmp_path, files) == {"a>=1,<2"}
+    assert list(map(Requirement, needs(tmp_path, files))) == [Requirement("a>=1,<2")]
+
+
+def test_a_malformed_group_gives_its_other_lines(tmp_path):
+    files = {"pyproject.toml": "[dependency-groups]\ntest = ['a', 'not one!', 1]"}
+    assert needs(tmp_path, files) == {"a"}
+
+
+def test_a_group_that_is_included_many_times_is_read_once(tmp_path):
+    twice = "g{0} = [{{include-group = 'g{1}'}}, {{include-group = 'g{1}'}}]"
+    groups = [twice.format(number, number + 1) for number in range(50)]
+    text = "\n".join(["[dependency-groups]", *groups, "g50 = ['a']"])
+    assert needs(tmp_path, {"pyproject.toml": text}, group="g0") == {"a"}
 
 
 def test_the_extra_for_the_tests_is_the_only_one(tmp_path):
