@@ -5,21 +5,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
+from tftool.policy import WARN
 from tftool.results import CheckFailedError, Result
 from tftool.text import shorten
 from tftool.wheels.archive.wheel import open_wheel
+
+_MACHINE = "this machine may lack a compiler, a library or the system's headers"
 
 _EXTENSION = define(
     "build.extension",
     """Every extension that setuptools tried to compile is in the wheel.
 
     Many projects fall back to pure Python when the compiler fails, and users then get slow code.
-    An error in the project's own code fails. The check only warns where this machine may lack a
-    compiler, a library or the system's headers.
 
     Fix: Correct the error. If a file is missing, add it to the sdist.
     """,
+    {_MACHINE: WARN},
 )
 _ATTEMPT = re.compile(r"^building '([\w.]+)' extension$", re.MULTILINE)
 _COMPILER_ERROR = re.compile(r"^(?:\S+:\d+|cc1\w*|clang\S*): (?:fatal )?error: .*", re.MULTILINE)
@@ -41,9 +43,9 @@ def lost_extensions(log: str, wheel: Path) -> Iterator[Result]:
 def _lost(name: str, log: str) -> Result:
     error = _COMPILER_ERROR.search(log)
     cause = error or _OTHER_ERROR.search(log)
-    return _EXTENSION.result(
-        fail_if(error is not None and not _MACHINES_FAULT.search(error[0])),
+    return _EXTENSION.found(
         name,
         "The build went on without it" + (f": {shorten(cause[0])}" if cause else "."),
+        {_MACHINE: not error or _MACHINES_FAULT.search(error[0])},
         detail="\n".join(log.strip().split("\n")[:25]),
     )

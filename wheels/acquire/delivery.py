@@ -10,6 +10,7 @@ from tftool.cache import Cache
 from tftool.checks import define
 from tftool.errors import UsageError
 from tftool.files import temporary_folder
+from tftool.policy import ONLY_WARNS
 from tftool.results import Result
 from tftool.wheels.archive.wheel import project_name
 from tftool.wheels.store.snapshots import snapshot
@@ -19,12 +20,13 @@ REPLACED = define(
     """`-o` replaces no file that has other contents.
 
     The folder may hold a file of the same name that was repaired, signed or tested, and that cannot
-    be made again. This warns, and the message says where tftool has kept a copy of it. With
-    `--strict` nothing is replaced.
+    be made again. The message says where tftool has kept a copy of it. With `--strict` nothing is
+    replaced.
 
     Fix: If you need the earlier file, copy it out of the cache. To avoid this, give -o an empty
     folder.
     """,
+    ONLY_WARNS,
 )
 
 
@@ -44,7 +46,7 @@ def keep_replaced(output: Path, files: Sequence[Path], cache: Cache) -> Iterator
         if old.is_file() and not filecmp.cmp(old, file, shallow=False):
             copy, _ = snapshot(old, cache)
             message = f"{output} had another file of this name. A copy of it is kept as {copy}."
-            yield REPLACED.warned(project_name(file), message, artifact=file.name)
+            yield REPLACED.found(project_name(file), message, artifact=file.name)
 
 
 def deliver(file: Path, output: Path) -> Path:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from packaging.utils import canonicalize_version, parse_wheel_filename
 
 from tftool.checks import define
+from tftool.policy import WARN
 from tftool.results import Result, Status
 from tftool.wheels.acquire.download import fetch
 from tftool.wheels.archive.folder import is_wheel_name
@@ -16,6 +17,8 @@ from tftool.wheels.archive.tags import platforms_of
 from tftool.wheels.archive.wheel import project_name, release_of, sha256_of
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.index.connect import connect_to_index
+
+_NO_OUTPUT = "it is `--previous auto` that asks, and not `gate -o`"
 
 if TYPE_CHECKING:
     from tftool.wheels.envs.index.files import IndexFile
@@ -26,14 +29,13 @@ VERSION = define(
 
     An index never replaces a file, so it refuses other contents under a name that it has. This
     mostly means that the version was not raised. For a wheel that is still tagged `linux_*`, any
-    file of its version counts. PyPI also refuses a new file for a version that went up more than
-    14 days ago. For an index without that rule, waive the subject `closed release`.
-
-    With `gate -o` this fails. With `--previous auto` it warns, and `tftool report --verify` then
-    fails.
+    file of its version counts. PyPI also refuses a new file for a version that went up more than 14
+    days ago. For an index without that rule, waive the subject `closed release`. A warning here
+    makes `tftool report --verify` fail.
 
     Fix: Raise the version before you publish.
     """,
+    {_NO_OUTPUT: WARN},
 )
 _OPEN_FOR = timedelta(days=14)
 
@@ -43,6 +45,7 @@ def refused_uploads(files: Sequence[Path], status: Status, context: RunContext) 
 
     Yanked files count, and so do those in find-links locations, except the release's own folder.
     """
+    facts = {_NO_OUTPUT: status is not Status.FAIL}
     links = tuple(link for link in context.index.find_links if link not in context.own_links)
     with connect_to_index(replace(context.index, find_links=links)) as client:
         listed = {name: client.all_files(name) for name in set(map(project_name, files))}
@@ -54,10 +57,10 @@ def refused_uploads(files: Sequence[Path], status: Status, context: RunContext) 
             hashes = {f.sha256 or sha256_of(fetch(f, client, context)) for f in namesakes}
             if hashes - {sha256_of(path)} or (not namesakes and _may_get_a_name_of(others, path)):
                 message = "The index has this version already, with other contents."
-                yield VERSION.result(status, project, message, artifact=path.name)
+                yield VERSION.found(project, message, facts, artifact=path.name)
             elif not namesakes and (first := _closed_since(others)):
                 message = f"The version went up on {first:%Y-%m-%d}. PyPI takes files for 14 days."
-                yield VERSION.result(status, "closed release", message, artifact=path.name)
+                yield VERSION.found("closed release", message, facts, artifact=path.name)
 
 
 def _may_get_a_name_of(others: Sequence["IndexFile"], path: Path) -> bool:

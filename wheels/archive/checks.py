@@ -1,6 +1,9 @@
 """The checks that can stop a file from being opened as a wheel. The audit finishes each of them."""
 
 from tftool.checks import define
+from tftool.policy import PUBLISHED, WARN
+
+UNDECLARED_EXTRA = "a requirement is for an extra that `Provides-Extra` lacks"
 
 ARCHIVE = define(
     "audit.archive",
@@ -33,9 +36,9 @@ METADATA = define(
     """METADATA follows the core metadata specification, and its requirements can be met.
 
     pip skips a release with an invalid version or requirement, although uv may accept it, and PyPI
-    refuses the upload. A wheel that requires another version of itself can never be installed. For
-    a release from the index, a field that installers do not need only warns.
+    refuses the upload. A wheel that requires another version of itself can never be installed.
 
     Fix: Correct the field in pyproject.toml or setup.py, and build with a current backend.
     """,
+    {PUBLISHED: WARN, UNDECLARED_EXTRA: WARN},
 )

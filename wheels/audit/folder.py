@@ -5,12 +5,15 @@ from collections import Counter, defaultdict
 from packaging.utils import canonicalize_name, canonicalize_version
 from packaging.version import Version
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
+from tftool.policy import WARN
 from tftool.results import Result
 from tftool.wheels.archive.folder import is_wheel_name
 from tftool.wheels.archive.wheel import Wheel, release_of
 from tftool.wheels.projects.declared import name_in_any_file
 from tftool.wheels.targets import Release
+
+_COLLECTION = "`audit` or `smoke`, which take any wheels, finds one of another project"
 
 _FOLDER = define(
     "audit.folder",
@@ -19,12 +22,12 @@ _FOLDER = define(
     `twine upload dist/*` uploads every file, including one that an earlier build left there. A
     file of an older version fails, and so does an sdist that has no wheel of its version.
 
-    Projects may be released together if one requires another, or if their names start with the
-    same word. The files of any other project fail the gate. `audit` and `smoke` only warn of
-    another project's wheel, since they are also used on any collection of wheels.
+    Projects may be released together if one requires another, or if their names start with the same
+    word. The files of any other project do not belong there.
 
     Fix: Empty the folder, and build again.
     """,
+    {_COLLECTION: WARN},
 )
 
 
@@ -43,15 +46,15 @@ def audit_folder(release: Release, *, is_to_be_released: bool) -> list[Result]:
     results = []
     for path in release.files:
         project, version = release_of(path)
-        is_certain = True
         if project not in related:
-            is_certain = is_to_be_released or not is_wheel_name(path)
             message = f"{path.name} is of another project than {main}."
         elif version != canonicalize_version(newest[project]):
             message = f"{path.name} is of another version than {project} {newest[project]}."
         else:
             continue
-        results.append(_FOLDER.result(fail_if(is_certain), project, message, artifact=path.name))
+        is_other_wheel = project not in related and is_wheel_name(path)
+        facts = {_COLLECTION: is_other_wheel and not is_to_be_released}
+        results.append(_FOLDER.found(project, message, facts, artifact=path.name))
     return results or [_FOLDER.passed(main)]
 
 

@@ -1,11 +1,12 @@
-"""Faults for which PyPI refuses an upload, although installers would take the file."""
+"""From findings to results. What PyPI alone refuses matters less once the file is published."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from tftool.checks import Finding, RuleSet
-from tftool.results import Result, Status
+from tftool.checks import Check, Finding, RuleSet
+from tftool.policy import PUBLISHED, WARN, judge
+from tftool.results import Result
 
 Input = TypeVar("Input")
 
@@ -28,8 +29,17 @@ def apply_rules(
 
 
 def _for_published_file(finding: Finding) -> Finding:
-    """Turn a refusal into a warning that says why. Return any other finding unchanged."""
+    """Note in a refusal that its file is published. Return any other finding unchanged."""
     if not isinstance(finding, Refusal):
         return finding
     message = f"{finding.message.removesuffix('.')}. {_ALREADY_PUBLISHED}"
-    return replace(finding, status=Status.WARN, message=message)
+    return replace(finding, message=message, facts={**finding.facts, PUBLISHED: True})
+
+
+def gravest_of_each(findings: Iterable[Finding], check: Check) -> Iterable[Finding]:
+    """Keep one finding for each file, although several kinds of machine may load it."""
+    kept: dict[str, Finding] = {}
+    for each in findings:
+        if each.subject not in kept or judge(check.policy, kept[each.subject].facts) is WARN:
+            kept[each.subject] = each
+    return kept.values()

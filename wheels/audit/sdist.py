@@ -16,8 +16,9 @@ from packaging.utils import (
     parse_sdist_filename,
 )
 
-from tftool.checks import Finding, RuleSet, define, fail_if
+from tftool.checks import Finding, RuleSet, define
 from tftool.config import Config
+from tftool.policy import PUBLISHED, WARN
 from tftool.results import Result
 from tftool.text import some
 from tftool.units import format_size
@@ -26,8 +27,10 @@ from tftool.wheels.archive.wheel import Wheel, project_name, release_of
 from tftool.wheels.audit.refusal import Refusal, apply_rules
 from tftool.wheels.audit.rules import contents, pypi
 from tftool.wheels.audit.secrets import find_secret, judge_secrets
-from tftool.wheels.audit.stray import find_leftover
+from tftool.wheels.audit.stray import find_leftovers
 from tftool.wheels.audit.upload_fields import refused_fields, refused_version
+
+_NOT_BINDING = "PKG-INFO is older than metadata 2.2, so installers do not trust it"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +65,7 @@ _NAME = define(
 
     Fix: Build with a current backend. setuptools names its sdists so from 69.3 on.
     """,
+    {PUBLISHED: WARN},
 )
 
 
@@ -77,7 +81,7 @@ def audit_sdist(
     project = project_name(path)
     if not path.name.lower().endswith(".tar.gz"):
         message = "PyPI takes an sdist only as a .tar.gz, so this one was not read."
-        return [_NAME.result(fail_if(not is_published), project, message, artifact=path.name)]
+        return [_NAME.found(project, message, {PUBLISHED: is_published}, artifact=path.name)]
     secrets = []
 
     def search(member: str, blocks: Iterator[bytes]) -> None:
@@ -87,7 +91,7 @@ def audit_sdist(
     try:
         sdist = open_sdist(path, search)
     except UnreadableSdistError as error:
-        return [ARCHIVE.failed(project, str(error), artifact=path.name)]
+        return [ARCHIVE.found(project, str(error), artifact=path.name)]
     own = [wheel for wheel in wheels if release_of(wheel.path) == release_of(path)]
     findings = list(judge_secrets(secrets, checkout, is_published=is_published))
     scan = SdistScan(sdist=sdist, wheels=own, config=config, secret_findings=findings)
@@ -141,23 +145,23 @@ def name(scan: SdistScan) -> Iterator[Finding]:
 def stray_files(scan: SdistScan) -> Iterator[Finding]:
     """Report each secret and leftover once."""
     yield from scan.secret_findings
-    yield from dict.fromkeys(filter(None, map(find_leftover, scan.sdist.files)))
+    yield from find_leftovers(scan.sdist.files)
 
 
 @sdist_rule(pypi.upload.check)
 def upload(scan: SdistScan) -> Iterator[Finding]:
     """Find what PyPI refuses in PKG-INFO, unless it is reported for a wheel already."""
     yield from refused_version(scan.sdist.metadata or {})
-    known = {finding for wheel in scan.wheels[:1] for finding in refused_fields(wheel.metadata)}
+    known = [finding for wheel in scan.wheels[:1] for finding in refused_fields(wheel.metadata)]
     yield from (each for each in refused_fields(scan.sdist.metadata or {}) if each not in known)
 
 
-@sdist_rule("audit.sdist-size")
+@sdist_rule("audit.sdist-size", {pypi.NO_LIMIT: WARN})
 def size(scan: SdistScan) -> Iterator[Finding]:
     """The sdist is within its size limit.
 
-    The limits are those of `audit.size`. The first pattern of `max-size` that matches the file
-    name gives the limit. Without one, passing PyPI's default of 100 MiB warns.
+    The limits are those of `audit.size`. The first pattern of `max-size` that matches the file name
+    gives the limit. Without one, the limit is PyPI's default of 100 MiB.
 
     Fix: Leave out build output and large test data, or set `max-size` under [tool.tftool.audit].
     """
@@ -165,16 +169,16 @@ def size(scan: SdistScan) -> Iterator[Finding]:
     pattern, limit = pypi.size_limit(path.name, scan.config.audit)
     if (actual := path.stat().st_size) > limit:
         message = f"It has {format_size(actual)}, over the limit of {format_size(limit)}."
-        yield Finding(project_name(path), message, fail_if(pattern is not None))
+        yield Finding(project_name(path), message, facts={pypi.NO_LIMIT: pattern is None})
 
 
-@sdist_rule("audit.sdist-metadata")
+@sdist_rule("audit.sdist-metadata", {PUBLISHED: WARN, _NOT_BINDING: WARN})
 def metadata(scan: SdistScan) -> Iterator[Finding]:
     """The sdist's PKG-INFO has the same requirements, extras and `Requires-Python` as the wheels.
 
     From metadata 2.2 on, installers trust a field of PKG-INFO unless it is marked `Dynamic`. If it
     differs, users of the sdist get other dependencies. That mostly means that the sdist is from an
-    earlier build. In older metadata only `Requires-Python` is compared, and a difference warns.
+    earlier build. In older metadata only `Requires-Python` is compared.
 
     From metadata 2.4 on, PyPI also refuses a `License-File` that is not in the sdist.
 
@@ -196,7 +200,8 @@ def metadata(scan: SdistScan) -> Iterator[Finding]:
             lines += [f"{each}: only in the wheel" for each in sorted(in_wheel - values)]
             if lines:
                 message = f"The sdist and the wheels disagree on {field}."
-                yield Finding(field, message, fail_if(is_binding), detail="\n".join(lines[:40]))
+                facts = {_NOT_BINDING: not is_binding}
+                yield Finding(field, message, facts=facts, detail="\n".join(lines[:40]))
 
 
 def _fields(raw: RawMetadata) -> dict[str, set[str]]:

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
-from tftool.checks import Finding, fail_if
+from tftool.checks import Finding
 from tftool.credentials import PRIVATE_KEY, is_secret_name, tokens_in
 from tftool.git import Git
+
+SAMPLE = "the secret may be a sample, such as a tracked key among the tests"
 
 _REVOKE_IT = "Leave it out of the build. If it was ever published, revoke the secret."
 _COMMIT_IT = f"{_REVOKE_IT} If it is only test data, commit it and check the release there."
@@ -64,6 +66,7 @@ class SecretKind(Enum):
 
 
 _PASSWORDS = (SecretKind.LOGIN, SecretKind.ENV_SECRET)
+_PERSONAL = (SecretKind.LOGIN, SecretKind.SSH_KEY)
 
 
 @dataclass(frozen=True)
@@ -100,22 +103,20 @@ def judge_secrets(
     """Yield a finding for each secret. Only one that is known to be public gets off lightly."""
     tracked = _tracked_words(secrets, checkout) if secrets and checkout else None
     for each in secrets:
-        message, hint = each.message, _REVOKE_IT
         if each.kind is SecretKind.TOKEN:
-            fails = True
+            yield Finding(each.path, each.message, hint=_REVOKE_IT)
         elif tracked is not None and not each.words <= tracked:
-            fails, message, hint = True, f"{message} git does not track that.", _COMMIT_IT
+            yield Finding(each.path, f"{each.message} git does not track that.", hint=_COMMIT_IT)
         elif tracked is None and not is_published and each.kind in _PASSWORDS:
-            message = f"{message} No git checkout shows that it is public."
-            fails, hint = True, _COMMIT_IT
+            message = f"{each.message} No git checkout shows that it is public."
+            yield Finding(each.path, message, hint=_COMMIT_IT)
         elif each.kind is SecretKind.SETTINGS_SECRET and (is_published or tracked is not None):
             continue
+        # A package may ship a key for a local server on purpose, but not someone's login.
+        elif each.kind in _PERSONAL and not _FIXTURES.search(each.path):
+            yield Finding(each.path, each.message, hint=_REVOKE_IT)
         else:
-            # A package may ship a key for a local server on purpose, but not someone's login.
-            fails = each.kind in (SecretKind.LOGIN, SecretKind.SSH_KEY) and not _FIXTURES.search(
-                each.path
-            )
-        yield Finding(each.path, message, fail_if(fails), hint=hint if fails else _IF_IT_IS_REAL)
+            yield Finding(each.path, each.message, facts={SAMPLE: True}, hint=_IF_IT_IS_REAL)
 
 
 def _windows(blocks: Iterable[bytes]) -> Iterator[tuple[str, int]]:

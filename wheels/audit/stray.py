@@ -1,9 +1,11 @@
 """Leftovers of editors and other tools, which get into a wheel or an sdist by accident."""
 
 import re
+from collections.abc import Callable, Iterable, Iterator
 
 from tftool.checks import Finding
-from tftool.results import Status
+
+LEFTOVER = "it is no secret, but a leftover such as `*.orig`, `.DS_Store` or `.git/`"
 
 _DELETE_IT = "Delete it or exclude it from the build, and build again from a clean tree."
 
@@ -24,27 +26,24 @@ _LEFTOVER_ENDINGS = tuple(_LEFT_BY)
 _DELIBERATE = ("/Cargo.toml.orig", "/pyproject.toml.orig")
 
 
-def find_leftover(path: str) -> Finding | None:
-    """Return a finding if a file's path shows it to be a leftover.
-
-    The files in a folder such as `.git` all give the same finding, so drop the repeats.
-    """
-    rooted = f"/{path}"
-    # The plain searches spare nearly every file the slower pattern.
-    finding = _tool_folder(rooted) if "/." in rooted or "__MACOSX" in rooted else None
-    finding = finding or _leftover(rooted)
-    return None if finding and _TEST_DATA.search(finding.subject) else finding
-
-
-def _tool_folder(rooted: str) -> Finding | None:
-    if not (match := _TOOL_FOLDER.search(rooted)):
-        return None
-    message = f"The folder {match[1]} belongs to a tool on the build machine."
-    return Finding(rooted[1 : match.end()], message, Status.WARN, hint=_DELETE_IT)
+def find_leftovers(
+    paths: Iterable[str], is_left_out: Callable[[str], bool] = lambda _: False
+) -> Iterator[Finding]:
+    """Yield a finding for each leftover, and a single one for a folder such as `.git`."""
+    found = ((path, _as_leftover(f"/{path}")) for path in paths)
+    messages = dict(each for path, each in found if each and not is_left_out(path))
+    for subject, message in messages.items():
+        if not _TEST_DATA.search(subject):
+            yield Finding(subject, message, facts={LEFTOVER: True}, hint=_DELETE_IT)
 
 
-def _leftover(rooted: str) -> Finding | None:
+def _as_leftover(rooted: str) -> tuple[str, str] | None:
+    """Return a subject and a message, if a file's path shows it to be a leftover."""
     name = rooted.rpartition("/")[2]
+    # The plain searches spare nearly every file the slower pattern.
+    if ("/." in rooted or "__MACOSX" in rooted) and (match := _TOOL_FOLDER.search(rooted)):
+        message = f"The folder {match[1]} belongs to a tool on the build machine."
+        return rooted[1 : match.end()], message
     if name.startswith(".#") or (name.startswith("#") and name.endswith("#")):
         origin = "an editor"
     elif name.startswith("._"):
@@ -53,4 +52,4 @@ def _leftover(rooted: str) -> Finding | None:
         origin = next(origin for end, origin in _LEFT_BY.items() if rooted.endswith(end))
     else:
         return None
-    return Finding(rooted[1:], f"It was left by {origin}.", Status.WARN, hint=_DELETE_IT)
+    return rooted[1:], f"It was left by {origin}."

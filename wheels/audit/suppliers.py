@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tftool import known_packages
-from tftool.results import Status
+from tftool.policy import Condition
 from tftool.wheels.archive.extras import is_for_developers
 from tftool.wheels.archive.modules import top_level_modules
 from tftool.wheels.archive.wheel import Wheel
@@ -19,13 +19,19 @@ from tftool.wheels.audit.loaders.loader import SITE_PACKAGES, is_command, locati
 from tftool.wheels.audit.required_wheels import Required
 from tftool.wheels.audit.requirements import pythons_of, requirements_on_any
 
+SUPPLIED = "a requirement that every user gets has it where the loader looks"
+WITH_EXTRA = "a requirement has it there, but comes only with an extra"
+LOADED_FIRST = "a requirement has it elsewhere, and may be imported first"
+UNREAD = "a requirement is likely to have it, and cannot be read"
+
 _VERSIONED = re.compile(r"\.so\.\d")  # as the libraries of a Linux system are
 
 
 class Supply(NamedTuple):
     """What the requirements mean for a library that the wheel lacks."""
 
-    status: Status
+    condition: Condition | None
+    """None if the requirement's copy is of no use."""
     reason: str
 
 
@@ -56,12 +62,12 @@ def supplies_of(libraries: Collection[str], loader: Loader) -> dict[str, Supply]
             for library in lacking:
                 if supply := _shipped(library, required.wheels, loader, is_optional=bool(extras)):
                     supplies[library] = supply
-            lacking = [n for n in lacking if n not in supplies or supplies[n].status is Status.FAIL]
+            lacking = [n for n in lacking if n not in supplies or not supplies[n].condition]
             if not lacking:
                 return supplies
     for library, project in _likely_suppliers(lacking, required.unread, loader).items():
         reason = f"The requirement {project} may have it, but its wheel could not be read."
-        supplies.setdefault(library, Supply(Status.WARN, reason))
+        supplies.setdefault(library, Supply(UNREAD, reason))
     return supplies
 
 
@@ -85,14 +91,14 @@ def _shipped(
         has_it = f"The requirement {wheel.name} {wheel.version} has it at {member}"
         if loader.fold(location_of(member)) in places:
             if is_optional:
-                return Supply(Status.WARN, f"{has_it}, but comes only with an extra.")
-            return Supply(Status.PASS, f"{has_it}.")
+                return Supply(WITH_EXTRA, f"{has_it}, but comes only with an extra.")
+            return Supply(SUPPLIED, f"{has_it}.")
         if wheel.has_path_hooks and loader.host.format == "PE":
-            return Supply(Status.WARN, f"{has_it}, and has to add that folder when Python starts.")
+            return Supply(LOADED_FIRST, f"{has_it}, and has to add that folder when Python starts.")
         if _may_be_loaded_first(library, _packages_that_lead_to(wheel, wheels), loader):
-            return Supply(Status.WARN, f"{has_it}, and has to be imported first.")
+            return Supply(LOADED_FIRST, f"{has_it}, and has to be imported first.")
         reason = f"{has_it}, where the loader does not look, and is not imported first."
-        supply = Supply(Status.FAIL, reason)
+        supply = Supply(None, reason)
     return supply
 
 

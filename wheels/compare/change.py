@@ -9,6 +9,8 @@ from tftool.results import Status
 from tftool.text import some
 from tftool.wheels.compare.api.signatures import Fault
 
+UNLISTED = "the package has an `__all__` that leaves the name out"
+
 
 class BreakKind(Enum):
     """What happened. Release notes describe each kind in different words."""

@@ -19,7 +19,7 @@ from tftool.wheels.archive.modules import parents
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.api.sources import Outlines, Sources
 from tftool.wheels.compare.api.walk import Api
-from tftool.wheels.compare.change import Break, Change
+from tftool.wheels.compare.change import UNLISTED, Break, Change
 from tftool.wheels.compare.rule import ReleasePair, WheelPair, release_rule, rule
 from tftool.wheels.compare.rules.api import UNREAD
 from tftool.wheels.envs.context import open_context
@@ -66,12 +66,6 @@ class Comparison:
         if is_gap:
             self.gaps.append(result)
 
-    def keep_aside(self, result: Result, as_break: Break | None) -> None:
-        """Note a change to a name that is not in `__all__`. Only the gate may find it to matter."""
-        if as_break and as_break.api and not as_break.is_in_doubt:
-            api = replace(as_break.api, is_incidental=True, is_unlisted=True)
-            self.possible_breaks[replace(result, status=Status.PASS)] = replace(as_break, api=api)
-
 
 def diff(
     old: Target,
@@ -115,13 +109,18 @@ def _apply(
 ) -> None:
     for each in rules:
         for change in each.find(pair):
-            result = replace(each.result(change), artifact=artifact)
-            if not unlisted.isdisjoint([*parents(change.subject), change.subject]):
-                comparison.keep_aside(result, change.as_break)
-                continue
-            if change.status in (Status.FAIL, Status.WARN) and not change.is_gap:
-                result = replace(result, is_new=True)
-            comparison.add(result, as_break=change.as_break, is_gap=change.is_gap)
+            broken = change.as_break
+            if unlisted.isdisjoint([*parents(change.subject), change.subject]):
+                result = replace(each.result(change), artifact=artifact)
+                if result.status in (Status.FAIL, Status.WARN) and not change.is_gap:
+                    result = replace(result, is_new=True)
+                comparison.add(result, as_break=broken, is_gap=change.is_gap)
+            elif broken and broken.api and not broken.is_in_doubt:
+                # It is not listed. Only the gate may find it to matter.
+                change = replace(change, facts={UNLISTED: True})
+                result = replace(each.result(change), artifact=artifact)
+                api = replace(broken.api, is_incidental=True, is_unlisted=True)
+                comparison.possible_breaks[result] = replace(broken, api=api)
         comparison.checks.add(each.check.id)
 
 
@@ -139,7 +138,7 @@ def _compare_wheels(pair: WheelPair, comparison: Comparison) -> None:
         message = "Its imports or its classes nest too deeply to follow, so nothing was compared."
         hint = "Leave that part out with `private` under [tool.tftool.diff]."
         comparison.add(
-            UNREAD.failed(pair.new.name, message, hint=hint, artifact=artifact), is_gap=True
+            UNREAD.found(pair.new.name, message, hint=hint, artifact=artifact), is_gap=True
         )
 
 

@@ -8,13 +8,16 @@ from collections.abc import Iterator
 from itertools import pairwise
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipInfo
 
-from tftool.checks import Finding, fail_if
-from tftool.results import Status
+from tftool.checks import Finding
+from tftool.policy import PUBLISHED, WARN
 from tftool.wheels.archive.checks import ARCHIVE
 from tftool.wheels.archive.wheel import installed_path
 from tftool.wheels.audit.refusal import Refusal
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import STRONG_HASHES, Scan
+
+_LINUX_ONLY = "two names differ only in case, in a wheel for Linux alone"
+_LINK = "the member is a symbolic link"
 
 _SCHEMES = ("purelib", "platlib", "scripts", "headers", "data")
 
@@ -38,12 +41,12 @@ def archive(scan: Scan) -> Iterator[Finding]:
         yield Finding("stray bytes", message, detail="\n".join(problems[1:40]))
 
 
-@rule("audit.paths")
+@rule("audit.paths", {PUBLISHED: WARN, _LINUX_ONLY: WARN, _LINK: WARN})
 def paths(scan: Scan) -> Iterator[Finding]:
     """Each member has one place of its own inside the installation.
 
     Installers refuse a path that escapes, and PyPI a name that occurs twice. Names that differ only
-    in case overwrite each other on macOS and Windows, so a Linux wheel is only warned of them.
+    in case overwrite each other on macOS and Windows.
 
     Fix: Rename or remove the files, and build again from a clean tree.
     """
@@ -73,9 +76,8 @@ def paths(scan: Scan) -> Iterator[Finding]:
         elif other != name and places[other] == place:
             yield Finding(name, f"It installs to the same place as {other}.")
         elif other != name:
-            yield Finding(
-                name, f"It differs only in case from {other}.", fail_if(not is_linux_only)
-            )
+            message = f"It differs only in case from {other}."
+            yield Finding(name, message, facts={_LINUX_ONLY: is_linux_only})
 
 
 def _misplaced(member: ZipInfo) -> Iterator[Finding]:
@@ -88,7 +90,8 @@ def _misplaced(member: ZipInfo) -> Iterator[Finding]:
     elif parts[0].endswith(".data") and parts[-1] and (len(parts) < 3 or parts[1] not in _SCHEMES):
         yield Finding(name, f"A .data folder may hold only {', '.join(_SCHEMES)}.")
     elif stat.S_ISLNK(member.external_attr >> 16):
-        yield Finding(name, "It is a symbolic link, which installs as a text file.", Status.WARN)
+        message = "It is a symbolic link, which installs as a text file."
+        yield Finding(name, message, facts={_LINK: True})
 
 
 @rule("audit.record")

@@ -7,14 +7,19 @@ from collections.abc import Iterator
 
 from packaging.utils import canonicalize_name
 
-from tftool.checks import Finding, fail_if
-from tftool.results import Status
+from tftool.checks import Finding
+from tftool.policy import LEFT_OUT, WARN
 from tftool.text import plural, some
 from tftool.wheels.archive.wheel import Wheel, installed_path
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.audit.secrets import judge_secrets
-from tftool.wheels.audit.stray import find_leftover
+from tftool.wheels.audit.secrets import SAMPLE, judge_secrets
+from tftool.wheels.audit.stray import LEFTOVER, find_leftovers
+
+_METAPACKAGE = "it is a metapackage, as its summary or a requirement named after it shows"
+_RARER = "the name is a rarer leftover, such as `build` or `setup.py`"
+_STANDARD = "the name is that of a standard module"
+_MAY_BE_MEANT = "all of it is for the wheel's only Python, or lies among test data"
 
 _NEVER_TOP_LEVEL = re.compile(r"(tests?|testing|docs?|examples?|samples?)(\.py)?", re.IGNORECASE)
 _SELDOM_TOP_LEVEL = re.compile(r"benchmarks?|build|scripts|src|\.?venv|conftest\.py|setup\.py")
@@ -24,13 +29,12 @@ _SAYS_METAPACKAGE = re.compile(
 )
 
 
-@rule("audit.empty")
+@rule("audit.empty", {_METAPACKAGE: WARN})
 def empty(scan: Scan) -> Iterator[Finding]:
     """The wheel has something to import or run.
 
     A build that finds no package still makes a wheel, which installs without a complaint. Stubs,
-    native programs and files for `.data` count as content. A metapackage only warns, if its summary
-    says what it is or it requires a package named after it.
+    native programs and files for `.data` count as content.
 
     Fix: Tell the build backend where the package is. If it is a metapackage, say so in its summary.
     """
@@ -44,7 +48,7 @@ def empty(scan: Scan) -> Iterator[Finding]:
         files = [path for path in wheel.installed_paths if not path.startswith(wheel.dist_info)]
         holds = f"only {some(files)}" if files else "nothing but metadata"
         message = f"{wheel.name} has no importable code: it holds {holds}."
-        yield Finding(wheel.name, message, fail_if(not _is_metapackage(wheel)))
+        yield Finding(wheel.name, message, facts={_METAPACKAGE: _is_metapackage(wheel)})
 
 
 def _is_metapackage(wheel: Wheel) -> bool:
@@ -55,32 +59,32 @@ def _is_metapackage(wheel: Wheel) -> bool:
     )
 
 
-@rule("audit.top-level")
+@rule("audit.top-level", {_RARER: WARN, _STANDARD: WARN})
 def top_level(scan: Scan) -> Iterator[Finding]:
     """The wheel installs no top-level `tests`, `docs` or `examples`.
 
     Such a name lands in site-packages, where it merges with that of every other careless wheel and
-    shadows the user's own. Rarer leftovers, such as `build` and `setup.py`, warn, and so does a
-    name of the standard library.
+    shadows the user's own.
 
     Fix: Limit package discovery to your package, or move to a `src` layout.
     """
     for name in sorted({path.partition("/")[0] for path in scan.wheel.installed_paths}):
         never = _NEVER_TOP_LEVEL.fullmatch(name)
         if name.removesuffix(".py") in sys.stdlib_module_names and not never:
-            yield Finding(name, "The standard library's module of this name hides it.", Status.WARN)
+            message = "The standard library's module of this name hides it."
+            yield Finding(name, message, facts={_STANDARD: True})
         is_its_own = name.removesuffix(".py").lower() == scan.wheel.name.partition("-")[0]
         if (never or _SELDOM_TOP_LEVEL.fullmatch(name)) and not is_its_own:
             message = f"It installs {name} at the top of site-packages."
-            yield Finding(name, message, fail_if(bool(never)))
+            yield Finding(name, message, facts={_RARER: not never})
 
 
-@rule("audit.bytecode")
+@rule("audit.bytecode", {_MAY_BE_MEANT: WARN})
 def bytecode(scan: Scan) -> Iterator[Finding]:
     """The wheel holds no bytecode left over from a build tree.
 
     Installers compile their own. Leftovers show that the tree was dirty, and can bring back code
-    that has been deleted. Bytecode for the wheel's only Python, or among test data, just warns.
+    that has been deleted.
 
     Fix: Build from a clean checkout, and exclude `__pycache__` and `*.py[co]` in MANIFEST.in.
     """
@@ -99,27 +103,27 @@ def bytecode(scan: Scan) -> Iterator[Finding]:
             and not scan.is_left_out(path)
         ]
         message = f"It ships {plural(len(paths), 'bytecode file')}: {some(foreign or paths, 2)}."
-        yield Finding(top, message, fail_if(bool(foreign)), detail="\n".join(paths[:40]))
+        yield Finding(
+            top, message, facts={_MAY_BE_MEANT: not foreign}, detail="\n".join(paths[:40])
+        )
 
 
-@rule("audit.stray-files")
+@rule("audit.stray-files", {SAMPLE: WARN, LEFTOVER: WARN})
 def stray_files(scan: Scan) -> Iterator[Finding]:
     """The release holds no secrets, and no leftovers of editors, merges or other tools.
 
     A published file cannot be taken back. A token whose format shows what it is fails in any text
     file. A private key or a file of logins, such as `.env` or `.pypirc`, fails if git does not
-    track its contents. A tracked one among the tests only warns. Leftovers such as `*.orig`, `*~`,
-    `.DS_Store` and `.git/` warn. The report never shows a file's content.
+    track its contents. The report never shows a file's content.
 
     Fix: Leave the file out of the build. If a secret was ever published, revoke it.
     """
     yield from judge_secrets(scan.secrets, scan.checkout, is_published=scan.is_published)
     members = sorted(member.filename for member in scan.wheel.members)
-    found = ((member, find_leftover(member)) for member in members)
-    yield from dict.fromkeys(each for path, each in found if each and not scan.is_left_out(path))
+    yield from find_leftovers(members, scan.is_left_out)
 
 
-@rule("audit.shadowing")
+@rule("audit.shadowing", {LEFT_OUT: WARN})
 def shadowing(scan: Scan) -> Iterator[Finding]:
     """No folder holds both a module `name.py` and a package `name/`.
 
@@ -131,7 +135,5 @@ def shadowing(scan: Scan) -> Iterator[Finding]:
     for module in scan.wheel.modules.values():
         folder = module.path.rpartition("/")[0]
         if module.is_package and f"{folder}.py" in scan.wheel.installed_paths:
-            status = fail_if(not scan.is_left_out(module.path))
-            yield Finding(
-                module.name, f"The package {folder}/ hides the module {folder}.py.", status
-            )
+            message = f"The package {folder}/ hides the module {folder}.py."
+            yield Finding(module.name, message, facts={LEFT_OUT: scan.is_left_out(module.path)})

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from configparser import DuplicateOptionError, DuplicateSectionError
 
-from tftool.checks import Finding, fail_if
-from tftool.results import Status
+from tftool.checks import Finding
+from tftool.policy import PUBLISHED, WARN
 from tftool.text import shorten
 from tftool.wheels.archive.entry_points import (
     SCRIPT_GROUPS,
@@ -19,16 +19,19 @@ from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 from tftool.wheels.source.text import surely_lacks
 
+_UNUSED = "a script's group is misspelt, or another group's value is not `module:object`"
+_ELSEWHERE = "the target may come with a newer Python, or with the program that loads it"
 
-@rule("audit.entry-points")
+
+@rule("audit.entry-points", {PUBLISHED: WARN, _UNUSED: WARN, _ELSEWHERE: WARN})
 def entry_points(scan: Scan) -> Iterator[Finding]:
     """Entry points are well-formed, and their targets are in the wheel.
 
     Nothing checks a target at install time: the command is created and crashes when it is run. The
     lines of a `.start` file are checked too, since Python 3.15 and later call them at every start.
 
-    A target outside the wheel fails if the wheel has no dependencies. Otherwise a dependency may
-    supply it, which `tftool smoke` finds out.
+    A target outside the wheel is reported if the wheel has no dependencies. Otherwise a dependency
+    may supply it, which `tftool smoke` finds out.
 
     Fix: Point it at `module:function` that the wheel ships, or remove it.
     """
@@ -44,18 +47,19 @@ def entry_points(scan: Scan) -> Iterator[Finding]:
         is_script = entry.group in SCRIPT_GROUPS
         if not is_script and entry.group.lower().replace("-", "_") in SCRIPT_GROUPS:
             message = f"The group [{entry.group}] makes no command: spell it with an underscore."
-            yield Finding(entry.label, message, Status.WARN)
+            yield Finding(entry.label, message, facts={_UNUSED: True})
         elif is_script and not (entry.attribute and re.fullmatch(r"[^/\\]+", entry.name)):
             yield Finding(
                 entry.label, f"A script must be NAME = module:function, not {entry.value!r}."
             )
         elif not entry.module:
             # Some plug-in systems keep other text here, and never load it.
-            yield Finding(entry.label, f"{entry.value!r} is not module:object.", Status.WARN)
+            message = f"{entry.value!r} is not module:object."
+            yield Finding(entry.label, message, facts={_UNUSED: True})
         elif problem := _missing_target(entry, scan):
             message, is_own = problem
             is_certain = is_own or (is_script and _knows_standard_library(scan))
-            yield Finding(entry.label, message, fail_if(is_certain))
+            yield Finding(entry.label, message, facts={_ELSEWHERE: not is_certain})
         elif is_script and re.search(r"\s", entry.name):
             yield Refusal(entry.label, f"PyPI refuses the script name {entry.name!r}.")
 
@@ -78,7 +82,7 @@ def _start_files(scan: Scan) -> Iterator[Finding]:
                 )
             elif problem := _missing_target(entry, scan):
                 message, is_own = problem
-                yield Finding(path, message, fail_if(is_own))
+                yield Finding(path, message, facts={_ELSEWHERE: not is_own})
 
 
 def _knows_standard_library(scan: Scan) -> bool:

@@ -9,9 +9,9 @@ from packaging.tags import Tag
 from packaging.utils import canonicalize_name
 
 from tftool import known_packages
-from tftool.checks import Finding, fail_if
+from tftool.checks import Finding
 from tftool.known_packages import AbiChange
-from tftool.results import Status
+from tftool.policy import WARN
 from tftool.text import some
 from tftool.wheels.archive.extras import is_for_developers
 from tftool.wheels.archive.tags import (
@@ -23,6 +23,12 @@ from tftool.wheels.audit.hosts import hosts
 from tftool.wheels.audit.requirements import pythons_of, requirements_on
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
+
+_FALLBACK = "the extension has a Python module of the same name to fall back to"
+_SEVERAL_SYSTEMS = "the wheel carries binaries for several systems"
+_NO_EXTENSION = "the binary is no extension module"
+_SEVERAL_BUILDS = "the wheel has several builds of the module, which is deliberate"
+_WITH_EXTRA = "NumPy comes only with an extra"
 
 # From this version on, Python also finds `.abi3t.so` and names such as `.abi3-x86_64-linux-gnu.so`.
 _MORE_STABLE_SUFFIXES = (3, 15)
@@ -56,12 +62,11 @@ def _has_python_fallback(name: str, scan: Scan) -> bool:
     return bool({f"{path}.py", f"{path}/__init__.py"} & scan.sources.keys())
 
 
-@rule("audit.pure-tag")
+@rule("audit.pure-tag", {_FALLBACK: WARN, _SEVERAL_SYSTEMS: WARN, _NO_EXTENSION: WARN})
 def pure_tag(scan: Scan) -> Iterator[Finding]:
     """A wheel for `any` platform depends on no native code.
 
-    It installs everywhere, and its extension loads in one place. An extension with a Python module
-    of the same name only warns, and so does a wheel that carries binaries for several systems.
+    It installs everywhere, and its extension loads in one place.
 
     Fix: Build a platform wheel: declare the extension to the backend, or retag with `wheel tags`.
     """
@@ -74,15 +79,16 @@ def pure_tag(scan: Scan) -> Iterator[Finding]:
     for native in natives:
         kind = f"{native.binaries[0].format} {native.binaries[0].architecture}"
         if native.module:
-            is_optional = len(systems) > 1 or _has_python_fallback(native.module.name, scan)
+            has_fallback = _has_python_fallback(native.module.name, scan)
+            facts = {_FALLBACK: has_fallback, _SEVERAL_SYSTEMS: len(systems) > 1}
             message = f"It is an extension module ({kind}), in a wheel for any platform."
-            yield Finding(native.member, message, fail_if(not is_optional))
+            yield Finding(native.member, message, facts=facts)
         elif len(systems) == 1 and not native.member.endswith(".exe"):
             message = f"It runs only on {kind}, in a wheel for any platform."
-            yield Finding(native.member, message, Status.WARN)
+            yield Finding(native.member, message, facts={_NO_EXTENSION: True})
 
 
-@rule("audit.extension-suffix")
+@rule("audit.extension-suffix", {_SEVERAL_BUILDS: WARN})
 def extension_suffix(scan: Scan) -> Iterator[Finding]:
     """Every Python that the tags admit will find each extension module.
 
@@ -99,9 +105,9 @@ def extension_suffix(scan: Scan) -> Iterator[Finding]:
         for tag in tags:
             if not any(_finds(tag, suffix, scan.wheel.oldest_python or ()) for suffix in suffixes):
                 message = f"A Python that the tag {tag} admits will not find a {suffixes[0]} file."
-                # Builds for several versions in one wheel are deliberate, so they only warn.
+                facts = {_SEVERAL_BUILDS: len(builds) > 1}
                 hint = "" if _is_for_platform(suffixes[0], tag) else _BUILD_FOR_THE_PLATFORM
-                yield Finding(builds[0].member, message, fail_if(len(builds) == 1), hint=hint)
+                yield Finding(builds[0].member, message, facts=facts, hint=hint)
                 break
 
 
@@ -146,12 +152,11 @@ def _is_for_platform(suffix: str, tag: Tag) -> bool:
     return c_library.startswith("gnu") or platform.needs_repair
 
 
-@rule("audit.dependency-abi")
+@rule("audit.dependency-abi", {_WITH_EXTRA: WARN})
 def dependency_abi(scan: Scan) -> Iterator[Finding]:
     """No extension was built against NumPy 1 while the metadata admits NumPy 2.
 
-    Installers take the newest NumPy, and that refuses such an extension. It only warns if NumPy
-    comes with an extra alone.
+    Installers take the newest NumPy, and that refuses such an extension.
 
     Fix: Build against NumPy 2, which also runs on NumPy 1. Or require `numpy<2`.
     """
@@ -169,7 +174,8 @@ def dependency_abi(scan: Scan) -> Iterator[Finding]:
                 f"{some(old, 2)} cannot load with {project} {change.version}, having been built "
                 "against an older one. The metadata admits it."
             )
-            yield Finding(project, message, fail_if(_admits(scan, project, change, extras=[])))
+            facts = {_WITH_EXTRA: not _admits(scan, project, change, extras=[])}
+            yield Finding(project, message, facts=facts)
 
 
 def _admits(scan: Scan, project: str, change: AbiChange, extras: list[str]) -> bool:

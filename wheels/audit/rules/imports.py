@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 from packaging.utils import canonicalize_name
 
 from tftool import known_packages
-from tftool.checks import Finding, fail_if
-from tftool.results import Status
+from tftool.checks import Finding
+from tftool.policy import WARN
 from tftool.text import some
 from tftool.wheels.archive.modules import module_at, top_level_modules
 from tftool.wheels.audit.hosts import hosts
@@ -18,13 +18,16 @@ from tftool.wheels.audit.scan import Scan
 from tftool.wheels.source.imports import Import, imports_run_by, read_imports
 from tftool.wheels.source.text import surely_lacks
 
+_UNREACHABLE = "the import may never run, or the smoke tests can settle that"
+_NO_STUB = "the code imports no module of which only the stub is left"
 
-@rule("audit.imports")
+
+@rule("audit.imports", {_UNREACHABLE: WARN})
 def imports(scan: Scan) -> Iterator[Finding]:
     """Whatever the code imports from its own package is in the wheel.
 
-    An import inside a function fails only when that is called, which no smoke test may do. This
-    warns, because the code may be unreachable. Imports under `try` or `if` are left out.
+    An import inside a function fails only when that is called, which no smoke test may do. Imports
+    under `try` or `if` are left out.
 
     In a wheel for one platform, which may never be run before its release, it fails if importing
     the main package is sure to need the module. It also fails if that wheel has no binary at all.
@@ -64,7 +67,8 @@ def imports(scan: Scan) -> Iterator[Finding]:
         message = f"It is imported by {some(users)}, and is not in the wheel."
         if file := _misnamed(path, scan):
             message += f" Python does not import {file}, which has the wrong suffix."
-        yield Finding(path, message, fail_if(path in certain), file=modules[users[0]].path)
+        facts = {_UNREACHABLE: path not in certain}
+        yield Finding(path, message, facts=facts, file=modules[users[0]].path)
 
 
 def _may_share_its_package(scan: Scan) -> bool:
@@ -79,13 +83,12 @@ def _misnamed(module: str, scan: Scan) -> str:
     return next((n.path for n in scan.natives if n.path.startswith(f"{stem}.")), "")
 
 
-@rule("audit.no-binary")
+@rule("audit.no-binary", {_NO_STUB: WARN})
 def no_binary(scan: Scan) -> Iterator[Finding]:
     """A wheel for one platform holds native code.
 
-    Many builds go on without an error when the compiler fails. It fails if the code imports a
-    module of which only the stub is left. Otherwise the package may fall back to Python, and it
-    warns.
+    Many builds go on without an error when the compiler fails. The package may then fall back to
+    Python.
 
     Fix: Read the build's log. If nothing is meant to be compiled, tag the wheel `py3-none-any`.
     """
@@ -106,7 +109,7 @@ def no_binary(scan: Scan) -> Iterator[Finding]:
     if lost:
         yield Finding(wheel.name, f"{message} Of {some(sorted(lost))}, only the stub is there.")
     elif any(tag.abi != "none" for tag in wheel.tags) and not has_extensions:
-        yield Finding(wheel.name, message, Status.WARN)
+        yield Finding(wheel.name, message, facts={_NO_STUB: True})
 
 
 @rule("audit.runtime-module")

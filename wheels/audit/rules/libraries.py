@@ -2,12 +2,14 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from tftool import known_packages
-from tftool.checks import Finding, fail_if
+from tftool.checks import Finding
+from tftool.policy import FAIL, PASS, WARN, judge
 from tftool.results import Status
 from tftool.text import some
 from tftool.wheels.archive.tags import parse_platform
@@ -19,8 +21,23 @@ from tftool.wheels.audit.loaders.macos import IN_USR_LIB
 from tftool.wheels.audit.loaders.windows import PYTHON_DLL
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.audit.suppliers import machine_supplier, plain_name, supplies_of
+from tftool.wheels.audit.suppliers import (
+    LOADED_FIRST,
+    SUPPLIED,
+    UNREAD,
+    WITH_EXTRA,
+    machine_supplier,
+    plain_name,
+    supplies_of,
+)
 from tftool.wheels.source.imports import Within
+
+_LEFT_TO_USERS = "sound wheels leave it to users, as with libomp or the Visual C++ Redistributable"
+_OF_MACHINE = "a driver or the GPU's toolkit may supply it"
+_NAMED = "the wheel may load it first, as when its Python code names it"
+_NOT_NEEDED = "nothing but a plug-in or an optional extension needs it"
+_UNREPAIRED = "the tag is plain `linux`, which promises no library"
+_NO_CRASH = "no extension loads a copy older than 14.40"
 
 _REPAIR = {
     "ELF": "Run `auditwheel repair`, or give the binary an RPATH relative to $ORIGIN.",
@@ -34,25 +51,24 @@ _FOR_DEBUGGING = re.compile(
 _CURRENT_MUTEX = (14, 40)
 _REDISTRIBUTABLE = re.compile(r"(msvc[pr]|vcomp|concrt|vccorlib|vcamp|vcruntime|mfc)\d+\w*\.dll")
 
+_POLICY = {
+    SUPPLIED: PASS,
+    **dict.fromkeys([WITH_EXTRA, LOADED_FIRST, UNREAD], WARN),
+    **dict.fromkeys([_LEFT_TO_USERS, _OF_MACHINE, _NAMED, _NOT_NEEDED, _UNREPAIRED], WARN),
+}
 
-@rule("audit.libraries")
+
+@rule("audit.libraries", _POLICY)
 def libraries(scan: Scan) -> Iterator[Finding]:
     """Each library that a binary needs is bundled where the loader looks, or is the system's own.
 
     Anything else loads on the build machine and nowhere else. On Linux the system has what the tag
     promises. On macOS a Homebrew or build path fails, and on Windows MinGW's and debug runtimes do.
 
-    A library passes if a requirement's wheel has it where the loader looks. It warns if that
-    requirement has it elsewhere and is imported first, or is likely to have it and cannot be read.
-
-    It also only warns where a driver may supply the library, where the wheel's Python code names
-    it, or where nothing but a plug-in or an optional extension needs it. So do libomp on macOS and
-    the Visual C++ Redistributable, which sound wheels leave to their users.
-
     Fix: Bundle the library with `auditwheel repair`, `delocate-wheel` or `delvewheel repair`. If
     users are meant to install it, add a waiver.
     """
-    findings: dict[str, Finding] = {}
+    findings = defaultdict(list)
     for host in hosts(scan):
         loader = loader_for(scan, host)
         # `audit.architecture` and `audit.binary` report a library that is there and cannot load.
@@ -62,22 +78,21 @@ def libraries(scan: Scan) -> Iterator[Finding]:
         names = [
             n for n in sorted(loader.unmet) if loader.file_name(n) not in reported or n[0] == "/"
         ]
-        judged = {name: _judge(name, loader) for name in names}
+        found = {name: _finding(name, loader) for name in names}
         # Only a failure is worth asking the index about.
-        failed = [
-            n for n in names if judged[n].status is Status.FAIL and _may_be_required(n, loader)
-        ]
-        for name, (status, reason) in supplies_of(failed, loader).items():
+        failed = [n for n in names if _status(found[n]) is FAIL and _may_be_required(n, loader)]
+        for name, (condition, reason) in supplies_of(failed, loader).items():
             message = f"{_who_needs(name, loader)}, which is not bundled. {reason}"
-            judged[name] = replace(judged[name], message=message, status=status)
-        for name, finding in judged.items():
-            file = loader.file_name(name)
-            findings[file] = min(findings.get(file, finding), finding, key=_severity)
-    yield from findings.values()
+            facts = {condition: True} if condition else {}
+            found[name] = replace(found[name], message=message, facts=facts)
+        for name, finding in found.items():
+            findings[loader.file_name(name)].append(finding)
+    for of_one_file in findings.values():
+        yield min(of_one_file, key=lambda each: (FAIL, WARN, PASS).index(_status(each)))
 
 
-def _severity(finding: Finding) -> int:
-    return (Status.FAIL, Status.WARN, Status.PASS).index(finding.status)
+def _status(finding: Finding) -> Status:
+    return judge(_POLICY, finding.facts)
 
 
 def _may_be_required(name: str, loader: Loader) -> bool:
@@ -92,7 +107,7 @@ def _who_needs(name: str, loader: Loader) -> str:
     return f"{some(users, 2)} {'needs' if len(users) == 1 else 'need'} {name}"
 
 
-def _judge(name: str, loader: Loader) -> Finding:
+def _finding(name: str, loader: Loader) -> Finding:
     host, scan, users = loader.host, loader.scan, loader.unmet[name]
     file, roots = loader.file_name(name), set().union(*users.values())
     needs = _who_needs(name, loader)
@@ -103,23 +118,25 @@ def _judge(name: str, loader: Loader) -> Finding:
     is_needed = loader.is_needed(roots) and not _are_optional(roots & loader.essential, scan)
 
     if why := _why_left_out(name, loader):
-        return finding(f"{needs}, which is not bundled. {why}", Status.WARN)
+        return finding(f"{needs}, which is not bundled. {why}", facts={_LEFT_TO_USERS: True})
     if copies := [
         p for p in loader.binaries if file in (loader.file_name(p), loader.loaded_name(p))
     ]:
         message = f"{needs}, which is at {copies[0]}, where the loader does not look."
-        return finding(message, fail_if(is_needed and not _may_be_preloaded(name, copies, loader)))
+        is_preloaded = is_needed and _may_be_preloaded(name, copies, loader)
+        return finding(message, facts={_NOT_NEEDED: not is_needed, _NAMED: is_preloaded})
     supplier = machine_supplier(name, loader)
     if not supplier and (kind := _kind_of_runtime(file) or _kind_of_path(name)):
-        return finding(f"{needs}, {kind}.", fail_if(loader.is_in_use(roots)))
+        return finding(f"{needs}, {kind}.", facts={_NOT_NEEDED: not loader.is_in_use(roots)})
     message = f"{needs}, which is neither bundled nor promised by the platform tag."
     if supplier:
-        return finding(f"{message} {supplier} must supply it.", Status.WARN)
+        return finding(f"{message} {supplier} must supply it.", facts={_OF_MACHINE: True})
     if other := next((p for p in scan.wheel.installed_paths if loader.file_name(p) == file), None):
         message = f"{needs}, and {other} is not a library. It may have been a symbolic link."
     is_named = scan.code_names(name if host.format == "ELF" else posixpath.basename(name))
-    is_a_promise = not parse_platform(host.platform).needs_repair
-    return finding(message, fail_if(is_a_promise and is_needed and not is_named))
+    needs_repair = parse_platform(host.platform).needs_repair
+    facts = {_NAMED: is_named, _NOT_NEEDED: not is_needed, _UNREPAIRED: needs_repair}
+    return finding(message, facts=facts)
 
 
 def _are_optional(paths: set[str], scan: Scan) -> bool:
@@ -166,13 +183,13 @@ def _may_be_preloaded(name: str, copies: list[str], loader: Loader) -> bool:
     return bool(known_by_name) and loader.scan.code_names(stem_of(name))
 
 
-@rule("audit.shared-runtime")
+@rule("audit.shared-runtime", {_NO_CRASH: WARN})
 def shared_runtime(scan: Scan) -> Iterator[Finding]:
     """A Windows wheel does not bundle `msvcp140.dll` under its own name.
 
     A process loads one DLL of each name. If yours comes first, then packages that were built with a
-    newer compiler get your older copy, and may crash. It fails if an extension loads a copy older
-    than 14.40, with which `std::mutex` crashes in what current compilers build. Otherwise it warns.
+    newer compiler get your older copy, and may crash. With a copy older than 14.40, `std::mutex`
+    crashes in what current compilers build.
 
     Fix: Run `delvewheel repair`, which gives the copy a name of its own.
     """
@@ -192,4 +209,4 @@ def shared_runtime(scan: Scan) -> Iterator[Finding]:
             message = f"It is bundled under its own name, as {some(list(copies), 2)}."
             if is_too_old:
                 message += " It is older than 14.40, and crashes packages that are imported later."
-            yield Finding("msvcp140.dll", message, fail_if(is_too_old))
+            yield Finding("msvcp140.dll", message, facts={_NO_CRASH: not is_too_old})

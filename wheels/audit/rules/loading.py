@@ -1,10 +1,10 @@
 """What makes one system refuse a binary although all of its libraries are there."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
-from tftool.checks import Finding, fail_if
-from tftool.results import Status
+from tftool.checks import Finding
+from tftool.policy import LEFT_OUT, WARN
 from tftool.text import some
 from tftool.wheels.archive.tags import parse_platform
 from tftool.wheels.audit.hosts import hosts
@@ -12,15 +12,23 @@ from tftool.wheels.audit.import_order import imports_of_modules, is_always_impor
 from tftool.wheels.audit.loaders import Loader, loader_for
 from tftool.wheels.audit.loaders.loader import is_command
 from tftool.wheels.audit.name_lists import name_list
+from tftool.wheels.audit.refusal import gravest_of_each
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
 from tftool.wheels.binaries import Binary
+
+_UNUSED = "it is a plug-in that nothing is seen to load, or belongs to the tests or the like"
+_OLDER_SDK = "it was linked with an older SDK"
+_MAY_BE_LOADED = "the library may still be loaded on that processor"
+_V2 = "it needs only x86-64-v2, which nearly every processor has"
+_UNREPAIRED = "the tag is plain `linux`"
+_AVOIDABLE = "nothing is seen to load it, or the code may choose another binary at run time"
 
 _LARGE_PAGE = 64 * 1024
 _STRICT_SDK_FOR_LIBRARIES, _STRICT_SDK_FOR_PROGRAMS = 15, 26
 
 
-@rule("audit.signature")
+@rule("audit.signature", {LEFT_OUT: WARN})
 def signature(scan: Scan) -> Iterator[Finding]:
     """Each arm64 binary for macOS has a code signature that matches its content.
 
@@ -32,7 +40,7 @@ def signature(scan: Scan) -> Iterator[Finding]:
     faults = {n: b.signature_fault for n, b in _members(scan) if b.signature_fault}
     for member, fault in faults.items():
         message = f"macOS will not run its arm64 code: {fault}."
-        yield Finding(member, message, fail_if(not scan.is_left_out(member)))
+        yield Finding(member, message, facts={LEFT_OUT: scan.is_left_out(member)})
 
 
 def _members(scan: Scan) -> Iterator[tuple[str, Binary]]:
@@ -49,19 +57,12 @@ def _with_loaders(
             yield from ((native, binary, loader) for native, binary in suspects)
 
 
-def _worst_of_each(findings: Iterable[Finding]) -> Iterable[Finding]:
-    """Keep one finding for each file, although several hosts may load it."""
-    failures_last = sorted(findings, key=lambda each: each.status is Status.FAIL)
-    return {each.subject: each for each in failures_last}.values()
-
-
-@rule("audit.load-commands")
+@rule("audit.load-commands", {_OLDER_SDK: WARN, _UNUSED: WARN})
 def load_commands(scan: Scan) -> Iterator[Finding]:
     """No binary for macOS lists the same `LC_RPATH` or the same library twice.
 
     Since macOS 15.4, dyld refuses such a library if it was linked with the SDK of macOS 15 or
-    later, or names no SDK. For a program, that holds from the SDK of macOS 26. It only warns for an
-    older SDK, and for a plug-in that nothing is seen to load.
+    later, or names no SDK. For a program, that holds from the SDK of macOS 26.
 
     Fix: Remove one entry, as with `install_name_tool -delete_rpath`, and sign the file again.
     """
@@ -71,20 +72,18 @@ def load_commands(scan: Scan) -> Iterator[Finding]:
         is_refused = not binary.sdk or binary.sdk >= strict
         message = f"It repeats {some(binary.repeated_commands, 2)}. dyld refuses that"
         message += "." if is_refused else " once the file is linked with a newer SDK."
-        findings.append(
-            Finding(native.member, message, fail_if(is_refused and _is_in_use(native, loader)))
-        )
-    yield from _worst_of_each(findings)
+        facts = {_OLDER_SDK: not is_refused, _UNUSED: not _is_in_use(native, loader)}
+        findings.append(Finding(native.member, message, facts=facts))
+    yield from gravest_of_each(findings, load_commands.check)
 
 
-@rule("audit.slice-symbols")
+@rule("audit.slice-symbols", {_MAY_BE_LOADED: WARN, _UNUSED: WARN})
 def slice_symbols(scan: Scan) -> Iterator[Finding]:
     """No slice of a universal binary leaves undefined what another slice was linked with.
 
     Given a library for one processor, the linker only warns, and leaves its symbols undefined in
     the other slice. On that processor the import then fails with "symbol not found in flat
-    namespace". It only warns if the library may still be loaded there, and for a plug-in that
-    nothing is seen to load.
+    namespace".
 
     Fix: Build each library, static ones too, for both processors. Or make a wheel for each.
     """
@@ -96,11 +95,10 @@ def slice_symbols(scan: Scan) -> Iterator[Finding]:
             f"Its {binary.architecture} slice leaves {some(sorted(binary.lost_symbols))} "
             f"undefined, which another slice takes from {some(named, 2)}."
         )
-        is_lost = not all(_may_be_loaded(each, native, loader) for each in origins)
-        findings.append(
-            Finding(native.member, message, fail_if(is_lost and _is_in_use(native, loader)))
-        )
-    yield from _worst_of_each(findings)
+        may_be_loaded = all(_may_be_loaded(each, native, loader) for each in origins)
+        facts = {_MAY_BE_LOADED: may_be_loaded, _UNUSED: not _is_in_use(native, loader)}
+        findings.append(Finding(native.member, message, facts=facts))
+    yield from gravest_of_each(findings, slice_symbols.check)
 
 
 def _may_be_loaded(library: str, user: Native, loader: Loader) -> bool:
@@ -115,15 +113,14 @@ def _may_be_loaded(library: str, user: Native, loader: Loader) -> bool:
     return any(path in loader.binaries and loader.is_in_use(loader.roots[path]) for path in copies)
 
 
-@rule("audit.isa-level")
+@rule("audit.isa-level", {_V2: WARN, _UNREPAIRED: WARN, _AVOIDABLE: WARN})
 def isa_level(scan: Scan) -> Iterator[Finding]:
     """No Linux binary is marked as needing more than the first level of x86-64.
 
     The tag admits every x86-64 processor. On one below the marked level, glibc refuses the binary
     with "CPU ISA level is lower than required", and auditwheel refuses to repair such a wheel.
 
-    It only warns for x86-64-v2, which nearly every processor has, for a plain `linux` tag, and for
-    a binary that the code may choose at run time. One in its level's `glibc-hwcaps` folder passes.
+    A binary in its level's `glibc-hwcaps` folder passes.
 
     Fix: Build without `-march`, on a system whose own libraries are for any x86-64 processor.
     """
@@ -134,12 +131,13 @@ def isa_level(scan: Scan) -> Iterator[Finding]:
             message = (
                 f"It is marked as needing x86-64-v{binary.isa_level}, which older processors lack."
             )
-            is_promised = not parse_platform(loader.host.platform).needs_repair
-            is_certain = (
-                binary.isa_level > 2 and is_promised and _has_no_alternative(native, loader)
-            )
-            findings.append(Finding(native.member, message, fail_if(is_certain)))
-    yield from _worst_of_each(findings)
+            facts = {
+                _V2: binary.isa_level == 2,
+                _UNREPAIRED: parse_platform(loader.host.platform).needs_repair,
+                _AVOIDABLE: binary.isa_level > 2 and not _has_no_alternative(native, loader),
+            }
+            findings.append(Finding(native.member, message, facts=facts))
+    yield from gravest_of_each(findings, isa_level.check)
 
 
 def _has_no_alternative(native: Native, loader: Loader) -> bool:
@@ -160,12 +158,12 @@ def _has_no_alternative(native: Native, loader: Loader) -> bool:
     return not is_guarded and (loader.essential or set().union(*loader.roots.values())) <= newer
 
 
-@rule("audit.page-size")
+@rule("audit.page-size", {_UNUSED: WARN})
 def page_size(scan: Scan) -> Iterator[Finding]:
     """On aarch64 and ppc64le, the binaries load on a kernel with 64 KiB pages.
 
     Red Hat's kernels and those of many Arm servers have such pages, and the build machine most
-    likely has 4 KiB. It only warns for a plug-in that nothing is seen to load.
+    likely has 4 KiB.
 
     Fix: Link with `-Wl,-z,max-page-size=65536`, and repair with a current patchelf.
     """
@@ -175,8 +173,9 @@ def page_size(scan: Scan) -> Iterator[Finding]:
             f"Its segments are aligned to {binary.largest_page:,} bytes, "
             "so it does not load on a kernel with 64 KiB pages."
         )
-        findings.append(Finding(native.member, message, fail_if(_is_in_use(native, loader))))
-    yield from _worst_of_each(findings)
+        facts = {_UNUSED: not _is_in_use(native, loader)}
+        findings.append(Finding(native.member, message, facts=facts))
+    yield from gravest_of_each(findings, page_size.check)
 
 
 def _needs_small_pages(binary: Binary) -> bool:
@@ -184,12 +183,12 @@ def _needs_small_pages(binary: Binary) -> bool:
     return binary.architecture in ("aarch64", "ppc64le") and not is_aligned
 
 
-@rule("audit.musl")
+@rule("audit.musl", {_UNUSED: WARN})
 def musl(scan: Scan) -> Iterator[Finding]:
     """A musllinux wheel needs no symbol that only glibc has.
 
     An object file or a static library that was built for glibc links without complaint, and musl
-    then refuses to load the result. It only warns for a plug-in that nothing is seen to load.
+    then refuses to load the result.
 
     Fix: Build all of it on musl, including the static libraries and the C++ runtime.
     """
@@ -205,8 +204,8 @@ def musl(scan: Scan) -> Iterator[Finding]:
         for native, binary in suspects:
             if symbols := sorted(binary.imports & lacking):
                 message = f"It needs {some(symbols)}, which glibc has and musl does not."
-                status = fail_if(_is_in_use(native, loader))
-                findings[native.member] = Finding(native.member, message, status)
+                facts = {_UNUSED: not _is_in_use(native, loader)}
+                findings[native.member] = Finding(native.member, message, facts=facts)
     yield from findings.values()
 
 

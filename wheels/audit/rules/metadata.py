@@ -10,15 +10,19 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.tags import parse_tag
 from packaging.utils import canonicalize_name, canonicalize_version
 
-from tftool.checks import Finding, fail_if
-from tftool.results import Status
+from tftool.checks import Finding
+from tftool.policy import WARN
 from tftool.text import shorten
-from tftool.wheels.archive.checks import FILENAME, METADATA
+from tftool.wheels.archive.checks import FILENAME, METADATA, UNDECLARED_EXTRA
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.refusal import Refusal
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 from tftool.wheels.audit.upload_fields import as_uploaded, refused_version
+
+_OTHER_TAGS = "only its tags differ from those of the file name"
+_MAY_BE_MADE = "a wheel for one platform, or with a `.pth` file, lacks a promised name"
+_UNLISTED = "the wheel installs a top-level module that neither field lists"
 
 _READ_BY_INSTALLERS = ("metadata-version", "name", "version", "requires-python", "requires-dist")
 
@@ -93,10 +97,10 @@ def _requirement(text: str, wheel: Wheel) -> Iterator[Finding]:
     for extra in re.findall(r'extra == "([^"]*)"', str(requirement.marker)):
         if canonicalize_name(extra) not in wheel.extras:
             message = f"{requirement.name} is for the extra {extra}, which Provides-Extra lacks."
-            yield Finding(f"{wheel.name}[{extra}]", message, Status.WARN)
+            yield Finding(f"{wheel.name}[{extra}]", message, facts={UNDECLARED_EXTRA: True})
 
 
-@rule("audit.wheel-file")
+@rule("audit.wheel-file", {_OTHER_TAGS: WARN})
 def wheel_file(scan: Scan) -> Iterator[Finding]:
     """The WHEEL file has a version that installers know, and the tags of the file name.
 
@@ -113,17 +117,16 @@ def wheel_file(scan: Scan) -> Iterator[Finding]:
         tags = {tag for line in fields.get_all("Tag", []) for tag in parse_tag(str(line).strip())}
         if tags.isdisjoint(scan.wheel.tags):
             listed = ", ".join(sorted(map(str, tags))) or "none"
-            yield Finding("Tag", f"Its tags ({listed}) are not the file name's.", Status.WARN)
+            message = f"Its tags ({listed}) are not the file name's."
+            yield Finding("Tag", message, facts={_OTHER_TAGS: True})
 
 
-@rule("audit.import-names")
+@rule("audit.import-names", {_MAY_BE_MADE: WARN, _UNLISTED: WARN})
 def import_names(scan: Scan) -> Iterator[Finding]:
     """The wheel installs what its `Import-Name` and `Import-Namespace` fields promise, and no more.
 
     Tools trust these fields (PEP 794) to find the project behind an import. A name that the wheel
-    lacks mostly means that the build lost a package. It fails, but only warns in a wheel for one
-    platform or with a `.pth` file, which may get the name in another way. A top-level module that
-    neither field lists warns. A name in both fields fails.
+    lacks mostly means that the build lost a package. No name may be in both fields.
 
     Fix: Add the package to the build, or correct `import-names` in pyproject.toml.
     """
@@ -143,7 +146,8 @@ def import_names(scan: Scan) -> Iterator[Finding]:
     has_hook = any(path.endswith((".pth", ".start")) for path in wheel.installed_paths)
     for name in sorted(filter(scan.lacks_module, names ^ namespaces)):
         message = f"The metadata promises {name}, and the wheel does not install it."
-        yield Finding(name, message, fail_if(is_pure and not has_hook))
+        yield Finding(name, message, facts={_MAY_BE_MADE: has_hook or not is_pure})
     listed = {name.partition(".")[0] for name in names | namespaces}
     for name in sorted({name.partition(".")[0] for name in wheel.modules} - listed):
-        yield Finding(name, "The wheel installs it, and Import-Name lacks it.", Status.WARN)
+        message = "The wheel installs it, and Import-Name lacks it."
+        yield Finding(name, message, facts={_UNLISTED: True})

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from tftool.checks import Finding, fail_if
+from tftool.checks import Finding
+from tftool.policy import LEFT_OUT, WARN
 from tftool.results import Status
 from tftool.text import some
 from tftool.wheels.archive.modules import module_at
@@ -12,12 +13,15 @@ from tftool.wheels.audit.hosts import Host, hosts
 from tftool.wheels.audit.loaders import loader_for
 from tftool.wheels.audit.policy import known_policies, policy_for
 from tftool.wheels.audit.rule import rule
-from tftool.wheels.audit.scan import Native, Scan
+from tftool.wheels.audit.scan import Scan
+
+_ANCIENT = "it needs at most macOS 10.13, which current Pythons need anyway"
+_MINOR = "it needs a later minor version of the tagged macOS, from 11 on"
 
 _OLDEST_SUPPORTED_MACOS = (10, 13)
 
 
-@rule("audit.binary")
+@rule("audit.binary", {LEFT_OUT: WARN})
 def binary(scan: Scan) -> Iterator[Finding]:
     """Binaries are whole, and a file that is named like an extension module is one.
 
@@ -26,7 +30,8 @@ def binary(scan: Scan) -> Iterator[Finding]:
     Fix: Check the steps that copy, strip or patch the file.
     """
     for name, problem in sorted(scan.malformed.items()):
-        yield Finding(name, f"It cannot be loaded: {problem}.", fail_if(not scan.is_left_out(name)))
+        message = f"It cannot be loaded: {problem}."
+        yield Finding(name, message, facts={LEFT_OUT: scan.is_left_out(name)})
     read = {native.member for native in scan.natives} | scan.malformed.keys()
     for path, info in scan.wheel.installed_paths.items() if hosts(scan) else ():
         is_unread = path.endswith((".so", ".pyd")) and info.filename not in read
@@ -35,7 +40,7 @@ def binary(scan: Scan) -> Iterator[Finding]:
             yield Finding(info.filename, "It is named like an extension, but is not a library.")
 
 
-@rule("audit.linux-tag")
+@rule("audit.linux-tag", {LEFT_OUT: WARN})
 def linux_tag(scan: Scan) -> Iterator[Finding]:
     """The binaries need no newer glibc or libstdc++ than the manylinux or musllinux tag promises.
 
@@ -65,7 +70,7 @@ def linux_tag(scan: Scan) -> Iterator[Finding]:
             f"linux_{policy.architecture}",
         )
         findings = [
-            _too_new(native, needs, host, best, is_certain=not scan.is_left_out(native.member))
+            _too_new(native.member, needs, host, best, scan)
             for native, each in binaries
             if (needs := set(policy.violations(each, bundled)))
         ]
@@ -74,23 +79,19 @@ def linux_tag(scan: Scan) -> Iterator[Finding]:
             yield Finding(scan.wheel.name, f"The wheel fits {best}.", Status.PASS)
 
 
-def _too_new(
-    native: Native, needs: set[str], host: Host, best: str, *, is_certain: bool
-) -> Finding:
+def _too_new(member: str, needs: set[str], host: Host, best: str, scan: Scan) -> Finding:
     newest_first = sorted(needs, key=lambda n: ([-int(d) for d in re.findall(r"\d{1,9}", n)], n))
     message = (
         f"It needs {some(newest_first, 4)}, which {host.platform} lacks. The wheel fits {best}."
     )
-    return Finding(native.member, message, fail_if(is_certain))
+    return Finding(member, message, facts={LEFT_OUT: scan.is_left_out(member)})
 
 
-@rule("audit.macos-version")
+@rule("audit.macos-version", {_ANCIENT: WARN, _MINOR: WARN})
 def macos_version(scan: Scan) -> Iterator[Finding]:
     """The binaries run on the macOS version that the tag names.
 
     A library built for a newer system, as Homebrew's are, may use symbols that an older one lacks.
-    It only warns up to 10.13, which current Pythons need anyway, and within a major version from
-    11.
 
     Fix: Set MACOSX_DEPLOYMENT_TARGET for the extension and all that it bundles, or raise the tag.
     """
@@ -110,12 +111,12 @@ def macos_version(scan: Scan) -> Iterator[Finding]:
                     f"It needs macOS {needs} on {each.architecture}; the tag is {host.platform}."
                 )
                 is_minor = each.minimum_os[0] == oldest[0] > 10
-                is_certain = each.minimum_os > _OLDEST_SUPPORTED_MACOS and not is_minor
-                findings[native.member] = Finding(native.member, message, fail_if(is_certain))
+                facts = {_ANCIENT: each.minimum_os <= _OLDEST_SUPPORTED_MACOS, _MINOR: is_minor}
+                findings[native.member] = Finding(native.member, message, facts=facts)
     yield from findings.values()
 
 
-@rule("audit.executable-stack")
+@rule("audit.executable-stack", {LEFT_OUT: WARN})
 def executable_stack(scan: Scan) -> Iterator[Finding]:
     """No shared library asks for an executable stack.
 
@@ -132,4 +133,4 @@ def executable_stack(scan: Scan) -> Iterator[Finding]:
     }
     for name in sorted(libraries):
         message = "It asks for an executable stack, so glibc 2.41 and later will not load it."
-        yield Finding(name, message, fail_if(not scan.is_left_out(name)))
+        yield Finding(name, message, facts={LEFT_OUT: scan.is_left_out(name)})

@@ -8,8 +8,9 @@ from fnmatch import fnmatch
 from trove_classifiers import classifiers as known_classifiers
 from trove_classifiers import deprecated_classifiers
 
-from tftool.checks import Finding, fail_if
+from tftool.checks import Finding
 from tftool.config import AuditConfig
+from tftool.policy import PUBLISHED, WARN
 from tftool.text import shorten, some
 from tftool.units import format_size, parse_size
 from tftool.wheels.archive.entry_points import SCRIPT_GROUPS
@@ -23,11 +24,14 @@ from tftool.wheels.audit.upload_names import (
     refused_file_names,
 )
 
+_TRIAL_BUILD = "the tag or the version is refused in a wheel that tftool has just built"
+NO_LIMIT = "no pattern matches, since PyPI may have granted the project more than its default"
+
 _DEFAULT_SIZE_LIMIT = 100 * 1024**2
 _MAX_RATIO, _RATIO_APPLIES_ABOVE = 50, 64 * 1024**2
 
 
-@rule("audit.upload")
+@rule("audit.upload", {PUBLISHED: WARN, _TRIAL_BUILD: WARN})
 def upload(scan: Scan) -> Iterator[Finding]:
     """PyPI would accept the wheel's names, tags and metadata, and the way that it is packed.
 
@@ -37,18 +41,15 @@ def upload(scan: Scan) -> Iterator[Finding]:
     and a summary over 512. In the archive it refuses data descriptors, comments on members,
     encrypted code, and over 64 MiB of content that is 50 times the wheel's size.
 
-    For a wheel that tftool has just built, the tag and the version only warn: repairing and tagging
-    come later. For a release from the index, everything warns: the rule may be newer than it is.
-
     Fix: For a Linux tag, run auditwheel. For a local version, build from a tagged commit. Correct
     the rest in the project's metadata. Waive this rule for a private index.
     """
-    wheel, status = scan.wheel, fail_if(not scan.is_local_build)
+    wheel, facts = scan.wheel, {_TRIAL_BUILD: scan.is_local_build}
     for platform in sorted({tag.platform for tag in wheel.tags}):
         if not is_accepted_platform(platform):
-            yield Refusal(platform, f"PyPI refuses the platform tag {platform}.", status)
+            yield Refusal(platform, f"PyPI refuses the platform tag {platform}.", facts=facts)
     if wheel.version.local:
-        yield Refusal("version", f"PyPI refuses the local version {wheel.version}.", status)
+        yield Refusal("version", f"PyPI refuses the local version {wheel.version}.", facts=facts)
     yield from refused_file_names(wheel)
     yield from refused_fields(wheel.metadata)
     yield from _refused_scripts(scan)
@@ -80,7 +81,7 @@ def _refused_packing(scan: Scan) -> Iterator[Refusal]:
         yield Refusal("ratio", f"PyPI refuses a compression ratio of {unpacked // size}.")
 
 
-@rule("audit.classifiers")
+@rule("audit.classifiers", {PUBLISHED: WARN})
 def classifiers(scan: Scan) -> Iterator[Finding]:
     """Every classifier is one that PyPI knows.
 
@@ -94,7 +95,7 @@ def classifiers(scan: Scan) -> Iterator[Finding]:
             yield Refusal(shorten(classifier), f"PyPI refuses this {kind} classifier.")
 
 
-@rule("audit.license")
+@rule("audit.license", {PUBLISHED: WARN})
 def license_(scan: Scan) -> Iterator[Finding]:
     """The licence is declared in one way, and each `License-File` is in the wheel.
 
@@ -113,7 +114,7 @@ def license_(scan: Scan) -> Iterator[Finding]:
                 yield Refusal(file, f"The License-File {file} is not in .dist-info/licenses/.")
 
 
-@rule("audit.readme")
+@rule("audit.readme", {PUBLISHED: WARN})
 def readme(scan: Scan) -> Iterator[Finding]:
     """The description renders on PyPI.
 
@@ -140,13 +141,12 @@ def readme(scan: Scan) -> Iterator[Finding]:
         yield Refusal("description", f"It does not render: {first}", detail=shorten(cause, 2000))
 
 
-@rule("audit.size")
+@rule("audit.size", {NO_LIMIT: WARN})
 def size(scan: Scan) -> Iterator[Finding]:
     """The wheel is within its size limit.
 
-    The first pattern of `max-size` that matches the file name gives the limit, and passing it
-    fails. Without one, passing PyPI's default of 100 MiB warns, since a project may have been
-    granted more.
+    The first pattern of `max-size` that matches the file name gives the limit. Without one, the
+    limit is PyPI's default of 100 MiB.
 
     Fix: Strip debug symbols and leave out what users do not need, or set `max-size` under
     [tool.tftool.audit].
@@ -160,7 +160,7 @@ def size(scan: Scan) -> Iterator[Finding]:
             wheel.name,
             f"It has {format_size(actual)}, over {whose}, {format_size(limit)}. "
             f"The largest member is {largest[0].filename}.",
-            fail_if(pattern is not None),
+            facts={NO_LIMIT: pattern is None},
             detail="\n".join(f"{format_size(m.compress_size):>10}  {m.filename}" for m in largest),
         )
 

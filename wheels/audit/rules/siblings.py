@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
-from tftool.checks import Finding, fail_if
+from tftool.checks import Finding
 from tftool.config import ModulesConfig
-from tftool.results import Status
+from tftool.policy import WARN, Condition
 from tftool.text import some
 from tftool.wheels.archive.modules import parents, top_level_modules
 from tftool.wheels.archive.wheel import Wheel
@@ -16,19 +16,21 @@ from tftool.wheels.source.imports import Import, imports_run_by, read_imports
 from tftool.wheels.source.roles import roles_of_wheel
 from tftool.wheels.source.text import read_source
 
+_NOT_IMPORTED = "it is an extension that no public module is sure to need"
+_FOR_POSIX = "a Windows wheel lacks a module that may be for POSIX alone"
+
 _COMPILED = re.compile(r"\.(so|pyd)$")
 
 
-@release_rule("audit.siblings")
+@release_rule("audit.siblings", {_NOT_IMPORTED: WARN, _FOR_POSIX: WARN})
 def siblings(wheels: Sequence[Wheel]) -> Iterator[Finding]:
     """No wheel lacks a module that another wheel of the release has and that its own code imports.
 
-    Each platform has a build of its own, and one of them may skip a module without an error. It
-    fails if importing the main package is sure to need the module.
+    Each platform has a build of its own, and one of them may skip a module without an error. That
+    counts if importing the main package is sure to need the module.
 
     Some modules are for one system, so the rest counts only if a wheel for the same system has the
-    module, or wheels for two others. A public module that cannot do without it then fails, and any
-    other lost extension warns. On Windows, a module that may be for POSIX alone only warns.
+    module, or wheels for two others. It must also be an extension, or be needed by a public module.
 
     A wheel for CPython also fails if it has no extension at all and its siblings do, unless the
     release has a pure wheel to show that the package works without.
@@ -40,14 +42,15 @@ def siblings(wheels: Sequence[Wheel]) -> Iterator[Finding]:
     for wheel in wheels:
         for name in wheel.modules:
             owners[name].append(wheel)
-    lacking: dict[tuple[str, Status], list[tuple[Wheel, str]]] = defaultdict(list)
+    lacking = defaultdict(list)
     for wheel in wheels:
-        for name, status, importer in _lost_modules(wheel, owners):
-            lacking[name, status].append((wheel, importer))
-    for (name, status), found in sorted(lacking.items()):
-        files, importer = some([wheel.path.name for wheel, _ in found], 2), found[0][1]
+        for name, doubt, importer in _lost_modules(wheel, owners):
+            lacking[name, doubt is not None].append((wheel, doubt, importer))
+    for (name, _), found in sorted(lacking.items()):
+        files, (_, doubt, importer) = some([each[0].path.name for each in found], 2), found[0]
         message = f"It is not in {files}, though {owners[name][0].path.name} has it."
-        yield Finding(name, f"{message} {importer} imports it." if importer else message, status)
+        message += f" {importer} imports it." if importer else ""
+        yield Finding(name, message, facts={doubt: True} if doubt else {})
 
 
 def _without_extensions(wheels: Sequence[Wheel]) -> Iterator[Finding]:
@@ -60,8 +63,8 @@ def _without_extensions(wheels: Sequence[Wheel]) -> Iterator[Finding]:
 
 def _lost_modules(
     wheel: Wheel, owners: dict[str, list[Wheel]]
-) -> Iterator[tuple[str, Status, str]]:
-    """Yield each module that the wheel should have too, with a verdict and one that imports it."""
+) -> Iterator[tuple[str, Condition | None, str]]:
+    """Yield each module that the wheel should have too, with any doubt and one that imports it."""
     folders = {parent for name in wheel.modules for parent in parents(name)}
     if not (absent := owners.keys() - wheel.modules.keys() - folders):
         return
@@ -72,7 +75,7 @@ def _lost_modules(
         for each, importer in imports_run_by(main, imports_of).items()
         for name in _absent_in(each, wheel, absent)
     }
-    yield from ((name, Status.FAIL, importer) for name, importer in at_once.items())
+    yield from ((name, None, importer) for name, importer in at_once.items())
 
     nearby = {name for name in absent if systems & _systems(owners[name])}
     portable = {name for name in absent if len(_systems(owners[name]) - {"any"}) > 1}
@@ -91,9 +94,9 @@ def _lost_modules(
     for name in expected:
         may_be_for_posix = "win" in systems and name not in nearby and has_extensions
         if name in unguarded:
-            yield name, fail_if(not may_be_for_posix), unguarded[name]
+            yield name, _FOR_POSIX if may_be_for_posix else None, unguarded[name]
         elif owners[name][0].modules[name].is_extension:
-            yield name, Status.WARN, ""
+            yield name, _NOT_IMPORTED, ""
 
 
 def _systems(wheels: Sequence[Wheel]) -> set[str]:

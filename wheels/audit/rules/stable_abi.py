@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from abi3info import DATAS, FUNCTIONS
 
-from tftool.checks import Finding, fail_if
+from tftool.checks import Finding
+from tftool.policy import WARN
 from tftool.text import some
 from tftool.wheels.archive.tags import is_stable_abi
 from tftool.wheels.audit.hosts import hosts
@@ -14,6 +15,9 @@ from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 from tftool.wheels.audit.suppliers import supplies_of
 
+_TOO_NEW = "the stable ABI of that Python may have grown since `abi3info` was released"
+_MAY_RESOLVE = "each symbol was there long before it became stable, or may be a requirement's"
+
 # Every Python 3 that is still in use had these, unchanged, before they were declared stable.
 _OLDER_THAN_THEIR_PROMISE = re.compile(
     r"PyBuffer_\w+|PyObject_(Get|Check)Buffer|PyMemoryView_FromBuffer|PyMem_Raw\w+"
@@ -21,15 +25,11 @@ _OLDER_THAN_THEIR_PROMISE = re.compile(
 )
 
 
-@rule("audit.abi3")
+@rule("audit.abi3", {_TOO_NEW: WARN, _MAY_RESOLVE: WARN})
 def abi3(scan: Scan) -> Iterator[Finding]:
     """An abi3 or abi3t wheel uses only the stable ABI of the oldest Python that it names.
 
     Any other symbol may be gone, or mean something else, in a Python that the tag admits.
-
-    It only warns for a Python whose stable ABI may still have grown since `abi3info` was released.
-    It also only warns for symbols that were there long before they became stable, and where a
-    requirement's library may define the symbol.
 
     Fix: Define Py_LIMITED_API as the tagged version when compiling, or build for each Python.
     """
@@ -60,8 +60,10 @@ def abi3(scan: Scan) -> Iterator[Finding]:
             message = (
                 f"It uses {some(problems)}, outside the stable ABI of {oldest[0]}.{oldest[1]}."
             )
-            status = fail_if(bool(dlls) or (is_known and (is_outside or is_too_new)))
-            yield Finding(name, message, status, detail="\n".join(problems[:40]))
+            doubts = {_TOO_NEW: not is_known, _MAY_RESOLVE: not (is_outside or is_too_new)}
+            # Nothing excuses the DLL of one version.
+            facts = {} if dlls else doubts
+            yield Finding(name, message, facts=facts, detail="\n".join(problems[:40]))
 
 
 def _built_on_requirements(scan: Scan) -> set[str]:

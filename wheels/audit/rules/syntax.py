@@ -8,27 +8,29 @@ from pathlib import Path
 from ruff.__main__ import find_ruff_bin
 
 from tftool import process
-from tftool.checks import Finding, fail_if
-from tftool.results import Status
+from tftool.checks import Finding
+from tftool.policy import WARN
 from tftool.text import last_lines
 from tftool.wheels.archive.modules import is_in_package, module_at
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
+
+_FOR_ANOTHER = "the module is named for Python 2 or for a newer Python, as `_py312` may be"
+_OUTSIDE = "the module lies in a folder without `__init__.py`"
+_UNKNOWN = "the parser gives up, or the wheel needs a newer Python than 3.15"
 
 _OLDEST_KNOWN, _NEWEST_KNOWN = 7, 15
 _PYTHON_2_IN_NAME = re.compile(r"(?<![a-z])py(thon)?_?2")
 _PYTHON_3_IN_NAME = re.compile(r"(?<![a-z\d])(?:py(?:thon)?_?)?3_?(?P<minor>[1-9]|[12]\d)(?!\d)")
 
 
-@rule("audit.syntax")
+@rule("audit.syntax", {_FOR_ANOTHER: WARN, _OUTSIDE: WARN, _UNKNOWN: WARN})
 def syntax(scan: Scan) -> Iterator[Finding]:
     """Every module parses on the oldest Python that the wheel allows.
 
     Installers go by `Requires-Python` and the tags, so users of that Python get the wheel and then
     a SyntaxError. A claim older than 3.7 is judged as 3.7, and no claim at all as the newest
-    Python. A module only warns if it is named for Python 2, or for a newer Python than the oldest,
-    as `_py312` may be. So does a module in a folder without `__init__.py`, and every module of a
-    wheel that needs a newer Python than 3.15, whose syntax may be unknown here.
+    Python.
 
     Fix: Correct the syntax or, if it is only too new, raise `requires-python`.
     """
@@ -47,15 +49,19 @@ def syntax(scan: Scan) -> Iterator[Finding]:
     )
     if not done.ok:
         message = "The parser gave up on the wheel's sources."
-        yield Finding(scan.wheel.name, message, Status.WARN, detail=last_lines(done.output, 10))
+        detail = last_lines(done.output, 10)
+        yield Finding(scan.wheel.name, message, facts={_UNKNOWN: True}, detail=detail)
         return
     errors = _first_errors(report)
     for path, copy in sorted(scan.sources.items()):
         module = module_at(path) if copy.name in errors else None
         if module and not scan.is_left_out(path):
             line, error = errors[copy.name]
-            is_for_another = _is_for_another_python(path, minor)
-            is_certain = is_in_package(module, scan.wheel.modules) and not is_for_another
+            facts = {
+                _FOR_ANOTHER: _is_for_another_python(path, minor),
+                _OUTSIDE: not is_in_package(module, scan.wheel.modules),
+                _UNKNOWN: not is_known,
+            }
             allowed = (
                 f"The wheel allows Python {oldest[0]}.{oldest[1]}. "
                 if oldest and "on Python 3" in error
@@ -63,7 +69,7 @@ def syntax(scan: Scan) -> Iterator[Finding]:
             )
             doubt = "" if is_known else f" tftool knows the syntax only up to Python 3.{minor}."
             message = f"{allowed}SyntaxError in line {line}: {error}.{doubt}"
-            yield Finding(path, message, fail_if(is_certain and is_known), file=path, line=line)
+            yield Finding(path, message, facts=facts, file=path, line=line)
 
 
 def _is_for_another_python(path: str, minor: int) -> bool:

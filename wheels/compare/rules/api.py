@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tftool.checks import define, fail_if
+from tftool.checks import define
+from tftool.policy import PASS, WARN, Facts, judge
 from tftool.results import Status
 from tftool.text import plural, some
 from tftool.wheels.compare.api.changes import CallChange, Removal
@@ -11,11 +12,23 @@ from tftool.wheels.compare.api.deprecation import are_deprecated
 from tftool.wheels.compare.api.facts import place_of, place_of_removal, public_name
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.signatures import FaultKind, describe_faults
-from tftool.wheels.compare.change import Break, BreakKind, Change, harmless, other_paths
+from tftool.wheels.compare.change import UNLISTED, Break, BreakKind, Change, harmless, other_paths
 from tftool.wheels.compare.rule import WheelPair, rule
+
+_FOR_ITS_MODULE = "it is a constant below the top level that only its own module is seen to use"
+_MAY_REMAIN = "it may still come from `__getattr__`, a star import or a base outside the wheel"
+_INCIDENTAL = "its module may have had the name only for its own use"
+_CONSTANT = "it is a constant"
+_MAY_WORK = "`**kwargs`, a decorator or a wrapper may take the old call, or a stub was wrong"
+_UNPARSED = "a module's syntax is newer than the Python that runs tftool"
 
 _MOVES = (FaultKind.MOVED, FaultKind.OPTIONAL_MOVED)
 _TRY_THEM = "The source does not show whether the old calls still work. Try them."
+
+_REMOVAL_POLICY = {
+    **dict.fromkeys([UNLISTED, _FOR_ITS_MODULE], PASS),
+    **dict.fromkeys([_MAY_REMAIN, _INCIDENTAL, _CONSTANT], WARN),
+}
 
 
 @rule("diff.added")
@@ -34,7 +47,7 @@ def added(pair: WheelPair) -> Iterator[Change]:
             yield harmless(routes[0].path, f"It gains {gained}.")
 
 
-@rule("diff.removed")
+@rule("diff.removed", _REMOVAL_POLICY)
 def removed(pair: WheelPair) -> Iterator[Change]:
     """Every public name of the previous release is still there.
 
@@ -42,16 +55,16 @@ def removed(pair: WheelPair) -> Iterator[Change]:
     classes, functions, methods, properties, enum members and exported objects. It also covers a
     special method without which an operator raises.
 
-    In `tftool diff` a constant only warns. So does a name that may still come from `__getattr__`,
-    from a star import, or from a base class outside the wheel. The gate settles such doubts by
-    running both releases, and blocks if there is a sign that users rely on the name.
+    The gate settles the doubts of `tftool diff` by running both releases, and blocks if there is a
+    sign that users rely on the name.
 
     Fix: Restore it, or tell users in the release notes.
     """
     for each in pair.api_changes.removals:
         best = each.routes[0]
         api = public_name(each.definition, each.routes, each.noun, pair.old_api.sources)
-        status, message = _judge_removal(each)
+        facts, message = _describe_removal(each)
+        warns = judge(_REMOVAL_POLICY, facts) is WARN
         moved = f" It is still at `{each.still_at}`." if each.still_at else ""
         as_break = Break(
             kind=BreakKind.REMOVED,
@@ -63,35 +76,33 @@ def removed(pair: WheelPair) -> Iterator[Change]:
         yield Change(
             best.path,
             message + moved,
-            status,
+            facts=facts,
             detail=other_paths(api.paths),
-            hint="If users rely on it, check that it still works." if status is Status.WARN else "",
+            hint="If users rely on it, check that it still works." if warns else "",
             as_break=as_break,
             **place_of_removal(best.path, each.definition, pair.new_api.sources),
         )
 
 
-def _judge_removal(removal: Removal) -> tuple[Status, str]:
+def _describe_removal(removal: Removal) -> tuple[Facts, str]:
     best, noun = removal.routes[0], removal.noun
     if removal.is_for_its_module and best.path.count(".") > 1:
-        return Status.PASS, "The constant is gone. Its own module used it, and did not export it."
+        message = "The constant is gone. Its own module used it, and did not export it."
+        return {_FOR_ITS_MODULE: True}, message
     if best.doubt:
-        return Status.WARN, f"The {noun} is no longer in the source, but {best.doubt}."
+        return {_MAY_REMAIN: True}, f"The {noun} is no longer in the source, but {best.doubt}."
     if best.exposure is Exposure.MAYBE:
-        return Status.WARN, f"The {noun} is gone, and may never have been public."
-    return fail_if(not removal.is_constant), f"The {noun} was removed."
+        return {_INCIDENTAL: True}, f"The {noun} is gone, and may never have been public."
+    return {_CONSTANT: removal.is_constant}, f"The {noun} was removed."
 
 
-@rule("diff.signature")
+@rule("diff.signature", {UNLISTED: PASS, _MAY_WORK: WARN, _INCIDENTAL: WARN})
 def signature(pair: WheelPair) -> Iterator[Change]:
     """Every call that worked on the previous release still works.
 
     It fails if a parameter is removed, renamed, moved or newly required. It also fails if a
     function became a property or `async`, a class method now needs an instance, or a setter is
     gone.
-
-    It only warns where `**kwargs`, a new decorator or a wrapper may still accept the old call. It
-    also only warns if a stub renames a parameter, since the stub may just have been corrected.
 
     Fix: Keep the old calls working, or tell users in the release notes.
     """
@@ -110,11 +121,12 @@ def signature(pair: WheelPair) -> Iterator[Change]:
             faults=call.faults,
             is_in_doubt=not any(each.is_certain for each in call.faults),
         )
-        is_certain = routes[0].exposure > Exposure.MAYBE and not as_break.is_in_doubt
+        facts = {_MAY_WORK: as_break.is_in_doubt, _INCIDENTAL: routes[0].exposure is Exposure.MAYBE}
+        is_certain = not any(facts.values())
         yield Change(
             api.paths[0],
             f"Calls break: {text}" if is_certain else f"Calls may break: {text}",
-            fail_if(is_certain),
+            facts=facts,
             detail=other_paths(api.paths),
             hint="" if is_certain else _TRY_THEM,
             as_break=as_break,
@@ -126,12 +138,12 @@ UNREAD = define(
     "diff.unread",
     """Every public module that changed could be read.
 
-    A break in a module that was not read goes unnoticed. A module whose syntax is newer than the
-    Python that runs tftool warns. Compiled modules without stubs are listed as skipped. The check
-    fails if imports or classes nest so deeply that nothing could be compared.
+    A break in a module that was not read goes unnoticed. Compiled modules without stubs are listed
+    as skipped. The check fails if imports or classes nest so deeply that nothing could be compared.
 
     Fix: If its syntax is newer, run tftool on a newer Python.
     """,
+    {_UNPARSED: WARN},
 )
 
 
@@ -140,7 +152,7 @@ def unread(pair: WheelPair) -> Iterator[Change]:
     """Find the public modules that could not be compared."""
     for name in pair.api_changes.unparsed:
         message = "The Python that runs tftool cannot parse it, so its names were not compared."
-        yield Change(name, message, Status.WARN, is_gap=True)
+        yield Change(name, message, facts={_UNPARSED: True}, is_gap=True)
     if compiled := pair.api_changes.compiled:
         message = f"Compiled modules without stubs cannot be read: {some(compiled)}."
         yield Change(pair.new.name, message, Status.SKIP)

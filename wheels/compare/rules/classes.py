@@ -4,8 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tftool.checks import fail_if
-from tftool.results import Status
+from tftool.policy import ONLY_WARNS, PASS, WARN, Facts
 from tftool.text import some
 from tftool.wheels.compare.api.abstract import abstract_members, is_concrete, unimplemented
 from tftool.wheels.compare.api.changes import ClassPair
@@ -13,20 +12,22 @@ from tftool.wheels.compare.api.classes import Class
 from tftool.wheels.compare.api.facts import place_of, public_name
 from tftool.wheels.compare.api.hashing import is_hashable
 from tftool.wheels.compare.api.public import Exposure
-from tftool.wheels.compare.change import Break, BreakKind, Change, other_paths
+from tftool.wheels.compare.change import UNLISTED, Break, BreakKind, Change, other_paths
 from tftool.wheels.compare.rule import WheelPair, rule
+
+_OTHER_CLASS = "the class is no exception, and is not a former tuple that can no longer be indexed"
+_FOR_SUBCLASSES = "only users' subclasses are affected, which must now define a method"
 
 _CONTAINERS = {"tuple", "list", "dict", "str", "bytes"}
 
 
-@rule("diff.base")
+@rule("diff.base", {UNLISTED: PASS, _OTHER_CLASS: WARN})
 def base(pair: WheelPair) -> Iterator[Change]:
     """A public class keeps its base classes.
 
-    If an exception loses a base, an `except` that caught it may stop doing so, and the check
-    fails. It also fails if a class stops being a tuple and can no longer be indexed. The gate
-    treats a former list, dict or string in the same way. For any other class it warns. Only the
-    class whose own list of bases changed is reported, and not its subclasses.
+    If an exception loses a base, an `except` that caught it may stop doing so. If a class stops
+    being a tuple, code that indexes it fails. The gate treats a former list, dict or string in the
+    same way. Only the class whose own list of bases changed is reported, and not its subclasses.
 
     Fix: Restore it, or tell users in the release notes.
     """
@@ -39,7 +40,7 @@ def base(pair: WheelPair) -> Iterator[Change]:
         text = f"is no longer a subclass of {some([f'`{name}`' for name in lost])}."
         containers = sorted(_CONTAINERS.intersection(lost))
         can_be_indexed = "__getitem__" in now.members or now.has_from_stdlib("__getitem__")
-        is_certain = "BaseException" in was.base_names or "tuple" in containers
+        facts = {_OTHER_CLASS: "BaseException" not in was.base_names and "tuple" not in containers}
         if "BaseException" in was.base_names:
             message = f"It {text} An `except` that caught it may not."
             condition = f"{lost[0]!r} in [each.__name__ for each in {{0}}.__mro__]"
@@ -47,19 +48,19 @@ def base(pair: WheelPair) -> Iterator[Change]:
             message = f"It {text} Code that indexes it fails."
             condition = f"issubclass({{0}}, {containers[0]})"
         else:
-            yield _change(each, pair, f"It {text}", Status.WARN)
+            yield _change(each, pair, f"It {text}", {_OTHER_CLASS: True})
             continue
         as_break = _break(each, pair, BreakKind.CALL_CHANGED, text, condition)
         as_break = replace(as_break, related=(*lost, *(["namedtuple"] if was.is_tuple else [])))
-        yield _change(each, pair, message, fail_if(is_certain), as_break=as_break)
+        yield _change(each, pair, message, facts, as_break=as_break)
 
 
-@rule("diff.tuple")
+@rule("diff.tuple", ONLY_WARNS)
 def named_tuple(pair: WheelPair) -> Iterator[Change]:
     """A public named tuple gains no field.
 
     Code that unpacks it, as in `host, port = address`, then fails, even if the new field has a
-    default. This check only warns, since most users read the fields by name.
+    default. Most users read the fields by name.
 
     Fix: Give the new value as a property. If the field is meant, tell users and waive this.
     """
@@ -67,10 +68,10 @@ def named_tuple(pair: WheelPair) -> Iterator[Change]:
         was, now = each.old.fields, each.new.fields
         if each.old.is_tuple and each.new.is_tuple and 0 < len(was) < len(now):
             message = f"It has {len(now)} fields, and had {len(was)}. Code that unpacks it fails."
-            yield _change(each, pair, message, Status.WARN)
+            yield _change(each, pair, message, {})
 
 
-@rule("diff.hash")
+@rule("diff.hash", {UNLISTED: PASS})
 def hashable(pair: WheelPair) -> Iterator[Change]:
     """A public class whose instances had a hash still has one.
 
@@ -88,16 +89,15 @@ def hashable(pair: WheelPair) -> Iterator[Change]:
             text = "has lost its `__hash__`, so its instances are no longer hashable."
             as_break = _break(each, pair, BreakKind.CALL_CHANGED, text, "{0}.__hash__")
             as_break = replace(as_break, related=("__hash__", "hash", "hashable", "unhashable"))
-            yield _change(each, pair, f"It {text}", Status.FAIL, as_break=as_break)
+            yield _change(each, pair, f"It {text}", {}, as_break=as_break)
 
 
-@rule("diff.abstract")
+@rule("diff.abstract", {UNLISTED: PASS, _FOR_SUBCLASSES: WARN})
 def abstract(pair: WheelPair) -> Iterator[Change]:
     """A public class that could be instantiated still can be.
 
-    Python refuses to instantiate a class that lacks an abstract method, so that fails. The check
-    warns where a method became abstract, or an abstract class has one more, since users'
-    subclasses must then define it.
+    Python refuses to instantiate a class that lacks an abstract method. Users' subclasses must also
+    define each method that becomes abstract.
 
     Fix: Define what it lacks, or tell users in the release notes that it is abstract.
     """
@@ -113,7 +113,7 @@ def abstract(pair: WheelPair) -> Iterator[Change]:
             condition = "not getattr({0}, '__abstractmethods__', None)"
             message = f"It can no longer be instantiated: it does not implement {names}."
             as_break = _break(each, pair, BreakKind.MADE_ABSTRACT, text, condition)
-            yield _change(each, pair, message, Status.FAIL, as_break=as_break)
+            yield _change(each, pair, message, {}, as_break=as_break)
             continue
         gained = members - abstract_members(was)
         # An inherited one is reported for its base, unless a decorator hides whether this works.
@@ -122,7 +122,7 @@ def abstract(pair: WheelPair) -> Iterator[Change]:
             yield Change(
                 paths[0],
                 "It is now abstract, so each subclass must define it.",
-                Status.WARN,
+                facts={_FOR_SUBCLASSES: True},
                 detail=other_paths(paths),
                 hint="If users subclass it, a default would keep their code working.",
                 **place_of(now.members.get(name, now.ancestry[0]), pair.new_api.sources),
@@ -150,8 +150,9 @@ def _break(each: ClassPair, pair: WheelPair, kind: BreakKind, text: str, conditi
 
 
 def _change(
-    each: ClassPair, pair: WheelPair, message: str, status: Status, *, as_break: Break | None = None
+    each: ClassPair, pair: WheelPair, message: str, facts: Facts, *, as_break: Break | None = None
 ) -> Change:
     paths = [route.path for route in each.routes]
     place = place_of(each.new.ancestry[0], pair.new_api.sources)
-    return Change(paths[0], message, status, detail=other_paths(paths), as_break=as_break, **place)
+    detail = other_paths(paths)
+    return Change(paths[0], message, facts=facts, detail=detail, as_break=as_break, **place)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tftool import known_packages
-from tftool.results import Status
+from tftool.policy import ONLY_WARNS
 from tftool.text import plural, some
 from tftool.units import format_size, parse_share
 from tftool.wheels.archive.modules import Module, module_at
@@ -41,18 +41,18 @@ def typed(pair: WheelPair) -> Iterator[Change]:
             yield _lost_file(path, message, note=note, name=name)
 
 
-@rule("diff.extension")
+@rule("diff.extension", ONLY_WARNS)
 def extension(pair: WheelPair) -> Iterator[Change]:
     """A wheel that had compiled modules still has some.
 
-    Many builds silently fall back to pure Python when the compiler fails. This check only warns.
+    Many builds silently fall back to pure Python when the compiler fails.
 
     Fix: If that is not meant, check how the build chooses whether to compile.
     """
     was, now = pair.old_api.sources.compiled, pair.new_api.sources.compiled
     if was and not now:
         message = f"It has no compiled module any more. It had {some(sorted(was))}."
-        yield Change(pair.new.name, message, Status.WARN)
+        yield Change(pair.new.name, message)
 
 
 @rule("diff.data-file")

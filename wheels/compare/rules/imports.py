@@ -7,8 +7,7 @@ from functools import cache
 
 from packaging.utils import canonicalize_name
 
-from tftool.checks import fail_if
-from tftool.results import Status
+from tftool.policy import WARN
 from tftool.text import some
 from tftool.wheels.archive.modules import Module, parents
 from tftool.wheels.archive.wheel import Wheel
@@ -19,17 +18,18 @@ from tftool.wheels.source.computed_imports import IMPORTERS, computed_imports
 from tftool.wheels.source.imports import Import, read_imports
 from tftool.wheels.source.text import surely_lacks
 
+_DEPENDENCY = "the code imports a package that is named like a dropped requirement"
+_SOME_LEFT = "only some of the modules that a computed name fits are gone"
 
-@rule("diff.import")
+
+@rule("diff.import", {_DEPENDENCY: WARN, _SOME_LEFT: WARN})
 def imports(pair: WheelPair) -> Iterator[Change]:
     """The code imports no module, name or dependency that this release has lost.
 
     A lost module that is still imported outside `try` and `if` fails. So does a lost name that a
-    function imports. No release note excuses that. A dropped requirement warns if the code still
-    imports a package of its name.
+    function imports. No release note excuses that.
 
-    It also fails if the code loads modules by a computed name, such as `f".table{n}"`, and every
-    module that had such a name is gone. If only some of them are, it warns.
+    The same holds for modules that the code loads by a computed name, such as `f".table{n}"`.
 
     Fix: Bring it back, or correct the import.
     """
@@ -82,7 +82,7 @@ def imports(pair: WheelPair) -> Iterator[Change]:
     for name, users in sorted(project_users.items()):
         message = f"It is no longer required, and is still imported by {some(sorted(users))}."
         hint = "Declare it again, unless the code works without it."
-        yield Change(name, message, Status.WARN, hint=hint)
+        yield Change(name, message, facts={_DEPENDENCY: True}, hint=hint)
 
 
 def _loaded_by_name(
@@ -99,7 +99,8 @@ def _loaded_by_name(
         if not (left and each.pattern.endswith(".*")):
             how_many = "some" if left else "all"
             message = f"{module.name} loads these by name, and {how_many} are gone: {some(gone)}."
-            yield Change(each.pattern, message, fail_if(not left), file=module.path, line=each.line)
+            facts = {_SOME_LEFT: left}
+            yield Change(each.pattern, message, facts=facts, file=module.path, line=each.line)
 
 
 def _changed_modules(pair: WheelPair) -> set[str]:

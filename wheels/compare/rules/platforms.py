@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from packaging.tags import Tag
 
-from tftool.results import Status
+from tftool.policy import WARN
 from tftool.text import some
 from tftool.wheels.archive.tags import (
     Platform,
@@ -18,6 +18,8 @@ from tftool.wheels.archive.tags import (
 from tftool.wheels.compare.change import Break, BreakKind, Change, harmless
 from tftool.wheels.compare.rule import ReleasePair, release_rule
 
+_SINGLE = "a platform or a Python is lost between single wheels, whose siblings are unknown"
+
 _WORDS_IN_NOTES = {
     "manylinux": ("manylinux", "glibc"),
     "musllinux": ("musllinux", "musl", "Alpine"),
@@ -26,13 +28,12 @@ _WORDS_IN_NOTES = {
 }
 
 
-@release_rule("diff.platform")
+@release_rule("diff.platform", {_SINGLE: WARN})
 def platform(pair: ReleasePair) -> Iterator[Change]:
     """Every machine that had a wheel still has one.
 
-    Without a wheel, users get the previous release, or a build from source. A tag that needs a
-    newer glibc or macOS fails. So does a platform or a Python that has no wheel any more, when two
-    folders are compared. Between single wheels that only warns, since their siblings are unknown.
+    Without a wheel, users get the previous release, or a build from source. That happens if a tag
+    needs a newer glibc or macOS, or if a platform or a Python has no wheel any more.
 
     Fix: Build that wheel again, or tell users in the release notes.
     """
@@ -95,4 +96,4 @@ def _loss(
         yield Change(subject, message, as_break=as_break)
     elif not any(each.needs_repair for each in offered):
         hint = "To decide it, compare the folders that hold all the wheels of each release."
-        yield Change(subject, message, Status.WARN, hint=hint)
+        yield Change(subject, message, facts={_SINGLE: True}, hint=hint)
