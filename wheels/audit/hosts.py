@@ -1,10 +1,14 @@
-"""Which machines a platform tag stands for, and which of a wheel's binaries are meant for them."""
+"""The machines that a platform tag stands for, and the binaries and requirements meant for them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tftool.wheels.archive.tags import parse_platform
+from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
+from packaging.requirements import Requirement
+
+from tftool.wheels.archive.tags import is_stable_abi, parse_platform, python_version
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.binaries import Binary
 
 if TYPE_CHECKING:
@@ -16,6 +20,7 @@ _SYSTEMS = {
     "Mach-O": ("darwin", "Darwin", "posix"),
     "PE": ("win32", "Windows", "nt"),
 }
+_NEWEST_MINOR = 20
 
 
 @dataclass(frozen=True)
@@ -68,3 +73,36 @@ def hosts(scan: "Scan") -> list[Host]:
             elif platform.system == "win" and processor in _WINDOWS_ARCHITECTURES:
                 found.append(Host(tag, "PE", _WINDOWS_ARCHITECTURES[processor]))
     return found
+
+
+def pythons_of(wheel: Wheel) -> list[tuple[int, ...]]:
+    """Return the versions of Python 3 that the wheel installs on."""
+    oldest = wheel.oldest_python or (3, 0)
+    if any(is_stable_abi(tag) or tag.interpreter.startswith("py") for tag in wheel.tags):
+        admitted = range(oldest[1], _NEWEST_MINOR + 1)
+        return [(3, minor) for minor in admitted if f"3.{minor}" in wheel.admitted_pythons]
+    return sorted({python_version(tag) for tag in wheel.tags} - {()})
+
+
+def requirements_on(
+    wheel: Wheel, host: Host, python: tuple[int, ...], extras: Iterable[str] = ()
+) -> list[Requirement]:
+    """Return the requirements whose markers hold on a host and a Python, with these extras."""
+    version = ".".join(map(str, python))
+    markers = host.markers | {"python_version": version, "python_full_version": f"{version}.99"}
+    environments = [markers | {"extra": extra} for extra in ("", *extras)]
+
+    def applies(requirement: Requirement) -> bool:
+        try:
+            return not requirement.marker or any(map(requirement.marker.evaluate, environments))
+        except (UndefinedComparison, UndefinedEnvironmentName):
+            return False  # `audit.metadata` reports it
+
+    return list(filter(applies, wheel.requirements))
+
+
+def requirements_on_any(
+    wheel: Wheel, host: Host, pythons: Iterable[tuple[int, ...]], extras: Collection[str]
+) -> set[Requirement]:
+    """Return the requirements whose markers hold on a host with any of these Pythons."""
+    return {each for python in pythons for each in requirements_on(wheel, host, python, extras)}

@@ -18,14 +18,10 @@ from tftool.results import CheckFailedError
 from tftool.tasks import Memo, in_parallel
 from tftool.wheels.archive.tags import is_stable_abi, python_version
 from tftool.wheels.archive.wheel import ZIP_ERRORS, Wheel
-from tftool.wheels.audit.hosts import Host
-from tftool.wheels.audit.requirements import pythons_of, requirements_on_any
+from tftool.wheels.audit.hosts import Host, pythons_of, requirements_on_any
 from tftool.wheels.envs.index.connect import connect_to_index
 from tftool.wheels.envs.index.settings import Index
 from tftool.wheels.envs.interpreters import admits_python
-
-if TYPE_CHECKING:
-    pass
 
 if TYPE_CHECKING:
     from tftool.wheels.envs.index.client import IndexClient

@@ -20,9 +20,9 @@ from tftool.wheels.archive.layout import Layout, read_layout
 from tftool.wheels.archive.member import Member
 from tftool.wheels.archive.modules import Module, module_at, parents
 from tftool.wheels.archive.wheel import Wheel, installed_path
-from tftool.wheels.audit.encrypted import encrypted_with
 from tftool.wheels.audit.required_wheels import RequiredWheels
 from tftool.wheels.audit.secrets import Secret, find_secret
+from tftool.wheels.audit.upload import encrypted_with
 from tftool.wheels.binaries import (
     UNREADABLE_BINARY,
     Binary,

@@ -26,9 +26,9 @@ from tftool.wheels.archive.sdist import Sdist, UnreadableSdistError, open_sdist
 from tftool.wheels.archive.wheel import Wheel, project_name, release_of
 from tftool.wheels.audit.refusal import Refusal, apply_rules
 from tftool.wheels.audit.rules import contents, pypi
+from tftool.wheels.audit.rules.contents import find_leftovers
 from tftool.wheels.audit.secrets import find_secret, judge_secrets
-from tftool.wheels.audit.stray import find_leftovers
-from tftool.wheels.audit.upload_fields import refused_fields, refused_version
+from tftool.wheels.audit.upload import refused_fields, refused_version
 
 _NOT_BINDING = "PKG-INFO is older than metadata 2.2, so installers do not trust it"
 

@@ -13,11 +13,11 @@ from tftool.policy import Condition
 from tftool.wheels.archive.extras import is_for_developers
 from tftool.wheels.archive.modules import top_level_modules
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.audit.hosts import pythons_of, requirements_on_any
 from tftool.wheels.audit.import_order import may_be_imported_first
 from tftool.wheels.audit.loaders import Loader
 from tftool.wheels.audit.loaders.loader import SITE_PACKAGES, is_command, location_of, stem_of
 from tftool.wheels.audit.required_wheels import Required
-from tftool.wheels.audit.requirements import pythons_of, requirements_on_any
 
 SUPPLIED = "a requirement that every user gets has it where the loader looks"
 WITH_EXTRA = "a requirement has it there, but comes only with an extra"

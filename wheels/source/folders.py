@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from tftool.wheels.archive.modules import Module, is_within, parents
-from tftool.wheels.source import evidence
 from tftool.wheels.source.imports import Import, read_imports
-from tftool.wheels.source.role import MAYBE_EXAMPLES, MAYBE_TESTS, Role
+from tftool.wheels.source.role import MAYBE_EXAMPLES, MAYBE_TESTS, Role, defines_tests, has_notice
 
 _CONVENTIONAL_FOLDERS = {
     **dict.fromkeys(["tests", "testsuite"], Role.TEST),
@@ -85,7 +84,7 @@ class FolderRoles:
     def _holds_tests(self, folder: str) -> bool:
         """Return whether a folder has tests, other than in a `tests` folder of its own."""
         return any(
-            evidence.defines_tests(self._read(module.path))
+            defines_tests(self._read(module.path))
             for module in self._modules_below.get(folder, ())
             if not module.is_extension
             and "test" in posixpath.basename(module.path).lower()
@@ -107,8 +106,7 @@ class FolderRoles:
         """Return whether a folder has a licence file, or code with a copyright notice."""
         paths = (path for path in self._paths if path.startswith(f"{folder}/"))
         return any(
-            evidence.has_notice(self._read(path)[:2000] if path.endswith(".py") else path)
-            for path in paths
+            has_notice(self._read(path)[:2000] if path.endswith(".py") else path) for path in paths
         )
 
     @cached_property

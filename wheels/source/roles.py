@@ -8,7 +8,7 @@ the file. And what the package itself imports is not left out.
 import posixpath
 from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from tftool import known_packages
 from tftool.checks import define
@@ -17,11 +17,18 @@ from tftool.results import Result
 from tftool.text import plural, some
 from tftool.wheels.archive.modules import Module, find_modules, module_at, parents
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.source import evidence
 from tftool.wheels.source.folders import FolderRoles
-from tftool.wheels.source.role import MAYBE_EXAMPLES, MAYBE_TESTS, Role
-from tftool.wheels.source.text import read_source
-from tftool.wheels.source.usage import modules_in_use
+from tftool.wheels.source.imports import read_imports
+from tftool.wheels.source.role import (
+    MAYBE_EXAMPLES,
+    MAYBE_TESTS,
+    Role,
+    has_placeholders,
+    is_build_script,
+    is_example,
+    is_test_code,
+)
+from tftool.wheels.source.text import read_source, short_strings
 
 _LEFT_OUT = define(
     "STAGE.left-out",
@@ -146,32 +153,56 @@ class Roles:
             return None
         if module.is_extension:  # it cannot be read, but a private one is only there to be imported
             return Role.TEST if name.startswith("_") and MAYBE_TESTS.fullmatch(name) else None
-        if "template" in module.name.lower() and evidence.has_placeholders(self._read(module.path)):
+        if "template" in module.name.lower() and has_placeholders(self._read(module.path)):
             return Role.TEMPLATE
         if module.is_package:
             return None
         source = partial(self._read, module.path)
         if name == "conftest":
             return Role.TEST
-        if name == "setup" and evidence.is_build_script(source(), module):
+        if name == "setup" and is_build_script(source(), module):
             return Role.BUILD_SCRIPT
-        if MAYBE_TESTS.fullmatch(name) and evidence.is_test_code(source(), module):
+        if MAYBE_TESTS.fullmatch(name) and is_test_code(source(), module):
             return Role.TEST
-        if MAYBE_EXAMPLES.fullmatch(name) and evidence.is_example(source(), module):
+        if MAYBE_EXAMPLES.fullmatch(name) and is_example(source(), module):
             return Role.EXAMPLE
         return None
 
     @cached_property
     def _needed(self) -> set[str]:
-        """The modules that would be left out, but that an entry point or other code imports."""
+        """The modules that would be left out, but that an entry point or other code leads to.
+
+        An import inside a function counts, and so does a package that names its submodule in a
+        string, as in `__all__`. Neither counts for tests: many packages can run their own.
+        """
         roles = {name: self._by_itself(name) for name in self._modules}
-        return modules_in_use(
-            self._modules,
-            self._read,
-            candidates={name for name, role in roles.items() if role.is_left_out},
-            tests={name for name, role in roles.items() if role is Role.TEST},
-            entry_modules=self._entry_modules,
-        )
+        candidates = {name for name, role in roles.items() if role.is_left_out}
+        tests = {name for name, role in roles.items() if role is Role.TEST}
+        in_use: set[str] = set()
+        pending = list(self._modules.keys() - candidates) if candidates else []
+        packages_of_candidates = {name.rpartition(".")[0] for name in candidates} - candidates
+
+        @cache
+        def loaded_by(path: str) -> set[str]:
+            return candidates.intersection([*parents(path), path])
+
+        def use(path: str, *, is_certain: bool) -> None:
+            if is_certain or not loaded_by(path) & tests:
+                pending.extend(loaded_by(path) - in_use)
+                in_use.update(loaded_by(path))
+
+        for entry in self._entry_modules:
+            use(entry, is_certain=True)
+        while pending:
+            module = self._modules[pending.pop()]
+            source = "" if module.is_extension else self._read(module.path)
+            for each in read_imports(source, module, lambda each: bool(loaded_by(each.path))):
+                if not each.is_guarded:
+                    use(each.path, is_certain=each.runs_on_import)
+            if module.name in packages_of_candidates:
+                for text in short_strings(source):
+                    use(f"{module.name}.{text}", is_certain=False)
+        return in_use
 
 
 def roles_of_wheel(

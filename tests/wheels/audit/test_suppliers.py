@@ -8,7 +8,7 @@ from support.wheels import make_wheel
 from tftool.config import Config, IndexConfig
 from tftool.wheels.archive.wheel import open_wheel
 from tftool.wheels.audit.run import audit_wheels
-from tftool.wheels.envs.index import remote_file
+from tftool.wheels.envs.index import transport
 
 LINUX, MAC = "cp311-cp311-manylinux_2_17_x86_64", "cp311-cp311-macosx_11_0_arm64"
 WINDOWS = "cp311-cp311-win_amd64"
@@ -172,8 +172,8 @@ def plug_in(tmp_path, no_index_settings):
 def test_only_the_ends_of_a_large_wheel_are_fetched(
     publish, plug_in, monkeypatch, ranges, most, verdict
 ):
-    monkeypatch.setattr(remote_file, "_BLOCK", 300)
-    monkeypatch.setattr(remote_file, "_MOST_WITHOUT_RANGES", most)
+    monkeypatch.setattr(transport, "_BLOCK", 300)
+    monkeypatch.setattr(transport, "_MOST_WITHOUT_RANGES", most)
     engine = publish("engine", ENGINE | {"engine/data": bytes(100_000)})
     with serve_index(engine.parent, ranges=ranges) as (url, requested):
         assert verdict_with(url, plug_in) == verdict

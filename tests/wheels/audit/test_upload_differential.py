@@ -12,8 +12,13 @@ from packaging import tags
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.audit.addresses import checked_address, email_problem, is_valid_url
-from tftool.wheels.audit.upload_names import is_accepted_platform, refused_file_names
+from tftool.wheels.audit.upload import (
+    checked_address,
+    email_problem,
+    is_accepted_platform,
+    is_valid_url,
+    refused_file_names,
+)
 
 many_examples = settings(max_examples=400)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from tftool.wheels.audit.loaders.loader import Loader
-from tftool.wheels.audit.policy import Policy, known_policies, policy_for
+from tftool.wheels.audit.manylinux import LinuxPolicy, known_policies, policy_for
 
 _FROM_ORIGIN = re.compile(r"\$(?:ORIGIN|\{ORIGIN\})(/.*)?")
 
@@ -26,7 +26,7 @@ class LinuxLoader(Loader):
         return name
 
     @cached_property
-    def _policy(self) -> Policy | None:
+    def _policy(self) -> LinuxPolicy | None:
         newest = known_policies("manylinux", self.host.architecture)[-1:]
         return policy_for(self.host.platform) or next(iter(newest), None)
 

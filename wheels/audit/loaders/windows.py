@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from tftool.wheels.archive.tags import is_free_threaded, is_stable_abi, python_version
+from tftool.wheels.audit.hosts import pythons_of
 from tftool.wheels.audit.loaders.loader import Loader
 from tftool.wheels.audit.name_lists import name_list
-from tftool.wheels.audit.requirements import pythons_of
 
 PYTHON_DLL = re.compile(r"python(\d)(\d*)(t?)\.dll")
 

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from packaging.utils import canonicalize_name
 
@@ -14,12 +14,12 @@ from tftool.wheels.archive.wheel import Wheel, installed_path
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 from tftool.wheels.audit.secrets import SAMPLE, judge_secrets
-from tftool.wheels.audit.stray import LEFTOVER, find_leftovers
 
 _METAPACKAGE = "it is a metapackage, as its summary or a requirement named after it shows"
 _RARER = "the name is a rarer leftover, such as `build` or `setup.py`"
 _STANDARD = "the name is that of a standard module"
 _MAY_BE_MEANT = "all of it is for the wheel's only Python, or lies among test data"
+_LEFTOVER = "it is no secret, but a leftover such as `*.orig`, `.DS_Store` or `.git/`"
 
 _NEVER_TOP_LEVEL = re.compile(r"(tests?|testing|docs?|examples?|samples?)(\.py)?", re.IGNORECASE)
 _SELDOM_TOP_LEVEL = re.compile(r"benchmarks?|build|scripts|src|\.?venv|conftest\.py|setup\.py")
@@ -27,6 +27,24 @@ _SAYS_METAPACKAGE = re.compile(
     r"meta.?package|dummy|alias|placeholder|deprecated|renamed|redirect|transitional|installs? all",
     re.IGNORECASE,
 )
+
+_DELETE_IT = "Delete it or exclude it from the build, and build again from a clean tree."
+
+_TEST_DATA = re.compile(r"(?i)(^|/)_*(tests?|testing|test[_-]?\w*data|fixtures|examples?|docs?)/")
+_TOOL_FOLDER = re.compile(
+    r"/(\.(git|hg|svn|idea|tox|nox|venv|(mypy|pytest|ruff)_cache|ipynb_checkpoints)|__MACOSX)/"
+)
+_LEFT_BY = {
+    **dict.fromkeys([".orig", ".rej"], "a merge or a patch"),
+    **dict.fromkeys(["~", ".bak", ".swp", ".swo"], "an editor"),
+    **dict.fromkeys(["/.DS_Store", "/Thumbs.db", "/desktop.ini"], "a file manager"),
+    **dict.fromkeys(["/.coverage", "/nohup.out"], "a run on the build machine"),
+    **dict.fromkeys(["/.bash_history", "/.zsh_history", "/.python_history"], "a shell"),
+}
+_LEFTOVER_ENDINGS = tuple(_LEFT_BY)
+# Cargo writes this into every crate that it packs, and checks it in a vendored one.
+# uv's build backend does the like.
+_DELIBERATE = ("/Cargo.toml.orig", "/pyproject.toml.orig")
 
 
 @rule("audit.empty", {_METAPACKAGE: WARN})
@@ -108,7 +126,7 @@ def bytecode(scan: Scan) -> Iterator[Finding]:
         )
 
 
-@rule("audit.stray-files", {SAMPLE: WARN, LEFTOVER: WARN})
+@rule("audit.stray-files", {SAMPLE: WARN, _LEFTOVER: WARN})
 def stray_files(scan: Scan) -> Iterator[Finding]:
     """The release holds no secrets, and no leftovers of editors, merges or other tools.
 
@@ -137,3 +155,32 @@ def shadowing(scan: Scan) -> Iterator[Finding]:
         if module.is_package and f"{folder}.py" in scan.wheel.installed_paths:
             message = f"The package {folder}/ hides the module {folder}.py."
             yield Finding(module.name, message, facts={LEFT_OUT: scan.is_left_out(module.path)})
+
+
+def find_leftovers(
+    paths: Iterable[str], is_left_out: Callable[[str], bool] = lambda _: False
+) -> Iterator[Finding]:
+    """Yield a finding for each leftover, and a single one for a folder such as `.git`."""
+    found = ((path, _as_leftover(f"/{path}")) for path in paths)
+    messages = dict(each for path, each in found if each and not is_left_out(path))
+    for subject, message in messages.items():
+        if not _TEST_DATA.search(subject):
+            yield Finding(subject, message, facts={_LEFTOVER: True}, hint=_DELETE_IT)
+
+
+def _as_leftover(rooted: str) -> tuple[str, str] | None:
+    """Return a subject and a message, if a file's path shows it to be a leftover."""
+    name = rooted.rpartition("/")[2]
+    # The plain searches spare nearly every file the slower pattern.
+    if ("/." in rooted or "__MACOSX" in rooted) and (match := _TOOL_FOLDER.search(rooted)):
+        message = f"The folder {match[1]} belongs to a tool on the build machine."
+        return rooted[1 : match.end()], message
+    if name.startswith(".#") or (name.startswith("#") and name.endswith("#")):
+        origin = "an editor"
+    elif name.startswith("._"):
+        origin = "macOS"
+    elif rooted.endswith(_LEFTOVER_ENDINGS) and not rooted.endswith(_DELIBERATE):
+        origin = next(origin for end, origin in _LEFT_BY.items() if rooted.endswith(end))
+    else:
+        return None
+    return rooted[1:], f"It was left by {origin}."

@@ -18,7 +18,7 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.refusal import Refusal
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.audit.upload_fields import as_uploaded, refused_version
+from tftool.wheels.audit.upload import as_uploaded, refused_version
 
 _OTHER_TAGS = "only its tags differ from those of the file name"
 _MAY_BE_MADE = "a wheel for one platform, or with a `.pth` file, lacks a promised name"

@@ -17,10 +17,10 @@ from tftool.wheels.archive.entry_points import SCRIPT_GROUPS
 from tftool.wheels.audit.refusal import Refusal
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
-from tftool.wheels.audit.upload_fields import as_uploaded, refused_fields
-from tftool.wheels.audit.upload_names import (
+from tftool.wheels.audit.upload import (
+    as_uploaded,
     is_accepted_platform,
-    is_accepted_script,
+    refused_fields,
     refused_file_names,
 )
 
@@ -58,9 +58,9 @@ def upload(scan: Scan) -> Iterator[Finding]:
 
 def _refused_scripts(scan: Scan) -> Iterator[Refusal]:
     for entry in scan.wheel.entry_points:
+        is_accepted = re.fullmatch(r"[\w.-]+", entry.name)
         is_left_to_entry_points = re.search(r"[\s/\\]", entry.name)
-        is_script = entry.group in SCRIPT_GROUPS
-        if is_script and not (is_accepted_script(entry.name) or is_left_to_entry_points):
+        if entry.group in SCRIPT_GROUPS and not (is_accepted or is_left_to_entry_points):
             hint = "Name it with letters, digits, `_`, `.` and `-` only."
             yield Refusal(entry.label, f"PyPI refuses the script name {entry.name!r}.", hint=hint)
 

@@ -2,13 +2,16 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tftool.wheels.archive.modules import parents
 from tftool.wheels.compare.api.definitions import Definition, kind_of
 from tftool.wheels.compare.api.outline import Binding, ImportedName, Outline, Scope, dotted
 from tftool.wheels.compare.api.sources import Sources
-from tftool.wheels.compare.api.star import read_all
+from tftool.wheels.source.text import without_text
+
+Names = tuple[frozenset[str], bool]
+"""The names that were found in `__all__`, and whether they are all of them."""
 
 
 class Namespace:
@@ -18,7 +21,7 @@ class Namespace:
         self.sources = sources
         self._found: dict[tuple[str, str], Definition | None] = {}
         self._why_incomplete: dict[str, str] = {}
-        self._alls: dict[Outline, tuple[frozenset[str], bool]] = {}
+        self._alls: dict[Outline, Names] = {}
 
     def lookup(self, module: str, name: str) -> Definition | None:
         """Return what `module.name` refers to, or None if the module has no such name."""
@@ -84,19 +87,19 @@ class Namespace:
         """Return whether the module's stub or its `TYPE_CHECKING` block has the name."""
         return any(self._in_scope(*each, name) for each in self.declarations(module))
 
-    def all_of(self, outline: Outline) -> tuple[frozenset[str], bool]:
+    def all_of(self, outline: Outline) -> Names:
         """Return the names in `__all__`, and whether they are known to be all of them."""
         if outline not in self._alls:
             self._alls[outline] = frozenset(), False
-            self._alls[outline] = read_all(outline, lambda path: self._all_at(outline, path))
+            self._alls[outline] = _read_all(outline, lambda path: self._all_at(outline, path))
         return self._alls[outline]
 
-    def all_of_module(self, module: str) -> tuple[frozenset[str], bool]:
+    def all_of_module(self, module: str) -> Names:
         """Return the same as `all_of`, for a module that is given by name."""
         outline = self.sources.outline(module) or self.sources.stub(module)
         return self.all_of(outline) if outline else (frozenset(), False)
 
-    def _all_at(self, outline: Outline, path: str) -> tuple[frozenset[str], bool]:
+    def _all_at(self, outline: Outline, path: str) -> Names:
         """Return the `__all__` of another module, which the code names as `path`."""
         match outline.scope.bindings.get(path):
             case [ImportedName(module, "__all__"), *_]:
@@ -185,3 +188,51 @@ class Namespace:
 def base_path(node: ast.expr) -> str:
     """Return the dotted name of a base class: `Base` for `Base[int]`."""
     return dotted(node.value if isinstance(node, ast.Subscript) else node)
+
+
+def _read_all(outline: Outline, other: Callable[[str], Names]) -> Names:
+    """Evaluate a module's `__all__` without running it. `other` evaluates another module's."""
+    names: frozenset[str] = frozenset()
+    is_complete = bool(outline.all_statements)
+    for statement in outline.all_statements:
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(attr="remove"), [ast.Constant(name)])):
+                names -= {name}
+                continue
+            case ast.Expr(ast.Call(args=arguments)):
+                value: ast.expr | None = ast.List(arguments)
+            case _:
+                value = vars(statement)["value"]
+        more, is_known = _evaluate(value, other)
+        names, is_complete = names | more, is_complete and is_known
+    return names, is_complete and not _is_changed_in_a_function(outline)
+
+
+def _evaluate(node: ast.expr | None, other: Callable[[str], Names]) -> Names:
+    match node:
+        case ast.Constant(str(name)):
+            return frozenset([name]), True
+        case ast.Name() | ast.Attribute():
+            return other(dotted(node))
+        case ast.List(parts) | ast.Tuple(parts) | ast.Set(parts):
+            pass
+        case ast.Call(ast.Name("list" | "tuple" | "set" | "sorted"), parts):
+            pass
+        case ast.BinOp(left, ast.Add() | ast.BitOr(), right):
+            parts = [left, right]
+        case ast.Starred(value) | ast.Call(ast.Attribute(value, "copy")):
+            parts = [value]
+        case _:
+            return frozenset(), False
+    each = [_evaluate(part, other) for part in parts]
+    return frozenset().union(*(names for names, _ in each)), all(known for _, known in each)
+
+
+def _is_changed_in_a_function(outline: Outline) -> bool:
+    seen = len(outline.all_statements)
+    if outline.source.count("__all__") <= seen:
+        return False
+    code = without_text(outline.source)
+    changes = sum(code.count(f" __all__{how}") for how in (".append", ".extend", " +="))
+    indented = [statement for statement in outline.all_statements if statement.col_offset]
+    return changes > len(indented)

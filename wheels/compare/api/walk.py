@@ -9,10 +9,10 @@ from tftool.config import DiffConfig
 from tftool.tasks import raise_if_cancelled
 from tftool.wheels.compare.api.classes import Classes
 from tftool.wheels.compare.api.definitions import Definition
+from tftool.wheels.compare.api.instances import SPECIAL, has_fallback, why_it_may_work
 from tftool.wheels.compare.api.namespace import Namespace
 from tftool.wheels.compare.api.public import Exposure, Surface
 from tftool.wheels.compare.api.sources import Sources
-from tftool.wheels.compare.api.special import SPECIAL, has_fallback, why_it_may_work
 
 
 class Api:

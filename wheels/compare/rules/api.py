@@ -8,8 +8,12 @@ from tftool.policy import PASS, WARN, Facts, judge
 from tftool.results import Status
 from tftool.text import plural, some
 from tftool.wheels.compare.api.changes import CallChange, Removal
-from tftool.wheels.compare.api.deprecation import are_deprecated
-from tftool.wheels.compare.api.facts import place_of, place_of_removal, public_name
+from tftool.wheels.compare.api.description import (
+    are_deprecated,
+    place_of,
+    place_of_removal,
+    public_name,
+)
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.signatures import FaultKind, describe_faults
 from tftool.wheels.compare.change import UNLISTED, Break, BreakKind, Change, harmless, other_paths

@@ -6,11 +6,15 @@ from dataclasses import replace
 
 from tftool.policy import ONLY_WARNS, PASS, WARN, Facts
 from tftool.text import some
-from tftool.wheels.compare.api.abstract import abstract_members, is_concrete, unimplemented
 from tftool.wheels.compare.api.changes import ClassPair
 from tftool.wheels.compare.api.classes import Class
-from tftool.wheels.compare.api.facts import place_of, public_name
-from tftool.wheels.compare.api.hashing import is_hashable
+from tftool.wheels.compare.api.description import place_of, public_name
+from tftool.wheels.compare.api.instances import (
+    abstract_members,
+    is_concrete,
+    is_hashable,
+    unimplemented,
+)
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.change import UNLISTED, Break, BreakKind, Change, other_paths
 from tftool.wheels.compare.rule import WheelPair, rule

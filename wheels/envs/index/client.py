@@ -27,9 +27,8 @@ from tftool.tasks import raise_if_cancelled
 from tftool.wheels.archive.wheel import Wheel, peek_at_wheel
 from tftool.wheels.envs.index.files import IndexFile, ProjectListing, choose, fitting_files
 from tftool.wheels.envs.index.pages import ACCEPT, links_in_reply, links_on_disk
-from tftool.wheels.envs.index.remote_file import RemoteFile
 from tftool.wheels.envs.index.settings import Index, IndexSource, not_asked
-from tftool.wheels.envs.index.transport import open_client, with_retries
+from tftool.wheels.envs.index.transport import RemoteFile, open_client, with_retries
 from tftool.wheels.envs.inherited import for_foreign_builds
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.variables import uv_variables

@@ -16,7 +16,7 @@ _MUSL = re.compile(r"libc\.so|libc\.musl-.*|.*ld-musl-.*")
 
 
 @dataclass(frozen=True)
-class Policy:
+class LinuxPolicy:
     """The libraries and symbol versions that one manylinux or musllinux tag promises."""
 
     family: str
@@ -56,7 +56,7 @@ class Policy:
         return prefix not in self.symbol_versions or version in self.symbol_versions[prefix]
 
 
-def policy_for(tag: str) -> Policy | None:
+def policy_for(tag: str) -> LinuxPolicy | None:
     """Return what a platform tag promises, or None if it is not manylinux or musllinux.
 
     A version between two known policies gets the libraries of the older one.
@@ -70,10 +70,10 @@ def policy_for(tag: str) -> Policy | None:
     return replace(nearest[-1], version=platform.version)
 
 
-def known_policies(family: str, architecture: str) -> list[Policy]:
+def known_policies(family: str, architecture: str) -> list[LinuxPolicy]:
     """Return auditwheel's policies for one family and architecture, the oldest first."""
     policies = [
-        Policy(
+        LinuxPolicy(
             family=family,
             version=parse_platform(entry["name"]).version,
             architecture=architecture,

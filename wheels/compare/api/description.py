@@ -1,13 +1,17 @@
-"""Whether a release told its users that a name or a parameter is going away."""
+"""What a finding says of a definition: where it is, how it was offered, and if it is deprecated."""
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from typing import TypedDict
 
 from tftool.wheels.archive.modules import parents
 from tftool.wheels.compare.api.definitions import Definition
 from tftool.wheels.compare.api.outline import Function, Outline, callee
+from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.sources import Sources
+from tftool.wheels.compare.api.walk import Route
+from tftool.wheels.compare.change import PublicName
 
 _DEPRECATED = re.compile(r"deprecat|FutureWarning|Removed\w*Warning", re.IGNORECASE)
 _IN_DOCSTRING = re.compile(r"^\W*deprecated\b(?! (param|arg|option))", re.I | re.MULTILINE)
@@ -15,7 +19,47 @@ _OF_PARAMETERS = re.compile(r"arg|param|keyword|positional|alias", re.IGNORECASE
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__init_subclass__")
 
 
-def is_deprecated(definition: Definition, sources: Sources) -> bool:
+class Place(TypedDict, total=False):
+    """The fields of a finding that say where it is."""
+
+    file: str
+    line: int
+
+
+def public_name(
+    definition: Definition, routes: Sequence[Route], noun: str, old: Sources
+) -> PublicName:
+    """Describe one of the previous release's names."""
+    return PublicName(
+        paths=tuple(dict.fromkeys(route.path for route in routes)),
+        noun=noun,
+        is_whole_module=definition.kind == "module" and routes[0].path in old.names,
+        is_exported=any(route.is_exported for route in routes),
+        is_incidental=all(route.exposure is Exposure.MAYBE for route in routes),
+        is_deprecated=_is_deprecated(definition, old),
+    )
+
+
+def place_of(definition: Definition, sources: Sources) -> Place:
+    """Return the file and the line of a definition."""
+    if not (outline := definition.outline):
+        return {}
+    path = f"{outline.path}i" if outline is sources.stub(outline.name) else outline.path
+    line = getattr(outline.statements.get(definition.home), "lineno", None)
+    return {"file": path, "line": line} if line else {"file": path}
+
+
+def place_of_removal(path: str, definition: Definition, new: Sources) -> Place:
+    """Return the class that has lost a member, or else the module that has lost a name."""
+    outline = definition.outline and new.outline(definition.outline.name)
+    owner = definition.home.rpartition(".")[0]
+    if outline and owner != outline.name and owner in outline.statements:
+        return place_of(Definition("class", owner, outline=outline), new)
+    module = next(filter(None, map(new.wheel.modules.get, reversed(parents(path)))), None)
+    return {"file": module.path} if module else {}
+
+
+def _is_deprecated(definition: Definition, sources: Sources) -> bool:
     """Return whether a definition, its class or its module was marked as deprecated."""
     for outline in _outlines(definition, sources):
         paths = (definition.home, *parents(definition.home))
