@@ -19,7 +19,7 @@ from tftool.progress import step
 from tftool.results import CheckFailedError, Result
 from tftool.text import last_lines, shorten
 from tftool.wheels.acquire.build_log import lost_extensions
-from tftool.wheels.acquire.egg_info import OldFileLists
+from tftool.wheels.acquire.egg_info import without_old_file_lists
 from tftool.wheels.archive.wheel import project_name
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.inherited import for_own_build, hide_own_secrets
@@ -105,9 +105,9 @@ def build(source: Path, interpreter: Interpreter, context: RunContext, *, is_own
 
     sdist = None
     if is_project:
-        with OldFileLists(source) as old_lists:
+        with without_old_file_lists(source) as clear_reused:
             sdist, _ = make("sdist", _SDIST, source)
-            if old_lists.clear_reused():
+            if clear_reused():
                 results.clear()
                 sdist, _ = make("sdist", _SDIST, source)
     wheel, log = make("wheel", _WHEEL, sdist or source)

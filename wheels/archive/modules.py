@@ -71,6 +71,11 @@ def parents(name: str) -> list[str]:
     return [name[: dot.start()] for dot in re.finditer(r"\.", name[:1024])]
 
 
+def with_ancestors(folder: str) -> list[str]:
+    """Return `a`, `a/b` and `a/b/c` for the folder `a/b/c`."""
+    return [folder[: end.start()] for end in re.finditer(r"/|$", folder[:1024])]
+
+
 def is_within(name: str, package: str) -> bool:
     """Return whether a dotted name is the package itself or lies below it."""
     return f"{name}.".startswith(f"{package}.")

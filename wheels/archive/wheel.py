@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO
 
 from packaging.metadata import RawMetadata, parse_email
 from packaging.requirements import InvalidRequirement, Requirement
@@ -170,7 +169,7 @@ def installed_path(member: str) -> str | None:
 def open_wheel(path: Path) -> Wheel:
     """Read a wheel's list of members and its metadata, or raise `CheckFailedError`."""
     try:
-        name, version, _, tags = parse_wheel_filename(path.name)
+        name = parse_wheel_filename(path.name)[0]
     except InvalidWheelFilename as error:
         raise FILENAME.error(
             project_name(path),
@@ -180,38 +179,26 @@ def open_wheel(path: Path) -> Wheel:
     try:
         _refuse(directory_excess(path), name)
         with zipfile.ZipFile(path) as archive:
-            members = tuple(archive.infolist())
-            _refuse(content_excess(path, members), name)
-            dist_info = _find_dist_info(members, name)
-            metadata = _read_metadata(archive, f"{dist_info}/METADATA", name)
+            _refuse(content_excess(path, archive.infolist()), name)
+            return read_wheel(path, archive)
     except ZIP_ERRORS as error:
         raise ARCHIVE.error(
             name,
             f"The file is truncated, corrupt or not a zip archive: {error}",
             hint="Build or download it again.",
         ) from error
-    return Wheel(
-        path=path,
-        name=name,
-        version=version,
-        tags=tags,
-        members=members,
-        dist_info=dist_info,
-        metadata_text=metadata,
-    )
 
 
-def peek_at_wheel(file_name: str, content: IO[bytes]) -> Wheel:
-    """Read the list of members and the metadata of a wheel that is not on disk.
+def read_wheel(path: Path, archive: zipfile.ZipFile) -> Wheel:
+    """Read an open archive as a wheel, or raise `CheckFailedError` or one of `ZIP_ERRORS`.
 
-    The result cannot read its members. Raise `CheckFailedError` or one of `ZIP_ERRORS`.
+    If the archive is not the file at `path`, the result cannot read its members.
     """
-    name, version, _, tags = parse_wheel_filename(file_name)
-    with zipfile.ZipFile(content) as archive:
-        members = tuple(archive.infolist())
-        dist_info = _find_dist_info(members, name)
-        metadata = _read_metadata(archive, f"{dist_info}/METADATA", name)
-    return Wheel(Path(file_name), name, version, tags, members, dist_info, metadata)
+    name, version, _, tags = parse_wheel_filename(path.name)
+    members = tuple(archive.infolist())
+    dist_info = _find_dist_info(members, name)
+    metadata = _read_metadata(archive, f"{dist_info}/METADATA", name)
+    return Wheel(path, name, version, tags, members, dist_info, metadata)
 
 
 def _refuse(excess: str | None, name: str) -> None:

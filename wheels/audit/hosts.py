@@ -75,6 +75,11 @@ def hosts(scan: "Scan") -> list[Host]:
     return found
 
 
+def loadable(scan: "Scan") -> Iterator[tuple["Native", Binary]]:
+    """Yield the binaries that each of the tagged machines can load, each with its file."""
+    return (each for host in hosts(scan) for each in host.binaries(scan))
+
+
 def pythons_of(wheel: Wheel) -> list[tuple[int, ...]]:
     """Return the versions of Python 3 that the wheel installs on."""
     oldest = wheel.oldest_python or (3, 0)

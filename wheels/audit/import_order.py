@@ -23,7 +23,7 @@ def imports_of_modules(names: Collection[str], scan: Scan) -> Iterator[Import]:
 def is_always_imported(name: str, scan: Scan) -> bool:
     """Return whether importing a package that holds a module is sure to import the module."""
     package = name.rpartition(".")[0]
-    run = imports_run_by(package, lambda each: _imports_in(each, scan))
+    run = imports_run_by(package, scan.imports_of)
     return any(name in (each.path, each.module) for each in run)
 
 
@@ -41,7 +41,7 @@ def may_be_imported_first(packages: Collection[str], extension: str, scan: Scan)
             return any(map(scan.code_names, packages))  # as for `importlib.import_module`
         if new := next((name for name in path if name not in seen), None):
             seen.add(new)
-            inside = [i._replace(within=i.within | each.within) for i in _imports_in(new, scan)]
+            inside = [i._replace(within=i.within | each.within) for i in scan.imports_of(new)]
             pending += [
                 each,
                 *(i for i in reversed(inside) if Within.TYPE_CHECKING not in i.within),
@@ -50,8 +50,3 @@ def may_be_imported_first(packages: Collection[str], extension: str, scan: Scan)
     found = imports_of_modules(packages, scan)
     is_imported = any(Within.TYPE_CHECKING not in each.within for each in found)
     return is_imported or any(map(scan.code_names, packages))
-
-
-def _imports_in(name: str, scan: Scan) -> list[Import]:
-    module = scan.wheel.modules.get(name)
-    return read_imports(scan.source(module.path), module) if module else []

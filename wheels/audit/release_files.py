@@ -16,7 +16,7 @@ from tftool.wheels.audit.sdist import ARCHIVE, audit_sdist
 from tftool.wheels.projects.declared import name_in_any_file
 from tftool.wheels.targets import Release
 
-_COLLECTION = "`audit` or `smoke`, which take any wheels, finds one of another project"
+_COLLECTION = "it is another project's wheel, and the command is `audit` or `smoke`"
 
 _FOLDER = define(
     "audit.folder",
@@ -26,7 +26,8 @@ _FOLDER = define(
     file of an older version fails, and so does an sdist that has no wheel of its version.
 
     Projects may be released together if one requires another, or if their names start with the same
-    word. The files of any other project do not belong there.
+    word. The files of any other project do not belong there, although `audit` and `smoke` are also
+    used on any collection of wheels.
 
     Fix: Empty the folder, and build again.
     """,

@@ -32,6 +32,7 @@ from tftool.wheels.binaries import (
 )
 from tftool.wheels.binaries.model import Source
 from tftool.wheels.binaries.signature import PageHashingSource
+from tftool.wheels.source.imports import Import, read_imports
 from tftool.wheels.source.roles import Roles, roles_of_wheel
 from tftool.wheels.source.text import MAX_SOURCE_SIZE, UNREADABLE, naming_file, read_source_file
 
@@ -117,9 +118,19 @@ class Scan:
     def roles(self) -> Roles:
         return roles_of_wheel(self.wheel, self.config.modules, self.source)
 
+    @cached_property
+    def extension_names(self) -> dict[str, str]:
+        """The name of each extension module, by its installed path."""
+        return {native.path: native.module.name for native in self.natives if native.module}
+
     def source(self, path: str) -> str:
         """Return the text of the Python file that is installed at `path`."""
         return read_source_file(self.sources[path]) if path in self.sources else UNREADABLE
+
+    def imports_of(self, name: str) -> list[Import]:
+        """Return the imports in a module. One that is not in the wheel has none."""
+        module = self.wheel.modules.get(name)
+        return read_imports(self.source(module.path), module) if module else []
 
     def is_left_out(self, member: str) -> bool:
         """Return whether a file belongs to the tests, the examples or the like."""

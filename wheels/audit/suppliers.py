@@ -124,12 +124,11 @@ def _may_be_loaded_first(library: str, packages: set[str], loader: Loader) -> bo
     scan, roots = loader.scan, set().union(*loader.unmet[library].values())
     if library.startswith(("@loader_path", "@executable_path", "$")):
         return False  # only the file at that very path will do
-    modules = {native.path: native.module.name for native in scan.natives if native.module}
     return all(
         not is_command(root)
         and (
             loader.searches_widely(root)
-            or may_be_imported_first(packages, modules.get(root, ""), scan)
+            or may_be_imported_first(packages, scan.extension_names.get(root, ""), scan)
         )
         for root in roots & loader.essential or roots
     )
@@ -153,11 +152,8 @@ def _likely_suppliers(
 
 def _points_to(requirement: Requirement, library: str, loader: Loader) -> bool:
     """Return whether the wheel is set up to get a library from a requirement."""
-    project, wheel, name = (
-        canonicalize_name(requirement.name),
-        loader.scan.wheel,
-        plain_name(library),
-    )
+    wheel = loader.scan.wheel
+    project, name = canonicalize_name(requirement.name), plain_name(library)
     for known, prefixes in known_packages.SUPPLIED_LIBRARIES.items():
         if f"{project}-".startswith(f"{known}-") and name.startswith(prefixes):
             return True

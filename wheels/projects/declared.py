@@ -3,7 +3,6 @@
 import ast
 import configparser
 import tomllib
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from tftool.config import read_settings, read_toml
 from tftool.errors import UsageError
 from tftool.wheels.archive.sdist import UnreadableSdistError, open_sdist
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.source.text import read_source_file
+from tftool.wheels.source.text import parse_module, read_source_file
 
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
@@ -73,13 +72,10 @@ def is_built_from(name: str, project: Path) -> bool:
 def is_checkout_of(wheel: Wheel, project: Path) -> bool:
     """Return whether a folder states the wheel's very name, and does not state another version."""
     pyproject = read_toml(project / "pyproject.toml")
-    version = _lookup(pyproject, "project", "version") or _lookup(
-        pyproject, "tool", "poetry", "version"
-    )
-    is_other_version = version and canonicalize_version(version) != canonicalize_version(
-        wheel.version.public
-    )
-    return name_in_any_file(project) == wheel.name and not is_other_version
+    stated = _lookup(pyproject, "project", "version")
+    stated = stated or _lookup(pyproject, "tool", "poetry", "version")
+    is_other = stated and canonicalize_version(stated) != canonicalize_version(wheel.version.public)
+    return name_in_any_file(project) == wheel.name and not is_other
 
 
 def _lookup(table: Any, *keys: str) -> str:
@@ -90,20 +86,13 @@ def _lookup(table: Any, *keys: str) -> str:
 
 def _name_in_setup_py(path: Path) -> str:
     """Return the name in `setup(name="...")`. A name that is computed cannot be read."""
-    with (
-        suppress(SyntaxError, ValueError, RecursionError),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        names = {
-            keyword.value.value
-            for node in ast.walk(ast.parse(read_source_file(path)))
-            if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setup")
-            for keyword in node.keywords
-            if keyword.arg == "name" and isinstance(keyword.value, ast.Constant)
-        }
-        if len(names) == 1:
-            return str(names.pop())
-    return ""
+    tree, names = parse_module(read_source_file(path)), set()
+    for node in ast.walk(tree) if tree else ():
+        match node:
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name.endswith("setup"):
+                given = (each.value for each in node.keywords if each.arg == "name")
+                names |= {each.value for each in given if isinstance(each, ast.Constant)}
+    return str(names.pop()) if len(names) == 1 else ""
 
 
 def _name_in_setup_cfg(path: Path) -> str:

@@ -3,12 +3,12 @@
 import ast
 import importlib.util
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 from tftool.wheels.archive.modules import Module
+from tftool.wheels.source.text import parse_module
 
 IMPORTERS = ("import_module", "__import__")
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[\d.]*[sdr]|\{[^{}]*\}")
@@ -29,11 +29,8 @@ class ComputedImport:
 
 def computed_imports(source: str, module: Module) -> Iterator[ComputedImport]:
     """Yield each call of `import_module` or `__import__` whose package the source shows."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError, RecursionError):
-        return
+    tree = parse_module(source)
+    nodes = list(ast.walk(tree)) if tree else []
     package = module.name if module.is_package else module.name.rpartition(".")[0]
     variables = {"__name__": module.name, "__package__": package, "__spec__.parent": package}
     assigned: dict[str, list[ast.expr]] = {}

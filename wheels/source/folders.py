@@ -2,10 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
-from tftool.wheels.archive.modules import Module, is_within, parents
+from tftool.wheels.archive.modules import Module, is_within, parents, with_ancestors
 from tftool.wheels.source.imports import Import, read_imports
 from tftool.wheels.source.role import MAYBE_EXAMPLES, MAYBE_TESTS, Role, defines_tests, has_notice
 
@@ -16,7 +16,6 @@ _CONVENTIONAL_FOLDERS = {
 _TEST_FILE = re.compile(r"\.(test_\w+|\w+_test)$")
 _VENDOR_NAMES = ("vendor", "vendored", "third_party")
 _MAYBE_VENDORED = ("extern", "external", "externals")
-_LONGEST_FOLDER = 1024
 
 
 class FolderRoles:
@@ -36,7 +35,7 @@ class FolderRoles:
     def of_folder(self, folder: str) -> Role | None:
         """Return the role that a folder gives to all that it holds, or None for an ordinary one."""
         outer = None
-        for current in _with_ancestors(folder):
+        for current in with_ancestors(folder):
             if current not in self._folder_roles:
                 is_settled = outer and outer.is_left_out
                 self._folder_roles[current] = outer if is_settled else self._judge(current) or outer
@@ -114,13 +113,8 @@ class FolderRoles:
         """The modules in or below each folder. A folder of nothing but data has an empty list."""
         below: dict[str, list[Module]] = {}
         for folder in {path.rpartition("/")[0] for path in self._paths}:
-            below |= {each: [] for each in _with_ancestors(folder)}
+            below |= {each: [] for each in with_ancestors(folder)}
         for module in self._modules.values():
-            for folder in _with_ancestors(module.path.rpartition("/")[0]):
+            for folder in with_ancestors(module.path.rpartition("/")[0]):
                 below[folder].append(module)
         return below
-
-
-def _with_ancestors(folder: str) -> Iterator[str]:
-    """Yield `a`, `a/b` and `a/b/c` for `a/b/c`."""
-    return (folder[: end.start()] for end in re.finditer(r"/|$", folder[:_LONGEST_FOLDER]))

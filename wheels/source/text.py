@@ -1,7 +1,10 @@
 """Python source as text: reading it from a wheel, and telling its code from its strings."""
 
+import ast
 import importlib.util
 import re
+import warnings
+from contextlib import suppress
 from pathlib import Path
 
 from tftool.wheels.archive.checks import ARCHIVE
@@ -73,6 +76,16 @@ def decode_source(content: bytes) -> str:
         return importlib.util.decode_source(content)
     except (SyntaxError, UnicodeError, LookupError):
         return UNREADABLE
+
+
+def parse_module(source: str) -> ast.Module | None:
+    """Parse all of a module. Return None for a syntax error."""
+    with (
+        suppress(SyntaxError, ValueError, RecursionError, MemoryError),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        return ast.parse(source)
+    return None
 
 
 def surely_lacks(source: str, name: str) -> bool:

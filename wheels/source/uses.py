@@ -2,12 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from tftool.wheels.archive.modules import Module, is_within
 from tftool.wheels.source.imports import read_imports
+from tftool.wheels.source.text import parse_module
 
 # A condition such as `click.__version__ < "8"`, `hasattr(...)` or `HAS_NEW_CLICK`.
 _ABOUT_VERSIONS = re.compile(r"(?i:version)|(has|get)attr\(|\b_*[A-Z][A-Z\d_]{2,}\b")
@@ -36,14 +36,13 @@ class Use:
 def uses_of(packages: Collection[str], source: str, module: Module) -> list[Use]:
     """Return where a module uses anything in the packages. What only types use is left out."""
     tops = {package.partition(".")[0] for package in packages}
-    if not read_imports(source, module, lambda each: each.package in tops):
+    has_imports = read_imports(source, module, lambda each: each.package in tops)
+    if not (has_imports and (tree := parse_module(source))):
         return []
+    finder = _Finder(tree)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-        finder = _Finder(tree)
         finder.visit(tree)
-    except (SyntaxError, ValueError, RecursionError):
+    except (ValueError, RecursionError):
         return []
     return [use for use in finder.uses if any(is_within(use.path, each) for each in packages)]
 

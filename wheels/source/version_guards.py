@@ -3,9 +3,10 @@
 import ast
 import operator
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
+
+from tftool.wheels.source.text import parse_module
 
 _COMPARISONS = {
     ast.Lt: operator.lt,
@@ -27,13 +28,13 @@ def imports_by_python(source: str, minors: Minors) -> dict[str, Minors] | None:
     An import under `try`, or under a condition that cannot be decided, is needed by none. Return
     None if the source cannot be parsed.
     """
+    if not (tree := parse_module(source)):
+        return None
     needed: dict[str, Minors] = {}
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
         for path, where in _imports(tree.body, minors):
             needed[path] = needed.get(path, Minors()) | where
-    except (SyntaxError, ValueError, RecursionError):
+    except (ValueError, RecursionError):
         return None
     return needed
 

@@ -11,6 +11,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipInfo
 from tftool.checks import Finding
 from tftool.policy import PUBLISHED, WARN
 from tftool.wheels.archive.checks import ARCHIVE
+from tftool.wheels.archive.modules import with_ancestors
 from tftool.wheels.archive.wheel import installed_path
 from tftool.wheels.audit.refusal import Refusal
 from tftool.wheels.audit.rule import rule
@@ -65,7 +66,7 @@ def paths(scan: Scan) -> Iterator[Finding]:
     is_linux_only = all(platform.is_linux for platform in scan.wheel.platforms)
     places = {m.filename: installed_path(m.filename) or m.filename for m in members}
     folders = {place.rpartition("/")[0] for place in places.values()}
-    folders |= {f[: slash.start()] for f in folders for slash in re.finditer("/", f[:1024])}
+    folders |= {each for folder in folders for each in with_ancestors(folder)}
     seen: dict[str, str] = {}
     for name, place in places.items():
         if name.endswith("/"):

@@ -20,7 +20,7 @@ from tftool.wheels.audit.scan import Scan
 from tftool.wheels.source.text import surely_lacks
 
 _UNUSED = "a script's group is misspelt, or another group's value is not `module:object`"
-_ELSEWHERE = "the target may come with a newer Python, or with the program that loads it"
+_ELSEWHERE = "an outside target may come with a newer Python, or with the program that loads it"
 
 
 @rule("audit.entry-points", {PUBLISHED: WARN, _UNUSED: WARN, _ELSEWHERE: WARN})

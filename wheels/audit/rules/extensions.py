@@ -21,7 +21,7 @@ from tftool.wheels.archive.tags import (
     parse_platform,
     python_version,
 )
-from tftool.wheels.audit.hosts import hosts, pythons_of, requirements_on
+from tftool.wheels.audit.hosts import hosts, loadable, pythons_of, requirements_on
 from tftool.wheels.audit.loaders import loader_for
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Native, Scan
@@ -218,8 +218,7 @@ def abi3(scan: Scan) -> Iterator[Finding]:
     # A build for one version may lie beside the abi3 one.
     binaries = {
         native.member: (native, binary)
-        for host in hosts(scan)
-        for native, binary in host.binaries(scan)
+        for native, binary in loadable(scan)
         if not re.search(r"\.(cpython-|cp)\d+", native.member)
     }
     used = {s for _, each in binaries.values() for s in each.imports if re.match(r"_?Py[A-Z_]", s)}

@@ -18,7 +18,7 @@ from tftool.wheels.audit.scan import Scan
 from tftool.wheels.source.imports import Import, imports_run_by, read_imports
 from tftool.wheels.source.text import surely_lacks
 
-_UNREACHABLE = "the import may never run, or the smoke tests can settle that"
+_UNREACHABLE = "the code with the import may be unreachable, or the wheel is for any platform"
 _NO_STUB = "the code imports no module of which only the stub is left"
 
 
@@ -54,14 +54,10 @@ def imports(scan: Scan) -> Iterator[Finding]:
             for path in {what_is_absent(each) for each in found if not each.is_guarded}:
                 importers[path].append(name)
 
-    def imports_of(name: str) -> list[Import]:
-        module = modules.get(name)
-        return read_imports(source_of(module.path), module) if module else []
-
     certain: set[str] = set()
     if importers and hosts(scan) and not _may_share_its_package(scan):
         main = top_level_modules(modules, scan.wheel.name)[0]
-        certain = set(map(what_is_absent, imports_run_by(main, imports_of)))
+        certain = set(map(what_is_absent, imports_run_by(main, scan.imports_of)))
         certain |= set() if scan.natives else importers.keys()
     for path, users in sorted(importers.items()):
         message = f"It is imported by {some(users)}, and is not in the wheel."
@@ -99,8 +95,8 @@ def no_binary(scan: Scan) -> Iterator[Finding]:
     orphans = {stub.name for stub in stubs if stub} - wheel.modules.keys()
     lost = {
         name
-        for module in (wheel.modules.values() if orphans else ())
-        for each in read_imports(scan.source(module.path), module)
+        for module in (wheel.modules if orphans else ())
+        for each in scan.imports_of(module)
         for name in orphans & {each.module, each.path}
         if not each.is_guarded and not scan.lacks_own_module(name)  # or `audit.imports` has it
     }

@@ -141,10 +141,9 @@ def _finding(name: str, loader: Loader) -> Finding:
 
 def _are_optional(paths: set[str], scan: Scan) -> bool:
     """Return whether these are some of the extensions, and only functions try to import them."""
-    modules = {native.path: native.module.name for native in scan.natives if native.module}
-    if not paths or not paths < modules.keys():
+    if not paths or not paths < scan.extension_names.keys():
         return False
-    names = {modules[path] for path in paths}
+    names = {scan.extension_names[path] for path in paths}
     found = list(imports_of_modules(names, scan))
     tried = {name for each in found for name in (each.path, each.module)}
     return names <= tried and all((Within.FUNCTION | Within.GUARD) in each.within for each in found)
@@ -201,9 +200,9 @@ def shared_runtime(scan: Scan) -> Iterator[Finding]:
         }
         if copies:
             roots = loader_for(scan, host).roots
-            extensions = {native.path for native in scan.natives if native.module}
             is_too_old = any(
-                (14, 0) <= binary.toolset < _CURRENT_MUTEX and extensions & roots[path]
+                (14, 0) <= binary.toolset < _CURRENT_MUTEX
+                and scan.extension_names.keys() & roots[path]
                 for path, binary in copies.items()
             )
             message = f"It is bundled under its own name, as {some(list(copies), 2)}."

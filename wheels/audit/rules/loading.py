@@ -7,7 +7,7 @@ from tftool.checks import Finding
 from tftool.policy import LEFT_OUT, WARN
 from tftool.text import some
 from tftool.wheels.archive.tags import parse_platform
-from tftool.wheels.audit.hosts import hosts
+from tftool.wheels.audit.hosts import hosts, loadable
 from tftool.wheels.audit.import_order import imports_of_modules, is_always_imported
 from tftool.wheels.audit.loaders import Loader, loader_for
 from tftool.wheels.audit.loaders.loader import is_command
@@ -37,14 +37,10 @@ def signature(scan: Scan) -> Iterator[Finding]:
 
     Fix: After the last edit, run `codesign --force --sign -` on the file.
     """
-    faults = {n: b.signature_fault for n, b in _members(scan) if b.signature_fault}
+    faults = {n.member: b.signature_fault for n, b in loadable(scan) if b.signature_fault}
     for member, fault in faults.items():
         message = f"macOS will not run its arm64 code: {fault}."
         yield Finding(member, message, facts={LEFT_OUT: scan.is_left_out(member)})
-
-
-def _members(scan: Scan) -> Iterator[tuple[str, Binary]]:
-    return ((n.member, binary) for host in hosts(scan) for n, binary in host.binaries(scan))
 
 
 def _with_loaders(
@@ -210,6 +206,5 @@ def musl(scan: Scan) -> Iterator[Finding]:
 
 
 def _is_in_use(native: Native, loader: Loader) -> bool:
-    return not loader.scan.is_left_out(native.member) and loader.is_in_use(
-        loader.roots[native.path]
-    )
+    is_left_out = loader.scan.is_left_out(native.member)
+    return not is_left_out and loader.is_in_use(loader.roots[native.path])

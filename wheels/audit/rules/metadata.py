@@ -14,6 +14,7 @@ from tftool.checks import Finding
 from tftool.policy import WARN
 from tftool.text import shorten
 from tftool.wheels.archive.checks import FILENAME, METADATA, UNDECLARED_EXTRA
+from tftool.wheels.archive.extras import extras_in_marker
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.audit.refusal import Refusal
 from tftool.wheels.audit.rule import rule
@@ -94,7 +95,7 @@ def _requirement(text: str, wheel: Wheel) -> Iterator[Finding]:
     for extra in sorted(requirement.extras) if is_itself else ():
         if canonicalize_name(extra) not in wheel.extras:
             yield Finding(f"{wheel.name}[{extra}]", f"It requires {text}, and has no such extra.")
-    for extra in re.findall(r'extra == "([^"]*)"', str(requirement.marker)):
+    for extra in extras_in_marker(requirement):
         if canonicalize_name(extra) not in wheel.extras:
             message = f"{requirement.name} is for the extra {extra}, which Provides-Extra lacks."
             yield Finding(f"{wheel.name}[{extra}]", message, facts={UNDECLARED_EXTRA: True})

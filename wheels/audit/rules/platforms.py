@@ -10,7 +10,7 @@ from tftool.results import Status
 from tftool.text import some
 from tftool.wheels.archive.modules import module_at
 from tftool.wheels.archive.tags import parse_platform
-from tftool.wheels.audit.hosts import Host, hosts
+from tftool.wheels.audit.hosts import Host, hosts, loadable
 from tftool.wheels.audit.loaders import loader_for
 from tftool.wheels.audit.loaders.loader import is_command
 from tftool.wheels.audit.manylinux import known_policies, policy_for
@@ -193,12 +193,7 @@ def executable_stack(scan: Scan) -> Iterator[Finding]:
 
     Fix: Link with `-Wl,-z,noexecstack`, or run `patchelf --clear-execstack` on the library.
     """
-    libraries = {
-        native.member
-        for host in hosts(scan)
-        for native, each in host.binaries(scan)
-        if each.is_library and each.executable_stack
-    }
+    libraries = {n.member for n, b in loadable(scan) if b.is_library and b.executable_stack}
     for name in sorted(libraries):
         message = "It asks for an executable stack, so glibc 2.41 and later will not load it."
         yield Finding(name, message, facts={LEFT_OUT: scan.is_left_out(name)})

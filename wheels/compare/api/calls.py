@@ -36,10 +36,9 @@ def as_call_target(api: Api, definition: Definition, *, is_member: bool) -> Call
         constructor = api.classes[definition].constructor
         if isinstance(constructor, Signature):
             return CallTarget(definition.home, constructor)
-        is_written = constructor and constructor.kind == "function"
-        return (
-            as_call_target(api, constructor, is_member=True) if constructor and is_written else None
-        )
+        if not constructor or constructor.kind != "function":
+            return None
+        return as_call_target(api, constructor, is_member=True)
     if definition.kind == "function" and isinstance(node, Function):
         signature = signature_of(node, is_member)
         if not signature:
@@ -54,23 +53,15 @@ def as_call_target(api: Api, definition: Definition, *, is_member: bool) -> Call
             ),
             is_async=isinstance(node, ast.AsyncFunctionDef) and not node.decorator_list,
             needs_instance=is_member and not {"staticmethod", "classmethod"} & decorators,
-            is_from_stub=bool(
-                definition.outline
-                and definition.outline is api.sources.stub(definition.outline.name)
-            ),
+            is_from_stub=api.sources.is_stub(definition.outline),
         )
     while isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords:
         node = node.args[0]
-    inner = (
-        definition.outline
-        and dotted(node)
-        and api.namespace.resolve(definition.outline, dotted(node))
-    )
-    wrapped = (
-        as_call_target(api, inner, is_member=is_member)
-        if inner and inner.kind == "function"
-        else None
-    )
+    outline, path = definition.outline, dotted(node)
+    inner = api.namespace.resolve(outline, path) if outline and path else None
+    if not inner or inner.kind != "function":
+        return None
+    wrapped = as_call_target(api, inner, is_member=is_member)
     return wrapped and replace(wrapped, is_wrapped=True)
 
 

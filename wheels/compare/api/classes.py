@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tftool.wheels.compare.api.definitions import Definition
-from tftool.wheels.compare.api.namespace import Namespace, base_path
+from tftool.wheels.compare.api.namespace import Namespace
 from tftool.wheels.compare.api.outline import callee, dotted
 from tftool.wheels.compare.api.signatures import Parameter, Signature, keywords_of
 
@@ -53,12 +53,8 @@ class Class:
     def base_names(self) -> set[str]:
         """The public names of all its base classes."""
         builtin = (each.__name__ for base in self.builtin_bases for each in base.__mro__)
-        names = {*(each.name for each in self.ancestry[1:]), *builtin} - {
-            "object",
-            "ABC",
-            "Generic",
-        }
-        return {name for name in names if name[0] != "_"}
+        names = {*(each.name for each in self.ancestry[1:]), *builtin}
+        return {name for name in names - {"object", "ABC", "Generic"} if name[0] != "_"}
 
     @property
     def is_tuple(self) -> bool:
@@ -128,7 +124,7 @@ class Classes:
             return Class(ancestry=[definition], unread_bases=["a class that is made at run time"])
         whole = Class(ancestry=[definition])
         for expression in node.bases:
-            path = base_path(expression)
+            path = dotted(expression.value if isinstance(expression, ast.Subscript) else expression)
             base = self._namespace.resolve(outline, path) if path else None
             if base and base.kind == "class" and base != definition:
                 self._inherit(whole, self[base])
@@ -147,12 +143,9 @@ class Classes:
             member = self._namespace.follow(outline, definition.home, name, scope.bindings[name][0])
             whole.members[name] = member or Definition("unknown", f"{definition.home}.{name}")
         if any(issubclass(base, enum.Enum) for base in whole.builtin_bases):
-            values = (
-                name for name in whole.own if whole.members[name].kind in ("constant", "object")
-            )
-            whole.members |= {
-                name: Definition("member", f"{definition.home}.{name}") for name in values
-            }
+            for name in whole.own:
+                if whole.members[name].kind in ("constant", "object"):
+                    whole.members[name] = Definition("member", f"{definition.home}.{name}")
         if _is_record(node):
             whole.is_record = not whole.unread_bases
             whole.fields |= {each.name: each for each in _fields(node)}

@@ -2,12 +2,12 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import TypedDict
 
 from tftool.wheels.archive.modules import parents
 from tftool.wheels.compare.api.definitions import Definition
-from tftool.wheels.compare.api.outline import Function, Outline, callee
+from tftool.wheels.compare.api.outline import Function, callee
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.sources import Sources
 from tftool.wheels.compare.api.walk import Route
@@ -44,7 +44,7 @@ def place_of(definition: Definition, sources: Sources) -> Place:
     """Return the file and the line of a definition."""
     if not (outline := definition.outline):
         return {}
-    path = f"{outline.path}i" if outline is sources.stub(outline.name) else outline.path
+    path = f"{outline.path}i" if sources.is_stub(outline) else outline.path
     line = getattr(outline.statements.get(definition.home), "lineno", None)
     return {"file": path, "line": line} if line else {"file": path}
 
@@ -61,15 +61,16 @@ def place_of_removal(path: str, definition: Definition, new: Sources) -> Place:
 
 def _is_deprecated(definition: Definition, sources: Sources) -> bool:
     """Return whether a definition, its class or its module was marked as deprecated."""
-    for outline in _outlines(definition, sources):
-        paths = (definition.home, *parents(definition.home))
-        nodes = [outline.statements[path] for path in paths if path in outline.statements]
-        if any(map(_is_marked, nodes)):
-            return True
-        hook = outline.statements.get(f"{outline.name}.__getattr__")
-        if hook and definition.name in (outline.served or ()):
-            return bool(_DEPRECATED.search(ast.unparse(hook)))
-    return False
+    module = definition.home if definition.kind == "module" else definition.home.rpartition(".")[0]
+    outline = definition.outline or sources.outline(module)
+    if not (outline and _DEPRECATED.search(outline.source)):
+        return False
+    paths = (definition.home, *parents(definition.home))
+    if any(_is_marked(outline.statements[path]) for path in paths if path in outline.statements):
+        return True
+    hook = outline.statements.get(f"{outline.name}.__getattr__")
+    is_served = definition.name in (outline.served or ())
+    return bool(hook and is_served and _DEPRECATED.search(ast.unparse(hook)))
 
 
 def are_deprecated(parameters: Collection[str], function: Definition) -> bool:
@@ -84,14 +85,6 @@ def are_deprecated(parameters: Collection[str], function: Definition) -> bool:
         if isinstance(each, ast.If) and any("warn" in _called(line) for line in each.body):
             warned.append(ast.unparse(each.test))
     return set(parameters) <= set(re.findall(r"\w+", " ".join(warned)))
-
-
-def _outlines(definition: Definition, sources: Sources) -> Iterator[Outline]:
-    """Yield the module that holds a definition, if it says anywhere that anything is deprecated."""
-    module = definition.home if definition.kind == "module" else definition.home.rpartition(".")[0]
-    outline = definition.outline or sources.outline(module)
-    if outline and _DEPRECATED.search(outline.source):
-        yield outline
 
 
 def _is_marked(node: ast.stmt | ast.Module) -> bool:

@@ -173,21 +173,13 @@ class Namespace:
     def _find_why_incomplete(self, module: str) -> str:
         outline = self.sources.outline(module)
         if not outline:
-            return (
-                "is compiled"
-                if module in self.sources.compiled or self.sources.stub(module)
-                else ""
-            )
+            is_compiled = module in self.sources.compiled or self.sources.stub(module)
+            return "is compiled" if is_compiled else ""
         for star in outline.scope.stars:
             is_hidden = star not in self.sources.names or self.why_incomplete(star)
             if is_hidden and self._module(star) and not self.all_of_module(star)[1]:
                 return f"imports * from {star}"
         return outline.why_incomplete
-
-
-def base_path(node: ast.expr) -> str:
-    """Return the dotted name of a base class: `Base` for `Base[int]`."""
-    return dotted(node.value if isinstance(node, ast.Subscript) else node)
 
 
 def _read_all(outline: Outline, other: Callable[[str], Names]) -> Names:

@@ -9,9 +9,9 @@ from functools import cached_property
 
 from tftool.wheels.archive.modules import Module
 from tftool.wheels.compare.api.dynamic import served_names, strings_in, writes_own_names
-from tftool.wheels.compare.api.skeleton import parse_module, parse_skeleton
+from tftool.wheels.compare.api.skeleton import parse_skeleton
 from tftool.wheels.source.imports import absolute_name
-from tftool.wheels.source.text import without_text
+from tftool.wheels.source.text import parse_module, without_text
 
 _BINDERS = re.compile(r"^[ \t]*(?:lazy )?(from [\w.]+ )?import (\([^)]*\)|.*)|^\w+", re.MULTILINE)
 
@@ -174,17 +174,13 @@ class Outline:
             case ast.ImportFrom(names=aliases):
                 module = self._absolute(node)
                 for each in aliases:
-                    yield (
-                        each.asname or each.name,
-                        ImportedName(module, each.name, is_reexport=each.asname == each.name),
-                    )
+                    imported = ImportedName(module, each.name, is_reexport=each.asname == each.name)
+                    yield each.asname or each.name, imported
             case ast.Import(aliases):
                 for each in aliases:
                     module = each.name if each.asname else each.name.partition(".")[0]
-                    yield (
-                        each.asname or module,
-                        ImportedName(module, is_reexport=each.asname == each.name),
-                    )
+                    imported = ImportedName(module, is_reexport=each.asname == each.name)
+                    yield each.asname or module, imported
             case ast.AugAssign(ast.Name("__all__")):
                 self.all_statements.append(node)
             case ast.Expr(ast.Call(ast.Attribute(ast.Name("__all__")))):

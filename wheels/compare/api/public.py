@@ -104,18 +104,14 @@ class Surface:
         return bool(maker and maker.kind == "class")
 
     def _starred(self, outline: Outline, scope: Scope) -> Iterator[tuple[str, Exposure]]:
+        passes_on_all = outline.is_package or not outline.has_definitions
         for star in scope.stars:
-            if (
-                outline.is_package
-                or not outline.has_definitions
-                or not self._sources.roles.is_api(star)
-            ):
-                yield from (
-                    each for each in self.names(star).items() if each[0] not in scope.deleted
-                )
+            if passes_on_all or not self._sources.roles.is_api(star):
+                names = self.names(star).items()
+                yield from ((name, how) for name, how in names if name not in scope.deleted)
 
     def _exposure(self, outline: Outline, name: str, binding: Binding) -> Exposure | None:
-        is_stub = outline is self._sources.stub(outline.name)
+        is_stub = self._sources.is_stub(outline)
         if not isinstance(binding, ImportedName):
             if is_stub:
                 return Exposure.EXPORTED

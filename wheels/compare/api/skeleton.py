@@ -6,11 +6,9 @@ parsing them, and removes nearly all syntax that is newer than the Python that r
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 
-from tftool.wheels.source.text import COMMENT, STRING, many
+from tftool.wheels.source.text import COMMENT, STRING, many, parse_module
 
 _DEEPEST_BRACKETS = 12
 
@@ -65,13 +63,3 @@ def _without_bodies(source: str) -> Iterator[str]:
         else:
             yield function[0]
     yield source[position:]
-
-
-def parse_module(source: str) -> ast.Module | None:
-    """Parse all of a module. Return None for a syntax error."""
-    with (
-        suppress(SyntaxError, ValueError, RecursionError, MemoryError),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        return ast.parse(source)
-    return None

@@ -46,6 +46,10 @@ class Sources:
         """Return the outline of a module's `.pyi` file, if it has one."""
         return self._parse(*self._stubs[name]) if name in self._stubs else None
 
+    def is_stub(self, outline: Outline | None) -> bool:
+        """Return whether an outline is that of a `.pyi` file."""
+        return outline is not None and outline is self.stub(outline.name)
+
     def _parse(self, module: Module, path: str) -> Outline:
         if path not in self._by_path:
             key = module, self.text(path)

@@ -128,9 +128,8 @@ class Walk:
                 continue
             old, new = _module(self.old, f"{was}.{name}"), _module(self.new, f"{now}.{name}")
             attribute = None if new else self.new.namespace.lookup(now, name)
-            was_hidden = (
-                before := self.old.namespace.lookup(was, name)
-            ) and before.kind != "module"
+            before = self.old.namespace.lookup(was, name)
+            was_hidden = before and before.kind != "module"
             may_serve = attribute and (was_hidden or attribute.kind not in ("function", "class"))
             doubt = f"{now} has an attribute of that name" if may_serve else ""
             yield Pair(old, new), Route(f"{path}.{name}", Exposure.EXPORTED, doubt)

@@ -23,7 +23,7 @@ _FOR_ITS_MODULE = "it is a constant below the top level that only its own module
 _MAY_REMAIN = "it may still come from `__getattr__`, a star import or a base outside the wheel"
 _INCIDENTAL = "its module may have had the name only for its own use"
 _CONSTANT = "it is a constant"
-_MAY_WORK = "`**kwargs`, a decorator or a wrapper may take the old call, or a stub was wrong"
+_MAY_WORK = "the old call may still work, as with `**kwargs`, a decorator or a corrected stub"
 _UNPARSED = "a module's syntax is newer than the Python that runs tftool"
 
 _MOVES = (FaultKind.MOVED, FaultKind.OPTIONAL_MOVED)

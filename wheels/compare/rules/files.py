@@ -9,7 +9,7 @@ from tftool import known_packages
 from tftool.policy import ONLY_WARNS
 from tftool.text import plural, some
 from tftool.units import format_size, parse_share
-from tftool.wheels.archive.modules import Module, module_at
+from tftool.wheels.archive.modules import Module, module_at, with_ancestors
 from tftool.wheels.compare.api.sources import Sources
 from tftool.wheels.compare.change import Break, BreakKind, Change, harmless
 from tftool.wheels.compare.rule import WheelPair, files_of, rule
@@ -156,7 +156,7 @@ def _by_suffix(paths: list[str]) -> str:
 
 def _folders(paths: set[str]) -> set[str]:
     folders = {posixpath.dirname(path) for path in paths}
-    return {folder[: end.start()] for folder in folders for end in re.finditer("/|$", folder)}
+    return {each for folder in folders for each in with_ancestors(folder)}
 
 
 def _mentions(files: list[str], folders: set[str], new: Sources) -> Iterator[tuple[str, Module]]:

@@ -4,14 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tftool.wheels.archive.entry_points import SCRIPT_GROUPS
-from tftool.wheels.archive.extras import (
-    is_for_developers,
-    packages_of_extra,
-    packages_without_extras,
-)
+from tftool.wheels.archive.extras import extras_in_marker, is_for_developers
 from tftool.wheels.archive.tags import python_version
 from tftool.wheels.archive.wheel import PYTHONS, Wheel
 from tftool.wheels.compare.api.sources import Sources
@@ -64,9 +61,17 @@ def extra(pair: WheelPair) -> Iterator[Change]:
 def _why_nobody_misses(extra: str, pair: WheelPair) -> str:
     if is_for_developers(extra):
         return "It was for the project's developers, and users never had it."
-    if packages_of_extra(pair.old, extra) <= packages_without_extras(pair.new):
-        return "Its users lose no package."
-    return ""
+    had = [
+        each
+        for each in pair.old.requirements
+        if any(canonicalize_name(name) == extra for name in extras_in_marker(each))
+    ]
+    kept = [each for each in pair.new.requirements if not each.marker]
+    return "Its users lose no package." if _packages(had) <= _packages(kept) else ""
+
+
+def _packages(requirements: list[Requirement]) -> set[tuple[str, ...]]:
+    return {(canonicalize_name(each.name), *sorted(each.extras)) for each in requirements}
 
 
 @rule("diff.dependency")

@@ -6,11 +6,10 @@ whose metadata is broken. Such a wheel is just what tftool has to look at.
 
 import hashlib
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, cast
+from zipfile import ZipFile
 
 import httpx2
 from packaging.requirements import Requirement
@@ -24,11 +23,11 @@ from uv import find_uv_bin
 from tftool import process
 from tftool.files import temporary_folder
 from tftool.tasks import raise_if_cancelled
-from tftool.wheels.archive.wheel import Wheel, peek_at_wheel
+from tftool.wheels.archive.wheel import Wheel, read_wheel
 from tftool.wheels.envs.index.files import IndexFile, ProjectListing, choose, fitting_files
 from tftool.wheels.envs.index.pages import ACCEPT, links_in_reply, links_on_disk
 from tftool.wheels.envs.index.settings import Index, IndexSource, not_asked
-from tftool.wheels.envs.index.transport import RemoteFile, open_client, with_retries
+from tftool.wheels.envs.index.transport import RemoteFile, with_retries
 from tftool.wheels.envs.inherited import for_foreign_builds
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.variables import uv_variables
@@ -122,7 +121,7 @@ class IndexClient:
         """Read a wheel's list of members and its metadata, without downloading all of it."""
         path, url = file.local_path, file.link.url_without_fragment
         with path.open("rb") if path else RemoteFile(self._client, url) as content:
-            return peek_at_wheel(file.name, cast("IO[bytes]", content))
+            return read_wheel(Path(file.name), ZipFile(content))
 
     def raise_if_unreadable(self, url: str) -> None:
         """Raise `MachineError` unless the server gives this file, or says that it has none."""
@@ -191,13 +190,6 @@ class IndexClient:
             raise _ForbiddenError
         reply.raise_for_status()
         return links_in_reply(reply, url, None if source.is_flat else project)
-
-
-@contextmanager
-def connect(index: Index) -> Iterator[IndexClient]:
-    """Open a client. Whatever keeps it from reading an index is a `MachineError`."""
-    with open_client(index) as client:
-        yield IndexClient(client, index)
 
 
 def _uv_passes_over(source: IndexSource, project: str, index: Index) -> bool:
