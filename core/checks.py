@@ -1,6 +1,7 @@
 """The registry of checks: what each one proves, why that matters, and how to fix a failure.
 
-A check is declared beside the code that carries it out, with `define` or with a `RuleSet`.
+A check and its policy are declared beside the code that carries it out, with `define` or with a
+`RuleSet`.
 `tftool explain`, the hints, the validation of waivers and docs/checks.md all read the registry.
 """
 
@@ -101,14 +102,6 @@ class Check:
         """Make a result that passes."""
         return self.result(Status.PASS, subject, message, **fields)
 
-    def failed(self, subject: str, message: str, **fields: Unpack[ResultFields]) -> Result:
-        """Make a result that fails."""
-        return self.result(Status.FAIL, subject, message, **fields)
-
-    def warned(self, subject: str, message: str, **fields: Unpack[ResultFields]) -> Result:
-        """Make a result that warns."""
-        return self.result(Status.WARN, subject, message, **fields)
-
     def skipped(self, subject: str, reason: str, **fields: Unpack[ResultFields]) -> Result:
         """Make a result that says why the check did not run."""
         return self.result(Status.SKIP, subject, reason, **fields)
@@ -188,18 +181,13 @@ class Finding:
     status: Status = Status.FAIL
     """PASS or SKIP for a remark. tftool's own rules leave it to their policy when a fault warns."""
     _: KW_ONLY
-    facts: Facts = field(default_factory=dict)
+    facts: Facts = field(default_factory=dict, hash=False)
     detail: str = ""
     hint: str = ""
     """Replaces the rule's fix, where this finding calls for another one."""
     file: str = ""
     """The source file at fault, by its path in site-packages."""
     line: int | None = None
-
-
-def fail_if(is_certain: bool) -> Status:
-    """Return FAIL for a certain fault, and WARN for what may be deliberate."""
-    return Status.FAIL if is_certain else Status.WARN
 
 
 Input = TypeVar("Input")

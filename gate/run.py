@@ -187,6 +187,6 @@ def _deliver(
 def _ask_the_index(release: Release, context: RunContext) -> list[Result]:
     try:
         files = [] if release.published_files else release.files
-        return list(refused_uploads(files, Status.FAIL, context))
+        return list(refused_uploads(files, context, delivers=True))
     except MachineError as error:  # a release needs no index in order to be sound
         return [VERSION.skipped("index", f"It is not known whether this is published. {error}")]

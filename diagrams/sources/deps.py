@@ -1,18 +1,15 @@
 """`diagram deps`: what installing a wheel brings, and on whose demand."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from importlib.metadata import PathDistribution
-from pathlib import Path
+from collections.abc import Sequence
 
-from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from tftool.diagrams.graph import Appearance, Edge, Graph, Node
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.text import plural
 from tftool.wheels.envs.failed_install import install_or_fail
-from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
+from tftool.wheels.envs.interpreters import find_interpreter
+from tftool.wheels.envs.venv import Venv
 
 _ROOT, _DIRECT = (
     Appearance("purple", meaning="this wheel"),
@@ -29,17 +26,12 @@ def graphs(request: DiagramRequest) -> list[Graph]:
     context = project.context.with_smoke_settings(extras=extras, with_=())
     wheel, interpreter = request.wheel(), find_interpreter(settings.python)
     venv = install_or_fail(wheel, interpreter, context)
-    installed = venv.site_packages.glob("*.dist-info")
-    return [dependency_graph(wheel.name, extras, installed, interpreter)]
+    return [dependency_graph(wheel.name, extras, venv)]
 
 
-def dependency_graph(
-    root: str, extras: Sequence[str], installed: Iterable[Path], interpreter: Interpreter
-) -> Graph:
-    """Draw what `root` requires. `installed` are the `.dist-info` folders of a venv."""
-    distributions = {
-        canonicalize_name(each.name): each for each in map(PathDistribution, installed)
-    }
+def dependency_graph(root: str, extras: Sequence[str], venv: Venv) -> Graph:
+    """Draw what `root` requires, among what is installed."""
+    distributions, interpreter = venv.distributions, venv.interpreter
     demands: dict[tuple[str, str], set[str]] = {}
     pending, seen = [(canonicalize_name(root), extra) for extra in ("", *extras)], set()
     while pending:
@@ -47,7 +39,7 @@ def dependency_graph(
         if item in seen:
             continue
         seen.add(item)
-        for requirement in _requirements(distributions[name]):
+        for requirement in distributions[name].requirements:
             other = canonicalize_name(requirement.name)
             if other in distributions and interpreter.needs(requirement, (extra,) if extra else ()):
                 pending += [(other, each) for each in ("", *requirement.extras)]
@@ -59,7 +51,7 @@ def dependency_graph(
         {name for name, _ in seen}, key=lambda name: (name != root, name not in direct, name)
     )
     nodes = [
-        Node(name, name, distributions[canonicalize_name(name)].version, looks.get(name, _INDIRECT))
+        Node(name, name, distributions[name].metadata["version"], looks.get(name, _INDIRECT))
         for name in names
     ]
     # On a crowded page, leave out the arrows that set no bound and lead to a direct dependency.
@@ -88,11 +80,3 @@ def dependency_graph(
         direction="right",
         details_may_drift=True,
     )
-
-
-def _requirements(distribution: PathDistribution) -> list[Requirement]:
-    found = []
-    for text in distribution.requires or ():
-        with suppress(InvalidRequirement):
-            found.append(Requirement(text))
-    return found

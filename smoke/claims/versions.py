@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from functools import reduce
 from operator import and_
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -112,9 +111,6 @@ def admitted_by_all(name: str, trial: Trial) -> SpecifierSet:
     """Return the versions of a package that everything in the venv admits."""
     specifiers = [each.specifier for each in direct_requirements(trial.task).get(name, [])]
     for installed in trial.venv.distributions.values():
-        for line in installed.metadata.get("requires_dist", []):
-            with suppress(InvalidRequirement):
-                each = Requirement(line)
-                if canonicalize_name(each.name) == name and trial.task.interpreter.needs(each):
-                    specifiers.append(each.specifier)
+        needed = filter(trial.task.interpreter.needs, installed.requirements)
+        specifiers += (each.specifier for each in needed if canonicalize_name(each.name) == name)
     return reduce(and_, specifiers, SpecifierSet())

@@ -1,6 +1,8 @@
 """The registry, and `tftool explain`."""
 
 import ast
+import re
+import subprocess
 import sys
 
 import pytest
@@ -18,8 +20,8 @@ SOURCES = [
 
 def test_a_finding_without_a_hint_gets_the_fix():
     check = find_check("audit.empty")
-    assert check.failed("a", "b").hint == check.warned("a", "b").hint == check.fix
-    assert check.failed("a", "b", hint="Own.").hint == "Own."
+    assert check.found("a", "b").hint == check.result(Status.WARN, "a").hint == check.fix
+    assert check.found("a", "b", hint="Own.").hint == "Own."
     assert check.result(Status.PASS, "a").hint == check.skipped("a", "b").hint == ""
 
 
@@ -52,6 +54,24 @@ def test_only_the_registry_makes_results():
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Result"
     }
     assert makers == {"checks.py"}
+
+
+def test_the_registry_knows_where_every_check_is_declared():
+    code = """
+import importlib, pkgutil, tftool
+from tftool import checks
+known = set(checks.all_checks())
+for module in pkgutil.walk_packages(tftool.__path__, "tftool."):
+    if not module.name.startswith(("tftool.smoke.guest", "tftool.mkdocs", "tftool.sphinx")):
+        importlib.import_module(module.name)
+print(sorted(set(checks.all_checks()) - known))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_only_the_scheduler_starts_threads_for_work():
+    starters = {p.name for p in SOURCES if re.search(r"Thread\(|PoolExecutor", p.read_text())}
+    assert starters == {"tasks.py", "signals.py"}
 
 
 def test_no_two_classes_share_a_name():

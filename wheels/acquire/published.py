@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_version, parse_wheel_filename
 
 from tftool.checks import define
 from tftool.policy import WARN
-from tftool.results import Result, Status
+from tftool.results import Result
 from tftool.wheels.acquire.download import fetch
 from tftool.wheels.archive.folder import is_wheel_name
 from tftool.wheels.archive.tags import platforms_of
@@ -18,11 +18,10 @@ from tftool.wheels.archive.wheel import project_name, release_of, sha256_of
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.index.connect import connect_to_index
 
-_NO_OUTPUT = "it is `--previous auto` that asks, and not `gate -o`"
-
 if TYPE_CHECKING:
     from tftool.wheels.envs.index.files import IndexFile
 
+_NO_OUTPUT = "it is `--previous auto` that asks, and not `gate -o`"
 VERSION = define(
     "diff.version",
     """The index would take the release's files.
@@ -40,12 +39,14 @@ VERSION = define(
 _OPEN_FOR = timedelta(days=14)
 
 
-def refused_uploads(files: Sequence[Path], status: Status, context: RunContext) -> Iterator[Result]:
+def refused_uploads(
+    files: Sequence[Path], context: RunContext, *, delivers: bool
+) -> Iterator[Result]:
     """Yield a result for each wheel or sdist that the index would refuse.
 
     Yanked files count, and so do those in find-links locations, except the release's own folder.
     """
-    facts = {_NO_OUTPUT: status is not Status.FAIL}
+    facts = {_NO_OUTPUT: not delivers}
     links = tuple(link for link in context.index.find_links if link not in context.own_links)
     with connect_to_index(replace(context.index, find_links=links)) as client:
         listed = {name: client.all_files(name) for name in set(map(project_name, files))}

@@ -97,11 +97,7 @@ class Wheel:
     @cached_property
     def requirements(self) -> list[Requirement]:
         """The requirements that parse, whatever their markers say."""
-        found = []
-        for text in self.metadata.get("requires_dist", []):
-            with suppress(InvalidRequirement, RecursionError):
-                found.append(Requirement(text))
-        return found
+        return parse_requirements(self.metadata)
 
     @cached_property
     def entry_points(self) -> list[EntryPoint]:
@@ -153,6 +149,15 @@ class Wheel:
             if info and info.file_size <= MAX_METADATA_SIZE:
                 return b"".join(Member(archive.fileno(), info).blocks())
         return None
+
+
+def parse_requirements(metadata: RawMetadata) -> list[Requirement]:
+    """Return the requirements in some metadata, without those that are malformed."""
+    found = []
+    for text in metadata.get("requires_dist", []):
+        with suppress(InvalidRequirement, RecursionError):
+            found.append(Requirement(text))
+    return found
 
 
 def installed_path(member: str) -> str | None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tftool.errors import NoSuchReleaseError
-from tftool.results import Result, Status
+from tftool.results import Result
 from tftool.wheels.acquire.published import refused_uploads
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
@@ -35,4 +35,4 @@ def fetch_previous(
             joined.artifacts += found.artifacts
             joined.errors += found.errors
     to_upload = [] if new.published_files else [wheel.path for wheel in new.wheels]
-    return PreviousRelease(joined, list(refused_uploads(to_upload, Status.WARN, context)))
+    return PreviousRelease(joined, list(refused_uploads(to_upload, context, delivers=False)))

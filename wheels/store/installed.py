@@ -6,9 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from packaging.metadata import RawMetadata, parse_email
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tftool.wheels.archive.modules import Module, find_modules
+from tftool.wheels.archive.wheel import parse_requirements
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class Distribution:
     @cached_property
     def metadata(self) -> RawMetadata:
         return parse_email((self.dist_info / "METADATA").read_bytes())[0]
+
+    @cached_property
+    def requirements(self) -> list[Requirement]:
+        """The requirements that parse, whatever their markers say."""
+        return parse_requirements(self.metadata)
 
     @cached_property
     def files(self) -> list[str]:

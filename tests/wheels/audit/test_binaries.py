@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.binaries import elf, macho, pe
+from support.binaries import elf, macho, pe, universal
 from support.wheels import make_wheel
 
 LINUX = "cp311-cp311-manylinux_2_17_x86_64"
@@ -140,6 +140,13 @@ def test_libraries(native, files, requires, findings):
 )
 def test_one_binary_against_the_tag(native, name, content, tag, rule):
     assert native({name: content}, tag) == ([f"fail {rule} {name}"] if rule else [])
+
+
+@pytest.mark.parametrize(("intel", "arm"), [((14, 0), (11, 3)), ((11, 3), (14, 0))])
+def test_one_slices_warning_hides_no_failure_of_the_other(native, intel, arm):
+    both = universal(macho("x86_64", minimum=intel), macho("arm64", minimum=arm))
+    found = native({MAC_EXTENSION: both}, "cp311-cp311-macosx_11_0_universal2")
+    assert found == [f"fail macos-version {MAC_EXTENSION}"]
 
 
 def test_a_macos_that_no_current_python_supports_only_warns(native):

@@ -188,7 +188,7 @@ def musl(scan: Scan) -> Iterator[Finding]:
 
     Fix: Build all of it on musl, including the static libraries and the C++ runtime.
     """
-    findings = {}
+    findings = []
     for host in hosts(scan):
         if not host.platform.startswith("musllinux"):
             continue
@@ -201,8 +201,8 @@ def musl(scan: Scan) -> Iterator[Finding]:
             if symbols := sorted(binary.imports & lacking):
                 message = f"It needs {some(symbols)}, which glibc has and musl does not."
                 facts = {_UNUSED: not _is_in_use(native, loader)}
-                findings[native.member] = Finding(native.member, message, facts=facts)
-    yield from findings.values()
+                findings.append(Finding(native.member, message, facts=facts))
+    yield from gravest_of_each(findings, musl.check)
 
 
 def _is_in_use(native: Native, loader: Loader) -> bool:

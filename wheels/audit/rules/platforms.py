@@ -163,7 +163,7 @@ def macos_version(scan: Scan) -> Iterator[Finding]:
 
     Fix: Set MACOSX_DEPLOYMENT_TARGET for the extension and all that it bundles, or raise the tag.
     """
-    findings = {}
+    findings = []
     for host in hosts(scan):
         if host.format != "Mach-O":
             continue
@@ -180,8 +180,8 @@ def macos_version(scan: Scan) -> Iterator[Finding]:
                 )
                 is_minor = each.minimum_os[0] == oldest[0] > 10
                 facts = {_ANCIENT: each.minimum_os <= _OLDEST_SUPPORTED_MACOS, _MINOR: is_minor}
-                findings[native.member] = Finding(native.member, message, facts=facts)
-    yield from findings.values()
+                findings.append(Finding(native.member, message, facts=facts))
+    yield from gravest_of_each(findings, macos_version.check)
 
 
 @rule("audit.executable-stack", {LEFT_OUT: WARN})
