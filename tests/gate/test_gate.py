@@ -214,7 +214,7 @@ def test_a_version_that_is_published_already_warns_and_cannot_be_uploaded(tftool
     run = tftool.gate(make_wheel(tmp_path / "dist"), *flags)
     assert (run.failed, list(run.having("warn"))) == ({}, [("diff.version", "demo")])
     run = tftool("report", "reports", "--verify", "dist", "--format", "json")
-    assert "has 1.0 already" in run.failed["audit.verify", "demo"]["message"]
+    assert "has this version already" in run.failed["audit.verify", "demo"]["message"]
 
 
 def test_verifying_after_a_failed_gate_gives_its_verdict(tftool, tmp_path):

@@ -57,7 +57,7 @@ def test_the_repeat_command_gives_the_same_settings_again(wheel, monkeypatch):
 def test_a_folder_is_all_that_a_suite_needs(tmp_path, monkeypatch, request):
     settings = "wheels = ['demo(-cpu)?']\nfiles = ['demo/core.py']\npreload = ['demo.core']"
     suite = {"demo/suite.toml": settings, "demo/a.bats": '@test "It works" {\n  true\n}\n'}
-    monkeypatch.setattr(built_in, "_FOLDER", write_files(tmp_path / "suites", suite))
+    monkeypatch.setattr(built_in, "OWN_SUITES", write_files(tmp_path / "suites", suite))
     built_in.built_in_suites.cache_clear()
     request.addfinalizer(built_in.built_in_suites.cache_clear)
 
