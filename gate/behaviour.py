@@ -8,7 +8,7 @@ from msgspec import structs
 
 from tftool.errors import MachineError, UsageError
 from tftool.gate.stages.pytest_suites import tree_at_tag
-from tftool.smoke.testing.previous import run_previous_tests
+from tftool.smoke.testing.previous import find_previous_suite, run_previous_tests
 from tftool.smoke.testing.task import DEFAULT_BUDGET, PytestTask
 from tftool.text import some
 from tftool.wheels.envs.context import RunContext
@@ -34,7 +34,7 @@ def describe_changes(
             tree_at_tag=partial(tree_at_tag, target=new.target, context=context),
         )
         try:
-            found = run_previous_tests(task)
+            found = run_previous_tests(task, find_previous_suite(task))
         except (MachineError, UsageError) as error:  # the notes can be built all the same
             into.append(f"warning: The previous release's tests did not run. {error}")
             return

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tftool.checks import import_modules_of
 from tftool.config import Config
 from tftool.errors import MachineError, UsageError
 from tftool.gate import record
@@ -21,7 +22,7 @@ from tftool.progress import Progress, silent
 from tftool.results import Report, Result, Run, Status
 from tftool.smoke.checks import NO_STAGE_RAN, RAN
 from tftool.smoke.run import prepare_settings, require_an_install
-from tftool.tasks import in_parallel
+from tftool.tasks import Jobs, in_parallel
 from tftool.waivers import conclude, waive
 from tftool.wheels.acquire.delivery import check_destination, deliver, keep_replaced
 from tftool.wheels.acquire.published import VERSION, refused_uploads
@@ -61,7 +62,12 @@ def gate_projects(
     projects, timeline = replace(projects, members=members), record.Timeline(progress)
     links = tuple(folder for each in members for folder in each.target.sibling_folders)
 
-    with open_context(projects.config, timeline, home=projects.home, more_links=links) as context:
+    with (
+        open_context(projects.config, timeline, home=projects.home, more_links=links) as context,
+        Jobs() as jobs,
+    ):
+        if any(each.target.kind in ("project", "sdist") for each in members):
+            jobs.start(_import_the_stages)
 
         def start(member: GateMember) -> MemberRun:
             chosen = _choose(stages, member.config, delivers=bool(output))
@@ -94,6 +100,12 @@ def list_jobs(target: Target, config: Config, progress: Progress = silent) -> li
     for failure in (each for each in release.outcome.results if each.status is Status.FAIL):
         raise UsageError(f"{failure.artifact or failure.subject}: {failure.message}", failure.hint)
     return plan_jobs(release.wheels, config.smoke.python)
+
+
+def _import_the_stages() -> None:
+    """Spend the wait for the build on the imports that would otherwise follow it."""
+    for package in ("smoke.anywheel", "wheels.audit.rules", "wheels.envs.index", "gate.stages"):
+        import_modules_of(f"tftool.{package}")
 
 
 def _refuse_wrong_usage(

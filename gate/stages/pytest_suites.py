@@ -13,9 +13,10 @@ from tftool.release_notes.sources.history import versions_in_tags
 from tftool.smoke.testing.dependents.run import check_dependents
 from tftool.smoke.testing.dependents.tests import DEPENDENT_TEST
 from tftool.smoke.testing.own import SUITE, run_own_tests
-from tftool.smoke.testing.previous import run_previous_tests
+from tftool.smoke.testing.previous import find_previous_suite, run_previous_tests
 from tftool.smoke.testing.task import PytestTask
 from tftool.smoke.testing.tree import SourceTree, tree_of_tag
+from tftool.tasks import Jobs
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.targets import Target
@@ -27,8 +28,10 @@ def run_tests(inputs: StageInputs) -> Outcome:
     """Run the project's tests and the previous release's, on each wheel and Python."""
     outcome = Outcome()
     for task in _tasks(inputs):
-        own = run_own_tests(task)
-        previous = Outcome(tuple(run_previous_tests(task, own).results))
+        with Jobs() as jobs:
+            found = jobs.start(find_previous_suite, task)
+            own = run_own_tests(task)
+            previous = Outcome(tuple(run_previous_tests(task, found.result(), own).results))
         outcome += _located(own.outcome + previous, task)
     return outcome if outcome.results else skipped_stage("tests", _NOTHING_FITS)
 

@@ -26,7 +26,6 @@ from tftool.smoke.testing.tree import SourceTree
 from tftool.text import plural
 from tftool.versions import is_patch_release
 from tftool.wheels.archive.modules import Module
-from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.source.imports import read_imports
 from tftool.wheels.source.role import Role
@@ -68,12 +67,14 @@ class PreviousTests:
     """Why tests that were found did not run."""
 
 
-def run_previous_tests(task: PytestTask, own: OwnTests | None = None) -> PreviousTests:
+def run_previous_tests(
+    task: PytestTask, suite: Suite | None, own: OwnTests | None = None
+) -> PreviousTests:
     """Run the previous release's suite, except the files that `own` has passed unchanged."""
     if not (old := task.previous_wheel()):
         return PreviousTests([], [])
     subject, config = f"{old.name} {old.version}", task.run.config.tests
-    if not (suite := _find_suite(old, task)):
+    if not suite:
         reason = "Its tests were not found in its sdist, at its tag or in its wheel."
         return PreviousTests([PREVIOUS_TEST.skipped(subject, reason)], [])
     unchanged = _passed_unchanged(suite, own) if own else []
@@ -134,10 +135,11 @@ def why_harmless(failure: FailedTest, old: Version, new: Version) -> str:
     return ""
 
 
-def _find_suite(old: Wheel, task: PytestTask) -> Suite | None:
+def find_previous_suite(task: PytestTask) -> Suite | None:
     """Find the old tests as the configuration says, or without it where it did not yet apply."""
-    release, config = task.get_previous(), task.run.config.tests
-    assert release
+    old, release, config = task.previous_wheel(), task.get_previous(), task.run.config.tests
+    if not (old and release):
+        return None
 
     def trees() -> Iterator[SourceTree]:
         at_tag = filter(None, map(task.tree_at_tag, [old]))
