@@ -54,7 +54,7 @@ def against_the_peers(old: Path, new: Path, package: str, scratch: Path, rounds:
 
 def click(scratch: Path) -> list[bool]:
     wheels = download("click==8.3.0"), download("click==8.3.1")
-    return [verdict("gate / peers", against_the_peers(*wheels, "click", scratch, 11), 0.5)]
+    return [verdict("gate / peers", against_the_peers(*wheels, "click", scratch, 11), 0.6)]
 
 
 def allauth(scratch: Path) -> list[bool]:

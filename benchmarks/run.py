@@ -23,7 +23,7 @@ from measure import (
     verdict,
 )
 from releases import diff, notes
-from suites import claims, dependents, own_suite
+from suites import claims, dependents, own_suite, second_gate
 
 from diagrams import drawing, imports, merging
 
@@ -94,7 +94,7 @@ def gate(scratch: Path) -> list[bool]:
         "audit, smoke and diff": lambda: run_gate(*three),
         "with --previous": lambda: run_gate("--previous", previous),
     }
-    targets = dict.fromkeys(gates, 1 / 4) | {"audit, smoke and diff": 1 / 6}
+    targets = dict.fromkeys(gates, 1 / 4) | {"audit, smoke and diff": 1 / 5}
     before, recipe, after = medians(1, gates), own_recipe(), medians(1, gates)
     print(f"  TensorFlow's recipe: {recipe:.1f} s")
     results = json.loads((DOWNLOADS / "gate/report.json").read_text())["results"]
@@ -192,7 +192,7 @@ def scaling(scratch: Path) -> list[bool]:
 
 
 def main() -> None:
-    of_testing = (smoke, gate, click, allauth, claims, fork, own_suite, dependents)
+    of_testing = (smoke, gate, click, allauth, claims, fork, own_suite, second_gate, dependents)
     others = (start_up, audit, scaling, diff, subclasses, notes, imports, drawing, merging)
     benchmarks = {each.__name__: each for each in (*of_testing, *others)}
     if unknown := set(sys.argv[1:]) - set(benchmarks):

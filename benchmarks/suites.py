@@ -24,6 +24,9 @@ DEPENDENTS = [
 MODULES = {"pip-tools": "piptools"}
 OLD, NEW = "8.1.8", "8.2.1"
 
+EARLIER_TFTOOL = "81790d1"
+PROJECT = Path(__file__).parents[1]
+
 
 def download(folder: Path, *arguments: str) -> Path:
     if not folder.exists():
@@ -127,3 +130,29 @@ def claims(scratch: Path) -> list[bool]:
     gate()  # both sides start with a warm cache
     times = medians(7, {"without claims": lambda: gate("--skip", "claims"), "with claims": gate})
     return [verdict("with / without", times["with claims"] / times["without claims"], 1.5)]
+
+
+def second_gate(scratch: Path) -> list[bool]:
+    """The gate on a small project with its tests and `--previous`, against an earlier tftool."""
+    earlier, uv = DOWNLOADS / EARLIER_TFTOOL, find_uv_bin()
+    if not earlier.exists():
+        timed("git", "archive", "-o", scratch / "tftool.tar", EARLIER_TFTOOL, cwd=PROJECT)
+        shutil.unpack_archive(scratch / "tftool.tar", scratch / "tftool")
+        timed(uv, "venv", "--python", sys.executable, earlier)
+        timed(uv, "pip", "install", "--compile-bytecode", "--python", earlier, scratch / "tftool")
+    name = "itsdangerous"
+    source = download(DOWNLOADS / name, f"{name}==2.2.0", "--no-deps", "--no-binary", name)
+    shutil.unpack_archive(next(source.glob("*.tar.gz")), scratch)
+    project = scratch / f"{name}-2.2.0"
+    flags = ("--tests", "--previous", f"{name}==2.1.2")
+
+    def gate(tftool: Path, cache: str) -> float:
+        return timed(tftool, "gate", *flags, cache=scratch / cache, cwd=project, codes=(0, 1))
+
+    contenders = {
+        EARLIER_TFTOOL: lambda: gate(earlier / "bin/tftool", "earlier"),
+        "today": lambda: gate(TFTOOL, "today"),
+    }
+    medians(1, contenders)  # the first gate fills each cache
+    times = medians(7, contenders)
+    return [verdict(f"today / {EARLIER_TFTOOL}", times["today"] / times[EARLIER_TFTOOL], 0.6)]

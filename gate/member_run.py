@@ -87,8 +87,12 @@ class MemberRun:
             )
             started: dict[str, Job[Outcome]] = {}
             for stage in STAGES:
-                needed = {name: started[name] for name in stage.needs if name in inputs.stages}
-                started[stage.name] = jobs.start(self._run_stage, stage, inputs, needed)
+                own = replace(
+                    inputs,
+                    needed={name: started[name].result for name in stage.needs},
+                    previous=inputs.previous if stage.needs_previous else lambda: None,
+                )
+                started[stage.name] = jobs.start(self._run_stage, stage, own)
             # Wrong usage ends the run at once, in whichever stage it shows.
             return sum(results_of(started.values()), Outcome())
 
@@ -102,15 +106,11 @@ class MemberRun:
             return "The first shard does it."
         return "There is no wheel." if stage.needs_wheels and not self.release.wheels else ""
 
-    def _run_stage(
-        self, stage: Stage, inputs: StageInputs, needed: dict[str, Job[Outcome]]
-    ) -> Outcome:
+    def _run_stage(self, stage: Stage, inputs: StageInputs) -> Outcome:
         if reason := self._why_skipped(stage):
             return skipped_stage(stage.name, reason)
-        outcomes = {name: job.result() for name, job in needed.items()}
-        previous = inputs.previous if stage.needs_previous else lambda: None
         try:
-            return stage.run(replace(inputs, needed=outcomes, previous=previous))
+            return stage.run(inputs)
         except MachineError as error:  # a failure in another stage would still be a verdict
             self.obstacles.append(error)
             return skipped_stage(stage.name, f"It could not run. {error}")

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 
@@ -76,7 +76,7 @@ class Reliance:
         *,
         old_tree: Callable[[], SourceTree | None],
         new_tree: Callable[[], SourceTree | None],
-        dependents: Sequence[Result],
+        dependents: Callable[[], Iterable[Result]],
     ) -> None:
         self._pair, self._old_tree, self._new_tree = pair, old_tree, new_tree
         self._dependents = dependents
@@ -119,7 +119,7 @@ class Reliance:
             # An `__all__` says what is public, and a project's own tests reach beyond that.
             if not api.is_unlisted and (file := self._tests.file_with(path, is_member=is_member)):
                 yield f"The previous release's {file} uses it."
-        for each in self._dependents:
+        for each in self._dependents():
             dependent, _, used = each.subject.partition(":")
             is_finding = each.id == NAME.id and each.status in (Status.FAIL, Status.WARN)
             if is_finding and any(is_within(used, path) for path in api.paths):

@@ -11,7 +11,6 @@ from tftool.gate.judging.weighing import Evidence, weigh
 from tftool.gate.stages.inputs import StageInputs
 from tftool.gate.stages.notes import notes_since
 from tftool.gate.stages.pytest_suites import tree_at_tag
-from tftool.outcome import Outcome
 from tftool.release_notes.matching.breaks import require_history
 from tftool.results import Result, Status
 from tftool.smoke.testing.task import trees_of
@@ -95,7 +94,7 @@ def _gather_evidence(pair: WheelPair, old: Release, inputs: StageInputs) -> Evid
         pair,
         old_tree=old_tree,
         new_tree=new_tree,
-        dependents=inputs.needed.get("downstream", Outcome()).results,
+        dependents=lambda: inputs.needed["downstream"]().results,
     )
     return Evidence(
         old=pair.old.version,

@@ -3,7 +3,7 @@
 from tftool.errors import MachineError
 from tftool.gate.stages.inputs import StageInputs
 from tftool.outcome import Outcome, skipped_stage
-from tftool.results import Status
+from tftool.results import Result, Status
 from tftool.smoke.checks import LOADING_CHECKS
 from tftool.smoke.claims.run import check_claims
 from tftool.smoke.task import SmokeTask
@@ -25,10 +25,11 @@ def run_claims(inputs: StageInputs) -> Outcome:
     if not tasks:
         return skipped_stage("claims", "No wheel fits the chosen Pythons on this machine.")
 
-    smoke, outcome = None, Outcome()
-    if tested := inputs.needed.get("smoke"):
-        loading = (each for each in tested.results if each.id in LOADING_CHECKS)
-        smoke = [each for each in loading if each.status in (Status.FAIL, Status.WARN)]
+    def smoke_findings() -> list[Result]:
+        loading = (each for each in inputs.needed["smoke"]().results if each.id in LOADING_CHECKS)
+        return [each for each in loading if each.status in (Status.FAIL, Status.WARN)]
+
+    smoke, outcome = smoke_findings if "smoke" in inputs.stages else None, Outcome()
     try:
         for task in tasks.values():
             outcome += check_claims(task, inputs.interpreters, smoke)

@@ -30,8 +30,8 @@ class StageInputs:
     """Whether the files go to `-o` if they pass, and so are about to be uploaded."""
     previous: Callable[[], PreviousRelease | None]
     """Waits for the previous release. It raises `MachineError` if that could not be fetched."""
-    needed: Mapping[str, Outcome] = field(default_factory=dict)
-    """The outcome of each chosen stage that this one's row in the table `needs`."""
+    needed: Mapping[str, Callable[[], Outcome]] = field(default_factory=dict)
+    """Waits for the outcome of each stage that this one's row in the table `needs`."""
     projects: ProjectSet
     is_first: bool
     """Whether this is the first member, which also does what concerns them all."""

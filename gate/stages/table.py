@@ -16,7 +16,7 @@ from tftool.wheels.audit.background import audit_in_background
 
 @dataclass(frozen=True, kw_only=True)
 class Stage:
-    """One stage of the gate. After the build, stages run side by side, as their needs allow."""
+    """One stage of the gate. After the build, all stages run side by side."""
 
     name: str
     """What `--only` and `--skip` call it. The ids of its checks start with this."""
@@ -29,7 +29,7 @@ class Stage:
     """
     drawn_after: str | None = "build"
     needs: tuple[str, ...] = ()
-    """The earlier stages whose outcomes it is given. It starts once they have ended."""
+    """The earlier stages whose outcomes it is given. It runs beside them until it asks for one."""
     needs_wheels: bool = True
     """Whether it is skipped if the build gave no wheel."""
     needs_previous: bool = False

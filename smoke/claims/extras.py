@@ -47,6 +47,9 @@ _EXTRA = define(
 )
 _LACKS_A_NAME = ("ImportError: cannot import name", "AttributeError: module ")
 
+SmokeFindings = Callable[[], Sequence[Result]]
+"""Waits for the smoke stage, and returns what it could not load."""
+
 
 @dataclass(frozen=True)
 class ExtrasOutcome:
@@ -79,11 +82,8 @@ class _Installed:
         return self.trial.task.run.config.smoke.extras[-1]
 
 
-def check_extras(task: SmokeTask, trials: Trials, smoke: Sequence[Result] | None) -> ExtrasOutcome:
-    """Install each extra for users that adds something on this Python.
-
-    `smoke` is what the smoke stage could not load, if it ran.
-    """
+def check_extras(task: SmokeTask, trials: Trials, smoke: SmokeFindings | None) -> ExtrasOutcome:
+    """Install each extra for users that adds something on this Python."""
     chosen = set(map(canonicalize_name, task.run.config.smoke.extras))
     extras = [e for e in extras_for_users(task.wheel) if e not in chosen and _added_by(e, task)]
     budget = task.run.config.claims.budget
@@ -109,7 +109,7 @@ def check_extras(task: SmokeTask, trials: Trials, smoke: Sequence[Result] | None
 
     installed, plain = load_in_each(()), Tested()
     # Loading everything without the extras takes long, and the smoke stage may show it needless.
-    if smoke is None or any(e.tested.failures or _may_cure(e.trial, smoke) for e in installed):
+    if smoke is None or any(e.tested.failures or _may_cure(e.trial, smoke()) for e in installed):
         plain = trials.run_if_possible(task) or Tested()
         installed = load_in_each(plain.failures) if plain.failures else installed
     results = [_judge(each, installed, plain, task) for each in installed]

@@ -1,30 +1,32 @@
 """The stage `claims`: all its checks of one project, side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from tftool.outcome import Outcome
 from tftool.results import Result
-from tftool.smoke.claims.extras import check_extras
+from tftool.smoke.claims.extras import SmokeFindings, check_extras
 from tftool.smoke.claims.lowest import check_lowest
 from tftool.smoke.claims.new_warnings import WARNING, check_warnings
 from tftool.smoke.claims.pythons import check_python, oldest_and_newest, report_untried
 from tftool.smoke.claims.static import STATIC_CHECKS, StaticChecks
 from tftool.smoke.claims.trials import Trials
 from tftool.smoke.task import SmokeTask
-from tftool.tasks import Jobs, results_of
+from tftool.tasks import Jobs, Value, results_of
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.pythons import Pythons
 from tftool.wheels.envs.spec import refuse_unknown_extras
 
+_MANY_MODULES = 1000
+
 
 def check_claims(
-    main: SmokeTask, chosen: Sequence[Interpreter], smoke: Sequence[Result] | None
+    main: SmokeTask, chosen: Sequence[Interpreter], smoke: SmokeFindings | None
 ) -> Outcome:
     """Check the project of one wheel.
 
-    `main` is on one of the `chosen` Pythons. `smoke` is what the smoke stage could not load on
-    those, or None if it did not run.
+    `main` is on one of the `chosen` Pythons. `smoke` is None unless the smoke stage tests those.
     """
     run, has_smoke = main.run, smoke is not None
     refuse_unknown_extras(main.wheel, run.config.smoke)
@@ -44,15 +46,22 @@ def check_claims(
     def new_warnings(task: SmokeTask) -> list[Result]:
         return list(map(task.located, check_warnings(task)))
 
+    def after_compiling(work: Callable[[], Value]) -> Value:
+        """The smoke stage compiles a large package, and each venv here is then spared that."""
+        if smoke and len(main.wheel.modules) > _MANY_MODULES:
+            smoke()
+        return work()
+
     with Jobs() as jobs:
-        extras = jobs.start(check_extras, main, trials, smoke)
-        started = [jobs.start(on_python, task) for task in tasks if not is_in_smoke(task)]
-        started += [jobs.start(with_lowest, tasks[0]), jobs.start(new_warnings, tasks[-1])]
-        static = StaticChecks(main).run(lambda: extras.result().venvs)
+        extras = jobs.start(after_compiling, partial(check_extras, main, trials, smoke))
+        static = jobs.start(lambda: StaticChecks(main).run(lambda: extras.result().venvs))
+        checks = [partial(on_python, task) for task in tasks if not is_in_smoke(task)]
+        checks += [partial(with_lowest, tasks[0]), partial(new_warnings, tasks[-1])]
+        started = [jobs.start(after_compiling, each) for each in checks]
         results = [result for found in results_of(started) for result in found]
         results += report_untried(tasks, wheels, pythons)
         results += map(main.located, extras.result().results)
-        results += (replace(each, artifact=main.wheel.path.name) for each in static)
+        results += (replace(each, artifact=main.wheel.path.name) for each in static.result())
     return Outcome(
         tuple(results),
         silent_checks=(*STATIC_CHECKS, *([WARNING.id] if main.previous_wheel() else [])),
