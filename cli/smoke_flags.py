@@ -45,7 +45,7 @@ class VenvFlags:
         float | None, _tests(metavar="SECONDS", help="For each test; 120 by default.")
     ] = None
     jobs: Annotated[
-        int | None, _tests(min=1, metavar="N", help="Files at once; one per core by default.")
+        int | None, _tests(min=1, metavar="N", help="Run at most this many jobs at once.")
     ] = None
     network: Annotated[bool | None, _tests(help="Let tests reach more than loopback.")] = None
 

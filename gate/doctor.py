@@ -11,10 +11,12 @@ from tftool.checks import Finding, Rule, RuleSet
 from tftool.config import Config
 from tftool.diagrams.layout.graphviz import run_dot
 from tftool.errors import MachineError, TftoolError
+from tftool.plug_ins import load_rule_plug_ins
 from tftool.policy import NO_FACTS, ONLY_WARNS, SKIP, Facts
 from tftool.progress import Progress, silent
 from tftool.results import Report, Result, Status
 from tftool.smoke.bats.install import find_bats
+from tftool.smoke.built_in import built_in_suites
 from tftool.smoke.sandboxing.emulator import emulator_for, find_qemu
 from tftool.smoke.sandboxing.sandbox import why_not_isolated
 from tftool.tasks import in_parallel
@@ -35,6 +37,9 @@ _rule = RuleSet[_Settings, Finding]()
 
 def doctor(config: Config, progress: Progress = silent) -> Report:
     """Check the tools. A missing one is only a warning if few commands need it."""
+
+    load_rule_plug_ins()  # a broken plug-in stops every other command too
+    built_in_suites()
 
     def apply(rule: Rule[_Settings, Finding]) -> list[Result]:
         return list(map(rule.result, rule.find(_Settings(config, progress))))

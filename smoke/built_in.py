@@ -46,20 +46,27 @@ class BuiltInSuite:
 @cache
 def built_in_suites() -> dict[str, BuiltInSuite]:
     """Return tftool's suites by their folder's name, and plug-ins' by their entry point's."""
-    folders = {file.parent.name: file.parent for file in sorted(OWN_SUITES.glob("*/suite.toml"))}
+    suites = {
+        file.parent.name: _read(file.parent) for file in sorted(OWN_SUITES.glob("*/suite.toml"))
+    }
     for entry in plug_ins(SUITES_GROUP):
-        if entry.name in (ANY_WHEEL, *folders):
+        if entry.name in (ANY_WHEEL, *suites):
             raise broken_plug_in(entry, "another suite has that name")
-        folders[entry.name] = _folder_of(entry)
-    suites = {}
-    for name, folder in folders.items():
-        file = folder / "suite.toml"
         try:
-            settings = msgspec.convert(read_toml(file), SuiteSettings)
-        except msgspec.ValidationError as error:
-            raise UsageError(f"{file}: {error}") from error
-        suites[name] = BuiltInSuite(folder, settings)
+            suites[entry.name] = _read(_folder_of(entry))
+        except UsageError as error:
+            raise broken_plug_in(entry, str(error)) from error
     return suites
+
+
+def _read(folder: Path) -> BuiltInSuite:
+    try:
+        settings = msgspec.convert(read_toml(folder / "suite.toml"), SuiteSettings)
+        for pattern in settings.wheels:
+            re.compile(pattern)
+    except (msgspec.ValidationError, re.error) as error:
+        raise UsageError(f"{folder / 'suite.toml'}: {error}") from error
+    return BuiltInSuite(folder, settings)
 
 
 def _folder_of(entry: EntryPoint) -> Path:

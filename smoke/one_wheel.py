@@ -87,26 +87,27 @@ def _install_and_test(task: SmokeTask, plan: Plan, record: FileRecord) -> Outcom
         fetch = partial(find_bats, run.cache, run.progress, offline=run.index.offline)
         bats = jobs.start(lambda: fetch() if needs_bats else None)
         try:
-            venv, installed = _install(task)
+            shared, installed = _install(task)
         except CheckFailedError as failure:
             return Outcome((failure.result,), records=(record,))
         # Other people's tests may write in the venv, and move or rewrite the wheel.
         own_folder = scratch if config.keep or plan.has_tests_of_others else None
+        venv = shared
         if own_folder:
-            venv = copy_venv(venv, own_folder / "venv", run)
+            venv = copy_venv(shared, wheel, own_folder / "venv", run)
             wheel = replace(wheel, path=Path(shutil.copy(wheel.path, own_folder)))
         previous = jobs.start(install_previous, task, plan, own_folder)
 
         with open_sandbox(venv, wheel, run) as sandbox:
             context = SmokeContext(task, sandbox, suite_preload=plan.preload)
             is_ready = Memo[None, PreviousVenv]()
-            prepare = partial(_with_bytecode_of, venv, previous.result, run)
+            prepare = partial(_with_bytecode_of, sandbox.venv, previous.result, run)
             runner = Runner(plan, context, bats.result(), lambda: is_ready.get(None, prepare))
             tested = _run_and_watch_imports(runner) if plan.has_tests_of_others else runner.run()
             if config.keep:
                 kept = f"Kept the venv in {venv.root} and the tests' files in {sandbox.root}"
                 run.progress(Event("note", kept))
-        changes = _report_changes(venv)
+            changes = _report_changes(shared, sandbox.venv)
         if old := previous.result().venv:
             save_bytecode(old, run)
     record = replace(record, imports=tested.imports, ran=tested.ran, skipped=tested.skipped)
@@ -153,8 +154,8 @@ def _install(task: SmokeTask) -> tuple[Venv, Outcome]:
     return venv, Outcome((result,), environments=(environment,))
 
 
-def _report_changes(venv: Venv) -> list[Result]:
-    if not (changed := changed_files(venv.distributions.values())):
+def _report_changes(shared: Venv, used: Venv) -> list[Result]:
+    if not (changed := changed_files(shared.distributions.values(), used.site_packages)):
         return []
     message = f"Installed files were changed while the tests ran: {some(changed)}."
     return [_MODIFIED.found("site-packages", message, detail=last_lines("\n".join(changed)))]

@@ -38,7 +38,7 @@ def install_previous(task: SmokeTask, plan: Plan, own_folder: Path | None) -> Pr
         skip = SUITE.skipped("py --previous", f"It does not install: {error}")
         return PreviousVenv(remarks=(skip,))
     if own_folder:
-        venv = copy_venv(venv, own_folder / "previous", task.run)
+        venv = copy_venv(venv, old.wheel, own_folder / "previous", task.run)
     version = str(old.wheel.version)
     return PreviousVenv(
         venv, {"TFTOOL_PREVIOUS_VENV": str(venv.root), "TFTOOL_PREVIOUS_VERSION": version}

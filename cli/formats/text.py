@@ -43,9 +43,10 @@ def render(report: Report, *, verbose: bool = False, with_passes: bool = False) 
 
 def _add_stages(text: Text, lines: list[overview.StageLine]) -> None:
     width = max((len(line.name) for line in lines), default=0)
+    status_width = max((len(line.status) for line in lines), default=0)
     for line in lines:
         text.append("\n" if line is lines[0] else "").append(f"{line.name:{width}}  ", "bold")
-        text.append(f"{line.status:4}", _STYLES[line.status])
+        text.append(f"{line.status:{status_width}}", _STYLES[line.status])
         text.append(f"  {line.text}\n", "dim" if line.status is Status.SKIP else "")
 
 

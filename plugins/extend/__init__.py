@@ -2,8 +2,11 @@
 
 import copy
 import re
+import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import wraps
 
@@ -44,11 +47,14 @@ class ScanView:
     """Returns whether a file belongs to the tests, the examples or the like."""
 
 
+_one_at_a_time = threading.Lock()
 _Find = Callable[[ScanView], Iterable[Finding]]
 
 
 def audit_rule(id: str) -> Callable[[_Find], _Find]:
     """Make a function an audit rule. Its docstring explains it, in three or more paragraphs."""
+    if not isinstance(id, str):
+        raise TypeError('Give the rule an id, as in @audit_rule("acme.logs").')
     if not re.fullmatch(r"[a-z0-9_-]+(\.[a-z0-9_-]+)+", id) or is_own_prefix(id.partition(".")[0]):
         raise ValueError(f"The id {id!r} must start with a name of your own, as acme.logs does.")
 
@@ -56,7 +62,8 @@ def audit_rule(id: str) -> Callable[[_Find], _Find]:
         @wraps(find)
         def find_in_view(scan: Scan) -> list[Finding]:
             try:
-                return list(map(_checked, find(_view_of(scan)) or ()))
+                with _one_at_a_time, redirect_stdout(sys.stderr):  # stdout is for the report
+                    return list(map(_checked, find(_view_of(scan)) or ()))
             except (Exception, SystemExit) as error:
                 trace = "".join(traceback.format_exception(error, limit=-2)[1:]).rstrip()
                 hint = f"Correct {find.__module__}, or uninstall its package."
@@ -79,7 +86,7 @@ def _checked(finding: object) -> Finding:
         detail=str(finding.detail),
         hint=str(finding.hint),
         file=str(finding.file),
-        line=finding.line,
+        line=None if finding.line is None else int(finding.line),
     )
 
 

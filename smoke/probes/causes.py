@@ -29,27 +29,27 @@ _INCIDENTAL = re.compile(
     r"|\d{4,}"  # a port, a process or a time
 )
 _VERSION = re.compile(r"\d+(?:\.\d+)+\w*")
+_QUOTED, _ALL = re.compile(r"'[^']*'"), re.compile(".+")
 
 
 class Cause(NamedTuple):
     """Two failures are the same if their causes are equal."""
 
+    exception: str
+    """Its type, or else the first word of the message."""
     text: str
-    """The exception's type and its message, without what is incidental."""
+    """The whole message, without what is incidental."""
     place: str = ""
 
     @classmethod
     def of(cls, message: str, place: str = "") -> Self:
         """Return the cause that a message gives."""
         text = " ".join(message.split()).rstrip(".")
-        if not text.lower().startswith("assert"):  # there, such a number is a result
-            text = _VERSION.sub("…", text)
-        return cls(_INCIDENTAL.sub("…", text), place)
-
-    @property
-    def kind(self) -> tuple[str, str]:
-        """The first word, which is the exception's type, and the place."""
-        return self.text.partition(" ")[0], self.place
+        # In an assertion, such a number is a result unless it is quoted.
+        spans = _QUOTED if text.lower().startswith("assert") else _ALL
+        text = spans.sub(lambda span: _VERSION.sub("…", span[0]), text)
+        text = _INCIDENTAL.sub("…", text)
+        return cls(text.partition(" ")[0], text, place)
 
 
 def signal_name(number: int) -> str:

@@ -43,11 +43,12 @@ def history_of(
         return NEW
     if not (before := reference.failure_of(part)):
         return UNKNOWN
-    # A text that changes from run to run, as with a random name in it, cannot tell causes apart.
-    repeated = (again and again.failure_of(part)) or failure
-    if repeated.cause != failure.cause and repeated.cause.kind == failure.cause.kind:
-        return OLD if before.cause.kind == failure.cause.kind else UNKNOWN
-    return OLD if before.cause == failure.cause else UNKNOWN
+    # What differs even between two runs, such as a text with a random name, tells no causes apart.
+    now, was = failure.cause, before.cause
+    repeated = ((again and again.failure_of(part)) or failure).cause
+    steady = repeated if repeated.exception == now.exception else now
+    is_same = all(a == b or a != c for a, b, c in zip(now, was, steady, strict=True))
+    return OLD if is_same else UNKNOWN
 
 
 def compare(

@@ -10,7 +10,7 @@ from tftool.wheels.archive.modules import parents
 from tftool.wheels.archive.wheel import Wheel
 
 # A frame as Python prints it, and then as pytest does.
-_FRAME = re.compile(r'(?m)^ *File "([^"]+)", line |^(\S+\.py):\d+: in ')
+_FRAME = re.compile(r'(?m)^ *File "([^"]+)", line \d+(?:,? in (\S+))?|^(\S+\.py):\d+: in (\S+)')
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Failure:
     message: str
     detail: str = ""
     place: str = ""
-    """The wheel's file in which it happened, if that is known."""
+    """Where in the wheel it happened, if that is known."""
 
     @property
     def cause(self) -> Cause:
@@ -50,7 +50,13 @@ class Observation(Generic[AnyFailure]):
 
 
 def place_in(wheel: Wheel, traceback: str) -> str:
-    """Return the last of a wheel's files that a scrubbed traceback names, or ""."""
-    frames = ("".join(each) for each in reversed(_FRAME.findall(traceback)))
-    paths = (each.rpartition("site-packages/")[2].removeprefix("src/") for each in frames)
-    return next((path for path in paths if path in wheel.installed_paths), "")
+    """Return the wheel's last function in a scrubbed traceback, or its file if it is in none.
+
+    A function is known by its name alone, so that it may move to another file.
+    """
+    for frame in reversed(_FRAME.findall(traceback)):
+        file, function = frame[0] or frame[2], frame[1] or frame[3]
+        path = file.rpartition("site-packages/")[2].removeprefix("src/")
+        if path in wheel.installed_paths:
+            return str(function if function.isidentifier() else path)
+    return ""

@@ -25,6 +25,7 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.inherited import for_tests
 from tftool.wheels.envs.linking import save_bytecode
+from tftool.wheels.envs.pool import unused_venv
 from tftool.wheels.envs.variables import index_variables
 from tftool.wheels.envs.venv import Venv
 
@@ -157,9 +158,10 @@ class Sandbox:
 
 @contextmanager
 def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[Sandbox]:
-    """Set up a sandbox. Afterwards, keep the bytecode that was compiled in the venv."""
+    """Set up a sandbox on the venv, or on a copy if it has been used. Then keep its bytecode."""
     config = run.config.smoke
     with temporary_folder(keep=config.keep) as root, ExitStack() as cleanup:
+        venv = cleanup.enter_context(unused_venv(venv, wheel, run))
         env = _environment(root, venv, wheel, config)
         if config.network and not run.is_foreign:
             # The settings may hold a login, so they lie where `--keep` keeps nothing.
@@ -176,7 +178,7 @@ def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[Sandbox]
         sandbox = Sandbox(root, venv, wheel, env, config.timeout, namespaces, isolation)
         _create_files(sandbox)
         yield sandbox
-    save_bytecode(venv, run)
+        save_bytecode(venv, run)
 
 
 def _environment(root: Path, venv: Venv, wheel: Wheel, config: SmokeConfig) -> dict[str, str]:

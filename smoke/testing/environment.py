@@ -1,8 +1,9 @@
 """A venv of its own for one suite and one wheel, with a copy of the suite and a sandbox."""
 
+import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -60,6 +61,8 @@ class SuiteInstaller:
     is_of_dependent: bool = False
     also: tuple[str, ...] = ()
     """Requirements without which the suite turned out not to start."""
+    hash_seed: int = field(default_factory=lambda: random.randrange(1, 2**32))
+    """Both releases get the same one, so that a set in an error's text has the same order."""
 
     @contextmanager
     def open(
@@ -72,7 +75,7 @@ class SuiteInstaller:
         run, own = self.run, self.suite.wheel
         with run.cache.scratch(keep=run.config.smoke.keep) as scratch:
             shared, needs = self._install(wheel, like)
-            venv = copy_venv(shared, scratch / "venv", run)
+            venv = copy_venv(shared, wheel, scratch / "venv", run)
             roles, folder = roles_of_wheel(own, run.config.modules), scratch / "project"
             # If the project has no settings, pytest must not find those of a folder above.
             (scratch / "pytest.ini").write_text("[pytest]\n")
@@ -85,9 +88,8 @@ class SuiteInstaller:
             )
             packages = packages_of(wheel, roles_of_wheel(wheel, run.config.modules))
             with open_sandbox(venv, wheel, run) as sandbox, watching_imports(packages, sandbox):
-                yield SuiteEnvironment(
-                    suite=self.suite, sandbox=sandbox, folder=folder, needs=needs
-                )
+                seeded = replace(sandbox, env={"PYTHONHASHSEED": str(self.hash_seed)} | sandbox.env)
+                yield SuiteEnvironment(suite=self.suite, sandbox=seeded, folder=folder, needs=needs)
             if run.config.smoke.keep:
                 run.progress(
                     Event("note", f"Kept the venv in {venv.root} and the tests in {folder}")

@@ -27,6 +27,8 @@ class FailedTest(Failure):
     id: str
     seconds: float
     history: Condition
+    was_out_of_time: bool = False
+    """Whether the budget ended before it was tried on the previous release."""
 
     @property
     def group(self) -> str:
@@ -46,26 +48,37 @@ def examine_failures(
     if not (failed := run.failed):
         return []
 
-    def repeat(ids: Sequence[str], where: SuiteEnvironment) -> Observation[Failure]:
+    def repeat(ids: Sequence[str], where: SuiteEnvironment) -> PytestRun:
         wheel = where.sandbox.wheel
         title = f"Run {plural(len(ids), 'failure')} again: {installer.title(wheel)}"
         files = list(dict.fromkeys(id.partition("::")[0] for id in ids))
         # One at a time, in case the tests failed only because they got in each other's way.
         with step(installer.run.progress, title) as advance:
-            tried = run_pytest(where, Choice(only=ids, first=files), budget=budget, advance=advance)
-        return _observed(tried, ids, where)
+            return run_pytest(where, Choice(only=ids, first=files), budget=budget, advance=advance)
 
-    again, before = repeat(failed, environment), None
+    seed = installer.run.config.smoke.env.get("PYTHONHASHSEED", "random")
+    reseeded = replace(environment, sandbox=environment.sandbox.with_variables(PYTHONHASHSEED=seed))
+    again, before = _observed(repeat(failed, reseeded), failed, environment), None
+    unreached: set[str] = set()
     steady = [id for id in failed if not again.works(id)]
     if steady and (previous := get_previous()):
         with suppress(NotInstallableError), installer.open(previous, like=environment) as old:
             # Hypothesis replays the examples that failed. Both releases must get the same ones.
             if (examples := environment.folder / ".hypothesis").is_dir():
                 shutil.copytree(examples, old.folder / examples.name, dirs_exist_ok=True)
-            before = repeat(steady, old)
+            earlier = repeat(steady, old)
+            before = _observed(earlier, steady, old)
+            if earlier.has_used_its_budget:
+                unreached = {*steady} - earlier.tried.keys() - before.failures.keys()
     failures = _observed(run, failed, environment).failures
     examined = (
-        FailedTest(**vars(failures[id]), id=id, seconds=run.tried[id].seconds, history=history)
+        FailedTest(
+            **vars(failures[id]),
+            id=id,
+            seconds=run.tried[id].seconds,
+            history=history,
+            was_out_of_time=id in unreached,
+        )
         for id, history in compare(failures, before, again).items()
     )
     return sorted(examined, key=lambda failure: failure.group)

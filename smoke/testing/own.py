@@ -23,6 +23,7 @@ from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.venv import as_pins
 from tftool.wheels.projects.declared import PROJECT_FILES, name_in_any_file
 
+_OUT_OF_TIME = "your `--budget` ended before it was tried on the previous release"
 _OWN = define(
     "tests.own",
     """A test of this release passes on its installed wheel.
@@ -35,7 +36,7 @@ _OWN = define(
 
     Fix: Read the test's output, and run it alone with the command that repeats it.
     """,
-    {FLAKY: WARN, OLD: WARN},
+    {FLAKY: WARN, OLD: WARN, _OUT_OF_TIME: WARN},
 )
 _NONE_PASSED = "tests ran, and none passed"
 _NOT_CONFIGURED = "no test ran in a suite that tftool found by itself"
@@ -64,6 +65,7 @@ _ORIGIN = define(
     """,
     {_NOT_IMPORTED: WARN},
 )
+_NOT_COMPARED = "The budget ended before it was tried on the previous release."
 _HINTS = {
     FLAKY: "It depends on chance, on timing or on other tests.",
     OLD: "It may need the network, or more under [tool.tftool.tests].",
@@ -237,11 +239,11 @@ def _passes_and_skips(run: PytestRun) -> Iterator[Result]:
 def _judge(failures: list[FailedTest], task: PytestTask, suite: Suite) -> Iterator[Result]:
     # If there are too many to keep all outputs, those that block keep theirs.
     for each in with_few_outputs(sorted(failures, key=lambda each: each.history in _OWN.policy)):
-        remark = REMARKS[each.history]
+        remark = _NOT_COMPARED if each.was_out_of_time else REMARKS[each.history]
         yield _OWN.found(
             each.id,
             f"{each.message}. {remark}".rstrip(),
-            {each.history: True},
+            {each.history: True, _OUT_OF_TIME: each.was_out_of_time},
             hint=_hint_for_missing_file(each, suite) or _HINTS.get(each.history, ""),
             detail=each.detail,
             seconds=each.seconds,

@@ -67,6 +67,8 @@ def test_a_rule_runs_in_the_audits_own_process(tftool, installed, tmp_path):
     [
         ("from tftool.extend", "from nowhere", "plug-in acme of acme-checks"),
         ('"acme.logs"', '"smoke.logs"', "a name of your own"),
+        ('("acme.logs")', "", "Give the rule an id"),
+        ('log file.")', 'log file.", line="x")', "The rule acme.logs crashed"),
         ("Fix: ", "", "three paragraphs"),
         ("path.endswith", "path.ends_with", "The rule acme.logs crashed"),
         ("yield Finding", "yield ", "must yield a Finding"),
@@ -99,3 +101,16 @@ def test_a_suite_whose_files_were_not_packaged_gives_no_pass(tftool, installed, 
     (installed / "suite/support.bats").unlink()
     run = tftool.smoke(wheel)
     assert (run.code, "suite.toml" in run.stderr) == (3, True)
+
+
+@pytest.mark.parametrize("settings", ["wheels = ['*']", "wheel = []"])
+def test_wrong_settings_name_the_plug_in(tftool, installed, wheel, settings):
+    (installed / "suite/suite.toml").write_text(settings)
+    for run in (tftool.smoke(wheel), tftool("doctor")):
+        assert (run.code, "plug-in acme" in run.stderr) == (3, True)
+
+
+def test_what_a_rule_prints_stays_out_of_the_report(tftool, installed, wheel):
+    change_rule(installed, "    for path", "    print('looking')\n    for path")
+    run = tftool("audit", wheel, "--format", "json")
+    assert (run.result("acme.logs")["status"], "looking" in run.stderr) == ("pass", True)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from support.releases import make_release, repack_pytest
-from support.wheels import write_files
+from support.wheels import make_wheel, write_files
 
 pytestmark = pytest.mark.slow
 
@@ -89,3 +89,56 @@ def test_a_suite_is_installed_by_the_installer_that_was_chosen(gate, tmp_path):
     """
     make_two(tmp_path, asks, asks)
     assert gate("--only", "tests", "--installer", "pip").result("tests.own")["status"] == "pass"
+
+
+def test_what_a_script_leaves_in_the_venv_is_no_evidence_for_a_later_stage(tftool, tmp_path):
+    """The extra is blamed for whatever loads without it, and not with it."""
+    files = {
+        "demo/__init__.py": "import sys\ndef main(): open(sys.prefix + '/settings', 'w')",
+        "demo/reads.py": "import sys\nopen(sys.prefix + '/settings')",
+        "demo/needs.py": "import dep",
+    }
+    make_wheel(tmp_path / "links", name="dep")
+    metadata = ["Provides-Extra: more", "Requires-Dist: dep; extra == 'more'"]
+    wheel = make_wheel(
+        tmp_path, files, metadata=metadata, entry_points="[console_scripts]\ndemo = demo:main"
+    )
+    run = tftool.gate(wheel, "--find-links", "links", "--only", "smoke,claims", "--jobs", "1")
+    assert not run.failed
+    assert run.result("claims.extra")["status"] == "pass"
+
+
+def test_a_test_that_repairs_a_file_does_not_repair_the_wheel(gate, tmp_path):
+    repairs = """
+        import demo, pathlib
+        def test_it(): pathlib.Path(demo.__path__[0], "odd.py").write_text("")
+    """
+    make_two(tmp_path, new_tests=repairs)
+    waits = "@test 'odd' { sleep 5; py -c 'import demo.odd'; }"
+    write_files(tmp_path, {"suite/a.bats": waits})
+    assert gate("--only", "smoke,tests", "--suite", "suite").verdicts == {"odd": "fail"}
+
+
+def test_the_order_of_a_set_does_not_make_an_old_failure_new(gate, tmp_path):
+    tests = "import demo\n" + "".join(
+        f"def test_{n}(): raise ValueError({{'a{n}', 'b'}})\n" for n in range(20)
+    )
+    make_two(tmp_path, tests, tests + "def test_passes(): pass")
+    assert not gate("--only", "tests").failed
+
+
+@pytest.mark.parametrize(
+    ("on_the_previous", "status"),
+    [("time.sleep(60)", "warn"), ("pytest.skip()", "fail"), ("raise KeyError", "fail")],
+)
+def test_only_the_budget_excuses_a_test_that_the_previous_release_does_not_fail_alike(
+    gate, tmp_path, on_the_previous, status
+):
+    tests = f"""
+        import demo, pytest, time
+        def test_it():
+            if demo.value == 1: {on_the_previous}
+            raise ValueError
+    """
+    make_two(tmp_path, "def test_nothing(): pass", tests)
+    assert gate("--only", "tests", "--budget", "12").result("tests.own")["status"] == status

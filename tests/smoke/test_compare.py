@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.wheels import make_wheel
 from tftool.policy import FLAKY, NEW, NO_REFERENCE, OLD, UNKNOWN
 from tftool.smoke.probes.causes import Cause
 from tftool.smoke.probes.compare import history_of
-from tftool.smoke.probes.observation import Failure, Observation
+from tftool.smoke.probes.observation import Failure, Observation, place_in
+from tftool.wheels.archive.wheel import open_wheel
 
 WORKS = Observation(frozenset({"demo.a"}))
 FAILURE = Failure("KeyError: 'x'", place="demo/a.py")
@@ -35,6 +37,9 @@ def failing(message, place="demo/a.py", part="demo.a"):
         (failing("ImportError: 'y'"), failing("KeyError: 'z'"), UNKNOWN),
         (failing("KeyError: 'y'", place="demo/b.py"), failing("KeyError: 'z'"), UNKNOWN),
         (failing("KeyError: 'y'"), failing("OSError: 'z'"), UNKNOWN),
+        # An earlier test's import hook may stand in the first run's traceback alone.
+        (failing("KeyError: 'x'", place=""), failing("KeyError: 'x'", place=""), OLD),
+        (failing("KeyError: 'y'", place=""), failing("KeyError: 'x'", place=""), UNKNOWN),
     ],
 )
 def test_only_the_same_cause_makes_a_failure_old(reference, again, history):
@@ -53,6 +58,24 @@ def test_only_the_same_cause_makes_a_failure_old(reference, again, history):
 )
 def test_what_tells_two_faults_apart_is_kept(one, other):
     assert Cause.of(one) != Cause.of(other)
+
+
+def test_a_version_in_an_assertion_is_incidental():
+    assert Cause.of("assert 'demo/1.0' == 'x'") == Cause.of("assert 'demo/1.1' == 'x'")
+
+
+@pytest.mark.parametrize(
+    ("traceback", "place"),
+    [
+        ('  File "demo/a.py", line 3, in load\n  File "other/b.py", line 1, in go', "load"),
+        ("src/demo/a.py:3: in load\n    raise KeyError", "load"),
+        ('  File "demo/a.py", line 3, in <module>', "demo/a.py"),
+        ('  File "demo/a.py", line 3\n    def', "demo/a.py"),
+        ("tests/test_a.py:3: in test_it", ""),
+    ],
+)
+def test_the_place_is_the_wheels_last_function(tmp_path, traceback, place):
+    assert place_in(open_wheel(make_wheel(tmp_path, {"demo/a.py": ""})), traceback) == place
 
 
 @given(st.lists(st.integers(1024, 65535), min_size=2, max_size=2))

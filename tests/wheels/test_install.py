@@ -18,6 +18,7 @@ from tftool.wheels.envs.interpreters import find_interpreter
 from tftool.wheels.envs.linking import share_bytecode
 from tftool.wheels.envs.spec import VenvSpec, WithExtras
 from tftool.wheels.store import seals, uv_cache
+from tftool.wheels.store.installed import Distribution
 
 pytestmark = pytest.mark.slow
 
@@ -101,7 +102,7 @@ def test_a_test_that_changes_the_install_cannot_poison_later_runs(tftool, tmp_pa
     source = f'@test "t" {{ file=$(echo "$TFTOOL_VENV"/lib/*/*/dep/__init__.py); {vandalism}; }}'
     first = tftool.bats(wheel, source, "--find-links", "links", "--no-fork")
     assert first.verdicts == {"t": "pass"}
-    assert (("smoke.modified", "site-packages") in first.having("warn")) == ("mv" not in vandalism)
+    assert ("smoke.modified", "site-packages") in first.having("warn")
     assert not tftool.smoke(wheel, "--find-links", "links").failed
 
 
@@ -266,3 +267,14 @@ def test_a_reason_over_several_lines_is_kept(tftool, tmp_path):
     wheel = make_wheel(tmp_path, metadata=["Requires-Dist: dep!=2"])
     run = tftool.smoke(wheel, "--no-audit", "--find-links", "links")
     assert "no wheels with a matching" in run.failed["install.wheel", "demo"]["message"]
+
+
+def test_a_changed_file_stays_changed_when_the_cache_evicts_its_link(tmp_path):
+    write_files(tmp_path, {"cached": "x", "site/demo-1.dist-info/RECORD": "demo.py,,"})
+    seals.seal(tmp_path / "cached")
+    os.link(tmp_path / "cached", tmp_path / "site/demo.py")
+    installed = [Distribution(tmp_path / "site/demo-1.dist-info")]
+    assert seals.changed_files(installed) == []
+    (tmp_path / "cached").write_text("changed")
+    (tmp_path / "cached").unlink()
+    assert seals.changed_files(installed) == ["demo.py"]

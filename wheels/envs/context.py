@@ -42,7 +42,8 @@ class RunContext:
     """Whether the project to build and test is someone else's, such as a dependent."""
     venvs: Memo[Hashable, Venv] = field(default_factory=Memo)
     snapshots: Memo[Path, Wheel] = field(default_factory=Memo)
-    """These two belong to `pool.py`, and all copies of the context share them."""
+    venvs_in_use: dict[Path, object] = field(default_factory=dict)
+    """These three belong to `pool.py`, and all copies of the context share them."""
 
     def for_foreign_project(self) -> Self:
         """Return a copy without the user's secrets, and the settings for the user's own files."""

@@ -62,6 +62,7 @@ def install_into(
     env["PIP_CACHE_DIR"] = str(context.cache.folder("pip"))
     pip: process.Command = [venv.python, "-I", _find_pip(venv, context)]
     with temporary_folder(context.scratch) as folder:
+        env["TMPDIR"] = str(folder)  # pip leaves its folders behind if it is stopped
         locations = f"--constraint={write_pip_locations(context.index, folder)}"
         done = process.run([*pip, "install", locations, *arguments], env=env, timeout=timeout)
     if not done.ok:

@@ -5,12 +5,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from tftool.files import temporary_folder
 from tftool.progress import step
 from tftool.text import some
 from tftool.wheels.archive.wheel import Wheel
@@ -22,13 +23,16 @@ from tftool.wheels.envs.venv import Venv
 from tftool.wheels.store.seals import changed_files
 from tftool.wheels.store.snapshots import wheel_to_install
 
+_LARGEST_COPY = 1024**2
+
 
 def shared_venv(
     spec: VenvSpec, context: RunContext, *, like: Venv | None = None, timeout: float | None = None
 ) -> Venv:
-    """Return the run's venv for a spec, or raise `NotInstallableError`. Do not write in it.
+    """Return the run's venv for a spec, or raise `NotInstallableError`.
 
-    With `like`, other packages get the versions of that venv where that is possible.
+    To run something, pass it on to `unused_venv` or `copy_venv`. With `like`, other packages get
+    the versions of that venv where that is possible.
     """
     if like:
         with suppress(NotInstallableError):
@@ -47,27 +51,47 @@ def shared_venv(
 
     def make() -> Venv:
         with step(context.progress, f"Install {title_of(spec)}"):
-            made.append(
-                install(spec, Path(tempfile.mkdtemp(dir=context.scratch)), context, timeout)
-            )
-        return made[-1]
+            venv = install(spec, Path(tempfile.mkdtemp(dir=context.scratch)), context, timeout)
+        _ = venv.contents
+        made.append(venv)
+        return venv
 
-    # A test in a copy can change the files through their hard links. The venv is then made anew.
+    # What ran in the venv or in a copy may have changed its files. It is then made anew.
     venvs = (context.venvs.get((identity, number), make) for number in itertools.count())
     return next(each for each in venvs if made or not changed_files(each.distributions.values()))
 
 
-def copy_venv(venv: Venv, root: Path, context: RunContext) -> Venv:
-    """Copy a shared venv for code that may write in it, such as a project's own tests."""
+@contextmanager
+def unused_venv(venv: Venv, wheel: Wheel, context: RunContext) -> Iterator[Venv]:
+    """Give the first caller the venv, and each later one a copy of it as it was installed."""
+    caller = object()
+    if context.venvs_in_use.setdefault(venv.root, caller) is caller:
+        yield venv
+    else:
+        with temporary_folder(context.scratch) as folder:
+            yield copy_venv(venv, wheel, folder / "venv", context)
+
+
+def copy_venv(venv: Venv, wheel: Wheel, root: Path, context: RunContext) -> Venv:
+    """Copy a venv as it was installed, for code that may write in it, such as a user's tests.
+
+    The dependencies and the wheel's large files become hard links. A seal shows a change to one.
+    """
+    site, installed = venv.site_packages, wheel.installed_paths
+    small = (path for path, member in installed.items() if member.file_size <= _LARGEST_COPY)
+    # The cache knows a distribution by the inode of a file in its metadata.
+    to_copy = {f"{site}/{path}" for path in small if ".dist-info/" not in path}
 
     def copy(source: str, destination: str) -> None:
-        with suppress(FileNotFoundError):  # another job's Python has just renamed its bytecode
-            if os.stat(source).st_nlink > 1:
-                os.link(source, destination)  # it is the cache's, where a seal shows any change
-            else:
-                shutil.copy2(source, destination)
+        if source not in to_copy and os.stat(source).st_nlink > 1:
+            os.link(source, destination)
+        else:
+            shutil.copy2(source, destination)
 
-    shutil.copytree(venv.root, root, symlinks=True, copy_function=copy)
+    def added(folder: str, names: list[str]) -> list[str]:
+        return [name for name in names if f"{folder}/{name}" not in venv.contents]
+
+    shutil.copytree(venv.root, root, symlinks=True, copy_function=copy, ignore=added)
     own = Venv(root, venv.interpreter)
     for script in own.bin.iterdir():
         if script.is_file() and not script.is_symlink() and script.stat().st_nlink == 1:

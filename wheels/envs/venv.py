@@ -1,5 +1,6 @@
 """A venv and the distributions installed in it."""
 
+import os
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +34,12 @@ class Venv:
         """What is installed, by name. It is read once, before any test can change it."""
         found = map(Distribution, sorted(self.site_packages.glob("*.dist-info")))
         return {distribution.name: distribution for distribution in found}
+
+    @cached_property
+    def contents(self) -> set[str]:
+        """The path of each file and folder. It is read once, before anything runs here."""
+        walk = os.walk(self.root)
+        return {f"{folder}/{name}" for folder, inner, files in walk for name in (*inner, *files)}
 
     def versions(self, *, without: Collection[str] = ()) -> dict[str, str]:
         """Return the version of each installed package, by name."""

@@ -1,6 +1,8 @@
 """A distribution as it lies in site-packages."""
 
 import csv
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +47,18 @@ class Distribution:
         """The paths in its RECORD, which count from site-packages."""
         text = (self.dist_info / "RECORD").read_text(encoding="utf-8", errors="replace")
         return [row[0] for row in csv.reader(text.splitlines()) if row]
+
+    @cached_property
+    def linked_files(self) -> list[str]:
+        """Those that were hard links into the cache when this was first read, at the install.
+
+        A file stays among them if the cache evicts its own link, which it does to a changed file.
+        """
+        linked, site = [], str(self.site_packages)
+        for file in self.files:
+            with suppress(OSError):
+                linked += [file] if os.lstat(f"{site}/{file}").st_nlink > 1 else []
+        return linked
 
     @cached_property
     def modules(self) -> dict[str, Module]:

@@ -9,6 +9,7 @@ killed straight afterwards, and checking it takes one `stat`.
 import os
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from tftool.wheels.store.installed import Distribution
@@ -25,9 +26,9 @@ def seal_new_files(
         # Only this file's time is trusted: another run's test may just have written to the rest.
         wheel_file = distribution.dist_info / "WHEEL"
         status = wheel_file.stat()
-        unsealed = list(_unsealed(distribution))
+        unsealed = [distribution.site_packages / each for each in changed_files([distribution])]
         if status.st_mtime_ns >= unpacked_since and not is_sealed(status):
-            for path in sorted(unsealed, key=lambda path: path == str(wheel_file)):
+            for path in sorted(unsealed, key=lambda path: path == wheel_file):
                 seal(path)
         elif unsealed:
             broken.append(distribution)
@@ -48,24 +49,16 @@ def is_sealed(status: os.stat_result) -> bool:
     return status.st_mtime_ns == _sealed_time(status, status.st_mtime_ns // _SECOND)
 
 
-def changed_files(distributions: Iterable[Distribution]) -> list[str]:
-    """Return the files whose seal is broken, by their paths in site-packages."""
-    return [
-        os.path.relpath(path, distribution.site_packages)
-        for distribution in distributions
-        for path in _unsealed(distribution)
-    ]
+def changed_files(distributions: Iterable[Distribution], copy: Path | None = None) -> list[str]:
+    """Return the files whose seal is broken, in their site-packages or in a `copy` of that."""
+    return [file for each in distributions for file in _unsealed(each, copy or each.site_packages)]
 
 
-def _unsealed(distribution: Distribution) -> Iterator[str]:
-    site = str(distribution.site_packages)
-    for file in distribution.files:
-        try:
-            status = os.lstat(f"{site}/{file}")
-        except OSError:
-            continue
-        if status.st_nlink > 1 and not is_sealed(status):
-            yield f"{site}/{file}"
+def _unsealed(distribution: Distribution, site_packages: Path) -> Iterator[str]:
+    for file in distribution.linked_files:
+        with suppress(OSError):
+            if not is_sealed(os.lstat(f"{site_packages}/{file}")):
+                yield file
 
 
 def _sealed_time(status: os.stat_result, seconds: int) -> int:
