@@ -13,6 +13,7 @@ from tftool.smoke.sandboxing.origins import packages_of, watching_imports
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.testing.requirements import (
     Needs,
+    lacking_with,
     needs_of,
     projects_in,
     without_culprit,
@@ -25,7 +26,7 @@ from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.pool import copy_venv, shared_venv
-from tftool.wheels.envs.spec import VenvSpec, WithExtras, as_for_users
+from tftool.wheels.envs.spec import VenvSpec, WithExtras, as_for_users, project_in
 from tftool.wheels.envs.uv_sources import source_arguments
 from tftool.wheels.envs.venv import Venv, as_pins
 from tftool.wheels.source.roles import roles_of_wheel
@@ -114,7 +115,8 @@ class SuiteInstaller:
             return shared_venv(spec, self.run, like=same, timeout=INSTALL_SECONDS), needs
 
         if like:
-            return attempt(like.needs)
+            more = [] if self.is_of_dependent else self._only_beside(like, wheel)
+            return attempt(replace(like.needs, requirements=(*like.needs.requirements, *more)))
         needs, pins = needs_of(self.suite, self.interpreter), self._lowest_versions(wheel)
         if self.also:
             source = f"{needs.source}, and {', '.join(self.also)}"
@@ -133,6 +135,11 @@ class SuiteInstaller:
                     break
                 needs = fewer
         return attempt(Needs(source="pytest alone", requirements=("pytest",)), pins)
+
+    def _only_beside(self, like: SuiteEnvironment, wheel: Wheel) -> list[str]:
+        """Return what the tests got through the other wheel, and would lack with this one."""
+        lacking = map(project_in, lacking_with(self.suite, wheel, self.interpreter))
+        return [name for name in lacking if name in like.sandbox.venv.distributions]
 
     def _sources_of(self, needs: Needs, wheel: Wheel) -> list[str]:
         """Return uv's arguments for what only the tests need. Users get the rest from the index."""

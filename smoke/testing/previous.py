@@ -19,7 +19,7 @@ from tftool.smoke.testing.environment import SuiteInstaller
 from tftool.smoke.testing.failures import FailedTest, examine_failures, with_few_outputs
 from tftool.smoke.testing.own import OwnTests
 from tftool.smoke.testing.pytest_run import Choice
-from tftool.smoke.testing.requirements import dropped_since, needs_of
+from tftool.smoke.testing.requirements import lacking_with, needs_of
 from tftool.smoke.testing.suite import Suite, is_for_tests
 from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
 from tftool.smoke.testing.tree import SourceTree
@@ -81,7 +81,7 @@ def run_previous_tests(
     if suite.test_files and len(unchanged) == len(suite.test_files):
         return PreviousTests([PREVIOUS_TEST.passed(subject, "Its tests are this release's.")], [])
 
-    also = (*(own.also if own else ()), *dropped_since(suite, task.wheel, task.interpreter))
+    also = (*(own.also if own else ()), *lacking_with(suite, task.wheel, task.interpreter))
     if own and own.suite:
         suite = replace(suite, disabled_plugins=own.suite.disabled_plugins)
     installer = SuiteInstaller(

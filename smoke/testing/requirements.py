@@ -69,10 +69,10 @@ def suppliers_of(modules: Collection[str], suite: Suite, interpreter: Interprete
     ]
 
 
-def dropped_since(suite: Suite, new: Wheel, interpreter: Interpreter) -> list[str]:
-    """Return what an earlier release installed for its tests, and the new wheel no longer does."""
+def lacking_with(suite: Suite, other: Wheel, interpreter: Interpreter) -> list[str]:
+    """Return what a suite's own wheel installs for the tests, and another release does not."""
     extras, counts = needs_of(suite, interpreter).extras, _import_counts(suite)
-    kept = {canonicalize_name(r.name) for r in new.requirements if interpreter.needs(r, extras)}
+    kept = {canonicalize_name(r.name) for r in other.requirements if interpreter.needs(r, extras)}
     of_extras = _expanded([f"{suite.wheel.name}[{','.join(extras)}]"], suite, interpreter)
     imported = [
         each

@@ -142,3 +142,17 @@ def test_only_the_budget_excuses_a_test_that_the_previous_release_does_not_fail_
     """
     make_two(tmp_path, "def test_nothing(): pass", tests)
     assert gate("--only", "tests", "--budget", "12").result("tests.own")["status"] == status
+
+
+@pytest.mark.parametrize(("failure", "status"), [("False", "warn"), ("demo.value == 1", "fail")])
+def test_the_previous_release_gets_what_a_new_extra_brings_for_the_tests(
+    gate, tmp_path, failure, status
+):
+    make_wheel(tmp_path / "links", {"helper.py": ""}, name="helper")
+    make_release(tmp_path / "old", "value = 1", version="1.0")
+    tests = {"tests/test_a.py": f"import demo, helper\ndef test_it(): assert {failure}"}
+    extra = [f"Requires-Dist: {name}; extra == 'test'" for name in ("pytest", "helper")]
+    metadata = ["Provides-Extra: test", *extra]
+    make_release(tmp_path / "new", "value = 2", tests, version="1.1", metadata=metadata)
+    result = gate("--only", "tests").result("tests.own")
+    assert (result["status"], result["is_new"]) == (status, status == "fail")
