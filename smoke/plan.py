@@ -21,7 +21,7 @@ PROJECT_SUITE = "tests/smoke"
 
 
 @dataclass(frozen=True)
-class Job:
+class PlannedJob:
     """One test of the any-wheel suite, or the files for one bats process."""
 
     suite: str
@@ -55,7 +55,7 @@ class Job:
 class Plan:
     """The tests to run on one wheel."""
 
-    jobs: tuple[Job, ...]
+    jobs: tuple[PlannedJob, ...]
     selection: Selection
     preload: tuple[str, ...]
     """The modules that the built-in suites ask to have imported beforehand."""
@@ -151,17 +151,17 @@ def _in_subfolders(suite: str, home: Path, chosen: set[Path]) -> list[Result]:
     return [SUITE.skipped(suite, message)] if nested else []
 
 
-def _any_wheel_jobs(selection: Selection) -> list[Job]:
+def _any_wheel_jobs(selection: Selection) -> list[PlannedJob]:
     chosen = selection.choose([each.test for each in any_wheel_tests()], is_built_in=True)
-    return [Job(ANY_WHEEL, any_wheel_test=e) for e in any_wheel_tests() if e.test in chosen]
+    return [PlannedJob(ANY_WHEEL, any_wheel_test=e) for e in any_wheel_tests() if e.test in chosen]
 
 
-def _bats_jobs(suite: str, files: list[Path], selection: Selection) -> Iterator[Job]:
+def _bats_jobs(suite: str, files: list[Path], selection: Selection) -> Iterator[PlannedJob]:
     is_built_in = suite in built_in_names()
     chosen = {f: selection.choose(declared_tests(f), is_built_in=is_built_in) for f in files}
     # A user's file may generate tests, so only bats can tell that none of them is chosen.
     chosen = {file: tests for file, tests in chosen.items() if tests or not is_built_in}
     if chosen and files[0].with_name("setup_suite.bash").exists():
-        yield Job(suite, chosen)  # that hook must run once, around all the files
+        yield PlannedJob(suite, chosen)  # that hook must run once, around all the files
     else:
-        yield from (Job(suite, {file: tests}) for file, tests in chosen.items())
+        yield from (PlannedJob(suite, {file: tests}) for file, tests in chosen.items())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tftool.results import Result
 from tftool.smoke.checks import SUITE
-from tftool.smoke.plan import Job, Plan
+from tftool.smoke.plan import Plan, PlannedJob
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.pool import copy_venv
@@ -21,7 +21,7 @@ class PreviousVenv:
     remarks: tuple[Result, ...] = ()
 
 
-def uses_previous(job: Job) -> bool:
+def uses_previous(job: PlannedJob) -> bool:
     """Return whether a job's files, or the helpers beside them, ask for the previous release."""
     helpers = [path for file in list(job.files)[:1] for path in file.parent.glob("*.bash")]
     texts = (path.read_bytes() for path in (*job.files, *helpers) if path.is_file())

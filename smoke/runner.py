@@ -10,7 +10,7 @@ from tftool.progress import step
 from tftool.results import Result, Status
 from tftool.smoke.bats.run import JobResults, run_bats
 from tftool.smoke.checks import RAN, SUITE, TEST
-from tftool.smoke.plan import Job, Plan
+from tftool.smoke.plan import Plan, PlannedJob
 from tftool.smoke.previous_venv import PreviousVenv, uses_previous
 from tftool.smoke.probes.context import SmokeContext
 from tftool.smoke.repeat import title_pattern
@@ -79,10 +79,10 @@ class Runner:
         # Imports go first. If one hangs, so would every test after it, each for the full timeout.
         imports = [job for job in jobs if job.is_built_in and "import" in job.tests[0].tags]
         rest = [job for job in jobs if job not in imports]
-        finished: list[tuple[Job, JobResults]] = []
+        finished: list[tuple[PlannedJob, JobResults]] = []
         with step(self.context.run.progress, f"Run {plural(total, 'test')}") as advance:
 
-            def run(job: Job, *, can_import: bool) -> None:
+            def run(job: PlannedJob, *, can_import: bool) -> None:
                 finished.append((job, self._run_job(job, can_import=can_import)))
                 advance(sum(len(each.tests) for each, _ in finished), total)
 
@@ -107,14 +107,14 @@ class Runner:
             imports=self.context.main_package_imports(),
         )
 
-    def _import_failed(self, job: Job, found: JobResults) -> bool:
+    def _import_failed(self, job: PlannedJob, found: JobResults) -> bool:
         """Return whether an import job shows that the main package does not import."""
         failed = [result.subject for result in found.tests if result.status is Status.FAIL]
         if job.any_wheel_test:
             return self.context.main_package in failed
         return any("import" in test.tags and test.title in failed for test in job.tests)
 
-    def _run_job(self, job: Job, *, can_import: bool) -> JobResults:
+    def _run_job(self, job: PlannedJob, *, can_import: bool) -> JobResults:
         own = job.any_wheel_test
         if not can_import and job.is_built_in and (not own or own.needs_import):
             check, reason = SUITE if own else TEST, "Not run, because the package does not import."
@@ -126,7 +126,7 @@ class Runner:
             return self._confirm_failures(job, found)
         return found
 
-    def _confirm_failures(self, job: Job, forked: JobResults) -> JobResults:
+    def _confirm_failures(self, job: PlannedJob, forked: JobResults) -> JobResults:
         """Run again in a fresh interpreter what failed in a fork, and take that verdict."""
         fresh = self._with_forks(on=False)
         failed = [result.subject for result in forked.tests if result.status is Status.FAIL]
@@ -143,7 +143,7 @@ class Runner:
             tests[result.subject] = result
         return JobResults(list(tests.values()), forked.file_problems + again.file_problems)
 
-    def _run_bats(self, job: Job, *, only: Sequence[str] = ()) -> JobResults:
+    def _run_bats(self, job: PlannedJob, *, only: Sequence[str] = ()) -> JobResults:
         assert self.bats
         titles = {
             file: [test.title for test in tests if not only or test.title in only]
@@ -160,7 +160,7 @@ class Runner:
         folder = Path(cwd) if cwd and not job.is_built_in else None
         return run_bats(self.bats, titles, flags, sandbox, cwd=folder)
 
-    def _finish(self, job: Job, found: JobResults) -> list[Result]:
+    def _finish(self, job: PlannedJob, found: JobResults) -> list[Result]:
         """Give each failure and warning its repeat command, and take temporary paths out of it."""
         titles = {test.title: [test.filter_title] for test in job.tests}
         # bats filters on a title as written, so a user's generated test cannot be picked out.
@@ -183,6 +183,6 @@ class Runner:
         )
 
 
-def _slowest_first(job: Job) -> tuple[bool, bool, int]:
+def _slowest_first(job: PlannedJob) -> tuple[bool, bool, int]:
     """Sort first the jobs that may import a package afresh, and then those with most tests."""
     return not uses_previous(job), not job.any_wheel_test, -len(job.tests)

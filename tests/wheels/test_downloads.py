@@ -20,7 +20,6 @@ from support.wheels import make_wheel, write_files
 from tftool.config import Config
 from tftool.errors import MachineError, NoSuchReleaseError, UsageError
 from tftool.progress import silent
-from tftool.results import Status
 from tftool.wheels.acquire.download import (
     download,
     download_sdist,
@@ -210,7 +209,7 @@ def test_an_index_that_was_not_read_is_the_machines_fault(machine, options):
     machine.set(UV_INDEX=machine.serve("own", **options))
     machine.all_fail()
     with machine.context() as context, pytest.raises(MachineError):
-        list(refused_uploads([machine.add("links", "1.0")], Status.FAIL, context))
+        list(refused_uploads([machine.add("links", "1.0")], context, delivers=True))
 
 
 @pytest.mark.parametrize("page", [("text/html", b"<html></html>"), (JSON, b'{"files": []}')])

@@ -12,7 +12,6 @@ from support.sdists import make_sdist
 from support.wheels import make_wheel
 from tftool.config import Config, IndexConfig
 from tftool.progress import silent
-from tftool.results import Status
 from tftool.wheels.acquire.download import download
 from tftool.wheels.acquire.published import refused_uploads
 from tftool.wheels.envs.context import open_context
@@ -36,7 +35,7 @@ def ask(tmp_path, monkeypatch):
 
 
 def refused(*files):
-    return lambda c: [(r.subject, r.artifact) for r in refused_uploads(files, Status.FAIL, c)]
+    return lambda c: [(r.subject, r.artifact) for r in refused_uploads(files, c, delivers=True)]
 
 
 def page_of(path, **fields):
