@@ -23,6 +23,7 @@ from tftool.smoke.probes.blame import (
     wants_extra,
 )
 from tftool.smoke.probes.causes import missing_module, why_it_failed
+from tftool.smoke.probes.compare import SAME_BEFORE
 from tftool.smoke.probes.context import IMPORTED, SmokeContext
 from tftool.text import last_lines, plural, shorten, some
 from tftool.wheels.archive.modules import Module, is_within, parents
@@ -117,7 +118,7 @@ def _top_level_failure(name: str, done: Finished, context: SmokeContext) -> Resu
     if history == NEW:
         message, hint = f"{message}. {_WORKED_BEFORE}", _RESTORE_IT
     elif needs_the_machine:
-        message = f"{message.rstrip('.')}. The previous release fails in the same way."
+        message = f"{message.rstrip('.')}. {SAME_BEFORE}"
         hint = "It may need something that this machine lacks."
     facts = {**holding(history), _OPTIONAL: is_optional, _NEEDS_THE_MACHINE: needs_the_machine}
     return _CHECK.found(name, message, facts, hint=hint, detail=detail, seconds=done.seconds)

@@ -13,11 +13,10 @@ from tftool.policy import OLD, WARN
 from tftool.results import Result
 from tftool.smoke.claims.loading import subject_of
 from tftool.smoke.claims.problems import Problem, Problems, Tested, describe, details
-from tftool.smoke.claims.pythons import SAME_BEFORE
 from tftool.smoke.claims.trials import Trial, Trials, install_trial
 from tftool.smoke.probes.blame import extras_for_users
 from tftool.smoke.probes.causes import missing_module
-from tftool.smoke.probes.compare import all_are_old
+from tftool.smoke.probes.compare import SAME_BEFORE, all_are_old
 from tftool.smoke.repeat import claims_command
 from tftool.smoke.task import SmokeTask
 from tftool.tasks import Value, in_parallel

@@ -9,7 +9,6 @@ from tftool.results import Result
 from tftool.smoke.claims.bisection import Bound
 from tftool.smoke.claims.lower import LowerBounds, LowerSearch, is_wheels_fault
 from tftool.smoke.claims.problems import Problems, describe, details
-from tftool.smoke.claims.pythons import SAME_BEFORE
 from tftool.smoke.claims.trials import INSTALL_SECONDS, Trials
 from tftool.smoke.claims.versions import (
     direct_requirements,
@@ -17,7 +16,7 @@ from tftool.smoke.claims.versions import (
     install_lowest,
     lowest_versions,
 )
-from tftool.smoke.probes.compare import all_are_old
+from tftool.smoke.probes.compare import SAME_BEFORE, all_are_old
 from tftool.smoke.repeat import bounds_command
 from tftool.smoke.task import SmokeTask
 from tftool.text import some

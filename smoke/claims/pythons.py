@@ -9,7 +9,7 @@ from tftool.policy import NEW, OLD, WARN
 from tftool.results import Result
 from tftool.smoke.claims.problems import Problems, describe, details, without_excused
 from tftool.smoke.claims.trials import Trials, install_trial
-from tftool.smoke.probes.compare import compare
+from tftool.smoke.probes.compare import SAME_BEFORE, compare
 from tftool.smoke.repeat import claims_command
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.archive.wheel import Wheel
@@ -32,7 +32,6 @@ PYTHON = define(
     """,
     {OLD: WARN, _MAY_BE_MEANT: WARN},
 )
-SAME_BEFORE = "The previous release fails in the same way."
 _NEEDS_ANOTHER_PYTHON = re.compile(r"does not satisfy Python|(requires?|depends? on) Python")
 
 

@@ -15,6 +15,7 @@ from tftool.wheels.envs.install import NotInstallableError
 Probe = Callable[[SmokeContext], Observation[Failure]]
 """Tries something on an installed wheel, and says what happened."""
 
+SAME_BEFORE = "The previous release fails in the same way."
 REMARKS = {
     FLAKY: "It passed when it was run again.",
     NEW: "It passes on the previous release.",
@@ -47,7 +48,8 @@ def history_of(
     now, was = failure.cause, before.cause
     repeated = ((again and again.failure_of(part)) or failure).cause
     steady = repeated if repeated.exception == now.exception else now
-    is_same = all(a == b or a != c for a, b, c in zip(now, was, steady, strict=True))
+    fields = zip(now, was, steady, strict=True)
+    is_same = all(first == earlier or first != second for first, earlier, second in fields)
     return OLD if is_same else UNKNOWN
 
 

@@ -31,7 +31,7 @@ from tftool.wheels.envs.uv_sources import source_arguments
 from tftool.wheels.envs.venv import Venv, as_pins
 from tftool.wheels.source.roles import roles_of_wheel
 
-INSTALL_SECONDS = 900
+SUITE_INSTALL_SECONDS = 900
 _MOST_DROPPED = 5
 
 
@@ -112,7 +112,7 @@ class SuiteInstaller:
             requirements = [*needs.requirements, *self._sources_of(needs, wheel)]
             spec = VenvSpec(wheels, self.interpreter, requirements, pins, is_forced=True)
             same = like.sandbox.venv if like else None
-            return shared_venv(spec, self.run, like=same, timeout=INSTALL_SECONDS), needs
+            return shared_venv(spec, self.run, like=same, timeout=SUITE_INSTALL_SECONDS), needs
 
         if like:
             more = [] if self.is_of_dependent else self._only_beside(like, wheel)

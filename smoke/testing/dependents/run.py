@@ -18,7 +18,7 @@ from tftool.smoke.testing.dependents.fetch import Dependent, UnavailableError, f
 from tftool.smoke.testing.dependents.loading import PYTEST_GROUP, load_dependent, report_loading
 from tftool.smoke.testing.dependents.names import NAME, check_names
 from tftool.smoke.testing.dependents.tests import DEPENDENT_TEST, run_tests_of
-from tftool.smoke.testing.environment import INSTALL_SECONDS
+from tftool.smoke.testing.environment import SUITE_INSTALL_SECONDS
 from tftool.smoke.testing.task import PytestTask
 from tftool.tasks import in_parallel
 from tftool.wheels.archive.wheel import Wheel
@@ -150,7 +150,9 @@ def _installed(
     is_plug_in = any(each.group == PYTEST_GROUP for each in dependent.wheel.entry_points)
     hosts = ["pytest"] if is_plug_in else []
     spec = VenvSpec(wheels, task.interpreter, hosts, is_forced=True)
-    return open_sandbox(shared_venv(spec, run, like=like, timeout=INSTALL_SECONDS), wheel, run)
+    return open_sandbox(
+        shared_venv(spec, run, like=like, timeout=SUITE_INSTALL_SECONDS), wheel, run
+    )
 
 
 def _check_pin(dependent: Dependent, task: PytestTask) -> Result:
