@@ -30,7 +30,14 @@ def gate(
     ] = None,
     tests: Annotated[
         bool | None,
-        typer.Option(rich_help_panel="pytest suites", help="Run the project's tests on the wheel."),
+        typer.Option(
+            rich_help_panel="pytest suites",
+            help="Run the project's tests; the default in a checkout.",
+        ),
+    ] = None,
+    quick: Annotated[
+        bool | None,
+        typer.Option(help="Leave out the tests and the last release, unless they are asked for."),
     ] = None,
     only: Annotated[Many, typer.Option(metavar="STAGE", help="Run just these stages.")] = None,
     skip: Annotated[
@@ -73,7 +80,7 @@ def gate(
 
     def configure(home: Path) -> "Config":
         config = fetch.apply(flags.configure(home, index, strict=shown.strict))
-        return override(pytest_flags.apply(config, enabled=tests), baseline=baseline)
+        return override(pytest_flags.apply(config, enabled=tests), baseline=baseline, quick=quick)
 
     share = parse_shard(pytest_flags.shard) if pytest_flags.shard else None
     projects = find_projects(parsed, configure)

@@ -130,7 +130,8 @@ class PytestFlags:
     """The flags that `test` and `gate` share."""
 
     previous: Annotated[
-        str | None, typer.Option(metavar="TARGET|auto", help="The last release, to compare with.")
+        str | None,
+        typer.Option(metavar="TARGET|auto|none", help="The last release, to compare with."),
     ] = None
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Do one share of the work.")] = (
         None
@@ -139,7 +140,7 @@ class PytestFlags:
         Many, _pytest(metavar="REQ", help="A dependent: a requirement, a path or a git URL.")
     ] = None
     budget: Annotated[
-        float | None, _pytest(metavar="SECONDS", help="Stop each suite after this long.")
+        float | None, _pytest(metavar="SECONDS", help="For each suite, with installing and reruns.")
     ] = None
     select: Annotated[
         Many, _pytest(metavar="NODE_ID", help="Run only this test, file or folder.")
@@ -160,6 +161,6 @@ class PytestFlags:
         ]
         tests = override(config.tests, enabled=enabled, budget=self.budget, select=self.select)
         config = override(config, previous=self.previous, tests=tests, downstream=downstream)
-        if config.previous and config.previous != "auto":
+        if config.previous and config.previous not in ("auto", "none"):
             parse_target(config.previous)  # a typo is found before the build
         return config

@@ -4,7 +4,7 @@ import json
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, field
@@ -23,6 +23,9 @@ MAX_SETTINGS_SIZE = 16 * 1024**2
 
 class _Table(msgspec.Struct, frozen=True, rename="kebab"):
     pass
+
+
+Table = TypeVar("Table", bound=_Table)
 
 
 class BuildConfig(_Table, frozen=True):
@@ -197,6 +200,8 @@ class Config(_Table, frozen=True):
     """All of a project's settings."""
 
     strict: bool = False
+    quick: bool = False
+    """Whether the gate leaves out the slower work that nobody has asked for."""
     previous: str | None = None
     version_policy: VersionPolicy | None = None
     baseline: str | None = None
@@ -255,8 +260,8 @@ def is_configured(folder: Path) -> bool:
     return (isinstance(tools, dict) and "tftool" in tools) or (folder / "tftool.toml").exists()
 
 
-def load_config(folder: Path) -> Config:
-    """Read the settings of the project in `folder`. Without any, return the defaults."""
+def written_settings(folder: Path) -> tuple[Path, dict[str, Any]]:
+    """Return the file that configures the project in `folder`, and its table as it is written."""
     own, pyproject = folder / "tftool.toml", folder / "pyproject.toml"
     for file in (own, pyproject):
         refuse_dangling_link(file)
@@ -271,6 +276,26 @@ def load_config(folder: Path) -> Config:
         raise UsageError(
             f"{own} has a [tool] table.", "Here the keys need no `tool.tftool` prefix."
         )
+    return source, table
+
+
+def inheriting(own: Table, shared: Table, written: dict[str, Any]) -> Table:
+    """Fill in from `shared` each setting that `own` neither has `written` nor got from a flag."""
+    defaults, values = type(own)(), dict[str, object]()
+    for entry in msgspec.structs.fields(own):
+        mine, theirs = getattr(own, entry.name), getattr(shared, entry.name)
+        if isinstance(mine, _Table):
+            values[entry.name] = inheriting(mine, theirs, written.get(entry.encode_name, {}))
+        elif isinstance(mine, dict):
+            values[entry.name] = theirs | mine
+        elif entry.encode_name not in written and mine == getattr(defaults, entry.name):
+            values[entry.name] = theirs
+    return replace(own, **values)
+
+
+def load_config(folder: Path) -> Config:
+    """Read the settings of the project in `folder`. Without any, return the defaults."""
+    source, table = written_settings(folder)
     try:
         _refuse_unknown_keys(table, Config, prefix="")
         config = msgspec.convert(with_index_table(table, _keys(IndexConfig)), Config)
@@ -327,7 +352,7 @@ def _anchor_paths(config: Config, folder: Path) -> Config:
     def anchored_unless_name(values: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(os.path.join(folder, v) if _is_path(v, folder) else v for v in values)
 
-    if config.previous and os.path.exists(folder / config.previous):
+    if config.previous and config.previous != "none" and os.path.exists(folder / config.previous):
         config = replace(config, previous=os.path.join(folder, config.previous))
     if config.baseline:
         config = replace(config, baseline=os.path.join(folder, config.baseline))

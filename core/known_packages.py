@@ -175,7 +175,7 @@ PYTEST_PLUGIN_SIGNS = {
     "pytest-asyncio": r"asyncio_mode|mark\.asyncio",
     "pytest-benchmark": r"--benchmark-|def test\w*\(.*\bbenchmark\b",
     "pytest-cov": r"--cov\b",
-    "pytest-django": r"DJANGO_SETTINGS_MODULE *=|mark\.django_db",
+    "pytest-django": r"DJANGO_SETTINGS_MODULE *=|mark\.django_db|settings\.configure\(",
     "pytest-mock": r"\bmocker\.",
     "pytest-timeout": r"addopts.*--timeout|mark\.timeout",
     "pytest-xdist": r"addopts.* (-n|--numprocesses)",

@@ -1,15 +1,12 @@
 """The changes of behaviour that `notes build --previous` lists for whoever writes the notes."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
-
-from msgspec import structs
 
 from tftool.errors import MachineError, UsageError
 from tftool.gate.stages.pytest_suites import tree_at_tag
 from tftool.smoke.testing.previous import find_previous_suite, run_previous_tests
-from tftool.smoke.testing.task import DEFAULT_BUDGET, PytestTask
+from tftool.smoke.testing.task import PytestTask
 from tftool.text import some
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
@@ -20,10 +17,6 @@ def describe_changes(
     old: Release, new: Release, interpreter: Interpreter, context: RunContext, *, into: list[str]
 ) -> None:
     """Run the old release's tests on the new wheel, and add a line for each cause of failure."""
-    tests = structs.replace(
-        context.config.tests, budget=context.config.tests.budget or DEFAULT_BUDGET
-    )
-    context = replace(context, config=structs.replace(context.config, tests=tests))
     for wheel in new.wheels_for(interpreter):
         task = PytestTask(
             wheel=wheel,
@@ -31,6 +24,7 @@ def describe_changes(
             release=new,
             run=context,
             get_previous=lambda: old,
+            is_asked_for=False,
             tree_at_tag=partial(tree_at_tag, target=new.target, context=context),
         )
         try:

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from packaging.utils import canonicalize_name
 
 from tftool.errors import MachineError
 from tftool.gate import record
 from tftool.gate.judging.smoke_hints import amend_smoke_results
+from tftool.gate.last_release import fetch_own_last_release
 from tftool.gate.shards.matrix import Shard, fingerprint, plan_jobs
 from tftool.gate.stages.inputs import StageInputs
 from tftool.gate.stages.table import BUILD, SMOKE, STAGES, TESTS, Stage
@@ -20,7 +22,7 @@ from tftool.smoke.places import with_places
 from tftool.tasks import Job, Jobs, in_parallel, results_of
 from tftool.waivers import conclude
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.compare.previous import PreviousRelease, fetch_previous
+from tftool.wheels.compare.previous import NONE, PreviousRelease, fetch_previous
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import find_interpreters
 from tftool.wheels.fitting import obtain_for_pythons
@@ -100,7 +102,7 @@ class MemberRun:
         if stage is BUILD:
             return ""  # it has happened already, and its failures must be reported
         if stage not in self.chosen:
-            is_off = not stage.is_enabled(self._context.config)
+            is_off = not stage.is_enabled(self.member)
             return stage.how_to_enable if is_off and stage.how_to_enable else "It was not chosen."
         if self._shard and self._shard.index > 1 and not stage.runs_on_each_python:
             return "The first shard does it."
@@ -117,10 +119,12 @@ class MemberRun:
 
     def _fetch_previous(self) -> PreviousRelease | None:
         wanted, wheels = self._context.config.previous, self.release.wheels
-        if not (wanted and wheels and any(stage.needs_previous for stage in self.chosen)):
+        is_wanted = wanted != NONE and (wanted or self.member.gets_the_whole_job)
+        if not (is_wanted and wheels and any(stage.needs_previous for stage in self.chosen)):
             return None
+        fetch = partial(fetch_previous, wanted) if wanted else fetch_own_last_release
         try:
-            previous = fetch_previous(wanted, self.release, self._interpreters[0], self._context)
+            previous = fetch(self.release, self._interpreters[0], self._context)
         except MachineError as error:
             self.obstacles.append(error)
             raise

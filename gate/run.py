@@ -14,7 +14,16 @@ from tftool.gate.member_run import MemberRun, run_together
 from tftool.gate.shards.matrix import MatrixJob, Shard, plan_jobs
 from tftool.gate.shards.tested import untested_wheels
 from tftool.gate.shards.verify import compare_unbuilt_sdists, leftovers_in
-from tftool.gate.stages.table import AUDIT, BUILD, SMOKE, STAGE_NAMES, STAGES, Stage, stages_named
+from tftool.gate.stages.table import (
+    AUDIT,
+    BUILD,
+    SMOKE,
+    STAGE_NAMES,
+    STAGES,
+    TESTS,
+    Stage,
+    stages_named,
+)
 from tftool.gate.workspace.members import GateMember, ProjectSet, single_project
 from tftool.masking import masked
 from tftool.outcome import Outcome
@@ -70,11 +79,15 @@ def gate_projects(
             jobs.start(_import_the_stages)
 
         def start(member: GateMember) -> MemberRun:
-            chosen = _choose(stages, member.config, delivers=bool(output))
+            chosen = _choose(stages, member, delivers=bool(output))
             return MemberRun(member, chosen, shard, context)
 
         runs = in_parallel(start, members)
         outcome = run_together(runs, projects, delivers=bool(output))
+        if (root := projects.root) and TESTS in _choose(stages, root, delivers=False):
+            from tftool.gate.stages.pytest_suites import run_tests_of_root
+
+            outcome += run_tests_of_root(root, projects, [run.release for run in runs], context)
         report = _judge(outcome, runs, projects.config, baseline, shard)
         if output and report.status is Status.PASS:
             report = _deliver([run.release for run in runs], report, output, context)
@@ -139,9 +152,9 @@ def _refuse_wrong_usage(
         check_spelling(dependent.requirement)
 
 
-def _choose(stages: Collection[str], config: Config, *, delivers: bool) -> list[Stage]:
+def _choose(stages: Collection[str], member: GateMember, *, delivers: bool) -> list[Stage]:
     """Return the stages to run. Nothing is delivered without an audit."""
-    wanted = [stage for stage in stages_named(stages) if stage.is_enabled(config)]
+    wanted = [stage for stage in stages_named(stages) if stage.is_enabled(member)]
     return [stage for stage in STAGES if stage in wanted or (delivers and stage is AUDIT)]
 
 
@@ -161,6 +174,10 @@ def _judge(
         from tftool.gate.stages.pytest_suites import unmatched_selections
 
         outcome += unmatched_selections(outcome, config)
+    if not shard and any(TESTS in run.chosen and run.member.config.tests.enabled for run in runs):
+        from tftool.gate.stages.pytest_suites import require_a_passing_test
+
+        outcome += require_a_passing_test(outcome)
     is_partial = bool(shard) or config.leaves_out_tests
     report = conclude(outcome, config, is_partial=is_partial)
     report = replace(report, strict=any(run.member.config.strict for run in runs) or config.strict)

@@ -18,9 +18,7 @@ def compare_with_previous(inputs: StageInputs) -> Outcome:
     errors = [replace(e, message=f"In the previous release: {e.message}") for e in old.errors]
     problems = Outcome((*errors, *previous.warnings))
     if not old.wheels:
-        return (
-            problems if problems.results else skipped_stage("diff", "There is no earlier release.")
-        )
+        return problems if problems.results else skipped_stage("diff", previous.why_none)
 
     # What several wheels share is reported for the first, and running can settle it only here.
     wheels = sorted(inputs.release.wheels, key=lambda wheel: not inputs.can_run(wheel))

@@ -9,9 +9,11 @@ from tftool.errors import UsageError
 from tftool.gate.stages.git_checks import check_checkout
 from tftool.gate.stages.inputs import StageInputs
 from tftool.gate.stages.smoke import run_smoke
+from tftool.gate.workspace.members import GateMember
 from tftool.outcome import Outcome, skipped_stage
 from tftool.text import plural, some, suggest
 from tftool.wheels.audit.background import audit_in_background
+from tftool.wheels.compare.previous import NONE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +38,7 @@ class Stage:
     """Whether it is given the previous release, which is fetched while the stages start."""
     runs_on_each_python: bool = False
     """Whether shards divide its work. Every other stage is done by the first shard alone."""
-    is_enabled: Callable[[Config], bool] = lambda config: True
+    is_enabled: Callable[[GateMember], bool] = lambda member: True
     """Whether the settings allow it to run."""
     how_to_enable: str = ""
     """What its skip says if they do not."""
@@ -102,7 +104,7 @@ AUDIT = Stage(
     name="audit",
     run=_audit,
     summary=lambda config: "static checks" if config.smoke.audit else "",
-    is_enabled=lambda config: config.smoke.audit,
+    is_enabled=lambda member: member.config.smoke.audit,
 )
 SMOKE = Stage(
     name="smoke",
@@ -117,7 +119,7 @@ TESTS = Stage(
     summary=lambda config: "pytest on the wheel" if config.tests.enabled else None,
     needs_previous=True,
     runs_on_each_python=True,
-    is_enabled=lambda config: bool(config.tests.enabled),
+    is_enabled=lambda member: member.runs_tests,
     how_to_enable="To run the project's pytest suite, pass --tests or add [tool.tftool.tests].",
 )
 STAGES = (
@@ -131,14 +133,16 @@ STAGES = (
         run=_test_dependents,
         summary=lambda c: plural(len(c.downstream), "dependent") if c.downstream else None,
         needs_previous=True,
-        is_enabled=lambda config: bool(config.downstream),
+        is_enabled=lambda member: bool(member.config.downstream),
         how_to_enable="To test a project that depends on this one, pass --downstream NAME.",
     ),
     Stage(
         name="diff",
         run=_compare,
         needs=("downstream",),
-        summary=lambda config: "against the last release" if config.previous else "",
+        summary=lambda config: (
+            "against the last release" if config.previous not in (None, NONE) else ""
+        ),
         needs_previous=True,
     ),
     Stage(

@@ -6,7 +6,14 @@ from pathlib import Path
 
 from msgspec import structs
 
-from tftool.config import Config, NotesConfig, TestsConfig, is_configured
+from tftool.config import (
+    Config,
+    NotesConfig,
+    TestsConfig,
+    inheriting,
+    is_configured,
+    written_settings,
+)
 from tftool.errors import UsageError
 from tftool.smoke.built_in import built_in_names
 from tftool.wheels.archive.folder import distributions_in
@@ -23,6 +30,16 @@ class GateMember:
     has_own_settings: bool = False
     """Whether it has waivers of its own, besides those of the whole run."""
 
+    @property
+    def gets_the_whole_job(self) -> bool:
+        """Whether it is tested, and compared with its last release, without being asked."""
+        return self.target.kind == "project" and not self.config.quick
+
+    @property
+    def runs_tests(self) -> bool:
+        enabled = self.config.tests.enabled
+        return self.gets_the_whole_job if enabled is None else enabled
+
 
 @dataclass(frozen=True)
 class ProjectSet:
@@ -32,6 +49,19 @@ class ProjectSet:
     home: Path
     """The folder of the settings, the baseline and the changelog that they share."""
     config: Config
+
+    @property
+    def root(self) -> GateMember | None:
+        """The folder that holds the members, if it is none itself and may have tests for them."""
+        is_member = self.has_member_at(self.home)
+        may_have_tests = not is_member and (self.config.tests.paths or workspace_at(self.home))
+        return (
+            GateMember(Target("project", str(self.home)), self.config) if may_have_tests else None
+        )
+
+    def has_member_at(self, folder: Path) -> bool:
+        """Return whether a folder is the home of one of the members."""
+        return any(each.target.home.resolve() == folder.resolve() for each in self.members)
 
 
 def single_project(target: Target, config: Config) -> ProjectSet:
@@ -51,9 +81,13 @@ def find_projects(targets: Sequence[Target], configure: Callable[[Path], Config]
     def member(target: Target) -> GateMember:
         if target.home.resolve() == home.resolve():
             return GateMember(target, config)
-        if is_configured(target.home):
-            return GateMember(target, configure(target.home), has_own_settings=True)
-        return GateMember(target, _for_every_member(config))
+        shared = _for_every_member(config)
+        if not is_configured(target.home):
+            return GateMember(target, shared)
+        # The root's waivers are applied to the whole run.
+        shared, (_, written) = structs.replace(shared, waive=()), written_settings(target.home)
+        own = inheriting(configure(target.home), shared, written)
+        return GateMember(target, own, has_own_settings=True)
 
     return ProjectSet([member(each) for each in dict.fromkeys(found)], home, config)
 

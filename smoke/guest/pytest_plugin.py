@@ -5,8 +5,10 @@ It uses only hooks that every pytest since 4 has, since the project chooses the 
 
 from __future__ import annotations
 
+import glob
 import os
 import posix  # tests that fake the file system patch `os`, and leave this alone
+import sys
 from hashlib import sha256
 from json import dumps, load
 from typing import Any, Iterator
@@ -16,12 +18,21 @@ import pytest
 _KEPT_OUTPUT = 6000
 
 
-def pytest_configure(config: Any) -> None:
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterator[None]:
     """Register the worker whose orders the environment names."""
     if path := os.environ.pop("TFTOOL_PYTEST_ORDERS", None):
-        config.option.no_summary = True
         with open(path, encoding="utf-8") as file:
-            config.pluginmanager.register(_Plugin(load(file)))
+            orders = load(file)
+        sys.path += orders["folders"]
+        options = early_config.known_args_namespace
+        # The workers divide the tests themselves, and nobody would see the coverage.
+        orders["is_parallel"] = getattr(options, "numprocesses", None) not in (None, 0, 1)
+        args += ["-n0", "--dist=no"] if hasattr(options, "numprocesses") else []
+        if getattr(options, "cov_source", None):
+            options.cov_source = []
+        early_config.pluginmanager.register(_Plugin(orders))
+    yield
 
 
 class _Plugin:
@@ -32,10 +43,39 @@ class _Plugin:
         self._done = set(orders["done"])
         self._only = None if orders["only"] is None else set(orders["only"])
         self._only_files = {_file_of(id) for id in self._only or ()}
+        self._until = set(orders["until"])
         self._files: dict[str, bool] = {}
         self._reports: list[Any] = []
+        self._has_failed = False
+        self._ignored: list[str] = []
+
+    def pytest_configure(self, config: Any) -> None:
+        config.option.no_summary, config.option.maxfail = True, 0
+        for file in self._orders["unittest_files"]:
+            config.addinivalue_line("python_files", glob.escape(os.path.abspath(file)))
+        if not config.getini("testpaths"):
+            self._ignored = self._orders["other_projects"]
+            config.option.ignore = [*(config.option.ignore or ()), *self._ignored]
+        if config.option.pyargs:  # an installed package lacks the tests that are not shipped
+            config.option.pyargs, config.args = False, list(map(self._in_the_copy, config.args))
+
+    def _in_the_copy(self, argument: str) -> str:
+        path = argument.replace(".", "/")
+        for source, installed in self._orders["places"].items():
+            if not os.path.exists(argument) and f"{path}/".startswith(f"{installed}/"):
+                found = str(source + path[len(installed) :])
+                return found if os.path.exists(found) else f"{found}.py"
+        return argument
+
+    def _id(self, node: Any) -> str:
+        """Return a node's id without the folders of this run, which a parameter may hold."""
+        id: str = node.nodeid
+        for folder, name in self._orders["temporary_folders"]:
+            id = id.replace(folder, name)
+        return id
 
     def _write(self, event: str, **fields: object) -> None:
+        self._has_failed |= fields.get("status") == "fail"
         if posix.getpid() == self._pid:  # and not in a process that a test has forked
             self._journal.write(dumps({"event": event, **fields}).encode() + b"\n")
 
@@ -61,47 +101,70 @@ class _Plugin:
         return self._files[file] and not is_left_out and _is_selected(file, selected)
 
     def pytest_collectreport(self, report: Any) -> None:
-        is_asked_for = report.nodeid in (self._only or ())
-        if report.nodeid not in self._done and (is_asked_for or not report.passed):
-            self._write("outcome", id=report.nodeid, is_test=False, **_outcome([report]))
+        id = report.nodeid
+        self._has_failed |= report.failed
+        if id not in self._done and (id in self._until or not report.passed):
+            self._write("outcome", id=id, is_test=False, **_outcome([report]))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
-        by_file: dict[str, list[Any]] = {}
-        for item in filter(self._wants_test, session.items):
-            by_file.setdefault(_file_of(item.nodeid), []).append(item)
-        count = len({item.nodeid for items in by_file.values() for item in items})
-        self._write("collected", tests=count, busy_files=len(by_file), files=self._files)
-
-        items = self._claimed(by_file)
+        chosen = self._in_order(list(filter(self._wants_test, session.items)))
+        self._write(
+            "collected",
+            order=list(map(self._id, chosen)),
+            files=self._files,
+            ignored=self._ignored,
+            is_parallel=self._orders["is_parallel"],
+        )
+        items, count = self._claimed(chosen), 0
         item = next(items, None)
         while item:
             following = next(items, None)  # pytest keeps the fixtures that this one needs too
             self._reports = []
-            self._write("start", id=item.nodeid)
+            self._write("start", id=self._id(item))
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-            self._write("outcome", id=item.nodeid, is_test=True, **_outcome(self._reports))
-            item = following
-        self._write("end")
+            self._write("outcome", id=self._id(item), is_test=True, **_outcome(self._reports))
+            item, count = following, count + 1
+        # A plug-in may also fail a session in which some of the tests did not run.
+        is_part = count < len(session.items) or bool(self._orders["select"] or self._only)
+        self._write("end", may_fail=self._has_failed or is_part)
         return True
 
     def _wants_test(self, item: Any) -> bool:
         if self._only is not None:
-            return item.nodeid in self._only
+            return self._id(item) in self._only
         is_mine = self._files.get(_file_of(item.nodeid), self._orders["share"][0] == 0)
-        return is_mine and _is_selected(item.nodeid, self._orders["select"])
+        return is_mine and _is_selected(self._id(item), self._orders["select"])
 
-    def _claimed(self, by_file: dict[str, list[Any]]) -> Iterator[Any]:
+    def _in_order(self, items: list[Any]) -> list[Any]:
+        """Keep pytest's order unless another is asked for. End with the last test in `until`."""
+        files = {file: rank for rank, file in enumerate(self._orders["first"])}
+        items.sort(key=lambda item: files.get(_file_of(item.nodeid), len(files)))
+        tests = {id: rank for rank, id in enumerate(self._orders["order"])}
+        if all(self._id(item) in tests for item in items):
+            items.sort(key=lambda item: tests[self._id(item)])
+        if self._until and not self._orders["runs_to_the_end"]:
+            wanted = (n for n, item in enumerate(items, 1) if self._id(item) in self._until)
+            return items[: max(wanted, default=0)]
+        return items
+
+    def _claimed(self, items: list[Any]) -> Iterator[Any]:
         """Yield the tests of each file that no other worker has taken."""
-        rank = {file: position for position, file in enumerate(self._orders["first"])}
-        for file in sorted(by_file, key=lambda file: rank.get(file, len(rank))):
-            claim = f"{self._orders['claims']}/{sha256(ascii(file).encode()).hexdigest()}"
-            try:
-                posix.symlink(self._orders["worker"], claim)
-            except FileExistsError:
-                if posix.readlink(claim) != self._orders["worker"]:
-                    continue
-            yield from (item for item in by_file[file] if item.nodeid not in self._done)
+        owners: dict[str, str] = {}
+        for item in items:
+            file = _file_of(item.nodeid)
+            if file not in owners:
+                owners[file] = self._claim(file)
+            if owners[file] == self._orders["worker"] and self._id(item) not in self._done:
+                yield item
+
+    def _claim(self, file: str) -> str:
+        claim = f"{self._orders['claims']}/{sha256(ascii(file).encode()).hexdigest()}"
+        try:
+            posix.symlink(self._orders["worker"], claim)
+        except FileExistsError:
+            return posix.readlink(claim)
+        return str(self._orders["worker"])
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         self._reports.append(report)

@@ -1,7 +1,7 @@
 """What a probe saw: which parts worked, and how the others failed. Nothing here has a status."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -49,14 +49,15 @@ class Observation(Generic[AnyFailure]):
         return next(filter(None, map(self.failures.get, [part, *parents(part)])), None)
 
 
-def place_in(wheel: Wheel, traceback: str) -> str:
+def place_in(wheel: Wheel, traceback: str, *, without: Container[str] = ()) -> str:
     """Return the wheel's last function in a scrubbed traceback, or its file if it is in none.
 
-    A function is known by its name alone, so that it may move to another file.
+    A function is known by its name alone, so that it may move to another file. The files in
+    `without` are tests, which do not count even if the wheel ships them.
     """
     for frame in reversed(_FRAME.findall(traceback)):
         file, function = frame[0] or frame[2], frame[1] or frame[3]
         path = file.rpartition("site-packages/")[2].removeprefix("src/")
-        if path in wheel.installed_paths:
+        if path in wheel.installed_paths and file not in without:
             return str(function if function.isidentifier() else path)
     return ""

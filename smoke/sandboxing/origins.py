@@ -1,7 +1,6 @@
 """Proving that tests imported the installed wheel, and not a copy such as the project's source."""
 
 import ast
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -33,15 +32,12 @@ def packages_of(wheel: Wheel, roles: Roles) -> list[str]:
 @contextmanager
 def watching_imports(packages: Sequence[str], sandbox: Sandbox) -> Iterator[None]:
     """Have every Python of the sandbox's venv note where it finds the packages."""
-    site = sandbox.venv.site_packages
     watched = [name for name in packages if name not in sys.stdlib_module_names]
-    call = f"_tftool_origins.watch({watched!a}, {str(_journal(sandbox))!a})"
-    shutil.copyfile(sandbox.guest / "origins.py", site / "_tftool_origins.py")
-    (site / "_tftool_origins.pth").write_text(f"import _tftool_origins; {call}\n")
+    hook = sandbox.call_at_every_start("origins", f"watch({watched!a}, {str(_journal(sandbox))!a})")
     try:
         yield
     finally:
-        (site / "_tftool_origins.pth").unlink(missing_ok=True)
+        hook.unlink(missing_ok=True)
 
 
 def origins_seen(sandbox: Sandbox) -> list[Origin]:

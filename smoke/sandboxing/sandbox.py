@@ -42,6 +42,8 @@ ISOLATION = define(
 _GUEST = Path(__file__).parents[1] / "guest"
 _PROXY = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
 
+# A socket's path has at most 103 characters. The sandbox adds 20, and multiprocessing adds 32.
+_LONGEST_TEMPORARY_FOLDER = 50
 _OWN_FRAMES = re.compile(
     r'^  File ".*/_tftool/\w+\.py", line \d+ in \w+\n(?:  File "<string>", line 1 in <module>\n?)?',
     re.MULTILINE,
@@ -124,6 +126,13 @@ class Sandbox:
         find = f"import sys; sys.path.insert(0, {str(self.guest.parent)!a})"
         return ["-c", f"{find}; from _tftool.{module} import main; del sys.path[0]; main()"]
 
+    def call_at_every_start(self, module: str, call: str) -> Path:
+        """Have each Python of the venv call a guest module's function. Return the `.pth` file."""
+        copy = self.venv.site_packages / f"_tftool_{module}.py"
+        shutil.copyfile(self.guest / f"{module}.py", copy)
+        copy.with_suffix(".pth").write_text(f"import {copy.stem}; {copy.stem}.{call}\n")
+        return copy.with_suffix(".pth")
+
     def start(self, command: Command, *, cwd: Path | None = None) -> Child:
         """Start a command. By default it gets an empty working folder of its own."""
         keeper = [sys.executable, "-I", "-S", *self.launch("keeper")]
@@ -160,7 +169,7 @@ class Sandbox:
 def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[Sandbox]:
     """Set up a sandbox on the venv, or on a copy if it has been used. Then keep its bytecode."""
     config = run.config.smoke
-    with temporary_folder(keep=config.keep) as root, ExitStack() as cleanup:
+    with temporary_folder(_short_parent(), keep=config.keep) as root, ExitStack() as cleanup:
         venv = cleanup.enter_context(unused_venv(venv, wheel, run))
         env = _environment(root, venv, wheel, config)
         if config.network and not run.is_foreign:
@@ -179,6 +188,12 @@ def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[Sandbox]
         _create_files(sandbox)
         yield sandbox
         save_bytecode(venv, run)
+
+
+def _short_parent() -> Path | None:
+    """Return `/tmp` if the usual temporary folder is too deep for a test to open a Unix socket."""
+    is_too_deep = len(os.path.realpath(tempfile.gettempdir())) > _LONGEST_TEMPORARY_FOLDER
+    return Path("/tmp") if is_too_deep and os.access("/tmp", os.W_OK) else None
 
 
 def _environment(root: Path, venv: Venv, wheel: Wheel, config: SmokeConfig) -> dict[str, str]:

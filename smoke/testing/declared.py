@@ -18,6 +18,7 @@ from tftool.wheels.archive.wheel import Wheel
 _FOR_TESTS = re.compile(r"(unit-?)?test(s|ing)?|pytest")
 _FOR_DEVELOPERS = re.compile(r"(.*-)?(dev(el(op(ment)?)?)?|test(s|ing)?|ci|default)(-.*)?")
 _REQUIREMENTS_FILE = re.compile(r"([^/]+/)?[^/]*requirements[^/]*(/[^/]+)?\.(txt|in)")
+_OPTION_WITH_PATH = re.compile(r"(-c|--constraint|-f|--find-links)[\s=]*(\S+)")
 _TOX_REFERENCE = re.compile(r"\{\[([^\]]+)\](\w+)\}")
 _TOX_CONDITION = re.compile(r"([\w{},.!-]+):\s")
 
@@ -62,10 +63,10 @@ def groups_of(tree: SourceTree) -> list[Declared]:
     lists = [
         *((name, _group_lines(standard, name, seen=set())) for name in standard),
         *(
-            (name, _poetry_lines(table_at(group, "dependencies")))
+            (name, list(_poetry_lines(table_at(group, "dependencies"))))
             for name, group in table_at(poetry, "group").items()
         ),
-        ("dev", _poetry_lines(table_at(poetry, "dev-dependencies"))),
+        ("dev", list(_poetry_lines(table_at(poetry, "dev-dependencies")))),
         *((name, strings_in(lines)) for name, lines in pdm.items()),
         ("dev", strings_in(table_at(tool, "uv").get("dev-dependencies"))),
     ]
@@ -75,7 +76,7 @@ def groups_of(tree: SourceTree) -> list[Declared]:
 def lines_of_file(
     tree: SourceTree, file: str, wheel: Wheel, seen: frozenset[str] = frozenset()
 ) -> Iterator[str]:
-    """Yield the requirements in a file, and in the files that it includes."""
+    """Yield the requirements and options in a file, and in the files that it includes."""
     if file not in seen:
         lines = tree.read(file).replace("\\\n", " ").splitlines()
         yield from _pip_lines(lines, tree, wheel, posixpath.dirname(file), seen | {file})
@@ -94,11 +95,14 @@ def _pip_lines(
     for line in (re.sub(r"(^|\s)#.*|\s--hash.*", "", each).strip() for each in lines):
         if included := re.fullmatch(r"(?:-r|--requirement)[\s=]*(\S+)", line):
             file = posixpath.normpath(posixpath.join(folder, included[1]))
-            yield from lines_of_file(tree, file, wheel, seen)
+            exists = (tree.root / file).is_file()
+            yield from lines_of_file(tree, file, wheel, seen) if exists else [f"the file {file}"]
         elif itself := re.fullmatch(r"(?:-e\s*)?(?:file:)?\./?(\[.*\])?", line):
             yield wheel.name + (itself[1] or "")
-        elif line and (not line.startswith("-") or line.startswith("-e")):
-            yield line.removeprefix("-e").strip()
+        elif (option := _OPTION_WITH_PATH.fullmatch(line)) and "://" not in line:
+            yield f"{option[1]} {(tree.root / folder / option[2]).absolute().as_uri()}"
+        elif line:
+            yield re.sub(r"^(-e|--editable)[\s=]*", "", line)
 
 
 def _purpose_of(file: str) -> str:
@@ -126,29 +130,44 @@ def _group_lines(groups: dict[str, Any], name: str, *, seen: set[str]) -> list[s
     return lines
 
 
-def _poetry_lines(table: dict[str, Any]) -> list[str]:
-    """Translate Poetry's requirements. A constraint that only Poetry can read is left out."""
-    lines = []
+def _poetry_lines(table: dict[str, Any]) -> Iterator[str]:
+    """Translate Poetry's requirements. What cannot be translated gives a line that is none."""
     for name, value in table.items():
         details = value if isinstance(value, dict) else {"version": value}
         is_on_pypi = str(details.get("source", "pypi")).lower() == "pypi"
-        if name == "python" or details.keys() & {"path", "git", "url"} or not is_on_pypi:
-            continue  # on the index, the name may be a stranger's
-        version = str(details.get("version", "")).strip()
-        if caret := re.fullmatch(r"\^\s*((\d+)[\d.]*)", version):
-            version = f">={caret[1]},<{int(caret[2]) + 1}"
-        elif re.fullmatch(r"\d[\w.*]*", version):
-            version = f"=={version}"
+        if name == "python":
+            continue
+        if details.keys() & {"path", "git", "url"} or not is_on_pypi:
+            yield f"{name} from another source"  # on the index, the name may be a stranger's
+            continue
         extras = strings_in(details.get("extras"))
         project = f"{name}[{','.join(extras)}]" if extras else name
-        line = project + version if parse_requirement(project + version) else project
-        lines.append(f"{line}; {details['markers']}" if "markers" in details else line)
-    return lines
+        written = str(details.get("version", "*"))
+        line = project + ",".join(filter(None, map(_poetry_specifier, written.split(","))))
+        if not parse_requirement(line):
+            yield f"the version {written} of {name}"
+            line = project
+        yield f"{line}; {details['markers']}" if "markers" in details else line
+
+
+def _poetry_specifier(written: str) -> str:
+    """Return `>=0.21,<0.22` for `^0.21`, and `>=1.2,<1.3` for `~1.2`."""
+    if not (found := re.fullmatch(r"\s*([~^]?)\s*((\d+(?:\.\d+)*)[\w.*+-]*)\s*", written)):
+        return "" if written.strip() == "*" else written.strip()
+    operator, version, numbers = found[1], found[2], list(map(int, found[3].split(".")))
+    if not operator:
+        return f"=={version}"
+    first_above_zero = next((n for n, number in enumerate(numbers) if number), len(numbers) - 1)
+    position = first_above_zero if operator == "^" else min(1, len(numbers) - 1)
+    limit = [*numbers[:position], numbers[position] + 1]
+    return f">={version},<{'.'.join(map(str, limit))}"
 
 
 def _tox_lines(tree: SourceTree, wheel: Wheel) -> Iterator[str]:
     """Yield what tox installs in every test environment. A line for only some is left out."""
-    sections = ini_sections(tree, "setup.cfg") | ini_sections(tree, "tox.ini")
+    legacy = toml_table(tree, "pyproject.toml", "tool", "tox").get("legacy_tox_ini", "")
+    texts = (str(legacy), tree.read("setup.cfg"), tree.read("tox.ini"))
+    sections = {name: keys for text in texts for name, keys in ini_sections(text).items()}
     settings = (
         sections.get("testenv")
         or toml_table(tree, "tox.toml", "env_run_base")
@@ -172,6 +191,7 @@ def _tox_lines(tree: SourceTree, wheel: Wheel) -> Iterator[str]:
 
 def _hatch_environments(tree: SourceTree, wheel: Wheel) -> Iterator[Declared]:
     environments = toml_table(tree, "pyproject.toml", "tool", "hatch", "envs")
+    environments |= toml_table(tree, "hatch.toml", "envs")
     for name in environments:
         settings = table_at(environments, name)
         lines = [

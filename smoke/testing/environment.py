@@ -1,8 +1,9 @@
 """A venv of its own for one suite and one wheel, with a copy of the suite and a sandbox."""
 
 import random
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from packaging.utils import canonicalize_name
 from tftool.progress import Event
 from tftool.smoke.sandboxing.origins import packages_of, watching_imports
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
+from tftool.smoke.testing.budget import Budget
+from tftool.smoke.testing.frameworks import SetUp, set_up_for
 from tftool.smoke.testing.requirements import (
     Needs,
     lacking_with,
@@ -20,12 +23,12 @@ from tftool.smoke.testing.requirements import (
     without_versions,
 )
 from tftool.smoke.testing.suite import Suite
-from tftool.smoke.testing.workspace import make_workspace
+from tftool.smoke.testing.working_copy import WorkingCopy
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.interpreters import Interpreter
-from tftool.wheels.envs.pool import copy_venv, shared_venv
+from tftool.wheels.envs.pool import at_versions_of, copy_venv, shared_venv
 from tftool.wheels.envs.spec import VenvSpec, WithExtras, as_for_users, project_in
 from tftool.wheels.envs.uv_sources import source_arguments
 from tftool.wheels.envs.venv import Venv, as_pins
@@ -43,7 +46,11 @@ class SuiteEnvironment:
     sandbox: Sandbox
     folder: Path
     """The copy of the suite's tree."""
+    places: Mapping[str, str]
+    """Each package's path in that copy, with its path in site-packages."""
     needs: Needs
+    set_up: SetUp
+    spec: VenvSpec
 
     def scrub(self, text: str) -> str:
         """Take out the paths that will be gone when the text is read."""
@@ -57,6 +64,7 @@ class SuiteInstaller:
     suite: Suite
     interpreter: Interpreter
     run: RunContext
+    budget: Budget
     checkout: Path | None = None
     """The project's folder. Its sources also hold for the tests of its sdists and its tags."""
     is_of_dependent: bool = False
@@ -73,24 +81,31 @@ class SuiteInstaller:
 
         Raise `NotInstallableError` if that cannot be done.
         """
-        run, own = self.run, self.suite.wheel
+        run, set_up = self.run, set_up_for(self.suite)
         with run.cache.scratch(keep=run.config.smoke.keep) as scratch:
-            shared, needs = self._install(wheel, like)
-            venv = copy_venv(shared, wheel, scratch / "venv", run)
-            roles, folder = roles_of_wheel(own, run.config.modules), scratch / "project"
+            spec, needs = self._install(wheel, like)
+            venv = copy_venv(self._venv(spec), wheel, scratch / "venv", run)
+            folder = scratch / "project"
             # If the project has no settings, pytest must not find those of a folder above.
             (scratch / "pytest.ini").write_text("[pytest]\n")
-            make_workspace(
-                self.suite,
-                folder,
-                site_packages=venv.site_packages,
-                packages=packages_of(own, roles),
-                roles=roles,
-            )
-            packages = packages_of(wheel, roles_of_wheel(wheel, run.config.modules))
+            packages = [
+                package
+                for each in (wheel, *self.suite.companions)
+                for package in packages_of(each, roles_of_wheel(each, run.config.modules))
+            ]
             with open_sandbox(venv, wheel, run) as sandbox, watching_imports(packages, sandbox):
-                seeded = replace(sandbox, env={"PYTHONHASHSEED": str(self.hash_seed)} | sandbox.env)
-                yield SuiteEnvironment(suite=self.suite, sandbox=seeded, folder=folder, needs=needs)
+                copy = WorkingCopy(self.suite, folder, sandbox, run.config.modules)
+                copy.make()
+                variables = {"PYTHONHASHSEED": str(self.hash_seed), **set_up.variables}
+                yield SuiteEnvironment(
+                    suite=self.suite,
+                    sandbox=replace(sandbox, env=variables | sandbox.env),
+                    folder=folder,
+                    places=copy.places,
+                    needs=needs,
+                    set_up=set_up,
+                    spec=spec,
+                )
             if run.config.smoke.keep:
                 run.progress(
                     Event("note", f"Kept the venv in {venv.root} and the tests in {folder}")
@@ -103,38 +118,64 @@ class SuiteInstaller:
             return f"the tests of {own.name} {own.version}"
         return f"the tests of {own.name} {own.version} on {wheel.name} {wheel.version}"
 
-    def _install(self, wheel: Wheel, like: SuiteEnvironment | None) -> tuple[Venv, Needs]:
-        def attempt(needs: Needs, pins: Sequence[str] = ()) -> tuple[Venv, Needs]:
-            extras = self.run.config.smoke.extras
-            wheels = [WithExtras(wheel, (*extras, *needs.extras))]
-            if self.is_of_dependent:
-                wheels = [WithExtras(wheel, extras), WithExtras(self.suite.wheel, needs.extras)]
-            requirements = [*needs.requirements, *self._sources_of(needs, wheel)]
-            spec = VenvSpec(wheels, self.interpreter, requirements, pins, is_forced=True)
-            same = like.sandbox.venv if like else None
-            return shared_venv(spec, self.run, like=same, timeout=SUITE_INSTALL_SECONDS), needs
+    def _venv(self, spec: VenvSpec, share_of_time: float = 1) -> Venv:
+        seconds = min(SUITE_INSTALL_SECONDS, self.budget.left * share_of_time)
+        return shared_venv(spec, self.run, timeout=max(seconds, 0.1))
 
+    def _spec(self, wheel: Wheel, needs: Needs, pins: Sequence[str] = ()) -> VenvSpec:
+        extras, suite = self.run.config.smoke.extras, self.suite
+        wheels = [WithExtras(each, (*extras, *needs.extras)) for each in (wheel, *suite.companions)]
+        if self.is_of_dependent:
+            wheels = [WithExtras(wheel, extras), WithExtras(suite.wheel, needs.extras)]
+        requirements = [*needs.requirements, *self._sources_of(needs, wheel)]
+        if needs.options:
+            file = Path(tempfile.mkdtemp(dir=self.run.scratch), "options.txt")
+            file.write_text("\n".join(needs.options), encoding="utf-8")
+            requirements.append(f"--requirement={file}")
+        return VenvSpec(wheels, self.interpreter, requirements, pins, is_forced=True)
+
+    def _install(self, wheel: Wheel, like: SuiteEnvironment | None) -> tuple[VenvSpec, Needs]:
+        """Return what turns out to install."""
+        if like and like.sandbox.wheel is wheel:
+            return like.spec, like.needs
         if like:
             more = [] if self.is_of_dependent else self._only_beside(like, wheel)
-            return attempt(replace(like.needs, requirements=(*like.needs.requirements, *more)))
+            needs = replace(like.needs, requirements=(*like.needs.requirements, *more))
+            spec = self._spec(wheel, needs)
+            with suppress(NotInstallableError):
+                self._venv(pinned := at_versions_of(like.sandbox.venv, spec))
+                return pinned, needs
+            return spec, needs
         needs, pins = needs_of(self.suite, self.interpreter), self._lowest_versions(wheel)
         if self.also:
             source = f"{needs.source}, and {', '.join(self.also)}"
             needs = replace(needs, source=source, requirements=(*needs.requirements, *self.also))
-        try:
-            return attempt(needs, pins)
-        except NotInstallableError:
-            if self.suite.config.names_requirements:
-                raise
-        needs = without_versions(needs, self.suite, self.interpreter)
+        if self.suite.config.names_requirements:
+            return self._spec(wheel, needs, pins), needs
+        return self._nearest_installable(wheel, needs, pins)
+
+    def _nearest_installable(
+        self, wheel: Wheel, needs: Needs, pins: Sequence[str]
+    ) -> tuple[VenvSpec, Needs]:
+        """Try a list as it is, then without versions, and then without the packages that fail."""
+        loose = without_versions(needs, self.suite, self.interpreter)
+        if loose.changes != needs.changes:
+            with suppress(NotInstallableError):
+                # An old pin may have to be compiled, and must leave time for the next try.
+                self._venv(spec := self._spec(wheel, needs, pins), share_of_time=0.5)
+                return spec, needs
+            needs = loose
         for _ in range(_MOST_DROPPED):
             try:
-                return attempt(needs, pins)
+                self._venv(spec := self._spec(wheel, needs, pins))
+                return spec, needs
             except NotInstallableError as error:
                 if not (fewer := without_culprit(needs, error.detail)):
                     break
                 needs = fewer
-        return attempt(Needs(source="pytest alone", requirements=("pytest",)), pins)
+        changes = (*needs.changes, "The list could not be installed, so only pytest was.")
+        alone = Needs(source="pytest alone", requirements=("pytest",), changes=changes)
+        return self._spec(wheel, alone, pins), alone
 
     def _only_beside(self, like: SuiteEnvironment, wheel: Wheel) -> list[str]:
         """Return what the tests got through the other wheel, and would lack with this one."""

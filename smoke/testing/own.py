@@ -8,12 +8,17 @@ from pathlib import Path
 from tftool.checks import define
 from tftool.errors import UsageError
 from tftool.outcome import Outcome
-from tftool.policy import FLAKY, OLD, WARN
+from tftool.policy import FLAKY, OLD, ONLY_WARNS, WARN
 from tftool.results import FileRecord, Result, Status
 from tftool.smoke.probes.compare import REMARKS
 from tftool.smoke.sandboxing.origins import Origin, origins_seen, outside_the_venv
 from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
-from tftool.smoke.testing.failures import FailedTest, examine_failures, with_few_outputs
+from tftool.smoke.testing.failures import (
+    NOT_SETTLED,
+    FailedTest,
+    examine_failures,
+    with_few_outputs,
+)
 from tftool.smoke.testing.pytest_run import Choice, PytestRun
 from tftool.smoke.testing.requirements import suppliers_of
 from tftool.smoke.testing.suite import Suite, is_for_tests
@@ -23,33 +28,43 @@ from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.venv import as_pins
 from tftool.wheels.projects.declared import PROJECT_FILES, name_in_any_file
 
-_OUT_OF_TIME = "your `--budget` ended before it was tried on the previous release"
 _OWN = define(
     "tests.own",
     """A test of this release passes on its installed wheel.
 
-    The subject is pytest's node id. For a file that cannot be collected it is the file, and if
-    pytest does not start it is `pytest`.
+    The subject is pytest's node id. For a file that cannot be collected it is the file. It is
+    `pytest` if pytest does not start, and `pytest (exit)` if it fails after its last test.
 
-    A test that fails is run again, and then on the previous release. If you configured the suite,
-    the previous release is not tried.
+    If a test fails, the same run is repeated from a clean state: on the previous release, and then
+    on the wheel. If you configured the suite, the previous release is not tried.
 
     Fix: Read the test's output, and run it alone with the command that repeats it.
     """,
-    {FLAKY: WARN, OLD: WARN, _OUT_OF_TIME: WARN},
+    {FLAKY: WARN, OLD: WARN},
 )
-_NONE_PASSED = "tests ran, and none passed"
-_NOT_CONFIGURED = "no test ran in a suite that tftool found by itself"
+NOT_ASKED_FOR = "the gate runs the tests only because it does so by default"
 SUITE = define(
     "tests.suite",
     """The release's tests were found and installed, and at least one of them passed.
 
-    The result says where the tests and their requirements came from. It is a skip if the release
-    has no tests. `tftool test` fails if it ran nothing at all.
+    The result says where the tests and their requirements came from. It is a skip for a release
+    that has no tests, and for the tests of another project that lies inside this one. If you asked
+    for tests and no suite has one that passes, it fails.
 
     Fix: Name the tests and what they need under [tool.tftool.tests].
     """,
-    {_NONE_PASSED: WARN, _NOT_CONFIGURED: WARN},
+    {NOT_ASKED_FOR: WARN},
+)
+_REQUIREMENTS = define(
+    "tests.requirements",
+    """The tests got all that the project declares for them, at the declared versions.
+
+    Without a package, the tests that need it may skip and so hide a fault. A list that you
+    configure is never changed: it is installed whole, or the suite fails.
+
+    Fix: Correct the list, or name another under [tool.tftool.tests].
+    """,
+    ONLY_WARNS,
 )
 _NOT_IMPORTED = "no test imported any of the wheel's packages"
 _ORIGIN = define(
@@ -65,11 +80,7 @@ _ORIGIN = define(
     """,
     {_NOT_IMPORTED: WARN},
 )
-_NOT_COMPARED = "The budget ended before it was tried on the previous release."
-_HINTS = {
-    FLAKY: "It depends on chance, on timing or on other tests.",
-    OLD: "It may need the network, or more under [tool.tftool.tests].",
-}
+_HINTS = {FLAKY: "It depends on chance or on timing."}
 
 
 @dataclass(frozen=True)
@@ -91,39 +102,40 @@ def run_own_tests(task: PytestTask) -> OwnTests:
         message = "No tests were found in the checkout, the sdist or the wheel."
         report = SUITE.found if config.is_configured else SUITE.skipped
         return OwnTests(Outcome((report(wheel.name, message),)))
-    for path in config.paths:
+    return run_as_own(suite, task)
+
+
+def run_as_own(suite: Suite, task: PytestTask) -> OwnTests:
+    """Install and run a suite in which every test should pass."""
+    for path in suite.config.paths:
         if path.strip("/") != "." and not any(suite.tree.root.glob(path.lstrip("/"))):
             raise UsageError(f"The tests' path {path} is not in {suite.tree.origin}.")
-
+    installer = SuiteInstaller(
+        suite=suite,
+        interpreter=task.interpreter,
+        run=task.run,
+        budget=task.new_budget(),
+        checkout=task.release.checkout,
+    )
     try:
-        return _run(
-            SuiteInstaller(
-                suite=suite,
-                interpreter=task.interpreter,
-                run=task.run,
-                checkout=task.release.checkout,
-            ),
-            task,
-        )
+        return _run(installer, task)
     except NotInstallableError as error:
         message = f"The wheel and what its tests need cannot be installed: {error}"
-        return OwnTests(Outcome((SUITE.found(wheel.name, message, detail=error.detail),)))
+        facts = {NOT_ASKED_FOR: not task.is_asked_for}
+        return OwnTests(
+            Outcome((SUITE.found(task.wheel.name, message, facts, detail=error.detail),))
+        )
 
 
 def _run(installer: SuiteInstaller, task: PytestTask) -> OwnTests:
-    wheel, config = task.wheel, task.run.config.tests
+    wheel, config = task.wheel, installer.suite.config
     with installer.open(wheel) as environment:
         choice = Choice(select=config.select, share=task.share)
-        run = task.run_suite(installer, environment, choice, config.budget)
+        run = task.run_suite(installer, environment, choice)
         origins = list(_check_origins(environment, run))
-        failures = examine_failures(
-            run,
-            environment,
-            installer,
-            get_previous=(lambda: None) if config.is_configured else task.previous_wheel,
-            budget=config.budget,
-        )
-        summary = _summary(environment, run, is_partial=bool(task.share or config.select))
+        get_previous = (lambda: None) if config.is_configured else task.previous_wheel
+        failures = examine_failures(run, environment, installer, get_previous=get_previous)
+        summary = _summary(environment, run, task)
     if not run.count(Status.PASS) and (more := _lacking(failures, installer)):
         return _run(replace(installer, also=(*installer.also, *more)), task)
     if not run.count(Status.PASS) and (plugins := _broken_plugins(failures, installer.suite)):
@@ -134,6 +146,7 @@ def _run(installer: SuiteInstaller, task: PytestTask) -> OwnTests:
     results = (
         *([] if isolation.status is Status.PASS else [isolation]),
         summary,
+        *_report_gaps(environment, run),
         *origins,
         *_passes_and_skips(run),
         *_judge(failures, task, installer.suite),
@@ -184,23 +197,29 @@ def _checkout(task: PytestTask) -> Path | None:
     return target.home if is_needed else None
 
 
-def _summary(environment: SuiteEnvironment, run: PytestRun, *, is_partial: bool) -> Result:
+def _summary(environment: SuiteEnvironment, run: PytestRun, task: PytestTask) -> Result:
     suite, name = environment.suite, environment.suite.wheel.name
     source = f"from {suite.tree.origin}, with {environment.needs.source}"
     if suite.disabled_plugins:
         source += f", and without the plug-in {some(suite.disabled_plugins)}"
     detail = "\n".join(as_pins(environment.sandbox.venv.versions(without=[name])))
-    if ran := run.count(Status.PASS, Status.FAIL):
-        message = f"{plural(ran, 'test')} ran, {source}."
-        if run.count(Status.PASS) or is_partial:
-            return SUITE.passed(name, message, detail=detail)
-        return SUITE.found(name, f"{message} None passed.", {_NONE_PASSED: True}, detail=detail)
-    message = f"No test ran, {source}."
-    if is_partial:
+    ran = run.count(Status.PASS, Status.FAIL)
+    message = f"{plural(ran, 'test') if ran else 'No test'} ran, {source}."
+    if run.count(Status.PASS):
+        return SUITE.passed(name, message, detail=detail)
+    if task.share or suite.config.select:  # the others may pass
         return SUITE.skipped(name, message, detail=detail)
-    return SUITE.found(
-        name, message, {_NOT_CONFIGURED: not suite.config.is_configured}, detail=detail
-    )
+    facts = {NOT_ASKED_FOR: not task.is_asked_for}
+    return SUITE.found(name, f"{message} None passed." if ran else message, facts, detail=detail)
+
+
+def _report_gaps(environment: SuiteEnvironment, run: PytestRun) -> Iterator[Result]:
+    needs = environment.needs
+    if needs.changes:
+        yield _REQUIREMENTS.found(environment.suite.wheel.name, " ".join(needs.changes))
+    for folder in run.ignored:
+        reason = "Its tests were not run, since it holds another project. List it in `testpaths`."
+        yield SUITE.skipped(f"{folder}/", reason)
 
 
 def _check_origins(environment: SuiteEnvironment, run: PytestRun) -> Iterator[Result]:
@@ -239,11 +258,11 @@ def _passes_and_skips(run: PytestRun) -> Iterator[Result]:
 def _judge(failures: list[FailedTest], task: PytestTask, suite: Suite) -> Iterator[Result]:
     # If there are too many to keep all outputs, those that block keep theirs.
     for each in with_few_outputs(sorted(failures, key=lambda each: each.history in _OWN.policy)):
-        remark = _NOT_COMPARED if each.was_out_of_time else REMARKS[each.history]
+        remark = REMARKS[each.history] if each.is_settled else NOT_SETTLED
         yield _OWN.found(
             each.id,
             f"{each.message}. {remark}".rstrip(),
-            {each.history: True, _OUT_OF_TIME: each.was_out_of_time},
+            {each.history: True},
             hint=_hint_for_missing_file(each, suite) or _HINTS.get(each.history, ""),
             detail=each.detail,
             seconds=each.seconds,

@@ -16,14 +16,25 @@ from tftool.errors import UsageError
 from tftool.policy import NEW, WARN
 from tftool.results import Result, Status
 from tftool.smoke.testing.environment import SuiteInstaller
-from tftool.smoke.testing.failures import FailedTest, examine_failures, with_few_outputs
+from tftool.smoke.testing.failures import (
+    NOT_SETTLED,
+    FailedTest,
+    examine_failures,
+    with_few_outputs,
+)
 from tftool.smoke.testing.own import OwnTests
 from tftool.smoke.testing.pytest_run import Choice
 from tftool.smoke.testing.requirements import lacking_with, needs_of
 from tftool.smoke.testing.suite import Suite, is_for_tests
-from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
+from tftool.smoke.testing.task import (
+    UNFINISHED,
+    PytestTask,
+    first_suite,
+    report_unfinished,
+    trees_of,
+)
 from tftool.smoke.testing.tree import SourceTree
-from tftool.text import plural
+from tftool.text import plural, some
 from tftool.versions import is_patch_release
 from tftool.wheels.archive.modules import Module
 from tftool.wheels.envs.install import NotInstallableError
@@ -32,6 +43,8 @@ from tftool.wheels.source.role import Role
 from tftool.wheels.source.roles import roles_of_wheel
 
 _NO_PATCH = "this is not a patch release, such as 1.4.2 after 1.4.1"
+_UNKNOWN_CAUSE = "the budget ended before its cause was known"
+_NOT_INSTALLED = "the previous release's tests cannot be installed with the new wheel"
 _ONLY_INTERNALS = "the test's file imports nothing but the wheel's private or internal modules"
 PREVIOUS_TEST = define(
     "tests.previous",
@@ -39,12 +52,12 @@ PREVIOUS_TEST = define(
 
     A test that was changed along with the code shows a change of behaviour that users will meet.
 
-    A test that fails only because a private name is gone, or because it expects the old version
-    number, is listed as a skip. A test that fails on both releases is only counted.
+    A test is listed as a skip if its own code, and not the wheel's, misses a private name or
+    expects the old version number. A test that fails on both releases is only counted.
 
     Fix: Restore the behaviour. If the change is meant, raise the minor version or waive this.
     """,
-    {_NO_PATCH: WARN, _ONLY_INTERNALS: WARN},
+    {_NO_PATCH: WARN, _ONLY_INTERNALS: WARN, _UNKNOWN_CAUSE: WARN, _NOT_INSTALLED: WARN},
 )
 _ANNOUNCE_IT = "If the change is meant, say so in the release notes."
 _INTERNAL = (Role.PRIVATE, Role.INTERNAL)
@@ -88,6 +101,7 @@ def run_previous_tests(
         suite=suite,
         interpreter=task.interpreter,
         run=task.run,
+        budget=task.new_budget(),
         checkout=task.release.checkout,
         also=also,
     )
@@ -95,20 +109,18 @@ def run_previous_tests(
     choice = Choice(select=config.select, left_out=unchanged, first=edited, share=task.share)
     try:
         with installer.open(task.wheel) as environment:
-            run = task.run_suite(installer, environment, choice, config.budget)
-            failures = examine_failures(
-                run, environment, installer, get_previous=lambda: old, budget=config.budget
-            )
+            run = task.run_suite(installer, environment, choice)
+            failures = examine_failures(run, environment, installer, get_previous=lambda: old)
     except NotInstallableError as error:
         reason = f"Its tests cannot be installed with the new wheel: {error}"
-        return PreviousTests(
-            [PREVIOUS_TEST.skipped(subject, reason, detail=error.detail)], [], [reason]
-        )
+        result = PREVIOUS_TEST.found(subject, reason, {_NOT_INSTALLED: True}, detail=error.detail)
+        return PreviousTests([result], [], [reason])
 
+    unsettled = [each.id for each in failures if not each.is_settled and each.history != NEW]
     new = [each for each in failures if each.history == NEW]
     reasons = {each.id: why_harmless(each, old.version, task.wheel.version) for each in new}
     changes = [each for each in new if not reasons[each.id]]
-    passed, other = run.count(Status.PASS), len(failures) - len(new)
+    passed, other = run.count(Status.PASS), len(failures) - len(new) - len(unsettled)
     message = f"{plural(passed, 'test')} from {suite.tree.origin} passed on the new wheel."
     if unchanged:
         message += f" {plural(len(unchanged), 'unchanged file')} had passed already."
@@ -119,12 +131,19 @@ def run_previous_tests(
         *(PREVIOUS_TEST.skipped(id, reason) for id, reason in reasons.items() if reason),
         *_report_changes(changes, suite, task),
     ]
+    if unsettled:
+        message = f"{some(unsettled)} failed. {NOT_SETTLED}"
+        results.append(
+            PREVIOUS_TEST.found(subject, message, {_UNKNOWN_CAUSE: True}, hint=UNFINISHED.fix)
+        )
     unfinished = list(report_unfinished(run, stage="tests", subject=subject))
     return PreviousTests([*results, *unfinished], changes, [each.message for each in unfinished])
 
 
 def why_harmless(failure: FailedTest, old: Version, new: Version) -> str:
     """Say why an old test's failure means nothing to users, or return ""."""
+    if failure.place:  # the wheel's own code has failed
+        return ""
     if found := _MISSING_NAME.search(failure.message):
         parts = [part for name in found.groupdict().values() if name for part in name.split(".")]
         if any(part.startswith("_") and not part.endswith("__") for part in parts):
@@ -159,13 +178,14 @@ def find_previous_suite(task: PytestTask) -> Suite | None:
 
 def _passed_unchanged(old: Suite, own: OwnTests) -> list[str]:
     """Return the test files that have just passed, if nothing that supports them has changed."""
-    if not (own.suite and own.run and own.run.collected is not None):
+    if not (own.suite and own.run and own.run.order is not None):
         return []
     tests = set(old.test_files)
     support = [file for file in old.tree.files if is_for_tests(file) and file not in tests]
     if any(_differs(file, old, own.suite) for file in support):
         return []
-    ran, failed = ({id.partition("::")[0] for id in ids} for ids in (own.run.tried, own.run.failed))
+    unproven = {*own.run.failed, *own.run.order} - (own.run.tried.keys() - own.run.failed)
+    ran, failed = ({id.partition("::")[0] for id in ids} for ids in (own.run.tried, unproven))
     passed = ran - failed
     return [f for f in old.test_files if f in passed and not _differs(f, old, own.suite)]
 

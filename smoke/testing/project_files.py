@@ -22,11 +22,11 @@ def table_at(table: object, *keys: str) -> dict[str, Any]:
     return table if isinstance(table, dict) else {}
 
 
-def ini_sections(tree: SourceTree, file: str) -> dict[str, dict[str, str]]:
+def ini_sections(text: str) -> dict[str, dict[str, str]]:
     """Return the sections of an INI file."""
     parser = configparser.RawConfigParser(strict=False)
     with suppress(configparser.Error):
-        parser.read_string(tree.read(file))
+        parser.read_string(text)
     return {name: dict(parser[name]) for name in parser.sections()}
 
 
@@ -38,15 +38,17 @@ def strings_in(value: object) -> list[str]:
 
 
 def pytest_settings(tree: SourceTree) -> dict[str, str]:
-    """Return pytest's settings from the file that it would read, with each list as one line."""
+    """Return pytest's settings, with each list as one line.
+
+    They only show whether to install pytest, and with what. It then reads them for itself.
+    """
     tables: list[dict[str, Any]] = [
-        toml_table(tree, "pytest.toml", "pytest"),
-        ini_sections(tree, "pytest.ini").get("pytest", {}),
-        ini_sections(tree, ".pytest.ini").get("pytest", {}),
+        *(toml_table(tree, file, "pytest") for file in ("pytest.toml", ".pytest.toml")),
+        *(ini_sections(tree.read(f)).get("pytest", {}) for f in ("pytest.ini", ".pytest.ini")),
         toml_table(tree, "pyproject.toml", "tool", "pytest", "ini_options"),
         toml_table(tree, "pyproject.toml", "tool", "pytest"),
-        ini_sections(tree, "tox.ini").get("pytest", {}),
-        ini_sections(tree, "setup.cfg").get("tool:pytest", {}),
+        ini_sections(tree.read("tox.ini")).get("pytest", {}),
+        ini_sections(tree.read("setup.cfg")).get("tool:pytest", {}),
     ]
     table = next(filter(None, tables), {})
     return {key: " ".join(strings_in(value)) for key, value in table.items()}

@@ -1,5 +1,6 @@
 """Choosing what to install for a suite."""
 
+import os
 import re
 import sys
 from collections import Counter
@@ -11,6 +12,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tftool import known_packages
+from tftool.config import read_settings
 from tftool.errors import UsageError
 from tftool.smoke.testing.declared import (
     Declared,
@@ -19,12 +21,17 @@ from tftool.smoke.testing.declared import (
     lines_of_file,
     parse_requirement,
 )
+from tftool.smoke.testing.frameworks import set_up_for
 from tftool.smoke.testing.suite import Suite
-from tftool.text import suggest
+from tftool.text import some, suggest
 from tftool.wheels.archive.modules import Module, parents
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.spec import project_in
 from tftool.wheels.source.imports import read_imports
+
+_REMOTE = re.compile(r"^(?!-\S+ file://).*://")
+_HOW_TO_WRITE = "Write a requirement as pip takes it, such as `name==1.0`, in a UTF-8 file."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +43,10 @@ class Needs:
     requirements: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()
     """The wheel's own extras."""
+    options: tuple[str, ...] = ()
+    """The lines of a requirements file that are for the installer, such as `-c FILE`."""
+    changes: tuple[str, ...] = ()
+    """How this differs from what the project declares."""
 
 
 def needs_of(suite: Suite, interpreter: Interpreter) -> Needs:
@@ -44,18 +55,34 @@ def needs_of(suite: Suite, interpreter: Interpreter) -> Needs:
     A list for the tests is taken whole. From a list for developers, only what the tests use is.
     """
     if suite.config.names_requirements:
-        return _needs("the configuration", _configured_lines(suite), suite)
+        needs, unusable = _needs("the configuration", _configured_lines(suite), suite)
+        for line in unusable:
+            raise UsageError(
+                f"The tests are configured to need {line!r}, which cannot be installed.",
+                _HOW_TO_WRITE,
+            )
+        return needs
     declared = all_declared(suite.tree, suite.wheel)
     own = next((each for each in declared if each.is_for_tests), None)
     # A URL may lead anywhere, and nobody has asked for it to be fetched.
-    lines = [line for line in (own.lines if own else ()) if "://" not in line]
+    remote = [line for line in (own.lines if own else ()) if _REMOTE.search(line)]
+    lines = [line for line in (own.lines if own else ()) if line not in remote]
     listed = {canonicalize_name(each.name) for each in _expanded(lines, suite, interpreter)}
     more = [
         line
         for name, line in _used_by_tests(suite, declared, interpreter, has_list=bool(own))
         if name not in listed
     ]
-    return _needs(own.source if own else "what the tests import", [*lines, *more], suite)
+    source = own.source if own else "what the tests import"
+    needs, unusable = _needs(source, [*lines, *more], suite)
+    changes = [
+        *(
+            f"`{line}` was left out, since only a configured list may name a URL."
+            for line in remote
+        ),
+        *(f"`{line}` was left out, since it is no requirement." for line in unusable),
+    ]
+    return replace(needs, changes=tuple(changes))
 
 
 def suppliers_of(modules: Collection[str], suite: Suite, interpreter: Interpreter) -> list[str]:
@@ -93,32 +120,46 @@ def projects_in(needs: Needs, suite: Suite, interpreter: Interpreter) -> set[str
 def without_versions(needs: Needs, suite: Suite, interpreter: Interpreter) -> Needs:
     """Return the same projects at any version, since old pins often cannot be installed."""
     lines = [*needs.requirements, f"{suite.wheel.name}[{','.join(needs.extras)}]"]
-    names = [_with_extras(each) for each in _expanded(lines, suite, interpreter)]
-    return Needs(source=f"{needs.source}, at any version", requirements=tuple(dict.fromkeys(names)))
+    parsed = _expanded(lines, suite, interpreter)
+    names = tuple(dict.fromkeys(map(_with_extras, parsed)))
+    paths = tuple(line for line in needs.requirements if not parse_requirement(line))
+    loosened = [*needs.options, *(f"{r.name}{r.specifier}" for r in parsed if r.specifier)]
+    change = f"The list could not be installed with {some(loosened, 10)}, so any version was taken."
+    changes = (*needs.changes, change) if loosened else needs.changes
+    return Needs(source=needs.source, requirements=(*names, *paths), changes=changes)
 
 
 def without_culprit(needs: Needs, complaint: str) -> Needs | None:
     """Drop the requirement that an installer's complaint names. Return None if it names none."""
     named = list(map(canonicalize_name, re.findall(r"\w[\w.-]*", complaint)))
-    by_name = {canonicalize_name(Requirement(line).name): line for line in needs.requirements}
+    by_name = {project_in(line) or line: line for line in needs.requirements}
     culprit = next((name for name in named if name in by_name and name != "pytest"), None)
     if not culprit:
         return None
     rest = tuple(line for name, line in by_name.items() if name != culprit)
-    return replace(needs, source=f"{needs.source}, without {culprit}", requirements=rest)
+    change = f"`{culprit}` was left out, since it could not be installed."
+    return replace(needs, requirements=rest, changes=(*needs.changes, change))
 
 
-def _needs(source: str, lines: Iterable[str], suite: Suite) -> Needs:
-    requirements, extras = [], list[str]()
+def _needs(source: str, lines: Iterable[str], suite: Suite) -> tuple[Needs, list[str]]:
+    """Sort the lines of a list. Also return those that are of no known kind."""
+    requirements, extras, options, unusable = list[str](), list[str](), list[str](), list[str]()
     for line in ("pytest", *lines):
         parsed = parse_requirement(line)
         if parsed and canonicalize_name(parsed.name) == suite.wheel.name:
             extras += sorted(parsed.extras)
-        elif parsed or ("://" in line and not line.startswith("-")):
+        elif line.startswith("-"):
+            options.append(line)
+        elif parsed or "://" in line:
             requirements.append(line)
-        elif "/" in line and (suite.tree.root / line).exists():
+        elif "/" in line and os.path.exists(suite.tree.root / line.partition("[")[0]):
             requirements.append(str(suite.tree.root / line))
-    return Needs(source=source, requirements=tuple(requirements), extras=tuple(extras))
+        else:
+            unusable.append(line)
+    needs = Needs(
+        source=source, requirements=(*requirements,), extras=(*extras,), options=(*options,)
+    )
+    return needs, unusable
 
 
 def _configured_lines(suite: Suite) -> Iterator[str]:
@@ -137,8 +178,11 @@ def _configured_lines(suite: Suite) -> Iterator[str]:
     for entry in [entries] if isinstance(entries, str) else entries:
         path = suite.tree.root / entry
         if path.is_file() and path.suffix != ".whl":
+            read_settings(path)  # refuses what is not UTF-8
             yield from lines_of_file(suite.tree, entry, wheel)
-        elif path.exists() or (parse_requirement(entry) and not entry.endswith((".txt", ".in"))):
+        elif path.exists():
+            yield f"./{entry}"
+        elif parse_requirement(entry) and not entry.endswith((".txt", ".in")):
             yield entry
         else:
             raise UsageError(f"{entry!r} is neither a requirement nor a file of the project.")
@@ -188,11 +232,11 @@ def _used_by_tests(
             yield name, line
     if not has_list:
         yield from (each for each in for_developers.items() if each[0].startswith("pytest-"))
-    settings = [f"{key} = {value}" for key, value in suite.settings.items()]
-    text = "\n".join([*settings, *suite.code.values()])
+    text = suite.settings if has_list else "\n".join([suite.settings, *suite.code.values()])
     for name, sign in known_packages.PYTEST_PLUGIN_SIGNS.items():
-        if re.search(sign, "\n".join(settings) if has_list else text, re.IGNORECASE):
+        if re.search(sign, text, re.IGNORECASE):
             yield name, name
+    yield from ((name, name) for name in set_up_for(suite).requirements)
 
 
 def _import_counts(suite: Suite) -> Counter[str]:

@@ -1,4 +1,4 @@
-"""Finding the tests in a source tree."""
+"""Whether a source tree has tests. Which of them run is for pytest to say."""
 
 import posixpath
 import re
@@ -6,16 +6,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from tftool.config import TestsConfig
 from tftool.smoke.testing.project_files import pytest_settings
 from tftool.smoke.testing.tree import SourceTree
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.source.role import MAYBE_EXAMPLES, MAYBE_TESTS
+from tftool.wheels.projects.declared import PROJECT_FILES
+from tftool.wheels.source.role import MAYBE_TESTS
 
 _PYTEST_NAMES = ("test_*.py", "*_test.py")
-_UNITTEST_NAME = re.compile(r"(?i)(\w*test\w*)\.py")
-_OF_OTHERS = re.compile(r"\..*|_?vendor(ed)?|third[_-]?party|extern(al)?|deps|node_modules")
+_UNITTEST_NAME = re.compile(r"(?i)\w*test\w*\.py")
+_TEST_CASE = re.compile(r"(?m)^class \w+\([^)]*Test[\s\S]*^[ \t]+(async )?def test")
+_VENDORED = re.compile(r"_?vendor(ed)?|third[_-]?party|extern(al)?|deps")
+_NEVER_COLLECTED = re.compile(r"(.*/)?(\.[^/]+|build|dist|node_modules|venv)/")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,30 +31,34 @@ class Suite:
     """The wheel that was built from these files."""
     config: TestsConfig
     paths: tuple[str, ...]
-    """The folders and files to give pytest."""
+    """The folders and files to give pytest. Without any, it follows its own settings."""
     test_files: tuple[str, ...]
-    options: tuple[str, ...] = ()
-    """The options without which pytest would not find all the test files."""
+    """The files that pytest is likely to run. They show what to install before it can be asked."""
+    unittest_files: tuple[str, ...] = ()
+    """Those of them that unittest would run, and pytest would pass over."""
+    other_projects: tuple[str, ...] = ()
+    """The folders whose tests are another project's, unless pytest's `testpaths` say otherwise."""
+    companions: tuple[Wheel, ...] = ()
+    """The other wheels that these tests are for, if they are those of a workspace's root."""
     disabled_plugins: tuple[str, ...] = ()
     """The plug-ins with which pytest turned out not to start."""
 
     @cached_property
-    def settings(self) -> dict[str, str]:
-        return pytest_settings(self.tree)
+    def settings(self) -> str:
+        """pytest's settings, as lines of `key = value`."""
+        return "\n".join(f"{key} = {value}" for key, value in pytest_settings(self.tree).items())
 
     @cached_property
     def code(self) -> dict[str, str]:
         """The text of the test files, and of the Python files that support them."""
         tests = set(self.test_files)
+        tops = {file.partition("/")[0] for file in tests} | {"conftest.py"}
         return {
             file: self.tree.read(file)
             for file in self.tree.files
             if file.endswith(".py")
-            and (file in tests or file == "conftest.py" or self._supports_tests(file))
+            and (file in tests or (is_for_tests(file) and file.partition("/")[0] in tops))
         }
-
-    def _supports_tests(self, file: str) -> bool:
-        return is_for_tests(file) and _lies_in(file, self.paths)
 
 
 def is_for_tests(path: str) -> bool:
@@ -62,25 +70,34 @@ def is_for_tests(path: str) -> bool:
 def find_suite(tree: SourceTree, wheel: Wheel, config: TestsConfig) -> Suite | None:
     """Return a tree's tests, or None if it has none."""
     settings = pytest_settings(tree)
-    patterns = settings.get("python_files", "").split() or list(_PYTEST_NAMES)
+    patterns = settings.get("python_files", "").split() or _PYTEST_NAMES
     named = [file for file in tree.files if _matches(file, patterns)]
     unusual = [] if "python_files" in settings else _unittest_files(tree, set(named))
-    candidates = sorted([*named, *unusual])
+    files = [
+        each for each in sorted([*named, *unusual]) if not _is_only_a_helper(each, tree, wheel)
+    ]
 
-    configured = [posixpath.normpath(path) for path in config.paths]
-    paths = _existing(configured or settings.get("testpaths", "").split(), tree)
-    if not paths and not configured:
-        paths = _usual_places(
-            [f for f in candidates if not _is_only_a_helper(f, tree, wheel)], wheel
-        )
-    files = tuple(file for file in candidates if _lies_in(file, paths) or file in paths)
-    has_doctests = "--doctest" in " ".join([settings.get("addopts", ""), *config.args])
-    if not paths or not (files or configured or has_doctests):
+    paths = _existing(map(posixpath.normpath, config.paths), tree)
+    others: list[str] = []
+    if config.paths and not paths:
         return None
-    names = sorted({posixpath.basename(file) for file in unusual if file in files})
-    options = ("-o", f"python_files={' '.join([*patterns, *names])}") if names else ()
+    if places := paths or _existing(settings.get("testpaths", "").split(), tree):
+        files = [file for file in files if file in places or _lies_in(file, places)]
+    else:
+        files = [file for file in files if not _NEVER_COLLECTED.match(file)]
+        others = _other_projects(files, tree, wheel)
+        files = [file for file in files if not _lies_in(file, others)]
+        paths = [] if settings else _folder_with_settings(files, tree)
+    if not (files or paths or _may_collect_other_files(tree, config)):
+        return None
     return Suite(
-        tree=tree, wheel=wheel, config=config, paths=tuple(paths), test_files=files, options=options
+        tree=tree,
+        wheel=wheel,
+        config=config,
+        paths=tuple(paths),
+        test_files=tuple(files),
+        unittest_files=tuple(sorted(set(unusual).intersection(files))),
+        other_projects=tuple(others),
     )
 
 
@@ -104,15 +121,29 @@ def _matches(file: str, patterns: Iterable[str]) -> bool:
 
 def _unittest_files(tree: SourceTree, known: set[str]) -> list[str]:
     """Return the files such as `tests.py` that unittest would run, and pytest would not."""
+    files = set(tree.files)
+
+    def would_hide_a_folder(file: PurePosixPath) -> bool:
+        is_top_level = str(file.with_name("__init__.py")) not in files
+        return is_top_level and (tree.root / file.stem).is_dir()
+
     return [
         file
-        for file in tree.files
-        if file not in known
-        and _UNITTEST_NAME.fullmatch(posixpath.basename(file))
+        for file in sorted(files - known)
+        if _UNITTEST_NAME.fullmatch(posixpath.basename(file))
         and (is_for_tests(file) or "/" not in file)
         and not file.endswith("conftest.py")
-        and re.search(r"(?m)^class .*Test.*\):[\s\S]*^\s+(async )?def test", tree.read(file))
+        and _TEST_CASE.search(tree.read(file))
+        and not would_hide_a_folder(PurePosixPath(file))
     ]
+
+
+def _may_collect_other_files(tree: SourceTree, config: TestsConfig) -> bool:
+    options = [pytest_settings(tree).get("addopts", ""), *config.args]
+    conftests = (file for file in tree.files if posixpath.basename(file) == "conftest.py")
+    return any("--doctest" in each for each in options) or any(
+        "def pytest_collect_file" in tree.read(file) for file in conftests if file.count("/") <= 1
+    )
 
 
 def _existing(patterns: Iterable[str], tree: SourceTree) -> list[str]:
@@ -128,16 +159,21 @@ def _lies_in(file: str, folders: Iterable[str]) -> bool:
     return any(folder == "." or file.startswith(f"{folder}/") for folder in folders)
 
 
-def _usual_places(test_files: list[str], wheel: Wheel) -> list[str]:
-    """Return the outermost test folders. Those at the top or in the package are preferred."""
+def _other_projects(test_files: list[str], tree: SourceTree, wheel: Wheel) -> list[str]:
+    """Return the outermost folders with tests that hold vendored code or a project of their own."""
     packages = {path.partition("/")[0] for path in wheel.installed_paths}
-    usual, others = set[str](), set[str]()
-    for file in test_files:
-        parts = file.split("/")
-        depth = next((n for n, part in enumerate(parts) if _is_named_for_tests(part)), len(parts))
-        above = parts[:depth][: len(parts) - 1]
-        place = "/".join(parts[: depth + 1])
-        if not any(_OF_OTHERS.fullmatch(part) or MAYBE_EXAMPLES.fullmatch(part) for part in above):
-            is_usual = not above or packages.intersection(above[:2])
-            (usual if is_usual else others).add(place)
-    return sorted(usual or others)
+
+    def is_other(folder: PurePosixPath) -> bool:
+        is_project = any((tree.root / folder / name).is_file() for name in PROJECT_FILES)
+        is_elsewhere = not is_for_tests(str(folder)) and folder.name not in packages
+        return is_elsewhere and bool(is_project or _VENDORED.fullmatch(folder.name))
+
+    folders = {each for file in test_files for each in PurePosixPath(file).parents[:-1]}
+    others = set(filter(is_other, folders))
+    return sorted(str(each) for each in others if others.isdisjoint(each.parents))
+
+
+def _folder_with_settings(test_files: list[str], tree: SourceTree) -> list[str]:
+    """pytest reads `tests/pytest.ini` only if it is given that folder."""
+    tops = {file.partition("/")[0] for file in test_files}
+    return [top for top in tops if len(tops) == 1 and f"{top}/pytest.ini" in tree.files]

@@ -6,19 +6,21 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import structs
+
 from tftool.checks import define
 from tftool.config import TestsConfig
 from tftool.errors import MachineError
-from tftool.policy import OTHERWISE, SKIP, WARN
+from tftool.policy import FAIL, OTHERWISE, WARN
 from tftool.progress import step
 from tftool.results import Result, Status
 from tftool.smoke.repeat import repeat_tests_command
 from tftool.smoke.task import SmokeTask
+from tftool.smoke.testing.budget import DEFAULT_BUDGET, Budget
 from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
-from tftool.smoke.testing.pytest_run import WHOLE_SUITE, Choice, PytestRun, run_pytest
+from tftool.smoke.testing.pytest_run import AT_EXIT, WHOLE_SUITE, Choice, PytestRun, run_pytest
 from tftool.smoke.testing.suite import Suite, find_suite
 from tftool.smoke.testing.tree import SourceTree, tree_of_archive, tree_of_checkout, tree_of_wheel
-from tftool.tasks import jobs_at_once
 from tftool.text import plural
 from tftool.wheels.acquire.download import download_sdist
 from tftool.wheels.archive.sdist import UnreadableSdistError
@@ -26,20 +28,18 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.targets import Release
 
-_BUDGET_ENDED = "the budget ended after some tests had run"
+_STUCK = "one test had taken a third of the budget when that ended, and had not finished"
 UNFINISHED = define(
     "STAGE.unfinished",
     """Every test of a suite was run.
 
-    This result appears when `--budget` ends a suite, or pytest crashes too often to go on. It says
+    This result appears when the budget ends a suite, or pytest crashes too often to go on. It says
     how many tests did not run.
 
     Fix: Raise --budget, or choose fewer tests with --select.
     """,
-    {_BUDGET_ENDED: SKIP, OTHERWISE: WARN},
+    {_STUCK: FAIL, OTHERWISE: WARN},
 )
-DEFAULT_BUDGET = 600
-"""The seconds for a dependent's suite, and for the suite that `notes build` runs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,30 +48,39 @@ class PytestTask(SmokeTask):
 
     tree_at_tag: Callable[[Wheel], SourceTree | None] = lambda wheel: None
     """Returns the project's files at the git tag of an earlier wheel's version."""
+    is_asked_for: bool = True
+    """False if the gate runs the tests only because it does so by default."""
     matched_selections: set[str] = field(default_factory=set)
     """Grows by the values of `--select` for which a suite has a test."""
 
+    def new_budget(self) -> Budget:
+        """Start the time for one suite. One that was asked for has no limit by default."""
+        return Budget(
+            self.run.config.tests.budget or (None if self.is_asked_for else DEFAULT_BUDGET)
+        )
+
     def run_suite(
-        self,
-        installer: SuiteInstaller,
-        environment: SuiteEnvironment,
-        choice: Choice,
-        budget: float | None,
+        self, installer: SuiteInstaller, environment: SuiteEnvironment, choice: Choice
     ) -> PytestRun:
-        """Run a suite for the first time, with as many processes as `--jobs` allows."""
-        jobs = jobs_at_once()
+        """Run a suite for the first time."""
+        side_by_side = bool(self.run.config.smoke.jobs)
         with step(self.run.progress, f"Run {installer.title(self.wheel)}") as advance:
-            run = run_pytest(environment, choice, jobs=jobs, budget=budget, advance=advance)
+            run = run_pytest(
+                environment, choice, installer.budget, side_by_side=side_by_side, advance=advance
+            )
         self.matched_selections.update(filter(run.may_have, choice.select))
         return run
 
     def command_for(self, id: str = WHOLE_SUITE, *, dependent: str = "") -> str:
         """Return the command that runs one test again."""
         words = ["--downstream", dependent] if dependent else []
-        if id != WHOLE_SUITE:
+        if id not in (WHOLE_SUITE, AT_EXIT):
             words += ["--select", id]
         python = self.interpreter.request
-        command = repeat_tests_command(self.target, self.run.config, python=python)
+        config = self.run.config
+        if not config.previous and (old := self.previous_wheel()):  # the gate found it by itself
+            config = structs.replace(config, previous=f"{old.name}=={old.version}")
+        command = repeat_tests_command(self.target, config, python=python)
         return f"{command} {shlex.join(words)}".rstrip()
 
 
@@ -105,7 +114,8 @@ def report_unfinished(run: PytestRun, *, stage: str, subject: str) -> Iterator[R
     ran = run.count(Status.PASS, Status.FAIL, Status.SKIP)
     why = "The budget ended" if run.has_used_its_budget else "pytest crashed too often"
     message = f"{why} before the tests were collected, so none ran."
-    if run.collected is not None:
-        message = f"{why}: {run.collected - ran:,} of {plural(run.collected, 'test')} did not run."
-    facts = {_BUDGET_ENDED: ran and run.has_used_its_budget}
-    yield UNFINISHED.for_stage(stage).found(subject, message, facts)
+    if run.order is not None:
+        total = len(run.order)
+        message = f"{why}: {total - ran:,} of {plural(total, 'test')} did not run."
+    hint = f"{run.stuck} may hang. If it is only slow, raise --budget." if run.stuck else ""
+    yield UNFINISHED.for_stage(stage).found(subject, message, {_STUCK: run.stuck}, hint=hint)

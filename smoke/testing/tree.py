@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,6 +35,14 @@ class SourceTree:
     origin: str
     """How a report names it, such as "the sdist"."""
 
+    def copy(self, file: str, root: Path) -> None:
+        """Copy a file to its place below another root."""
+        source, copy = self.root / file, root / file
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_symlink() or source.is_file():  # and not a socket or a pipe
+            is_followed = source.is_file() and _leads_out_of(self.root, source)
+            shutil.copy(source, copy, follow_symlinks=is_followed)
+
     def read(self, path: str) -> str:
         """Return a file's text, or "" if there is no such file."""
         file = self.root / path
@@ -52,7 +61,21 @@ def tree_of_checkout(folder: Path, context: RunContext) -> SourceTree:
             files += _walk(root, root / path, without=context.cache.root)
         elif os.path.lexists(root / path) and not (root / path).is_relative_to(context.cache.root):
             files.append(path)
-    return _tree(root, files, "the checkout")
+    return _tree(root, list(_through_links(root, files)), "the checkout")
+
+
+def _through_links(root: Path, files: list[str]) -> Iterator[str]:
+    """Yield the files. A link to a folder that a copy would lack gives the files in that folder."""
+    for file in files:
+        path = root / file
+        is_followed = _leads_out_of(root, path) and not root.is_relative_to(path.resolve())
+        yield from _walk(root, path) if is_followed and path.is_dir() else [file]
+
+
+def _leads_out_of(root: Path, path: Path) -> bool:
+    """Return whether a path is a relative link that would lead nowhere in a copy of `root`."""
+    is_relative = path.is_symlink() and not path.readlink().is_absolute()
+    return is_relative and not path.resolve().is_relative_to(root)
 
 
 def tree_of_archive(archive: Path, context: RunContext, *, origin: str = "the sdist") -> SourceTree:

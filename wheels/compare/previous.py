@@ -10,7 +10,7 @@ from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.targets import Release, Target, obtain, parse_target
 
-AUTO = "auto"
+AUTO, NONE = "auto", "none"
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class PreviousRelease:
 
     release: Release
     warnings: list[Result] = field(default_factory=list)
+    why_none: str = "There is no earlier release."
+    """What to say if the release has no wheels."""
 
 
 def fetch_previous(

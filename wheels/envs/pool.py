@@ -36,8 +36,7 @@ def shared_venv(
     """
     if like:
         with suppress(NotInstallableError):
-            pinned = replace(spec, pins=list(_same_versions(like, spec)))
-            return shared_venv(pinned, context, timeout=timeout)
+            return shared_venv(at_versions_of(like, spec), context, timeout=timeout)
     wheels = [replace(each, wheel=in_the_cache(each.wheel, context)) for each in spec.wheels]
     spec, config = replace(spec, wheels=wheels), context.config.smoke
     identity = (
@@ -111,6 +110,11 @@ def title_of(spec: VenvSpec) -> str:
     more = [each for each in (*spec.requirements, *spec.pins) if not each.startswith("-")]
     title = f"{' and '.join(wheels)} on {spec.interpreter.label}"
     return f"{title} with {some(more)}" if more else title
+
+
+def at_versions_of(venv: Venv, spec: VenvSpec) -> VenvSpec:
+    """Return a spec in which the other packages are pinned to the versions that a venv has."""
+    return replace(spec, pins=list(_same_versions(venv, spec)))
 
 
 def _same_versions(venv: Venv, spec: VenvSpec) -> Iterator[str]:

@@ -1,0 +1,62 @@
+"""What a framework needs before a project's tests can run under pytest.
+
+A project that tests with its framework's own runner leaves that to the runner. To add a framework,
+write a function here, and one in `smoke/guest/frameworks.py` for importing the wheel's modules.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from tftool.smoke.testing.suite import Suite, is_for_tests
+
+_NAMES_SETTINGS = re.compile(
+    r"""(?:DJANGO_SETTINGS_MODULE["']?\]?\s*[=,:]\s*|--(?:settings|ds)[= ])["']?(\w[\w.]*)""",
+    re.IGNORECASE,
+)
+_SETS_DJANGO_UP = re.compile(r"settings\.configure\(|django\.setup\(")
+_RUNNERS = re.compile(
+    r"tox\.(ini|toml)|setup\.cfg|pyproject\.toml|hatch\.toml|noxfile\.py|Makefile|justfile"
+    r"|(\w*tests?\w*/)?(manage|run_?tests?)\.py"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetUp:
+    """What to add to a suite's venv, environment and `sys.path`."""
+
+    requirements: tuple[str, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+    folders: tuple[str, ...] = ()
+
+
+def set_up_for(suite: Suite) -> SetUp:
+    """Return what the suite's framework needs. Without one, that is nothing."""
+    return next(filter(None, (find(suite) for find in (_django,))), SetUp())
+
+
+def _django(suite: Suite) -> SetUp | None:
+    conftests = (code for file, code in suite.code.items() if file.endswith("conftest.py"))
+    if any(map(_SETS_DJANGO_UP.search, conftests)):
+        return None
+    for module in _settings_modules(suite):
+        ends = tuple(f"/{module.replace('.', '/')}{end}" for end in (".py", "/__init__.py"))
+        paths = [f"/{file}" for file in suite.tree.files]
+        if folders := [p.removesuffix(end) for p in paths for end in ends if p.endswith(end)]:
+            return SetUp(
+                requirements=("django", "pytest-django"),
+                variables={"DJANGO_SETTINGS_MODULE": module},
+                folders=(min(folders, key=len).lstrip("/"),),
+            )
+    return None
+
+
+def _settings_modules(suite: Suite) -> Iterator[str]:
+    """Yield the modules that the project names as Django's settings, then those of its tests."""
+    runners = sorted(filter(_RUNNERS.fullmatch, suite.tree.files), key=lambda f: "manage" in f)
+    for text in (suite.settings, *map(suite.tree.read, runners)):
+        yield from _NAMES_SETTINGS.findall(text)
+    for file in sorted(suite.tree.files, key=len):
+        is_likely = file.endswith("settings.py") and is_for_tests(file) and file.count("/") <= 2
+        if is_likely and re.search(r"(?m)^INSTALLED_APPS\b", suite.tree.read(file)):
+            yield file.removesuffix(".py").replace("/", ".")
