@@ -30,10 +30,8 @@ def notes_by_line(path: Path) -> dict[int, Note]:
 
 
 def verdict(note: Note, name: str) -> str:
-    mention = Mentions([note]).find(Break(kind=BreakKind.REMOVED, note="", names=(name,)))
-    if not mention:
-        return "blocks"
-    return "excused" if mention.announces else "warns"
+    broken = Break(kind=BreakKind.REMOVED, note="", names=(name,))
+    return "excused" if Mentions([note]).announcement_of(broken) else "blocks"
 
 
 def main() -> None:
@@ -46,7 +44,7 @@ def main() -> None:
             if "-v" in sys.argv and (found == "excused") != (row["label"] == "gone"):
                 print(f"{found} {row['name']}: {note.text}")
     for (half, label), found in sorted(counts.items()):
-        shares = (f"{key} {found[key]}" for key in ("excused", "warns", "blocks"))
+        shares = (f"{key} {found[key]}" for key in ("excused", "blocks"))
         print(f"{half}, {found.total()} labelled {label}: {', '.join(shares)}")
 
 

@@ -52,6 +52,7 @@ class ResultFields(TypedDict, total=False):
     other_id: str
     command: str
     group: str
+    parts: tuple[str, ...]
     is_new: bool | None
     file: str
     line: int | None

@@ -61,8 +61,12 @@ GENERATED_API_PACKAGES = _all({"tensorflow": ("_api",)})
 ABI_MISMATCH_MESSAGES = _all({"numpy": ("binary incompatibility", "multiarray failed to import")})
 """What an import raises when an extension was built against another version of the package."""
 
-PLATFORM_PREFIXES = _all({"psutil": ("ps",)})
-"""What may come right before a system's name in the name of a module, as in `_pswindows`."""
+SET_UP_ERRORS = re.compile(
+    r"django\.(core\.exceptions\.(ImproperlyConfigured|AppRegistryNotReady)|db\.utils\.)"
+    r"|AttributeError: 'Settings' object has no attribute|LookupError: No installed app"
+    r"|RuntimeError: Model class \S+ doesn't declare an explicit app_label"
+)
+"""What a framework raises for code that needs the settings or the database of a real site."""
 
 GPU_TOOLKIT_LIBRARIES = _all(
     {

@@ -38,6 +38,8 @@ class Result:
     """The id that another command gives to the same finding. A waiver may name either id."""
     group: str = ""
     """Findings of one check that have the same text here share a cause."""
+    parts: tuple[str, ...] = ()
+    """If one finding stands for several modules or scripts, each of them as `name: error`."""
     reason: str = ""
     """Why the gate let a break block, or did not."""
     witness: str = ""

@@ -185,7 +185,8 @@ def _judge(
     obstacles = [each for run in runs for each in run.obstacles]
     if obstacles and baseline.is_to_be_written:
         raise obstacles[0]
-    report = baseline.apply(report, checks_that_ran=() if is_partial else outcome.ran)
+    previous = [each for run in runs for each in run.previous_artifacts]
+    report = baseline.apply(report, () if is_partial else outcome.ran, previous)
     if obstacles and report.status is Status.PASS:
         raise obstacles[0]
     if any(SMOKE in run.chosen for run in runs) and not shard:

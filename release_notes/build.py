@@ -234,7 +234,9 @@ def _unnamed_breaks(
         return []
     mentions = mentions_since(changelog, request.broken_since, request.version, pending)
     return [
-        Entry(Kind.BREAKING, each.note) for each in request.breaks if not mentions.announces(each)
+        Entry(Kind.BREAKING, each.note)
+        for each in request.breaks
+        if not mentions.announcement_of(each)
     ]
 
 

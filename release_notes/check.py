@@ -22,7 +22,6 @@ from tftool.release_notes.markup.placeholders import find_placeholder
 from tftool.release_notes.matching.breaks import (
     ANNOUNCED,
     BREAK,
-    facts_of_notes,
     facts_of_version,
     is_final,
     mentions_for,
@@ -30,7 +29,6 @@ from tftool.release_notes.matching.breaks import (
     sections_for,
     version_objection,
 )
-from tftool.release_notes.matching.mentions import Mention
 from tftool.release_notes.project import Project, load_project, open_changelog
 from tftool.release_notes.release import ReleaseReader
 from tftool.release_notes.sources.fragments import FRAGMENT, Fragments, read_fragments
@@ -123,7 +121,7 @@ def check(
         require_history(mentions, facts.breaks, config)
         versions = facts.previous, version or facts.previous
         results = [
-            _break(result, mentions.find(broken), versions, config, project)
+            _break(result, mentions.announcement_of(broken), versions, config, project)
             for result, broken in facts.breaks.items()
         ]
         outcome += Outcome(tuple(results), silent_checks=(BREAK.id,))
@@ -201,21 +199,21 @@ def _placeholders(name: str, sections: Sequence[ReleaseSection]) -> Iterator[Res
 
 def _break(
     found: Result,
-    mention: Mention | None,
+    entry: str,
     versions: tuple[Version, Version],
     config: Config,
     project: Project,
 ) -> Result:
     """Turn a failure of the comparison into the verdict on its release note."""
     policy = config.version_policy
-    facts = {**facts_of_notes(mention), **facts_of_version(mention, *versions, policy)}
+    facts = {ANNOUNCED: entry, **facts_of_version(*versions, policy, is_announced=bool(entry))}
     row = deciding_row(BREAK.policy, facts)
-    if mention and row == ANNOUNCED:
-        entry = shorten(mention.text)
+    entry = shorten(entry)
+    if row == ANNOUNCED:
         result = BREAK.passed(found.subject, "The notes name it.", detail=entry)
         return replace(result, artifact=found.artifact, excused_by=entry)
     reason, hint = version_objection(row, policy) or (
-        f"The notes {'only mention' if mention else 'do not name'} this break.",
+        "The notes do not announce this break.",
         BREAK.fix.replace("the changelog", project.file.name),
     )
     return BREAK.found(
@@ -223,7 +221,7 @@ def _break(
         f"{reason} {found.message}",
         facts,
         hint=hint,
-        detail=shorten(mention.text) if mention else found.detail,
+        detail=entry or found.detail,
         file=found.file,
         line=found.line,
         artifact=found.artifact,

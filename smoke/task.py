@@ -7,6 +7,7 @@ from typing import Self
 from tftool.results import Result
 from tftool.smoke.repeat import repeat_command
 from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.audit.required_wheels import RequiredWheels
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.pool import in_the_cache, shared_venv
@@ -51,6 +52,19 @@ class SmokeTask:
         """Return the shared venv that users would have, or raise `NotInstallableError`."""
         spec = as_for_users(self.wheel, self.interpreter, self.run.config.smoke)
         return shared_venv(spec, self.run)
+
+    def requirements_have(self, module: str, extras: Sequence[str] = ()) -> bool | None:
+        """Ask the index whether a requirement has a module. None means that one is unreadable."""
+        with RequiredWheels(self.run.index, self.run.siblings) as required:
+            return required.have_module(self.wheel, module, extras)
+
+    def is_shipped_elsewhere(self, module: str) -> bool:
+        """Return whether the release's wheel for another system has a module."""
+        is_pure = all(tag.platform == "any" for tag in self.wheel.tags)
+        index = self.run.index if self.target.is_on_index else None
+        with RequiredWheels(index, self.release.wheels) as wheels:
+            others = () if is_pure else wheels.of_other_systems(self.wheel)
+            return any(module in each.modules for each in others)
 
     def located(self, result: Result) -> Result:
         """Return a result that says which wheel and which Python it is about."""

@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import msgspec
 
@@ -12,7 +14,7 @@ from tftool.checks import define
 from tftool.config import Config
 from tftool.errors import UsageError
 from tftool.files import read_text, write_atomically
-from tftool.results import IN_BASELINE, Report, Result, Status
+from tftool.results import IN_BASELINE, Artifact, Report, Result, Status
 from tftool.smoke.probes.causes import Cause
 from tftool.text import plural, printable
 from tftool.wheels.projects.workspace import workspace_around
@@ -42,11 +44,17 @@ GONE = define(
 )
 _FORMAT, _MAX_SIZE = 1, 64 * 1024**2
 _SAYS_NOTHING_RAN = ("smoke.ran", "smoke.untested", "install.wheel", "install.compatible")
-# An exception with the first sentence of its text, or a signal.
-_FAILURE = re.compile(r"\b\w+(?:Error|Exception)\b.*?(?=\. |$)|\bSIG[A-Z]+\b")
+_ABOUT_ONE_RELEASE = re.compile(r"diff\.(?!size)|notes\.|audit\.tag|tests\.previous")
+_SINCE_THE_PREVIOUS = re.compile(r"diff\.(?!size|version)|tests\.previous")
+_OF_TESTS = ("tests.own", "downstream.test", "smoke.test")
+# Whether a finding is new or old changes from one release to the next, and its cause does not.
+_HISTORY = re.compile(
+    r"(?<=\. )(?=[A-Z])[^.]*(previous release|in this release|run again|budget ended)[^.]*\.$"
+)
+_AMOUNT = re.compile(r"\b\d[\d,.]*( ?([kMG]i?)?B\b|%| (of|tests?|files?)\b)|(?<=\.py:)\d+")
 
 
-class KnownFinding(msgspec.Struct, frozen=True, order=True):
+class KnownFinding(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
     """One line of the baseline."""
 
     project: str
@@ -54,14 +62,28 @@ class KnownFinding(msgspec.Struct, frozen=True, order=True):
     subject: str
     status: Status
     message: str = ""
+    parts: tuple[str, ...] = ()
+    since: str = ""
+    """For a change, the version that it is a change from."""
 
     @property
-    def key(self) -> tuple[str | Cause, ...]:
-        """What a finding must share with this one. Another cause makes it a new finding."""
-        is_of_one_release = self.id.startswith(("diff.", "audit.tag")) and self.id != "diff.size"
-        failure = _FAILURE.search(self.message)
-        cause = self.message if is_of_one_release else Cause.of(failure[0] if failure else "")
-        return self.project, self.id, self.subject, cause
+    def place(self) -> tuple[str, str, str]:
+        return self.project, self.id, self.subject
+
+    def is_same_as(self, other: Self) -> bool:
+        """Return whether another finding in the same place adds no module and no cause."""
+        if self.since and self.since != other.since:
+            return False
+        if self.parts and other.parts:
+            return set(map(Cause.of, other.parts)) <= set(map(Cause.of, self.parts))
+        return self._cause == other._cause
+
+    @property
+    def _cause(self) -> str | Cause:
+        if _ABOUT_ONE_RELEASE.match(self.id):
+            return self.message
+        message = _HISTORY.sub("", self.message)
+        return Cause.of(message if self.id in _OF_TESTS else _AMOUNT.sub("…", message))
 
 
 class _File(msgspec.Struct):
@@ -78,13 +100,15 @@ class BaselineFile:
         is_expected = bool(config.baseline) and not is_to_be_written
         self._known = _read(self._path) if is_expected or self._path.exists() else None
 
-    def apply(self, report: Report, checks_that_ran: Collection[str]) -> Report:
+    def apply(
+        self, report: Report, checks_that_ran: Collection[str], previous: Iterable[Artifact] = ()
+    ) -> Report:
         """Write the file if that was asked for. Return the report, with what is known waived."""
-        today = dict(_findings(report))
+        today = dict(_findings(report, {each.name: each.version for each in previous}))
         # An earlier release may have written a secret into the file.
         self._known = self._known and list(map(_without_secrets, self._known))
-        keys, looked_at = {each.key for each in today.values()}, _stages_by_project(report)
-        absent = [each for each in self._known or () if each.key not in keys]
+        found, looked_at = _by_place(today.values()), _stages_by_project(report)
+        absent = [e for e in self._known or () if not any(map(e.is_same_as, found[e.place]))]
         gone = [
             each
             for each in absent
@@ -99,11 +123,14 @@ class BaselineFile:
         if self._known is None:
             return report
 
-        # What was a warning and is now a failure has got worse.
-        covered = {
-            (each.key, status) for each in self._known for status in (each.status, Status.WARN)
+        accepted = _by_place(self._known)
+        known = {
+            result
+            for result, now in today.items()
+            for each in accepted[now.place]
+            # What was a warning and is now a failure has got worse.
+            if each.is_same_as(now) and now.status in (each.status, Status.WARN)
         }
-        known = {result for result, each in today.items() if (each.key, each.status) in covered}
         results = (_as_known(each) if each in known else each for each in report.results)
         verb = "Wrote" if self.is_to_be_written else "It covers"
         count = len(self._known) if self.is_to_be_written else len(known)
@@ -112,6 +139,13 @@ class BaselineFile:
             _KNOWN.passed(self._path.name, f"{verb} {plural(count, 'finding')}."),
             *(GONE.passed(f"{e.id} {e.subject}", "It is gone.", hint=GONE.fix) for e in gone),
         )
+
+
+def _by_place(findings: Iterable[KnownFinding]) -> dict[tuple[str, str, str], list[KnownFinding]]:
+    found = defaultdict(list)
+    for each in findings:
+        found[each.place].append(each)
+    return found
 
 
 def _default_path(home: Path) -> Path:
@@ -140,7 +174,7 @@ def _stages_by_project(report: Report) -> set[tuple[str, str]]:
     return {(projects.get(each.artifact, ""), each.id.partition(".")[0]) for each in checked}
 
 
-def _findings(report: Report) -> Iterator[tuple[Result, KnownFinding]]:
+def _findings(report: Report, previous: dict[str, str]) -> Iterator[tuple[Result, KnownFinding]]:
     """Yield the findings that a baseline may cover."""
     projects = _projects(report)
     not_importing = {r.file for r in report.records or () if r.stage == "smoke" and not r.imports}
@@ -151,13 +185,17 @@ def _findings(report: Report) -> Iterator[tuple[Result, KnownFinding]]:
         is_a_secret = each.id == "audit.stray-files" and each.status is Status.FAIL
         if each.status in (Status.FAIL, Status.WARN) and not (is_fatal or is_a_secret):
             project = projects.get(each.artifact, "")
-            finding = KnownFinding(project, each.id, each.subject, each.status, each.message)
+            since = previous.get(project, "") if _SINCE_THE_PREVIOUS.match(each.id) else ""
+            finding = KnownFinding(
+                project, each.id, each.subject, each.status, each.message, each.parts, since
+            )
             yield each, _without_secrets(finding)
 
 
 def _without_secrets(finding: KnownFinding) -> KnownFinding:
     subject, message = printable(finding.subject), printable(finding.message)
-    return msgspec.structs.replace(finding, subject=subject, message=message)
+    parts = tuple(map(printable, finding.parts))
+    return msgspec.structs.replace(finding, subject=subject, message=message, parts=parts)
 
 
 def _stops_everything(result: Result) -> bool:
@@ -183,6 +221,6 @@ def _read(path: Path) -> list[KnownFinding]:
 
 def _write(path: Path, findings: list[KnownFinding]) -> None:
     """One line for each finding makes a change easy to review."""
-    lines = (json.dumps(msgspec.structs.asdict(each), ensure_ascii=False) for each in findings)
+    lines = (json.dumps(msgspec.to_builtins(each), ensure_ascii=False) for each in findings)
     body = ",".join(f"\n  {line}" for line in lines)
     write_atomically(path, f'{{"format": {_FORMAT}, "findings": [{body}\n]}}\n'.encode())

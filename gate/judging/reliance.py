@@ -1,5 +1,6 @@
 """Signs that users rely on a name."""
 
+import ast
 import posixpath
 import re
 from collections import defaultdict
@@ -15,6 +16,7 @@ from tftool.wheels.archive.modules import is_within, module_at, parents, top_lev
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.change import PublicName
 from tftool.wheels.compare.rule import WheelPair
+from tftool.wheels.source.text import parse_module
 from tftool.wheels.source.tree import is_often_generated
 
 _DOCS = re.compile(
@@ -30,7 +32,7 @@ _WHOLE = re.compile(
     r"|^::: +([\w.]+)",
     re.MULTILINE,
 )
-_LARGEST_FILE = 2 * 1024**2
+_LARGEST_FILE, _LONGEST_CALL = 2 * 1024**2, 1000
 
 
 class _Texts:
@@ -39,7 +41,8 @@ class _Texts:
     def __init__(self, files: Iterable[tuple[str, str]]) -> None:
         self._files_with: dict[str, set[str]] = defaultdict(set)
         self._whole: dict[str, str] = {}
-        for file, text in files:
+        self._texts = list(files)
+        for file, text in self._texts:
             names = set(_DOTTED.findall(text))
             for module, taken in _FROM_IMPORT.findall(text):
                 names.update(f"{module}.{name}" for name in re.findall(r"\w+", taken))
@@ -60,6 +63,14 @@ class _Texts:
             word = name if is_distinctive else f".{name}"
             files |= self._files_with.get(word, set()) & self._files_with.get(owner, set())
         return min(files, default="")
+
+    def file_that_passes(self, function: str, count: int) -> str:
+        """Return a file with a call of the function that has this many positional arguments."""
+        for file, text in self._texts:
+            for call in re.finditer(rf"(?<!def )(?<!class )\b{re.escape(function)}\(", text):
+                if _positional_arguments(text[call.end() : call.end() + _LONGEST_CALL]) >= count:
+                    return file
+        return ""
 
     def file_with_all_of(self, path: str, *, is_member: bool) -> str:
         """Return a file that documents everything in the name's class or module, or ""."""
@@ -84,6 +95,14 @@ class Reliance:
     def sign(self, api: PublicName) -> str:
         """Return a sentence that gives the first sign, or "" if there is none."""
         return next(self._signs(api), "")
+
+    def sign_of_passing(self, api: PublicName, position: int) -> str:
+        """Return a sentence that shows a call with an argument in this position, or ""."""
+        names = sorted({path.removesuffix(".__init__").rpartition(".")[2] for path in api.paths})
+        for texts in (self._docs, self._tests):
+            for file in filter(None, (texts.file_that_passes(name, position) for name in names)):
+                return f"A call in {file} passes that argument by position."
+        return next(self._dependents_of(api), "")
 
     def sign_of_accident(self, api: PublicName) -> str:
         """Return a sentence that shows that the build lost a module, or "" if nothing does."""
@@ -119,6 +138,9 @@ class Reliance:
             # An `__all__` says what is public, and a project's own tests reach beyond that.
             if not api.is_unlisted and (file := self._tests.file_with(path, is_member=is_member)):
                 yield f"The previous release's {file} uses it."
+        yield from self._dependents_of(api)
+
+    def _dependents_of(self, api: PublicName) -> Iterator[str]:
         for each in self._dependents():
             dependent, _, used = each.subject.partition(":")
             is_finding = each.id == NAME.id and each.status in (Status.FAIL, Status.WARN)
@@ -182,6 +204,15 @@ class Reliance:
         files = _read(self._old_tree(), is_test)
         shipped = (each.path for name, each in sources.code.items() if sources.roles.is_test(name))
         return _Texts(files or ((path, sources.text(path)) for path in shipped))
+
+
+def _positional_arguments(text: str) -> int:
+    """Count them in the text that follows a call's opening bracket."""
+    text = re.sub(r"\n *\.\.\. ", "\n", text)  # as a doctest goes on
+    for bracket in re.finditer(r"\)", text):
+        if tree := parse_module(f"call({text[: bracket.end()]}"):
+            return len(next(each for each in ast.walk(tree) if isinstance(each, ast.Call)).args)
+    return 0
 
 
 def _readme(wheel: Wheel) -> tuple[str, str]:

@@ -23,9 +23,12 @@ _WHO_RELIES = {
     BreakKind.PLATFORM_DROPPED: "Users there need a wheel.",
     BreakKind.FILE_REMOVED: "A build loses such files by accident.",
 }
-_NOT_UNDERSTOOD = 'The notes have its name, but no word such as "removed" or "changed" beside it.'
+_NOT_ANNOUNCED = (
+    'The notes have its name, but neither under a heading such as "Removed" nor as in '
+    '"Removed `name`".'
+)
 _NO_NOTES = "and no notes were found."
-_SAY_MORE = "Say in the notes what became of it, or put the entry under a breaking heading."
+_ONLY_OPTIONAL = "Only optional parameters moved, and no call was seen to pass one by position."
 _RESTORE_IT = "Restore it, or tell users in the release notes."
 _ANNOUNCE_IT = "If users may have it, say in the release notes what became of it."
 
@@ -39,6 +42,7 @@ class Evidence:
     config: Config
     notes: Callable[[], Mentions]
     sign_of_reliance: Callable[[PublicName], str]
+    sign_of_passing: Callable[[PublicName, int], str]
     sign_of_accident: Callable[[PublicName], str]
 
 
@@ -48,12 +52,12 @@ def weigh(result: Result, broken: Break, evidence: Evidence) -> Result:
     if not matters and result.status is Status.PASS:
         return result
     notes, config, old, new = evidence.notes(), evidence.config, evidence.old, evidence.new
-    mention, policy = notes.find(broken), config.version_policy
+    entry, policy = notes.announcement_of(broken), config.version_policy
     accident = evidence.sign_of_accident(broken.api) if broken.api and not notes else ""
     may_be_expected = not config.diff.block_every_break
     facts = {
-        **breaks.facts_of_notes(mention),
-        **(breaks.facts_of_version(mention, old, new, policy) if matters else {}),
+        breaks.ANNOUNCED: entry,
+        **(breaks.facts_of_version(old, new, policy, is_announced=bool(entry)) if matters else {}),
         breaks.HARMLESS: not matters,
         breaks.OMITTED: notes,
         breaks.ACCIDENT: accident or broken.kind is BreakKind.FILE_REMOVED,
@@ -61,7 +65,7 @@ def weigh(result: Result, broken: Break, evidence: Evidence) -> Result:
         breaks.DEPRECATED: may_be_expected and broken.api and broken.api.is_deprecated,
     }
     row, status = deciding_row(BREAK.policy, facts), judge(BREAK.policy, facts)
-    entry, result = mention.text if mention else "", replace(result, is_new=True)
+    result = replace(result, is_new=True)
     if row == breaks.ANNOUNCED:
         message, entry = f"The notes name it. {result.message}", shorten(entry)
         return replace(
@@ -69,10 +73,9 @@ def weigh(result: Result, broken: Break, evidence: Evidence) -> Result:
         )
 
     restore = result.hint if result.status is Status.FAIL else _RESTORE_IT
-    omission = _NOT_UNDERSTOOD if notes.have_the_name(broken) else "The notes leave it out."
+    omission = _NOT_ANNOUNCED if notes.have_the_name(broken) else "The notes leave it out."
     explanations = {
         breaks.HARMLESS: ("", result.hint if broken.is_in_doubt else _ANNOUNCE_IT),
-        breaks.MENTIONED: (f'The notes only mention it: "{shorten(entry, 200)}"', _SAY_MORE),
         breaks.OMITTED: (omission, restore),
         breaks.MAJOR_RELEASE: (
             f"Users expect breaks from {old} to {new}, {_NO_NOTES}",
@@ -100,7 +103,9 @@ def _matters(result: Result, broken: Break, evidence: Evidence) -> tuple[bool, s
         return True, _WHO_RELIES[broken.kind]
     certain = {each.kind for each in broken.faults if each.is_certain}
     if certain == {FaultKind.OPTIONAL_MOVED}:
-        return False, "Only optional parameters moved, and callers mostly pass those by name."
+        first = min(each.position for each in broken.faults if each.position)
+        sign = evidence.sign_of_passing(broken.api, first)
+        return bool(sign), sign or _ONLY_OPTIONAL
     if sign := evidence.sign_of_reliance(broken.api):
         return True, sign
     return False, "It is not exported, documented or tested, and no dependent was seen to use it."

@@ -102,5 +102,6 @@ def _gather_evidence(pair: WheelPair, old: Release, inputs: StageInputs) -> Evid
         config=inputs.config,
         notes=cache(partial(notes_since, pair.old.version, pair.new, inputs, source=new_tree)),
         sign_of_reliance=cache(reliance.sign),
+        sign_of_passing=reliance.sign_of_passing,
         sign_of_accident=reliance.sign_of_accident,
     )

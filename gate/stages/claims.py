@@ -5,6 +5,7 @@ from tftool.gate.stages.inputs import StageInputs
 from tftool.outcome import Outcome, skipped_stage
 from tftool.results import Result, Status
 from tftool.smoke.checks import LOADING_CHECKS
+from tftool.smoke.claims.lowest import BOUND, UNTESTED
 from tftool.smoke.claims.run import check_claims
 from tftool.smoke.task import SmokeTask
 
@@ -34,8 +35,9 @@ def run_claims(inputs: StageInputs) -> Outcome:
         for task in tasks.values():
             outcome += check_claims(task, inputs.interpreters, smoke)
     except MachineError as error:
-        if set(inputs.stages) <= {"build", "claims"}:
+        if set(inputs.stages) <= {"build", "claims"} or inputs.delivers or inputs.config.strict:
             raise
         # This stage asks the index for more than the wheel needs, and nobody has turned it on.
-        outcome += skipped_stage("claims", f"It could not run. {error}")
+        message = f"The stage could not run. {error}"
+        outcome += Outcome((BOUND.found("index", message, {UNTESTED: True}),))
     return outcome

@@ -14,7 +14,7 @@ from tftool.release_notes.changelog.excerpt import releases_between, tag_of
 from tftool.release_notes.changelog.outline import OutlineNode
 from tftool.release_notes.gather import gather
 from tftool.release_notes.markup.convert import convert
-from tftool.release_notes.matching.mentions import Mention, Mentions, Note
+from tftool.release_notes.matching.mentions import Mentions, Note
 from tftool.release_notes.model import Entry, Kind, Syntax, is_of_kind
 from tftool.release_notes.project import Project
 from tftool.release_notes.sources.history import missing_history_error
@@ -27,8 +27,7 @@ FORBIDDEN = "it matters, and this is a patch release under a version policy"
 WANTS_A_MAJOR = "it matters and is announced, and under semver this is no major release"
 ANNOUNCED = "the notes announce it"
 HARMLESS = "the gate finds no sign that it matters to users, or it is still in doubt"
-MENTIONED = 'the notes only mention it, as in "Removed a stray print from `load`"'
-OMITTED = "there are notes, and they leave it out"
+OMITTED = "there are notes, and they do not announce it"
 ACCIDENT = "it is a lost file, or a lost module that the README or the source still has"
 MAJOR_RELEASE = "the gate finds no notes, and this is a major release"
 DEPRECATED = "the gate finds no notes, and the name was deprecated"
@@ -51,7 +50,6 @@ BREAK = define(
         WANTS_A_MAJOR: WARN,
         ANNOUNCED: PASS,
         HARMLESS: WARN,
-        MENTIONED: WARN,
         OMITTED: FAIL,
         ACCIDENT: FAIL,
         MAJOR_RELEASE: WARN,
@@ -59,22 +57,16 @@ BREAK = define(
     },
 )
 _LONGEST_CONTEXT = 1000
-_NO_BREAKS = (Kind.BUGFIX, Kind.FEATURE, Kind.DOC)
-
-
-def facts_of_notes(mention: Mention | None) -> Facts:
-    """Return what the notes say of a break."""
-    return {ANNOUNCED: mention and mention.announces, MENTIONED: mention}
+_NO_BREAKS = (Kind.DEPRECATION, Kind.BUGFIX, Kind.FEATURE, Kind.DOC)
 
 
 def facts_of_version(
-    mention: Mention | None, old: Version, new: Version, policy: VersionPolicy | None
+    old: Version, new: Version, policy: VersionPolicy | None, *, is_announced: bool
 ) -> Facts:
     """Return what the version policy says of a break that matters."""
     if not policy or old == new:
         return {}
     is_too_small = policy == "semver" and not is_major_release(old, new, policy)
-    is_announced = mention and mention.announces
     return {FORBIDDEN: is_patch_release(old, new), WANTS_A_MAJOR: is_too_small and is_announced}
 
 
@@ -119,7 +111,7 @@ def mentions_for(
 
 def require_history(mentions: Mentions, breaks: dict[Result, Break], config: Config) -> None:
     """Raise an error if a break would fail, though a commit that was not fetched may name it."""
-    if mentions.lacks_history and not all(map(mentions.announces, unwaived(breaks, config))):
+    if mentions.lacks_history and not all(map(mentions.announcement_of, unwaived(breaks, config))):
         raise missing_history_error()
 
 
@@ -182,8 +174,8 @@ def notes_below(parent: OutlineNode, syntax: Syntax, above: Note | None = None) 
 
 
 def _section_named(title: str) -> Kind | None:
-    """Under "Deprecations and Removals", an entry about a deprecation announces no removal."""
-    is_deprecation = is_of_kind(title, Kind.DEPRECATION)
-    if is_of_kind(title, Kind.BREAKING) and not (is_deprecation and re.search(" and |&|/", title)):
-        return Kind.BREAKING
-    return Kind.DEPRECATION if is_deprecation else None
+    """Return the value of `Note.section` for the entries under a title."""
+    if not is_of_kind(title, Kind.BREAKING):
+        return None
+    is_mixed = is_of_kind(title, Kind.DEPRECATION) and re.search(" and |&|/", title)
+    return Kind.DEPRECATION if is_mixed else Kind.BREAKING

@@ -1,13 +1,12 @@
-"""Whether release notes name a break."""
+"""Whether release notes announce a break."""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tftool.release_notes.markup.convert import CODE, without_comments
-from tftool.release_notes.matching.sentences import is_about, promises_removal, removes, says_gone
+from tftool.release_notes.matching.sentences import is_about, removes
 from tftool.release_notes.model import Kind
-from tftool.wheels.compare.api.signatures import FaultKind
 from tftool.wheels.compare.change import Break, BreakKind
 
 _DOTTED = re.compile(r"(?<![\w.])\.?([^\W\d]\w*(?:\.\w+)*)(\(\))?")
@@ -17,24 +16,18 @@ _CONTEXTS = {
     BreakKind.ENTRY_POINT_REMOVED: r"entry[ -]?point|plugin",
     BreakKind.EXTRA_REMOVED: r"extra",
 }
-_ALTERS_CALLS = re.compile(
-    r"\b(breaking|incompat|remov|renam|chang|requir|param|(kw)?arg|signature|keyword|position"
-    r"|(?<!in )(re)?order|mov|drop|replac|instead|async|coroutine|propert|read.only|method"
-    r"|no longer be (set|called)|inherit|subclass|deriv|base class)",
-    re.IGNORECASE,
+_CHANGES_A_CALL = re.compile(
+    r"(?i)\b((chang|renam|remov|mov|replac|requir)e[ds]?|drop(ped|s)?|must|no longer"
+    r"|(keyword|positional).only)\b"
 )
-_MAY_ALTER_CALLS = re.compile(r"\b(no|now|new|add|take|accept|support|gain|los[et])", re.IGNORECASE)
-_REFUSES = re.compile(r"\b(no longer|not|los[et]|instead)", re.IGNORECASE)
-_BINDS_SUBCLASSES = re.compile(r"\b(breaking|incompat|abstract|must)", re.IGNORECASE)
-_DROPS_SUPPORT = re.compile(
-    r"break|incompat|drop|remov|requir|need|minim|at least|no longer|or (later|newer|above|higher)"
-    r"|unsupported|end.of.life|EOL|only|>=|\d\+",
-    re.IGNORECASE,
-)
-_MOVES_PLATFORM = re.compile(
-    rf"{_DROPS_SUPPORT.pattern}|switch|upgrad|updat|bump|rais|mov|stop|\bnow?\b", re.IGNORECASE
-)
+_DROPS_SUPPORT = re.compile(r"(?i)\b(drop|remov|requir|minimum|no longer|rais|switch)")
+_VERBS = {
+    BreakKind.MADE_ABSTRACT: re.compile(r"(?i)\b(abstract|must)"),
+    BreakKind.PYTHON_DROPPED: _DROPS_SUPPORT,
+    BreakKind.PLATFORM_DROPPED: _DROPS_SUPPORT,
+}
 _OF_PARAMETERS = re.compile(r"param|arg|keyword|option", re.IGNORECASE)
+_IS_A_FIX = re.compile(r"(?i)\W*(bug ?)?fix")
 
 
 @dataclass(frozen=True)
@@ -43,18 +36,17 @@ class Note:
 
     text: str
     section: Kind | None = None
-    """BREAKING or DEPRECATION, if its heading or its type is of that kind."""
+    """BREAKING under a heading or a type for removals or breaking changes.
+
+    It is DEPRECATION under one such as "Deprecations and Removals", which holds both.
+    """
     own_text: str = ""
     """The entry alone, if there are entries above it."""
 
-
-@dataclass(frozen=True)
-class Mention:
-    """An entry that speaks of a break."""
-
-    text: str
-    announces: bool
-    """Whether it tells users of the break, and does not just have the name and a fitting word."""
+    @property
+    def is_breaking(self) -> bool:
+        is_a_deprecation = self.section is Kind.DEPRECATION and "deprecat" in self.text.lower()
+        return bool(self.section) and not is_a_deprecation
 
 
 class Mentions:
@@ -71,42 +63,40 @@ class Mentions:
     def __bool__(self) -> bool:
         return any(note.text for note in self._notes)
 
-    def find(self, broken: Break) -> Mention | None:
-        """Return the entry that best tells users of a break, if any speaks of it."""
-        found = filter(None, self._candidates(broken))
-        return max(found, key=lambda mention: mention.announces, default=None)
-
-    def announces(self, broken: Break) -> bool:
-        """Return whether an entry tells users of a break."""
-        return bool((mention := self.find(broken)) and mention.announces)
+    def announcement_of(self, broken: Break) -> str:
+        """Return the entry that tells users of a break, or "" if none does."""
+        if found := next(self._announcing(broken), None):
+            return found.text
+        # A module has gone with the last of its names.
+        inside = [
+            self.announcement_of(replace(broken, names=(n,), contents=())) for n in broken.contents
+        ]
+        return inside[0] if inside and all(inside) else ""
 
     def have_the_name(self, broken: Break) -> bool:
         """Return whether any entry has the name at all."""
         return any(map(self._names.find, broken.names))
 
-    def _candidates(self, broken: Break) -> Iterator[Mention | None]:
-        kind = broken.kind
-        named = (found for name in broken.names for found in self._names.find(name))
-        with_word = ((n, name) for name in broken.names for n in self._with_word(name, kind))
-        if kind is BreakKind.REMOVED:
-            yield from (_of_removal(note, name) for note, name in named)
-        elif kind is BreakKind.CALL_CHANGED:
-            yield from (_of_call(note, broken) for note, _ in named)
-            yield self._of_parameters(broken)
-        elif kind is BreakKind.MADE_ABSTRACT:
-            yield from (_if_it_says(_BINDS_SUBCLASSES, note) for note, _ in named)
+    def _announcing(self, broken: Break) -> Iterator[Note]:
+        kind, names = broken.kind, broken.names
+        if kind in (BreakKind.REMOVED, BreakKind.CALL_CHANGED, BreakKind.MADE_ABSTRACT):
+            named = [found for name in names for found in self._names.find(name)]
         elif kind is BreakKind.PYTHON_DROPPED:
-            versions = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, broken.names))})(?!\d)")
-            about = (
-                n for n in self._notes if "python" in n.text.lower() and versions.search(n.text)
-            )
-            yield from (_if_it_says(_DROPS_SUPPORT, note) for note in about)
-        elif kind is BreakKind.PLATFORM_DROPPED:
-            yield from (_if_it_says(_MOVES_PLATFORM, note) for note, _ in with_word)
+            versions = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, names))})(?!\d)")
+            about = (note for note in self._notes if "python" in note.text.lower())
+            named = [(note, "") for note in about if versions.search(note.text)]
         else:
-            yield from (_of_removal(note, name) for note, name in with_word)
+            named = [(note, name) for name in names for note in self._with_word(name, kind)]
 
-    def _of_parameters(self, broken: Break) -> Mention | None:
+        if kind is BreakKind.CALL_CHANGED:
+            yield from (note for note, _ in named if _changes_the_call(note, broken))
+            yield from self._of_parameters(broken)
+        elif verbs := _VERBS.get(kind):
+            yield from (note for note, _ in named if note.is_breaking or verbs.search(note.text))
+        else:
+            yield from (note for note, name in named if _removes(note, name))
+
+    def _of_parameters(self, broken: Break) -> list[Note]:
         """An entry that names a parameter, and no function, holds wherever that parameter was."""
         related, found = {broken.names[0], *broken.related}, []
         for parameter in broken.parameters:
@@ -114,8 +104,10 @@ class Mentions:
                 n for n in self._notes if parameter in n.text and _OF_PARAMETERS.search(n.text)
             )
             about = (n for n in notes if {parameter} <= _names_in_code(n.text) <= related)
-            found.append(next((n for n in about if _is_breaking(n) or says_gone(n.text)), None))
-        return Mention(found[0].text, announces=True) if found and found[0] and all(found) else None
+            if not (note := next((n for n in about if _changes_the_call(n, broken)), None)):
+                return []
+            found.append(note)
+        return found
 
     def _with_word(self, name: str, kind: BreakKind) -> Iterator[Note]:
         """Yield the entries that have the name as code, or beside a word for its kind."""
@@ -130,41 +122,18 @@ def _visible(text: str) -> str:
     return re.sub(r"https?://[^\s)]+", " ", without_comments(text)).replace("\\", "").strip()
 
 
-def _is_breaking(note: Note) -> bool:
-    return note.section is Kind.BREAKING
+def _removes(note: Note, name: str) -> bool:
+    is_listed = note.is_breaking and is_about(note.own_text or note.text, name)
+    return is_listed or removes(note.text, name)
 
 
-def _of_removal(note: Note, name: str) -> Mention | None:
-    text = note.text
-    if removes(text, name):
-        return Mention(text, announces=True)
-    if note.section and not promises_removal(text):
-        # "Deprecated" tells users that it still works.
-        says_it_stays = not _is_breaking(note) and "deprecat" in text.lower()
-        return Mention(text, announces=not says_it_stays and is_about(note.own_text or text, name))
-    return Mention(text, announces=False) if says_gone(text) else None
-
-
-def _of_call(note: Note, broken: Break) -> Mention | None:
-    """Words such as "now" and "add" are in any entry, so they count only beside the parameter."""
-    words = CODE.sub("`code`", note.text)
-    named = set(broken.related).intersection(re.findall(r"\w+", note.text))
-    # "`load` now respects `timeout`" does not say that `timeout` is gone.
-    if not (note.section or says_gone(note.text) or _REFUSES.search(words)):
-        named -= {each.parameter for each in broken.faults if each.kind is FaultKind.REMOVED}
-    is_specific = bool(named)
-    if _is_breaking(note) or re.search(r"(?i)\bsignature", words):
-        return Mention(note.text, announces=True)
-    if is_specific and (note.section or _MAY_ALTER_CALLS.search(words)):
-        return Mention(note.text, announces=True)
-    if note.section or _ALTERS_CALLS.search(words):
-        return Mention(note.text, announces=is_specific)
-    return None
-
-
-def _if_it_says(words: re.Pattern[str], note: Note) -> Mention | None:
-    says_it = _is_breaking(note) or words.search(note.text)
-    return Mention(note.text, announces=True) if says_it else None
+def _changes_the_call(note: Note, broken: Break) -> bool:
+    words = re.sub(r"(?i)\bwill \w+ \w+", "", CODE.sub("`code`", note.text))
+    is_specific = "signature" in words.lower() or not set(broken.related).isdisjoint(
+        re.findall(r"\w+", note.text)
+    )
+    says_so = is_specific and _CHANGES_A_CALL.search(words) and not _IS_A_FIX.match(words)
+    return note.is_breaking or bool(says_so)
 
 
 def _code(text: str) -> str:

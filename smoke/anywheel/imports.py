@@ -11,20 +11,21 @@ from tftool.process import Finished
 from tftool.results import Result
 from tftool.smoke.anywheel.additions import check_additions
 from tftool.smoke.anywheel.registry import any_wheel_test
-from tftool.smoke.anywheel.regressions import import_histories
+from tftool.smoke.anywheel.regressions import import_histories, is_newly_needed
 from tftool.smoke.probes.asking import Attempt, load
 from tftool.smoke.probes.blame import (
     DECLARE_IT,
-    NOT_FOR_HERE,
-    UNCERTAIN,
+    EXCUSES,
+    OLD_AND_UNCLEAR,
     Blame,
     blame,
-    is_own,
+    extras_for_users,
     wants_extra,
 )
 from tftool.smoke.probes.causes import missing_module, why_it_failed
 from tftool.smoke.probes.compare import SAME_BEFORE
 from tftool.smoke.probes.context import IMPORTED, SmokeContext
+from tftool.smoke.probes.evidence import LACKS_A_PACKAGE, is_own
 from tftool.text import last_lines, plural, shorten, some
 from tftool.wheels.archive.modules import Module, is_within, parents
 from tftool.wheels.archive.wheel import Wheel
@@ -33,10 +34,7 @@ from tftool.wheels.source.role import Role
 from tftool.wheels.source.roles import Roles
 from tftool.wheels.source.standard import how_to_do_without, is_standard
 
-_NEEDS_THE_MACHINE = (
-    "a package other than the main one raises the same RuntimeError or OSError as in the previous "
-    "release"
-)
+_UNDECLARED = "a module that is new in this release needs a package that no extra supplies"
 _OPTIONAL = "a package other than the main one needs an extra"
 _PRIVATE = "the module is private, and is imported only lazily or in a function"
 _NO_SUCH_FOLDER = "a `.pth` file only names a folder that does not exist"
@@ -47,19 +45,23 @@ _CHECK = define(
     Any failure of a top-level package counts, even one at Python's exit. So does a `.pth` or
     `.start` file that raises, and a name in `__all__` that is not defined.
 
-    A module below the top level fails if it lacks a module, a name or a data file of the wheel's
-    own. It also fails for a wrong call to the wheel's own function, a syntax error, a crash, or an
-    extension that will not load. The subject is then the root cause, such as the missing module.
+    A module below the top level fails too, unless the traceback or the code shows that it needs
+    something which this machine lacks. Its name excuses nothing. A Django app is imported after
+    `django.setup()`. The subject is the root cause, such as the missing module.
+
+    These errors always fail, however old they are: a lost module, name or data file of the wheel's
+    own, a NameError, a wrong call to the wheel's own function, a syntax error, a crash, and an
+    extension that will not load.
 
     Fix: The output shows where. A dependency's version may need a bound.
     """,
     {
         NEW: FAIL,
-        _NEEDS_THE_MACHINE: WARN,
+        _UNDECLARED: FAIL,
         _OPTIONAL: WARN,
         _PRIVATE: WARN,
-        NOT_FOR_HERE: WARN,
-        UNCERTAIN: WARN,
+        **EXCUSES,
+        OLD_AND_UNCLEAR: WARN,
         _NO_SUCH_FOLDER: WARN,
     },
 )
@@ -120,7 +122,7 @@ def _top_level_failure(name: str, done: Finished, context: SmokeContext) -> Resu
     elif needs_the_machine:
         message = f"{message.rstrip('.')}. {SAME_BEFORE}"
         hint = "It may need something that this machine lacks."
-    facts = {**holding(history), _OPTIONAL: is_optional, _NEEDS_THE_MACHINE: needs_the_machine}
+    facts = {**holding(history), _OPTIONAL: is_optional, OLD_AND_UNCLEAR: needs_the_machine}
     return _CHECK.found(name, message, facts, hint=hint, detail=detail, seconds=done.seconds)
 
 
@@ -161,12 +163,12 @@ def check_modules(context: SmokeContext) -> Iterator[Result]:
     attempts = load(context.sandbox, names)
 
     groups = _confirmed(_group_by_cause(attempts, private, context), context)
-    doubtful = [each for found in groups if found.doubt for each in groups[found]]
-    histories = import_histories(doubtful, context, among=attempts)
+    unclear = [e for found in groups if found.excuse or not found.is_mistake for e in groups[found]]
+    histories = import_histories(unclear, context, among=attempts)
     for found, failures in groups.items():
         seen = {histories.get(each.reference) for each in failures}
         lost = [each for each in failures if histories.get(each.reference) == NEW]
-        history = NEW if lost else OLD if OLD in seen else None
+        history = NEW if lost else OLD if seen == {OLD} else None
         yield _group_result(found, lost or failures, history, context)
 
     if imported := [each for each in attempts if each.has_worked]:
@@ -184,7 +186,7 @@ def _group_by_cause(attempts: list[Attempt], private: set[str], context: SmokeCo
         if root.error:
             found = blame(root, context.facts)
             if attempt.reference in private:  # the function that imports it may never be called
-                found = replace(found, is_fault=False, doubt=_PRIVATE)
+                found = replace(found, excuse=_PRIVATE)
             groups[found].append(attempt)
     return groups
 
@@ -221,9 +223,9 @@ def _private_but_imported(context: SmokeContext) -> set[str]:
 
 def _confirmed(groups: _Groups, context: SmokeContext) -> _Groups:
     """Keep the failures that also occur alone. A cause that many share is confirmed once."""
-    confirmed, kept = set[tuple[bool, str]](), {}
+    confirmed, kept = set[tuple[Condition | None, str]](), {}
     for found, failures in groups.items():
-        key = found.is_fault, _cause_of_group(failures, context)
+        key = found.excuse, _cause_of_group(failures, context)
         if key in confirmed or _fails_alone(failures, found, context):
             confirmed.add(key)
             kept[found] = failures
@@ -242,10 +244,10 @@ def _cause_of_group(failures: list[Attempt], context: SmokeContext) -> str:
 def _fails_alone(failures: list[Attempt], found: Blame, context: SmokeContext) -> bool:
     """Confirm a failure alone, since an earlier import or the fork itself may have caused it."""
     tried = [failure for failure in failures if failure.error]
-    if found.doubt and (tried[0].missing or tried[0].error == "hang"):
+    if found.excuse and (tried[0].missing or tried[0].error == "hang"):
         return True
     return any(
-        load(context.sandbox, [failure.reference], fresh=found.is_fault)[0].error
+        load(context.sandbox, [failure.reference], fresh=not found.excuse)[0].error
         for failure in tried[:_MOST_CONFIRMATIONS]
     )
 
@@ -259,7 +261,28 @@ def _group_result(
     if len(names) > 2:
         detail = f"{plural(len(names), 'module')}: {some(names, 50)}\n{detail}"
     cause = "" if failures[0].missing else _cause_of_group(failures, context)
-    hint, facts = found.hint, holding(history, found.doubt)
+    parts = tuple(f"{name}: {shorten(found.cause, 200)}" for name in names)
+    hint, is_undeclared = found.hint, _is_undeclared(found, failures, context)
+    facts = {
+        **holding(history, found.excuse),
+        _UNDECLARED: is_undeclared,
+        OLD_AND_UNCLEAR: history == OLD and not found.is_mistake,
+    }
     if history == NEW:
         message, hint = f"{message}. {_WORKED_BEFORE}", _RESTORE_IT
-    return _CHECK.found(found.subject, message, facts, hint=hint, detail=detail, group=cause)
+    elif is_undeclared:
+        hint = "The module is new. Declare the package as a requirement, or in an extra."
+    return _CHECK.found(
+        found.subject, message, facts, hint=hint, detail=detail, group=cause, parts=parts
+    )
+
+
+def _is_undeclared(found: Blame, failures: list[Attempt], context: SmokeContext) -> bool:
+    """Return whether a new module simply imports a package that its users are never given."""
+    old = context.task.previous_wheel() if found.excuse == LACKS_A_PACKAGE else None
+    new = [each for each in failures if old and each.missing and each.reference not in old.modules]
+    if not (old and new) or wants_extra(found.cause, context.facts):
+        return False
+    module, extras = new[0].missing, extras_for_users(context.wheel)
+    is_new = is_newly_needed(module.partition(".")[0], old, context)
+    return is_new and not context.task.requirements_have(module, extras)

@@ -45,6 +45,12 @@ def import_histories(
     return histories | dict.fromkeys(known, OLD) | compare(failures, before)
 
 
+def is_newly_needed(package: str, old: Wheel, context: SmokeContext) -> bool:
+    """Return False if a module of the previous release lacked the same package, as if it moved."""
+    users = [Attempt(name, missing=package) for name in old.modules if _needs(old, name, package)]
+    return not _certainly_failed_before(users, old, context)
+
+
 def _certainly_failed_before(
     failures: Sequence[Attempt], old: Wheel, context: SmokeContext
 ) -> set[str]:

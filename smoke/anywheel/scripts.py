@@ -7,39 +7,43 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from tftool.checks import Check, define
-from tftool.policy import WARN, Condition, holding
+from tftool.policy import FAIL, NEW, OLD, WARN, Condition, holding
 from tftool.process import Finished
 from tftool.results import Result
 from tftool.smoke.anywheel.registry import any_wheel_test
-from tftool.smoke.probes.asking import Attempt, load, patience
+from tftool.smoke.probes.asking import Attempt, load, observed, patience
 from tftool.smoke.probes.blame import (
+    EXCUSES,
     NEEDS_AN_EXTRA,
-    NOT_FOR_HERE,
-    UNCERTAIN,
-    WheelFacts,
+    OLD_AND_UNCLEAR,
     blame,
-    is_own,
     wants_extra,
 )
 from tftool.smoke.probes.causes import missing_module, python_failure, why_it_failed
+from tftool.smoke.probes.compare import history_of, observe_previous
 from tftool.smoke.probes.context import SmokeContext
+from tftool.smoke.probes.evidence import WheelFacts, is_own
+from tftool.smoke.probes.observation import Failure, Observation
 from tftool.text import last_lines, shorten
 from tftool.wheels.archive.entry_points import EntryPoint
 from tftool.wheels.archive.modules import is_within
 from tftool.wheels.source.standard import how_to_do_without, is_standard
 
 _MISREADS_HELP = "the command takes `--help` for a file name, waits for input, or does not end"
+_NO_USAGE = "the command exits with an error, and prints neither its usage nor a traceback"
 _SCRIPT = define(
     "smoke.script",
     """Each of the wheel's commands starts when it is run with `--help`.
 
     Installers create a command without looking at its target. A traceback, a crash, an `async`
-    function or a program that cannot load fails. A non-zero exit status alone does not.
+    function or a program that cannot load fails. So does one that reports a failed import. A
+    non-zero exit status passes if the command prints its usage, as many do for `--help`.
 
     Fix: Correct the function that the entry point names, or remove it.
     """,
-    {_MISREADS_HELP: WARN, NEEDS_AN_EXTRA: WARN},
+    {NEW: FAIL, _MISREADS_HELP: WARN, NEEDS_AN_EXTRA: WARN, _NO_USAGE: WARN},
 )
+_HOST_IMPORTS_IT = "the target is a submodule, which the host may import first"
 _ENTRY_POINT = define(
     "smoke.entry-point",
     """Each entry point other than a console script loads.
@@ -50,10 +54,12 @@ _ENTRY_POINT = define(
 
     Fix: Point it at `module:object` that the wheel ships, or remove it.
     """,
-    {NOT_FOR_HERE: WARN, UNCERTAIN: WARN},
+    {NEW: FAIL, _HOST_IMPORTS_IT: WARN, **EXCUSES, OLD_AND_UNCLEAR: WARN},
 )
 _TRACEBACK = "Traceback (most recent call last)"
 _UNAWAITED = "<coroutine object"
+_FAILED_IMPORT = re.compile(r".*(No module named '|cannot import name ').*")
+_USAGE = re.compile(r"(?i)usage|(?<![\w-])--?[a-z]")
 _CANNOT_START = re.compile(
     r"error while loading shared libraries|version `.*' not found|^Cannot run "
 )
@@ -111,7 +117,22 @@ def _start(name: str, context: SmokeContext, *, may_fork: bool) -> Result:
         message = f"With --help it was still running after {seconds:g} s."
         hint = "Have it answer --help."
         return _SCRIPT.found(name, message, holding(_MISREADS_HELP), hint=hint, detail=detail)
+    if done.status and not _USAGE.search(done.output):
+        said = shorten(sandbox.scrub(detail).rpartition("\n")[2])
+        message = f"With --help it exits with status {done.status}. {said}".rstrip()
+        facts = {NEW: _answered_before(name, context), _NO_USAGE: True}
+        return _SCRIPT.found(name, message, facts, hint="Have it answer --help.", detail=detail)
     return _SCRIPT.passed(name, seconds=done.seconds)
+
+
+def _answered_before(name: str, context: SmokeContext) -> bool:
+    def probe(previous: SmokeContext) -> Observation[Failure]:
+        script = previous.sandbox.venv.bin / name
+        done = previous.sandbox.run([script, "--help"], timeout=patience(previous.sandbox))
+        return Observation(frozenset([name] if done.ok else []))
+
+    before = observe_previous(probe, context.task)
+    return bool(before and before.works(name))
 
 
 def explain_crash(cause: str, facts: WheelFacts) -> tuple[Condition | None, str]:
@@ -133,6 +154,9 @@ def script_crash(done: Finished, timeout: float) -> str:
     """Say how a script crashed, or return "". Many sound programs exit with 1 for `--help`."""
     if done.output.startswith(_UNAWAITED):
         return "its function is `async`, and nothing awaits it"
+    is_silent = done.status > 0 and _TRACEBACK not in done.output
+    if is_silent and (reported := _FAILED_IMPORT.search(done.output)):
+        return shorten(reported[0].strip())
     is_unloadable = done.status in (1, 127) and _CANNOT_START.search(done.output)
     if done.timed_out or not (done.status < 0 or is_unloadable or _TRACEBACK in done.output):
         return ""
@@ -152,21 +176,32 @@ def check_entry_points(context: SmokeContext) -> Iterator[Result]:
         if skipped := _needs_extra(_ENTRY_POINT, entry, context):
             yield skipped
             continue
-        if attempt.error and not _doubt(attempt, context):
+        if attempt.error and not blame(attempt, context.facts).excuse:
             [attempt] = load(context.sandbox, [reference], fresh=True)
-        if not attempt.error:
-            yield _ENTRY_POINT.passed(entry.label)
-            continue
-        found, facts = blame(attempt, context.facts), holding(_doubt(attempt, context))
-        message = f"{entry.value} does not load: {shorten(found.cause, 200)}"
-        yield _ENTRY_POINT.found(
-            entry.label, message, facts, hint=found.hint, detail=last_lines(attempt.detail)
+        yield (
+            _not_loading(entry, attempt, context)
+            if attempt.error
+            else _ENTRY_POINT.passed(entry.label)
         )
 
 
-def _doubt(attempt: Attempt, context: SmokeContext) -> Condition | None:
-    """Say why an entry point may not be broken, and may just lack its host."""
+def _not_loading(entry: EntryPoint, attempt: Attempt, context: SmokeContext) -> Result:
+    def probe(installed: SmokeContext) -> Observation[Failure]:
+        return observed(load(installed.sandbox, [attempt.reference]), installed.wheel)
+
+    found, history = blame(attempt, context.facts), None
+    lacks_target = attempt.error == "AttributeError" and not attempt.file
     # `package:submodule` loads once the host has imported that submodule.
     is_submodule = attempt.reference.replace(":", ".") in context.wheel.modules
-    lacks_target = attempt.error == "AttributeError" and not attempt.file and not is_submodule
-    return None if lacks_target else blame(attempt, context.facts).doubt
+    excuse = (_HOST_IMPORTS_IT if is_submodule else None) if lacks_target else found.excuse
+    is_unclear = not (lacks_target or found.is_mistake)
+    if excuse or is_unclear:
+        failure = observed([attempt], context.wheel).failures[attempt.reference]
+        history = history_of(attempt.reference, failure, observe_previous(probe, context.task))
+    return _ENTRY_POINT.found(
+        entry.label,
+        f"{entry.value} does not load: {shorten(found.cause, 200)}",
+        {**holding(history, excuse), OLD_AND_UNCLEAR: is_unclear and history == OLD},
+        hint=found.hint,
+        detail=last_lines(attempt.detail),
+    )

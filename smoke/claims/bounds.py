@@ -14,9 +14,9 @@ from tftool.results import Attachment, Report, Result
 from tftool.smoke.claims import chosen_tests
 from tftool.smoke.claims.bisection import Bound
 from tftool.smoke.claims.lower import LowerSearch, is_wheels_fault
-from tftool.smoke.claims.lowest import BOUND, DEPENDENCYS_FAULT, UNTESTED, advice
+from tftool.smoke.claims.lowest import BOUND, DEPENDENCYS_FAULT, advice
 from tftool.smoke.claims.problems import Problems, Tested, describe, details
-from tftool.smoke.claims.pythons import oldest_and_newest
+from tftool.smoke.claims.pythons import admitted_pythons
 from tftool.smoke.claims.trials import Trial, Trials, install_trial
 from tftool.smoke.claims.upper import find_upper_bounds
 from tftool.smoke.claims.versions import direct_requirements
@@ -38,6 +38,10 @@ TESTS: dict[str, Callable[[Trial], Tested]] = {
     "pytest": chosen_tests.run_pytest,
 }
 """What can be run to tell whether a set of versions works."""
+_ONLY_IN_TESTS = (
+    " The error is raised outside the wheel's code, so the line may belong with the tests' "
+    "requirements, and not with the wheel's."
+)
 
 
 def find_bounds(
@@ -70,7 +74,7 @@ def find_bounds(
             )
             wheels = [each for each in release.wheels if each.name == wheel.name]
             pythons = Pythons(progress, may_fetch=config.claims.fetch_pythons)
-            oldest = oldest_and_newest(task, wheels, chosen, pythons)[0]
+            oldest = admitted_pythons(task, wheels, chosen, pythons)[0]
             only = list(map(canonicalize_name, dependencies))
             outcome += _search(task, oldest, Trials(TESTS[test]), only)
     return Report(
@@ -120,7 +124,7 @@ def _search(newest: SmokeTask, oldest: SmokeTask, trials: Trials, only: Sequence
                 )
     except NotInstallableError as error:
         reason = f"Its lowest dependencies cannot be installed here: {error}"
-        results.append(BOUND.found(name, reason, {UNTESTED: True}, detail=error.detail))
+        results.append(BOUND.found(name, reason, detail=error.detail))
     lines = _lines(found)
     findings = (_result(lines[bound.name], bound, task) for bound, task in found)
     return Outcome((*findings, *results), attachments=_table(lines, [bound for bound, _ in found]))
@@ -129,12 +133,13 @@ def _search(newest: SmokeTask, oldest: SmokeTask, trials: Trials, only: Sequence
 def _result(line: str, bound: Bound, task: SmokeTask) -> Result:
     is_fault = bound.operator == "<" or is_wheels_fault(bound.problems)
     remark = "" if is_fault else " That is the dependency's own failure."
+    is_in_tests = all("::" in part and not each.place for part, each in bound.problems.items())
     pins = bound.pins or [f"{bound.name}>={bound.fails}"]
     return BOUND.found(
         bound.name,
         f"With {some(pins)}, {describe(bound.problems)}{remark}",
         {DEPENDENCYS_FAULT: not is_fault},
-        hint=advice(line, bound, task),
+        hint=advice(line, bound, task) + (_ONLY_IN_TESTS if is_in_tests else ""),
         detail=details(bound.problems),
         python=task.interpreter.label,
     )

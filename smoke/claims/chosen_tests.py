@@ -11,6 +11,7 @@ from tftool.smoke.claims.problems import Problem, Tested
 from tftool.smoke.claims.trials import Trial
 from tftool.smoke.one_wheel import run_task
 from tftool.smoke.probes.causes import missing_module
+from tftool.smoke.probes.observation import place_in
 from tftool.smoke.task import SmokeTask
 from tftool.smoke.testing.own import SUITE, run_own_tests
 from tftool.smoke.testing.task import PytestTask
@@ -22,12 +23,12 @@ NO_TEST = "the selection"
 
 def run_bats(trial: Trial) -> Tested:
     """Run the smoke tests that the settings choose."""
-    return _tested(run_task(_with_same_versions(trial)))
+    return _tested(run_task(_with_same_versions(trial)), trial)
 
 
 def run_pytest(trial: Trial) -> Tested:
     """Run the project's tests that the settings choose."""
-    return _tested(run_own_tests(PytestTask(**vars(_with_same_versions(trial)))).outcome)
+    return _tested(run_own_tests(PytestTask(**vars(_with_same_versions(trial)))).outcome, trial)
 
 
 def _with_same_versions(trial: Trial) -> SmokeTask:
@@ -39,10 +40,13 @@ def _with_same_versions(trial: Trial) -> SmokeTask:
     return replace(trial.task, run=run.with_smoke_settings(constraints=constraints, cpu=None))
 
 
-def _tested(outcome: Outcome) -> Tested:
+def _tested(outcome: Outcome, trial: Trial) -> Tested:
     problems = {
         each.subject: Problem(
-            message=each.message, detail=each.detail, missing=missing_module(each.message)
+            message=each.message,
+            detail=each.detail,
+            place=place_in(trial.task.wheel, each.detail),
+            missing=missing_module(each.message),
         )
         for each in outcome.results
         if each.status is Status.FAIL and each.id not in (RAN.id, SUITE.id)

@@ -12,7 +12,7 @@ from tftool.known_packages import likely_modules
 from tftool.policy import OLD, WARN
 from tftool.results import Result
 from tftool.smoke.claims.loading import subject_of
-from tftool.smoke.claims.problems import Problem, Problems, Tested, describe, details
+from tftool.smoke.claims.problems import Problem, Problems, Tested, describe, details, parts_of
 from tftool.smoke.claims.trials import Trial, Trials, install_trial
 from tftool.smoke.probes.blame import extras_for_users
 from tftool.smoke.probes.causes import missing_module
@@ -205,6 +205,7 @@ def _judge(own: _Installed, all_: list[_Installed], plain: Tested, task: SmokeTa
         f"With this extra, {describe(shown)} {SAME_BEFORE if is_old else ''}".rstrip(),
         {OLD: is_old, _MAY_NEED_SET_UP: not serious},
         detail=details(shown),
+        parts=parts_of(shown),
         command=claims_command(task.target, task.run.config),
     )
 

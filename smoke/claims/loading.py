@@ -10,17 +10,16 @@ from tftool.smoke.anywheel.imports import public_modules
 from tftool.smoke.anywheel.scripts import check_entry_points, check_scripts
 from tftool.smoke.claims.problems import Problem, Tested
 from tftool.smoke.probes.asking import Attempt, load
-from tftool.smoke.probes.blame import blame, is_not_meant_for_here, wants_extra
+from tftool.smoke.probes.blame import blame, wants_extra
 from tftool.smoke.probes.causes import missing_module
 from tftool.smoke.probes.context import SmokeContext
+from tftool.smoke.probes.evidence import DECLINES, NOT_FOR_HERE
 from tftool.smoke.probes.observation import place_in
 from tftool.smoke.sandboxing import forks
 from tftool.text import last_lines
 
 # Scrubbing has made the paths in site-packages relative, and no others.
 _BEING_IMPORTED = re.compile(r'^  File "([^"/$<][^"]*)", line \d+(?:, in <module>)?$', re.MULTILINE)
-_STATEMENT = re.compile(r'^  File "([^"]*)", line \d+, in .*\n    (\w*)', re.MULTILINE)
-_NAMED_FOR_A_PYTHON = re.compile(r"(?<![a-z])py(thon)?_?[23]|_3_?\d\d?$")
 
 
 def load_parts(context: SmokeContext, only: Collection[str] | None = None) -> Tested:
@@ -37,6 +36,8 @@ def load_parts(context: SmokeContext, only: Collection[str] | None = None) -> Te
         plug_ins = [e for e in context.wheel.entry_points if e.group != "console_scripts"]
         targets = [f"{each.module}:{each.attribute}" for each in plug_ins if wants_scripts]
         tried = load(context.sandbox, [*names, *targets])
+        # A busy machine can make a module time out once.
+        tried = [load(context.sandbox, [e.reference])[0] if e.error == "hang" else e for e in tried]
         attempts, of_plug_ins = tried[: len(names)], tried[len(names) :]
         passed = {each.reference for each in attempts if each.has_worked}
         problems = {each.reference: _of_module(each, context) for each in attempts if each.error}
@@ -82,18 +83,13 @@ def _of_module(attempt: Attempt, context: SmokeContext) -> Problem:
         is_optional = name != context.main_package and wants_extra(attempt.message, context.facts)
         is_certain, is_excused = not is_optional, False
     else:
-        is_certain = found.is_fault
-        is_excused = (
-            attempt.error == "hang"
-            or is_not_meant_for_here(name, found.subject, context.facts)
-            or bool(_NAMED_FOR_A_PYTHON.search(name.partition(".")[2]))
-            or _refuses_on_purpose(name, detail, context)
-        )
+        is_certain = not found.excuse
+        is_excused = found.excuse in (NOT_FOR_HERE, DECLINES)
     return Problem(
         message=attempt.message,
         place=place_in(context.wheel, detail),
         detail=last_lines(detail),
-        missing=attempt.missing or missing_module(detail),
+        missing=(attempt.root or attempt).missing or missing_module(detail),
         is_certain=is_certain,
         is_excused=is_excused,
         is_in_dependency=_is_in_dependency(detail, context),
@@ -111,12 +107,6 @@ def _of_entry_point(result: Result, context: SmokeContext) -> Problem:
         is_excused=not detail or "still running" in result.message,
         is_in_dependency=_is_in_dependency(detail, context),
     )
-
-
-def _refuses_on_purpose(name: str, traceback: str, context: SmokeContext) -> bool:
-    """Return whether the module raised the error itself, as a check of a version does."""
-    path = context.wheel.modules[name].path
-    return _STATEMENT.findall(traceback)[-1:] in ([(path, "raise")], [(path, "assert")])
 
 
 def _is_in_dependency(traceback: str, context: SmokeContext) -> bool:

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from packaging.utils import canonicalize_version
+
 from tftool.checks import define
+from tftool.errors import MachineError
 from tftool.policy import FAIL, NEW, OLD, WARN
 from tftool.results import Result
 from tftool.smoke.claims.bisection import Bound
 from tftool.smoke.claims.lower import LowerBounds, LowerSearch, is_wheels_fault
-from tftool.smoke.claims.problems import Problems, describe, details
+from tftool.smoke.claims.problems import Problems, describe, details, parts_of
 from tftool.smoke.claims.trials import INSTALL_SECONDS, Trials
 from tftool.smoke.claims.versions import (
     direct_requirements,
@@ -30,7 +33,7 @@ _UNTRACED = (
     "the failure was not traced to one dependency, and may be as old as the previous release"
 )
 DEPENDENCYS_FAULT = "`tftool bounds` finds an old version that does not import by itself"
-UNTESTED = "`tftool bounds` cannot install the lowest versions"
+UNTESTED = "the gate cannot get lowest versions that install and import by themselves"
 BOUND = define(
     "claims.bound",
     """The wheel works with the lowest versions of its dependencies that it admits.
@@ -62,12 +65,13 @@ def check_lowest(task: SmokeTask, trials: Trials, *, has_smoke: bool) -> list[Re
     if not names:
         return [BOUND.skipped(name, "Without extras, it requires no other package.")]
     try:
+        _require_the_index(task, names)
         if has_smoke and _lowest_are_newest(task, names):
             return [BOUND.skipped(name, "No older version of a dependency can be installed here.")]
         found = LowerSearch(task, trials, budget=task.run.config.claims.budget).run(names)
     except NotInstallableError as error:
         reason = f"Its lowest dependencies cannot be installed here: {error}"
-        return [BOUND.skipped(name, reason, detail=error.detail)]
+        return [BOUND.found(name, reason, {UNTESTED: True}, detail=error.detail)]
     results = list(_judge(found, task, trials))
     if all(not is_wheels_fault(each.problems) for each in found.bounds) and not found.unexplained:
         results.append(_summary(found, task))
@@ -77,6 +81,16 @@ def check_lowest(task: SmokeTask, trials: Trials, *, has_smoke: bool) -> list[Re
 def advice(line: str, bound: Bound, task: SmokeTask) -> str:
     """Give the requirement to write, and the two versions that prove one of its bounds."""
     return f"Write `{line}`: {bound.proof} on Python {task.interpreter.label}."
+
+
+def _require_the_index(task: SmokeTask, names: Sequence[str]) -> None:
+    """Offline, uv takes the lowest version in its cache for the lowest that there is."""
+    if task.run.index.offline and not task.run.index.is_local:
+        direct, lowest = direct_requirements(task), lowest_versions(task, names)
+        for name in names:
+            stated = {each.version for r in direct[name] for each in r.specifier}
+            if canonicalize_version(lowest[name]) not in map(canonicalize_version, stated):
+                raise MachineError(f"Offline, the lowest version of {name} cannot be found.")
 
 
 def _lowest_are_newest(task: SmokeTask, names: Sequence[str]) -> bool:
@@ -127,6 +141,7 @@ def _judge(found: LowerBounds, task: SmokeTask, trials: Trials) -> Iterator[Resu
             facts,
             hint=hint,
             detail=details(bound.problems),
+            parts=parts_of(bound.problems),
             command=f"{command} --dependency {name}",
         )
     if found.unexplained:
@@ -139,7 +154,7 @@ def _unexplained(
     message, detail = f"With its lowest dependencies, {describe(problems)}", details(problems)
     if not is_wheels_fault(problems):
         message += " That is a dependency's own failure, so the bounds were not tested."
-        return BOUND.skipped(task.wheel.name, message, detail=detail)
+        return BOUND.found(task.wheel.name, message, {UNTESTED: True}, detail=detail)
     is_new = _worked_before(task, trials, passed_over)
     is_declared = all(map(has_lower_bound, direct_requirements(task).values()))
     return BOUND.found(
@@ -148,6 +163,7 @@ def _unexplained(
         {NEW: is_new, _UNTRACED: not is_declared or task.previous_wheel()},
         hint=f"`{command}` looks for the cause with no limit on time.",
         detail=detail,
+        parts=parts_of(problems),
         command=command,
     )
 

@@ -56,9 +56,14 @@ def describe(problems: Problems) -> str:
     return f"{some(list(problems), 2)} {verb}: {cause}."
 
 
+def parts_of(problems: Problems) -> tuple[str, ...]:
+    """Return each part with its error."""
+    return tuple(f"{part}: {shorten(each.message, 200)}" for part, each in problems.items())
+
+
 def details(problems: Problems) -> str:
     """List the problems if there are several, and give the first one's output."""
-    listed = [f"{part}: {shorten(each.message, 200)}" for part, each in problems.items()]
+    listed = parts_of(problems)
     return "\n".join(
         [*(listed[:30] if len(listed) > 1 else []), next(iter(problems.values())).detail]
     )

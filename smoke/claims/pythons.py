@@ -1,77 +1,74 @@
-"""The oldest and the newest Python that a release admits."""
+"""The Pythons that a release admits."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+from packaging.utils import NormalizedName, canonicalize_name
 
 from tftool.checks import define
 from tftool.policy import NEW, OLD, WARN
 from tftool.results import Result
-from tftool.smoke.claims.problems import Problems, describe, details, without_excused
+from tftool.smoke.claims.problems import Problems, describe, details, parts_of, without_excused
 from tftool.smoke.claims.trials import Trials, install_trial
 from tftool.smoke.probes.compare import SAME_BEFORE, compare
 from tftool.smoke.repeat import claims_command
 from tftool.smoke.task import SmokeTask
+from tftool.tasks import in_parallel
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.interpreters import OLDEST, Interpreter
 from tftool.wheels.envs.pythons import Pythons
 
-_MAY_BE_MEANT = "it is a submodule that is named for a Python, or that itself refuses to load"
+_MAY_BE_MEANT = "it is a submodule, and the code shows that it is not meant to load there"
+_MAY_BE_THE_MACHINE = (
+    "a dependency does not build here, or your options limit what can be installed"
+)
 PYTHON = define(
     "claims.python",
-    """The wheel works on the oldest and on the newest Python that it admits.
+    """The wheel installs and works on each Python that it admits.
 
     Installers trust `Requires-Python`, so users of those Pythons get the wheel. The subject is the
     version. A module or a script fails if it works on the Python that the smoke tests use, and not
-    on this one. So do requirements that need a newer Python than the wheel does.
+    on this one. So do requirements that no release on the index meets there.
 
     A Python that was not tried is a skip, with the reason.
 
     Fix: Make the code work there, or correct `requires-python`.
     """,
-    {OLD: WARN, _MAY_BE_MEANT: WARN},
+    {OLD: WARN, _MAY_BE_MEANT: WARN, _MAY_BE_THE_MACHINE: WARN},
 )
-_NEEDS_ANOTHER_PYTHON = re.compile(r"does not satisfy Python|(requires?|depends? on) Python")
 
 
-def oldest_and_newest(
+def admitted_pythons(
     main: SmokeTask, wheels: Sequence[Wheel], chosen: Sequence[Interpreter], pythons: Pythons
 ) -> list[SmokeTask]:
-    """Return one or two tasks, the oldest Python first. If the user chose Pythons, use those."""
+    """Return a task for each admitted Python at hand, the oldest first, or for the chosen ones."""
 
-    def with_fitting_wheel(interpreter: Interpreter | None) -> SmokeTask | None:
-        wheel = interpreter and next(filter(interpreter.fits, [main.wheel, *wheels]), None)
-        return (
-            replace(main, wheel=wheel, interpreter=interpreter) if interpreter and wheel else None
-        )
+    def find(minor: int) -> Interpreter | None:
+        if minor == main.interpreter.version[1]:
+            return main.interpreter
+        is_admitted = any(map(main.interpreter.as_version(minor).fits, wheels))
+        return pythons.find(minor) if is_admitted else None
 
-    def first_of(minors: Iterable[int]) -> SmokeTask:
-        wanted = (m for m in minors if any(map(main.interpreter.as_version(m).fits, wheels)))
-        return next(filter(None, (with_fitting_wheel(pythons.find(m)) for m in wanted)), main)
-
-    if main.run.config.smoke.python:
-        tasks = list(filter(None, map(with_fitting_wheel, chosen)))
-        tasks.sort(key=lambda task: task.interpreter.version)
-    else:
-        own = main.interpreter.version[1]
-        tasks = [
-            first_of(minor for minor in pythons.minors if minor < own),
-            first_of(minor for minor in reversed(pythons.minors) if minor > own),
-        ]
-    return tasks[:1] if tasks[0] is tasks[-1] else [tasks[0], tasks[-1]]
+    found = chosen if main.run.config.smoke.python else in_parallel(find, pythons.minors)
+    tasks = [
+        replace(main, wheel=wheel, interpreter=each)
+        for each in filter(None, found)
+        if (wheel := next(filter(each.fits, [main.wheel, *wheels]), None))
+    ]
+    return sorted(tasks, key=lambda task: task.interpreter.version) or [main]
 
 
 def report_untried(
     tried: Sequence[SmokeTask], wheels: Sequence[Wheel], pythons: Pythons
 ) -> Iterator[Result]:
-    """Yield a skip for each admitted Python that is older or newer than all that were tried."""
-    task = tried[0]
-    oldest, newest = task.interpreter.version[1], tried[-1].interpreter.version[1]
+    """Yield a skip for each admitted Python that is not among those at hand."""
+    task, at_hand = tried[0], {each.interpreter.version[1] for each in tried}
     promised = min(filter(None, (wheel.oldest_python for wheel in wheels)), default=OLDEST)
     if promised < OLDEST and promised[1] > 0:
         yield PYTHON.skipped(f"3.{promised[1]}", "It is admitted. Tests need Python 3.8 or newer.")
-    for minor in (each for each in pythons.minors if not oldest <= each <= newest):
+    for minor in (each for each in pythons.minors if each not in at_hand):
         if not any(map(task.interpreter.as_version(minor).fits, wheels)):
             continue
         if task.run.config.smoke.python:
@@ -118,28 +115,34 @@ def _failure(problems: Problems, task: SmokeTask, trials: Trials) -> Result:
         f"It admits Python {label}, where {describe(shown)}{remark}",
         {NEW: NEW in histories.values(), OLD: is_old, _MAY_BE_MEANT: not serious},
         detail=details(shown),
+        parts=parts_of(shown),
         command=claims_command(task.target, task.run.config),
     )
 
 
 def _not_installable(error: NotInstallableError, task: SmokeTask) -> Result:
-    """Blame the wheel only if the index has nothing for this Python, whatever the machine has."""
+    """Blame the wheel if the index has no solution for this Python, whatever the machine has."""
     label, config = task.interpreter.label, task.run.config.smoke
-    is_limited_by_user = config.with_ or config.constraints or task.run.index.no_index
-    if is_limited_by_user or not _NEEDS_ANOTHER_PYTHON.search(error.detail):
-        reason = f"Its dependencies cannot be installed here: {error}"
-        return PYTHON.skipped(label, reason, detail=error.detail)
-    remark = ""
+    is_limited = config.with_ or config.constraints or task.run.index.no_index
+    is_unsolvable = "No solution found" in error.detail and not is_limited
+    is_old = False
     try:
-        if old := task.previous():
+        if is_unsolvable and (old := task.previous()):
             install_trial(old)
     except NotInstallableError as before:
-        remark = f" {SAME_BEFORE}" if _NEEDS_ANOTHER_PYTHON.search(before.detail) else ""
+        is_old = _cause(before, task) == _cause(error, task)
+    remark = f" {SAME_BEFORE}" if is_old else ""
     return PYTHON.found(
         label,
-        f"It admits Python {label}, and its requirements do not: {error}{remark}",
-        {OLD: remark},
-        hint="Correct `requires-python`, or admit an older version of that dependency.",
+        f"It admits Python {label}, and cannot be installed there: {error}{remark}",
+        {OLD: is_old, _MAY_BE_THE_MACHINE: not is_unsolvable},
+        hint="Correct `requires-python` or that requirement." if is_unsolvable else "",
         detail=error.detail,
         command=claims_command(task.target, task.run.config),
     )
+
+
+def _cause(error: NotInstallableError, task: SmokeTask) -> set[NormalizedName]:
+    """Return the requirements that a complaint names. Its wording changes with their bounds."""
+    named = set(map(canonicalize_name, re.findall(r"\w[\w.-]*", error.detail)))
+    return named & {canonicalize_name(each.name) for each in task.wheel.requirements}

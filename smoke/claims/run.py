@@ -1,5 +1,6 @@
 """The stage `claims`: all its checks of one project, side by side."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,11 +10,11 @@ from tftool.results import Result
 from tftool.smoke.claims.extras import SmokeFindings, check_extras
 from tftool.smoke.claims.lowest import check_lowest
 from tftool.smoke.claims.new_warnings import WARNING, check_warnings
-from tftool.smoke.claims.pythons import check_python, oldest_and_newest, report_untried
+from tftool.smoke.claims.pythons import PYTHON, admitted_pythons, check_python, report_untried
 from tftool.smoke.claims.static import STATIC_CHECKS, StaticChecks
 from tftool.smoke.claims.trials import Trials
 from tftool.smoke.task import SmokeTask
-from tftool.tasks import Jobs, Value, results_of
+from tftool.tasks import Jobs, Value, in_parallel, results_of
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.pythons import Pythons
 from tftool.wheels.envs.spec import refuse_unknown_extras
@@ -32,13 +33,26 @@ def check_claims(
     refuse_unknown_extras(main.wheel, run.config.smoke)
     wheels = [each for each in main.release.wheels if each.name == main.wheel.name]
     pythons = Pythons(run.progress, may_fetch=run.config.claims.fetch_pythons)
-    trials, tasks = Trials(), oldest_and_newest(main, wheels, chosen, pythons)
+    trials, tasks = Trials(), admitted_pythons(main, wheels, chosen, pythons)
 
     def is_in_smoke(task: SmokeTask) -> bool:
         return has_smoke and task.interpreter in chosen
 
     def on_python(task: SmokeTask) -> list[Result]:
         return [task.located(check_python(task, main, trials, has_smoke=has_smoke))]
+
+    def between_the_ends() -> list[Result]:
+        """Each Python adds an install and an import, so these get no more than the budget."""
+        deadline = time.monotonic() + (0 if run.config.quick else run.config.claims.budget)
+        why = "--quick leaves it out" if run.config.quick else "the budget for claims had ended"
+
+        def in_time(task: SmokeTask) -> list[Result]:
+            if time.monotonic() < deadline:
+                return on_python(task)
+            return [PYTHON.skipped(task.interpreter.label, f"It is admitted, and {why}.")]
+
+        others = [task for task in tasks[1:-1] if not is_in_smoke(task)]
+        return [result for found in in_parallel(in_time, others) for result in found]
 
     def with_lowest(task: SmokeTask) -> list[Result]:
         return list(map(task.located, check_lowest(task, trials, has_smoke=is_in_smoke(task))))
@@ -55,8 +69,13 @@ def check_claims(
     with Jobs() as jobs:
         extras = jobs.start(after_compiling, partial(check_extras, main, trials, smoke))
         static = jobs.start(lambda: StaticChecks(main).run(lambda: extras.result().venvs))
-        checks = [partial(on_python, task) for task in tasks if not is_in_smoke(task)]
-        checks += [partial(with_lowest, tasks[0]), partial(new_warnings, tasks[-1])]
+        ends = [task for task in (*tasks[:1], *tasks[1:][-1:]) if not is_in_smoke(task)]
+        checks: list[Callable[[], list[Result]]] = [partial(on_python, task) for task in ends]
+        checks += [
+            between_the_ends,
+            partial(with_lowest, tasks[0]),
+            partial(new_warnings, tasks[-1]),
+        ]
         started = [jobs.start(after_compiling, each) for each in checks]
         results = [result for found in results_of(started) for result in found]
         results += report_untried(tasks, wheels, pythons)

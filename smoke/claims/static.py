@@ -76,7 +76,7 @@ class StaticChecks:
 
     def _standard_modules(self) -> Iterator[Result]:
         for module, importers in self._now.absent_standard_modules.items():
-            if _has_stand_in(self._task.wheel, module):
+            if self._is_supplied(module):
                 continue
             old = self._before
             is_new = old is not None and (
@@ -91,6 +91,13 @@ class StaticChecks:
                 self._history(is_new),
                 hint=how_to_do_without(module),
             )
+
+    def _is_supplied(self, module: str) -> bool:
+        """A requirement that is named after the module counts, unless its files refute that."""
+        is_by_a_hook = module in known_packages.STANDARD_MODULE_SUPPLIERS
+        return _has_stand_in(self._task.wheel, module) and (
+            is_by_a_hook or self._task.requirements_have(module) is not False
+        )
 
     def _unix_only(self) -> Iterator[Result]:
         wheel = self._task.wheel
@@ -126,7 +133,11 @@ class StaticChecks:
                 if not importers:
                     continue
                 is_new = self._is_newly_undeclared(package)
-                is_doubtful = may_be_unseen or self._now.is_asked_about(package, importers)
+                extras = extras_for_users(task.wheel)
+                may_be_supplied = (
+                    may_be_unseen and task.requirements_have(package, extras) is not False
+                )
+                is_doubtful = may_be_supplied or self._now.is_asked_about(package, importers)
                 yield _UNDECLARED.found(
                     package,
                     f"A function in {some(importers)} imports it, and no requirement or "
@@ -173,5 +184,4 @@ def _is_named_by(wheel: Wheel, package: str) -> bool:
 
 
 def _is_in_any(venvs: Sequence[Venv], package: str) -> bool:
-    folders = (venv.site_packages for venv in venvs)
-    return any((each / package).is_dir() or any(each.glob(f"{package}.*")) for each in folders)
+    return any(venv.has_package(package) for venv in venvs)

@@ -51,16 +51,45 @@ def _attempt(answer: Callable[[Any], object], question: object, output: int) -> 
         return _describe(error, output)
 
 
-def _describe(error: BaseException, output: int) -> dict[str, str]:
+def _describe(error: BaseException, output: int) -> dict[str, Any]:
     import traceback
 
+    printed = os.pread(output, KEPT_OUTPUT, max(0, os.fstat(output).st_size - KEPT_OUTPUT))
+    full = "".join(traceback.format_exception(type(error), error, _trace_of(error)))
+    root = _root_of(error)
+    return {
+        **_summary(error),
+        "detail": printed.decode(errors="replace") + full[-KEPT_OUTPUT:],
+        "root": None if root is error else _summary(root),
+    }
+
+
+def _trace_of(error: BaseException) -> Any:
     trace = error.__traceback__
     while trace and trace.tb_frame.f_code.co_filename.startswith(os.path.dirname(__file__)):
         trace = trace.tb_next
-    frames = traceback.extract_tb(trace)
+    return trace
+
+
+def _root_of(error: BaseException) -> BaseException:
+    """Return the error that was caught, if this one was raised on purpose to report it."""
+    import traceback
+
+    for _ in range(10):
+        frames = traceback.extract_tb(error.__traceback__)
+        is_raised = bool(frames) and (frames[-1].line or "").startswith("raise ")
+        caught = error.__cause__ or error.__context__
+        if not (caught and (is_raised or isinstance(error, SystemExit))):
+            break
+        error = caught
+    return error
+
+
+def _summary(error: BaseException) -> dict[str, object]:
+    import traceback
+
+    frames = traceback.extract_tb(_trace_of(error))
     summary = traceback.format_exception_only(type(error), error)
-    printed = os.pread(output, KEPT_OUTPUT, max(0, os.fstat(output).st_size - KEPT_OUTPUT))
-    full = "".join(traceback.format_exception(type(error), error, trace))
     return {
         "error": type(error).__name__,
         "message": next(line for line in summary if not line.startswith(" ")).strip()[:2000],
@@ -69,8 +98,8 @@ def _describe(error: BaseException, output: int) -> dict[str, str]:
             (isinstance(error, SyntaxError) and error.filename)
             or (frames[-1].filename if frames else "")
         ),
+        "line": (frames[-1].lineno or 0) if frames else 0,
         "callee": _callee(error),
-        "detail": printed.decode(errors="replace") + full[-KEPT_OUTPUT:],
     }
 
 

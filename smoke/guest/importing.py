@@ -14,9 +14,22 @@ def answer(reference: str) -> dict[str, str]:
     if parents := _failed.intersection(".".join(parts[:n]) for n in range(1, len(parts))):
         return {"parent": min(parents)}
     _failed.add(reference)
-    __import__(module)
+    load(module)
     value = sys.modules[module]
     for attribute in filter(None, attributes.split(".")):
         value = getattr(value, attribute)
     _failed.remove(reference)
     return {"text": str.__str__(value)[:200]} if isinstance(value, str) else {}
+
+
+def load(module: str) -> None:
+    """Import a module. If its framework says that it is not set up, do that and try again."""
+    try:
+        __import__(module)
+        return
+    except Exception as error:
+        from .frameworks import set_up_after
+
+        if not set_up_after(error, module.partition(".")[0]):
+            raise
+    __import__(module)

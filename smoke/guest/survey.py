@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import importlib
 import inspect
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -82,7 +83,7 @@ def _describe(value: Any) -> dict[str, Any]:
     code = value.__init__ if is_class else value
     found: dict[str, Any] = {
         "noun": "class" if is_class else "function",
-        "is_wrapped": hasattr(code, "__wrapped__"),
+        "is_wrapped": _may_alter_arguments(code),
         "is_compiled": not (inspect.isfunction(code) or inspect.ismethod(code)),
     }
     try:
@@ -114,3 +115,26 @@ def _is_defined_in(module: Any, name: str, value: Any) -> bool:
     is_imported = home is not module and any(each is value for each in vars(home).values())
     is_passed_on = home.__name__ == module.__name__.rpartition(".")[0]
     return is_passed_on or not is_imported
+
+
+def _may_alter_arguments(function: Any) -> bool:
+    """Return whether a function has a wrapper that does more with its arguments than pass them."""
+    for _ in range(20):
+        if not hasattr(function, "__wrapped__"):
+            return False
+        if type(function).__module__ != "functools" and not _only_passes_on(function):
+            return True
+        function = function.__wrapped__
+    return True
+
+
+def _only_passes_on(wrapper: Any) -> bool:
+    try:
+        source = inspect.getsource(wrapper.__code__)
+    except (AttributeError, OSError, TypeError):
+        return False
+    found = re.search(r"def \w+\(\*(\w+)[^,]*, \*\*(\w+)", source)
+    if not found:
+        return False
+    body = source[found.end() :].replace(f"(*{found[1]}, **{found[2]})", "")
+    return body != source[found.end() :] and not re.search(rf"\b({found[1]}|{found[2]})\b", body)

@@ -35,9 +35,12 @@ class Attempt:
     """The module that was not found."""
     file: str = ""
     """The file in which the exception was raised, by its path in site-packages."""
+    line: int = 0
     callee: str = ""
     """The module of a function that was called with the wrong arguments."""
     detail: str = ""
+    root: "Attempt | None" = None
+    """The error that was caught, if this one was raised on purpose to report it."""
     parent: str = ""
     """The package whose failure kept this from being tried."""
     value: Any = None
@@ -86,7 +89,7 @@ def ask(
         (folder / "journal").touch()
         done = _run(sandbox, command, folder, seconds * len(pending))
         answers = list(map(ast.literal_eval, (folder / "journal").read_text().splitlines()))
-        attempts |= {q: Attempt(**each) for q, each in zip(pending, answers, strict=False)}
+        attempts |= {q: _attempt_from(**each) for q, each in zip(pending, answers, strict=False)}
         if pending := pending[len(answers) :]:
             attempts[pending[0]] = _abrupt_end(done, folder / "output", seconds)
             pending = [each for each in pending[1:] if not is_lost_with(pending[0], each)]
@@ -143,11 +146,18 @@ def patience(sandbox: Sandbox) -> float:
     return min(sandbox.timeout, _PATIENCE_SECONDS)
 
 
+def _attempt_from(root: dict[str, Any] | None = None, **fields: Any) -> Attempt:
+    return Attempt(**fields, root=Attempt(**root) if root else None)
+
+
 def _scrubbed(attempt: Attempt, sandbox: Sandbox) -> Attempt:
     if not attempt.error:
         return attempt
     message, scrub = " ".join(sandbox.scrub(attempt.message).split()), sandbox.scrub
-    return replace(attempt, message=message, file=scrub(attempt.file), detail=scrub(attempt.detail))
+    file, detail, root = scrub(attempt.file), scrub(attempt.detail), attempt.root
+    return replace(
+        attempt, message=message, file=file, detail=detail, root=root and _scrubbed(root, sandbox)
+    )
 
 
 def _run(sandbox: Sandbox, command: Command, folder: Path, seconds: float) -> Finished:

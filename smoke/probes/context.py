@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
+from tftool import known_packages
 from tftool.config import SmokeConfig
 from tftool.process import Finished
 from tftool.smoke.probes.asking import Attempt, Question, ask, patience
-from tftool.smoke.probes.blame import WheelFacts
+from tftool.smoke.probes.causes import python_failure
+from tftool.smoke.probes.evidence import WheelFacts
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.archive.modules import Module, top_level_modules
@@ -81,10 +83,11 @@ class SmokeContext:
         venv = self.sandbox.venv
         return WheelFacts(
             wheel=self.wheel,
-            roles=self.roles,
-            source=self.source,
+            source=cache(self.source),
             interpreter=venv.interpreter,
             installed=venv.distributions.keys(),
+            can_import=venv.has_package,
+            is_shipped_elsewhere=cache(self.task.is_shipped_elsewhere),
         )
 
     @cached_property
@@ -129,7 +132,11 @@ class SmokeContext:
         if name not in self._imports:
             fresh = [] if [name] == self.preloaded[:1] else ["--fresh"]
             code = _IMPORT.format(name=name, mark=IMPORTED)
-            self._imports[name] = self.sandbox.py(*fresh, "-c", code)
+            done = self.sandbox.py(*fresh, "-c", code)
+            if known_packages.SET_UP_ERRORS.match(python_failure(done.output) or ""):
+                set_up = self.sandbox.import_from_guest("importing", "load")
+                done = self.sandbox.py("--fresh", "-c", f"{set_up}; load({name!r})\n{code}")
+            self._imports[name] = done
         return self._imports[name]
 
     def main_package_imports(self) -> bool:

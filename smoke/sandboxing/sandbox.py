@@ -42,8 +42,8 @@ ISOLATION = define(
 _GUEST = Path(__file__).parents[1] / "guest"
 _PROXY = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
 
-# A socket's path has at most 103 characters. The sandbox adds 20, and multiprocessing adds 32.
-_LONGEST_TEMPORARY_FOLDER = 50
+# A socket's path has at most 103 characters. multiprocessing adds 32 to the temporary folder.
+_LONGEST_TEMPORARY_FOLDER = 70
 _OWN_FRAMES = re.compile(
     r'^  File ".*/_tftool/\w+\.py", line \d+ in \w+\n(?:  File "<string>", line 1 in <module>\n?)?',
     re.MULTILINE,
@@ -121,10 +121,14 @@ class Sandbox:
         """Return the same sandbox, with more in its environment."""
         return replace(self, env=self.env | variables)
 
-    def launch(self, module: str) -> list[str]:
-        """Return Python's arguments to call a guest module's `main`, leaving `sys.path` as is."""
+    def import_from_guest(self, module: str, name: str) -> str:
+        """Return a line of Python that imports a name from the guest, leaving `sys.path` as is."""
         find = f"import sys; sys.path.insert(0, {str(self.guest.parent)!a})"
-        return ["-c", f"{find}; from _tftool.{module} import main; del sys.path[0]; main()"]
+        return f"{find}; from _tftool.{module} import {name}; del sys.path[0]"
+
+    def launch(self, module: str) -> list[str]:
+        """Return Python's arguments to call a guest module's `main`."""
+        return ["-c", f"{self.import_from_guest(module, 'main')}; main()"]
 
     def call_at_every_start(self, module: str, call: str) -> Path:
         """Have each Python of the venv call a guest module's function. Return the `.pth` file."""
@@ -169,9 +173,9 @@ class Sandbox:
 def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[Sandbox]:
     """Set up a sandbox on the venv, or on a copy if it has been used. Then keep its bytecode."""
     config = run.config.smoke
-    with temporary_folder(_short_parent(), keep=config.keep) as root, ExitStack() as cleanup:
+    with temporary_folder(keep=config.keep) as root, ExitStack() as cleanup:
         venv = cleanup.enter_context(unused_venv(venv, wheel, run))
-        env = _environment(root, venv, wheel, config)
+        env = _environment(root, _short_path_to(root / "tmp", cleanup), venv, wheel, config)
         if config.network and not run.is_foreign:
             # The settings may hold a login, so they lie where `--keep` keeps nothing.
             private = cleanup.enter_context(temporary_folder(run.scratch))
@@ -190,13 +194,18 @@ def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[Sandbox]
         save_bytecode(venv, run)
 
 
-def _short_parent() -> Path | None:
-    """Return `/tmp` if the usual temporary folder is too deep for a test to open a Unix socket."""
-    is_too_deep = len(os.path.realpath(tempfile.gettempdir())) > _LONGEST_TEMPORARY_FOLDER
-    return Path("/tmp") if is_too_deep and os.access("/tmp", os.W_OK) else None
+def _short_path_to(folder: Path, cleanup: ExitStack) -> Path:
+    """Return a link in `/tmp`, if a folder lies too deep for a test to open a Unix socket in it."""
+    if len(bytes(folder)) <= _LONGEST_TEMPORARY_FOLDER or not os.access("/tmp", os.W_OK):
+        return folder
+    link = cleanup.enter_context(temporary_folder(Path("/tmp"))) / "tmp"
+    link.symlink_to(folder)
+    return link
 
 
-def _environment(root: Path, venv: Venv, wheel: Wheel, config: SmokeConfig) -> dict[str, str]:
+def _environment(
+    root: Path, temporary: Path, venv: Venv, wheel: Wheel, config: SmokeConfig
+) -> dict[str, str]:
     proxies = filter(_PROXY.fullmatch, os.environ) if config.network else ()
     inherited = for_tests(os.environ, set(proxies))
     path = config.env.get("PATH") or os.environ.get("PATH", os.defpath)
@@ -204,7 +213,7 @@ def _environment(root: Path, venv: Venv, wheel: Wheel, config: SmokeConfig) -> d
         "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
         **inherited,
         "HOME": str(root / "home"),
-        "TMPDIR": str(root / "tmp"),
+        "TMPDIR": str(temporary),
         "TERM": "dumb",
         "PYTHONFAULTHANDLER": "1",
         **({"TFTOOL_REQUIRE_GPU": "1"} if config.require_gpu else {}),

@@ -60,6 +60,13 @@ class Host:
         return ((n, binary) for n in scan.natives for binary in n.binaries if self.runs(binary))
 
 
+COMMON_HOSTS = (
+    Host("linux_x86_64", "ELF", "x86_64"),
+    Host("macosx_14_0_arm64", "Mach-O", "arm64"),
+    Host("win_amd64", "PE", "amd64"),
+)
+
+
 def hosts(scan: "Scan") -> list[Host]:
     """Return the machines that the wheel's tags name, if tftool can read binaries for them."""
     found = []

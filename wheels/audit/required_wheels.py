@@ -16,9 +16,10 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 from tftool.errors import TftoolError
 from tftool.results import CheckFailedError
 from tftool.tasks import Memo, in_parallel
+from tftool.wheels.archive.modules import is_within
 from tftool.wheels.archive.tags import is_stable_abi, python_version
 from tftool.wheels.archive.wheel import ZIP_ERRORS, Wheel
-from tftool.wheels.audit.hosts import Host, pythons_of, requirements_on_any
+from tftool.wheels.audit.hosts import COMMON_HOSTS, Host, pythons_of, requirements_on_any
 from tftool.wheels.envs.index.connect import connect_to_index
 from tftool.wheels.envs.index.settings import Index
 from tftool.wheels.envs.interpreters import admits_python
@@ -66,6 +67,23 @@ class RequiredWheels(ExitStack):
                     known.wheels.append(chosen)
                 level |= requirements_on_any(chosen, host, pythons, requirement.extras)
             yield known
+
+    def have_module(
+        self, wheel: Wheel, module: str, extras: Sequence[str] = (), hosts: Sequence[Host] = ()
+    ) -> bool | None:
+        """Return whether a requirement installs a module, or None if one could not be read."""
+        known, has_unread = Required(), False
+        for host in hosts or COMMON_HOSTS:
+            for known in self.walk(wheel, host, extras):
+                if any(is_within(name, module) for each in known.wheels for name in each.modules):
+                    return True
+            has_unread = has_unread or bool(known.unread)
+        return None if has_unread else False
+
+    def of_other_systems(self, wheel: Wheel) -> Iterator[Wheel]:
+        """Yield the wheels that the same release has for the common systems."""
+        itself, pythons = Requirement(f"{wheel.name}=={wheel.version}"), pythons_of(wheel)
+        return filter(None, (self._newest(host, pythons, itself) for host in COMMON_HOSTS))
 
     def _newest(
         self, host: Host, pythons: Sequence[tuple[int, ...]], requirement: Requirement

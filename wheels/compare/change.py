@@ -53,6 +53,8 @@ class Break:
     """A draft of its release note, in Markdown."""
     names: tuple[str, ...]
     """What notes may call it: its own name first, then its aliases and its removed parents."""
+    contents: tuple[str, ...] = ()
+    """The public names that a removed module had."""
     related: tuple[str, ...] = ()
     """Other names that are involved, such as the parameters of a changed call."""
     parameters: tuple[str, ...] = ()

@@ -41,6 +41,10 @@ class Venv:
         walk = os.walk(self.root)
         return {f"{folder}/{name}" for folder, inner, files in walk for name in (*inner, *files)}
 
+    def has_package(self, name: str) -> bool:
+        """Return whether a top-level package or module is installed."""
+        return (self.site_packages / name).is_dir() or any(self.site_packages.glob(f"{name}.*"))
+
     def versions(self, *, without: Collection[str] = ()) -> dict[str, str]:
         """Return the version of each installed package, by name."""
         return {name: d.version for name, d in self.distributions.items() if name not in without}

@@ -1,5 +1,6 @@
 """Which Pythons and which systems have a module of the standard library."""
 
+import re
 import sys
 
 from tftool.wheels.archive.modules import parents
@@ -39,6 +40,26 @@ UNIX_ONLY = frozenset(
         *("resource", "spwd", "syslog", "termios", "tty"),
     }
 )
+
+_WINDOWS_AND_BSD_NAMES = {
+    "ctypes": r"WinDLL|windll|OleDLL|oledll|HRESULT|WINFUNCTYPE|WinError|FormatError"
+    r"|\w+[Ll]ast_?[Ee]rror",
+    "select": r"kqueue|kevent|KQ_\w+|devpoll",
+    "os": r"startfile|add_dll_directory|O_(BINARY|TEXT|NOINHERIT|EVTONLY)",
+    "subprocess": r"START\w+|CREATE_\w+|DETACHED_PROCESS|SW_HIDE",
+    "sys": r"getwindowsversion|winver",
+    "signal": r"CTRL_\w+|SIGBREAK",
+    "asyncio": r"\w*Proactor\w+|Windows\w+",
+}
+ONLY_ON_OTHER_SYSTEMS = re.compile(
+    "NameError: name 'WindowsError'|ImportError: win32 only"
+    + "".join(
+        rf"|ImportError: cannot import name '({names})' from '{module}'"
+        rf"|AttributeError: module '{module}' has no attribute '({names})'"
+        for module, names in _WINDOWS_AND_BSD_NAMES.items()
+    )
+)
+"""Matches the error for a standard name that only Windows, macOS or a BSD has."""
 
 
 def is_standard(module: str) -> bool:

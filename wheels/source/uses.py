@@ -125,7 +125,11 @@ class _Finder(ast.NodeVisitor):
     def visit_Try(self, node: ast.Try) -> None:
         caught = (ast.unparse(each.type) if each.type else "Exception" for each in node.handlers)
         is_guard = any(map(_CATCHES_ABSENCE.search, caught))
-        self._visit_all(list(ast.iter_child_nodes(node)), as_guarded=is_guard)
+        self._visit_all(node.body, as_guarded=is_guard)
+        # What follows a failed import is its fallback. Nothing catches a failure anywhere else.
+        is_choice = is_guard and any(isinstance(e, ast.Import | ast.ImportFrom) for e in node.body)
+        self._visit_all([*node.handlers, *node.orelse], as_guarded=is_choice)
+        self._visit_all(node.finalbody, as_guarded=False)
 
     def visit_With(self, node: ast.With) -> None:
         is_guard = any(_CATCHES_ABSENCE.search(ast.unparse(each)) for each in node.items)

@@ -49,7 +49,7 @@ def _imports(body: Sequence[ast.stmt], minors: Minors) -> Iterator[tuple[str, Mi
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.For():
                 yield from _imports(statement.body, minors)
             case ast.If(test=test):
-                holds = {minor: _holds(test, minor) for minor in minors}
+                holds = {minor: holds_on(test, minor) for minor in minors}
                 for branch, answer in ((statement.body, True), (statement.orelse, False)):
                     taken = Minors(minor for minor in holds if holds[minor] is answer)
                     yield from _imports(branch, taken)
@@ -69,7 +69,7 @@ def _leaves(branch: Sequence[ast.stmt]) -> bool:
     return False
 
 
-def _holds(test: ast.expr, minor: int) -> bool | None:
+def holds_on(test: ast.expr, minor: int) -> bool | None:
     """Decide a comparison of the version. Return None for any other, or if the micro decides."""
     if not (isinstance(test, ast.Compare) and len(test.ops) == 1):
         return None

@@ -1,12 +1,13 @@
 """Importing a dependent's modules, starting its scripts and loading its plug-ins."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
 from tftool.checks import define
-from tftool.policy import NEW
+from tftool.policy import NEW, OLD, WARN
 from tftool.process import Finished
 from tftool.results import Result
 from tftool.smoke.anywheel.scripts import script_crash
@@ -19,8 +20,10 @@ from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.testing.dependents.fetch import Dependent
 from tftool.text import last_lines, some
 from tftool.wheels.archive.entry_points import SCRIPT_GROUPS, EntryPoint
+from tftool.wheels.archive.modules import is_within
 from tftool.wheels.source.roles import roles_of_wheel
 
+_NOTHING_LOADS = "none of the dependent loads, and nothing points to your package"
 DEPENDENT_IMPORT = define(
     "downstream.import",
     """A dependent's modules import, its scripts start, and its plug-ins load in their host.
@@ -28,12 +31,15 @@ DEPENDENT_IMPORT = define(
     The subject is `DEPENDENT:module`. Each module is imported alone, and then after your package,
     since two native libraries may clash in only one order.
 
-    Only what loaded with the previous release fails. Without a previous release, a module fails if
-    it imports alone and not after your package. If none of a dependent loads, the result is a skip.
+    What loaded with the previous release fails. So does what misses a module or a name of yours,
+    unless it fails in the same way with the previous release. Without a previous release, a module
+    also fails if it imports alone and not after your package.
 
     Fix: Restore what the dependent relies on. Or tell its maintainers, and waive this.
     """,
+    {_NOTHING_LOADS: WARN},
 )
+_LACKING = re.compile(r"(?:No module named|cannot import name '\w+' from|: module) '([\w.]+)'")
 PYTEST_GROUP = "pytest11"
 
 
@@ -89,9 +95,14 @@ def load_dependent(dependent: Dependent, sandbox: Sandbox, first: str | None) ->
 
 
 def report_loading(
-    name: str, now: Loaded, regressed: dict[str, Failure], first: str | None, *, has_previous: bool
+    name: str,
+    now: Loaded,
+    before: Loaded | None,
+    regressed: dict[str, Failure],
+    packages: Sequence[str],
 ) -> Iterator[Result]:
-    """Yield a failure for each part that has regressed, and sum up the others."""
+    """Yield a failure for each part that the wheel has broken, and sum up the others."""
+    first, has_previous = next(iter(packages), None), before is not None
     evidence = "It loads with the previous release." if has_previous else "It imports alone."
     for part, failure in regressed.items():
         when = "" if failure is now.alone.failures.get(part) else f"After `import {first}`: "
@@ -103,11 +114,23 @@ def report_loading(
             group=f"{name}: {failure.message}",
         )
     failures = {**now.alone.failures, **now.after_import.failures}
-    if others := {part: each for part, each in failures.items() if part not in regressed}:
+    others = {part: each for part, each in failures.items() if part not in regressed}
+    for part, history in compare(others, before.alone if before else None).items():
+        lacking = _LACKING.search(others[part].message)
+        if history != OLD and lacking and any(is_within(lacking[1], each) for each in packages):
+            failure = others.pop(part)
+            regressed = {**regressed, part: failure}
+            message, group = failure.message, f"{name}: {failure.message}"
+            detail = last_lines(failure.detail)
+            yield DEPENDENT_IMPORT.found(f"{name}:{part}", message, detail=detail, group=group)
+    if others:
         why = "with the previous release either" if has_previous else "even without the wheel first"
         message = f"Not judged, since it does not load {why}: {some(list(others))}."
-        detail = "\n".join(f"{part}: {each.message}" for part, each in others.items())
-        yield DEPENDENT_IMPORT.skipped(name, message, detail=last_lines(detail))
+        detail = last_lines("\n".join(f"{part}: {each.message}" for part, each in others.items()))
+        if now.alone.passed or regressed:
+            yield DEPENDENT_IMPORT.skipped(name, message, detail=detail)
+        else:
+            yield DEPENDENT_IMPORT.found(name, message, {_NOTHING_LOADS: True}, detail=detail)
     if not regressed and (now.alone.passed or now.after_import.passed):
         yield DEPENDENT_IMPORT.passed(name, f"Of its modules, scripts and plug-ins, {now.summary}.")
     elif not now.parts:

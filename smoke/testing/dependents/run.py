@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 from tftool.checks import define
 from tftool.config import DownstreamConfig
 from tftool.outcome import Outcome
-from tftool.policy import ONLY_WARNS
+from tftool.policy import NEW, WARN
 from tftool.progress import step
 from tftool.results import Attachment, Result, Status
 from tftool.smoke.sandboxing.origins import packages_of
@@ -17,7 +17,7 @@ from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.testing.dependents.fetch import Dependent, UnavailableError, fetch, short_name
 from tftool.smoke.testing.dependents.loading import PYTEST_GROUP, load_dependent, report_loading
 from tftool.smoke.testing.dependents.names import NAME, check_names
-from tftool.smoke.testing.dependents.tests import DEPENDENT_TEST, run_tests_of
+from tftool.smoke.testing.dependents.tests import run_tests_of
 from tftool.smoke.testing.environment import SUITE_INSTALL_SECONDS
 from tftool.smoke.testing.task import PytestTask
 from tftool.tasks import in_parallel
@@ -28,16 +28,17 @@ from tftool.wheels.envs.spec import VenvSpec, WithExtras
 from tftool.wheels.envs.venv import Venv
 from tftool.wheels.source.roles import roles_of_wheel
 
+_PINNED = "the dependent's pin excludes the wheel, so that its users will not get this release"
 _INSTALL = define(
     "downstream.install",
     """A dependent can be installed with the new wheel, and its requirements admit that wheel.
 
-    A dependent that cannot be fetched, built or installed is a skip, with the reason. One whose pin
-    excludes the wheel warns, since its users will not get this release. It is tested all the same.
+    You named the dependent, so it fails if it cannot be fetched, built or installed. One whose pin
+    excludes the wheel is tested all the same.
 
-    Fix: Name a newer release of the dependent, or ask its maintainers to widen the pin.
+    Fix: Correct its name, or the requirement that rules it out. Or name another release of it.
     """,
-    ONLY_WARNS,
+    {_PINNED: WARN},
 )
 
 
@@ -72,8 +73,8 @@ def check_dependents(task: PytestTask) -> Outcome:
 
 def _verdict(row: _Row) -> str:
     if any(result.status is Status.FAIL for result in row.results):
-        return "broken"
-    if any(r.id == DEPENDENT_TEST.id and r.status is Status.WARN for r in row.results):
+        return "broken" if row.before or row.dependent else "not tested"
+    if any(r.id != _INSTALL.id and r.status is Status.WARN for r in row.results):
         return "unknown"
     has_evidence = any(r.status is Status.PASS and r.id != _INSTALL.id for r in row.results)
     return "works" if has_evidence else "not tested"
@@ -92,15 +93,23 @@ def _with_tests(row: _Row, packages: Sequence[str], task: PytestTask) -> _Row:
 
 
 def _load_one(config: DownstreamConfig, packages: Sequence[str], task: PytestTask) -> _Row:
-    name = short_name(config.requirement)
     try:
         dependent = fetch(config, task.interpreter, task.run)
-        name = dependent.name
-        with step(task.run.progress, f"Load {name} {dependent.wheel.version}"):
+    except UnavailableError as error:
+        name, message = short_name(config.requirement), f"It cannot be fetched: {error}"
+        return _Row(title=name, results=[_INSTALL.found(name, message, detail=error.detail)])
+    title = f"{dependent.name} {dependent.wheel.version}"
+    try:
+        with step(task.run.progress, f"Load {title}"):
             return _load_with_both(dependent, packages, task)
-    except (UnavailableError, NotInstallableError) as error:
-        reason = f"It cannot be installed: {error}"
-        return _Row(title=name, results=[_INSTALL.skipped(name, reason, detail=error.detail)])
+    except NotInstallableError as error:
+        message, before = f"It cannot be installed with the wheel: {error}", ""
+        with suppress(NotInstallableError):
+            if old := task.previous_wheel():
+                with _installed(dependent, old, task):
+                    message, before = f"{message} It installs with {old.version}.", "installs"
+        result = _INSTALL.found(dependent.name, message, {NEW: before}, detail=error.detail)
+        return _Row(title=title, results=[result], before=before)
 
 
 def _load_with_both(dependent: Dependent, packages: Sequence[str], task: PytestTask) -> _Row:
@@ -118,7 +127,7 @@ def _load_with_both(dependent: Dependent, packages: Sequence[str], task: PytestT
             regressed = {part: each for part, each in regressed.items() if part in again}
         results = [
             _check_pin(dependent, task),
-            *report_loading(name, loaded, regressed, first, has_previous=bool(before)),
+            *report_loading(name, loaded, loaded_before, regressed, packages),
         ]
         if old and before:
             were = packages_of(old, roles_of_wheel(old, task.run.config.modules))
@@ -163,5 +172,5 @@ def _check_pin(dependent: Dependent, task: PytestTask) -> Result:
         if applies and not each.specifier.contains(wheel.version, prereleases=True):
             pin = f"{each.name}{each.specifier}"
             message = f"It requires {pin}, which excludes {wheel.version}. It was tested anyway."
-            return _INSTALL.found(dependent.name, message)
+            return _INSTALL.found(dependent.name, message, {_PINNED: True})
     return _INSTALL.passed(dependent.name, f"Version {dependent.wheel.version} was installed.")

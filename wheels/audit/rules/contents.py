@@ -5,17 +5,15 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from packaging.utils import canonicalize_name
-
 from tftool.checks import Finding
 from tftool.policy import LEFT_OUT, WARN
 from tftool.text import plural, some
-from tftool.wheels.archive.wheel import Wheel, installed_path
+from tftool.wheels.archive.wheel import installed_path
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 from tftool.wheels.audit.secrets import SAMPLE, judge_secrets
 
-_METAPACKAGE = "it is a metapackage, as its summary or a requirement named after it shows"
+_METAPACKAGE = "its summary calls it a metapackage, or a requirement has the package of its name"
 _RARER = "the name is a rarer leftover, such as `build` or `setup.py`"
 _STANDARD = "the name is that of a standard module"
 _MAY_BE_MEANT = "all of it is for the wheel's only Python, or lies among test data"
@@ -23,10 +21,7 @@ _LEFTOVER = "it is no secret, but a leftover such as `*.orig`, `.DS_Store` or `.
 
 _NEVER_TOP_LEVEL = re.compile(r"(tests?|testing|docs?|examples?|samples?)(\.py)?", re.IGNORECASE)
 _SELDOM_TOP_LEVEL = re.compile(r"benchmarks?|build|scripts|src|\.?venv|conftest\.py|setup\.py")
-_SAYS_METAPACKAGE = re.compile(
-    r"meta.?package|dummy|alias|placeholder|deprecated|renamed|redirect|transitional|installs? all",
-    re.IGNORECASE,
-)
+_SAYS_METAPACKAGE = re.compile(r"(?i)(meta.?|(dummy|transitional|placeholder|alias) )package")
 
 _DELETE_IT = "Delete it or exclude it from the build, and build again from a clean tree."
 
@@ -66,15 +61,15 @@ def empty(scan: Scan) -> Iterator[Finding]:
         files = [path for path in wheel.installed_paths if not path.startswith(wheel.dist_info)]
         holds = f"only {some(files)}" if files else "nothing but metadata"
         message = f"{wheel.name} has no importable code: it holds {holds}."
-        yield Finding(wheel.name, message, facts={_METAPACKAGE: _is_metapackage(wheel)})
+        yield Finding(wheel.name, message, facts={_METAPACKAGE: _is_metapackage(scan)})
 
 
-def _is_metapackage(wheel: Wheel) -> bool:
-    names = [canonicalize_name(requirement.name) for requirement in wheel.requirements]
-    has_namesake = any(name.startswith(f"{wheel.name}-") for name in names)
-    return has_namesake or bool(
-        names and _SAYS_METAPACKAGE.search(wheel.metadata.get("summary", ""))
-    )
+def _is_metapackage(scan: Scan) -> bool:
+    wheel = scan.wheel
+    if wheel.requirements and _SAYS_METAPACKAGE.search(wheel.metadata.get("summary", "")):
+        return True
+    names = dict.fromkeys([wheel.name.replace("-", "_"), wheel.name.rpartition("-")[2]])
+    return any(scan.required_wheels.have_module(wheel, name) for name in names)
 
 
 @rule("audit.top-level", {_RARER: WARN, _STANDARD: WARN})

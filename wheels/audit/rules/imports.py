@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from packaging.utils import canonicalize_name
-
 from tftool import known_packages
 from tftool.checks import Finding
 from tftool.policy import WARN
@@ -55,7 +53,7 @@ def imports(scan: Scan) -> Iterator[Finding]:
                 importers[path].append(name)
 
     certain: set[str] = set()
-    if importers and hosts(scan) and not _may_share_its_package(scan):
+    if importers and hosts(scan):
         main = top_level_modules(modules, scan.wheel.name)[0]
         certain = set(map(what_is_absent, imports_run_by(main, scan.imports_of)))
         certain |= set() if scan.natives else importers.keys()
@@ -63,15 +61,10 @@ def imports(scan: Scan) -> Iterator[Finding]:
         message = f"It is imported by {some(users)}, and is not in the wheel."
         if file := _misnamed(path, scan):
             message += f" Python does not import {file}, which has the wrong suffix."
+        if path in certain and scan.required_wheels.have_module(scan.wheel, path, (), hosts(scan)):
+            continue  # the two wheels share a package
         facts = {_UNREACHABLE: path not in certain}
         yield Finding(path, message, facts=facts, file=modules[users[0]].path)
-
-
-def _may_share_its_package(scan: Scan) -> bool:
-    """Return whether a requirement is named like the wheel, and so may add modules to it."""
-    family = scan.wheel.name.split("-")[0]
-    names = {canonicalize_name(each.name) for each in scan.wheel.requirements} - {scan.wheel.name}
-    return any(name.split("-")[0] == family for name in names)
 
 
 def _misnamed(module: str, scan: Scan) -> str:

@@ -1,7 +1,6 @@
 """Syntax, by ruff's parser: unlike `ast`, it knows Pythons newer than the one that runs tftool."""
 
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,19 +8,18 @@ from ruff.__main__ import find_ruff_bin
 
 from tftool import process
 from tftool.checks import Finding
-from tftool.policy import WARN
+from tftool.policy import WARN, Condition, holding
 from tftool.text import last_lines
-from tftool.wheels.archive.modules import is_in_package, module_at
+from tftool.wheels.archive.modules import Module, is_in_package, module_at
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
+from tftool.wheels.source.platform_guards import Machine, importers_of
 
-_FOR_ANOTHER = "the module is named for Python 2 or for a newer Python, as `_py312` may be"
-_OUTSIDE = "the module lies in a folder without `__init__.py`"
+_FOR_ANOTHER = "the wheel imports the module only under a check for another Python"
+_OUTSIDE = "nothing imports the module, and its folder has no `__init__.py`"
 _UNKNOWN = "the parser gives up, or the wheel needs a newer Python than 3.15"
 
 _OLDEST_KNOWN, _NEWEST_KNOWN = 7, 15
-_PYTHON_2_IN_NAME = re.compile(r"(?<![a-z])py(thon)?_?2")
-_PYTHON_3_IN_NAME = re.compile(r"(?<![a-z\d])(?:py(?:thon)?_?)?3_?(?P<minor>[1-9]|[12]\d)(?!\d)")
 
 
 @rule("audit.syntax", {_FOR_ANOTHER: WARN, _OUTSIDE: WARN, _UNKNOWN: WARN})
@@ -58,8 +56,7 @@ def syntax(scan: Scan) -> Iterator[Finding]:
         if module and not scan.is_left_out(path):
             line, error = errors[copy.name]
             facts = {
-                _FOR_ANOTHER: _is_for_another_python(path, minor),
-                _OUTSIDE: not is_in_package(module, scan.wheel.modules),
+                **holding(_why_unneeded(module, minor, scan)),
                 _UNKNOWN: not is_known,
             }
             allowed = (
@@ -72,10 +69,14 @@ def syntax(scan: Scan) -> Iterator[Finding]:
             yield Finding(path, message, facts=facts, file=path, line=line)
 
 
-def _is_for_another_python(path: str, minor: int) -> bool:
-    """Return whether a module is named for a Python other than the one that it is judged by."""
-    newer = (int(match["minor"]) > minor for match in _PYTHON_3_IN_NAME.finditer(path))
-    return bool(_PYTHON_2_IN_NAME.search(path)) or any(newer)
+def _why_unneeded(module: Module, minor: int, scan: Scan) -> Condition | None:
+    """Return what shows that the oldest Python never has to parse a module."""
+    modules, name = scan.wheel.modules, module.name
+    machine = Machine(system="linux", implementation="cpython", minor=minor)
+    if machine.never_imports(name, modules, scan.source):
+        return _FOR_ANOTHER
+    is_aside = not is_in_package(module, modules)
+    return _OUTSIDE if is_aside and not any(importers_of(name, modules, scan.source)) else None
 
 
 def _first_errors(report: Path) -> dict[str, tuple[int, str]]:

@@ -10,7 +10,18 @@ from tftool.wheels.compare.api.outline import Function, dotted
 from tftool.wheels.compare.api.signatures import Fault, Signature, compare_signatures, signature_of
 from tftool.wheels.compare.api.walk import Api
 
-_KEEP_PARAMETERS = {"staticmethod", "classmethod", "abstractmethod", "override", "final", "cache"}
+_KEEP_PARAMETERS = {
+    *("staticmethod", "classmethod", "abstractmethod", "override", "final", "no_type_check"),
+    *(
+        "cache",
+        "lru_cache",
+        "singledispatch",
+        "contextmanager",
+        "asynccontextmanager",
+        "deprecated",
+    ),
+}
+"""The standard library's decorators. None of them keeps an old call working."""
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,8 @@ class Fault:
     other_name: str = ""
     """Another word that the text has as code, such as the parameter's new name."""
     kind: FaultKind = FaultKind.OTHER
+    position: int = 0
+    """Where a parameter stood before it moved, counted from 1."""
 
     @property
     def names(self) -> list[str]:
@@ -161,9 +163,8 @@ def _changed(
         )
     elif position is not None and new.positional.index(now) != position and not _is_private(was):
         move = f"moved from position {position + 1} to {new.positional.index(now) + 1}"
-        yield _fault(
-            was.name, move, FaultKind.MOVED if was.is_required else FaultKind.OPTIONAL_MOVED
-        )
+        kind = FaultKind.MOVED if was.is_required else FaultKind.OPTIONAL_MOVED
+        yield replace(_fault(was.name, move, kind), position=position + 1)
     if now.is_required and not was.is_required:
         yield _fault(now.name, "is now required", FaultKind.DEFAULT_LOST)
 

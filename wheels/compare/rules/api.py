@@ -69,11 +69,14 @@ def removed(pair: WheelPair) -> Iterator[Change]:
         api = public_name(each.definition, each.routes, each.noun, pair.old_api.sources)
         facts, message = _describe_removal(each)
         warns = judge(_REMOVAL_POLICY, facts) is WARN
+        is_a_file = api.is_whole_module and not any(pair.old_api.surface.submodules(best.path))
+        inside = pair.old_api.surface.names(best.path).items() if is_a_file else ()
         moved = f" It is still at `{each.still_at}`." if each.still_at else ""
         as_break = Break(
             kind=BreakKind.REMOVED,
             note=f"Removed `{best.path}`.{moved}",
             names=(*api.paths, *each.removed_parents),
+            contents=tuple(f"{best.path}.{name}" for name, how in inside if how > Exposure.MAYBE),
             api=replace(api, is_incidental=api.is_incidental or each.is_for_its_module),
             is_in_doubt=bool(best.doubt),
         )
