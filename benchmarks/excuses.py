@@ -1,8 +1,7 @@
 """Usage: excuses.py FOLDER [-v]. How often do real release notes excuse a removal wrongly?
 
 FOLDER holds the changelogs that `excuses.csv` names. Each row there is an entry and one name in it,
-model-labelled by whether the entry tells users that this name is gone, renamed or moved. The rules
-were tuned on the half `tuning` alone.
+model-labelled by whether the entry tells users that this name is gone, renamed or moved.
 """
 
 import csv
@@ -35,17 +34,17 @@ def verdict(note: Note, name: str) -> str:
 
 
 def main() -> None:
-    counts: dict[tuple[str, str], Counter[str]] = {}
+    counts: dict[str, Counter[str]] = {}
     with Path(__file__).with_suffix(".csv").open() as file:
         for row in csv.DictReader(file):
             note = notes_by_line(Path(sys.argv[1], row["file"]))[int(row["line"])]
             found = verdict(note, row["name"])
-            counts.setdefault((row["half"], row["label"]), Counter())[found] += 1
+            counts.setdefault(row["label"], Counter())[found] += 1
             if "-v" in sys.argv and (found == "excused") != (row["label"] == "gone"):
                 print(f"{found} {row['name']}: {note.text}")
-    for (half, label), found in sorted(counts.items()):
+    for label, found in sorted(counts.items()):
         shares = (f"{key} {found[key]}" for key in ("excused", "blocks"))
-        print(f"{half}, {found.total()} labelled {label}: {', '.join(shares)}")
+        print(f"{found.total()} labelled {label}: {', '.join(shares)}")
 
 
 if __name__ == "__main__":

@@ -159,7 +159,9 @@ class PytestFlags:
             configured.get(each, DownstreamConfig(each))
             for each in dict.fromkeys(self.downstream or configured)
         ]
-        tests = override(config.tests, enabled=enabled, budget=self.budget, select=self.select)
+        tests = override(
+            config.tests, enabled=enabled, required=enabled, budget=self.budget, select=self.select
+        )
         config = override(config, previous=self.previous, tests=tests, downstream=downstream)
         if config.previous and config.previous not in ("auto", "none"):
             parse_target(config.previous)  # a typo is found before the build

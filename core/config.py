@@ -108,6 +108,8 @@ class TestsConfig(_Table, frozen=True):
 
     enabled: bool | None = None
     """Writing the table turns this on. None leaves the choice to the command."""
+    required: bool = False
+    """Whether a release without any test fails. `--tests` sets it."""
     group: str | None = None
     extras: tuple[str, ...] = ()
     requirements: str | tuple[str, ...] = ()

@@ -24,7 +24,9 @@ def run_tests_alone(
     target: Target, config: Config, *, shard: Shard | None = None, progress: Progress = silent
 ) -> Report:
     """Run the project's tests, the previous release's and the dependents' on a target's wheels."""
-    config = structs.replace(config, quick=True, tests=structs.replace(config.tests, enabled=True))
+    config = structs.replace(
+        config, quick=True, tests=structs.replace(config.tests, enabled=True, required=True)
+    )
     stages = ("build", "tests", "downstream")
     report = gate(target, config, stages=stages, shard=shard, progress=progress)
     wanted = ["tests", "downstream"] if config.downstream else ["tests"]

@@ -174,7 +174,7 @@ def _judge(
         from tftool.gate.stages.pytest_suites import unmatched_selections
 
         outcome += unmatched_selections(outcome, config)
-    if not shard and any(TESTS in run.chosen and run.member.config.tests.enabled for run in runs):
+    if not shard and any(TESTS in run.chosen and run.member.config.tests.required for run in runs):
         from tftool.gate.stages.pytest_suites import require_a_passing_test
 
         outcome += require_a_passing_test(outcome)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from support.command import Command
+from support.releases import repack_pytest
 from support.wheels import make_wheel
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -47,3 +48,13 @@ def no_index_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
     monkeypatch.setenv("PIP_RETRIES", "1")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+
+
+@pytest.fixture(scope="session")
+def wheels_of_pytest(tmp_path_factory):
+    return repack_pytest(tmp_path_factory.mktemp("pytest"))
+
+
+@pytest.fixture
+def offline(wheels_of_pytest):
+    return ["--no-index", "--find-links", wheels_of_pytest]

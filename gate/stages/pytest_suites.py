@@ -27,7 +27,7 @@ from tftool.wheels.envs.interpreters import find_interpreters
 from tftool.wheels.targets import Release, Target
 
 _NOTHING_FITS = "No wheel fits the chosen Pythons on this machine."
-NO_TEST_RAN = SUITE.found("tests", "Tests were asked for, and none ran.")
+NO_TEST_RAN = SUITE.found("tests", "Tests were asked for, and none passed.")
 
 
 def run_tests(inputs: StageInputs) -> Outcome:
@@ -95,7 +95,8 @@ def _run(work: Callable[[PytestTask], Outcome], task: PytestTask, projects: Proj
 def require_a_passing_test(outcome: Outcome) -> Outcome:
     """Fail a run in which tests were asked for, and none passed or failed."""
     has_verdict = any(
-        each.id in (SUITE.id, PREVIOUS_TEST.id) and each.status in (Status.PASS, Status.FAIL)
+        (each.stage == "tests" and each.status is Status.FAIL)
+        or (each.id in (SUITE.id, PREVIOUS_TEST.id) and each.status is Status.PASS)
         for each in outcome.results
     )
     return Outcome(() if has_verdict else (NO_TEST_RAN,))

@@ -129,7 +129,9 @@ def _for_every_member(config: Config) -> Config:
             suites=tuple(each for each in smoke.suites if each in built_in_names()),
             preload=None,
         ),
-        tests=TestsConfig(enabled=tests.enabled, budget=tests.budget, select=tests.select),
+        tests=TestsConfig(
+            enabled=tests.enabled, required=tests.required, budget=tests.budget, select=tests.select
+        ),
         diff=structs.replace(config.diff, public=()),
         notes=NotesConfig(git=config.notes.git, tag_prefix=config.notes.tag_prefix),
         diagram=(),

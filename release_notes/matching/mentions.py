@@ -132,7 +132,9 @@ def _changes_the_call(note: Note, broken: Break) -> bool:
     is_specific = "signature" in words.lower() or not set(broken.related).isdisjoint(
         re.findall(r"\w+", note.text)
     )
-    says_so = is_specific and _CHANGES_A_CALL.search(words) and not _IS_A_FIX.match(words)
+    is_async_now = "async" in broken.related and re.search(r"\bis now `?async", note.text)
+    has_verb = _CHANGES_A_CALL.search(words) or is_async_now
+    says_so = is_specific and has_verb and not _IS_A_FIX.match(words)
     return note.is_breaking or bool(says_so)
 
 

@@ -116,6 +116,7 @@ def _failure(problems: Problems, task: SmokeTask, trials: Trials) -> Result:
         {NEW: NEW in histories.values(), OLD: is_old, _MAY_BE_MEANT: not serious},
         detail=details(shown),
         parts=parts_of(shown),
+        group=describe(shown),
         command=claims_command(task.target, task.run.config),
     )
 
@@ -137,6 +138,7 @@ def _not_installable(error: NotInstallableError, task: SmokeTask) -> Result:
         f"It admits Python {label}, and cannot be installed there: {error}{remark}",
         {OLD: is_old, _MAY_BE_THE_MACHINE: not is_unsolvable},
         hint="Correct `requires-python` or that requirement." if is_unsolvable else "",
+        group=" ".join(sorted(_cause(error, task))),
         detail=error.detail,
         command=claims_command(task.target, task.run.config),
     )

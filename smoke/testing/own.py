@@ -43,6 +43,7 @@ _OWN = define(
     {FLAKY: WARN, OLD: WARN},
 )
 NOT_ASKED_FOR = "the gate runs the tests only because it does so by default"
+_FAILS_ALREADY = "no test passed, and the failure of one blocks already"
 SUITE = define(
     "tests.suite",
     """The release's tests were found and installed, and at least one of them passed.
@@ -53,7 +54,7 @@ SUITE = define(
 
     Fix: Name the tests and what they need under [tool.tftool.tests].
     """,
-    {NOT_ASKED_FOR: WARN},
+    {NOT_ASKED_FOR: WARN, _FAILS_ALREADY: WARN},
 )
 _REQUIREMENTS = define(
     "tests.requirements",
@@ -135,7 +136,7 @@ def _run(installer: SuiteInstaller, task: PytestTask) -> OwnTests:
         origins = list(_check_origins(environment, run))
         get_previous = (lambda: None) if config.is_configured else task.previous_wheel
         failures = examine_failures(run, environment, installer, get_previous=get_previous)
-        summary = _summary(environment, run, task)
+        summary = _summary(environment, run, failures, task)
     if not run.count(Status.PASS) and (more := _lacking(failures, installer)):
         return _run(replace(installer, also=(*installer.also, *more)), task)
     if not run.count(Status.PASS) and (plugins := _broken_plugins(failures, installer.suite)):
@@ -197,7 +198,9 @@ def _checkout(task: PytestTask) -> Path | None:
     return target.home if is_needed else None
 
 
-def _summary(environment: SuiteEnvironment, run: PytestRun, task: PytestTask) -> Result:
+def _summary(
+    environment: SuiteEnvironment, run: PytestRun, failures: list[FailedTest], task: PytestTask
+) -> Result:
     suite, name = environment.suite, environment.suite.wheel.name
     source = f"from {suite.tree.origin}, with {environment.needs.source}"
     if suite.disabled_plugins:
@@ -209,7 +212,8 @@ def _summary(environment: SuiteEnvironment, run: PytestRun, task: PytestTask) ->
         return SUITE.passed(name, message, detail=detail)
     if task.share or suite.config.select:  # the others may pass
         return SUITE.skipped(name, message, detail=detail)
-    facts = {NOT_ASKED_FOR: not task.is_asked_for}
+    blocks = any(each.history not in _OWN.policy for each in failures)
+    facts = {NOT_ASKED_FOR: not task.is_asked_for, _FAILS_ALREADY: blocks}
     return SUITE.found(name, f"{message} None passed." if ran else message, facts, detail=detail)
 
 

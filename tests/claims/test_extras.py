@@ -31,7 +31,8 @@ def test_an_extra_settles_the_warning_of_its_modules(tftool, index, with_extras)
     [
         ("import plot, nowhere", "fail"),
         ("from plot import gone", "fail"),
-        ("import plot; {}['SETTINGS']", "warn"),
+        ("import plot; {}['SETTINGS']", "fail"),
+        ("import plot, os; os.environ['SETTINGS']", "warn"),
         ("import plot, sound", "pass"),
     ],
 )

@@ -16,12 +16,23 @@ pytestmark = pytest.mark.slow
 THIS = f"3.{sys.version_info.minor}"
 
 
-def test_a_name_that_the_oldest_python_lacks_fails(tftool, tmp_path, oldest):
+def test_a_name_that_the_oldest_python_lacks_fails(tftool, tmp_path, oldest, installed_minors):
     wheel = make_demo(tmp_path, "from typing import Self", python=">=3.8")
     run = tftool.gate(wheel)
-    assert list(run.failed) == [("claims.python", oldest)]
+    assert sorted(run.failed) == sorted(
+        ("claims.python", f"3.{n}") for n in installed_minors if n < 11
+    )
     assert "cannot import name 'Self'" in run.result("claims.python", oldest)["message"]
     assert tftool.smoke(wheel).code == 0
+
+
+def test_a_python_between_the_ends_is_tried_or_named(tftool, tmp_path, installed_minors):
+    if len(installed_minors) < 3:
+        pytest.skip("needs three Pythons")
+    minor = next(n for n in installed_minors[1:-1] if n != sys.version_info.minor)
+    wheel = make_demo(tmp_path, f"import sys; 1 / (sys.version_info[1] - {minor})", python=">=3.8")
+    assert list(tftool.gate(wheel).failed) == [("claims.python", f"3.{minor}")]
+    assert ("claims.python", f"3.{minor}") in tftool.gate(wheel, "--quick").having("skip")
 
 
 def test_chosen_pythons_mean_exactly_those(tftool, tmp_path, oldest):
@@ -36,16 +47,19 @@ def test_a_submodule_that_only_the_newest_python_breaks_fails(claims, tmp_path, 
     if sys.version_info >= (3, 12):
         code = {"old": f"import sys; {{{sys.version_info.minor}: 0}}[sys.version_info.minor]"}
     run = claims(make_demo(tmp_path, code, python=f">={THIS}"))
-    assert list(run.failed) == [("claims.python", newest)]
+    assert ("claims.python", newest) in run.failed
 
 
 def test_a_module_that_is_meant_for_newer_pythons_only_warns(claims, tmp_path, oldest):
     code = {
-        "compat_py311": "from typing import Self",
+        "__init__": "import sys\nif sys.version_info >= (3, 11):\n    from . import compat",
+        "compat": "from typing import Self",
         "picky": "import sys\nif sys.version_info < (3, 11):\n    raise ImportError('too old')",
     }
     run = claims(make_demo(tmp_path, code, python=f">=3.8,<={THIS}.99"))
     assert (run.code, run.result("claims.python", oldest)["status"]) == (0, "warn")
+    only_by_name = make_demo(tmp_path, {"compat_py311": code["compat"]}, python=">=3.8")
+    assert ("claims.python", oldest) in claims(only_by_name).failed
 
 
 @pytest.mark.parametrize(
@@ -67,23 +81,24 @@ def test_a_wheel_that_fails_everywhere_passes_nowhere(tftool, claims, tmp_path, 
     assert ("claims.python", oldest) in tftool.gate(wheel).having("skip")
 
 
-def test_dependencies_that_this_machine_lacks_for_a_python_are_a_skip(
+def test_dependencies_that_this_machine_lacks_for_a_python_only_warn(
     claims, index, tmp_path, oldest
 ):
     make_wheel(index, name="dep", tag=f"py3{sys.version_info.minor}-none-any")
     run = claims(make_demo(tmp_path, "import dep", "dep", python=">=3.8"))
-    assert (run.code, run.result("claims.python", oldest)["status"]) == (0, "skip")
+    assert (run.code, run.result("claims.python", oldest)["status"]) == (0, "warn")
 
 
-def test_a_requirement_that_needs_a_newer_python_fails(tftool, index, tmp_path, oldest):
+@pytest.mark.parametrize("requirement", ["dep", "dep>=10; python_version < '3.11'"])
+def test_a_requirement_that_cannot_be_met_there_fails(tftool, index, tmp_path, oldest, requirement):
     make_wheel(index / "dep", name="dep", metadata=["Requires-Python: >=3.11"])
     link = '<a data-requires-python="&gt;=3.11" href="dep-1.0-py3-none-any.whl">dep</a>'
     write_files(index, {"dep/index.html": link})
-    wheel = make_demo(tmp_path, "import dep", "dep", python=">=3.8")
+    wheel = make_demo(tmp_path, "", requirement, python=">=3.8")
     run = tftool(
         "gate", wheel, "--only", "claims", "--index-url", index.as_uri(), "--format", "json"
     )
-    assert "its requirements do not" in run.failed["claims.python", oldest]["message"]
+    assert "cannot be installed there" in run.failed["claims.python", oldest]["message"]
 
 
 @pytest.fixture

@@ -127,4 +127,7 @@ def test_no_hint_calls_a_standard_module_a_dependency(tftool, tmp_path):
         if r["status"] in ("warn", "fail")
     ]
     assert len(hints) == 6
-    assert all("standard library" in hint and "dependency" not in hint for hint in hints)
+    assert all(
+        ("standard library" in hint or "system" in hint) and "dependency" not in hint
+        for hint in hints
+    )

@@ -61,3 +61,34 @@ def test_a_mistake_is_refused_and_loses_nothing(tftool, tmp_path, wheel, text, f
     write_files(tmp_path, {FILE: text})
     run = tftool.gate(wheel, *flags)
     assert (run.code, message in run.stderr, (tmp_path / FILE).read_text()) == (2, True, text)
+
+
+@pytest.mark.parametrize(
+    ("modules", "code"),
+    [
+        ({"a": "import demo.lost"}, 0),
+        ({"a": "import demo.lost", "b": "import demo.lost", "c": "import demo.lost"}, 1),
+        ({"a": "import demo.lost", "z": "raise KeyError('other')"}, 1),
+    ],
+)
+def test_it_covers_fewer_modules_and_never_another_or_another_cause(
+    tftool, tmp_path, modules, code
+):
+    first = release(tmp_path, "1", a="import demo.lost", b="import demo.lost", z="raise KeyError")
+    tftool.gate(first, *SMOKE, "--write-baseline")
+    assert tftool.gate(release(tmp_path, "2", **modules), *SMOKE).code == code
+
+
+def test_it_does_not_cover_the_same_finding_in_the_next_release(tftool, tmp_path):
+    write_files(tmp_path, {"CHANGELOG.md": "## 0.9\n\n- First.\n"})
+
+    def removal(old, new, *flags):
+        previous = release(tmp_path, old, __init__="def load(): ...")
+        run = tftool.gate(
+            release(tmp_path, new), "--previous", previous, "--only", "diff,notes", *flags
+        )
+        return {id for id, _ in run.failed}
+
+    assert not removal("1.0", "1.1", "--write-baseline")
+    assert not removal("1.0", "1.1")
+    assert removal("1.2", "1.3") == {"diff.removed", "notes.section"}

@@ -95,7 +95,7 @@ def test_what_a_script_leaves_in_the_venv_is_no_evidence_for_a_later_stage(tftoo
     """The extra is blamed for whatever loads without it, and not with it."""
     files = {
         "demo/__init__.py": "import sys\ndef main(): open(sys.prefix + '/settings', 'w')",
-        "demo/reads.py": "import sys\nopen(sys.prefix + '/settings')",
+        "demo/reads.py": "import os, sys\nif not os.path.exists(sys.prefix + '/settings'):\n raise ImportError",
         "demo/needs.py": "import dep",
     }
     make_wheel(tmp_path / "links", name="dep")
@@ -127,12 +127,9 @@ def test_the_order_of_a_set_does_not_make_an_old_failure_new(gate, tmp_path):
     assert not gate("--only", "tests").failed
 
 
-@pytest.mark.parametrize(
-    ("on_the_previous", "status"),
-    [("time.sleep(60)", "warn"), ("pytest.skip()", "fail"), ("raise KeyError", "fail")],
-)
-def test_only_the_budget_excuses_a_test_that_the_previous_release_does_not_fail_alike(
-    gate, tmp_path, on_the_previous, status
+@pytest.mark.parametrize("on_the_previous", ["time.sleep(60)", "pytest.skip()", "raise KeyError"])
+def test_a_test_fails_unless_the_previous_release_is_seen_to_fail_alike(
+    gate, tmp_path, on_the_previous
 ):
     tests = f"""
         import demo, pytest, time
@@ -141,7 +138,7 @@ def test_only_the_budget_excuses_a_test_that_the_previous_release_does_not_fail_
             raise ValueError
     """
     make_two(tmp_path, "def test_nothing(): pass", tests)
-    assert gate("--only", "tests", "--budget", "12").result("tests.own")["status"] == status
+    assert gate("--only", "tests", "--budget", "12").result("tests.own")["status"] == "fail"
 
 
 @pytest.mark.parametrize(("failure", "status"), [("False", "warn"), ("demo.value == 1", "fail")])

@@ -23,6 +23,7 @@ def weighed(new, notes="", config=None, relied="Used.", accident="", deprecated=
         config=config or Config(),
         notes=lambda: Mentions([Note(notes)] if notes else []),
         sign_of_reliance=lambda _: relied,
+        sign_of_passing=lambda *_: "",
         sign_of_accident=lambda _: accident,
     )
     found = Result("diff.removed", "demo.load", Status.FAIL, "It was removed.")
@@ -41,7 +42,7 @@ def weighed(new, notes="", config=None, relied="Used.", accident="", deprecated=
         ("1.0.1", {"relied": "", "config": SEMVER}, "warn", "not exported"),
         ("1.0.1", {"relied": "", "config": EVERY_BREAK}, "fail", "every break"),
         ("1.0.1", {"is_in_doubt": True, "config": EVERY_BREAK}, "warn", "for certain"),
-        ("1.1.0", {"notes": MENTIONS}, "warn", "only mention"),
+        ("1.1.0", {"notes": MENTIONS}, "fail", "have its name"),
         ("2.0.0", {"notes": "Faster."}, "fail", "leave it out"),
         ("2.0.0", {}, "warn", "expect breaks"),
         ("2.0.0", {"accident": "Still in the source."}, "fail", "Still in the source."),

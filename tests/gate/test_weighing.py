@@ -131,7 +131,7 @@ DEPRECATED = {
         (LOAD, "2.0", "", "calver", "fail"),
         (DEPRECATED, "1.1", "", "", "warn"),
         (DEPRECATED, "1.1", "Faster.", "", "fail"),
-        (LOAD, "1.0.1", "Removed a stray debug print from `load`.", "", "warn"),
+        (LOAD, "1.0.1", "Removed a stray debug print from `load`.", "", "fail"),
         (LOAD, "1.0.1", "Removed `load`.", "", "pass"),
         (LOAD, "1.0.1", "Removed `load`.", "calver", "fail"),
         (LOAD, "1.1", "Removed `load`.", "calver", "pass"),
@@ -286,3 +286,33 @@ def test_a_module_that_the_build_lost_blocks_even_a_major_release(weigh, tmp_pat
         "demo.kept": "fail",
         "demo.retired": "warn",
     }
+
+
+WRAPPERS = """
+import functools
+def timed(function):
+    @functools.wraps(function)
+    def wrapper(*args, **kwargs):
+        return function(*args, **kwargs)
+    return wrapper
+def shim(function):
+    @functools.wraps(function)
+    def wrapper(*args, **kwargs):
+        return function(*args, **{"b": 0, **kwargs})
+    return wrapper
+"""
+
+
+@pytest.mark.parametrize(
+    ("decorator", "status"), [("functools.lru_cache", "fail"), ("timed", "fail"), ("shim", "warn")]
+)
+def test_only_a_decorator_that_alters_arguments_leaves_doubt(weigh, decorator, status):
+    new = {"demo/__init__.py": f"{WRAPPERS}@{decorator}\ndef load(a, b): ..."}
+    assert verdicts(weigh({"demo/__init__.py": "def load(a): ..."}, new)) == {"demo.load": status}
+
+
+@pytest.mark.parametrize(("call", "status"), [("'a)', 100", "fail"), ("'a', width=100", "warn")])
+def test_a_moved_optional_parameter_matters_if_it_is_passed_by_position(weigh, call, status):
+    old = {"demo/__init__.py": "def resize(path, width=1): ..."}
+    new = {"demo/__init__.py": "def resize(path, force=False, width=1): ..."}
+    assert verdicts(weigh(old, new, was=["", f"demo.resize({call})"])) == {"demo.resize": status}

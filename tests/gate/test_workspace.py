@@ -2,24 +2,13 @@ import subprocess
 
 import pytest
 
+from support.projects import BACKEND
 from support.sdists import PYPROJECT
 from support.wheels import make_wheel, write_files
 
 pytestmark = pytest.mark.slow
 
 STAGES = ("--skip", "claims")
-BACKEND = """
-import shutil, tarfile
-
-def build_sdist(folder, config_settings=None):
-    with tarfile.open(f"{{folder}}/{stem}.tar.gz", "w:gz") as sdist:
-        sdist.add(".", "{stem}")
-    return "{stem}.tar.gz"
-
-def build_wheel(folder, config_settings=None, metadata_directory=None):
-    shutil.copy({wheel!r}, folder)
-    return "{stem}-py3-none-any.whl"
-"""
 
 
 def add_member(root, name, code="", *requires, version="1.1"):
@@ -115,3 +104,27 @@ def test_each_member_keeps_its_own_waivers_and_gets_the_roots(tftool, workspace)
 def test_all_the_files_of_a_folder_are_one_release(tftool, wheel):
     other = make_wheel(wheel.parent, tag="py3-none-win_amd64")
     assert tftool.gate(wheel, other, "--only", "smoke").failed == {}
+
+
+FAILING = "import app, core\ndef test_ok(): ...\ndef test_it(): assert core.NEW == 2"
+
+
+def test_the_roots_tests_run_with_every_member(tftool, offline, workspace):
+    write_files(
+        workspace, {"tests/test_a.py": FAILING, "packages/app/test_b.py": "def test_b(): ..."}
+    )
+    run = tftool.gate(*STAGES, *offline)
+    assert list(run.failed) == [("tests.own", "tests/test_a.py::test_it")]
+    assert run.result("tests.own", "test_b.py::test_b")["status"] == "pass"
+    assert ("tests.suite", "packages/app/") not in run.having("skip")
+
+
+def test_a_members_settings_add_to_the_roots(tftool, offline, workspace):
+    files = {
+        "tftool.toml": "quick = true\n[smoke]\nenv = {A = '1', B = '1'}\n[tests]",
+        "packages/app/tftool.toml": "[smoke]\nenv = {B = '2'}",
+        "packages/app/test_a.py": "import app, os\ndef test_it(): "
+        "assert os.environ['A'] + os.environ['B'] == '12'",
+    }
+    write_files(workspace, files)
+    assert tftool.gate(*STAGES, *offline).result("tests.own")["status"] == "pass"

@@ -14,35 +14,51 @@ from tftool.wheels.compare.change import Break, BreakKind
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ("- Removed the deprecated `save`, `load()` and `dump` functions.", "excused"),
-        ("- The `load` function (deprecated in 0.9) has been removed.", "excused"),
-        ("- `save` and `load` in `demo.io` are no longer available.", "excused"),
-        ("- Drop support for `load`; use `read` instead.", "excused"),
-        ("- These were removed: `save`, `load`.", "excused"),
-        ("- **Breaking:** `load` has made way for `read`.", "excused"),
-        ("### Deprecated\n\n- `load`", "excused"),
-        ("- Removed a stray debug print from `load`.", "mentioned"),
-        ("- Removed `load`'s cache.", "mentioned"),
-        ("- Removed the `load` timeout.", "mentioned"),
-        ("- The `strict` argument of `load` was removed.", "mentioned"),
-        ("- Deleted `load_all`. Use `load` instead.", "mentioned"),
-        ("### Breaking changes\n\n- `load`:\n  - It is faster.", "mentioned"),
-        ("- Got rid of `load`.", "excused"),
-        ("- `load` -> `read`", "excused"),
-        ("- We decided not to remove `load`.", None),
-        ("- Reverted the removal of `load`.", None),
-        ("- Renamed `fetch` to `load`.", "mentioned"),
-        ("- Removed `fetch`. Use `load` instead.", "mentioned"),
-        ("### Removed\n\n- A stray debug print in `load`.", "mentioned"),
-        ("### Breaking changes\n\n- `load` now returns a list.", "mentioned"),
-        ("### Deprecated\n\n- `load` is deprecated.", "mentioned"),
-        ("### Deprecated\n\n- `load` will be removed in 3.0.", None),
+        ("- Removed the deprecated `save`, `load()` and `dump` functions.", True),
+        ("- The `load` function (deprecated in 0.9) has been removed.", True),
+        ("- `save` and `load` in `demo.io` are no longer available.", True),
+        ("- Drop support for `load`; use `read` instead.", True),
+        ("- These were removed: `save`, `load`.", True),
+        ("- **Breaking:** `load` has made way for `read`.", True),
+        ("### Deprecated\n\n- `load`", False),
+        ("### Deprecations and Removals\n\n- `load`", True),
+        ("### Deprecations and Removals\n\n- Deprecated `load`.", False),
+        ("### Removed\n\n- The deprecated `load`.", True),
+        ("- Fixed `load` dropping the last line.", False),
+        ("- Fixed a crash after the user deleted `load`.", False),
+        ("- These will be removed: `save`, `load`.", False),
+        ("- Removed a stray debug print from `load`.", False),
+        ("- Removed `load`'s cache.", False),
+        ("- Removed the `load` timeout.", False),
+        ("- The `strict` argument of `load` was removed.", False),
+        ("- Deleted `load_all`. Use `load` instead.", False),
+        ("### Breaking changes\n\n- `load`:\n  - It is faster.", False),
+        ("- Got rid of `load`.", False),
+        ("- `load` -> `read`", False),
+        ("- We decided not to remove `load`.", False),
+        ("- Reverted the removal of `load`.", False),
+        ("- Renamed `fetch` to `load`.", False),
+        ("- Removed `fetch`. Use `load` instead.", False),
+        ("### Removed\n\n- A stray debug print in `load`.", False),
+        ("### Breaking changes\n\n- `load` now returns a list.", False),
+        ("### Deprecated\n\n- `load` is deprecated.", False),
+        ("### Deprecated\n\n- `load` will be removed in 3.0.", False),
     ],
 )
 def test_whether_an_entry_announces_a_removal(body, expected):
     notes = mentions_since(Changelog(f"## 2.0\n\n{body}\n", "md"), Version("1"), None, None)
-    found = notes.find(Break(kind=BreakKind.REMOVED, note="", names=("demo.load",)))
-    assert (found and ("excused" if found.announces else "mentioned")) == expected
+    broken = Break(kind=BreakKind.REMOVED, note="", names=("demo.load",))
+    assert bool(notes.announcement_of(broken)) == expected
+
+
+@pytest.mark.parametrize(("names", "expected"), [("`A` and `B`", True), ("`A`", False)])
+def test_a_module_goes_with_the_last_of_its_names(names, expected):
+    notes = mentions_since(
+        Changelog(f"## 2.0\n\n- Removed {names}.", "md"), Version("1"), None, None
+    )
+    contents = ("demo.old.A", "demo.old.B")
+    broken = Break(kind=BreakKind.REMOVED, note="", names=("demo.old",), contents=contents)
+    assert bool(notes.announcement_of(broken)) == expected
 
 
 @given(

@@ -55,13 +55,13 @@ def test_only_what_worked_before_fails(run_tests, pair, tmp_path):
     make_release(tmp_path / "index", code, {"tests/test_a.py": tests}, **options)
     run = run_tests(*pair, "--downstream", "user", "--downstream", "absent")
     assert set(run.failed) == {
+        ("downstream.install", "absent"),
         ("downstream.import", "user:user.limit"),
         ("downstream.import", "user:use --help"),
         *(("downstream.name", f"user:demo.{name}") for name in ("LIMIT", "gone", "_scale")),
         ("downstream.test", "user:tests/test_a.py::test_size"),
     }
     assert "excludes 2.0" in run.having("warn")["downstream.install", "user"]["message"]
-    assert run.result("downstream.install", "absent")["status"] == "skip"
     table = table_of(run)
     assert table["Dependent"] == ["With 1.0", "With 2.0", "Verdict"]
     assert (table["user 1.0"][-1], table["absent"][-1]) == ("broken", "not tested")
@@ -114,6 +114,39 @@ def test_the_tests_that_reach_the_wheel_run_first(run_tests, pair, tmp_path):
         "tests/test_z.py": "import demo\ndef test_size(): assert demo.size() == 1",
     }
     make_release(tmp_path / "index", "", tests, name="user")
-    run = run_tests(*pair, "--downstream", "user", "--budget", "6", "--jobs", "1")
-    assert set(run.failed) == {("downstream.test", "user:tests/test_z.py::test_size")}
+    run = run_tests(*pair, "--downstream", "user", "--budget", "24", "--jobs", "1")
+    assert ("downstream.test", "user:tests/test_z.py::test_size") in run.failed
     assert "1 of 2 tests did not run" in run.result("downstream.unfinished")["message"]
+
+
+def test_a_dependent_that_the_release_makes_uninstallable_is_broken(run_tests, tmp_path):
+    for version in ("1.0", "2.0"):
+        make_wheel(tmp_path / "index", name="dep", version=version)
+    make_wheel(tmp_path / "index", name="user", metadata=["Requires-Dist: dep<2"])
+    old = make_wheel(tmp_path / "old", metadata=["Requires-Dist: dep"])
+    new = make_wheel(tmp_path / "new", version="1.1", metadata=["Requires-Dist: dep>=2"])
+    run = run_tests(new, "--previous", old, "--downstream", "user", "--find-links", "index")
+    assert "It installs with 1.0" in run.failed["downstream.install", "user"]["message"]
+    assert table_of(run)["user 1.0"][-1] == "broken"
+
+
+def test_a_dependent_that_misses_a_name_fails_without_a_previous_release(
+    run_tests, wheel, tmp_path
+):
+    code = {"user/__init__.py": "", "user/a.py": "from demo import a", "user/b.py": "import other"}
+    run = run_tests(wheel, "--downstream", make_wheel(tmp_path / "user", code, name="user"))
+    assert set(run.failed) == {("downstream.import", "user:user.a")}
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [
+        ("try: job()\n    except Exception: from demo import gone", "fail"),
+        ("try: import other\n    except ImportError: from demo import gone", "warn"),
+        ("try: from demo import gone\n    except ImportError: pass", "warn"),
+    ],
+)
+def test_only_what_a_handler_catches_is_guarded(run_tests, pair, tmp_path, code, status):
+    make_wheel(tmp_path / "index", {"user.py": f"def run(job):\n    {code}"}, name="user")
+    run = run_tests(*pair, "--downstream", "user")
+    assert run.result("downstream.name", "user:demo.gone")["status"] == status

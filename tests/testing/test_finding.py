@@ -8,6 +8,7 @@ from packaging.requirements import Requirement
 from support.wheels import make_wheel, write_files
 from tftool import config
 from tftool.errors import UsageError
+from tftool.smoke.testing.frameworks import set_up_for
 from tftool.smoke.testing.requirements import needs_of
 from tftool.smoke.testing.suite import find_suite
 from tftool.smoke.testing.tree import SourceTree
@@ -34,20 +35,25 @@ def needs(folder, files, metadata=(), **settings):
 
 
 @pytest.mark.parametrize(
-    ("files", "paths"),
+    ("own", "others"),
     [
-        (["tests/test_a.py", "tests/unit/b_test.py"], ["tests"]),
-        (["test_demo.py"], ["test_demo.py"]),
-        (["tests.py"], ["tests.py"]),
-        (["src/demo/tests/test_a.py"], ["src/demo/tests"]),
-        (["test/test_a.py", "examples/test_b.py", "tools/x/tests/test_c.py"], ["test"]),
-        (["python/tests/test_a.py", "third_party/x/tests/test_b.py"], ["python/tests"]),
-        (["demo/core.py", "vendor/tests/test_a.py"], None),
+        (["tests/test_a.py", "tests/unit/b_test.py"], []),
+        (["tests.py"], []),
+        (["examples/test_b.py", "src/demo/tests/test_a.py"], []),
+        (["tests/test_a.py"], ["third_party/x/tests/test_b.py", ".hidden/test_c.py"]),
+        (["tests/test_a.py"], ["plugin/setup.py", "plugin/tests/test_b.py"]),
+        (["tests/fixture/test_a.py"], ["tests/fixture/setup.py"]),
+        ([], ["demo/core.py", "vendor/tests/test_a.py"]),
     ],
 )
-def test_where_the_tests_are(tmp_path, files, paths):
-    suite = suite_of(tmp_path, dict.fromkeys(files, CASE))
-    assert (suite and list(suite.paths)) == paths
+def test_which_tests_are_the_projects_own(tmp_path, own, others):
+    suite = suite_of(tmp_path, dict.fromkeys([*own, *others], CASE))
+    assert list(suite.test_files if suite else ()) == own
+
+
+def test_a_unittest_file_that_would_hide_a_package_is_left_to_pytest(tmp_path):
+    files = ["tests/__init__.py", "tests/by_hand/tests.py", "app/__init__.py", "app/tests.py"]
+    assert suite_of(tmp_path, dict.fromkeys(files, CASE)).unittest_files == ("app/tests.py",)
 
 
 @pytest.mark.parametrize(
@@ -70,6 +76,8 @@ def test_pytests_settings_are_followed(tmp_path, file, text):
         {"pyproject.toml": "[dependency-groups]\nTests = [{include-group = 'b'}]\nb = ['a>=1,<2']"},
         {"pyproject.toml": "[tool.poetry.group.test.dependencies]\na = '^1'"},
         {"pyproject.toml": "[tool.hatch.envs.hatch-test]\ndependencies = ['a>=1,<2']"},
+        {"hatch.toml": "[envs.hatch-test]\nextra-dependencies = ['a>=1,<2']"},
+        {"pyproject.toml": '[tool.tox]\nlegacy_tox_ini = "[testenv]\\ndeps = a>=1,<2"'},
         {"requirements-test.txt": "\ufeff# why\r\n\r\n-r more.txt\r\n", "more.txt": "a>=1,<2  # x"},
         {"tests/requirements.txt": "--pre\na>=1,<2 \\\n --hash=sha256:0\nb @ git+https://b.test/b"},
         {"requirements/tests.in": "a>=1,<2", "requirements/tests.txt": "a==1.0"},
@@ -78,6 +86,49 @@ def test_pytests_settings_are_followed(tmp_path, file, text):
 )
 def test_a_list_for_the_tests_is_taken_whole(tmp_path, files):
     assert list(map(Requirement, needs(tmp_path, files))) == [Requirement("a>=1,<2")]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        *(("^1.2.3", ">=1.2.3,<2"), ("^0.21", ">=0.21,<0.22"), ("^0.0.3", ">=0.0.3,<0.0.4")),
+        *(("^0.0", ">=0.0,<0.1"), ("^0", ">=0,<1"), ("~1.2", ">=1.2,<1.3"), ("~1", ">=1,<2")),
+        *(("1.2.*", "==1.2.*"), ("*", ""), ("~=1.2", "~=1.2"), ("^1, !=1.5", ">=1,<2,!=1.5")),
+    ],
+)
+def test_poetrys_versions(tmp_path, written, meant):
+    files = {"pyproject.toml": f"[tool.poetry.group.test.dependencies]\na = '{written}'"}
+    assert needs(tmp_path, files) == {f"a{meant}"}
+
+
+@pytest.mark.parametrize("line", ["a=1.0", "a @ https://a.test/a.whl", "-r absent.txt"])
+def test_a_line_that_is_left_out_is_reported(tmp_path, line):
+    suite = suite_of(tmp_path, {"tests/test_a.py": "", "requirements-test.txt": f"b\n{line}"})
+    [change] = needs_of(suite, find_interpreter()).changes
+    assert line.removeprefix("-r ") in change
+
+
+@pytest.mark.parametrize("text", ["a=1.0", "-r absent.txt", "a==1.0".encode("utf-16")])
+def test_a_configured_list_is_refused_and_never_altered(tmp_path, text):
+    with pytest.raises(UsageError):
+        needs(tmp_path, {"r.txt": text}, requirements="r.txt")
+
+
+@pytest.mark.parametrize(
+    ("files", "module", "folder"),
+    [
+        ({"tox.ini": "[testenv]\nsetenv = DJANGO_SETTINGS_MODULE = tests.conf"}, "tests.conf", ""),
+        ({"tox.ini": "[testenv]\ncommands = django-admin test --settings=conf"}, "conf", "tests"),
+        ({"runtests.py": "os.environ['DJANGO_SETTINGS_MODULE'] = 'tests.conf'"}, "tests.conf", ""),
+        ({"tests/manage.py": 'setdefault("DJANGO_SETTINGS_MODULE", "conf")'}, "conf", "tests"),
+        ({"tests/settings.py": "INSTALLED_APPS = []"}, "tests.settings", ""),
+        ({"example/manage.py": 'setdefault("DJANGO_SETTINGS_MODULE", "conf")'}, None, None),
+    ],
+)
+def test_where_djangos_settings_are_named(tmp_path, files, module, folder):
+    found = set_up_for(suite_of(tmp_path, {"tests/test_a.py": "", "tests/conf.py": "", **files}))
+    assert found.variables.get("DJANGO_SETTINGS_MODULE") == module
+    assert found.folders == ((folder,) if module else ())
 
 
 def test_a_malformed_group_gives_its_other_lines(tmp_path):

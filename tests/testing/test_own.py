@@ -141,11 +141,13 @@ def test_the_tests_in_a_wheel_are_run(run_tests, tmp_path):
     assert statuses(run) == {"demo/tests/test_a.py::test_one": "pass"}
 
 
-def test_a_release_without_tests_passes_the_gate_and_not_the_command(tftool, run_tests, wheel):
+def test_a_release_without_tests_fails_only_if_they_were_asked_for(tftool, run_tests, wheel):
     assert set(run_tests(wheel).failed) == {("tests.suite", "tests")}
-    run = tftool.gate(wheel, "--tests", "--only", "audit,tests")
-    assert not run.failed
-    assert run.result("tests.suite")["status"] == "skip"
+    stages = ("--skip", "smoke,claims")
+    assert set(tftool.gate(wheel, "--tests", *stages).failed) == {("tests.suite", "tests")}
+    write_files(tftool.folder, {"tftool.toml": "[tests]"})
+    run = tftool.gate(wheel, *stages)
+    assert (run.code, run.result("tests.suite")["status"]) == (0, "skip")
 
 
 def test_the_stages_say_how_to_turn_them_on(tftool, wheel):
@@ -162,10 +164,17 @@ def test_init_turns_the_tests_on(tftool, offline, tmp_path):
 
 
 def test_the_budget_says_how_many_did_not_run(run_tests, tmp_path):
-    source = f"{TEST_ONE}def test_slow(): __import__('time').sleep(100)\ndef test_last(): ...\n"
-    run = run_tests(make_release(tmp_path / "dist", ONE, {"test_a.py": source}), "--budget", "6")
+    slow = "@pytest.mark.parametrize('n', range(200))\ndef test_slow(n): time.sleep(0.2)"
+    tests = {"test_a.py": f"import pytest, time\n{TEST_ONE}{slow}"}
+    run = run_tests(make_release(tmp_path / "dist", ONE, tests), "--budget", "9")
     assert not run.failed
-    assert "2 of 3 tests did not run" in run.result("tests.unfinished")["message"]
+    assert "of 201 tests did not run" in run.having("warn")["tests.unfinished", "demo"]["message"]
+
+
+def test_a_hang_that_the_budget_ends_fails(run_tests, tmp_path):
+    source = f"{TEST_ONE}def test_slow(): __import__('time').sleep(100)\ndef test_last(): ...\n"
+    run = run_tests(make_release(tmp_path / "dist", ONE, {"test_a.py": source}), "--budget", "12")
+    assert "test_a.py::test_slow may hang" in run.failed["tests.unfinished", "demo"]["hint"]
 
 
 def test_jobs_run_files_side_by_side(run_tests, tmp_path):

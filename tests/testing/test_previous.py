@@ -1,6 +1,7 @@
 """Blame by difference: failures on both releases, and the previous release's own tests."""
 
 import subprocess
+from dataclasses import replace
 
 import pytest
 from packaging.version import Version
@@ -49,7 +50,7 @@ def test_only_new_steady_failures_block_unless_the_suite_is_configured(
     blocking = {subject.partition("::")[2] for _, subject in run.failed}
     assert blocking == ({"test_new", "test_old"} if settings else {"test_new"})
     assert "run again" in run.having("warn")["tests.own", "test_a.py::test_flaky"]["message"]
-    assert log.read_text().count("test_passes") == 1
+    assert log.read_text().count("test_passes") == (2 if settings else 3)
 
 
 @pytest.mark.slow
@@ -101,8 +102,10 @@ def test_notes_build_lists_the_changes(tftool, offline, tmp_path):
     ],
 )
 def test_which_old_failures_mean_nothing_to_users(cause, is_harmless):
-    failure = FailedTest(cause, id="t", seconds=0, history=policy.NEW)
-    assert bool(why_harmless(failure, Version("1.2.3"), Version("1.2.4"))) == is_harmless
+    failure = FailedTest(cause, id="t", seconds=0, history=policy.NEW, is_settled=True)
+    versions = Version("1.2.3"), Version("1.2.4")
+    assert bool(why_harmless(failure, *versions)) == is_harmless
+    assert not why_harmless(replace(failure, place="a_function_of_the_wheel"), *versions)
 
 
 @pytest.mark.parametrize(
