@@ -174,7 +174,9 @@ def _judge(
         from tftool.gate.stages.pytest_suites import unmatched_selections
 
         outcome += unmatched_selections(outcome, config)
-    if not shard and any(TESTS in run.chosen and run.member.config.tests.required for run in runs):
+    obstacles = [each for run in runs for each in run.obstacles]
+    testing = (run for run in runs if TESTS in run.chosen and run.release.wheels)
+    if not (shard or obstacles) and any(run.member.config.tests.required for run in testing):
         from tftool.gate.stages.pytest_suites import require_a_passing_test
 
         outcome += require_a_passing_test(outcome)
@@ -182,7 +184,6 @@ def _judge(
     report = conclude(outcome, config, is_partial=is_partial)
     report = replace(report, strict=any(run.member.config.strict for run in runs) or config.strict)
 
-    obstacles = [each for run in runs for each in run.obstacles]
     if obstacles and baseline.is_to_be_written:
         raise obstacles[0]
     previous = [each for run in runs for each in run.previous_artifacts]

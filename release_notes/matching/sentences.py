@@ -35,7 +35,8 @@ _START, _END = r"(?:^|[.;:,] )", rf"(?: ?[.,;:]| ?$| [-→]| (?:{_LINK}|and)\b)"
 _FORMS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"(?:{_START}| and )(?:(?:we|have|also|\w+ly) )*(?:{_VERB}) {_NAME_IN_A_LIST}{_END}",
+        rf"(?:{_START}|\b(?:and|we|release) )(?:(?:have|also|\w+ly) )*(?:{_VERB}) "
+        rf"{_NAME_IN_A_LIST}{_END}",
         rf"(?:{_START}(?:{_VERB})\b|(?<!\bbe) (?:{_GONE})\b)[^;:]{{0,200}}: (?:from {_OTHER}: )?"
         rf"{_NAME_IN_A_LIST}{_END}",
         rf"{_START}{_NAME_IN_A_LIST}(?: (?:in|from|of) {_ITEM})?(?:,[^.;]{{0,200}},)?:?"

@@ -247,7 +247,7 @@ def _fails_alone(failures: list[Attempt], found: Blame, context: SmokeContext) -
     if found.excuse and (tried[0].missing or tried[0].error == "hang"):
         return True
     return any(
-        load(context.sandbox, [failure.reference], fresh=not found.excuse)[0].error
+        load(context.sandbox.with_new_home(), [failure.reference], fresh=not found.excuse)[0].error
         for failure in tried[:_MOST_CONFIRMATIONS]
     )
 

@@ -103,7 +103,7 @@ def _start(name: str, context: SmokeContext, *, may_fork: bool) -> Result:
     script, seconds = sandbox.venv.bin / name, patience(sandbox)
     done = sandbox.py(script, "--help", timeout=seconds) if may_fork and sandbox.forks else None
     if not done or script_crash(done, seconds):
-        done = sandbox.run([script, "--help"], timeout=seconds)
+        done = sandbox.with_new_home().run([script, "--help"], timeout=seconds)
     detail = last_lines(done.output)
     if cause := script_crash(done, seconds):
         (doubt, hint), message = (
@@ -177,7 +177,7 @@ def check_entry_points(context: SmokeContext) -> Iterator[Result]:
             yield skipped
             continue
         if attempt.error and not blame(attempt, context.facts).excuse:
-            [attempt] = load(context.sandbox, [reference], fresh=True)
+            [attempt] = load(context.sandbox.with_new_home(), [reference], fresh=True)
         yield (
             _not_loading(entry, attempt, context)
             if attempt.error

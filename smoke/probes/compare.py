@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from tftool.checks import Check
 from tftool.policy import FLAKY, NEW, NO_REFERENCE, OLD, UNKNOWN, Condition
@@ -84,7 +85,8 @@ def compare_with_previous(check: Check, probe: Probe, context: SmokeContext) -> 
     now = probe(context)
     yield from map(check.passed, sorted(now.passed))
     if now.failures:
-        again, before = probe(context), observe_previous(probe, context.task)
+        clean = replace(context, sandbox=context.sandbox.with_new_home())
+        again, before = probe(clean), observe_previous(probe, context.task)
         for part, history in compare(now.failures, before, again).items():
             failure = now.failures[part]
             message = f"{failure.message.rstrip('.')}. {REMARKS[history]}".rstrip()

@@ -121,7 +121,10 @@ def _from_the_failing_line(attempt: Attempt, facts: WheelFacts) -> Condition | N
         return NOT_FOR_HERE
     if is_on_purpose and facts.machine.branches_to(tree, attempt.line)[-1:] == [True]:
         return NOT_FOR_HERE
-    header = [n for n in ast.iter_child_nodes(statement) if not isinstance(n, ast.stmt)]
+    on_the_line = [each for each in around if each is statement or each.lineno == attempt.line]
+    header = [
+        n for each in on_the_line for n in ast.iter_child_nodes(each) if not isinstance(n, ast.stmt)
+    ]
     nodes = (
         node for part in (*header, *(tests if is_on_purpose else ())) for node in ast.walk(part)
     )

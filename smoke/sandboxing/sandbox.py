@@ -121,6 +121,11 @@ class Sandbox:
         """Return the same sandbox, with more in its environment."""
         return replace(self, env=self.env | variables)
 
+    def with_new_home(self) -> "Sandbox":
+        """Return the same sandbox with an empty HOME, so that a second try starts as the first."""
+        is_own = self.env["HOME"].startswith(str(self.root))
+        return self.with_variables(HOME=str(self.new_folder())) if is_own else self
+
     def import_from_guest(self, module: str, name: str) -> str:
         """Return a line of Python that imports a name from the guest, leaving `sys.path` as is."""
         find = f"import sys; sys.path.insert(0, {str(self.guest.parent)!a})"

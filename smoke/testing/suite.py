@@ -85,7 +85,7 @@ def find_suite(tree: SourceTree, wheel: Wheel, config: TestsConfig) -> Suite | N
         files = [file for file in files if file in places or _lies_in(file, places)]
     else:
         files = [file for file in files if not _NEVER_COLLECTED.match(file)]
-        others = _other_projects(files, tree, wheel)
+        others = _other_projects(files, tree)
         files = [file for file in files if not _lies_in(file, others)]
         paths = [] if settings else _folder_with_settings(files, tree)
     if not (files or paths or _may_collect_other_files(tree, config)):
@@ -159,14 +159,15 @@ def _lies_in(file: str, folders: Iterable[str]) -> bool:
     return any(folder == "." or file.startswith(f"{folder}/") for folder in folders)
 
 
-def _other_projects(test_files: list[str], tree: SourceTree, wheel: Wheel) -> list[str]:
+def _other_projects(test_files: list[str], tree: SourceTree) -> list[str]:
     """Return the outermost folders with tests that hold vendored code or a project of their own."""
-    packages = {path.partition("/")[0] for path in wheel.installed_paths}
 
     def is_other(folder: PurePosixPath) -> bool:
-        is_project = any((tree.root / folder / name).is_file() for name in PROJECT_FILES)
-        is_elsewhere = not is_for_tests(str(folder)) and folder.name not in packages
-        return is_elsewhere and bool(is_project or _VENDORED.fullmatch(folder.name))
+        names = {each.name for each in (tree.root / folder).iterdir()}
+        is_project = "__init__.py" not in names and not names.isdisjoint(PROJECT_FILES)
+        return not is_for_tests(str(folder)) and bool(
+            is_project or _VENDORED.fullmatch(folder.name)
+        )
 
     folders = {each for file in test_files for each in PurePosixPath(file).parents[:-1]}
     others = set(filter(is_other, folders))

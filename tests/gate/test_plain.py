@@ -18,7 +18,8 @@ PASSES = "import demo\ndef test_ok(): ...\n"
 def git(folder, commands):
     who = "git -c user.name=a -c user.email=a@example.com"
     start = f"git init -q && git add -A && {who} commit -qm Start"
-    subprocess.run(f"{start} && {commands}", shell=True, cwd=folder, check=True)
+    more = f"{who} commit -qm More --allow-empty"
+    subprocess.run(f"{start} && {commands} && {more}", shell=True, cwd=folder, check=True)
 
 
 def test_the_tests_run_unless_the_gate_is_quick(tftool, offline, tmp_path):

@@ -95,7 +95,8 @@ def test_what_a_script_leaves_in_the_venv_is_no_evidence_for_a_later_stage(tftoo
     """The extra is blamed for whatever loads without it, and not with it."""
     files = {
         "demo/__init__.py": "import sys\ndef main(): open(sys.prefix + '/settings', 'w')",
-        "demo/reads.py": "import os, sys\nif not os.path.exists(sys.prefix + '/settings'):\n raise ImportError",
+        "demo/reads.py": "import os, sys\n"
+        "if not os.path.exists(sys.prefix + '/settings'): raise ImportError",
         "demo/needs.py": "import dep",
     }
     make_wheel(tmp_path / "links", name="dep")

@@ -89,7 +89,7 @@ def test_drafted_entries_satisfy_the_check(repo, pair, style):
     [
         ("diff.removed", "tensorflow.estimator", "Removed tf.estimator.", True),
         ("diff.removed", "keras.layers.Conv2D", "Conv2D is gone", True),
-        ("diff.removed", "demo.load", "No more load()", True),
+        ("diff.removed", "demo.load", "No more load()", False),
         ("diff.removed", "demo.load", "`load` is no longer exported", True),
         ("diff.removed", "demo.load", "This release removes `load`", True),
         ("diff.removed", "demo.load", "Renamed `load` to `read`", True),
@@ -102,7 +102,7 @@ def test_drafted_entries_satisfy_the_check(repo, pair, style):
         ("diff.removed", "demo.load", "`load` is going to be removed", False),
         ("diff.removed", "demo.load", "We plan to remove `load`", False),
         ("diff.removed", "demo.load", "To simplify we removed `load`", True),
-        ("diff.removed", "demo.load", "We decided to remove `load`", True),
+        ("diff.removed", "demo.load", "We decided to remove `load`", False),
         ("diff.script", "run", "The `run` command is faster", False),
         ("diff.data-file", "cacert.pem", "Updated `cacert.pem`", False),
         ("diff.platform", "Windows", "Add Windows arm64 wheels", False),
@@ -130,7 +130,7 @@ def test_drafted_entries_satisfy_the_check(repo, pair, style):
 )
 def test_what_counts_as_naming(id, name, text, is_named):
     broken = Break(kind=KINDS[id], note="", names=(name,), related=("strict", "async"))
-    assert Mentions([Note(text)]).announces(broken) is is_named
+    assert bool(Mentions([Note(text)]).announcement_of(broken)) is is_named
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_what_counts_as_naming(id, name, text, is_named):
 def test_an_entry_is_read_with_its_parents_and_not_its_siblings(body, is_named):
     notes = mentions_since(Changelog(f"## 2.0\n\n{body}\n", "md"), Version("1"), None, None)
     broken = Break(kind=BreakKind.REMOVED, note="", names=("demo.load",))
-    assert notes.announces(broken) is is_named
+    assert bool(notes.announcement_of(broken)) is is_named
 
 
 @pytest.mark.parametrize(

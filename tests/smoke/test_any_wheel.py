@@ -53,17 +53,17 @@ def test_every_public_module_is_tried_and_failures_are_grouped(tftool, tmp_path,
     assert findings(run, "smoke.import") == {
         "demo._speedups": "fail",
         "demo.a_crash": "fail",
-        "demo.b_hang": "warn",
-        "demo.c_exit": "warn",
-        "demo.d_hard_exit": "warn",
+        "demo.b_hang": "fail",
+        "demo.c_exit": "fail",
+        "demo.d_hard_exit": "fail",
         "demo.e_syntax": "fail",
         "demo.lost": "fail",
         "demo.gone": "fail",
         "demo.h_stale_call": "fail",
         "demo/h_without_data.json": "fail",
         "absent": "warn",
-        "demo.j_wrapped": "warn",
-        "demo._win32_api": "warn",
+        "demo.j_wrapped": "fail",
+        "demo._win32_api": "fail",
     }
     assert "last words" in run.result("smoke.import", "demo.a_crash")["detail"]
     assert (
@@ -130,6 +130,7 @@ def test_scripts(tftool, tmp_path, flags):
     run = tftool.smoke(wheel, "--timeout", "3", *flags)
     assert findings(run, "smoke.script") == {
         **dict.fromkeys(["raises", "crashes", "unawaited", "undeclared", "legacy"], "fail"),
+        "grumpy": "warn",
         "serves": "warn",
         "optional": "warn",
         "explains": "warn",
@@ -292,5 +293,5 @@ def test_a_cause_that_many_modules_share_is_confirmed_once(tftool, tmp_path):
         tmp_path, {"demo/__init__.py": "", **modules}, metadata=["Requires-Dist: settings"]
     )
     run = tftool.smoke(wheel, "--no-audit", "--find-links", "links")
-    assert {each["group"] for each in run.having("warn").values()} == {"KeyError in settings.py"}
-    assert (len(run.having("warn")), len(log.read_text().split())) == (20, 21)
+    assert {each["group"] for each in run.failed.values()} == {"KeyError in settings.py"}
+    assert (len(run.failed), len(log.read_text().split())) == (20, 21)

@@ -26,7 +26,7 @@ EXCUSED = {
     "library": "import ctypes; ctypes.CDLL('libabsent.so.1')",
     "variable": "import os; os.environ['ABSENT']",
     "network": "import socket; socket.create_connection(('127.0.0.1', 1))",
-    "program": "import argparse; p = argparse.ArgumentParser(); p.add_argument('a'); p.parse_args()",
+    "program": "import argparse; argparse.ArgumentParser().parse_args(['a'])",
     "guarded": "from . import _lost_there",
     "data/loose": "c = get_config()",
 }
@@ -203,3 +203,16 @@ def test_a_script_may_need_an_extra_for_users(tmp_path, extra, status):
     doubt, _ = explain_crash(cause, facts_of(tmp_path, extra=extra))
     assert ("warn" if doubt else "fail") == status
     assert explain_crash(cause, facts_of(tmp_path, extra=extra, installed=["shiny"]))[0] is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("file", ["__init__", "a", "_command", "_plug_in"])
+def test_a_failure_on_first_use_is_not_forgotten(tftool, tmp_path, file):
+    once = "import pathlib\nmark = pathlib.Path.home() / 'a'\n"
+    once += "if not mark.exists(): mark.touch(); 1 / 0"
+    files = {
+        f"demo/{name}.py": "main = print\n" for name in ("__init__", "a", "_command", "_plug_in")
+    }
+    files[f"demo/{file}.py"] += once
+    entries = "[console_scripts]\nd = demo._command:main\n[host]\nd = demo._plug_in"
+    assert tftool.smoke(make_wheel(tmp_path, files, entry_points=entries)).code == 1

@@ -76,7 +76,8 @@ def test_a_test_that_needs_an_earlier_one_is_compared_after_it(run_tests, tmp_pa
 
 
 def test_an_old_test_is_known_by_its_id_in_any_folder(run_tests, tmp_path):
-    test = f"{PASSES}import pytest\n@pytest.mark.parametrize('f', [__file__])\ndef test_it(f): demo.one()"
+    test = f"{PASSES}import pytest\n@pytest.mark.parametrize('f', [__file__])\n"
+    test += "def test_it(f): demo.one()"
     old = make_release(tmp_path / "old", ONE, {"test_a.py": test})
     new = make_release(tmp_path / "new", "", {"test_a.py": PASSES}, version="1.0.1")
     assert failed(run_tests(new, "--previous", old)) == {"test_a.py::test_it[test_a.py]"}

@@ -123,7 +123,8 @@ def _load_with_both(dependent: Dependent, packages: Sequence[str], task: PytestT
         loaded_before = load_dependent(dependent, before, first) if before else None
         if regressed := loaded.regressions_from(loaded_before):
             # A busy machine can make a module time out once.
-            again = load_dependent(dependent, now, first).regressions_from(loaded_before)
+            repeated = load_dependent(dependent, now.with_new_home(), first)
+            again = repeated.regressions_from(loaded_before)
             regressed = {part: each for part, each in regressed.items() if part in again}
         results = [
             _check_pin(dependent, task),

@@ -1,5 +1,7 @@
 import pytest
 
+from support.wheels import make_wheel
+
 INIT = {"demo/__init__.py": ""}
 MATCH = "match x:\n    case 1: pass\n"
 
@@ -10,7 +12,8 @@ MATCH = "match x:\n    case 1: pass\n"
         ([], [], ["fail empty demo"]),
         ([], ["Requires-Dist: other"], ["fail empty demo"]),
         (["demo/py.typed", "my-package/__init__.py"], [], ["fail empty demo"]),
-        ([], ["Requires-Dist: demo-core"], ["warn empty demo"]),
+        ([], ["Requires-Dist: demo-core"], ["fail empty demo"]),
+        ([], ["Requires-Dist: other", "Summary: Follows a redirect"], ["fail empty demo"]),
         ([], ["Requires-Dist: other", "Summary: A metapackage"], ["warn empty demo"]),
         (["demo-stubs/__init__.pyi"], [], []),
         (["demo-1.0.data/scripts/demo"], [], []),
@@ -59,7 +62,7 @@ def test_syntax_is_judged_for_the_oldest_python(audit, source, requires, tag, fa
 def test_files_that_are_not_meant_for_every_python(audit):
     paths = ["demo/_py310.py", "demo/templates/a.py", "demo/tests/a.py", "demo/a-b.py"]
     found = audit(INIT | dict.fromkeys(paths, MATCH), metadata=["Requires-Python: >=3.9"])
-    assert found == ["warn syntax demo/_py310.py"]
+    assert found == ["fail syntax demo/_py310.py"]
 
 
 @pytest.mark.parametrize(
@@ -95,20 +98,31 @@ def test_a_scripts_first_line(audit, line, fails):
 
 
 @pytest.mark.parametrize(
-    ("name", "status"),
-    [
-        *(
-            (name, "fail")
-            for name in ("t_test", "email_templates", "external", "setup", "__main__")
-        ),
-        *((name, "fail") for name in ("_py3", "_py38", "m0031_add")),
-        *((name, "warn") for name in ("_py2", "_py312", "compat_3_12")),
-    ],
+    "name", ["t_test", "email_templates", "external", "setup", "__main__", "_py2", "_py312"]
 )
-def test_a_name_excuses_a_syntax_error_only_if_it_is_for_another_python(audit, name, status):
+def test_no_name_excuses_a_syntax_error(audit, name):
     files = {"demo/__init__.py": "", f"demo/{name}.py": "def ("}
-    found = audit(files, metadata=["Requires-Python: >=3.9"])
-    assert found == [f"{status} syntax demo/{name}.py"]
+    assert audit(files, metadata=["Requires-Python: >=3.9"]) == [f"fail syntax demo/{name}.py"]
+
+
+@pytest.mark.parametrize(("minor", "status"), [(10, "warn"), (9, "fail")])
+def test_new_syntax_is_excused_by_a_check_of_the_version(audit, minor, status):
+    package = f"import sys\nif sys.version_info >= (3, {minor}):\n    from . import _new"
+    files = {"demo/__init__.py": package, "demo/_new.py": MATCH}
+    assert audit(files, metadata=["Requires-Python: >=3.9"]) == [f"{status} syntax demo/_new.py"]
+
+
+@pytest.mark.parametrize(("package", "status"), [("demo", "warn"), ("demo_core", "fail")])
+def test_an_empty_wheel_may_leave_its_package_to_a_requirement(audit, tmp_path, package, status):
+    make_wheel(tmp_path / "index", {f"{package}/__init__.py": ""}, name="demo-core")
+    assert audit({}, metadata=["Requires-Dist: demo-core"]) == [f"{status} empty demo"]
+
+
+@pytest.mark.parametrize(("file", "found"), [("part", []), ("other", ["fail imports demo.part"])])
+def test_a_requirement_may_add_modules_to_the_package(audit, tmp_path, file, found):
+    make_wheel(tmp_path / "index", {f"demo/{file}.py": ""}, name="demo-more")
+    options = {"metadata": ["Requires-Dist: demo-more"], "tag": "py3-none-win_amd64"}
+    assert audit({"demo/__init__.py": "import demo.part"}, **options) == found
 
 
 def test_every_name_of_an_import_counts(audit):
