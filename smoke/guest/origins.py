@@ -29,7 +29,7 @@ class _Observer:
                 self._note(name, file)
 
     def _note(self, name: str, file: str) -> None:
-        line = (name, os.path.realpath(file), "_tftool_pytest" in sys.modules)
+        line = (name, os.path.realpath(file), "_tftool_pytest_plugin" in sys.modules)
         try:
             with open(self._journal, "a", encoding="ascii") as journal:
                 journal.write(ascii(line) + "\n")

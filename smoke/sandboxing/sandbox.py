@@ -135,10 +135,14 @@ class Sandbox:
         """Return Python's arguments to call a guest module's `main`."""
         return ["-c", f"{self.import_from_guest(module, 'main')}; main()"]
 
+    def install_guest(self, module: str) -> Path:
+        """Put a guest module into the venv as `_tftool_MODULE`, and return its path there."""
+        copy = self.venv.site_packages / f"_tftool_{module}.py"
+        return shutil.copyfile(self.guest / f"{module}.py", copy)
+
     def call_at_every_start(self, module: str, call: str) -> Path:
         """Have each Python of the venv call a guest module's function. Return the `.pth` file."""
-        copy = self.venv.site_packages / f"_tftool_{module}.py"
-        shutil.copyfile(self.guest / f"{module}.py", copy)
+        copy = self.install_guest(module)
         copy.with_suffix(".pth").write_text(f"import {copy.stem}; {copy.stem}.{call}\n")
         return copy.with_suffix(".pth")
 

@@ -96,7 +96,9 @@ def _pip_lines(
         if included := re.fullmatch(r"(?:-r|--requirement)[\s=]*(\S+)", line):
             file = posixpath.normpath(posixpath.join(folder, included[1]))
             exists = (tree.root / file).is_file()
-            yield from lines_of_file(tree, file, wheel, seen) if exists else [f"the file {file}"]
+            yield from (
+                lines_of_file(tree, file, wheel, seen) if exists else [f"{file} (no such file)"]
+            )
         elif itself := re.fullmatch(r"(?:-e\s*)?(?:file:)?\./?(\[.*\])?", line):
             yield wheel.name + (itself[1] or "")
         elif (option := _OPTION_WITH_PATH.fullmatch(line)) and "://" not in line:

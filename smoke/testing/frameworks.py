@@ -14,10 +14,9 @@ _NAMES_SETTINGS = re.compile(
     r"""(?:DJANGO_SETTINGS_MODULE["']?\]?\s*[=,:]\s*|--(?:settings|ds)[= ])["']?(\w[\w.]*)""",
     re.IGNORECASE,
 )
-_SETS_DJANGO_UP = re.compile(r"settings\.configure\(|django\.setup\(")
 _RUNNERS = re.compile(
     r"tox\.(ini|toml)|setup\.cfg|pyproject\.toml|hatch\.toml|noxfile\.py|Makefile|justfile"
-    r"|(\w*tests?\w*/)?(manage|run_?tests?)\.py"
+    r"|(\w*tests?\w*/)?(manage|run_?tests?|conftest)\.py"
 )
 
 
@@ -28,6 +27,8 @@ class SetUp:
     requirements: tuple[str, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     folders: tuple[str, ...] = ()
+    guest_modules: tuple[str, ...] = ()
+    """The modules of `smoke/guest/` that the venv must be able to import."""
 
 
 def set_up_for(suite: Suite) -> SetUp:
@@ -36,25 +37,42 @@ def set_up_for(suite: Suite) -> SetUp:
 
 
 def _django(suite: Suite) -> SetUp | None:
-    conftests = (code for file, code in suite.code.items() if file.endswith("conftest.py"))
-    if any(map(_SETS_DJANGO_UP.search, conftests)):
+    conftests = "\n".join(code for file, code in suite.code.items() if file.endswith("conftest.py"))
+    if "settings.configure(" in conftests:
         return None
+    # pytest-django blocks the database for tests that were not written for it.
+    plug_in = () if "django.setup(" in conftests else ("pytest-django",)
     for module in _settings_modules(suite):
         ends = tuple(f"/{module.replace('.', '/')}{end}" for end in (".py", "/__init__.py"))
         paths = [f"/{file}" for file in suite.tree.files]
         if folders := [p.removesuffix(end) for p in paths for end in ends if p.endswith(end)]:
             return SetUp(
-                requirements=("django", "pytest-django"),
+                requirements=("django", *plug_in),
                 variables={"DJANGO_SETTINGS_MODULE": module},
                 folders=(min(folders, key=len).lstrip("/"),),
+            )
+    for script in _runners(suite):
+        if script.endswith(".py") and "settings.configure(" in suite.tree.read(script):
+            variables = {
+                "DJANGO_SETTINGS_MODULE": "_tftool_runner_settings",
+                "TFTOOL_DJANGO_RUNNER": script,
+            }
+            return SetUp(
+                requirements=("django", *plug_in),
+                variables=variables,
+                guest_modules=("runner_settings",),
             )
     return None
 
 
+def _runners(suite: Suite) -> list[str]:
+    """Return the files that may start the tests. `manage.py` is last, since it may be a site's."""
+    return sorted(filter(_RUNNERS.fullmatch, suite.tree.files), key=lambda file: "manage" in file)
+
+
 def _settings_modules(suite: Suite) -> Iterator[str]:
     """Yield the modules that the project names as Django's settings, then those of its tests."""
-    runners = sorted(filter(_RUNNERS.fullmatch, suite.tree.files), key=lambda f: "manage" in f)
-    for text in (suite.settings, *map(suite.tree.read, runners)):
+    for text in (suite.settings, *map(suite.tree.read, _runners(suite))):
         yield from _NAMES_SETTINGS.findall(text)
     for file in sorted(suite.tree.files, key=len):
         is_likely = file.endswith("settings.py") and is_for_tests(file) and file.count("/") <= 2

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import shutil
 import signal
 import threading
 import time
@@ -111,8 +110,8 @@ def run_pytest(
     More processes divide the files among them with `side_by_side`, if pytest's settings have `-n`,
     or if the budget would not suffice. A run that repeats failures always stays in one process.
     """
-    site = environment.sandbox.venv.site_packages
-    shutil.copyfile(environment.sandbox.guest / "pytest_plugin.py", site / "_tftool_pytest.py")
+    for module in ("pytest_plugin", *environment.set_up.guest_modules):
+        environment.sandbox.install_guest(module)
     team = _Team(environment, choice, budget, advance)
     team.side_by_side, jobs = side_by_side, 1 if choice.until else jobs_at_once()
     in_parallel(team.work, range(jobs), jobs)
@@ -229,7 +228,7 @@ class _Worker:
         options = [f"--rootdir={self._team.environment.folder}", "--tb=short", "--color=no"]
         options += [f"--basetemp={self._folder / 'tmp'}", *suite.config.args]
         options += [word for name in suite.disabled_plugins for word in ("-p", f"no:{name}")]
-        return [venv.python, "-m", "pytest", "-p", "_tftool_pytest", *suite.paths, *options]
+        return [venv.python, "-m", "pytest", "-p", "_tftool_pytest_plugin", *suite.paths, *options]
 
     def _must_stop(self) -> bool:
         self._read_journal()

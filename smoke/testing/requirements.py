@@ -80,7 +80,7 @@ def needs_of(suite: Suite, interpreter: Interpreter) -> Needs:
             f"`{line}` was left out, since only a configured list may name a URL."
             for line in remote
         ),
-        *(f"`{line}` was left out, since it is no requirement." for line in unusable),
+        *(f"`{line}` was left out, since it cannot be read as a requirement." for line in unusable),
     ]
     return replace(needs, changes=tuple(changes))
 

@@ -172,14 +172,22 @@ def test_the_budget_covers_installing(run_tests, tmp_path):
     assert "helper==1.0" in run.result("tests.requirements")["message"]
 
 
-def test_a_django_app_is_set_up_for_its_imports_and_its_tests(tftool, tmp_path):
+@pytest.mark.parametrize(
+    "runner",
+    [
+        "import os; os.environ['DJANGO_SETTINGS_MODULE'] = 'tests.conf'",
+        "from django.conf import settings; from tests.conf import *\n"
+        "settings.configure(INSTALLED_APPS=INSTALLED_APPS, DATABASES=DATABASES); 1 / 0",
+    ],
+)
+def test_a_django_app_is_set_up_for_its_imports_and_its_tests(tftool, tmp_path, runner):
     app = {
         "demo/__init__.py": "",
         "demo/models.py": "from django.db import models\nclass Tag(models.Model): ...",
         "demo/views.py": "from .models import Tag\nundefined",
     }
     tests = {
-        "runtests.py": "import os; os.environ['DJANGO_SETTINGS_MODULE'] = 'tests.conf'",
+        "runtests.py": runner,
         "tests/__init__.py": "",
         "tests/conf.py": "INSTALLED_APPS = ['demo']\n"
         "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}",
