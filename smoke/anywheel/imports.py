@@ -36,7 +36,7 @@ from tftool.wheels.source.standard import how_to_do_without, is_standard
 
 _UNDECLARED = "a module that is new in this release needs a package that no extra supplies"
 _OPTIONAL = "a package other than the main one needs an extra"
-_PRIVATE = "the module is private, and is imported only lazily or in a function"
+_PRIVATE = "the module is private, and the public modules import without it"
 _NO_SUCH_FOLDER = "a `.pth` file only names a folder that does not exist"
 _CHECK = define(
     "smoke.import",
@@ -185,7 +185,11 @@ def _group_by_cause(attempts: list[Attempt], private: set[str], context: SmokeCo
         root = by_name.get(attempt.parent, attempt)
         if root.error:
             found = blame(root, context.facts)
-            if attempt.reference in private:  # the function that imports it may never be called
+            # The function that imports it may never be called. An extension may expect its importer.
+            is_private = context.roles.of_module(attempt.reference) is Role.PRIVATE
+            if attempt.reference in private or (
+                is_private and not (found.is_mistake or found.excuse)
+            ):
                 found = replace(found, excuse=_PRIVATE)
             groups[found].append(attempt)
     return groups

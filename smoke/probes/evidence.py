@@ -4,6 +4,7 @@ Each is read from the traceback or from the wheel's code. A module's name is no 
 """
 
 import ast
+import posixpath
 import re
 import sys
 from collections.abc import Callable, Collection
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from tftool import known_packages
 from tftool.policy import Condition
 from tftool.smoke.probes.asking import Attempt
-from tftool.wheels.archive.modules import is_in_package, module_at, parents
+from tftool.wheels.archive.modules import Module, is_in_package, module_at, parents
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.source.platform_guards import Machine, importers_of, statements_around
@@ -23,9 +24,7 @@ NOT_FOR_HERE = "the code shows that the module is for another system or another 
 LACKS_A_PACKAGE = "the module needs a third-party package that is not installed"
 NEEDS_THE_MACHINE = "the module needs a system library, the network, a variable or settings"
 DECLINES = "the module tests a condition, and raises ImportError itself"
-NO_LIBRARY_CODE = (
-    "the module reads the command line, or nothing imports it and its folder has no `__init__.py`"
-)
+NO_LIBRARY_CODE = "the module reads the command line, or the wheel uses it only as a file"
 
 _SYSTEM_LIBRARY = re.compile(r"OSError: (cannot load library )?'?(/|[^/:]+:)|undefined symbol")
 _NETWORK = re.compile(r"[\w.]*(gaierror|URLError|Connect\w*Error|MaxRetryError)\b")
@@ -81,8 +80,17 @@ def find_excuse(attempt: Attempt, subject: str, facts: WheelFacts) -> Condition 
     is_lost = "/" not in subject and is_own(subject, facts.wheel) and subject not in modules
     if is_lost and facts.is_shipped_elsewhere(subject):
         return NOT_FOR_HERE
-    is_loose = name in modules and not is_in_package(modules[name], modules)
-    return NO_LIBRARY_CODE if is_loose and not any(importers_of(name, modules, read)) else None
+    return NO_LIBRARY_CODE if name in modules and _is_only_a_file(modules[name], facts) else None
+
+
+def _is_only_a_file(module: Module, facts: WheelFacts) -> bool:
+    """Nothing imports it. It lies in a folder of data, or other code names its file in a string."""
+    modules, file = facts.wheel.modules, re.escape(posixpath.basename(module.path))
+    if any(importers_of(module.name, modules, facts.source)):
+        return False
+    others = (each for each in modules.values() if each is not module and not each.is_extension)
+    is_named = (re.search(rf"[\"'/]{file}[\"']", facts.source(each.path)) for each in others)
+    return not is_in_package(module, modules) or (not module.is_package and any(is_named))
 
 
 def _lacks_part_of_another_system(attempt: Attempt) -> bool:
@@ -128,6 +136,8 @@ def _from_the_failing_line(attempt: Attempt, facts: WheelFacts) -> Condition | N
     nodes = (
         node for part in (*header, *(tests if is_on_purpose else ())) for node in ast.walk(part)
     )
+    if attempt.error == "IndexError" and "sys.argv[" in ast.unparse(statement):
+        return NO_LIBRARY_CODE
     if {node.id for node in nodes if isinstance(node, ast.Name)} & _optional_names(tree, facts):
         return LACKS_A_PACKAGE
     says_unavailable = attempt.error in ("ImportError", "ModuleNotFoundError", "SkipTest")

@@ -28,6 +28,8 @@ EXCUSED = {
     "network": "import socket; socket.create_connection(('127.0.0.1', 1))",
     "program": "import argparse; argparse.ArgumentParser().parse_args(['a'])",
     "guarded": "from . import _lost_there",
+    "arguments": "import sys; sys.argv[9]",
+    "template": "NAME = __NAME__",
     "data/loose": "c = get_config()",
 }
 DISGUISED = {
@@ -57,6 +59,7 @@ PACKAGE = """
         else:
             from . import reached
         import demo.data.used
+        return "template.py", "reached.py"
 """
 
 
