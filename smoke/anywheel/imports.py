@@ -185,7 +185,7 @@ def _group_by_cause(attempts: list[Attempt], private: set[str], context: SmokeCo
         root = by_name.get(attempt.parent, attempt)
         if root.error:
             found = blame(root, context.facts)
-            # The function that imports it may never be called. An extension may expect its importer.
+            # A function that imports it may never be called. An extension may need its importer.
             is_private = context.roles.of_module(attempt.reference) is Role.PRIVATE
             if attempt.reference in private or (
                 is_private and not (found.is_mistake or found.excuse)

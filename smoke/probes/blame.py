@@ -77,7 +77,8 @@ def blame(attempt: Attempt, facts: WheelFacts) -> Blame:
     found = _diagnose(root, facts)
     excuse = find_excuse(attempt, found.subject, facts)
     hint = _HINTS.get(excuse or "", found.hint)
-    return replace(found, excuse=excuse, hint=hint, cause=attempt.message)
+    subject = _diagnose(attempt, facts).subject  # waivers know it by the error that users see
+    return replace(found, subject=subject, excuse=excuse, hint=hint, cause=attempt.message)
 
 
 def extras_for_users(wheel: Wheel) -> list[str]:
