@@ -52,6 +52,7 @@ class ResultFields(TypedDict, total=False):
     other_id: str
     command: str
     group: str
+    witness: str
     parts: tuple[str, ...]
     is_new: bool | None
     file: str
@@ -189,6 +190,8 @@ class Finding:
     file: str = ""
     """The source file at fault, by its path in site-packages."""
     line: int | None = None
+    witness: str = ""
+    """One line of Python that runs on the previous release and fails on this one."""
 
 
 Input = TypeVar("Input")
@@ -205,7 +208,11 @@ class Rule(Generic[Input, Found]):
     def result(self, finding: Finding) -> Result:
         """Turn one of the rule's findings into a result."""
         fields = ResultFields(
-            hint=finding.hint, detail=finding.detail, file=finding.file, line=finding.line
+            hint=finding.hint,
+            detail=finding.detail,
+            file=finding.file,
+            line=finding.line,
+            witness=finding.witness,
         )
         if finding.status is not Status.FAIL:
             return self.check.result(finding.status, finding.subject, finding.message, **fields)

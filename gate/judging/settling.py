@@ -107,6 +107,8 @@ def _settle(
 ) -> Settled:
     if broken.api and old.is_deprecated:
         broken = replace(broken, api=replace(broken.api, is_deprecated=True))
+    if broken.kind in (BreakKind.DEFAULT_CHANGED, BreakKind.VALUE_CHANGED) and not broken.condition:
+        return result, broken
     if broken.faults:
         return (result, broken) if new.error else _settle_call(result, broken, question, old, new)
     # A top-level name that only an import hook provides is lost wherever that hook is not loaded.
@@ -126,7 +128,11 @@ def _settle(
         return result, broken
     if broken.is_in_doubt and broken.api:
         result = replace(result, message=f"The {broken.api.noun} was removed.")
-    witness = "" if new.error.startswith("LookupError") else question.as_python()
+    witness = (
+        ""
+        if new.error.startswith("LookupError") and not question.condition
+        else question.as_python()
+    )
     return replace(result, witness=witness), replace(broken, is_in_doubt=False)
 
 

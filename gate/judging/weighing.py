@@ -18,6 +18,7 @@ from tftool.wheels.compare.change import Break, BreakKind, PublicName
 
 _WHO_RELIES = {
     BreakKind.SCRIPT_REMOVED: "Users call it from their own scripts.",
+    BreakKind.OPTION_REMOVED: "Users write it into their own scripts.",
     BreakKind.ENTRY_POINT_REMOVED: "Its host finds it by that entry point.",
     BreakKind.EXTRA_REMOVED: "Users ask for it when they install.",
     BreakKind.PLATFORM_DROPPED: "Users there need a wheel.",
@@ -55,13 +56,16 @@ def weigh(result: Result, broken: Break, evidence: Evidence) -> Result:
     entry, policy = notes.announcement_of(broken), config.version_policy
     accident = evidence.sign_of_accident(broken.api) if broken.api and not notes else ""
     may_be_expected = not config.diff.block_every_break
+    # Before 1.0 most releases count as major ones, which is too little for what always matters.
+    always_matters = broken.kind in (BreakKind.SCRIPT_REMOVED, BreakKind.ENTRY_POINT_REMOVED)
+    is_major = is_major_release(old, new, policy) and not (always_matters and new.major == 0)
     facts = {
         breaks.ANNOUNCED: entry,
         **(breaks.facts_of_version(old, new, policy, is_announced=bool(entry)) if matters else {}),
         breaks.HARMLESS: not matters,
         breaks.OMITTED: notes,
         breaks.ACCIDENT: accident or broken.kind is BreakKind.FILE_REMOVED,
-        breaks.MAJOR_RELEASE: may_be_expected and is_major_release(old, new, policy),
+        breaks.MAJOR_RELEASE: may_be_expected and is_major,
         breaks.DEPRECATED: may_be_expected and broken.api and broken.api.is_deprecated,
     }
     row, status = deciding_row(BREAK.policy, facts), judge(BREAK.policy, facts)

@@ -27,7 +27,7 @@ def compare_with_previous(inputs: StageInputs) -> Outcome:
     )
     results = comparison.results
     if comparison.possible_breaks or any(
-        each.old_api.sources.compiled for each in comparison.pairs
+        each.old_api.sources.compiled or each.old.entry_points for each in comparison.pairs
     ):
         from tftool.gate.stages.breaks import weigh_comparison
 

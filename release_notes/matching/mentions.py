@@ -14,6 +14,7 @@ _LOOKS_LIKE_CODE = re.compile(r"[_.\d]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
 _CONTEXTS = {
     BreakKind.SCRIPT_REMOVED: r"script|command|executable|CLI",
     BreakKind.ENTRY_POINT_REMOVED: r"entry[ -]?point|plugin",
+    BreakKind.OPTION_REMOVED: r"command",
     BreakKind.EXTRA_REMOVED: r"extra",
 }
 _CHANGES_A_CALL = re.compile(
@@ -21,7 +22,13 @@ _CHANGES_A_CALL = re.compile(
     r"|(keyword|positional).only)\b"
 )
 _DROPS_SUPPORT = re.compile(r"(?i)\b(drop|remov|requir|minimum|no longer|rais|switch)")
+_OF_NAMES = (
+    *(BreakKind.REMOVED, BreakKind.CALL_CHANGED, BreakKind.MADE_ABSTRACT),
+    *(BreakKind.DEFAULT_CHANGED, BreakKind.VALUE_CHANGED),
+)
 _VERBS = {
+    BreakKind.DEFAULT_CHANGED: re.compile(r"(?i)\bdefault"),
+    BreakKind.VALUE_CHANGED: re.compile(r"(?i)\b(chang|is now|increas|decreas|rais|lower)"),
     BreakKind.MADE_ABSTRACT: re.compile(r"(?i)\b(abstract|must)"),
     BreakKind.PYTHON_DROPPED: _DROPS_SUPPORT,
     BreakKind.PLATFORM_DROPPED: _DROPS_SUPPORT,
@@ -79,7 +86,7 @@ class Mentions:
 
     def _announcing(self, broken: Break) -> Iterator[Note]:
         kind, names = broken.kind, broken.names
-        if kind in (BreakKind.REMOVED, BreakKind.CALL_CHANGED, BreakKind.MADE_ABSTRACT):
+        if kind in _OF_NAMES:
             named = [found for name in names for found in self._names.find(name)]
         elif kind is BreakKind.PYTHON_DROPPED:
             versions = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, names))})(?!\d)")
@@ -88,6 +95,11 @@ class Mentions:
         else:
             named = [(note, name) for name in names for note in self._with_word(name, kind)]
 
+        if kind is BreakKind.DEFAULT_CHANGED:
+            # It may name the parameter alone, and must not be about another one.
+            [parameter] = broken.related
+            named = [(note, name) for note, name in named if _is_about_no_other(note, broken)]
+            named += self._names.find(parameter)
         if kind is BreakKind.CALL_CHANGED:
             yield from (note for note, _ in named if _changes_the_call(note, broken))
             yield from self._of_parameters(broken)
@@ -125,6 +137,10 @@ def _visible(text: str) -> str:
 def _removes(note: Note, name: str) -> bool:
     is_listed = note.is_breaking and is_about(note.own_text or note.text, name)
     return is_listed or removes(note.text, name)
+
+
+def _is_about_no_other(note: Note, broken: Break) -> bool:
+    return broken.related[0] in note.text or len(_names_in_code(note.text)) <= 1
 
 
 def _changes_the_call(note: Note, broken: Break) -> bool:

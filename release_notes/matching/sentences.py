@@ -24,7 +24,7 @@ _LINK = (
 _NOUN = (
     r"(?:function|method|class|(?:sub)?module|(?:sub)?package|namespace|attribute|propert(?:y|ie)"
     r"|constant|alias|decorator|helper|exception|type|api|object|fixture|hook|script|command|tool"
-    r"|extra|plug-?in|entry point|file|marker|support)(?:e?s)?"
+    r"|option|flag|subcommand|extra|plug-?in|entry point|file|marker|support)(?:e?s)?"
 )
 _ITEM = rf"[{_NAME}{_OTHER}](?: {_NOUN})*"
 _WORDS = rf"(?:(?!(?:{_LINK}|fix\w*)\b)[^\s;]*[^\s;.] ){{0,40}}"

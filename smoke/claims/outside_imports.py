@@ -1,12 +1,12 @@
 """What a wheel's code imports from outside itself, read without running it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from tftool.config import ModulesConfig
-from tftool.wheels.archive.modules import parents, top_level_modules
+from tftool.wheels.archive.modules import Module, parents, top_level_modules
 from tftool.wheels.archive.tags import is_stable_abi, python_version
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.interpreters import OLDEST
@@ -21,6 +21,7 @@ from tftool.wheels.source.standard import (
     is_standard,
 )
 from tftool.wheels.source.text import read_source, short_strings
+from tftool.wheels.source.uses import Use, uses_of
 from tftool.wheels.source.version_guards import Minors, imports_by_python
 
 Importers = dict[str, list[str]]
@@ -29,7 +30,7 @@ Importers = dict[str, list[str]]
 
 @dataclass(frozen=True)
 class OutsideImports:
-    """The imports of one wheel. Those under `try`, or under most kinds of `if`, are not needed."""
+    """The imports of one wheel. Those under `try` or a check of the machine are not needed."""
 
     wheel: Wheel
     config: ModulesConfig
@@ -78,6 +79,37 @@ class OutsideImports:
             if each.runs_on_import and each.package in UNIX_ONLY - self._own
         )
 
+    def outside_packages(self, module: str) -> set[str]:
+        """Return what a module imports from outside, if every Python and system may run it."""
+        packages = (
+            {each.package for each in self._imports[module]} if module in self._reachable else set()
+        )
+        return packages - self._own - {"__future__"}
+
+    def first_import_of(self, package: str, module: str) -> tuple[str, int | None]:
+        """Return the file and the line at which a module needs a package."""
+        uses = self._unguarded_imports(self.wheel.modules[module], [package])
+        return self.wheel.modules[module].path, next((each.line for each in uses), None)
+
+    def _unguarded_imports(self, module: Module, packages: Collection[str]) -> list[Use]:
+        uses = uses_of(packages, read_source(self.wheel, module.path), module)
+        return [each for each in uses if each.is_import and not each.is_guarded]
+
+    def _imports_in(self, module: Module) -> list[Import]:
+        """An ordinary `if` only puts a third-party import off, as a function does."""
+        imports = read_imports(read_source(self.wheel, module.path), module)
+        guarded = {
+            e.package for e in imports if e.is_guarded and Within.TYPE_CHECKING not in e.within
+        }
+        others = {name for name in guarded - self._own if not is_standard(name)}
+        needed = {each.path for each in self._unguarded_imports(module, others)} if others else ()
+        return [
+            each._replace(within=Within.FUNCTION)
+            if each.is_guarded and each.path in needed
+            else each
+            for each in imports
+        ]
+
     def needed_at_once(self, module: str) -> set[str]:
         """Return the third-party packages without which one module does not even import."""
         packages = {each.package for each in self._imports[module] if each.runs_on_import}
@@ -124,7 +156,7 @@ class OutsideImports:
     @cached_property
     def _imports(self) -> dict[str, list[Import]]:
         return {
-            name: read_imports(read_source(self.wheel, module.path), module)
+            name: self._imports_in(module)
             for name, module in self.wheel.modules.items()
             if not module.is_extension and not self._roles.of_module(name).is_left_out
         }

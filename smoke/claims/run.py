@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -10,16 +11,22 @@ from tftool.results import Result
 from tftool.smoke.claims.extras import SmokeFindings, check_extras
 from tftool.smoke.claims.lowest import check_lowest
 from tftool.smoke.claims.new_warnings import WARNING, check_warnings
+from tftool.smoke.claims.outside_imports import OutsideImports
+from tftool.smoke.claims.outside_names import OUTSIDE_NAME, check_outside_names
 from tftool.smoke.claims.pythons import PYTHON, admitted_pythons, check_python, report_untried
+from tftool.smoke.claims.reading import CodeToRead
 from tftool.smoke.claims.static import STATIC_CHECKS, StaticChecks
-from tftool.smoke.claims.trials import Trials
+from tftool.smoke.claims.trials import Trial, Trials, install_trial
+from tftool.smoke.claims.undefined import STUB, UNDEFINED, check_undefined_names
+from tftool.smoke.claims.versions import direct_requirements, install_lowest
 from tftool.smoke.task import SmokeTask
 from tftool.tasks import Jobs, Value, in_parallel, results_of
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.pythons import Pythons
 from tftool.wheels.envs.spec import refuse_unknown_extras
 
-_MANY_MODULES = 1000
+_TOO_LARGE = "A wheel of this size is read only where it differs from a previous release."
 
 
 def check_claims(
@@ -34,6 +41,8 @@ def check_claims(
     wheels = [each for each in main.release.wheels if each.name == main.wheel.name]
     pythons = Pythons(run.progress, may_fetch=run.config.claims.fetch_pythons)
     trials, tasks = Trials(), admitted_pythons(main, wheels, chosen, pythons)
+
+    code, imports = CodeToRead(main), OutsideImports(main.wheel, run.config.modules)
 
     def is_in_smoke(task: SmokeTask) -> bool:
         return has_smoke and task.interpreter in chosen
@@ -60,19 +69,30 @@ def check_claims(
     def new_warnings(task: SmokeTask) -> list[Result]:
         return list(map(task.located, check_warnings(task)))
 
+    def inside_functions() -> list[Result]:
+        if code.is_large and not code.previous:
+            return [UNDEFINED.skipped(main.wheel.name, _TOO_LARGE)]
+        static.result()  # which has read the imports
+        found: list[Result] = []
+        with suppress(NotInstallableError):  # other checks report that
+            found += check_undefined_names(code)
+        found += check_outside_names(code, imports, partial(_extreme_venvs, tasks))
+        return [replace(each, artifact=main.wheel.path.name) for each in found]
+
     def after_compiling(work: Callable[[], Value]) -> Value:
         """The smoke stage compiles a large package, and each venv here is then spared that."""
-        if smoke and len(main.wheel.modules) > _MANY_MODULES:
+        if smoke and code.is_large:
             smoke()
         return work()
 
     with Jobs() as jobs:
         extras = jobs.start(after_compiling, partial(check_extras, main, trials, smoke))
-        static = jobs.start(lambda: StaticChecks(main).run(lambda: extras.result().venvs))
+        static = jobs.start(lambda: StaticChecks(main, imports).run(lambda: extras.result().venvs))
         ends = [task for task in (*tasks[:1], *tasks[1:][-1:]) if not is_in_smoke(task)]
         checks: list[Callable[[], list[Result]]] = [partial(on_python, task) for task in ends]
         checks += [
             between_the_ends,
+            inside_functions,
             partial(with_lowest, tasks[0]),
             partial(new_warnings, tasks[-1]),
         ]
@@ -83,6 +103,25 @@ def check_claims(
         results += (replace(each, artifact=main.wheel.path.name) for each in static.result())
     return Outcome(
         tuple(results),
-        silent_checks=(*STATIC_CHECKS, *([WARNING.id] if main.previous_wheel() else [])),
+        silent_checks=(
+            *STATIC_CHECKS,
+            UNDEFINED.id,
+            STUB.id,
+            OUTSIDE_NAME.id,
+            *([WARNING.id] if main.previous_wheel() else []),
+        ),
         cured_by_extras=tuple(extras.result().cured.items()),
     )
+
+
+def _extreme_venvs(tasks: Sequence[SmokeTask]) -> list[Trial]:
+    """Return the venvs of the oldest and the newest Python, and that of the lowest dependencies."""
+    names = list(direct_requirements(tasks[0]))
+    installs = [partial(install_trial, task) for task in (tasks[-1], tasks[0])]
+    installs += [partial(install_lowest, tasks[0], names)] if names else []
+    trials = {}
+    for install in installs:
+        with suppress(NotInstallableError):  # other checks report that
+            trial = install()
+            trials[trial.task.interpreter.label, *trial.versions.items()] = trial
+    return list(trials.values())

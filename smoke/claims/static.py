@@ -37,7 +37,8 @@ _UNDECLARED = define(
     "claims.undeclared",
     """A requirement or an extra supplies each package that a function imports.
 
-    Such an import fails only when the function is called. One under `try` or `if` does not count.
+    Such an import fails only when the function is called. One under `try` does not count, nor one
+    under a check of a version, a platform or a flag such as `HAS_NUMPY`.
 
     Fix: Declare the package as a requirement or in an extra, or catch the ImportError.
     """,
@@ -62,9 +63,9 @@ _PROMISES_WINDOWS = ("Operating System :: Microsoft", "Operating System :: OS In
 class StaticChecks:
     """Judges one wheel's imports, against those of the previous release."""
 
-    def __init__(self, task: SmokeTask) -> None:
+    def __init__(self, task: SmokeTask, imports: OutsideImports) -> None:
         self._task, modules, old = task, task.run.config.modules, task.previous_wheel()
-        self._now = OutsideImports(task.wheel, modules)
+        self._now = imports
         self._before = OutsideImports(old, modules) if old else None
 
     def run(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> list[Result]:
@@ -138,11 +139,14 @@ class StaticChecks:
                     may_be_unseen and task.requirements_have(package, extras) is not False
                 )
                 is_doubtful = may_be_supplied or self._now.is_asked_about(package, importers)
+                file, line = self._now.first_import_of(package, importers[0])
                 yield _UNDECLARED.found(
                     package,
                     f"A function in {some(importers)} imports it, and no requirement or "
                     f"extra supplies it.{_NEW if is_new else ''}",
                     {**self._history(is_new), _IN_DOUBT: is_doubtful},
+                    file=file,
+                    line=line,
                 )
 
     def _is_newly_undeclared(self, package: str) -> bool:

@@ -316,3 +316,44 @@ def test_a_moved_optional_parameter_matters_if_it_is_passed_by_position(weigh, c
     old = {"demo/__init__.py": "def resize(path, width=1): ..."}
     new = {"demo/__init__.py": "def resize(path, force=False, width=1): ..."}
     assert verdicts(weigh(old, new, was=["", f"demo.resize({call})"])) == {"demo.resize": status}
+
+
+@pytest.mark.parametrize(
+    ("entry", "status"),
+    [
+        ("`get` no longer verifies by default.", "pass"),
+        ("The default of `verify` is now False.", "pass"),
+        ("Changed the default of `timeout` in `get`.", "fail"),
+        ("`get` is faster.", "fail"),
+    ],
+)
+def test_a_changed_default_blocks_unless_it_is_announced(weigh, tmp_path, entry, status):
+    write_files(tmp_path, {"CHANGELOG.md": f"## 1.1\n\n- {entry}\n"})
+    run = weigh(*({"demo/__init__.py": f"def get(verify={each}): ..."} for each in (True, False)))
+    assert verdicts(run) == {"demo.get(verify)": status}
+    if status == "fail":
+        assert fails_only_on_the_new_wheel(run.result("diff.default")["witness"], tmp_path)
+
+
+@pytest.mark.parametrize(("readme", "status"), [("", "warn"), ("Read `Pump.outlet`.", "fail")])
+def test_a_lost_attribute_blocks_if_it_is_documented(weigh, tmp_path, readme, status):
+    code = "class Pump:\n    def __init__(self): self.{} = 1"
+    old, new = ({"demo/__init__.py": code.format(each)} for each in ("outlet", "_outlet"))
+    result = weigh(old, new, was=["", readme]).result("diff.attribute")
+    assert result["status"] == status
+    assert fails_only_on_the_new_wheel(result["witness"], tmp_path)
+
+
+def test_a_lost_init_has_a_witness(weigh, tmp_path):
+    start = "import abc\nclass Lock(abc.ABC):\n    "
+    old, new = (
+        {"demo/__init__.py": start + each} for each in ("def __init__(self, a): ...", "...")
+    )
+    failure = weigh(old, new).failed["diff.special-method", "demo.Lock.__init__"]
+    assert fails_only_on_the_new_wheel(failure["witness"], tmp_path)
+
+
+@pytest.mark.parametrize(("version", "status"), [("0.46", "fail"), ("1.0", "warn")])
+def test_before_1_0_a_lost_entry_point_is_never_expected(weigh, tmp_path, version, status):
+    old = make_wheel(tmp_path / "old", version="0.45", entry_points="[host]\na = demo")
+    assert verdicts(weigh(old, {}, version=version)) == {"host:a": status}

@@ -62,6 +62,15 @@ class Wheel:
     dist_info: str
     metadata_text: bytes
 
+    def modules_unlike_those_of(self, other: "Wheel") -> list[Module]:
+        """Return the modules that another wheel lacks, or has with other contents."""
+        own, theirs = self.installed_paths, other.installed_paths
+        return [
+            each
+            for each in self.modules.values()
+            if each.path not in theirs or own[each.path].CRC != theirs[each.path].CRC
+        ]
+
     @cached_property
     def metadata(self) -> RawMetadata:
         return parse_email(self.metadata_text)[0]

@@ -17,10 +17,13 @@ class BreakKind(Enum):
 
     REMOVED = auto()
     CALL_CHANGED = auto()
+    DEFAULT_CHANGED = auto()
+    VALUE_CHANGED = auto()
     MADE_ABSTRACT = auto()
     PYTHON_DROPPED = auto()
     PLATFORM_DROPPED = auto()
     SCRIPT_REMOVED = auto()
+    OPTION_REMOVED = auto()
     ENTRY_POINT_REMOVED = auto()
     EXTRA_REMOVED = auto()
     FILE_REMOVED = auto()

@@ -110,7 +110,8 @@ def _apply(
     for each in rules:
         for change in each.find(pair):
             broken = change.as_break
-            if unlisted.isdisjoint([*parents(change.subject), change.subject]):
+            path = change.subject.partition("(")[0]
+            if unlisted.isdisjoint([*parents(path), path]):
                 result = replace(each.result(change), artifact=artifact)
                 if result.status in (Status.FAIL, Status.WARN) and not change.is_gap:
                     result = replace(result, is_new=True)

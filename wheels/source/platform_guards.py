@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tftool.wheels.archive.modules import Module, is_within
 from tftool.wheels.source.imports import absolute_name, read_imports
+from tftool.wheels.source.standard import NEWEST_MINOR
 from tftool.wheels.source.text import parse_module
 from tftool.wheels.source.version_guards import holds_on
 
@@ -20,7 +21,11 @@ _IS_ABOUT_THE_MACHINE = re.compile(
     r"|^(\w+\.)*_*((is|on)_?(win|mac|osx|darwin|linux|posix|unix|pypy|jython|py2|py3)\w*(\(\))?"
     r"|win(32|dows)?|macos|osx|darwin|linux|posix|pypy|jython|py2|py3)$"
 )
-_WORDS_OF = {"linux": "linux posix unix", "darwin": "darwin mac macos macosx osx posix unix"}
+_WORDS_OF = {
+    "win32": "win win32 windows nt",
+    "linux": "linux posix unix",
+    "darwin": "darwin mac macos macosx osx posix unix",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +70,16 @@ class Machine:
             for line in _lines_importing(name, tree, importer)
         ]
         return bool(is_reached) and not any(is_reached)
+
+
+def is_dead_code(tree: ast.Module, line: int) -> bool:
+    """Return whether no CPython 3 runs a line, on any of the common systems."""
+    machines = (
+        Machine(system=system, implementation="cpython", minor=minor)
+        for system in _WORDS_OF
+        for minor in (8, NEWEST_MINOR)
+    )
+    return all(False in each.branches_to(tree, line) for each in machines)
 
 
 def importers_of(

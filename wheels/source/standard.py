@@ -45,12 +45,26 @@ _WINDOWS_AND_BSD_NAMES = {
     "ctypes": r"WinDLL|windll|OleDLL|oledll|HRESULT|WINFUNCTYPE|WinError|FormatError"
     r"|\w+[Ll]ast_?[Ee]rror",
     "select": r"kqueue|kevent|KQ_\w+|devpoll",
-    "os": r"startfile|add_dll_directory|O_(BINARY|TEXT|NOINHERIT|EVTONLY)",
-    "subprocess": r"START\w+|CREATE_\w+|DETACHED_PROCESS|SW_HIDE",
+    "os": r"startfile|l?chflags|lchmod|[gs]et_handle_inheritable|add_dll_directory"
+    r"|O_(BINARY|TEXT|NOINHERIT|EVTONLY)",
+    "subprocess": r"START\w+|CREATE_\w+|DETACHED_PROCESS|SW_HIDE|\w+_PRIORITY_CLASS",
     "sys": r"getwindowsversion|winver",
     "signal": r"CTRL_\w+|SIGBREAK",
     "asyncio": r"\w*Proactor\w+|Windows\w+",
 }
+_WITH_FLAGS_OF_THE_SYSTEM = (
+    "errno",
+    "fcntl",
+    "mmap",
+    "os",
+    "resource",
+    "signal",
+    "socket",
+    "ssl",
+    "stat",
+    "termios",
+    "time",
+)
 ONLY_ON_OTHER_SYSTEMS = re.compile(
     "NameError: name 'WindowsError'|ImportError: win32 only"
     + "".join(
@@ -66,6 +80,18 @@ def is_standard(module: str) -> bool:
     """Return whether some Python has this module, or the package that holds it."""
     package = module.partition(".")[0]
     return package in sys.stdlib_module_names or package in ADDED or package in REMOVED
+
+
+def is_of_other_systems(path: str) -> bool:
+    """Return whether a standard name that Linux lacks may be another system's, or be set later."""
+    module, _, name = path.rpartition(".")
+    is_set_at_run_time = module in ("sys", "builtins", "__main__")
+    is_a_flag = name.isupper() and module in _WITH_FLAGS_OF_THE_SYSTEM
+    return (
+        is_set_at_run_time
+        or is_a_flag
+        or bool(re.fullmatch(_WINDOWS_AND_BSD_NAMES.get(module, ""), name))
+    )
 
 
 def added_or_removed(path: str) -> str:

@@ -3,14 +3,17 @@
 import ast
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tftool.wheels.archive.modules import Module, is_within
 from tftool.wheels.source.imports import read_imports
 from tftool.wheels.source.text import parse_module
 
 # A condition such as `click.__version__ < "8"`, `hasattr(...)` or `HAS_NEW_CLICK`.
-_ABOUT_VERSIONS = re.compile(r"(?i:version)|(has|get)attr\(|\b_*[A-Z][A-Z\d_]{2,}\b")
+_ABOUT_VERSIONS = re.compile(
+    r"(?i:version|platform|os\.name|implementation|(?<![a-z])(win(32|dows)|posix|pypy|py_?[23]))"
+    r"|(has|get)attr\(|find_spec\(|sys\.modules|\b_*[A-Z][A-Z\d_]{2,}\b"
+)
 _CATCHES_ABSENCE = re.compile(r"(Import|ModuleNotFound|Attribute|Type)Error|\b(Base)?Exception\b")
 
 
@@ -30,6 +33,8 @@ class Use:
     line: int
     is_guarded: bool
     """Whether a `try` or an `if` around it may be there to handle the name's absence."""
+    is_in_function: bool = False
+    is_import: bool = False
     arguments: Arguments | None = None
 
 
@@ -47,6 +52,14 @@ def uses_of(packages: Collection[str], source: str, module: Module) -> list[Use]
     return [use for use in finder.uses if any(is_within(use.path, each) for each in packages)]
 
 
+def _leaves_early(node: ast.AST) -> bool:
+    """Return whether a statement checks a version, and keeps others from the code below it."""
+    match node:
+        case ast.If(test, [*_, ast.Return() | ast.Raise() | ast.Continue()]) | ast.Assert(test):
+            return bool(_ABOUT_VERSIONS.search(ast.unparse(test)))
+    return False
+
+
 def _local_names(function: ast.AST) -> set[str]:
     nodes = list(ast.walk(function))
     assigned = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
@@ -57,7 +70,7 @@ class _Finder(ast.NodeVisitor):
     def __init__(self, tree: ast.Module) -> None:
         self.uses: list[Use] = []
         self._aliases: dict[str, tuple[str, bool]] = {}
-        self._is_guarded = False
+        self._is_guarded = self._is_in_function = False
         self._base = ""
         self._defined = {
             getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "name", "")
@@ -70,13 +83,17 @@ class _Finder(ast.NodeVisitor):
         for each in node.names:
             top = each.name.partition(".")[0]
             self._aliases[each.asname or top] = each.name if each.asname else top, self._is_guarded
-            self.uses.append(Use(path=each.name, line=node.lineno, is_guarded=self._is_guarded))
+            self._add_import(each.name, node)
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
         for each in node.names if node.module and not node.level else ():
             path = f"{node.module}.{each.name}".removesuffix(".*")
             self._aliases[each.asname or each.name] = path, self._is_guarded
-            self.uses.append(Use(path=path, line=node.lineno, is_guarded=self._is_guarded))
+            self._add_import(path, node)
+
+    def _add_import(self, path: str, node: ast.stmt) -> None:
+        use = Use(path=path, line=node.lineno, is_guarded=self._is_guarded, is_import=True)
+        self.uses.append(replace(use, is_in_function=self._is_in_function))
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
         if not (isinstance(node.ctx, ast.Load) and self._add(node)):
@@ -100,8 +117,9 @@ class _Finder(ast.NodeVisitor):
         self._visit_all([*node.decorator_list, *defaults], as_guarded=False)
         outer, local = self._aliases, _local_names(node)
         self._aliases = {name: each for name, each in outer.items() if name not in local}
+        was_in_function, self._is_in_function = self._is_in_function, True
         self._visit_all(node.body, as_guarded=False)
-        self._aliases = outer
+        self._aliases, self._is_in_function = outer, was_in_function
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> None:
         self.visit_FunctionDef(node)
@@ -112,7 +130,7 @@ class _Finder(ast.NodeVisitor):
 
     def visit_If(self, node: ast.If) -> None:
         condition = ast.unparse(node.test)
-        if condition.endswith("TYPE_CHECKING"):
+        if condition.endswith("TYPE_CHECKING") or "__main__" in condition:
             self._visit_all(node.orelse, as_guarded=False)
         else:
             nodes = list(ast.iter_child_nodes(node))
@@ -121,6 +139,10 @@ class _Finder(ast.NodeVisitor):
     def visit_IfExp(self, node: ast.IfExp) -> None:
         is_guard = bool(_ABOUT_VERSIONS.search(ast.unparse(node.test)))
         self._visit_all(list(ast.iter_child_nodes(node)), as_guarded=is_guard)
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> None:
+        is_guard = any(_ABOUT_VERSIONS.search(ast.unparse(each)) for each in node.values[:-1])
+        self._visit_all(node.values, as_guarded=is_guard)
 
     def visit_Try(self, node: ast.Try) -> None:
         caught = (ast.unparse(each.type) if each.type else "Exception" for each in node.handlers)
@@ -140,6 +162,7 @@ class _Finder(ast.NodeVisitor):
         self._is_guarded = outer or as_guarded
         for node in nodes:
             self.visit(node)
+            self._is_guarded |= _leaves_early(node)
         self._is_guarded = outer
 
     def _add(self, node: ast.expr, arguments: Arguments | None = None) -> bool:
@@ -153,7 +176,13 @@ class _Finder(ast.NodeVisitor):
                 return False
         path, is_guarded = found[0], found[1] or self._is_guarded
         self.uses.append(
-            Use(path=path, line=node.lineno, is_guarded=is_guarded, arguments=arguments)
+            Use(
+                path=path,
+                line=node.lineno,
+                is_guarded=is_guarded,
+                is_in_function=self._is_in_function,
+                arguments=arguments,
+            )
         )
         return True
 

@@ -17,7 +17,7 @@ _COMPARISONS = {
     ast.NotEq: operator.ne,
 }
 _MAY_BE_ABOUT_PYTHON = re.compile(r"(?i)version|py_?\d|python")
-_VERSION = re.compile(r"(?:\w+\.)?version_info(?P<part>\[:2\]|\[1\]|\.minor)?")
+_VERSION = re.compile(r"(?:\w+\.)?version_info(?P<part>\[:2\]|\[[01]\]|\.m(?:in|aj)or)?")
 
 Minors = frozenset[int]
 
@@ -76,9 +76,10 @@ def holds_on(test: ast.expr, minor: int) -> bool | None:
     found, compare = _VERSION.fullmatch(ast.unparse(test.left)), _COMPARISONS.get(type(test.ops[0]))
     if not (found and compare):
         return None
-    values: dict[str | None, list[Any]] = {
+    values: dict[str | None, Sequence[Any]] = {
         None: [(3, minor, 0, "final"), (3, minor, 99, "final")],
         "[:2]": [(3, minor)],
+        **dict.fromkeys(["[0]", ".major"], (3,)),
     }
     try:
         limit = ast.literal_eval(test.comparators[0])

@@ -1,19 +1,15 @@
-"""Syntax, by ruff's parser: unlike `ast`, it knows Pythons newer than the one that runs tftool."""
+"""Syntax, by ruff's parser."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from ruff.__main__ import find_ruff_bin
-
-from tftool import process
 from tftool.checks import Finding
 from tftool.policy import WARN, Condition, holding
-from tftool.text import last_lines
 from tftool.wheels.archive.modules import Module, is_in_package, module_at
 from tftool.wheels.audit.rule import rule
 from tftool.wheels.audit.scan import Scan
 from tftool.wheels.source.platform_guards import Machine, importers_of
+from tftool.wheels.source.ruff import RuffFailedError, run_ruff
 
 _FOR_ANOTHER = "the wheel imports the module only under a check for another Python"
 _OUTSIDE = "nothing imports the module, and its folder has no `__init__.py`"
@@ -37,20 +33,15 @@ def syntax(scan: Scan) -> Iterator[Finding]:
     oldest = scan.wheel.oldest_python
     minor = min(max(oldest[1], _OLDEST_KNOWN), _NEWEST_KNOWN) if oldest else _NEWEST_KNOWN
     is_known = not oldest or oldest[1] <= _NEWEST_KNOWN
-    report = scan.folder / "report"
-    flags = ["--isolated", "--no-cache", "--exit-zero", "--ignore-noqa", "--no-respect-gitignore"]
     # These rules are the compiler's errors that ruff reports under a name of their own.
-    flags += ["--select=F404,F407,F701,F702,F706,F707", f"--target-version=py3{minor}"]
-    output = ["--output-format=json-lines", "--output-file", str(report)]
-    done = process.run(
-        [find_ruff_bin(), "check", *flags, *output, "."], cwd=scan.folder, timeout=600
-    )
-    if not done.ok:
+    flags = ["--ignore-noqa", "--select=F404,F407,F701,F702,F706,F707"]
+    try:
+        complaints = run_ruff(scan.folder, [*flags, f"--target-version=py3{minor}"])
+    except RuffFailedError as failure:
         message = "The parser gave up on the wheel's sources."
-        detail = last_lines(done.output, 10)
-        yield Finding(scan.wheel.name, message, facts={_UNKNOWN: True}, detail=detail)
+        yield Finding(scan.wheel.name, message, facts={_UNKNOWN: True}, detail=str(failure))
         return
-    errors = _first_errors(report)
+    errors = {Path(each.file).name: (each.line, each.message) for each in reversed(complaints)}
     for path, copy in sorted(scan.sources.items()):
         module = module_at(path) if copy.name in errors else None
         if module and not scan.is_left_out(path):
@@ -77,12 +68,3 @@ def _why_unneeded(module: Module, minor: int, scan: Scan) -> Condition | None:
         return _FOR_ANOTHER
     is_aside = not is_in_package(module, modules)
     return _OUTSIDE if is_aside and not any(importers_of(name, modules, scan.source)) else None
-
-
-def _first_errors(report: Path) -> dict[str, tuple[int, str]]:
-    errors: dict[str, tuple[int, str]] = {}
-    with report.open(encoding="utf-8") as lines:
-        for error in map(json.loads, lines):
-            found = error["location"]["row"], error["message"]
-            errors.setdefault(Path(error["filename"]).name, found)
-    return errors

@@ -2,11 +2,11 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tftool.wheels.compare.api.definitions import Definition
 from tftool.wheels.compare.api.dynamic import strings_in
-from tftool.wheels.compare.api.outline import Function, dotted
+from tftool.wheels.compare.api.outline import Function, Outline, dotted
 from tftool.wheels.compare.api.signatures import Fault, Signature, compare_signatures, signature_of
 from tftool.wheels.compare.api.walk import Api
 
@@ -38,6 +38,8 @@ class CallTarget:
     is_wrapped: bool = False
     """Whether it is passed through a call, which may change how it takes its arguments."""
     is_from_stub: bool = False
+    outline: Outline | None = field(default=None, compare=False)
+    """The module in which its defaults are written."""
 
 
 def as_call_target(api: Api, definition: Definition, *, is_member: bool) -> CallTarget | None:
@@ -46,7 +48,7 @@ def as_call_target(api: Api, definition: Definition, *, is_member: bool) -> Call
     if definition.kind == "class":
         constructor = api.classes[definition].constructor
         if isinstance(constructor, Signature):
-            return CallTarget(definition.home, constructor)
+            return CallTarget(definition.home, constructor, outline=definition.outline)
         if not constructor or constructor.kind != "function":
             return None
         return as_call_target(api, constructor, is_member=True)
@@ -65,6 +67,7 @@ def as_call_target(api: Api, definition: Definition, *, is_member: bool) -> Call
             is_async=isinstance(node, ast.AsyncFunctionDef) and not node.decorator_list,
             needs_instance=is_member and not {"staticmethod", "classmethod"} & decorators,
             is_from_stub=api.sources.is_stub(definition.outline),
+            outline=definition.outline,
         )
     while isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords:
         node = node.args[0]

@@ -2,12 +2,13 @@
 
 import ast
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tftool.wheels.archive.modules import parents
-from tftool.wheels.compare.api.calls import as_call_target, compare_calls
+from tftool.wheels.compare.api.calls import CallTarget, as_call_target, compare_calls
 from tftool.wheels.compare.api.classes import Class
 from tftool.wheels.compare.api.definitions import Definition, is_for_types
+from tftool.wheels.compare.api.outline import Function, dotted
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.signatures import Fault, FaultKind, new_parameters
 from tftool.wheels.compare.api.walk import Api, Pair, Route, Walk
@@ -27,6 +28,8 @@ class Removal:
     still_at: str
     """Another public path that still leads to it, if there is one."""
     removed_parents: list[str]
+    moved_to: str = ""
+    """A public path that is new, and leads to a definition of the same name."""
     is_for_its_module: bool = False
     """Whether it is a constant that nothing exports, and that its own module uses."""
 
@@ -42,6 +45,17 @@ class CallChange:
     old: Definition = field(compare=False, kw_only=True)
     new: Definition = field(compare=False, kw_only=True)
     """The function that is called in each release."""
+
+
+@dataclass(frozen=True)
+class EditedCall:
+    """A public function or constructor that both releases have, in a module that has changed."""
+
+    old: Definition
+    new: Definition
+    before: CallTarget
+    after: CallTarget
+    routes: list[Route]
 
 
 @dataclass(frozen=True)
@@ -61,6 +75,9 @@ class ApiChanges:
     additions: list[tuple[str, str]] = field(default_factory=list)
     """The path of each new name, and a noun for it such as "class"."""
     calls: dict[CallChange, list[Route]] = field(default_factory=lambda: defaultdict(list))
+    edited_calls: list[EditedCall] = field(default_factory=list)
+    edited_values: list[tuple[Definition, Definition, list[Route]]] = field(default_factory=list)
+    """The constants and enum members that both releases have, in a module that has changed."""
     classes: list[ClassPair] = field(default_factory=list)
     unparsed: list[str] = field(default_factory=list)
     """The modules that changed, and whose syntax this Python cannot parse."""
@@ -78,7 +95,7 @@ def find_api_changes(old: Api, new: Api) -> ApiChanges:
     """Walk the public names of both wheels, and return what differs."""
     walk = Walk(old, new)
     routes = walk.run()
-    changes = ApiChanges(unlisted=walk.unlisted)
+    changes, edited = ApiChanges(unlisted=walk.unlisted), dict[str, EditedCall]()
     for pair, found in routes.items():
         found.sort(key=lambda route: route.rank)
         if pair.old and pair.new:
@@ -90,11 +107,18 @@ def find_api_changes(old: Api, new: Api) -> ApiChanges:
                 changes.from_compiled[found[0].path] = origin
             if call := _call_change(old, new, pair):
                 changes.calls[call] += found
+            if each := _edited_call(old, new, pair):
+                edited.setdefault(each.before.home, each).routes.extend(found)
+            elif pair.old.kind in ("constant", "member") and pair.old.node is not pair.new.node:
+                changes.edited_values.append((pair.old, pair.new, found))
         elif pair.new and _matters(pair.new, found[0]) and found[0].exposure > Exposure.MAYBE:
             changes.additions.append((found[0].path, _noun(pair, pair.new)))
     for call, found in changes.calls.items():
-        _put_defining_class_first(call, found)
-    changes.removals = _removals(routes)
+        _put_defining_class_first(call.home, found)
+    for home, each in edited.items():
+        _put_defining_class_first(home, each.routes)
+    changes.edited_calls = list(edited.values())
+    changes.removals = [_with_new_place(each, old, new) for each in _removals(routes)]
     _note_what_was_read(changes, old, new, list(routes))
     return changes
 
@@ -186,15 +210,55 @@ def _call_change(old: Api, new: Api, pair: Pair) -> CallChange | None:
     return CallChange(was.home, (fault,), old=was, new=now)
 
 
+def _edited_call(old: Api, new: Api, pair: Pair) -> EditedCall | None:
+    if not (pair.old and pair.new):
+        return None
+    was, now = _called(old, pair.old), _called(new, pair.new)
+    if was.node is now.node and not _has_named_default(was):
+        return None
+    before = as_call_target(old, pair.old, is_member=pair.is_member)
+    after = as_call_target(new, pair.new, is_member=pair.is_member)
+    return EditedCall(was, now, before, after, []) if before and after else None
+
+
+def _has_named_default(function: Definition) -> bool:
+    """Such a default may have changed in another module."""
+    arguments = function.node.args if isinstance(function.node, Function) else None
+    return bool(arguments and any(map(dotted, [*arguments.defaults, *arguments.kw_defaults])))
+
+
+def _with_new_place(removal: Removal, old: Api, new: Api) -> Removal:
+    """Look for a new definition of the same name and kind, which is then where it went."""
+    name, kind = removal.definition.name, removal.definition.kind
+    if removal.still_at or removal.noun not in ("module", "class", "function"):
+        return removal
+    if kind == "module":
+        had = old.surface.names(removal.definition.home).keys()
+        added = (
+            each for each in new.sources.names - old.sources.names if each.endswith(f".{name}")
+        )
+        places = [
+            e for e in added if new.surface.is_offered(e) and had & new.surface.names(e).keys()
+        ]
+    else:
+        places = [
+            f"{module}.{name}"
+            for module in new.modules_that_differ_from(old)
+            if name in new.surface.names(module) and name not in old.surface.names(module)
+            if (found := new.namespace.lookup(module, name)) and found.kind == kind
+        ]
+    return replace(removal, moved_to=min(places, key=lambda path: (len(path), path), default=""))
+
+
 def _called(api: Api, definition: Definition) -> Definition:
     constructor = api.classes[definition].constructor if definition.kind == "class" else None
     return constructor if isinstance(constructor, Definition) else definition
 
 
-def _put_defining_class_first(call: CallChange, routes: list[Route]) -> None:
+def _put_defining_class_first(home: str, routes: list[Route]) -> None:
     """A changed constructor is reported for the class that defines it, not for a subclass."""
-    owner = call.home.removesuffix(".__init__").rpartition(".")[2]
-    is_special = call.home.endswith("__")
+    owner = home.removesuffix(".__init__").rpartition(".")[2]
+    is_special = home.endswith("__")
     routes.sort(key=lambda route: (is_special and not route.path.endswith(f".{owner}"), route.rank))
 
 

@@ -7,7 +7,8 @@ import importlib
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from tftool.wheels.compare.api.definitions import Definition
 from tftool.wheels.compare.api.namespace import Namespace
@@ -67,6 +68,15 @@ class Class:
     def is_decorated(self) -> bool:
         return any(each.decorators for each in self.ancestry)
 
+    @property
+    def own_source(self) -> str:
+        return _source_of(self.ancestry[0])
+
+    @cached_property
+    def source(self) -> str:
+        """The text of the class and of its bases in the wheel."""
+        return "\n".join(map(_source_of, self.ancestry))
+
     def has_from_stdlib(self, name: str) -> bool:
         """Return whether instances inherit a member from a base in the standard library.
 
@@ -83,7 +93,7 @@ class Class:
         if self.has_from_stdlib(name):
             return True
         assignment = re.compile(rf"\bself\.{name}\b *(:.*)?=[^=]|__slots__[^)\]]*['\"]{name}['\"]")
-        return any(assignment.search(_source_of(each)) for each in self.ancestry)
+        return bool(assignment.search(self.source))
 
     def why_incomplete(self, name: str) -> str:
         """Say why the class may have a member that its source does not show, or return ""."""
@@ -145,7 +155,9 @@ class Classes:
         if any(issubclass(base, enum.Enum) for base in whole.builtin_bases):
             for name in whole.own:
                 if whole.members[name].kind in ("constant", "object"):
-                    whole.members[name] = Definition("member", f"{definition.home}.{name}")
+                    whole.members[name] = replace(
+                        whole.members[name], kind="member", home=f"{definition.home}.{name}"
+                    )
         if _is_record(node):
             whole.is_record = not whole.unread_bases
             whole.fields |= {each.name: each for each in _fields(node)}
@@ -219,7 +231,13 @@ def _fields(node: ast.ClassDef) -> Iterator[Parameter]:
                 if is_attrs:
                     name = name.lstrip("_") or name
                 if not isinstance(value, ast.Call) or callee(value) not in _FIELD_MAKERS:
-                    yield Parameter(name, is_required=value is None, by_position=by_position)
+                    yield Parameter(
+                        name,
+                        is_required=value is None,
+                        by_position=by_position,
+                        default=value,
+                        annotation=kind,
+                    )
                 elif (options := keywords_of(value)).get("init", True):
                     has_default = value.args or {"default", "default_factory", "factory"} & set(
                         options
@@ -228,4 +246,6 @@ def _fields(node: ast.ClassDef) -> Iterator[Parameter]:
                         name,
                         is_required=not has_default,
                         by_position=by_position and not options.get("kw_only"),
+                        default=next((e.value for e in value.keywords if e.arg == "default"), None),
+                        annotation=kind,
                     )

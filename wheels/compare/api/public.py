@@ -46,6 +46,13 @@ class Surface:
         """Return whether the `private` setting leaves out this dotted path."""
         return any(fnmatchcase(path, pattern) for pattern in self._config.private)
 
+    def is_offered(self, module: str) -> bool:
+        """Return whether a module is one of the public ones."""
+        parent, _, name = module.rpartition(".")
+        return module in self.roots() or (
+            bool(parent) and self.is_offered(parent) and name in self.submodules(parent)
+        )
+
     def submodules(self, module: str) -> list[str]:
         """Return the last part of the name of each public submodule."""
         if self._has_generated_api(module):

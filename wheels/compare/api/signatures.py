@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import Self
@@ -22,6 +22,8 @@ class Parameter:
     is_required: bool
     by_position: bool = True
     by_name: bool = True
+    default: ast.expr | None = field(default=None, compare=False)
+    annotation: ast.expr | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -99,13 +101,21 @@ def signature_of(node: Function, is_method: bool) -> Signature | None:
             each.arg,
             is_required=index < required,
             by_name=not (is_operator or each in arguments.posonlyargs or each.arg[0] == "_"),
+            default=None if index < required else arguments.defaults[index - required],
+            annotation=each.annotation,
         )
         for index, each in enumerate(positional)
     ]
     if is_method and "staticmethod" not in decorators:
         parameters = parameters[1:]  # callers do not pass `self` or `cls`
     parameters += [
-        Parameter(each.arg, is_required=default is None, by_position=False)
+        Parameter(
+            each.arg,
+            is_required=default is None,
+            by_position=False,
+            default=default,
+            annotation=each.annotation,
+        )
         for each, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
     ]
     return Signature(

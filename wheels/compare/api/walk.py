@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 from tftool.config import DiffConfig
 from tftool.tasks import raise_if_cancelled
@@ -23,6 +24,12 @@ class Api:
         self.namespace = Namespace(sources)
         self.surface = Surface(self.namespace, config)
         self.classes = Classes(self.namespace)
+        self.modules_that_differ_from = cache(self._modules_that_differ_from)
+
+    def _modules_that_differ_from(self, other: "Api") -> list[str]:
+        """Return the public modules that are new, or have changed."""
+        modules = self.sources.wheel.modules_unlike_those_of(other.sources.wheel)
+        return [each.name for each in modules if self.surface.is_offered(each.name)]
 
 
 @dataclass(frozen=True)

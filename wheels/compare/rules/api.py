@@ -72,9 +72,15 @@ def removed(pair: WheelPair) -> Iterator[Change]:
         is_a_file = api.is_whole_module and not any(pair.old_api.surface.submodules(best.path))
         inside = pair.old_api.surface.names(best.path).items() if is_a_file else ()
         moved = f" It is still at `{each.still_at}`." if each.still_at else ""
+        note = f"Removed `{best.path}`.{moved}"
+        if each.moved_to:
+            moved, note = (
+                f" It is now at `{each.moved_to}`.",
+                f"Moved `{best.path}` to `{each.moved_to}`.",
+            )
         as_break = Break(
             kind=BreakKind.REMOVED,
-            note=f"Removed `{best.path}`.{moved}",
+            note=note,
             names=(*api.paths, *each.removed_parents),
             contents=tuple(f"{best.path}.{name}" for name, how in inside if how > Exposure.MAYBE),
             api=replace(api, is_incidental=api.is_incidental or each.is_for_its_module),

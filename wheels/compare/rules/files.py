@@ -24,9 +24,9 @@ _MOST_LISTED = 10
 
 @rule("diff.typed")
 def typed(pair: WheelPair) -> Iterator[Change]:
-    """A package that had a `py.typed` marker still has it.
+    """A package that had a `py.typed` marker or a `NAME-stubs` package still has it.
 
-    Without the marker, type checkers ignore the package's annotations, and users' checks break.
+    Without that, type checkers ignore the package's annotations, and users' checks break.
 
     Fix: Have the build include it again.
     """
@@ -39,6 +39,11 @@ def typed(pair: WheelPair) -> Iterator[Change]:
             message = "It is gone, so type checkers will ignore the package's annotations."
             note = f"Removed the `py.typed` marker of `{folder}`."
             yield _lost_file(path, message, note=note, name=name)
+    for stubs in sorted({path.partition("/")[0] for path in pair.vanished_files} - _folders(now)):
+        package = stubs.removesuffix("-stubs")
+        if package != stubs and package in pair.new.modules and f"{package}/py.typed" not in now:
+            message = f"It is gone, so type checkers have no types for `{package}`."
+            yield _lost_file(stubs, message, note=f"Removed the `{stubs}` package.", name=stubs)
 
 
 @rule("diff.extension", ONLY_WARNS)

@@ -1,0 +1,127 @@
+"""The options and subcommands that a script has lost. Only running both releases shows them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from tftool.checks import define
+from tftool.errors import TftoolError
+from tftool.policy import NEW, WARN
+from tftool.progress import step
+from tftool.results import Result
+from tftool.smoke.probes.asking import ask, patience
+from tftool.smoke.sandboxing.sandbox import open_sandbox
+from tftool.tasks import in_parallel
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.compare.change import Break, BreakKind
+from tftool.wheels.compare.rule import WheelPair
+from tftool.wheels.envs.context import RunContext
+from tftool.wheels.envs.install import NotInstallableError
+from tftool.wheels.envs.interpreters import Interpreter
+from tftool.wheels.envs.pool import shared_venv
+from tftool.wheels.envs.spec import as_for_users
+
+_ONLY_IN_HELP = "only the text of `--help` shows it, so the option may just be hidden"
+OPTION = define(
+    "diff.option",
+    """Each command still has the options and the subcommands that it had.
+
+    Users write them into their scripts and CI jobs. The gate asks argparse, click or Typer for
+    them in both releases, and otherwise compares the long options in `--help`. The subject is
+    `SCRIPT [SUBCOMMAND] --option`. An option that is now hidden still counts as there.
+
+    Fix: Keep the old spelling as an alias, or tell users in the release notes.
+    """,
+    {_ONLY_IN_HELP: WARN},
+)
+_MANY_MODULES = 1000
+_DEFINES_OPTIONS = re.compile(r"add_(argument|parser|option)\(|\b(click|typer)\.|\bDEFINE_[a-z]+\(")
+
+
+def may_have_lost_options(pair: WheelPair) -> bool:
+    """Return whether to run the scripts. A large package takes long to import, so read it first."""
+    if not (_scripts(pair.old).keys() & _scripts(pair.new).keys()):
+        return False
+    if len(pair.old.modules) < _MANY_MODULES:
+        return True
+    old, new = pair.old_api.sources, pair.new_api.sources
+    for module in pair.old.modules_unlike_those_of(pair.new):
+        if module.name in old.code and _DEFINES_OPTIONS.search(text := old.text(module.path)):
+            now = new.text(module.path) if module.path in pair.new.installed_paths else ""
+            lost = set(text.splitlines()) - set(now.splitlines())
+            if any(_DEFINES_OPTIONS.search(line) or re.search("[\"']--", line) for line in lost):
+                return True
+    return False
+
+
+def lost_options(
+    pair: WheelPair, interpreters: Sequence[Interpreter], context: RunContext
+) -> Iterator[tuple[Result, Break | None]]:
+    """Yield a result for each script, and a break for each thing that one has lost."""
+    python = next(
+        (each for each in interpreters if each.fits(pair.old) and each.fits(pair.new)), None
+    )
+    names = sorted(_scripts(pair.old).keys() & _scripts(pair.new).keys())
+
+    def words_of(wheel: Wheel) -> dict[str, Any]:
+        if not python:
+            return {}
+        venv = shared_venv(as_for_users(wheel, python, context.config.smoke), context)
+        with open_sandbox(venv, wheel, context) as sandbox:
+            questions = [(name, *_scripts(wheel)[name]) for name in names]
+            asked = ask(sandbox, "options", questions, seconds=patience(sandbox))
+        return {question[0]: each.value for question, each in asked.items() if each.value}
+
+    try:
+        with step(context.progress, f"Compare the options of {pair.new.name}"):
+            old, new = in_parallel(words_of, [pair.old, pair.new])
+    except (NotInstallableError, TftoolError):
+        old, new = {}, {}  # the smoke stage reports that
+    for name in names:
+        if name in old and name in new:
+            found = list(_compare(name, old[name], new[name]))
+        else:
+            found = [(OPTION.skipped(name, "It does not answer --help in both releases."), None)]
+        yield from ((replace(each, artifact=pair.new.path.name), broken) for each, broken in found)
+
+
+def _scripts(wheel: Wheel) -> dict[str, tuple[str, str]]:
+    entries = (each for each in wheel.entry_points if each.group == "console_scripts")
+    return {each.name: (each.module, each.attribute) for each in entries}
+
+
+def _compare(script: str, old: Any, new: Any) -> Iterator[tuple[Result, Break | None]]:
+    is_exact = old["is_exact"] and new["is_exact"]
+    shown = [words for words, is_shown in old["words"].items() if is_shown]
+    if old["is_exact"] != new["is_exact"]:
+        shown = [words for words in shown if words.startswith("--") and words != "--help"]
+    lost = [words for words in shown if words not in new["words"]]
+    for words in lost:
+        above, _, last = words.rpartition(" ")
+        if any(f"{above} ".startswith(f"{each} ") for each in lost):
+            continue  # it has gone with its subcommand
+        noun, command = (
+            "option" if last.startswith("-") else "subcommand",
+            f"{script} {above}".strip(),
+        )
+        broken = Break(
+            kind=BreakKind.OPTION_REMOVED,
+            note=f"Removed the `{last}` {noun} of `{command}`.",
+            names=(last,),
+            why_harmless="" if is_exact else "It may only be hidden.",
+        )
+        result = OPTION.found(
+            f"{script} {words}",
+            f"The {noun} was removed." if is_exact else "The help no longer has it.",
+            {NEW: True, _ONLY_IN_HELP: not is_exact},
+            witness=_witness([*command.split(), "--help"], last),
+        )
+        yield result, broken
+    if not lost:
+        yield OPTION.passed(script, f"It keeps its {len(shown):,} options and subcommands."), None
+
+
+def _witness(command: list[str], word: str) -> str:
+    output = f"subprocess.getoutput({' '.join(command)!r})"
+    return f"import re, subprocess; assert {word!r} in re.findall(r'[\\w-]+', {output})"

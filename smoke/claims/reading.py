@@ -1,0 +1,65 @@
+"""What the checks inside functions share: which files to read, and looking names up in a venv."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from tftool.policy import NEW, NO_REFERENCE, OLD, Facts, holding
+from tftool.smoke.claims.trials import Trial
+from tftool.smoke.probes.asking import ask, patience
+from tftool.smoke.sandboxing.sandbox import open_sandbox
+from tftool.smoke.task import SmokeTask
+from tftool.wheels.archive.modules import Module, is_in_package
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.source.role import Role
+from tftool.wheels.source.roles import roles_of_wheel
+
+_FEW_MODULES, MANY_MODULES, _MOST_CRASHES = 200, 1000, 3
+
+
+@dataclass(frozen=True)
+class CodeToRead:
+    """A small wheel is read whole. Of a larger one, only what has changed is read."""
+
+    task: SmokeTask
+
+    @cached_property
+    def previous(self) -> Wheel | None:
+        return self.task.previous_wheel()
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.task.wheel.modules) > MANY_MODULES
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The paths of the project's own modules."""
+        wheel = self.task.wheel
+        modules: Iterable[Module] = wheel.modules.values()
+        if self.previous and len(wheel.modules) > _FEW_MODULES:
+            modules = wheel.modules_unlike_those_of(self.previous)
+        paths = (each.path for each in modules if is_in_package(each, wheel.modules))
+        return self._own(path for path in paths if path.endswith(".py"))
+
+    @cached_property
+    def stubs(self) -> list[str]:
+        return self._own(path for path in self.task.wheel.installed_paths if path.endswith(".pyi"))
+
+    def _own(self, paths: Iterable[str]) -> list[str]:
+        roles = roles_of_wheel(self.task.wheel, self.task.run.config.modules)
+        with_roles = ((path, roles.of_file(path.removesuffix("i"))) for path in paths)
+        return [p for p, role in with_roles if not role.is_left_out and role is not Role.VENDORED]
+
+
+def history(previous: Wheel | None, *, is_old: bool) -> Facts:
+    """Return the fact that says whether a finding is new."""
+    return holding(OLD if is_old else NEW if previous else NO_REFERENCE)
+
+
+def look_up(trial: Trial, paths: Iterable[str]) -> dict[str, str]:
+    """Return the error for each dotted name that a venv does not have."""
+    with open_sandbox(trial.venv, trial.task.wheel, trial.task.run) as sandbox:
+        questions = [(path, None) for path in dict.fromkeys(paths)]
+        seconds = patience(sandbox)
+        asked = ask(sandbox, "lookup", questions, seconds=seconds, most_processes=_MOST_CRASHES)
+    return {path: each.message for (path, _), each in asked.items() if each.error}

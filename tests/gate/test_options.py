@@ -1,0 +1,82 @@
+"""The options and subcommands of a script, in two releases."""
+
+import pytest
+
+from support.wheels import make_wheel, write_files
+
+pytestmark = pytest.mark.slow
+
+ARGPARSE = """
+    import argparse
+    def main():
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--{option}")
+        parser.add_argument("--quiet", help={help})
+        commands = parser.add_subparsers()
+        commands.add_parser("{command}").add_argument("--all")
+        commands.add_parser("show").add_argument("--{option}")
+        parser.parse_args()
+"""
+CLICK = """
+    import click
+    @click.group()
+    @click.option("--{option}")
+    def main(**_): ...
+    main.command("{command}")(click.option("--all")(lambda: 0))
+    main.command("show")(click.option("--{option}")(lambda: 0))
+"""
+TYPER = """
+    import typer
+    main = typer.Typer()
+    @main.callback()
+    def top({option}: str = ""): ...
+    @main.command()
+    def {command}(all: bool = False): ...
+    @main.command()
+    def show({option}: str = ""): ...
+"""
+BY_HAND = "def main(): print('usage: demo --{option}')"
+
+
+def releases(folder, code, requires=(), option="ending", command="drop"):
+    def release(version, **words):
+        return make_wheel(
+            folder / version,
+            {"demo.py": code.format(**words)},
+            version=version,
+            metadata=[f"Requires-Dist: {each}" for each in requires],
+            entry_points="[console_scripts]\ndemo = demo:main",
+        )
+
+    old = release("1.0", option="suffix", command="purge", help="None")
+    return (
+        release("1.1", option=option, command=command, help="argparse.SUPPRESS"),
+        "--previous",
+        old,
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "requires"), [(ARGPARSE, []), (CLICK, ["click"]), (TYPER, ["typer"])]
+)
+def test_each_parser_is_asked(tftool, tmp_path, code, requires):
+    run = tftool("gate", *releases(tmp_path, code, requires), "--only", "diff", "--format", "json")
+    lost = {subject for id, subject in run.failed if id == "diff.option"}
+    assert lost == {"demo --suffix", "demo purge", "demo show --suffix"}
+
+
+def test_an_option_that_argparse_still_takes_by_its_start_is_not_lost(tftool, tmp_path):
+    targets = releases(tmp_path, ARGPARSE, option="suffixes", command="purge")
+    assert tftool.gate(*targets, "--only", "diff", "--strict").code == 0
+
+
+def test_the_help_of_another_parser_only_warns(tftool, tmp_path):
+    run = tftool.gate(*releases(tmp_path, BY_HAND), "--only", "diff")
+    assert (run.code, list(run.having("warn"))) == (0, [("diff.option", "demo --suffix")])
+
+
+def test_the_notes_may_announce_it(tftool, tmp_path):
+    notes = "## 1.1\n\n- Renamed the `--suffix` option to `--ending`.\n- Fixed `purge`.\n"
+    write_files(tmp_path, {"CHANGELOG.md": notes})
+    run = tftool.gate(*releases(tmp_path, ARGPARSE), "--only", "diff")
+    assert list(run.failed) == [("diff.option", "demo purge")]

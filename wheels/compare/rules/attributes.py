@@ -1,0 +1,119 @@
+"""What a public class has lost, although the source has no definition that is simply gone."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tftool.policy import OTHERWISE, PASS, WARN
+from tftool.wheels.compare.api.changes import ClassPair
+from tftool.wheels.compare.api.classes import Class
+from tftool.wheels.compare.api.description import place_of, public_name
+from tftool.wheels.compare.api.outline import Function
+from tftool.wheels.compare.api.signatures import signature_of
+from tftool.wheels.compare.change import UNLISTED, Break, BreakKind, Change, other_paths
+from tftool.wheels.compare.rule import WheelPair, rule
+
+_FALLS_BACK = "it is not `__init__`, so Python falls back on its default"
+_SETS_ANY_NAME = re.compile(r"setattr\(|__dict__|\bvars\(")
+_CHANGES_SILENTLY = {
+    "__eq__": "Equal instances now compare as different.",
+    "__bool__": "An instance that was false may now be true.",
+    "__str__": "`str()` gives another text.",
+    "__format__": "A format such as `:>8` may now raise.",
+    "__missing__": "A key that is absent now raises KeyError.",
+    "__class_getitem__": "It can no longer be subscripted.",
+}
+
+
+@rule("diff.attribute", {UNLISTED: PASS, OTHERWISE: WARN})
+def attribute(pair: WheelPair) -> Iterator[Change]:
+    """A public class still has each public attribute that its body or its `__init__` set.
+
+    Many such attributes were never meant for users. So the gate blocks only if the docs, the
+    previous release's tests or a dependent use it.
+
+    Fix: Keep it, perhaps as a property, or tell users in the release notes.
+    """
+    for each in filter(_is_edited, pair.api_changes.classes):
+        for name, witness in sorted(_attributes(each).items()):
+            if name.startswith("_") or name in each.old.fields or _may_have(each.new, name):
+                continue
+            change = _lost(each, name, "attribute", "The attribute is no longer set.", pair)
+            if change.as_break and change.as_break.api:
+                api = replace(change.as_break.api, is_incidental=True)
+                yield replace(change, as_break=replace(change.as_break, api=api), witness=witness)
+
+
+def _is_edited(each: ClassPair) -> bool:
+    return [c.node for c in each.old.ancestry] != [c.node for c in each.new.ancestry]
+
+
+def _attributes(each: ClassPair) -> dict[str, str]:
+    """Return the attributes that the old class sets itself. Those of instances have a witness."""
+    old = each.old
+    found = {name: "" for name in old.own if old.members[name].kind in ("constant", "object")}
+    written = set(re.findall(r"\bself\.([a-zA-Z]\w*)", old.own_source))
+    init = old.members["__init__"] if "__init__" in old.own else None
+    if init and init.outline and not all(_may_have(each.new, name) for name in written):
+        module, _, class_ = each.routes[0].path.rpartition(".")
+        start = f"from {module} import {class_}; assert"
+        for node in ast.walk(init.outline.statements.get(init.home) or ast.Pass()):
+            match node:
+                case ast.Attribute(ast.Name("self"), name, ast.Store()) if name not in old.members:
+                    found[name] = f"{start} {name!r} in {class_}.__init__.__code__.co_names"
+    return found
+
+
+def _may_have(class_: Class, name: str) -> bool:
+    is_assigned = re.search(rf"\.{name}\b *(,[\w., ]*|:.*)?=[^=]|[\"']{name}[\"']", class_.source)
+    is_dynamic = class_.why_incomplete(name) or _SETS_ANY_NAME.search(class_.source)
+    return bool(name in class_.members or class_.has_from_stdlib(name) or is_assigned or is_dynamic)
+
+
+@rule("diff.special-method", {UNLISTED: PASS, _FALLS_BACK: WARN})
+def special_method(pair: WheelPair) -> Iterator[Change]:
+    """A public class keeps its `__init__`, and the special methods that Python has a default for.
+
+    A subclass that passes its arguments up to a lost `__init__` raises TypeError. Without `__eq__`
+    or `__bool__`, users' code silently does something else. A special method without which an
+    operator raises, such as `__iter__`, is left to `diff.removed`.
+
+    Fix: Restore it, or tell users in the release notes.
+    """
+    for each in filter(_is_edited, pair.api_changes.classes):
+        old, new = each.old, each.new
+        if new.unread_bases or new.is_decorated or new.is_record:
+            continue  # any of these may bring it
+        for name in sorted(old.own - new.members.keys()):
+            if new.has_from_stdlib(name):
+                continue
+            if name == "__init__" and _takes_arguments(old.members[name].node):
+                message = "It is gone, so a subclass that passes arguments up to it fails."
+                change = _lost(each, name, "method", message, pair)
+                condition = "{0} is not object.__init__"
+                yield replace(
+                    change,
+                    as_break=change.as_break and replace(change.as_break, condition=condition),
+                )
+            elif effect := _CHANGES_SILENTLY.get(name):
+                change = _lost(each, name, "method", f"It is gone. {effect}", pair)
+                yield replace(change, as_break=None, facts={_FALLS_BACK: True})
+
+
+def _takes_arguments(node: ast.AST | None) -> bool:
+    signature = signature_of(node, is_method=True) if isinstance(node, Function) else None
+    return bool(signature and signature.parameters)
+
+
+def _lost(each: ClassPair, name: str, noun: str, message: str, pair: WheelPair) -> Change:
+    routes = [replace(route, path=f"{route.path}.{name}") for route in each.routes]
+    api = public_name(each.old.ancestry[0], routes, noun, pair.old_api.sources)
+    note = f"Removed `{api.paths[0]}`."
+    return Change(
+        api.paths[0],
+        message,
+        detail=other_paths(api.paths),
+        as_break=Break(kind=BreakKind.REMOVED, note=note, names=api.paths, api=api),
+        **place_of(each.new.ancestry[0], pair.new_api.sources),
+    )
