@@ -75,7 +75,8 @@ def gate(
 
     parsed = [parse_target(each) for each in targets or ["."]]
     stages = choose_stages(only or (), skip or ())
-    if tests is None and only and "tests" in stages:
+    is_implied = only or (pytest_flags.select and not pytest_flags.downstream)
+    if tests is None and is_implied and "tests" in stages:
         tests = True
 
     def configure(home: Path) -> "Config":

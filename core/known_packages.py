@@ -62,8 +62,9 @@ ABI_MISMATCH_MESSAGES = _all({"numpy": ("binary incompatibility", "multiarray fa
 """What an import raises when an extension was built against another version of the package."""
 
 SET_UP_ERRORS = re.compile(
-    r"django\.(core\.exceptions\.(ImproperlyConfigured|AppRegistryNotReady)|db\.utils\.)"
-    r"|AttributeError: 'Settings' object has no attribute|LookupError: No installed app"
+    r"django\.core\.exceptions\.(ImproperlyConfigured: .*(setting|[A-Z_]{4})|AppRegistryNotReady)"
+    r"|AttributeError: ('Settings' object|module 'django\.conf\.global_settings') has no attribute"
+    r"|django\.db\.utils\.|LookupError: No installed app"
     r"|RuntimeError: Model class \S+ doesn't declare an explicit app_label"
 )
 """What a framework raises for code that needs the settings or the database of a real site."""

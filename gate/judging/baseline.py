@@ -112,6 +112,7 @@ class BaselineFile:
         gone = [
             each
             for each in absent
+            if self.is_to_be_written or not found[each.place]  # or else it has only changed
             if each.id in checks_that_ran and (each.project, each.id.partition(".")[0]) in looked_at
         ]
         if self.is_to_be_written:

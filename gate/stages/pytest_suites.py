@@ -36,7 +36,7 @@ def run_tests(inputs: StageInputs) -> Outcome:
     def both_suites(task: PytestTask) -> Outcome:
         with Jobs() as jobs:
             found = jobs.start(find_previous_suite, task)
-            own = run_own_tests(task)
+            own = run_own_tests(task, found.result)
             return own.outcome + Outcome(
                 tuple(run_previous_tests(task, found.result(), own).results)
             )

@@ -56,6 +56,7 @@ BREAK = define(
         DEPRECATED: WARN,
     },
 )
+_NOT_NOW = re.compile(r"(?i)\b(no|upcoming|pending|future|planned|scheduled)\b")
 _LONGEST_CONTEXT = 1000
 _NO_BREAKS = (Kind.DEPRECATION, Kind.BUGFIX, Kind.FEATURE, Kind.DOC)
 
@@ -166,7 +167,9 @@ def notes_below(parent: OutlineNode, syntax: Syntax, above: Note | None = None) 
         yield replace(note, section=None) if node.children else note
         if node.label:
             # A title such as "Bug fixes" ends what a heading above it began.
-            inner = _section_named(node.label) or (None if node.kind in _NO_BREAKS else section)
+            inner = _section_named(node.label) or (
+                None if node.kind in _NO_BREAKS or _NOT_NOW.search(node.label) else section
+            )
             yield from notes_below(node, syntax, Note(context, inner))
         else:
             lead = f"{note.text[:_LONGEST_CONTEXT].rstrip('.:')}: "
@@ -175,7 +178,7 @@ def notes_below(parent: OutlineNode, syntax: Syntax, above: Note | None = None) 
 
 def _section_named(title: str) -> Kind | None:
     """Return the value of `Note.section` for the entries under a title."""
-    if not is_of_kind(title, Kind.BREAKING):
+    if not is_of_kind(title, Kind.BREAKING) or _NOT_NOW.search(title):
         return None
     is_mixed = is_of_kind(title, Kind.DEPRECATION) and re.search(" and |&|/", title)
     return Kind.DEPRECATION if is_mixed else Kind.BREAKING

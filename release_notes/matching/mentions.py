@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from tftool.release_notes.markup.convert import CODE, without_comments
 from tftool.release_notes.matching.sentences import is_about, removes
 from tftool.release_notes.model import Kind
+from tftool.wheels.compare.api.signatures import FaultKind
 from tftool.wheels.compare.change import Break, BreakKind
 
 _DOTTED = re.compile(r"(?<![\w.])\.?([^\W\d]\w*(?:\.\w+)*)(\(\))?")
@@ -20,6 +21,9 @@ _CONTEXTS = {
 _CHANGES_A_CALL = re.compile(
     r"(?i)\b((chang|renam|remov|mov|replac|requir)e[ds]?|drop(ped|s)?|must|no longer"
     r"|(keyword|positional).only)\b"
+)
+_ENDS_A_PARAMETER = re.compile(
+    r"(?i)\b((renam|remov|replac)e[ds]?|drop(ped|s)?|no longer|signature)\b"
 )
 _DROPS_SUPPORT = re.compile(r"(?i)\b(drop|remov|requir|minimum|no longer|rais|switch)")
 _OF_NAMES = (
@@ -149,7 +153,10 @@ def _changes_the_call(note: Note, broken: Break) -> bool:
         re.findall(r"\w+", note.text)
     )
     is_async_now = "async" in broken.related and re.search(r"\bis now `?async", note.text)
-    has_verb = _CHANGES_A_CALL.search(words) or is_async_now
+    has_lost_one = any(each.kind is FaultKind.REMOVED for each in broken.faults)
+    has_verb = (_ENDS_A_PARAMETER if has_lost_one else _CHANGES_A_CALL).search(
+        words
+    ) or is_async_now
     says_so = is_specific and has_verb and not _IS_A_FIX.match(words)
     return note.is_breaking or bool(says_so)
 

@@ -49,6 +49,9 @@ _LIVES_ON = re.compile(
     rf"|{_NAME} (?:param|arg)|(?:no longer \w+|->|→) {_NAME}",
     re.IGNORECASE,
 )
+_FROM_THE_DOCS = re.compile(
+    rf"(?i){_NAME}(?: \w+){{0,3}} (?:from|in) (?:the )?(?:doc|readme|example|tutorial|test)"
+)
 _REMARK = re.compile(rf" ?\([^(){_NAME}]*\)")
 _LOOKS_LIKE_A_NAME = re.compile(r"(?<![\w.])(?:\w+(?:\.\w+)+|\w+_\w+)(?:\(\))?")
 _LONGEST_ENTRY = 4000
@@ -56,7 +59,7 @@ _LONGEST_ENTRY = 4000
 
 def removes(text: str, name: str) -> bool:
     """Return whether the name, as the entry spells it, is what one of its sentences removes."""
-    marked = _marked(text, name)
+    marked = _FROM_THE_DOCS.sub("", _marked(text, name))
     return any(each.search(marked) for each in _FORMS)
 
 

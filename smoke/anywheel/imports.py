@@ -284,7 +284,8 @@ def _group_result(
 def _is_undeclared(found: Blame, failures: list[Attempt], context: SmokeContext) -> bool:
     """Return whether a new module simply imports a package that its users are never given."""
     old = context.task.previous_wheel() if found.excuse == LACKS_A_PACKAGE else None
-    new = [each for each in failures if old and each.missing and each.reference not in old.modules]
+    roots = (each.root or each for each in failures if old and each.reference not in old.modules)
+    new = [each for each in roots if each.missing]
     if not (old and new) or wants_extra(found.cause, context.facts):
         return False
     module, extras = new[0].missing, extras_for_users(context.wheel)

@@ -46,8 +46,9 @@ def import_histories(
 
 
 def is_newly_needed(package: str, old: Wheel, context: SmokeContext) -> bool:
-    """Return False if a module of the previous release lacked the same package, as if it moved."""
-    users = [Attempt(name, missing=package) for name in old.modules if _needs(old, name, package)]
+    """Return False if a module that is now gone lacked the same package, and so has just moved."""
+    gone = old.modules.keys() - context.wheel.modules.keys()
+    users = [Attempt(name, missing=package) for name in gone if _needs(old, name, package)]
     return not _certainly_failed_before(users, old, context)
 
 

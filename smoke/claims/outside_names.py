@@ -85,7 +85,7 @@ def _uses_in_functions(code: CodeToRead, imports: OutsideImports) -> dict[str, _
         for use in uses_of(packages, source, module):
             if (
                 use.is_in_function
-                and not use.is_guarded
+                and not (use.is_guarded or use.is_inherited)
                 and asked_about.isdisjoint(use.path.split(".")[1:])
             ):
                 found.setdefault(use.path, _Place(file, use.line))

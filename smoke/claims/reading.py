@@ -1,5 +1,6 @@
 """What the checks inside functions share: which files to read, and looking names up in a venv."""
 
+import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from tftool.smoke.claims.trials import Trial
 from tftool.smoke.probes.asking import ask, patience
 from tftool.smoke.sandboxing.sandbox import open_sandbox
 from tftool.smoke.task import SmokeTask
-from tftool.wheels.archive.modules import Module, is_in_package
+from tftool.wheels.archive.modules import Module, is_in_package, with_ancestors
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.role import Role
 from tftool.wheels.source.roles import roles_of_wheel
@@ -43,7 +44,18 @@ class CodeToRead:
 
     @cached_property
     def stubs(self) -> list[str]:
-        return self._own(path for path in self.task.wheel.installed_paths if path.endswith(".pyi"))
+        """The paths of the project's own stubs. Those in a folder of data describe other code."""
+        paths = self.task.wheel.installed_paths
+
+        def is_in_a_package(path: str) -> bool:
+            folders = with_ancestors(posixpath.dirname(path))
+            return all(
+                f"{f}/__init__.py" in paths or f"{f}/__init__.pyi" in paths
+                for f in folders
+                if "/" in f
+            )
+
+        return self._own(path for path in paths if path.endswith(".pyi") and is_in_a_package(path))
 
     def _own(self, paths: Iterable[str]) -> list[str]:
         roles = roles_of_wheel(self.task.wheel, self.task.run.config.modules)

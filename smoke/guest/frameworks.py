@@ -8,6 +8,14 @@ from contextlib import suppress
 from typing import Any, Callable, Iterator
 
 _DJANGOS_OWN = ("auth", "contenttypes", "sessions", "sites", "messages", "staticfiles")
+_refused: dict[str, Exception] = {}
+
+
+def raise_if_refused(module: str) -> None:
+    """Raise the error for which a framework refused the part of the wheel that holds a module."""
+    for name in sorted(_refused, key=len, reverse=True):
+        if f"{module}.".startswith(f"{name}."):
+            raise _refused[name] from None
 
 
 def set_up_after(error: BaseException, package: str) -> bool:
@@ -36,8 +44,11 @@ def _set_up_django(package: str) -> bool:
     names += ["django.contrib.admin.apps.SimpleAdminConfig", *_django_apps(package)]
     configs: dict[str, Any] = {}
     for name in names:
-        with suppress(Exception):
+        try:
             config = AppConfig.create(name)
+        except Exception as error:
+            _refused[name] = error
+        else:
             # One app's failure must not stop the others. Importing its module shows it again.
             config.import_models, config.ready = map(_quietly, (config.import_models, config.ready))
             configs.setdefault(config.label, config)

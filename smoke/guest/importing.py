@@ -28,8 +28,11 @@ def load(module: str) -> None:
         __import__(module)
         return
     except Exception as error:
-        from .frameworks import set_up_after
+        from .frameworks import raise_if_refused, set_up_after
 
-        if not set_up_after(error, module.partition(".")[0]):
+        is_set_up_now = set_up_after(error, module.partition(".")[0])
+        if is_set_up_now or isinstance(error, RuntimeError):
+            raise_if_refused(module)
+        if not is_set_up_now:
             raise
     __import__(module)

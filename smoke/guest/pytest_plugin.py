@@ -28,6 +28,8 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterato
         options = early_config.known_args_namespace
         # The workers divide the tests themselves, and nobody would see the coverage.
         orders["is_parallel"] = getattr(options, "numprocesses", None) not in (None, 0, 1)
+        if orders["is_parallel"]:  # tests name their files and databases after it
+            os.environ["PYTEST_XDIST_WORKER"] = f"gw{orders['worker']}"
         args += ["-n0", "--dist=no"] if hasattr(options, "numprocesses") else []
         if getattr(options, "cov_source", None):
             options.cov_source = []

@@ -29,7 +29,8 @@ _INCIDENTAL = re.compile(
     r"|\d{4,}"  # a port, a process or a time
 )
 _VERSION = re.compile(r"\d+(?:\.\d+)+\w*")
-_QUOTED, _ALL = re.compile(r"'[^']*'"), re.compile(".+")
+_QUOTED = re.compile(r"'[^']*'")
+_OF_THIS_RUN = re.compile(r"\$[A-Z_]+/[^\s'\"]+|/\S*/tftool-[^\s'\"]+|\b0x\w+")
 
 
 class Cause(NamedTuple):
@@ -45,10 +46,11 @@ class Cause(NamedTuple):
     def of(cls, message: str, place: str = "") -> Self:
         """Return the cause that a message gives."""
         text = " ".join(message.split()).rstrip(".")
-        # In an assertion, such a number is a result unless it is quoted.
-        spans = _QUOTED if text.lower().startswith("assert") else _ALL
-        text = spans.sub(lambda span: _VERSION.sub("…", span[0]), text)
-        text = _INCIDENTAL.sub("…", text)
+        if text.lower().startswith("assert"):
+            # What an assertion compares is a result. Only a quoted number may be a version.
+            text = _QUOTED.sub(lambda span: _VERSION.sub("…", span[0]), _OF_THIS_RUN.sub("…", text))
+        else:
+            text = _INCIDENTAL.sub("…", _VERSION.sub("…", text))
         return cls(text.partition(" ")[0], text, place)
 
 

@@ -27,6 +27,7 @@ DECLINES = "the module tests a condition, and raises ImportError itself"
 NO_LIBRARY_CODE = "the module reads the command line, or the wheel uses it only as a file"
 
 _SYSTEM_LIBRARY = re.compile(r"OSError: (cannot load library )?'?(/|[^/:]+:)|undefined symbol")
+_FILE_TEST = re.compile(r"(exists|is_?file|is_?dir)\(")
 _NETWORK = re.compile(r"[\w.]*(gaierror|URLError|Connect\w*Error|MaxRetryError)\b")
 
 
@@ -66,7 +67,10 @@ def find_excuse(attempt: Attempt, subject: str, facts: WheelFacts) -> Condition 
         return NOT_FOR_HERE
     if root.missing and not (is_own(root.missing, facts.wheel) or is_standard(root.missing)):
         return LACKS_A_PACKAGE
-    if any(map(_needs_the_machine, (attempt, root))):
+    is_own_refusal = (
+        attempt.error == "ImproperlyConfigured" and attempt.file in facts.wheel.installed_paths
+    )
+    if is_own_refusal or any(map(_needs_the_machine, (attempt, root))):
         return NEEDS_THE_MACHINE
     if attempt.error == "SystemExit" and re.search(
         r"(argparse|optparse|click/core)\.py$", attempt.file
@@ -90,7 +94,10 @@ def _is_only_a_file(module: Module, facts: WheelFacts) -> bool:
         return False
     others = (each for each in modules.values() if each is not module and not each.is_extension)
     is_named = (re.search(rf"[\"'/]{file}[\"']", facts.source(each.path)) for each in others)
-    return not is_in_package(module, modules) or (not module.is_package and any(is_named))
+    folder = posixpath.dirname(module.path) + "/"
+    beside = (path for path in facts.wheel.installed_paths if path.startswith(folder))
+    is_among_data = not is_in_package(module, modules) and not all(map(module_at, beside))
+    return is_among_data or (not module.is_package and any(is_named))
 
 
 def _lacks_part_of_another_system(attempt: Attempt) -> bool:
@@ -138,10 +145,16 @@ def _from_the_failing_line(attempt: Attempt, facts: WheelFacts) -> Condition | N
     )
     if attempt.error == "IndexError" and "sys.argv[" in ast.unparse(statement):
         return NO_LIBRARY_CODE
-    if {node.id for node in nodes if isinstance(node, ast.Name)} & _optional_names(tree, facts):
+    used = {node.id for node in nodes if isinstance(node, ast.Name)}
+    if attempt.error == "NameError":
+        used &= set(re.findall(r"name '(\w+)'", attempt.message))
+    elif not (is_on_purpose or "NoneType" in attempt.message or attempt.error == "AssertionError"):
+        used = set()
+    if used & _optional_names(tree, facts):
         return LACKS_A_PACKAGE
     says_unavailable = attempt.error in ("ImportError", "ModuleNotFoundError", "SkipTest")
-    is_conditional = is_on_purpose and len(around) > 1
+    looks_for_a_file = any(_FILE_TEST.search(ast.unparse(each)) for each in tests)
+    is_conditional = is_on_purpose and len(around) > 1 and not looks_for_a_file
     return DECLINES if says_unavailable and is_conditional and not attempt.root else None
 
 

@@ -187,7 +187,7 @@ class SuiteInstaller:
         for_users = [each for each in wheel.requirements if self.interpreter.needs(each)]
         names = projects_in(needs, self.suite, self.interpreter)
         names -= {wheel.name, *(canonicalize_name(each.name) for each in for_users)}
-        projects = [self.suite.tree.root, *([self.checkout] if self.checkout else [])]
+        projects = [self.suite.home.root, *([self.checkout] if self.checkout else [])]
         return source_arguments(sorted(names), projects, self.run)
 
     def _lowest_versions(self, wheel: Wheel) -> list[str]:

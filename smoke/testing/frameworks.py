@@ -75,6 +75,14 @@ def _settings_modules(suite: Suite) -> Iterator[str]:
     for text in (suite.settings, *map(suite.tree.read, _runners(suite))):
         yield from _NAMES_SETTINGS.findall(text)
     for file in sorted(suite.tree.files, key=len):
-        is_likely = file.endswith("settings.py") and is_for_tests(file) and file.count("/") <= 2
-        if is_likely and re.search(r"(?m)^INSTALLED_APPS\b", suite.tree.read(file)):
-            yield file.removesuffix(".py").replace("/", ".")
+        found = re.fullmatch(r"((?:\w+/){0,2}\w*settings)(/\w+)?\.py", file)
+        if (
+            found
+            and is_for_tests(file)
+            and re.search(r"(?m)^INSTALLED_APPS\b", suite.tree.read(file))
+        ):
+            has_package = suite.tree.read(f"{found[1]}/__init__.py").strip()
+            yield (found[1] if has_package else file.removesuffix(".py")).replace("/", ".")
+    if any(re.search(r"(?m)^from django\.test\b", code) for code in suite.code.values()):
+        for file in (each for each in suite.tree.files if re.fullmatch(r"[^/]+/manage\.py", each)):
+            yield from _NAMES_SETTINGS.findall(suite.tree.read(file))

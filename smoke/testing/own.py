@@ -1,14 +1,14 @@
 """The project's own tests, on its installed wheel."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tftool.checks import define
 from tftool.errors import UsageError
 from tftool.outcome import Outcome
-from tftool.policy import FLAKY, OLD, ONLY_WARNS, WARN
+from tftool.policy import FAIL, FLAKY, OLD, ONLY_WARNS, WARN
 from tftool.results import FileRecord, Result, Status
 from tftool.smoke.probes.compare import REMARKS
 from tftool.smoke.sandboxing.origins import Origin, origins_seen, outside_the_venv
@@ -19,10 +19,17 @@ from tftool.smoke.testing.failures import (
     examine_failures,
     with_few_outputs,
 )
+from tftool.smoke.testing.new_tests import NOT_DELIVERED, without_false_age
 from tftool.smoke.testing.pytest_run import Choice, PytestRun
 from tftool.smoke.testing.requirements import suppliers_of
 from tftool.smoke.testing.suite import Suite, is_for_tests
-from tftool.smoke.testing.task import PytestTask, first_suite, report_unfinished, trees_of
+from tftool.smoke.testing.task import (
+    PytestTask,
+    first_suite,
+    in_its_workspace,
+    report_unfinished,
+    trees_of,
+)
 from tftool.text import plural, some
 from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.venv import as_pins
@@ -40,7 +47,7 @@ _OWN = define(
 
     Fix: Read the test's output, and run it alone with the command that repeats it.
     """,
-    {FLAKY: WARN, OLD: WARN},
+    {NOT_DELIVERED: FAIL, FLAKY: WARN, OLD: WARN},
 )
 NOT_ASKED_FOR = "the gate runs the tests only because it does so by default"
 _FAILS_ALREADY = "no test passed, and the failure of one blocks already"
@@ -81,6 +88,8 @@ _ORIGIN = define(
     """,
     {_NOT_IMPORTED: WARN},
 )
+_REMARKS = {**REMARKS, NOT_DELIVERED: "The previous release fails it too, but had no such test."}
+GetSuite = Callable[[], Suite | None]
 _HINTS = {FLAKY: "It depends on chance or on timing."}
 
 
@@ -95,7 +104,7 @@ class OwnTests:
     """What had to be installed for the suite to start, beyond its list of requirements."""
 
 
-def run_own_tests(task: PytestTask) -> OwnTests:
+def run_own_tests(task: PytestTask, get_old_suite: GetSuite = lambda: None) -> OwnTests:
     """Find, install and run the tests of a wheel's own release."""
     wheel, config = task.wheel, task.run.config.tests
     trees = trees_of(wheel, task.release, task.run, _checkout(task))
@@ -103,13 +112,13 @@ def run_own_tests(task: PytestTask) -> OwnTests:
         message = "No tests were found in the checkout, the sdist or the wheel."
         report = SUITE.found if config.is_configured else SUITE.skipped
         return OwnTests(Outcome((report(wheel.name, message),)))
-    return run_as_own(suite, task)
+    return run_as_own(in_its_workspace(suite, task.run), task, get_old_suite)
 
 
-def run_as_own(suite: Suite, task: PytestTask) -> OwnTests:
+def run_as_own(suite: Suite, task: PytestTask, get_old_suite: GetSuite = lambda: None) -> OwnTests:
     """Install and run a suite in which every test should pass."""
     for path in suite.config.paths:
-        if path.strip("/") != "." and not any(suite.tree.root.glob(path.lstrip("/"))):
+        if path.strip("/") != "." and not any(suite.home.root.glob(path.lstrip("/"))):
             raise UsageError(f"The tests' path {path} is not in {suite.tree.origin}.")
     installer = SuiteInstaller(
         suite=suite,
@@ -119,7 +128,7 @@ def run_as_own(suite: Suite, task: PytestTask) -> OwnTests:
         checkout=task.release.checkout,
     )
     try:
-        return _run(installer, task)
+        return _run(installer, task, get_old_suite)
     except NotInstallableError as error:
         message = f"The wheel and what its tests need cannot be installed: {error}"
         facts = {NOT_ASKED_FOR: not task.is_asked_for}
@@ -128,7 +137,7 @@ def run_as_own(suite: Suite, task: PytestTask) -> OwnTests:
         )
 
 
-def _run(installer: SuiteInstaller, task: PytestTask) -> OwnTests:
+def _run(installer: SuiteInstaller, task: PytestTask, get_old_suite: GetSuite) -> OwnTests:
     wheel, config = task.wheel, installer.suite.config
     with installer.open(wheel) as environment:
         choice = Choice(select=config.select, share=task.share)
@@ -136,12 +145,13 @@ def _run(installer: SuiteInstaller, task: PytestTask) -> OwnTests:
         origins = list(_check_origins(environment, run))
         get_previous = (lambda: None) if config.is_configured else task.previous_wheel
         failures = examine_failures(run, environment, installer, get_previous=get_previous)
+        failures = without_false_age(failures, wheel, get_old_suite)
         summary = _summary(environment, run, failures, task)
     if not run.count(Status.PASS) and (more := _lacking(failures, installer)):
-        return _run(replace(installer, also=(*installer.also, *more)), task)
+        return _run(replace(installer, also=(*installer.also, *more)), task, get_old_suite)
     if not run.count(Status.PASS) and (plugins := _broken_plugins(failures, installer.suite)):
         suite = replace(installer.suite, disabled_plugins=plugins)
-        return _run(replace(installer, suite=suite), task)
+        return _run(replace(installer, suite=suite), task, get_old_suite)
 
     isolation = environment.sandbox.isolation
     results = (
@@ -212,7 +222,7 @@ def _summary(
         return SUITE.passed(name, message, detail=detail)
     if task.share or suite.config.select:  # the others may pass
         return SUITE.skipped(name, message, detail=detail)
-    blocks = any(each.history not in _OWN.policy for each in failures)
+    blocks = any(each.history not in (OLD, FLAKY) for each in failures)
     facts = {NOT_ASKED_FOR: not task.is_asked_for, _FAILS_ALREADY: blocks}
     return SUITE.found(name, f"{message} None passed." if ran else message, facts, detail=detail)
 
@@ -261,8 +271,8 @@ def _passes_and_skips(run: PytestRun) -> Iterator[Result]:
 
 def _judge(failures: list[FailedTest], task: PytestTask, suite: Suite) -> Iterator[Result]:
     # If there are too many to keep all outputs, those that block keep theirs.
-    for each in with_few_outputs(sorted(failures, key=lambda each: each.history in _OWN.policy)):
-        remark = REMARKS[each.history] if each.is_settled else NOT_SETTLED
+    for each in with_few_outputs(sorted(failures, key=lambda each: each.history in (OLD, FLAKY))):
+        remark = _REMARKS[each.history] if each.is_settled else NOT_SETTLED
         yield _OWN.found(
             each.id,
             f"{each.message}. {remark}".rstrip(),

@@ -77,8 +77,10 @@ class PytestRun:
     """The folders whose tests were left out, since they are another project's."""
     is_complete: bool = True
     has_used_its_budget: bool = False
-    stuck: str = ""
-    """The test that was running when the budget ended, if it had taken a third of it."""
+    interrupted: str = ""
+    """The test that was running when the budget ended."""
+    is_stuck: bool = False
+    """Whether that test had taken a third of the budget."""
 
     @property
     def failed(self) -> list[str]:
@@ -183,8 +185,9 @@ class _Worker:
             return True
         if done.timed_out and self._team.is_out_of_time:
             run.is_complete, run.has_used_its_budget = False, True
-            if time.monotonic() - self._since > self._team.budget.seconds / 3:
-                run.stuck = self._current if self._has_collected else ""
+            if self._has_collected:
+                run.interrupted = self._current
+                run.is_stuck = time.monotonic() - self._since > self._team.budget.seconds / 3
             return True
         if self._has_ended:
             if done.timed_out or done.status not in self._sound_statuses:

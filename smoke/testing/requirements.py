@@ -62,7 +62,7 @@ def needs_of(suite: Suite, interpreter: Interpreter) -> Needs:
                 _HOW_TO_WRITE,
             )
         return needs
-    declared = all_declared(suite.tree, suite.wheel)
+    declared = _declared_for(suite)
     own = next((each for each in declared if each.is_for_tests), None)
     # A URL may lead anywhere, and nobody has asked for it to be fetched.
     remote = [line for line in (own.lines if own else ()) if _REMOTE.search(line)]
@@ -85,10 +85,15 @@ def needs_of(suite: Suite, interpreter: Interpreter) -> Needs:
     return replace(needs, changes=tuple(changes))
 
 
+def _declared_for(suite: Suite) -> list[Declared]:
+    trees = (suite.home, *suite.more_lists_in)
+    return [each for tree in trees for each in all_declared(tree, suite.wheel)]
+
+
 def suppliers_of(modules: Collection[str], suite: Suite, interpreter: Interpreter) -> list[str]:
     """Return the requirements, from any list of the project, that install these modules."""
     wanted = {name.lower() for module in modules for name in (*parents(module), module)}
-    found = _listed_in(all_declared(suite.tree, suite.wheel), suite, interpreter)
+    found = _listed_in(_declared_for(suite), suite, interpreter)
     return [
         line
         for name, line in found.items()
@@ -152,8 +157,8 @@ def _needs(source: str, lines: Iterable[str], suite: Suite) -> tuple[Needs, list
             options.append(line)
         elif parsed or "://" in line:
             requirements.append(line)
-        elif "/" in line and os.path.exists(suite.tree.root / line.partition("[")[0]):
-            requirements.append(str(suite.tree.root / line))
+        elif "/" in line and os.path.exists(suite.home.root / line.partition("[")[0]):
+            requirements.append(str(suite.home.root / line))
         else:
             unusable.append(line)
     needs = Needs(
@@ -165,9 +170,9 @@ def _needs(source: str, lines: Iterable[str], suite: Suite) -> tuple[Needs, list
 def _configured_lines(suite: Suite) -> Iterator[str]:
     config, wheel = suite.config, suite.wheel
     if config.group:
-        groups = {canonicalize_name(each.name): each for each in groups_of(suite.tree)}
+        groups = {canonicalize_name(each.name): each for each in groups_of(suite.home)}
         if not (group := groups.get(canonicalize_name(config.group))):
-            message = f"There is no dependency group {config.group!r} in {suite.tree.origin}."
+            message = f"There is no dependency group {config.group!r} in {suite.home.origin}."
             raise UsageError(message, suggest(config.group, groups))
         yield from group.lines
     for extra in config.extras:
@@ -176,10 +181,10 @@ def _configured_lines(suite: Suite) -> Iterator[str]:
         yield f"{wheel.name}[{extra}]"
     entries = config.requirements
     for entry in [entries] if isinstance(entries, str) else entries:
-        path = suite.tree.root / entry
+        path = suite.home.root / entry
         if path.is_file() and path.suffix != ".whl":
             read_settings(path)  # refuses what is not UTF-8
-            yield from lines_of_file(suite.tree, entry, wheel)
+            yield from lines_of_file(suite.home, entry, wheel)
         elif path.exists():
             yield f"./{entry}"
         elif parse_requirement(entry) and not entry.endswith((".txt", ".in")):

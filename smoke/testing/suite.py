@@ -40,8 +40,17 @@ class Suite:
     """The folders whose tests are another project's, unless pytest's `testpaths` say otherwise."""
     companions: tuple[Wheel, ...] = ()
     """The other wheels that these tests are for, if they are those of a workspace's root."""
+    project: SourceTree | None = None
+    """The project's own folder, if `tree` is that of its workspace."""
+    more_lists_in: tuple[SourceTree, ...] = ()
+    """Where else its requirements may be declared."""
     disabled_plugins: tuple[str, ...] = ()
     """The plug-ins with which pytest turned out not to start."""
+
+    @property
+    def home(self) -> SourceTree:
+        """The files that the paths in the project's settings count from."""
+        return self.project or self.tree
 
     @cached_property
     def settings(self) -> str:

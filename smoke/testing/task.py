@@ -1,9 +1,10 @@
 """One unit of work for the stages that run pytest: a wheel on one Python, and its suites."""
 
+import posixpath
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from msgspec import structs
@@ -18,6 +19,7 @@ from tftool.smoke.repeat import repeat_tests_command
 from tftool.smoke.task import SmokeTask
 from tftool.smoke.testing.budget import DEFAULT_BUDGET, Budget
 from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
+from tftool.smoke.testing.project_files import pytest_settings
 from tftool.smoke.testing.pytest_run import AT_EXIT, WHOLE_SUITE, Choice, PytestRun, run_pytest
 from tftool.smoke.testing.suite import Suite, find_suite
 from tftool.smoke.testing.tree import SourceTree, tree_of_archive, tree_of_checkout, tree_of_wheel
@@ -26,6 +28,7 @@ from tftool.wheels.acquire.download import download_sdist
 from tftool.wheels.archive.sdist import UnreadableSdistError
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
+from tftool.wheels.projects.workspace import workspace_around
 from tftool.wheels.targets import Release
 
 _STUCK = "one test had taken a third of the budget when that ended, and had not finished"
@@ -107,6 +110,32 @@ def first_suite(
     return found or find_suite(tree_of_wheel(wheel, run), wheel, config)
 
 
+def in_its_workspace(suite: Suite, run: RunContext) -> Suite:
+    """Give a member's suite what plain pytest and uv would take from the workspace's root."""
+    member = suite.tree
+    workspace = workspace_around(member.root) if member.origin == "the checkout" else None
+    if not workspace or workspace.root.resolve() == member.root:
+        return suite
+    root = tree_of_checkout(workspace.root, run)
+    if suite.settings or not (pytest_settings(root) or "conftest.py" in root.files):
+        return replace(suite, more_lists_in=(root,))
+    folder = member.root.relative_to(root.root).as_posix()
+
+    def from_the_root(paths: Iterable[str]) -> tuple[str, ...]:
+        return tuple(posixpath.normpath(f"{folder}/{each}") for each in paths)
+
+    return replace(
+        suite,
+        tree=root,
+        project=member,
+        paths=from_the_root(suite.paths or ["."]),
+        test_files=from_the_root(suite.test_files),
+        unittest_files=from_the_root(suite.unittest_files),
+        other_projects=from_the_root(suite.other_projects),
+        more_lists_in=(root,),
+    )
+
+
 def report_unfinished(run: PytestRun, *, stage: str, subject: str) -> Iterator[Result]:
     """Say how many tests did not run, if a suite was cut short."""
     if run.is_complete or WHOLE_SUITE in run.failed:
@@ -117,5 +146,8 @@ def report_unfinished(run: PytestRun, *, stage: str, subject: str) -> Iterator[R
     if run.order is not None:
         total = len(run.order)
         message = f"{why}: {total - ran:,} of {plural(total, 'test')} did not run."
-    hint = f"{run.stuck} may hang. If it is only slow, raise --budget." if run.stuck else ""
-    yield UNFINISHED.for_stage(stage).found(subject, message, {_STUCK: run.stuck}, hint=hint)
+    message += f" It ended in {run.interrupted}." if run.interrupted else ""
+    hint = (
+        f"{run.interrupted} may hang. If it is only slow, raise --budget." if run.is_stuck else ""
+    )
+    yield UNFINISHED.for_stage(stage).found(subject, message, {_STUCK: run.is_stuck}, hint=hint)

@@ -6,6 +6,7 @@ imported from site-packages itself, so it has nothing beside it or inside it tha
 
 import os
 import posixpath
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -18,9 +19,10 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.imports import Import, read_imports
 from tftool.wheels.source.role import Role
 from tftool.wheels.source.roles import roles_of_wheel
-from tftool.wheels.source.text import read_source_file
+from tftool.wheels.source.text import read_source_file, short_strings
 
 _MOST_FOLDERS_ABOVE = 3
+_IMPORTS_BY_NAME = re.compile(r"import_module\(|__import__\(")
 
 
 class WorkingCopy:
@@ -93,10 +95,8 @@ class WorkingCopy:
         beside = self._modules_beside_the_packages()
         inside = self._modules_of_tests(tests)
         for name in self._needed_by_the_wheel(beside | inside):
-            inside.pop(name, None)
-            if name in beside:
-                folders.add(beside[name].parent)
-                homes[name] = self._site
+            folders.add((inside.pop(name, None) or beside[name]).parent)
+            homes[name] = (self._site / name.replace(".", "/")).parent
         for name, file in inside.items():
             if name.rpartition(".")[0] not in inside:  # or its package leads to it
                 folders.add((self._site / name.replace(".", "/")).parent)
@@ -134,7 +134,9 @@ class WorkingCopy:
         for name, module in wheel.modules.items() if absent else ():
             source = "" if module.is_extension else read_source_file(self._site / module.path)
             imports = read_imports(source, module, lambda each: bool(_loaded_by(each) & absent))
-            if imports and not roles.of_module(name).is_left_out:
+            named = absent & short_strings(source) if _IMPORTS_BY_NAME.search(source) else set()
+            if (imports or named) and not roles.of_module(name).is_left_out:
+                found.update(named)
                 found.update(*(_loaded_by(each) for each in imports if not each.is_guarded))
         return found & absent
 

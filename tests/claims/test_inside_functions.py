@@ -54,7 +54,7 @@ def test_a_stub_is_held_against_its_module(claims, tmp_path):
 
 
 GUARDED = """
-import datetime, os, sys
+import argparse, datetime, os, sys
 def a():
     if sys.version_info >= (3, 11): return datetime.UTC
 def b():
@@ -64,6 +64,10 @@ def c():
     try: return datetime.UTC
     except AttributeError: pass
 def d(): return hasattr(os, "absent") and os.absent
+class Parser(argparse.Action):
+    def show(self): return self.dest
+def _only_new(): return datetime.UTC
+now = _only_new if sys.version_info >= (3, 11) else None
 def e(): return os.startfile, sys.frozen, sys.stdout.absent
 """
 

@@ -128,3 +128,15 @@ def test_a_members_settings_add_to_the_roots(tftool, offline, workspace):
     }
     write_files(workspace, files)
     assert tftool.gate(*STAGES, *offline).result("tests.own")["status"] == "pass"
+
+
+def test_a_member_gets_the_roots_settings_for_pytest(tftool, offline, workspace):
+    files = {
+        "pytest.ini": "[pytest]\nfilterwarnings = error",
+        "conftest.py": "import pytest\n@pytest.fixture\ndef shared(): ...",
+        "packages/app/test_a.py": "import app, warnings\ndef test_ok(shared): ...\n"
+        "def test_it(): warnings.warn('a')",
+    }
+    write_files(workspace, files)
+    failed = tftool.gate(*STAGES, *offline).failed
+    assert list(failed) == [("tests.own", "packages/app/test_a.py::test_it")]

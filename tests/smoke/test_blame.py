@@ -43,6 +43,10 @@ DISGUISED = {
     "hides_own": "try: import demo._gone\nexcept ImportError:\n    raise ImportError('optional')",
     "typo_in_handler": "try: import absent\nexcept ImportError:\n    print(mesage)",
     "beside_optional": f"{OPTIONAL}class A(other.Base): ...",
+    "typo_by_optional": f"{OPTIONAL}READERS = [HAS_IT, jsno]",
+    "typo_in_fallback": "try: import absent as json\nexcept ImportError: import json\njson.lods",
+    "declines_own_file": "import os\nif not os.path.exists(__file__ + '.txt'): raise ImportError",
+    "without_init/a": "undefined",
     "typo_in_ctypes": "from ctypes import CDL",
     "asserts_else": "import sys\nassert len(sys.platform) > 99",
     "below_a_guard": "import os\nif os.name == 'posix':\n    if os.sep:\n        raise OSError",
@@ -67,7 +71,10 @@ PACKAGE = """
 @pytest.mark.parametrize(("modules", "status"), [(EXCUSED, "warn"), (DISGUISED, "fail")])
 def test_only_evidence_excuses_a_module(tftool, tmp_path, modules, status):
     files = {f"demo/{name}.py": code for name, code in modules.items()}
-    run = tftool.smoke(make_wheel(tmp_path, {"demo/__init__.py": PACKAGE, **files}), "--no-audit")
+    run = tftool.smoke(
+        make_wheel(tmp_path, {"demo/__init__.py": PACKAGE, "demo/data/a.txt": "", **files}),
+        "--no-audit",
+    )
     found = {part.partition(":")[0]: r["status"] for r in run.results for part in r["parts"]}
     assert found == {f"demo.{name.replace('/', '.')}": status for name in modules}
 

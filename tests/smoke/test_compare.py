@@ -49,6 +49,8 @@ def test_only_the_same_cause_makes_a_failure_old(reference, again, history):
 @pytest.mark.parametrize(
     ("one", "other"),
     [
+        ("assert 1999 == 2000", "assert 987654 == 2000"),
+        ("assert '/etc/a' == 1", "assert '/etc/b' == 1"),
         ("assert -1 == 3", "assert 4 == 3"),
         ("assert 0.5 == 1.5", "assert 0.7 == 1.5"),
         ("No module named 'a'", "No module named 'b'"),

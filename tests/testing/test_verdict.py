@@ -75,6 +75,24 @@ def test_a_test_that_needs_an_earlier_one_is_compared_after_it(run_tests, tmp_pa
     assert failed(run_tests(new, "--previous", old)) == {"test_b.py::test_get"}
 
 
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ("demo.export()", "fail"),
+        ("assert demo.one() == 2", "fail"),
+        ("import absent_service", "warn"),
+        ("assert not 'served'", "warn"),
+    ],
+)
+def test_a_new_test_is_no_old_failure(run_tests, tmp_path, body, status):
+    before = f"{PASSES}def test_old(): assert not 'served'\n"
+    old = make_release(tmp_path / "old", ONE, {"test_a.py": before})
+    tests = {"test_a.py": f"{before}def test_new(): {body}"}
+    run = run_tests(make_release(tmp_path / "new", ONE, tests, version="1.1"), "--previous", old)
+    assert run.result("tests.own", "test_a.py::test_new")["status"] == status
+    assert run.result("tests.own", "test_a.py::test_old")["status"] == "warn"
+
+
 def test_an_old_test_is_known_by_its_id_in_any_folder(run_tests, tmp_path):
     test = f"{PASSES}import pytest\n@pytest.mark.parametrize('f', [__file__])\n"
     test += "def test_it(f): demo.one()"
@@ -90,6 +108,8 @@ def test_an_old_test_is_known_by_its_id_in_any_folder(run_tests, tmp_path):
         ("open(os.path.join(__path__[0], '..', 'data.txt'))", "data.txt"),
         ("open(os.path.join(__path__[0], 'testdata/a.txt'))", "demo/testdata/a.txt"),
         ("import demo_core", "demo_core/__init__.py"),
+        ("__import__('demo_core')", "demo_core/__init__.py"),
+        ("import demo.tests.helper", "demo/tests/helper.py"),
         ("import demo.testing", "demo/testing.py"),
     ],
 )
@@ -184,6 +204,9 @@ def test_a_django_app_is_set_up_for_its_imports_and_its_tests(tftool, tmp_path, 
     app = {
         "demo/__init__.py": "",
         "demo/models.py": "from django.db import models\nclass Tag(models.Model): ...",
+        "demo/conf.py": "from django.conf import settings\nKEY = settings.DEMO_KEY",
+        "demo/forms.py": "from django import forms\nfrom .models import Tag\n"
+        "class F(forms.ModelForm):\n    class Meta: model = Tag",
         "demo/views.py": "from .models import Tag\nundefined",
     }
     tests = {
@@ -196,5 +219,5 @@ def test_a_django_app_is_set_up_for_its_imports_and_its_tests(tftool, tmp_path, 
     }
     dist = make_release(tmp_path / "dist", app, tests, metadata=["Requires-Dist: django"])
     run = tftool("gate", dist, "--only", "smoke,tests", "--no-build-sdist", "--format", "json")
-    assert (failed(run), run.having("warn")) == ({"demo.views"}, {})
+    assert (failed(run), len(run.having("warn"))) == ({"demo.views", "demo.forms"}, 1)
     assert run.result("tests.own")["status"] == "pass"

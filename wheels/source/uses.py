@@ -35,6 +35,8 @@ class Use:
     """Whether a `try` or an `if` around it may be there to handle the name's absence."""
     is_in_function: bool = False
     is_import: bool = False
+    is_inherited: bool = False
+    """Whether it is used on `self`, and so may be an attribute that only instances have."""
     arguments: Arguments | None = None
 
 
@@ -49,7 +51,17 @@ def uses_of(packages: Collection[str], source: str, module: Module) -> list[Use]
         finder.visit(tree)
     except (ValueError, RecursionError):
         return []
-    return [use for use in finder.uses if any(is_within(use.path, each) for each in packages)]
+    # A private function that is called only under a guard is guarded too.
+    hidden = [
+        range(each.lineno, (each.end_lineno or 0) + 1)
+        for each in tree.body
+        if isinstance(each, ast.FunctionDef) and finder.guards_of_names.get(each.name) == {True}
+    ]
+    return [
+        replace(use, is_guarded=use.is_guarded or any(use.line in lines for lines in hidden))
+        for use in finder.uses
+        if any(is_within(use.path, each) for each in packages)
+    ]
 
 
 def _leaves_early(node: ast.AST) -> bool:
@@ -69,6 +81,7 @@ def _local_names(function: ast.AST) -> set[str]:
 class _Finder(ast.NodeVisitor):
     def __init__(self, tree: ast.Module) -> None:
         self.uses: list[Use] = []
+        self.guards_of_names: dict[str, set[bool]] = {}
         self._aliases: dict[str, tuple[str, bool]] = {}
         self._is_guarded = self._is_in_function = False
         self._base = ""
@@ -94,6 +107,10 @@ class _Finder(ast.NodeVisitor):
     def _add_import(self, path: str, node: ast.stmt) -> None:
         use = Use(path=path, line=node.lineno, is_guarded=self._is_guarded, is_import=True)
         self.uses.append(replace(use, is_in_function=self._is_in_function))
+
+    def visit_Name(self, node: ast.Name) -> None:
+        if node.id.startswith("_"):
+            self.guards_of_names.setdefault(node.id, set()).add(self._is_guarded)
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
         if not (isinstance(node.ctx, ast.Load) and self._add(node)):
@@ -169,9 +186,9 @@ class _Finder(ast.NodeVisitor):
         """Note a use of an imported name or of an inherited member. Return whether it is one."""
         match node:
             case ast.Attribute(ast.Name("self"), name) if self._base and name not in self._defined:
-                found, arguments = (f"{self._base}.{name}", False), None
+                found, arguments, is_inherited = (f"{self._base}.{name}", False), None, True
             case _ if resolved := self._resolve(node):
-                found = resolved
+                found, is_inherited = resolved, False
             case _:
                 return False
         path, is_guarded = found[0], found[1] or self._is_guarded
@@ -181,6 +198,7 @@ class _Finder(ast.NodeVisitor):
                 line=node.lineno,
                 is_guarded=is_guarded,
                 is_in_function=self._is_in_function,
+                is_inherited=is_inherited,
                 arguments=arguments,
             )
         )
