@@ -17,7 +17,7 @@ from tftool.smoke.claims.pythons import PYTHON, admitted_pythons, check_python, 
 from tftool.smoke.claims.reading import CodeToRead
 from tftool.smoke.claims.static import STATIC_CHECKS, StaticChecks
 from tftool.smoke.claims.trials import Trial, Trials, install_trial
-from tftool.smoke.claims.undefined import STUB, UNDEFINED, check_undefined_names
+from tftool.smoke.claims.undefined import STUB, UNDEFINED, check_stubs, check_undefined_names
 from tftool.smoke.claims.versions import direct_requirements, install_lowest
 from tftool.smoke.task import SmokeTask
 from tftool.tasks import Jobs, Value, in_parallel, results_of
@@ -73,9 +73,7 @@ def check_claims(
         if code.is_large and not code.previous:
             return [UNDEFINED.skipped(main.wheel.name, _TOO_LARGE)]
         static.result()  # which has read the imports
-        found: list[Result] = []
-        with suppress(NotInstallableError):  # other checks report that
-            found += check_undefined_names(code)
+        found = [*check_undefined_names(code), *check_stubs(code)]
         found += check_outside_names(code, imports, partial(_extreme_venvs, tasks))
         return [replace(each, artifact=main.wheel.path.name) for each in found]
 

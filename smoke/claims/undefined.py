@@ -4,17 +4,20 @@ import ast
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tftool.checks import define
-from tftool.policy import FAIL, NEW, OTHERWISE, WARN
+from tftool.checks import Check, define
+from tftool.policy import FAIL, NEW, OTHERWISE, WARN, Facts
 from tftool.results import Result
 from tftool.smoke.claims.reading import CodeToRead, history, look_up
 from tftool.smoke.claims.trials import install_trial
+from tftool.smoke.task import SmokeTask
 from tftool.wheels.archive.modules import module_at
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.api.outline import Function, callee
+from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.source.platform_guards import is_dead_code
 from tftool.wheels.source.ruff import RuffFailedError, run_ruff
 from tftool.wheels.source.text import parse_module, read_source
@@ -53,43 +56,73 @@ class _Name:
     file: str
     line: int
 
+    @property
+    def path(self) -> str:
+        return f"{self.module}.{self.name}"
+
+    def found_by(self, check: Check, message: str, facts: Facts) -> Result:
+        """Return a check's finding about this name."""
+        subject = f"{self.module}:{self.name}"
+        return check.found(subject, message, facts, file=self.file, line=self.line)
+
 
 def check_undefined_names(code: CodeToRead) -> Iterator[Result]:
-    """Report the undefined names in the code and in the stubs, and the stubs' names too many."""
-    task, old = code.task, code.previous
-    undefined = _undefined(task.wheel, [*code.files, *code.stubs], task.run.scratch)
-    declared = list(_declared_in(task.wheel, code.stubs))
-    in_code = [each for each in undefined if each.file.endswith(".py")]
-    absent = _absent(code, [*in_code, *declared])
-    found = [e for e in undefined if e not in in_code or e in absent] + [
-        e for e in declared if e in absent
-    ]
-    # A name that has only moved to another file is old too.
-    old_files = [
-        f for f in (old.installed_paths if old and found else ()) if f.endswith((".py", ".pyi"))
-    ]
-    suspects = [f for f in old_files if old and any(e.name in read_source(old, f) for e in found)]
-    before = _undefined(old, suspects, task.run.scratch) if old else []
+    """Report the names that functions and stubs use, and that are not defined."""
+    wheel, old = code.task.wheel, code.previous
+    found = _undefined(wheel, [*code.files, *code.stubs], code.task.run.scratch)
+    in_code = [each for each in found if each.file.endswith(".py")]
+    # A module may make a name at run time, or put it among the built-ins.
+    errors = _errors(code.task, [p for e in in_code for p in (e.path, f"builtins.{e.name}")])
+    before = _undefined_before(found, code)
     for each in found:
-        if each in declared:
-            is_old = _was_declared_and_absent(each, code)
-            message = "The stub declares it, and the module does not have it."
-        else:
-            is_old = any(_is_the_same(each, was, task.wheel) for was in before)
-            message = f"The name `{each.name}` is not defined."
-        check, facts = STUB, history(old, is_old=is_old)
-        if each in in_code:
-            use = _kind_of_use(each, task.wheel)
-            if use == "never":
-                continue
-            check, facts = UNDEFINED, {**facts, _ONLY_FOR_TYPES: use == "annotation"}
-        yield check.found(
-            f"{each.module}:{each.name}", message, facts, file=each.file, line=each.line
-        )
+        facts = history(old, is_old=each in before)
+        message = f"The name `{each.name}` is not defined."
+        if each.file.endswith(".pyi"):
+            yield each.found_by(STUB, message, facts)
+        elif each.path in errors and f"builtins.{each.name}" in errors:
+            # The smoke tests report a name that stops the import.
+            stops_the_import = f"NameError: name '{each.name}'" in errors[each.path]
+            use = _kind_of_use(each, wheel)
+            if use != "never" and not stops_the_import:
+                yield each.found_by(
+                    UNDEFINED, message, {**facts, _ONLY_FOR_TYPES: use == "annotation"}
+                )
 
 
-def _is_the_same(now: _Name, was: _Name, wheel: Wheel) -> bool:
-    return now.name == was.name and (now.file == was.file or was.file not in wheel.installed_paths)
+def check_stubs(code: CodeToRead) -> Iterator[Result]:
+    """Report the public names that a stub declares, and its module does not have."""
+    absent, old = _declared_and_absent(code.task, code.stubs), code.task.previous()
+    files = [f for f in {each.file for each in absent} if old and f in old.wheel.installed_paths]
+    before = {each.path for each in _declared_and_absent(old, files)} if old else set()
+    for each in absent:
+        facts = history(code.previous, is_old=each.path in before)
+        yield each.found_by(STUB, "The stub declares it, and the module does not have it.", facts)
+
+
+def _errors(task: SmokeTask, paths: list[str]) -> dict[str, str]:
+    with suppress(NotInstallableError):  # other checks report that
+        return look_up(install_trial(task), paths) if paths else {}
+    return dict.fromkeys(paths, "")
+
+
+def _declared_and_absent(task: SmokeTask, stubs: Iterable[str]) -> list[_Name]:
+    declared = list(_declared_in(task.wheel, stubs))
+    errors = _errors(task, [path for each in declared for path in (each.module, each.path)])
+    return [each for each in declared if each.path in errors and each.module not in errors]
+
+
+def _undefined_before(names: list[_Name], code: CodeToRead) -> set[_Name]:
+    """Return those that were undefined in the previous release too, in that file or a lost one."""
+    old, wheel = code.previous, code.task.wheel
+    if not (old and names):
+        return set()
+    lost = {
+        f for f in old.installed_paths.keys() - wheel.installed_paths if f.endswith((".py", ".pyi"))
+    }
+    files = lost | (old.installed_paths.keys() & {each.file for each in names})
+    before = _undefined(old, sorted(files), code.task.run.scratch)
+    places = {(each.name, "" if each.file in lost else each.file) for each in before}
+    return {each for each in names if {(each.name, each.file), (each.name, "")} & places}
 
 
 def _module_of(file: str) -> str:
@@ -131,31 +164,6 @@ def _declared_in(wheel: Wheel, stubs: Iterable[str]) -> Iterator[_Name]:
             if name[:1] != "_" and not any(_ONLY_IN_STUBS.match(callee(each)) for each in marks):
                 names.setdefault(name, node.lineno)
         yield from (_Name(module, name, file, line) for name, line in names.items())
-
-
-def _absent(code: CodeToRead, names: list[_Name]) -> set[_Name]:
-    """Return the names that neither their module nor the built-ins have, once it is imported.
-
-    In a module that does not import, only what ruff has found counts.
-    """
-    paths = [
-        path for e in names for path in (e.module, f"{e.module}.{e.name}", f"builtins.{e.name}")
-    ]
-    errors = look_up(install_trial(code.task), paths) if paths else {}
-    return {
-        each
-        for each in names
-        if f"{each.module}.{each.name}" in errors and f"builtins.{each.name}" in errors
-        if each.module not in errors or each.file.endswith(".py")
-    }
-
-
-def _was_declared_and_absent(name: _Name, code: CodeToRead) -> bool:
-    task, path = code.task.previous(), f"{name.module}.{name.name}"
-    if not (task and name.file in task.wheel.installed_paths):
-        return False
-    was_declared = any(each.name == name.name for each in _declared_in(task.wheel, [name.file]))
-    return was_declared and path in look_up(install_trial(task), [path])
 
 
 def _kind_of_use(name: _Name, wheel: Wheel) -> str:

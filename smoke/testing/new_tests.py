@@ -13,7 +13,7 @@ from tftool.smoke.testing.failures import FailedTest
 from tftool.smoke.testing.suite import Suite
 from tftool.wheels.archive.wheel import Wheel
 
-NOT_DELIVERED = "the test is new, and the wheel lacks what it tests"
+NEW_AND_UNMET = "the test is new, and the wheel lacks what it tests"
 _LACKS = re.compile(
     r"No module named '(?P<module>[\w.]+)'"
     r"|cannot import name '(?P<name>\w+)' from '(?P<origin>[\w.]+)'"
@@ -25,7 +25,7 @@ _ABOUT_BEHAVIOUR = re.compile(
 )
 
 
-def without_false_age(
+def mark_new_tests(
     failures: Sequence[FailedTest], wheel: Wheel, get_old_suite: Callable[[], Suite | None]
 ) -> list[FailedTest]:
     """Return the failures. One is no longer old if the previous release had no such test."""
@@ -42,16 +42,14 @@ def without_false_age(
     # What the old tests fail of too, such as a missing service, is nothing that the wheel lacks.
     usual = {each.cause for each in old if suite and not is_new_test(each) and "::" in each.id}
 
-    def is_undelivered(failure: FailedTest) -> bool:
+    def is_unmet(failure: FailedTest) -> bool:
         if lacking := _own_name_lacking(failure.message, wheel):
             return lacking not in words and failure.cause not in usual
         is_about_behaviour = _ABOUT_BEHAVIOUR.match(failure.message)
         return bool(is_about_behaviour) and is_new_test(failure) and failure.cause not in usual
 
     return [
-        replace(each, history=NOT_DELIVERED)
-        if each.history == OLD and is_undelivered(each)
-        else each
+        replace(each, history=NEW_AND_UNMET) if each.history == OLD and is_unmet(each) else each
         for each in failures
     ]
 

@@ -11,7 +11,6 @@ from tftool.outcome import Outcome
 from tftool.policy import FAIL, FLAKY, OLD, ONLY_WARNS, WARN
 from tftool.results import FileRecord, Result, Status
 from tftool.smoke.probes.compare import REMARKS
-from tftool.smoke.sandboxing.origins import Origin, origins_seen, outside_the_venv
 from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
 from tftool.smoke.testing.failures import (
     NOT_SETTLED,
@@ -19,10 +18,11 @@ from tftool.smoke.testing.failures import (
     examine_failures,
     with_few_outputs,
 )
-from tftool.smoke.testing.new_tests import NOT_DELIVERED, without_false_age
+from tftool.smoke.testing.new_tests import NEW_AND_UNMET, mark_new_tests
+from tftool.smoke.testing.origin import check_origins
 from tftool.smoke.testing.pytest_run import Choice, PytestRun
 from tftool.smoke.testing.requirements import suppliers_of
-from tftool.smoke.testing.suite import Suite, is_for_tests
+from tftool.smoke.testing.suite import Suite
 from tftool.smoke.testing.task import (
     PytestTask,
     first_suite,
@@ -47,7 +47,7 @@ _OWN = define(
 
     Fix: Read the test's output, and run it alone with the command that repeats it.
     """,
-    {NOT_DELIVERED: FAIL, FLAKY: WARN, OLD: WARN},
+    {NEW_AND_UNMET: FAIL, FLAKY: WARN, OLD: WARN},
 )
 NOT_ASKED_FOR = "the gate runs the tests only because it does so by default"
 _FAILS_ALREADY = "no test passed, and the failure of one blocks already"
@@ -74,21 +74,7 @@ _REQUIREMENTS = define(
     """,
     ONLY_WARNS,
 )
-_NOT_IMPORTED = "no test imported any of the wheel's packages"
-_ORIGIN = define(
-    "tests.origin",
-    """The tests imported the installed wheel, and no other copy of its packages.
-
-    Tests that import the source pass even if the wheel is broken.
-
-    A program that a test starts may import a copy from a temporary folder. It may also import a
-    single file among the tests that only shares a package's name.
-
-    Fix: Remove the line that puts that folder on `sys.path` or `PYTHONPATH`.
-    """,
-    {_NOT_IMPORTED: WARN},
-)
-_REMARKS = {**REMARKS, NOT_DELIVERED: "The previous release fails it too, but had no such test."}
+_REMARKS = {**REMARKS, NEW_AND_UNMET: "The previous release fails it too, but had no such test."}
 GetSuite = Callable[[], Suite | None]
 _HINTS = {FLAKY: "It depends on chance or on timing."}
 
@@ -142,10 +128,10 @@ def _run(installer: SuiteInstaller, task: PytestTask, get_old_suite: GetSuite) -
     with installer.open(wheel) as environment:
         choice = Choice(select=config.select, share=task.share)
         run = task.run_suite(installer, environment, choice)
-        origins = list(_check_origins(environment, run))
+        origins = list(check_origins(environment, run))
         get_previous = (lambda: None) if config.is_configured else task.previous_wheel
         failures = examine_failures(run, environment, installer, get_previous=get_previous)
-        failures = without_false_age(failures, wheel, get_old_suite)
+        failures = mark_new_tests(failures, wheel, get_old_suite)
         summary = _summary(environment, run, failures, task)
     if not run.count(Status.PASS) and (more := _lacking(failures, installer)):
         return _run(replace(installer, also=(*installer.also, *more)), task, get_old_suite)
@@ -234,32 +220,6 @@ def _report_gaps(environment: SuiteEnvironment, run: PytestRun) -> Iterator[Resu
     for folder in run.ignored:
         reason = "Its tests were not run, since it holds another project. List it in `testpaths`."
         yield SUITE.skipped(f"{folder}/", reason)
-
-
-def _check_origins(environment: SuiteEnvironment, run: PytestRun) -> Iterator[Result]:
-    sandbox = environment.sandbox
-    origins = [each for each in origins_seen(sandbox) if not _is_fixture(each, environment)]
-    if foreign := outside_the_venv(origins, sandbox):
-        for package, file in foreign.items():
-            yield _ORIGIN.found(package, f"The tests imported {environment.scrub(str(file))}.")
-    elif origins:
-        yield _ORIGIN.passed(sandbox.wheel.name, "The tests imported the installed wheel.")
-    elif run.count(Status.PASS) and sandbox.wheel.modules:
-        message = "No test imported any of the wheel's packages."
-        hint = "Check that the wheel has the package that the tests are for."
-        yield _ORIGIN.found(sandbox.wheel.name, message, {_NOT_IMPORTED: True}, hint=hint)
-
-
-def _is_fixture(origin: Origin, environment: SuiteEnvironment) -> bool:
-    """Return whether a test started a program and gave it something else under that name."""
-    if origin.is_in_pytest:
-        return False
-    if not origin.file.is_relative_to(environment.folder):
-        return origin.file.is_relative_to(environment.sandbox.root)  # a temporary folder
-    # A single file among the tests, such as `build.py`, is no copy of a package `build`.
-    file = origin.file.relative_to(environment.folder)
-    is_package = f"{origin.package}/__init__.py" in environment.sandbox.wheel.installed_paths
-    return is_package and file.stem == origin.package and is_for_tests(file.as_posix())
 
 
 def _passes_and_skips(run: PytestRun) -> Iterator[Result]:
