@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from tftool.checks import define
-from tftool.errors import TftoolError
+from tftool.errors import MachineError, TftoolError
 from tftool.policy import NEW, WARN
+from tftool.process import Command
 from tftool.progress import step
 from tftool.results import Result
 from tftool.smoke.probes.asking import ask, patience
-from tftool.smoke.sandboxing.sandbox import open_sandbox
-from tftool.tasks import in_parallel
+from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.change import Break, BreakKind
 from tftool.wheels.compare.rule import WheelPair
@@ -64,26 +66,32 @@ def lost_options(
     )
     names = sorted(_scripts(pair.old).keys() & _scripts(pair.new).keys())
 
-    def words_of(wheel: Wheel) -> dict[str, Any]:
+    def open_venv(wheel: Wheel) -> AbstractContextManager[Sandbox]:
         if not python:
-            return {}
+            raise MachineError("No chosen Python fits both wheels.")
         venv = shared_venv(as_for_users(wheel, python, context.config.smoke), context)
-        with open_sandbox(venv, wheel, context) as sandbox:
-            questions = [(name, *_scripts(wheel)[name]) for name in names]
-            asked = ask(sandbox, "options", questions, seconds=patience(sandbox))
-        return {question[0]: each.value for question, each in asked.items() if each.value}
+        return open_sandbox(venv, wheel, context)
 
-    try:
-        with step(context.progress, f"Compare the options of {pair.new.name}"):
-            old, new = in_parallel(words_of, [pair.old, pair.new])
-    except (NotInstallableError, TftoolError):
-        old, new = {}, {}  # the smoke stage reports that
+    found: dict[str, list[tuple[Result, Break | None]]] = {}
+    title = f"Compare the options of {pair.new.name}"
+    # The smoke stage reports a wheel that does not install.
+    with suppress(NotInstallableError, TftoolError), step(context.progress, title):
+        with open_venv(pair.old) as sandbox:
+            old = _ask(sandbox, dict.fromkeys(names, ()))
+        with open_venv(pair.new) as sandbox:
+            new = _ask(sandbox, {name: tuple(old[name]["words"]) for name in old})
+            found = {name: list(_compare(name, old[name], new[name], sandbox)) for name in new}
     for name in names:
-        if name in old and name in new:
-            found = list(_compare(name, old[name], new[name]))
-        else:
-            found = [(OPTION.skipped(name, "It does not answer --help in both releases."), None)]
-        yield from ((replace(each, artifact=pair.new.path.name), broken) for each, broken in found)
+        skip = OPTION.skipped(name, "It could not be asked in both releases.")
+        for result, broken in found.get(name, [(skip, None)]):
+            yield replace(result, artifact=pair.new.path.name), broken
+
+
+def _ask(sandbox: Sandbox, earlier: dict[str, tuple[str, ...]]) -> dict[str, Any]:
+    scripts = _scripts(sandbox.wheel)
+    questions = [(name, *scripts[name], words) for name, words in earlier.items()]
+    asked = ask(sandbox, "options", questions, seconds=patience(sandbox))
+    return {question[0]: each.value for question, each in asked.items() if each.value}
 
 
 def _scripts(wheel: Wheel) -> dict[str, tuple[str, str]]:
@@ -91,12 +99,26 @@ def _scripts(wheel: Wheel) -> dict[str, tuple[str, str]]:
     return {each.name: (each.module, each.attribute) for each in entries}
 
 
-def _compare(script: str, old: Any, new: Any) -> Iterator[tuple[Result, Break | None]]:
+def _compare(
+    script: str, old: Any, new: Any, sandbox: Sandbox
+) -> Iterator[tuple[Result, Break | None]]:
     is_exact = old["is_exact"] and new["is_exact"]
     shown = [words for words, is_shown in old["words"].items() if is_shown]
-    if old["is_exact"] != new["is_exact"]:
+    if not is_exact:
         shown = [words for words in shown if words.startswith("--") and words != "--help"]
-    lost = [words for words in shown if words not in new["words"]]
+
+    @cache
+    def help_of(above: str) -> list[str]:
+        command: Command = [sandbox.venv.bin / script, *above.split(), "--help"]
+        return re.findall(r"(?m)^\W*?(?:-\w, )?(--[\w-]+)", sandbox.run(command).output)
+
+    # A command may add the options of a subcommand only once that is named.
+    absent = (words.rpartition(" ") for words in shown if words not in new["words"])
+    lost = [
+        f"{above} {last}".strip()
+        for above, _, last in absent
+        if not above or last not in help_of(above)
+    ]
     for words in lost:
         above, _, last = words.rpartition(" ")
         if any(f"{above} ".startswith(f"{each} ") for each in lost):

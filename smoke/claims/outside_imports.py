@@ -96,16 +96,19 @@ class OutsideImports:
         return [each for each in uses if each.is_import and not each.is_guarded]
 
     def _imports_in(self, module: Module) -> list[Import]:
-        """An ordinary `if` only puts a third-party import off, as a function does."""
-        imports = read_imports(read_source(self.wheel, module.path), module)
-        guarded = {
-            e.package for e in imports if e.is_guarded and Within.TYPE_CHECKING not in e.within
-        }
-        others = {name for name in guarded - self._own if not is_standard(name)}
-        needed = {each.path for each in self._unguarded_imports(module, others)} if others else ()
+        """Read the imports. A third party's counts as guarded only if the guard is a real one."""
+        source = read_source(self.wheel, module.path)
+        imports = read_imports(source, module)
+        later = {e.package for e in imports if e.within and Within.TYPE_CHECKING not in e.within}
+        packages = {name for name in later - self._own if not is_standard(name)}
+        uses = (
+            [use for use in uses_of(packages, source, module) if use.is_import] if packages else []
+        )
+        needed = {use.path for use in uses if not use.is_guarded}
+        within = {use.path: Within.FUNCTION if use.path in needed else Within.GUARD for use in uses}
         return [
-            each._replace(within=Within.FUNCTION)
-            if each.is_guarded and each.path in needed
+            each._replace(within=within.get(each.path, each.within))
+            if each.within and Within.TYPE_CHECKING not in each.within
             else each
             for each in imports
         ]

@@ -82,6 +82,7 @@ def _uses_in_functions(code: CodeToRead, imports: OutsideImports) -> dict[str, _
         if not _may_use_more(source, file, packages, code):
             continue
         asked_about = short_strings(source)  # as in `hasattr(os, "fork")`, anywhere in the module
+        asked_about |= set(re.findall(r"\.(\w+) = ", source))  # or sets the attribute itself
         for use in uses_of(packages, source, module):
             if (
                 use.is_in_function

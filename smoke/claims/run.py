@@ -73,7 +73,7 @@ def check_claims(
         if code.is_large and not code.previous:
             return [UNDEFINED.skipped(main.wheel.name, _TOO_LARGE)]
         static.result()  # which has read the imports
-        found = [*check_undefined_names(code), *check_stubs(code)]
+        found = [*check_undefined_names(code, tasks[0]), *check_stubs(code)]
         found += check_outside_names(code, imports, partial(_extreme_venvs, tasks))
         return [replace(each, artifact=main.wheel.path.name) for each in found]
 

@@ -1,6 +1,7 @@
 """Names that a function or a stub uses, and that nothing defines."""
 
 import ast
+import builtins
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -18,7 +19,8 @@ from tftool.wheels.archive.modules import module_at
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.compare.api.outline import Function, callee
 from tftool.wheels.envs.install import NotInstallableError
-from tftool.wheels.source.platform_guards import is_dead_code
+from tftool.wheels.source.conditions import Conditions
+from tftool.wheels.source.platform_guards import is_dead_code, statements_around
 from tftool.wheels.source.ruff import RuffFailedError, run_ruff
 from tftool.wheels.source.text import parse_module, read_source
 
@@ -35,6 +37,7 @@ UNDEFINED = define(
     """,
     {_ONLY_FOR_TYPES: WARN, NEW: FAIL, OTHERWISE: WARN},
 )
+_DEFINED_SOMETIMES = "the module's code defines the name in some cases"
 STUB = define(
     "claims.stub",
     """A stub uses no undefined name, and declares no public name that its module lacks.
@@ -44,8 +47,11 @@ STUB = define(
 
     Fix: Correct the stub, or define the name in the module.
     """,
-    {NEW: FAIL, OTHERWISE: WARN},
+    {_DEFINED_SOMETIMES: WARN, NEW: FAIL, OTHERWISE: WARN},
 )
+# The second is an import under `if TYPE_CHECKING:` that the code needs at run time.
+_FROM_RUFF = re.compile(r"(?:Undefined name|Move import) `(?:\w+\.)*(\w+)`")
+_ASKS_FOR_A_HOST = re.compile(r"sys\.modules|globals\(\)|dir\(|ipython", re.IGNORECASE)
 _ONLY_IN_STUBS = re.compile(r"Protocol|TypedDict|type_check_only|TypeAlias")
 
 
@@ -66,24 +72,25 @@ class _Name:
         return check.found(subject, message, facts, file=self.file, line=self.line)
 
 
-def check_undefined_names(code: CodeToRead) -> Iterator[Result]:
+def check_undefined_names(code: CodeToRead, oldest: SmokeTask) -> Iterator[Result]:
     """Report the names that functions and stubs use, and that are not defined."""
     wheel, old = code.task.wheel, code.previous
     found = _undefined(wheel, [*code.files, *code.stubs], code.task.run.scratch)
     in_code = [each for each in found if each.file.endswith(".py")]
     # A module may make a name at run time, or put it among the built-ins.
-    errors = _errors(code.task, [p for e in in_code for p in (e.path, f"builtins.{e.name}")])
+    errors = _errors(oldest, [p for e in in_code for p in (e.path, f"builtins.{e.name}")])
     before = _undefined_before(found, code)
     for each in found:
         facts = history(old, is_old=each in before)
         message = f"The name `{each.name}` is not defined."
         if each.file.endswith(".pyi"):
-            yield each.found_by(STUB, message, facts)
+            if not hasattr(builtins, each.name):
+                yield each.found_by(STUB, message, facts)
         elif each.path in errors and f"builtins.{each.name}" in errors:
             # The smoke tests report a name that stops the import.
             stops_the_import = f"NameError: name '{each.name}'" in errors[each.path]
             use = _kind_of_use(each, wheel)
-            if use != "never" and not stops_the_import:
+            if use != "never" and not (stops_the_import or _is_installed_later(each, code)):
                 yield each.found_by(
                     UNDEFINED, message, {**facts, _ONLY_FOR_TYPES: use == "annotation"}
                 )
@@ -95,7 +102,13 @@ def check_stubs(code: CodeToRead) -> Iterator[Result]:
     files = [f for f in {each.file for each in absent} if old and f in old.wheel.installed_paths]
     before = {each.path for each in _declared_and_absent(old, files)} if old else set()
     for each in absent:
-        facts = history(code.previous, is_old=each.path in before)
+        module = code.task.wheel.modules[each.module]
+        source = "" if module.is_extension else read_source(code.task.wheel, module.path)
+        name = rf"\b{each.name}\b"
+        is_bound = re.search(
+            rf"(?m)^[ \t]+((def|class|global|from|import) .*{name}|{name} = )", source
+        )
+        facts = {**history(code.previous, is_old=each.path in before), _DEFINED_SOMETIMES: is_bound}
         yield each.found_by(STUB, "The stub declares it, and the module does not have it.", facts)
 
 
@@ -140,11 +153,11 @@ def _undefined(wheel: Wheel, files: list[str], scratch: Path) -> list[_Name]:
         (folder / file).write_text(read_source(wheel, file), encoding="utf-8")
     found: dict[tuple[str, str], _Name] = {}
     try:
-        complaints = run_ruff(folder, ["--select=F821", "--target-version=py314"])
+        complaints = run_ruff(folder, ["--select=F821,TC004", "--target-version=py38"])
     except RuffFailedError:
         return []  # the audit reports that
     for each in complaints:
-        if name := re.match(r"Undefined name `(\w+)`", each.message):
+        if name := _FROM_RUFF.match(each.message):
             use = _Name(_module_of(each.file), name[1], each.file, each.line)
             found.setdefault((each.file, name[1]), use)
     return list(found.values())
@@ -178,4 +191,21 @@ def _kind_of_use(name: _Name, wheel: Wheel) -> str:
     lines = [each.lineno for each in uses if id(each) not in for_types]
     if not lines:
         return "annotation"
-    return "never" if all(is_dead_code(tree, line) for line in lines) else "code"
+    conditions = Conditions(tree)
+
+    def is_guarded(line: int) -> bool:
+        tests = [each.test for each in statements_around(tree, line) if isinstance(each, ast.If)]
+        is_a_newer_built_in = hasattr(builtins, name.name)
+        return is_dead_code(tree, line) or any(
+            _ASKS_FOR_A_HOST.search(ast.unparse(test))
+            or (is_a_newer_built_in and conditions.is_guard(test, ()))
+            for test in tests
+        )
+
+    return "never" if all(map(is_guarded, lines)) else "code"
+
+
+def _is_installed_later(name: _Name, code: CodeToRead) -> bool:
+    """Return whether some function puts the name among the built-ins, as `gettext.install` does."""
+    installs = r"\.install\(" if name.name in ("_", "ngettext") else rf"builtins\W+{name.name}\b"
+    return any(re.search(installs, read_source(code.task.wheel, file)) for file in code.files)

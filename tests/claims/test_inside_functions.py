@@ -37,6 +37,21 @@ def d(a: "Other"):
     assert claims(wheel).code == 0
 
 
+def test_a_name_that_only_type_checkers_or_newer_pythons_have(claims, tmp_path, oldest):
+    code = """
+        import gettext, sys, typing
+        if typing.TYPE_CHECKING:
+            from decimal import Decimal
+        def a(): return Decimal(1), ExceptionGroup
+        def b():
+            gettext.install("demo")
+            if sys.version_info >= (3, 10): return _(anext)
+            if "ipykernel" in sys.modules: return display
+    """
+    run = claims(make_demo(tmp_path, code, python=ALL_PYTHONS), "--quick")
+    assert set(found(run, "claims.undefined-name")) == {"demo:Decimal", "demo:ExceptionGroup"}
+
+
 def test_a_stub_is_held_against_its_module(claims, tmp_path):
     def release(version, stub):
         files = {"demo/__init__.py": "def there(): ...", "demo/__init__.pyi": stub}
@@ -68,6 +83,10 @@ class Parser(argparse.Action):
     def show(self): return self.dest
 def _only_new(): return datetime.UTC
 now = _only_new if sys.version_info >= (3, 11) else None
+major, minor = sys.version_info[:2]
+def g():
+    if minor >= 11: return datetime.UTC
+    if is_modern(): return datetime.UTC
 def e(): return os.startfile, sys.frozen, sys.stdout.absent
 """
 
@@ -77,6 +96,10 @@ def e(): return os.startfile, sys.frozen, sys.stdout.absent
     [
         (GUARDED, {}),
         (f"{GUARDED}def f(late):\n    if late: return datetime.UTC", {"datetime.UTC": "fail"}),
+        (
+            "import datetime\nMOST = 9\ndef f(version):\n    if version > MOST: datetime.UTC",
+            {"datetime.UTC": "fail"},
+        ),
         ("import json\ndef f(): json.dumsp", {"json.dumsp": "fail"}),
         ("def f():\n    from itertools import pairwise", {"itertools.pairwise": "fail"}),
     ],
@@ -110,3 +133,8 @@ def test_an_ordinary_if_hides_no_undeclared_import(claims, tmp_path, condition, 
     code = f"import sys\ndef f(path):\n    if {condition}:\n        import absent"
     run = claims(make_demo(tmp_path, code, version="1.1"), "--previous", make_demo(tmp_path, ""))
     assert found(run, "claims.undeclared") == expected
+
+
+def test_an_early_return_guards_an_import(claims, tmp_path):
+    code = "import sys\ndef f():\n    if sys.platform != 'win32': return\n    import absent"
+    assert found(claims(make_demo(tmp_path, code)), "claims.undeclared") == {}

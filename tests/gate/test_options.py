@@ -80,3 +80,26 @@ def test_the_notes_may_announce_it(tftool, tmp_path):
     write_files(tmp_path, {"CHANGELOG.md": notes})
     run = tftool.gate(*releases(tmp_path, ARGPARSE), "--only", "diff")
     assert list(run.failed) == [("diff.option", "demo purge")]
+
+
+ALIASES = """
+    import click
+    class Group(click.Group):
+        def get_command(self, context, name): return super().get_command(context, "{command}")
+    main = Group()
+    main.command("{command}")(lambda: 0)
+"""
+LATE = """
+    import argparse, sys
+    def main():
+        parser = argparse.ArgumentParser()
+        run = parser.add_subparsers().add_parser("run")
+        if "run" in sys.argv or "{command}" == "purge": run.add_argument("--fast")
+        parser.parse_args()
+"""
+
+
+@pytest.mark.parametrize(("code", "requires"), [(ALIASES, ["click"]), (LATE, [])])
+def test_what_still_works_is_not_lost(tftool, tmp_path, code, requires):
+    run = tftool("gate", *releases(tmp_path, code, requires), "--only", "diff", "--format", "json")
+    assert run.result("diff.option")["status"] == "pass"

@@ -6,14 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from tftool.wheels.archive.modules import Module, is_within
+from tftool.wheels.source.conditions import Conditions
 from tftool.wheels.source.imports import read_imports
 from tftool.wheels.source.text import parse_module
 
-# A condition such as `click.__version__ < "8"`, `hasattr(...)` or `HAS_NEW_CLICK`.
-_ABOUT_VERSIONS = re.compile(
-    r"(?i:version|platform|os\.name|implementation|(?<![a-z])(win(32|dows)|posix|pypy|py_?[23]))"
-    r"|(has|get)attr\(|find_spec\(|sys\.modules|\b_*[A-Z][A-Z\d_]{2,}\b"
-)
 _CATCHES_ABSENCE = re.compile(r"(Import|ModuleNotFound|Attribute|Type)Error|\b(Base)?Exception\b")
 
 
@@ -64,14 +60,6 @@ def uses_of(packages: Collection[str], source: str, module: Module) -> list[Use]
     ]
 
 
-def _leaves_early(node: ast.AST) -> bool:
-    """Return whether a statement checks a version, and keeps others from the code below it."""
-    match node:
-        case ast.If(test, [*_, ast.Return() | ast.Raise() | ast.Continue()]) | ast.Assert(test):
-            return bool(_ABOUT_VERSIONS.search(ast.unparse(test)))
-    return False
-
-
 def _local_names(function: ast.AST) -> set[str]:
     nodes = list(ast.walk(function))
     assigned = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
@@ -85,6 +73,7 @@ class _Finder(ast.NodeVisitor):
         self._aliases: dict[str, tuple[str, bool]] = {}
         self._is_guarded = self._is_in_function = False
         self._base = ""
+        self._conditions, self._parameters = Conditions(tree), set[str]()
         self._defined = {
             getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "name", "")
             for node in ast.walk(tree)
@@ -135,7 +124,20 @@ class _Finder(ast.NodeVisitor):
         outer, local = self._aliases, _local_names(node)
         self._aliases = {name: each for name, each in outer.items() if name not in local}
         was_in_function, self._is_in_function = self._is_in_function, True
+        given = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)} - {
+            "self",
+            "cls",
+        }
+        outer_parameters, self._parameters = self._parameters, self._parameters | given
         self._visit_all(node.body, as_guarded=False)
+        self._aliases, self._is_in_function = outer, was_in_function
+        self._parameters = outer_parameters
+
+    def visit_Lambda(self, node: ast.Lambda) -> None:
+        outer, was_in_function, local = self._aliases, self._is_in_function, _local_names(node)
+        self._aliases = {name: each for name, each in outer.items() if name not in local}
+        self._is_in_function = True
+        self.visit(node.body)
         self._aliases, self._is_in_function = outer, was_in_function
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> None:
@@ -147,18 +149,18 @@ class _Finder(ast.NodeVisitor):
 
     def visit_If(self, node: ast.If) -> None:
         condition = ast.unparse(node.test)
-        if condition.endswith("TYPE_CHECKING") or "__main__" in condition:
+        if condition.endswith("TYPE_CHECKING") or condition in ("False", "__name__ == '__main__'"):
             self._visit_all(node.orelse, as_guarded=False)
         else:
             nodes = list(ast.iter_child_nodes(node))
-            self._visit_all(nodes, as_guarded=bool(_ABOUT_VERSIONS.search(condition)))
+            self._visit_all(nodes, as_guarded=self._is_guard(node.test))
 
     def visit_IfExp(self, node: ast.IfExp) -> None:
-        is_guard = bool(_ABOUT_VERSIONS.search(ast.unparse(node.test)))
+        is_guard = self._is_guard(node.test)
         self._visit_all(list(ast.iter_child_nodes(node)), as_guarded=is_guard)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> None:
-        is_guard = any(_ABOUT_VERSIONS.search(ast.unparse(each)) for each in node.values[:-1])
+        is_guard = any(map(self._is_guard, node.values[:-1]))
         self._visit_all(node.values, as_guarded=is_guard)
 
     def visit_Try(self, node: ast.Try) -> None:
@@ -174,12 +176,22 @@ class _Finder(ast.NodeVisitor):
         is_guard = any(_CATCHES_ABSENCE.search(ast.unparse(each)) for each in node.items)
         self._visit_all(list(ast.iter_child_nodes(node)), as_guarded=is_guard)
 
+    def _is_guard(self, test: ast.expr) -> bool:
+        return self._conditions.is_guard(test, self._parameters)
+
+    def _leaves_early(self, node: ast.AST) -> bool:
+        """Return whether a statement is a guard that keeps some machines from the code below it."""
+        match node:
+            case ast.If(test, [*_, ast.Return() | ast.Raise() | ast.Continue()]) | ast.Assert(test):
+                return self._is_guard(test)
+        return False
+
     def _visit_all(self, nodes: Collection[ast.AST], *, as_guarded: bool) -> None:
         outer = self._is_guarded
         self._is_guarded = outer or as_guarded
         for node in nodes:
             self.visit(node)
-            self._is_guarded |= _leaves_early(node)
+            self._is_guarded |= self._leaves_early(node)
         self._is_guarded = outer
 
     def _add(self, node: ast.expr, arguments: Arguments | None = None) -> bool:

@@ -21,6 +21,10 @@ def statuses(found):
         ("'a'", "'b'", "fail"),
         ("TEN", "11", "fail"),
         ("Mode.A", "Mode.B", "fail"),
+        ("60 * 60", "60 * 30", "fail"),
+        ("str", "bytes", "fail"),
+        ("1024", "2**10", None),
+        ("'demo/1.0'", "'demo/2.0'", None),
         ("30", "None", "warn"),
         ("None", "30", "warn"),
         ("30", "_UNSET", "warn"),
@@ -47,6 +51,16 @@ def test_a_default_may_change_in_another_module(changes):
         }
 
     assert statuses(changes(release(1), release(2))) == {"demo.get(a)": "fail", "demo.N": "warn"}
+
+
+def test_a_new_override_may_change_an_inherited_default(changes):
+    start = "class Base:\n    def __init__(self, n=3): ...\nclass Sub(Base):\n    "
+    assert list(changes(f"{start}...", f"{start}def __init__(self, n=0): ...")) == ["demo.Sub(n)"]
+
+
+def test_a_member_that_auto_has_renumbered_is_shown(changes):
+    code = "from enum import IntEnum, auto\nclass E(IntEnum):\n    A = auto(); {}Z = auto()"
+    assert list(changes(code.format(""), code.format("M = auto(); "))) == ["demo.E.Z"]
 
 
 def test_a_constant_is_shown_unless_it_is_the_version(changes):
@@ -135,6 +149,7 @@ def test_a_special_method(changes, method, base, status):
     [
         ({"a": "class R: ...\nX = 1"}, {"a": "X = 1", "b": "class R: ..."}, "now at `demo.b.R`"),
         ({"a": "class R: ..."}, {"b/__init__": "", "b/a": "class R: ..."}, "now at `demo.b.a`"),
+        ({"a": "def f(path): ..."}, {"a": "", "b": "def f(name, group): ..."}, None),
         ({"a": "class R: ..."}, {"a": "", "_b": "class R: ..."}, None),
         ({"a": "class R: ...", "b": "class R: ..."}, {"a": "", "b": "class R: 1"}, None),
     ],

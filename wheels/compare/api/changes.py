@@ -8,7 +8,7 @@ from tftool.wheels.archive.modules import parents
 from tftool.wheels.compare.api.calls import CallTarget, as_call_target, compare_calls
 from tftool.wheels.compare.api.classes import Class
 from tftool.wheels.compare.api.definitions import Definition, is_for_types
-from tftool.wheels.compare.api.outline import Function, dotted
+from tftool.wheels.compare.api.outline import Function, callee, dotted
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.signatures import Fault, FaultKind, new_parameters
 from tftool.wheels.compare.api.walk import Api, Pair, Route, Walk
@@ -95,7 +95,7 @@ def find_api_changes(old: Api, new: Api) -> ApiChanges:
     """Walk the public names of both wheels, and return what differs."""
     walk = Walk(old, new)
     routes = walk.run()
-    changes, edited = ApiChanges(unlisted=walk.unlisted), dict[str, EditedCall]()
+    changes, edited = ApiChanges(unlisted=walk.unlisted), dict[tuple[str, str], EditedCall]()
     for pair, found in routes.items():
         found.sort(key=lambda route: route.rank)
         if pair.old and pair.new:
@@ -108,14 +108,14 @@ def find_api_changes(old: Api, new: Api) -> ApiChanges:
             if call := _call_change(old, new, pair):
                 changes.calls[call] += found
             if each := _edited_call(old, new, pair):
-                edited.setdefault(each.before.home, each).routes.extend(found)
+                edited.setdefault((each.before.home, each.after.home), each).routes.extend(found)
             elif pair.old.kind in ("constant", "member") and pair.old.node is not pair.new.node:
                 changes.edited_values.append((pair.old, pair.new, found))
         elif pair.new and _matters(pair.new, found[0]) and found[0].exposure > Exposure.MAYBE:
             changes.additions.append((found[0].path, _noun(pair, pair.new)))
     for call, found in changes.calls.items():
         _put_defining_class_first(call.home, found)
-    for home, each in edited.items():
+    for (_, home), each in edited.items():
         _put_defining_class_first(home, each.routes)
     changes.edited_calls = list(edited.values())
     changes.removals = [_with_new_place(each, old, new) for each in _removals(routes)]
@@ -245,9 +245,23 @@ def _with_new_place(removal: Removal, old: Api, new: Api) -> Removal:
             f"{module}.{name}"
             for module in new.modules_that_differ_from(old)
             if name in new.surface.names(module) and name not in old.surface.names(module)
-            if (found := new.namespace.lookup(module, name)) and found.kind == kind
+            if (found := new.namespace.lookup(module, name))
+            and _is_alike(removal.definition, found)
         ]
     return replace(removal, moved_to=min(places, key=lambda path: (len(path), path), default=""))
+
+
+def _is_alike(old: Definition, new: Definition) -> bool:
+    """Return whether two functions share most parameters, or two classes most bases and methods."""
+
+    def traits(node: ast.AST | None) -> set[str]:
+        if isinstance(node, ast.ClassDef):
+            methods = {each.name for each in node.body if isinstance(each, Function)}
+            return {*map(callee, node.bases), *(name for name in methods if name[0] != "_")}
+        return {each.arg for each in ast.walk(node or ast.Pass()) if isinstance(each, ast.arg)}
+
+    was, now = traits(old.node), traits(new.node)
+    return old.kind == new.kind and len(was & now) * 2 >= len(was | now)
 
 
 def _called(api: Api, definition: Definition) -> Definition:

@@ -158,6 +158,8 @@ class Classes:
                     whole.members[name] = replace(
                         whole.members[name], kind="member", home=f"{definition.home}.{name}"
                     )
+        if "IntEnum" in whole.base_names:
+            _number_members(whole, node)
         if _is_record(node):
             whole.is_record = not whole.unread_bases
             whole.fields |= {each.name: each for each in _fields(node)}
@@ -179,6 +181,20 @@ class Classes:
         whole.builtin_bases = list(dict.fromkeys(whole.builtin_bases + base.builtin_bases))
         whole.unread_bases = (whole.unread_bases or base.unread_bases)[:1]
         whole.fields = base.fields | whole.fields
+
+
+def _number_members(class_: Class, node: ast.ClassDef) -> None:
+    """Give each `auto()` of an IntEnum the number that it stands for."""
+    last = 0
+    for statement in node.body:
+        match statement:
+            case ast.Assign(_, ast.Constant(int(number))):
+                last = number
+            case ast.Assign([ast.Name(name)], value) if (
+                callee(value) == "auto" and name in class_.own
+            ):
+                last += 1
+                class_.members[name] = replace(class_.members[name], node=ast.Constant(last))
 
 
 def _inspect(path: str) -> type | None:

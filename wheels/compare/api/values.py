@@ -1,9 +1,12 @@
 """The value of a default or a constant, as far as the source shows it."""
 
 import ast
+import builtins
+import operator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from tftool.text import shorten
 from tftool.wheels.compare.api.definitions import Definition
@@ -11,6 +14,14 @@ from tftool.wheels.compare.api.outline import Outline, dotted
 from tftool.wheels.compare.api.walk import Api
 
 _LONGEST_TEXT = 200
+_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: operator.pow,
+    ast.LShift: operator.lshift,
+}
 
 
 @dataclass(frozen=True)
@@ -56,11 +67,24 @@ def value_of(node: ast.AST | None, outline: Outline | None, api: Api) -> Value |
     holder = api.namespace.resolve(outline, owner) if outline and owner else None
     if holder and name.isupper() and (holder.kind == "external" or _is_enum(holder, api)):
         return Value(path, name, family=holder.name)
-    with suppress(ValueError, TypeError, SyntaxError, RecursionError):
+    if not found and isinstance(getattr(builtins, path, None), type) and path != "object":
+        return Value(path, path, family="builtins")
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, ArithmeticError):
         named = found.node if found and found.kind == "constant" else None
-        content = ast.literal_eval(named if isinstance(named, ast.expr) else node)
+        content = _evaluate(named if isinstance(named, ast.expr) else node)
         return Value(shorten(repr(content), 60), content, is_literal=True)
     return Value(shorten(ast.unparse(node), 60))
+
+
+def _evaluate(node: ast.expr) -> Any:
+    """Return a literal, or the result of plain arithmetic such as `60 * 60`."""
+    if not (isinstance(node, ast.BinOp) and (operate := _OPERATORS.get(type(node.op)))):
+        return ast.literal_eval(node)
+    left, right = _evaluate(node.left), _evaluate(node.right)
+    is_huge = isinstance(node.op, ast.Pow | ast.LShift) and max(abs(left), abs(right)) > 1024
+    if is_huge or not all(isinstance(each, int | float) for each in (left, right)):
+        raise ValueError("It is no plain arithmetic.")
+    return operate(left, right)
 
 
 def _is_enum(definition: Definition, api: Api) -> bool:

@@ -34,7 +34,7 @@ def default(pair: WheelPair) -> Iterator[Change]:
     for call, was, now in _kept_parameters(pair):
         old = value_of(was.default, call.before.outline, pair.old_api)
         new = value_of(now.default, call.after.outline, pair.new_api)
-        if not (old and new and old.differs_from(new)):
+        if not (old and new and old.differs_from(new)) or _is_the_version(old, new, pair):
             continue
         api = public_name(call.old, call.routes, "function", pair.old_api.sources)
         is_plain = old.is_plain and new.is_plain
@@ -64,10 +64,17 @@ def _kept_parameters(pair: WheelPair) -> Iterator[tuple[EditedCall, Parameter, P
     for call in sorted(calls, key=lambda each: len(each.before.signature.parameters)):
         kept = {each.name: each for each in call.after.signature.parameters}
         for was in call.before.signature.parameters:
-            now, written = kept.get(was.name), (was.default, was.annotation)
+            now = kept.get(was.name)
+            written = was.default, was.annotation, now and now.default
             if now and not was.name.startswith("_") and written not in seen:
                 seen.add(written)
                 yield call, was, now
+
+
+def _is_the_version(old: Value, new: Value, pair: WheelPair) -> bool:
+    """Return whether a text differs only in the release's version, as a user agent does."""
+    before, after = (wheel.version.public for wheel in (pair.old, pair.new))
+    return isinstance(old.content, str) and old.content.replace(before, after) == new.content
 
 
 def _default_is(parameter: str, value: Value) -> str:
@@ -92,7 +99,7 @@ def constant(pair: WheelPair) -> Iterator[Change]:
         if not (old and new and old.is_scalar and new.is_scalar and old.differs_from(new)):
             continue
         path = routes[0].path
-        if _OF_THE_RELEASE.search(was.name) or str(pair.new.version) in new.text:
+        if _OF_THE_RELEASE.search(was.name) or _is_the_version(old, new, pair):
             continue
         api = public_name(was, routes, "constant", pair.old_api.sources)
         text = f"changed from `{old.text}` to `{new.text}`."
