@@ -15,9 +15,9 @@ from tftool.results import Result
 from tftool.smoke.claims.reading import CodeToRead, history, look_up
 from tftool.smoke.claims.trials import install_trial
 from tftool.smoke.task import SmokeTask
-from tftool.wheels.archive.modules import module_at
+from tftool.wheels.archive.modules import Module, module_at
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.compare.api.outline import Function, callee
+from tftool.wheels.compare.api.outline import Function, Outline, callee
 from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.source.conditions import Conditions
 from tftool.wheels.source.platform_guards import is_dead_code, statements_around
@@ -84,7 +84,7 @@ def check_undefined_names(code: CodeToRead, oldest: SmokeTask) -> Iterator[Resul
         facts = history(old, is_old=each in before)
         message = f"The name `{each.name}` is not defined."
         if each.file.endswith(".pyi"):
-            if not hasattr(builtins, each.name):
+            if not (hasattr(builtins, each.name) or _is_bound_in_the_stub(each, wheel)):
                 yield each.found_by(STUB, message, facts)
         elif each.path in errors and f"builtins.{each.name}" in errors:
             # The smoke tests report a name that stops the import.
@@ -110,6 +110,15 @@ def check_stubs(code: CodeToRead) -> Iterator[Result]:
         )
         facts = {**history(code.previous, is_old=each.path in before), _DEFINED_SOMETIMES: is_bound}
         yield each.found_by(STUB, "The stub declares it, and the module does not have it.", facts)
+
+
+def _is_bound_in_the_stub(name: _Name, wheel: Wheel) -> bool:
+    """A stub may use a name above its definition, which ruff does not always allow for."""
+    stub = Outline(
+        Module(name=name.module, path=name.file, suffix=".pyi", is_package=False),
+        read_source(wheel, name.file),
+    )
+    return name.name in stub.scope.bindings.keys() | stub.for_type_checkers.bindings.keys()
 
 
 def _errors(task: SmokeTask, paths: list[str]) -> dict[str, str]:
@@ -168,7 +177,9 @@ def _declared_in(wheel: Wheel, stubs: Iterable[str]) -> Iterator[_Name]:
     for file in stubs:
         tree, module = parse_module(read_source(wheel, file)), _module_of(file)
         names: dict[str, int] = {}
-        for node in tree.body if tree and module in wheel.modules else ():
+        for node in (
+            tree.body if tree and module in wheel.modules and "._" not in f".{module}" else ()
+        ):
             marks = [*getattr(node, "decorator_list", ()), *getattr(node, "bases", ())]
             if isinstance(node, ast.AnnAssign):
                 name, marks = callee(node.target), [node.annotation]
@@ -192,9 +203,15 @@ def _kind_of_use(name: _Name, wheel: Wheel) -> str:
     if not lines:
         return "annotation"
     conditions = Conditions(tree)
+    deleted = {
+        callee(e) for node in ast.walk(tree) if isinstance(node, ast.Delete) for e in node.targets
+    }
 
     def is_guarded(line: int) -> bool:
-        tests = [each.test for each in statements_around(tree, line) if isinstance(each, ast.If)]
+        around = statements_around(tree, line)
+        if any(isinstance(each, Function) and each.name in deleted for each in around):
+            return True  # it ran during the import, before the module deleted both
+        tests = [each.test for each in around if isinstance(each, ast.If)]
         is_a_newer_built_in = hasattr(builtins, name.name)
         return is_dead_code(tree, line) or any(
             _ASKS_FOR_A_HOST.search(ast.unparse(test))

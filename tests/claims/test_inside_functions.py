@@ -42,6 +42,10 @@ def test_a_name_that_only_type_checkers_or_newer_pythons_have(claims, tmp_path, 
         import gettext, sys, typing
         if typing.TYPE_CHECKING:
             from decimal import Decimal
+        import os
+        def at_once(): return os.sep
+        at_once()
+        del at_once, os
         def a(): return Decimal(1), ExceptionGroup
         def b():
             gettext.install("demo")
@@ -59,7 +63,8 @@ def test_a_stub_is_held_against_its_module(claims, tmp_path):
 
     old = "from typing import Protocol\ndef stale() -> None: ...\n"
     new = f"{old}def there() -> Lost: ...\ndef absent() -> None: ...\n"
-    new += "class P(Protocol): ...\nAlias = int"
+    new += "class P(Protocol): ...\nAlias = int\n"
+    new += "_A: typing.TypeAlias = Later\nimport typing\nclass Later(Protocol): ..."
     run = claims(release("1.1", new), "--previous", release("1.0", old), "--quick")
     assert found(run, "claims.stub") == {
         "demo:stale": "warn",
