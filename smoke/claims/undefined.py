@@ -199,7 +199,9 @@ def _kind_of_use(name: _Name, wheel: Wheel) -> str:
     )
     for_types = {id(node) for each in annotations if each for node in ast.walk(each)}
     uses = [n for n in ast.walk(tree) if isinstance(n, ast.Name) and n.id == name.name]
-    lines = [each.lineno for each in uses if id(each) not in for_types]
+    lines = [
+        each.lineno for each in uses if id(each) not in for_types and type(each.ctx) is ast.Load
+    ]
     if not lines:
         return "annotation"
     conditions = Conditions(tree)
