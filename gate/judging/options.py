@@ -38,21 +38,28 @@ OPTION = define(
     {_ONLY_IN_HELP: WARN},
 )
 _MANY_MODULES = 1000
-_DEFINES_OPTIONS = re.compile(r"add_(argument|parser|option)\(|\b(click|typer)\.|\bDEFINE_[a-z]+\(")
+_OPTION_NAME = re.compile(
+    r"""["'](--?\w[\w-]*)["']|\b(?:add_parser|DEFINE_\w+)\(\s*(?:name=)?["'](\w[\w-]*)"""
+)
+_NAMES_FROM_FUNCTIONS = re.compile(r"\b(click|typer)\b")
 
 
-def may_have_lost_options(pair: WheelPair) -> bool:
+def _may_have_lost_options(pair: WheelPair) -> bool:
     """Return whether to run the scripts. A large package takes long to import, so read it first."""
-    if not (_scripts(pair.old).keys() & _scripts(pair.new).keys()):
-        return False
+    old, new = pair.old_api.sources, pair.new_api.sources
+    kept = {
+        module for name, (module, _) in _scripts(pair.old).items() if name in _scripts(pair.new)
+    }
     if len(pair.old.modules) < _MANY_MODULES:
         return True
-    old, new = pair.old_api.sources, pair.new_api.sources
+    # The options of a command lie in its own package, and mostly in its module or one beside it.
+    packages = tuple(f"{module.rpartition('.')[0]}." for module in kept)
     for module in pair.old.modules_unlike_those_of(pair.new):
-        if module.name in old.code and _DEFINES_OPTIONS.search(text := old.text(module.path)):
-            now = new.text(module.path) if module.path in pair.new.installed_paths else ""
-            lost = set(text.splitlines()) - set(now.splitlines())
-            if any(_DEFINES_OPTIONS.search(line) or re.search("[\"']--", line) for line in lost):
+        if module.name in old.code and (module.name in kept or module.name.startswith(packages)):
+            was = old.text(module.path)
+            now = new.text(module.path) if module.name in new.code else ""
+            lost = set(_OPTION_NAME.findall(was)) - set(_OPTION_NAME.findall(now))
+            if lost or _NAMES_FROM_FUNCTIONS.search(was):
                 return True
     return False
 
@@ -65,6 +72,13 @@ def lost_options(
         (each for each in interpreters if each.fits(pair.old) and each.fits(pair.new)), None
     )
     names = sorted(_scripts(pair.old).keys() & _scripts(pair.new).keys())
+
+    if not (names and _may_have_lost_options(pair)):
+        reason = "The wheel is large and its source shows no lost option, so it was not run."
+        yield from (
+            (OPTION.skipped(each, reason, artifact=pair.new.path.name), None) for each in names
+        )
+        return
 
     def open_venv(wheel: Wheel) -> AbstractContextManager[Sandbox]:
         if not python:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from tftool.errors import TftoolError
-from tftool.gate.judging.options import lost_options, may_have_lost_options
+from tftool.gate.judging.options import lost_options
 from tftool.gate.judging.reliance import Reliance
 from tftool.gate.judging.settling import ASKED, Breaks, Settled, settle
 from tftool.gate.judging.weighing import Evidence, weigh
@@ -57,8 +57,7 @@ def _weigh_project(
         inputs.context,
         wants_witness=any(each.api for each in blocking),
     )
-    if may_have_lost_options(pair):
-        added += lost_options(pair, inputs.interpreters, inputs.context)
+    added += lost_options(pair, inputs.interpreters, inputs.context)
     found: dict[Result, Settled] = {result: (result, each) for result, each in breaks.items()}
     found |= confirmed | {result: (result, each) for result, each in added}
 
