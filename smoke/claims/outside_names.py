@@ -38,7 +38,7 @@ _IS_ABSENT = re.compile(r"AttributeError: (?!'\w+' object)")
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Line:
     file: str
     line: int
 
@@ -70,9 +70,9 @@ def check_outside_names(
             )
 
 
-def _uses_in_functions(code: CodeToRead, imports: OutsideImports) -> dict[str, _Place]:
+def _uses_in_functions(code: CodeToRead, imports: OutsideImports) -> dict[str, _Line]:
     """Return the first unguarded use of each outside name, in modules that every Python may run."""
-    wheel, found = code.task.wheel, dict[str, _Place]()
+    wheel, found = code.task.wheel, dict[str, _Line]()
     for file in code.files:
         if not (
             (module := module_at(file)) and (packages := imports.outside_packages(module.name))
@@ -89,7 +89,7 @@ def _uses_in_functions(code: CodeToRead, imports: OutsideImports) -> dict[str, _
                 and not (use.is_guarded or use.is_inherited)
                 and asked_about.isdisjoint(use.path.split(".")[1:])
             ):
-                found.setdefault(use.path, _Place(file, use.line))
+                found.setdefault(use.path, _Line(file, use.line))
     return found
 
 

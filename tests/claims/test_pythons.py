@@ -18,7 +18,7 @@ THIS = f"3.{sys.version_info.minor}"
 
 def test_a_name_that_the_oldest_python_lacks_fails(tftool, tmp_path, oldest, installed_minors):
     wheel = make_demo(tmp_path, "from typing import Self", python=">=3.8")
-    run = tftool.gate(wheel)
+    run = tftool.gate(wheel, "--no-quick")
     assert sorted(run.failed) == sorted(
         ("claims.python", f"3.{n}") for n in installed_minors if n < 11
     )
@@ -31,7 +31,7 @@ def test_a_python_between_the_ends_is_tried_or_named(tftool, tmp_path, installed
         pytest.skip("needs three Pythons")
     minor = next(n for n in installed_minors[1:-1] if n != sys.version_info.minor)
     wheel = make_demo(tmp_path, f"import sys; 1 / (sys.version_info[1] - {minor})", python=">=3.8")
-    assert list(tftool.gate(wheel).failed) == [("claims.python", f"3.{minor}")]
+    assert list(tftool.gate(wheel, "--no-quick").failed) == [("claims.python", f"3.{minor}")]
     assert ("claims.python", f"3.{minor}") in tftool.gate(wheel, "--quick").having("skip")
 
 

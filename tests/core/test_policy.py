@@ -40,5 +40,5 @@ def test_a_policy_reads_as_sentences():
 def test_explain_prints_every_row(tftool):
     printed = " ".join(tftool("explain", "tests.own").stdout.split())
     rows = list(describe_policy(all_checks()["tests.own"].policy))
-    assert len(rows) == 3
+    assert len(rows) == 4
     assert " ".join(f"- {row}" for row in rows) in printed

@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -15,6 +16,11 @@ ADD = "def add(a, b): return a + b\n"
 PASSES = "import demo\ndef test_ok(): ...\n"
 
 
+@pytest.fixture
+def plain(tftool):
+    return partial(tftool, "gate", "--no-index", "--format", "json")
+
+
 def git(folder, commands):
     who = "git -c user.name=a -c user.email=a@example.com"
     start = f"git init -q && git add -A && {who} commit -qm Start"
@@ -22,19 +28,19 @@ def git(folder, commands):
     subprocess.run(f"{start} && {commands} && {more}", shell=True, cwd=folder, check=True)
 
 
-def test_the_tests_run_unless_the_gate_is_quick(tftool, offline, tmp_path):
+def test_the_tests_run_unless_the_gate_is_quick(plain, offline, tmp_path):
     files = {"demo/__init__.py": "", "test_a.py": f"{PASSES}def test_it(): demo.add"}
     project = make_project(tmp_path / "demo", files)
-    assert list(tftool.gate(project, *offline).failed) == [("tests.own", "test_a.py::test_it")]
+    assert list(plain(project, *offline).failed) == [("tests.own", "test_a.py::test_it")]
     for flag in ("--quick", "--no-tests"):
-        assert tftool.gate(project, *offline, flag).code == 0
+        assert plain(project, *offline, flag).code == 0
 
 
-def test_a_machine_without_pytest_only_warns(tftool, tmp_path):
+def test_a_machine_without_pytest_only_warns(plain, tmp_path):
     project = make_project(tmp_path / "demo", {"demo/__init__.py": "", "test_a.py": PASSES})
-    run = tftool.gate(project)
+    run = plain(project)
     assert (run.code, run.result("tests.suite")["status"]) == (0, "warn")
-    assert tftool.gate(project, "--tests").code == 1
+    assert plain(project, "--tests").code == 1
 
 
 @pytest.mark.parametrize(
@@ -49,12 +55,12 @@ def test_a_machine_without_pytest_only_warns(tftool, tmp_path):
         ("git tag v1.0", ["--quick"], "No previous release"),
     ],
 )
-def test_only_the_projects_own_last_release_is_fetched(tftool, tmp_path, commands, flags, why_not):
+def test_only_the_projects_own_last_release_is_fetched(plain, tmp_path, commands, flags, why_not):
     url = "Project-URL: Issues, https://forge.test/us/demo/issues"
     make_wheel(tmp_path / "links", {"demo/__init__.py": ADD}, metadata=[url])
     project = make_project(tmp_path / "demo", {"demo/__init__.py": ""}, version="1.0.1")
     git(project, commands)
-    run = tftool.gate(project, "--only", "diff", "--find-links", "links", *flags)
+    run = plain(project, "--only", "diff", "--find-links", "links", *flags)
     if why_not:
         assert why_not in run.result("diff.stage")["message"]
     assert list(run.failed) == ([] if why_not else [("diff.removed", "demo.add")])
@@ -113,14 +119,14 @@ def works_when_installed(code, others, folder):
 
 
 @pytest.mark.parametrize(("seed", "fault"), list(enumerate([*FAULTS] * 2)))
-def test_a_release_is_delivered_only_if_it_works(tftool, offline, tmp_path, seed, fault):
+def test_a_release_is_delivered_only_if_it_works(plain, offline, tmp_path, seed, fault):
     code, others = generated_project(fault, random.Random(seed))
     make_wheel(
         tmp_path / "links", {"demo/__init__.py": "from .core import add", "demo/core.py": ADD}
     )
     project = make_project(tmp_path / "demo", code | others, version="1.1")
     git(project, "git tag v1.0")
-    tftool.gate(project, *offline, "--find-links", "links", "-o", "out")
+    plain(project, *offline, "--find-links", "links", "-o", "out")
     works = works_when_installed(code, others, tmp_path / "plain")
     assert works == (fault == "none")
     assert any(tmp_path.glob("out/*.whl")) == works

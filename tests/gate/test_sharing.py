@@ -96,7 +96,7 @@ def test_what_a_script_leaves_in_the_venv_is_no_evidence_for_a_later_stage(tftoo
     files = {
         "demo/__init__.py": "import sys\ndef main(): open(sys.prefix + '/settings', 'w')",
         "demo/reads.py": "import os, sys\n"
-        "if not os.path.exists(sys.prefix + '/settings'): raise ImportError",
+        "if 'settings' not in os.listdir(sys.prefix): raise ImportError",
         "demo/needs.py": "import dep",
     }
     make_wheel(tmp_path / "links", name="dep")

@@ -113,7 +113,7 @@ def test_the_roots_tests_run_with_every_member(tftool, offline, workspace):
     write_files(
         workspace, {"tests/test_a.py": FAILING, "packages/app/test_b.py": "def test_b(): ..."}
     )
-    run = tftool.gate(*STAGES, *offline)
+    run = tftool.gate(*STAGES, *offline, "--no-quick")
     assert list(run.failed) == [("tests.own", "tests/test_a.py::test_it")]
     assert run.result("tests.own", "test_b.py::test_b")["status"] == "pass"
     assert ("tests.suite", "packages/app/") not in run.having("skip")
@@ -138,5 +138,5 @@ def test_a_member_gets_the_roots_settings_for_pytest(tftool, offline, workspace)
         "def test_it(): warnings.warn('a')",
     }
     write_files(workspace, files)
-    failed = tftool.gate(*STAGES, *offline).failed
+    failed = tftool.gate(*STAGES, *offline, "--no-quick").failed
     assert list(failed) == [("tests.own", "packages/app/test_a.py::test_it")]

@@ -71,7 +71,8 @@ class Command:
         return self("smoke", *arguments, "--no-index", "--format", "json", **options)
 
     def gate(self, *arguments, **options):
-        return self("gate", *arguments, "--no-index", "--format", "json", **options)
+        """Offline and with a JSON report. It is quick, unless the arguments have `--no-quick`."""
+        return self("gate", "--quick", *arguments, "--no-index", "--format", "json", **options)
 
     def bats(self, wheel, source, *arguments, **options):
         write_files(self.folder, {"suite/a.bats": source})
