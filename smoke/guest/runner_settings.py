@@ -19,10 +19,15 @@ def _stop(*defaults: object, **settings: object) -> None:
     raise _Configured(settings)
 
 
-_script = os.environ["TFTOOL_DJANGO_RUNNER"]
-try:
-    with mock.patch("django.conf.LazySettings.configure", _stop):  # noqa: SIM117
-        with mock.patch.object(sys, "argv", [_script]):
-            runpy.run_path(_script, run_name="__main__")
-except _Configured as _stopped:
-    globals().update(_stopped.args[0])
+def _settings_of(script: str) -> dict[str, object]:
+    stop = mock.patch("django.conf.LazySettings.configure", _stop)
+    try:
+        with stop, mock.patch.object(sys, "argv", [script]):
+            runpy.run_path(script, run_name="__main__")
+    except _Configured as stopped:
+        return dict(stopped.args[0])
+    return {}
+
+
+if "TFTOOL_DJANGO_RUNNER" in os.environ:
+    globals().update(_settings_of(os.environ["TFTOOL_DJANGO_RUNNER"]))

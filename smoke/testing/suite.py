@@ -61,13 +61,14 @@ class Suite:
     def code(self) -> dict[str, str]:
         """The text of the test files, and of the Python files that support them."""
         tests = set(self.test_files)
-        tops = {file.partition("/")[0] for file in tests} | {"conftest.py"}
-        return {
-            file: self.tree.read(file)
-            for file in self.tree.files
-            if file.endswith(".py")
-            and (file in tests or (is_for_tests(file) and file.partition("/")[0] in tops))
-        }
+        places = self.paths or {file.partition("/")[0] for file in tests}
+
+        def supports_tests(file: str) -> bool:
+            is_another_test = _matches(file, _PYTEST_NAMES)
+            is_near = file == "conftest.py" or _lies_in(file, places)
+            return file.endswith(".py") and is_near and is_for_tests(file) and not is_another_test
+
+        return {f: self.tree.read(f) for f in self.tree.files if f in tests or supports_tests(f)}
 
 
 def is_for_tests(path: str) -> bool:

@@ -166,6 +166,11 @@ def test_pytests_settings_show_the_plug_ins(tmp_path):
     assert needs(tmp_path, files) == {"pytest-cov", "pytest-asyncio"}
 
 
+def test_a_test_that_will_not_run_asks_for_no_plug_in(tmp_path):
+    files = {"tests/unit/test_a.py": "", "tests/test_b.py": "@pytest.mark.asyncio"}
+    assert needs(tmp_path, files, paths=("tests/unit",)) == set()
+
+
 def test_the_configuration_replaces_what_would_be_found(tmp_path):
     files = {"pyproject.toml": "[dependency-groups]\ntest = ['a']\nci = ['b']", "r.txt": "c"}
     settings = {"group": "CI", "extras": ("web",), "requirements": ("r.txt", "d>1")}
