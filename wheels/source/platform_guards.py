@@ -63,13 +63,14 @@ class Machine:
         self, name: str, modules: Mapping[str, Module], read: Callable[[str], str]
     ) -> bool:
         """Return whether some of the modules import this one, and do so only on other machines."""
-        is_reached = [
+        is_reached = (
             False not in self.branches_to(tree, line)
             for importer in importers_of(name, modules, read)
             if (tree := parse_module(read(importer.path)))
             for line in _lines_importing(name, tree, importer)
-        ]
-        return bool(is_reached) and not any(is_reached)
+        )
+        # Stop at the first import that runs here, since a large package has thousands.
+        return next(is_reached, True) is False and not any(is_reached)
 
 
 def is_dead_code(tree: ast.Module, line: int) -> bool:
