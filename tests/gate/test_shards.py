@@ -23,7 +23,7 @@ def merge(tftool, *arguments):
 
 
 def run_shards(tftool, count):
-    flags = ("dist", "--no-index", "--report-dir")
+    flags = ("dist", "--quick", "--no-index", "--report-dir")
     started = [
         tftool.start("gate", *flags, f"reports/{n}", "--shard", f"{n}/{count}")
         for n in range(1, count + 1)
