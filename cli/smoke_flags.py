@@ -149,7 +149,7 @@ class PytestFlags:
     def apply(self, config: "Config", *, enabled: bool | None = None) -> "Config":
         """Lay these flags over the settings. `enabled` is the value of `--tests`."""
         from tftool.cli.settings import override
-        from tftool.config import DownstreamConfig
+        from tftool.config import DownstreamConfig, previous_keyword
         from tftool.wheels.targets import parse_target
 
         if self.budget is not None and not self.budget > 0:
@@ -162,7 +162,8 @@ class PytestFlags:
         tests = override(
             config.tests, enabled=enabled, required=enabled, budget=self.budget, select=self.select
         )
-        config = override(config, previous=self.previous, tests=tests, downstream=downstream)
-        if config.previous and config.previous not in ("auto", "none"):
+        previous = previous_keyword(self.previous) or self.previous
+        config = override(config, previous=previous, tests=tests, downstream=downstream)
+        if config.previous and not previous_keyword(config.previous):
             parse_target(config.previous)  # a typo is found before the build
         return config

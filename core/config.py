@@ -228,6 +228,12 @@ class Config(_Table, frozen=True):
         return bool(self.smoke.chooses_tests or self.tests.select)
 
 
+def previous_keyword(previous: str | None) -> str | None:
+    """Return `auto` or `none` if a value of `previous` is that word, in any letter case."""
+    word = (previous or "").strip().lower()
+    return word if word in ("auto", "none") else None
+
+
 def read_settings(path: Path) -> str:
     """Return the text of a file of settings or requirements, or "" if there is no such file."""
     if not os.path.exists(path) or str(path) == os.devnull:
@@ -354,7 +360,9 @@ def _anchor_paths(config: Config, folder: Path) -> Config:
     def anchored_unless_name(values: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(os.path.join(folder, v) if _is_path(v, folder) else v for v in values)
 
-    if config.previous and config.previous != "none" and os.path.exists(folder / config.previous):
+    if keyword := previous_keyword(config.previous):
+        config = replace(config, previous=keyword)
+    elif config.previous and os.path.exists(folder / config.previous):
         config = replace(config, previous=os.path.join(folder, config.previous))
     if config.baseline:
         config = replace(config, baseline=os.path.join(folder, config.baseline))

@@ -37,7 +37,6 @@ OPTION = define(
     """,
     {_ONLY_IN_HELP: WARN},
 )
-_MANY_MODULES = 1000
 _OPTION_NAME = re.compile(
     r"""["'](--?\w[\w-]*)["']|\b(?:add_parser|DEFINE_\w+)\(\s*(?:name=)?["'](\w[\w-]*)"""
 )
@@ -50,7 +49,7 @@ def _may_have_lost_options(pair: WheelPair) -> bool:
     kept = {
         module for name, (module, _) in _scripts(pair.old).items() if name in _scripts(pair.new)
     }
-    if len(pair.old.modules) < _MANY_MODULES:
+    if not pair.old.is_large:
         return True
     # The options of a command lie in its own package, and mostly in its module or one beside it.
     packages = tuple(f"{module.rpartition('.')[0]}." for module in kept)

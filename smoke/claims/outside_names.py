@@ -96,7 +96,7 @@ def _uses_in_functions(code: CodeToRead, imports: OutsideImports) -> dict[str, _
 def _may_use_more(source: str, file: str, packages: set[str], code: CodeToRead) -> bool:
     """Parsing is slow, so in a very large wheel first look for a dotted name that is new."""
     old = code.previous
-    if not (old and file in old.installed_paths and code.is_large):
+    if not (old and file in old.installed_paths and code.task.wheel.is_large):
         return True
     aliases = packages | set(re.findall(r"(?m)^import [\w.]+ as (\w+)", source))
     names = re.compile(rf"\b(?:{'|'.join(aliases)})(?:\.\w+)+")
@@ -104,13 +104,14 @@ def _may_use_more(source: str, file: str, packages: set[str], code: CodeToRead) 
 
 
 def _supplier(path: str, trial: Trial) -> str:
-    installed = trial.venv.distributions.items()
+    """Return the project that has a dotted name, or "" for the standard library."""
+    installed = () if is_standard(path) else trial.venv.distributions.items()
     names = {*parents(path)}
     return next((name for name, each in installed if not names.isdisjoint(each.modules)), "")
 
 
 def _where(path: str, trial: Trial) -> str:
-    project = "" if is_standard(path) else _supplier(path, trial)
+    project = _supplier(path, trial)
     return (
         f"{project} {trial.versions[project]}"
         if project
@@ -120,7 +121,7 @@ def _where(path: str, trial: Trial) -> str:
 
 def _was_so_before(path: str, trial: Trial, old: Wheel | None) -> bool:
     """Return whether the previous release used the name too, and admitted what lacks it."""
-    python, project = trial.task.interpreter, "" if is_standard(path) else _supplier(path, trial)
+    python, project = trial.task.interpreter, _supplier(path, trial)
     if not old or python.label not in old.admitted_pythons:
         return False
     wanted = [

@@ -15,7 +15,7 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.role import Role
 from tftool.wheels.source.roles import roles_of_wheel
 
-_FEW_MODULES, MANY_MODULES, _MOST_CRASHES = 200, 1000, 3
+_FEW_MODULES, _MOST_CRASHES = 200, 3
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,6 @@ class CodeToRead:
     @cached_property
     def previous(self) -> Wheel | None:
         return self.task.previous_wheel()
-
-    @property
-    def is_large(self) -> bool:
-        return len(self.task.wheel.modules) > MANY_MODULES
 
     @cached_property
     def files(self) -> list[str]:
@@ -63,9 +59,9 @@ class CodeToRead:
         return [p for p, role in with_roles if not role.is_left_out and role is not Role.VENDORED]
 
 
-def history(previous: Wheel | None, *, is_old: bool) -> Facts:
+def history(previous: object | None, *, is_old: bool) -> Facts:
     """Return the fact that says whether a finding is new."""
-    return holding(OLD if is_old else NEW if previous else NO_REFERENCE)
+    return holding((OLD if is_old else NEW) if previous else NO_REFERENCE)
 
 
 def look_up(trial: Trial, paths: Iterable[str]) -> dict[str, str]:

@@ -7,9 +7,10 @@ from packaging.utils import canonicalize_name
 
 from tftool import known_packages
 from tftool.checks import define
-from tftool.policy import FAIL, NEW, NO_REFERENCE, OLD, OTHERWISE, WARN, Facts, holding
+from tftool.policy import FAIL, NEW, OTHERWISE, WARN
 from tftool.results import Result
 from tftool.smoke.claims.outside_imports import OutsideImports
+from tftool.smoke.claims.reading import history
 from tftool.smoke.claims.trials import install_trial
 from tftool.smoke.probes.blame import extras_for_users
 from tftool.smoke.task import SmokeTask
@@ -72,9 +73,6 @@ class StaticChecks:
         """Run the three checks. `venvs_of_extras` waits until the extras are installed."""
         return [*self._standard_modules(), *self._unix_only(), *self._undeclared(venvs_of_extras)]
 
-    def _history(self, is_new: bool) -> Facts:
-        return holding(NEW if is_new else OLD if self._before else NO_REFERENCE)
-
     def _standard_modules(self) -> Iterator[Result]:
         for module, importers in self._now.absent_standard_modules.items():
             if self._is_supplied(module):
@@ -89,7 +87,7 @@ class StaticChecks:
                 module,
                 f"It is imported by {some(list(importers))}. The wheel admits Python 3.{nearest}, "
                 f"which lacks it.{_NEW if is_new else ''}",
-                self._history(is_new),
+                history(self._before, is_old=not is_new),
                 hint=how_to_do_without(module),
             )
 
@@ -144,7 +142,7 @@ class StaticChecks:
                     package,
                     f"A function in {some(importers)} imports it, and no requirement or "
                     f"extra supplies it.{_NEW if is_new else ''}",
-                    {**self._history(is_new), _IN_DOUBT: is_doubtful},
+                    {**history(self._before, is_old=not is_new), _IN_DOUBT: is_doubtful},
                     file=file,
                     line=line,
                 )

@@ -73,6 +73,15 @@ def missing_module(cause: str) -> str:
     return found[1] if found else ""
 
 
+def missing_name(cause: str) -> tuple[str, str] | None:
+    """Return the module and the name that an error misses. The name is "" for a whole module."""
+    if found := re.search(r"cannot import name '(\w+)' from '([\w.]+)'", cause):
+        return found[2], found[1]
+    if found := re.search(r"module '([\w.]+)' has no attribute '(\w+)'", cause):
+        return found[1], found[2]
+    return (module, "") if (module := missing_module(cause)) else None
+
+
 def timed_out(seconds: float) -> str:
     """Return the message for a timeout."""
     return f"Timed out after {seconds:g} s"

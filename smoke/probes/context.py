@@ -132,7 +132,10 @@ class SmokeContext:
         if name not in self._imports:
             fresh = [] if [name] == self.preloaded[:1] else ["--fresh"]
             code = _IMPORT.format(name=name, mark=IMPORTED)
-            done = self.sandbox.with_new_home().py(*fresh, "-c", code)
+            # The fork server has made the first import, in the HOME that its forks must keep.
+            is_forked = self.sandbox.forks and not fresh
+            sandbox = self.sandbox if is_forked else self.sandbox.with_new_home()
+            done = sandbox.py(*fresh, "-c", code)
             if known_packages.SET_UP_ERRORS.match(python_failure(done.output) or ""):
                 set_up = self.sandbox.import_from_guest("importing", "load")
                 done = self.sandbox.py("--fresh", "-c", f"{set_up}; load({name!r})\n{code}")

@@ -8,18 +8,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tftool.policy import OLD
+from tftool.smoke.probes.causes import missing_name
 from tftool.smoke.probes.evidence import is_own
 from tftool.smoke.testing.failures import FailedTest
 from tftool.smoke.testing.suite import Suite
 from tftool.wheels.archive.wheel import Wheel
 
 NEW_AND_UNMET = "the test is new, and the wheel lacks what it tests"
-_LACKS = re.compile(
-    r"No module named '(?P<module>[\w.]+)'"
-    r"|cannot import name '(?P<name>\w+)' from '(?P<origin>[\w.]+)'"
-    r"|module '(?P<owner>[\w.]+)' has no attribute '(?P<attribute>\w+)'"
-    r"|No such file or directory: '(?P<package>\w+)/(?P<file>.*)'"
-)
+_LACKS_A_FILE = re.compile(r"No such file or directory: '(\w+)/(.*)'")
 _ABOUT_BEHAVIOUR = re.compile(
     r"assert|(Assertion|Attribute|Type|Name|Value|Key|Index)Error|Failed: DID"
 )
@@ -56,8 +52,8 @@ def mark_new_tests(
 
 def _own_name_lacking(message: str, wheel: Wheel) -> str:
     """Return the name, module or file of the wheel's own that an error misses, or ""."""
-    if not (found := _LACKS.search(message)):
+    file = _LACKS_A_FILE.search(message)
+    if not (found := missing_name(message) or (file and file.groups())):
         return ""
-    owner = found["module"] or found["origin"] or found["owner"] or found["package"]
-    name = found["name"] or found["attribute"] or found["file"] or owner.rpartition(".")[2]
+    owner, name = found[0], found[1] or found[0].rpartition(".")[2]
     return name if is_own(owner, wheel) else ""

@@ -30,6 +30,7 @@ from tftool.smoke.testing.task import (
     report_unfinished,
     trees_of,
 )
+from tftool.smoke.testing.tree import SourceTree
 from tftool.text import plural, some
 from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.venv import as_pins
@@ -93,12 +94,22 @@ class OwnTests:
 def run_own_tests(task: PytestTask, get_old_suite: GetSuite = lambda: None) -> OwnTests:
     """Find, install and run the tests of a wheel's own release."""
     wheel, config = task.wheel, task.run.config.tests
-    trees = trees_of(wheel, task.release, task.run, _checkout(task))
-    if not (suite := first_suite(trees, wheel, config, task.run)):
+    if not (suite := find_own_suite(task)):
         message = "No tests were found in the checkout, the sdist or the wheel."
         report = SUITE.found if config.is_configured else SUITE.skipped
         return OwnTests(Outcome((report(wheel.name, message),)))
-    return run_as_own(in_its_workspace(suite, task.run), task, get_old_suite)
+    return run_as_own(suite, task, get_old_suite)
+
+
+def own_trees(task: PytestTask) -> Iterator[SourceTree]:
+    """Yield the checkout and the sdist of the task's wheel, where it has them."""
+    return trees_of(task.wheel, task.release, task.run, _checkout(task))
+
+
+def find_own_suite(task: PytestTask) -> Suite | None:
+    """Return the tests of a wheel's own release, if it has any."""
+    suite = first_suite(own_trees(task), task.wheel, task.run.config.tests, task.run)
+    return suite and in_its_workspace(suite, task.run)
 
 
 def run_as_own(suite: Suite, task: PytestTask, get_old_suite: GetSuite = lambda: None) -> OwnTests:
@@ -106,15 +117,8 @@ def run_as_own(suite: Suite, task: PytestTask, get_old_suite: GetSuite = lambda:
     for path in suite.config.paths:
         if path.strip("/") != "." and not any(suite.home.root.glob(path.lstrip("/"))):
             raise UsageError(f"The tests' path {path} is not in {suite.tree.origin}.")
-    installer = SuiteInstaller(
-        suite=suite,
-        interpreter=task.interpreter,
-        run=task.run,
-        budget=task.new_budget(),
-        checkout=task.release.checkout,
-    )
     try:
-        return _run(installer, task, get_old_suite)
+        return _run(task.installer_for(suite), task, get_old_suite)
     except NotInstallableError as error:
         message = f"The wheel and what its tests need cannot be installed: {error}"
         facts = {NOT_ASKED_FOR: not task.is_asked_for}

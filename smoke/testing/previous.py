@@ -15,7 +15,6 @@ from tftool.config import TestsConfig
 from tftool.errors import UsageError
 from tftool.policy import NEW, WARN
 from tftool.results import Result, Status
-from tftool.smoke.testing.environment import SuiteInstaller
 from tftool.smoke.testing.failures import (
     NOT_SETTLED,
     FailedTest,
@@ -97,14 +96,7 @@ def run_previous_tests(
     also = (*(own.also if own else ()), *lacking_with(suite, task.wheel, task.interpreter))
     if own and own.suite:
         suite = replace(suite, disabled_plugins=own.suite.disabled_plugins)
-    installer = SuiteInstaller(
-        suite=suite,
-        interpreter=task.interpreter,
-        run=task.run,
-        budget=task.new_budget(),
-        checkout=task.release.checkout,
-        also=also,
-    )
+    installer = task.installer_for(suite, also)
     edited = [f for f in suite.test_files if own and own.suite and _differs(f, suite, own.suite)]
     choice = Choice(select=config.select, left_out=unchanged, first=edited, share=task.share)
     try:

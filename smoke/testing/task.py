@@ -62,6 +62,17 @@ class PytestTask(SmokeTask):
             self.run.config.tests.budget or (None if self.is_asked_for else DEFAULT_BUDGET)
         )
 
+    def installer_for(self, suite: Suite, also: tuple[str, ...] = ()) -> SuiteInstaller:
+        """Return what sets up one of the project's own suites, with a new budget."""
+        return SuiteInstaller(
+            suite=suite,
+            interpreter=self.interpreter,
+            run=self.run,
+            budget=self.new_budget(),
+            checkout=self.release.checkout,
+            also=also,
+        )
+
     def run_suite(
         self, installer: SuiteInstaller, environment: SuiteEnvironment, choice: Choice
     ) -> PytestRun:

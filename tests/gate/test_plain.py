@@ -52,6 +52,7 @@ def test_a_machine_without_pytest_only_warns(plain, tmp_path):
         ("git tag v0.9", [], "may be a stranger's"),
         ("true", [], "No git tag or remote"),
         ("git tag v1.0", ["--previous", "none"], "No previous release"),
+        ("git tag v1.0", ["--previous", "None"], "No previous release"),
         ("git tag v1.0", ["--quick"], "No previous release"),
     ],
 )

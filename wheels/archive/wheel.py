@@ -62,6 +62,11 @@ class Wheel:
     dist_info: str
     metadata_text: bytes
 
+    @property
+    def is_large(self) -> bool:
+        """Whether it has so many modules that each further import or reading would be felt."""
+        return len(self.modules) > 1000
+
     def modules_unlike_those_of(self, other: "Wheel") -> list[Module]:
         """Return the modules that another wheel lacks, or has with other contents."""
         own, theirs = self.installed_paths, other.installed_paths

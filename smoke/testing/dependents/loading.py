@@ -1,6 +1,5 @@
 """Importing a dependent's modules, starting its scripts and loading its plug-ins."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ from tftool.process import Finished
 from tftool.results import Result
 from tftool.smoke.anywheel.scripts import script_crash
 from tftool.smoke.probes.asking import load, observed, patience
-from tftool.smoke.probes.causes import why_it_failed
+from tftool.smoke.probes.causes import missing_name, why_it_failed
 from tftool.smoke.probes.compare import compare
 from tftool.smoke.probes.observation import Failure, Observation
 from tftool.smoke.sandboxing.origins import packages_of
@@ -39,7 +38,6 @@ DEPENDENT_IMPORT = define(
     """,
     {_NOTHING_LOADS: WARN},
 )
-_LACKING = re.compile(r"(?:No module named|cannot import name '\w+' from|: module) '([\w.]+)'")
 PYTEST_GROUP = "pytest11"
 
 
@@ -116,8 +114,8 @@ def report_loading(
     failures = {**now.alone.failures, **now.after_import.failures}
     others = {part: each for part, each in failures.items() if part not in regressed}
     for part, history in compare(others, before.alone if before else None).items():
-        lacking = _LACKING.search(others[part].message)
-        if history != OLD and lacking and any(is_within(lacking[1], each) for each in packages):
+        lacking = missing_name(others[part].message)
+        if history != OLD and lacking and any(is_within(lacking[0], each) for each in packages):
             failure = others.pop(part)
             regressed = {**regressed, part: failure}
             message, group = failure.message, f"{name}: {failure.message}"

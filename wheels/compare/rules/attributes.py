@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from tftool.policy import OTHERWISE, PASS, WARN
 from tftool.wheels.compare.api.changes import ClassPair
@@ -16,6 +17,7 @@ from tftool.wheels.compare.rule import WheelPair, rule
 
 _FALLS_BACK = "it is not `__init__`, so Python falls back on its default"
 _SETS_ANY_NAME = re.compile(r"setattr\(|__dict__|\bvars\(")
+_SET_OR_QUOTED = re.compile(r"\.(\w+)(?= *(?:,[\w., ]*|:.*)?=[^=])|[\"'](\w+)(?=[\"'])")
 _CHANGES_SILENTLY = {
     "__eq__": "Equal instances now compare as different.",
     "__bool__": "An instance that was false may now be true.",
@@ -66,9 +68,18 @@ def _attributes(each: ClassPair) -> dict[str, str]:
 
 
 def _may_have(class_: Class, name: str) -> bool:
-    is_assigned = re.search(rf"\.{name}\b *(,[\w., ]*|:.*)?=[^=]|[\"']{name}[\"']", class_.source)
-    is_dynamic = class_.why_incomplete(name) or _SETS_ANY_NAME.search(class_.source)
-    return bool(name in class_.members or class_.has_from_stdlib(name) or is_assigned or is_dynamic)
+    if name in class_.members or class_.why_incomplete(name) or class_.has_from_stdlib(name):
+        return True
+    names = _names_set_in(class_.source)
+    return names is None or name in names
+
+
+@lru_cache(maxsize=1)
+def _names_set_in(source: str) -> set[str] | None:
+    """Return the attributes that some code may set, or None if it may set any."""
+    if _SETS_ANY_NAME.search(source):
+        return None
+    return {assigned or quoted for assigned, quoted in _SET_OR_QUOTED.findall(source)}
 
 
 @rule("diff.special-method", {UNLISTED: PASS, _FALLS_BACK: WARN})
