@@ -17,6 +17,7 @@ from tftool.cli import (
     explain,
     gate,
     notes,
+    replay,
     smoke,
     start,
 )
@@ -37,6 +38,7 @@ app.command(
 app.command("test", epilog="Example: tftool test --previous auto --downstream flask")(
     gate.run_tests
 )
+app.command(epilog="Example: tftool replay --previous auto")(replay.replay)
 app.command(epilog="Example: tftool bounds dist/ --dependency numpy")(bounds.bounds)
 app.command(epilog="Example: tftool audit dist/")(audit.audit)
 app.command(epilog="Example: tftool build . -o dist")(build.build)

@@ -37,7 +37,7 @@ def gate(
     ] = None,
     quick: Annotated[
         bool | None,
-        typer.Option(help="Leave out the tests and the last release, unless they are asked for."),
+        typer.Option(help="Leave out the tests, the replay and the last release, unless asked."),
     ] = None,
     only: Annotated[Many, typer.Option(metavar="STAGE", help="Run just these stages.")] = None,
     skip: Annotated[
@@ -81,6 +81,8 @@ def gate(
 
     def configure(home: Path) -> "Config":
         config = fetch.apply(flags.configure(home, index, strict=shown.strict))
+        if only and "replay" in stages:
+            config = override(config, replay=override(config.replay, enabled=True))
         return override(pytest_flags.apply(config, enabled=tests), baseline=baseline, quick=quick)
 
     share = parse_shard(pytest_flags.shard) if pytest_flags.shard else None
@@ -117,7 +119,7 @@ def run_tests(
     """Run your tests, the last release's and your dependents' on the installed wheel."""
     from tftool.cli.output import Output
     from tftool.cli.progress import show_progress
-    from tftool.gate import pytest_only
+    from tftool.gate.alone import run_tests_alone
     from tftool.gate.shards.matrix import parse_shard
     from tftool.wheels.targets import parse_target
 
@@ -126,7 +128,7 @@ def run_tests(
     share = parse_shard(pytest_flags.shard) if pytest_flags.shard else None
     delivery = Output(shown)
     with show_progress() as progress:
-        report = pytest_only.run_tests_alone(parsed, config, shard=share, progress=progress)
+        report = run_tests_alone(parsed, config, shard=share, progress=progress)
     delivery.finish(report)
 
 

@@ -33,6 +33,7 @@ _PLACES = {
     "downstream": ("smoke.testing",),
     "install": ("wheels.envs", "gate.workspace"),
     "notes": ("release_notes",),
+    "replay": ("smoke.replay.checks",),
     "smoke": ("smoke.anywheel", "smoke.run", "gate.shards"),
     "tests": ("smoke.testing",),
 }

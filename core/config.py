@@ -129,6 +129,14 @@ class TestsConfig(_Table, frozen=True):
         return self.names_requirements or bool(self.paths or self.args)
 
 
+class ReplayConfig(_Table, frozen=True):
+    """`[replay]`: making the same calls on the previous release and on this one."""
+
+    enabled: bool | None = None
+    """None leaves it out of a quick gate, and of the gate on a large wheel."""
+    budget: Seconds = 60
+
+
 class DownstreamConfig(_Table, frozen=True):
     """`[[downstream]]`: a project that must keep working with the wheel."""
 
@@ -216,6 +224,7 @@ class Config(_Table, frozen=True):
     smoke: SmokeConfig = field(default_factory=SmokeConfig)
     claims: ClaimsConfig = ClaimsConfig()
     tests: TestsConfig = TestsConfig()
+    replay: ReplayConfig = ReplayConfig()
     downstream: tuple[DownstreamConfig, ...] = ()
     diff: DiffConfig = DiffConfig()
     notes: NotesConfig = NotesConfig()

@@ -41,7 +41,9 @@ def run_tests(inputs: StageInputs) -> Outcome:
                 tuple(run_previous_tests(task, found.result(), own).results)
             )
 
-    outcome = sum((_run(both_suites, each, inputs.projects) for each in _tasks(inputs)), Outcome())
+    outcome = sum(
+        (_run(both_suites, each, inputs.projects) for each in tasks_of(inputs)), Outcome()
+    )
     return outcome if outcome.results else skipped_stage("tests", _NOTHING_FITS)
 
 
@@ -104,7 +106,7 @@ def require_a_passing_test(outcome: Outcome) -> Outcome:
 
 def run_downstream(inputs: StageInputs) -> Outcome:
     """Check the dependents with the first wheel that fits."""
-    if not (task := next(_tasks(replace(inputs, shard=None)), None)):
+    if not (task := next(tasks_of(replace(inputs, shard=None)), None)):
         return skipped_stage("downstream", _NOTHING_FITS)
     return _located(check_dependents(task), task)
 
@@ -131,7 +133,8 @@ def tree_at_tag(old: Wheel, *, target: Target, context: RunContext) -> SourceTre
     return tree_of_tag(target.home, tag, context) if tag else None
 
 
-def _tasks(inputs: StageInputs) -> Iterator[PytestTask]:
+def tasks_of(inputs: StageInputs) -> Iterator[PytestTask]:
+    """Yield a task for each wheel that this machine can test, on each Python."""
     for wheel, interpreter, share in jobs_of(inputs):
         yield PytestTask(
             wheel=wheel,

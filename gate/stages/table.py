@@ -76,6 +76,12 @@ def _test_dependents(inputs: StageInputs) -> Outcome:
     return run_downstream(inputs)
 
 
+def _replay(inputs: StageInputs) -> Outcome:
+    from tftool.gate.stages.replay import run_replay
+
+    return run_replay(inputs)
+
+
 def _compare(inputs: StageInputs) -> Outcome:
     from tftool.gate.stages.diff import compare_with_previous
 
@@ -135,6 +141,13 @@ STAGES = (
         needs_previous=True,
         is_enabled=lambda member: bool(member.config.downstream),
         how_to_enable="To test a project that depends on this one, pass --downstream NAME.",
+    ),
+    Stage(
+        name="replay",
+        run=_replay,
+        needs_previous=True,
+        is_enabled=lambda member: member.replays,
+        how_to_enable="To compare its behaviour with the last release's, run `tftool replay`.",
     ),
     Stage(
         name="diff",

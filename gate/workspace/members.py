@@ -40,6 +40,11 @@ class GateMember:
         enabled = self.config.tests.enabled
         return self.gets_the_whole_job if enabled is None else enabled
 
+    @property
+    def replays(self) -> bool:
+        enabled = self.config.replay.enabled
+        return not self.config.quick if enabled is None else enabled
+
 
 @dataclass(frozen=True)
 class ProjectSet:

@@ -88,6 +88,11 @@ class Mentions:
         """Return whether any entry has the name at all."""
         return any(map(self._names.find, broken.names))
 
+    def entry_naming(self, path: str) -> str:
+        """Return an entry that names a dotted path, or "". A special method goes by its class."""
+        found = self._names.find(re.sub(r"\.__\w+__$", "", path))
+        return found[0][0].text if found else ""
+
     def _announcing(self, broken: Break) -> Iterator[Note]:
         kind, names = broken.kind, broken.names
         if kind in _OF_NAMES:

@@ -70,7 +70,7 @@ def check_claims(
         return list(map(task.located, check_warnings(task)))
 
     def inside_functions() -> list[Result]:
-        if task.wheel.is_large and not code.previous:
+        if code.task.wheel.is_large and not code.previous:
             return [UNDEFINED.skipped(main.wheel.name, _TOO_LARGE)]
         static.result()  # which has read the imports
         found = [*check_undefined_names(code, tasks[0]), *check_stubs(code)]
@@ -79,7 +79,7 @@ def check_claims(
 
     def after_compiling(work: Callable[[], Value]) -> Value:
         """The smoke stage compiles a large package, and each venv here is then spared that."""
-        if smoke and task.wheel.is_large:
+        if smoke and code.task.wheel.is_large:
             smoke()
         return work()
 

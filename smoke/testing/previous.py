@@ -97,7 +97,7 @@ def run_previous_tests(
     if own and own.suite:
         suite = replace(suite, disabled_plugins=own.suite.disabled_plugins)
     installer = task.installer_for(suite, also)
-    edited = [f for f in suite.test_files if own and own.suite and _differs(f, suite, own.suite)]
+    edited = [f for f in suite.test_files if own and own.suite and differs(f, suite, own.suite)]
     choice = Choice(select=config.select, left_out=unchanged, first=edited, share=task.share)
     try:
         with installer.open(task.wheel) as environment:
@@ -174,15 +174,16 @@ def _passed_unchanged(old: Suite, own: OwnTests) -> list[str]:
         return []
     tests = set(old.test_files)
     support = [file for file in old.tree.files if is_for_tests(file) and file not in tests]
-    if any(_differs(file, old, own.suite) for file in support):
+    if any(differs(file, old, own.suite) for file in support):
         return []
     unproven = {*own.run.failed, *own.run.order} - (own.run.tried.keys() - own.run.failed)
     ran, failed = ({id.partition("::")[0] for id in ids} for ids in (own.run.tried, unproven))
     passed = ran - failed
-    return [f for f in old.test_files if f in passed and not _differs(f, old, own.suite)]
+    return [f for f in old.test_files if f in passed and not differs(f, old, own.suite)]
 
 
-def _differs(file: str, old: Suite, new: Suite) -> bool:
+def differs(file: str, old: Suite, new: Suite) -> bool:
+    """Return whether a file of the previous release's suite was edited or removed."""
     was, now = old.tree.root / file, new.tree.root / file
     return was.is_file() and not (now.is_file() and filecmp.cmp(was, now, shallow=False))
 

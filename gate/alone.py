@@ -1,4 +1,4 @@
-"""The work of `tftool test`: the gate's two pytest stages, on their own."""
+"""The work of `tftool test` and `tftool replay`: some of the gate's stages, on their own."""
 
 from dataclasses import replace
 
@@ -39,4 +39,12 @@ def run_tests_alone(
         results = [
             each for each in results if each.subject != NO_TEST_RAN.subject or each.id != SUITE.id
         ]
+    return replace(report, results=tuple(results))
+
+
+def run_replay_alone(target: Target, config: Config, *, progress: Progress = silent) -> Report:
+    """Make the same calls on a target and on the previous release."""
+    config = structs.replace(config, replay=structs.replace(config.replay, enabled=True))
+    report = gate(target, config, stages=("build", "replay"), progress=progress)
+    results = (r for r in report.results if not is_skipped_stage(r) or r.subject == "replay")
     return replace(report, results=tuple(results))

@@ -1,0 +1,78 @@
+"""The names by which a user's program could import an object."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any, Collection
+
+_OF_TESTING = {"pytest", "_pytest", "unittest", "mock", "hypothesis", "pluggy", "py", "_tftool"}
+
+
+class PublicNames:
+    """Finds the module and the name of an object of the wheel, or of a library."""
+
+    def __init__(self, public_modules: Collection[str]) -> None:
+        self._public = sorted(public_modules, key=lambda name: (name.count("."), name))
+        self._packages = {name.partition(".")[0] for name in public_modules}
+        self._exported: dict[int, tuple[object, str, str]] = {}
+        self._modules_seen = 0
+        self._tests = os.path.join(os.getcwd(), "")
+
+    def is_own(self, value: object) -> bool:
+        """Return whether a class or a function was defined in the wheel."""
+        return _module_of(value).partition(".")[0] in self._packages
+
+    def of(self, value: Any) -> tuple[str, str] | None:
+        """Return an object's module and its name there, which is "" for the module itself."""
+        if type(value) is type(sys):
+            return (value.__name__, "") if self._may_import(value.__name__) else None
+        return self.exported(value) or (None if self.is_own(value) else self._in_library(value))
+
+    def exported(self, value: object) -> tuple[str, str] | None:
+        """Return the shortest public name of an object of the wheel or of `typing`."""
+        if self._modules_seen != len(sys.modules):
+            self._read_modules()
+        found = self._exported.get(id(value))
+        return found[1:] if found else None
+
+    def class_of(self, value: object) -> str:
+        """Return the dotted name of the nearest public class of the wheel that an object is of."""
+        for base in value.__mro__ if isinstance(value, type) else type(value).__mro__:
+            if self.is_own(base) and (found := self.exported(base)):
+                return ".".join(found)
+        return ""
+
+    def _read_modules(self) -> None:
+        self._modules_seen, self._exported = len(sys.modules), {}
+        for module in filter(sys.modules.__contains__, [*self._public, "typing"]):
+            members = dict(getattr(sys.modules[module], "__dict__", {}))
+            listed = members.get("__all__")
+            for name, value in members.items():
+                is_listed = not isinstance(listed, (list, tuple)) or name in listed
+                is_from_here = module == "typing" or self.is_own(value)
+                if is_listed and is_from_here and not name.startswith("_"):
+                    self._exported.setdefault(id(value), (value, module, name))
+
+    def _in_library(self, value: object) -> tuple[str, str] | None:
+        name = getattr(value, "__name__", None) if callable(value) else None
+        parts = _module_of(value).lstrip("_").split(".")
+        for module in (".".join(parts[:end]) for end in range(1, len(parts) + 1)):
+            members = getattr(sys.modules.get(module), "__dict__", {})
+            if type(name) is str and members.get(name) is value and self._may_import(module):
+                return module, name
+        return None
+
+    def _may_import(self, module: str) -> bool:
+        if (top := module.partition(".")[0]) in self._packages:
+            return module in self._public
+        file = getattr(sys.modules.get(module), "__file__", None) or ""
+        return top not in _OF_TESTING and not file.startswith(self._tests)
+
+
+def _module_of(value: object) -> str:
+    try:
+        module = value.__module__
+    except Exception:
+        return ""
+    return module if type(module) is str else ""

@@ -1,0 +1,162 @@
+"""A probe: runs one small program under confinement, and says what each of its steps did."""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+import resource
+import signal
+import sys
+import tempfile
+import time
+import warnings
+from functools import lru_cache
+from types import CodeType, FrameType
+from typing import Any
+
+from . import values
+from .confinement import confine
+
+TOO_MUCH_WORK, TOO_SLOW = "!too much work", "!too slow"
+_MOST_QUESTIONS = 60
+_SPARE_MEMORY, _LARGEST_FILE = 2 * 1024**3, 64 * 1024**2
+
+
+class _StopError(BaseException):
+    """Ends a step that has used up its work or its time."""
+
+
+class _Meter:
+    """Counts calls, and follows the lines of the changed functions."""
+
+    def __init__(self, orders: dict[str, Any]) -> None:
+        self._orders = orders
+        self._files: dict[CodeType, int | None] = {}
+        self.lines: set[int] = set()
+        self.jumps: set[int] = set()
+        self.work = self._last = 0
+
+    def on_call(self, frame: FrameType, event: str, argument: object) -> Any:
+        self._count()
+        code = frame.f_code
+        if code not in self._files:
+            file, spans = self._orders["watched"].get(code.co_filename, (None, ()))
+            is_watched = any(first <= code.co_firstlineno <= last for first, last in spans)
+            self._files[code] = file if is_watched else None
+        return None if self._files[code] is None else self._on_line
+
+    def _on_line(self, frame: FrameType, event: str, argument: object) -> Any:
+        if event == "line":
+            self._count()
+            line = (self._files[frame.f_code] or 0) + frame.f_lineno
+            self.lines.add(line)
+            self.jumps.add(hash((self._last, line)) & 0xFFFFFF)
+            self._last = line
+        return self._on_line
+
+    def _count(self) -> None:
+        self.work += 1
+        if self.work > self._orders["most_work"]:
+            raise _StopError(TOO_MUCH_WORK)
+
+    def start_step(self) -> None:
+        self.lines, self.work, self._last = set(), 0, 0
+
+
+@lru_cache(maxsize=None)
+def set_up() -> tuple[dict[str, Any], _Meter]:
+    """Confine this process to its working folder, and return its orders."""
+    orders = json.loads(os.environ.pop("TFTOOL_REPLAY_ORDERS"))
+    with open(orders["watched"], encoding="utf-8") as file:
+        orders["watched"] = json.load(file)
+    confine(os.getcwd())
+    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = os.getcwd()
+    with open("/proc/self/statm") as file:
+        used = int(file.read().split()[5]) * resource.getpagesize()
+    for limit, most in (
+        (resource.RLIMIT_DATA, used + _SPARE_MEMORY),
+        (resource.RLIMIT_FSIZE, _LARGEST_FILE),
+    ):
+        if resource.getrlimit(limit)[0] == resource.RLIM_INFINITY:
+            resource.setrlimit(limit, (most, most))
+    signal.signal(signal.SIGALRM, _stop)
+    if orders["is_search"]:
+        time.sleep = lambda seconds: None
+    return orders, _Meter(orders)
+
+
+def answer(steps: tuple[tuple[str, str], ...]) -> str:
+    """Run steps, each a variable and its expression, or "" and a statement. Return JSON."""
+    orders, meter = set_up()
+    if time.time() > orders["deadline"]:
+        return ""
+    namespace: dict[str, Any] = {"__name__": "__main__"}
+    random.seed(0)
+    meter.jumps = set()
+    done = []
+    for name, code in steps:
+        done.append(_measured(_run, name, code, namespace))
+        if done[-1]["value"] in (TOO_MUCH_WORK, TOO_SLOW):
+            break
+    answers: dict[str, str] = {}
+    variables = {name: namespace[name] for name, _ in steps[::-1] if name in namespace}
+    looking = _measured(lambda: answers.update(values.look_at(variables, _MOST_QUESTIONS)))
+    outcome = {"steps": done, "answers": answers, "looking": looking, "jumps": list(meter.jumps)}
+    text = json.dumps(outcome)
+    return text.replace(os.getcwd(), "$SCRATCH").replace(sys.prefix, "$TFTOOL_VENV")
+
+
+def _run(name: str, code: str, namespace: dict[str, Any]) -> object:
+    value = eval(_compiled(code, "eval" if name else "exec"), namespace)
+    if name:
+        namespace[name] = value
+    return value
+
+
+@lru_cache(maxsize=10_000)
+def _compiled(code: str, mode: str) -> CodeType:
+    return compile(code, "<replay>", mode, dont_inherit=True)
+
+
+def _measured(work: Any, *arguments: object) -> dict[str, object]:
+    orders, meter = set_up()
+    meter.start_step()
+    outcome: dict[str, object]
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            signal.setitimer(signal.ITIMER_REAL, orders["seconds"])
+            sys.settrace(meter.on_call if orders["is_search"] else None)
+            try:
+                value = work(*arguments)
+            finally:
+                sys.settrace(None)
+                signal.setitimer(signal.ITIMER_REAL, 0)
+            outcome = {"value": values.shown(value)}
+        except _StopError as stop:
+            outcome = {"value": stop.args[0]}
+        except BaseException as error:
+            outcome = {"value": values.failure(error), **_where(error, orders["packages"])}
+    warned = {each.category.__name__ for each in caught} - {"ResourceWarning", "SyntaxWarning"}
+    return {**outcome, "warnings": sorted(warned), "lines": sorted(meter.lines), "work": meter.work}
+
+
+def _where(error: BaseException, packages: list[str]) -> dict[str, object]:
+    """Return the wheel's last function in the traceback, and whether it raised on purpose."""
+    import dis
+
+    place, trace, is_deliberate = "", error.__traceback__, False
+    while trace:
+        frame = trace.tb_frame
+        if str(frame.f_globals.get("__name__")).partition(".")[0] in packages:
+            place = frame.f_code.co_name
+            is_raise = frame.f_code.co_code[trace.tb_lasti] == dis.opmap["RAISE_VARARGS"]
+            is_deliberate = is_raise and not isinstance(error, AssertionError)
+        trace = trace.tb_next
+    bases = [each.__name__ for each in type(error).__mro__]
+    return {"place": place, "is_deliberate": is_deliberate, "bases": bases}
+
+
+def _stop(*signal_and_frame: object) -> None:
+    raise _StopError(TOO_SLOW)

@@ -1,0 +1,136 @@
+"""Writing values as Python source, and asking an object what a user could see of it."""
+
+from __future__ import annotations
+
+import itertools
+from functools import lru_cache
+from types import FunctionType, MethodType, ModuleType
+from typing import Any, Callable, Iterator
+
+_SCALARS = (type(None), bool, int, str, bytes)
+_LONGEST = 20_000
+_MOST_ITEMS, _MOST_LOOKED_INTO = 500, 4
+_DEEPEST = 3
+
+
+class NotWritableError(Exception):
+    """The value cannot be written as source."""
+
+
+def _refuse(value: object) -> str:
+    raise NotWritableError
+
+
+def source_of(value: Any, other: Callable[[Any], str] = _refuse, depth: int = 12) -> str:
+    """Write plain data as a literal. `other` writes whatever is not plain."""
+    kind = type(value)
+    if kind in _SCALARS or (kind is float and value - value == 0):
+        if kind is int and value.bit_length() > 1000:
+            raise NotWritableError
+        text = ascii(value)
+    elif kind not in (list, tuple, set, dict):
+        text = other(value)
+    elif len(value) > _MOST_ITEMS or not depth:
+        raise NotWritableError
+    else:
+        items = [source_of(each, other, depth - 1) for each in value]
+        if kind is dict:
+            items = [
+                f"{k}: {source_of(v, other, depth - 1)}" for k, v in zip(items, value.values())
+            ]
+        text = ", ".join(sorted(items) if kind is set else items)
+        if kind is tuple:
+            text = f"({text},)" if len(items) == 1 else f"({text})"
+        else:
+            text = f"[{text}]" if kind is list else f"{{{text}}}" if items else f"{kind.__name__}()"
+    if len(text) > _LONGEST:
+        raise NotWritableError
+    return text
+
+
+def shown(value: object) -> str:
+    """Return a literal for plain data, and `<Type>` for anything else."""
+    try:
+        return source_of(value)
+    except NotWritableError:
+        return f"<{type(value).__name__}>"
+
+
+def failure(error: BaseException) -> str:
+    """Return `!Type: message`."""
+    try:
+        message = str(error).strip().partition("\n")[0][:200]
+    except Exception:
+        message = ""
+    return f"!{type(error).__name__}: {message}"
+
+
+def look_at(variables: dict[str, object], most: int) -> dict[str, str]:
+    """Return expressions about the variables, each with what it gives. The nearest come first."""
+    answers: dict[str, str] = {}
+    pending = [(name, value, 0) for name, value in variables.items()]
+    for expression, value, depth in pending:
+        answers[expression] = text = shown(value)
+        if text[0] != "<" or depth == _DEEPEST:
+            continue
+        for template, get in itertools.islice(_questions(value), max(0, most - len(pending))):
+            question = template.replace("\0", expression)
+            try:
+                pending.append((question, get(value), depth + 1))
+            except Exception as error:
+                answers[question] = failure(error)
+    return answers
+
+
+def _questions(value: Any) -> Iterator[tuple[str, Callable[[Any], object]]]:
+    """Yield what can be asked of an object. In each expression, a NUL stands for the object."""
+    kind: type = type(value)
+    if kind in (list, tuple, dict):
+        yield "len(\0)", len
+        keys = list(value) if kind is dict else list(range(min(len(value), _MOST_LOOKED_INTO)))
+        for key in keys[:_MOST_LOOKED_INTO]:
+            if shown(key)[0] != "<":
+                yield f"\0[{shown(key)}]", lambda each, key=key: each[key]  # type: ignore[misc]
+        return
+    yield from _questions_for(kind)
+    if not callable(value) and not hasattr(kind, "__array__"):
+        names = (name for name in getattr(value, "__dict__", ()) if type(name) is str)
+        yield from map(_attribute, sorted(filter(_is_public, names)))
+
+
+@lru_cache(maxsize=1000)
+def _questions_for(kind: type) -> list[tuple[str, Callable[[Any], object]]]:
+    if hasattr(kind, "__array__") and hasattr(kind, "shape"):
+        return [
+            ("tuple(\0.shape)", lambda each: tuple(each.shape)),
+            ("str(\0.__array__().dtype)", lambda each: str(each.__array__().dtype)),
+            ("\0.__array__().ravel()[:64].tolist()", lambda e: e.__array__().ravel()[:64].tolist()),
+        ]
+    if issubclass(kind, (type, ModuleType, FunctionType, MethodType)):
+        return []
+    questions: list[tuple[str, Callable[[Any], object]]] = []
+    if kind.__str__ is not object.__str__ or kind in (float, complex):
+        questions.append(("str(\0)", str))
+    if hasattr(kind, "__bool__"):
+        questions.append(("bool(\0)", bool))
+    if hasattr(kind, "keys") and hasattr(kind, "__getitem__"):
+        questions.append(("dict(\0)", dict))
+    elif hasattr(kind, "__iter__") and not issubclass(kind, (str, bytes, set, frozenset)):
+        questions.append(("[item for _, item in zip(range(20), \0)]", _first_items))
+    # A property or a slot is a descriptor that can be set, and a method is not.
+    members = {name: each for base in kind.__mro__[::-1] for name, each in vars(base).items()}
+    names = (name for name, each in members.items() if hasattr(type(each), "__set__"))
+    is_standard = kind.__module__ in ("builtins", "datetime", "pathlib", "_io")
+    return questions + [_attribute(n) for n in sorted(names) if _is_public(n) and not is_standard]
+
+
+def _first_items(value: Any) -> list[object]:
+    return [item for _, item in zip(range(20), value)]
+
+
+def _attribute(name: str) -> tuple[str, Callable[[Any], object]]:
+    return f"\0.{name}", lambda each: getattr(each, name)
+
+
+def _is_public(name: str) -> bool:
+    return name.isidentifier() and not name.startswith("_")

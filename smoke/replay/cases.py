@@ -1,0 +1,181 @@
+"""A case is a small program that calls the wheel. This runs cases on both releases."""
+
+import json
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from copy import copy
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from tftool.process import Child
+from tftool.smoke.probes.asking import Attempt, Question, ask
+from tftool.smoke.replay.changes import Changes
+from tftool.smoke.sandboxing.forks import await_server, start_server
+from tftool.smoke.sandboxing.sandbox import Sandbox
+from tftool.tasks import in_parallel
+
+TOO_MUCH_WORK, TOO_SLOW = "!too much work", "!too slow"
+"""The values of a step that was stopped, as `smoke/guest/replaying.py` gives them."""
+MOST_WORK = 400_000
+_SECONDS_FOR_A_STEP, SECONDS_FOR_A_WITNESS, _MOST_CRASHES = 2, 8, 12
+
+
+class Step(NamedTuple):
+    """One statement, or an expression with the variable that takes its value."""
+
+    variable: str
+    code: str
+    subject: str = ""
+    """The public name of what it calls in the wheel, if anything."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """A program that stands alone."""
+
+    steps: tuple[Step, ...]
+    is_usual: bool = True
+    """Whether each argument is of a kind that the tests or the annotations have there."""
+    is_varied: bool = False
+    is_example: bool = False
+    is_asked_for: bool = False
+    """Whether it comes from a test that fails on the previous release and passes on this one."""
+
+    @property
+    def size(self) -> int:
+        return sum(len(each.code) + 10 for each in self.steps)
+
+    def with_step(self, index: int, *steps: Step, is_usual: bool = True) -> "Case":
+        """Return a variation in which some steps, or none, take the place of one."""
+        all_steps = (*self.steps[:index], *steps, *self.steps[index + 1 :])
+        return Case(all_steps, self.is_usual and is_usual, True, self.is_example)
+
+
+def variables_in(code: str) -> list[str]:
+    """Return the names in some code that look like a step's variable."""
+    return re.findall(r"(?<![\w.'])[^\W\d_]+_\d+\b", code)
+
+
+class StepOutcome(msgspec.Struct, frozen=True):
+    """What one step did."""
+
+    value: str
+    """A literal, `<Type>` for another object, or `!Type: message` for an exception."""
+    warnings: tuple[str, ...] = ()
+    lines: tuple[int, ...] = ()
+    """The lines of changed functions that it ran."""
+    work: int = 0
+    """The number of those lines and of all calls."""
+    place: str = ""
+    """The wheel's last function in the traceback."""
+    is_deliberate: bool = False
+    """Whether the exception comes from a `raise` there."""
+    bases: tuple[str, ...] = ()
+
+    @property
+    def has_failed(self) -> bool:
+        return self.value.startswith("!")
+
+
+class CaseOutcome(msgspec.Struct, frozen=True):
+    """What a case did on one release."""
+
+    steps: tuple[StepOutcome, ...] = ()
+    answers: dict[str, str] = {}
+    """Expressions about its variables, with what each gave afterwards."""
+    looking: StepOutcome = StepOutcome("None")
+    """What it took to get those answers."""
+    jumps: frozenset[int] = frozenset()
+    """A number for each pair of lines in changed functions that ran one after the other."""
+    crash: str = ""
+    """How Python ended, if it did."""
+
+
+class Replayer:
+    """Runs cases on one release, confined."""
+
+    def __init__(self, sandbox: Sandbox, changes: Changes, *, is_previous: bool) -> None:
+        self.sandbox, self._watched = sandbox, sandbox.new_folder() / "watched"
+        watched: dict[str, tuple[int, list[tuple[int, int]]]] = {}
+        for each in changes.functions:
+            if place := each.before if is_previous else (each.path, each.span):
+                file = str(sandbox.venv.site_packages / place[0])
+                watched.setdefault(file, (changes.offsets[each.path], []))[1].append(place[1])
+        self._watched.write_text(json.dumps(watched))
+
+    def with_another_seed(self) -> "Replayer":
+        """Return the same release in a Python that orders its sets in another way."""
+        other = copy(self)
+        other.sandbox = self.sandbox.with_variables(PYTHONHASHSEED="2")
+        return other
+
+    def ask(
+        self, probe: str, questions: Sequence[Question], seconds: float, *, is_search: bool = True
+    ) -> dict[Question, Attempt]:
+        """Ask a probe that confines itself. After `seconds` it gives empty answers."""
+        orders = {
+            "watched": str(self._watched),
+            "packages": sorted({name.partition(".")[0] for name in self.sandbox.wheel.modules}),
+            "deadline": time.time() + seconds,
+            "is_search": is_search,
+            "most_work": MOST_WORK,
+            "seconds": _SECONDS_FOR_A_STEP if is_search else SECONDS_FOR_A_WITNESS,
+        }
+        sandbox = self.sandbox.with_variables(TFTOOL_REPLAY_ORDERS=json.dumps(orders))
+        limit = 2 * SECONDS_FOR_A_WITNESS
+        return ask(sandbox, probe, questions, seconds=limit, most_processes=_MOST_CRASHES)
+
+    def run(
+        self, cases: Sequence[Case], seconds: float, *, is_search: bool = True
+    ) -> list[CaseOutcome | None]:
+        """Run cases one after another in a process. One that did not run gives None."""
+        questions = [tuple(step[:2] for step in case.steps) for case in cases]
+        asked = self.ask("replaying", list(dict.fromkeys(questions)), seconds, is_search=is_search)
+        return [_outcome(asked.get(each)) for each in questions]
+
+
+def _outcome(attempt: Attempt | None) -> CaseOutcome | None:
+    if attempt and attempt.has_ended_python:
+        return CaseOutcome(crash=attempt.message)
+    return (
+        msgspec.json.decode(attempt.value, type=CaseOutcome) if attempt and attempt.value else None
+    )
+
+
+@dataclass(frozen=True)
+class BothReleases:
+    """The previous release and the new one, each ready to run cases."""
+
+    old: Replayer
+    new: Replayer
+
+    def run(
+        self, cases: Sequence[Case], seconds: float
+    ) -> Iterator[tuple[Case, CaseOutcome, CaseOutcome]]:
+        """Yield each case that ran on both within the time, with what it did on each."""
+        both = in_parallel(lambda each: each.run(cases, seconds), [self.old, self.new])
+        ran = zip(cases, *both, strict=True)
+        return ((case, was, now) for case, was, now in ran if was and now)
+
+
+@contextmanager
+def open_releases(
+    old: Sandbox, new: Sandbox, changes: Changes, package: str
+) -> Iterator[BothReleases]:
+    """Import the package in each sandbox, so that a process for some cases is only a fork."""
+    sandboxes = [each.with_variables(PYTHONHASHSEED="1") for each in (old, new)]
+    with ExitStack() as cleanup:
+        servers = [cleanup.enter_context(start_server(each, [package])) for each in sandboxes]
+
+        def replayer(sandbox: Sandbox, server: Child, *, is_previous: bool) -> Replayer:
+            sandbox = sandbox.with_forks(on=not await_server(server, sandbox, [package]))
+            return Replayer(sandbox, changes, is_previous=is_previous)
+
+        yield BothReleases(
+            replayer(sandboxes[0], servers[0], is_previous=True),
+            replayer(sandboxes[1], servers[1], is_previous=False),
+        )

@@ -1,0 +1,244 @@
+"""Which functions differ between two wheels, apart from layout, docstrings and annotations."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from tftool.config import ModulesConfig
+from tftool.wheels.archive.modules import Module
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.source.roles import roles_of_wheel
+from tftool.wheels.source.text import parse_module, read_source
+
+LINES_IN_A_FILE = 10_000_000
+"""A line is known by one number: its file's number times this, plus its own."""
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_Block = ast.stmt | ast.ExceptHandler | ast.match_case
+_IGNORED_FIELDS = ("annotation", "returns", "type_params", "type_comment", "kind", "simple")
+_NO_BEHAVIOUR = re.compile(r".*\.(pyi|pyc|md|rst|h|hpp|c|cpp|pyx|pxd|typed)|.*\.dist-info/.*")
+_ABOUT_THE_RELEASE = re.compile(r"(?i)_*(version\w*|commit_id|all|author\w*|copyright|date)_*")
+
+
+@dataclass(frozen=True)
+class ChangedFunction:
+    """A function of the new wheel that has changed, is new, or uses a constant that has changed."""
+
+    name: str
+    path: str
+    span: tuple[int, int]
+    lines: frozenset[int]
+    """The changed lines, by their numbers in the file."""
+    before: tuple[str, tuple[int, int]] | None
+    """Its path and its span in the previous wheel. A new function has none."""
+
+
+@dataclass
+class Changes:
+    """All that may make the new wheel behave differently."""
+
+    functions: list[ChangedFunction] = field(default_factory=list)
+    constants: list[object] = field(default_factory=list)
+    """The strings and numbers in the changed statements of both releases."""
+    nearby_constants: list[object] = field(default_factory=list)
+    """Those in the rest of the changed functions."""
+    has_more: bool = False
+    """Whether compiled code, a data file, or code outside functions has changed."""
+
+    def __bool__(self) -> bool:
+        return bool(self.functions) or self.has_more
+
+    @cached_property
+    def offsets(self) -> dict[str, int]:
+        """What to add to the line numbers of each file."""
+        paths = sorted({each.path for each in self.functions})
+        return {path: number * LINES_IN_A_FILE for number, path in enumerate(paths)}
+
+    @cached_property
+    def function_at(self) -> dict[int, ChangedFunction]:
+        """The function of each changed line."""
+        return {self.offsets[f.path] + line: f for f in self.functions for line in f.lines}
+
+
+class _Code:
+    """One module, divided into its functions and its other statements."""
+
+    def __init__(self, wheel: Wheel, module: Module | None) -> None:
+        is_source = module is not None and not module.is_extension
+        text = read_source(wheel, module.path) if module and is_source else ""
+        tree = parse_module(text)
+        self.module, self.is_readable, self._lines = module, tree is not None, text.split("\n")
+        self.functions: dict[str, _Function] = {}
+        self.others: list[_Block] = []
+        self._divide(tree.body if tree else [], "")
+
+    def _divide(self, statements: Iterable[_Block], prefix: str) -> None:
+        for node in filter(_does_something, statements):
+            if isinstance(node, _Function):
+                name = prefix + node.name
+                while name in self.functions:  # a property's setter, or another platform's
+                    name += "'"
+                if not any("overload" in ast.dump(each) for each in node.decorator_list):
+                    self.functions[name] = node
+            else:
+                self.others.append(node)
+                inner = f"{prefix}{node.name}." if isinstance(node, ast.ClassDef) else prefix
+                self._divide(_blocks_in(node), inner)
+
+    def text_of(self, function: _Function) -> list[str]:
+        first, last = _span(function)
+        return self._lines[first - 1 : last]
+
+
+def find_changes(old: Wheel, new: Wheel, config: ModulesConfig) -> Changes:
+    """Compare the code of two wheels. Tests and examples are left out."""
+    roles, changes = roles_of_wheel(new, config), Changes()
+    edited = [
+        m for m in new.modules_unlike_those_of(old) if not roles.of_module(m.name).is_left_out
+    ]
+    pairs = [(_Code(old, old.modules.get(each.name)), _Code(new, each)) for each in edited]
+    gone = [_Code(old, each) for name, each in old.modules.items() if name not in new.modules]
+    # A function may have moved to another module.
+    anywhere = {name: was for was in (*gone, *(p[0] for p in pairs)) for name in was.functions}
+    names = {name for was, now in pairs for name in _changed_names(was, now, changes)}
+    if names and not new.is_large:
+        uses = re.compile(rf"\b({'|'.join(map(re.escape, sorted(names)))})\b")
+        others = (m for m in new.modules.values() if m not in edited and not m.is_extension)
+        for module in (each for each in others if uses.search(read_source(new, each.path))):
+            if not roles.of_module(module.name).is_left_out:
+                pairs.append((code := _Code(new, module), code))
+    for was, now in pairs:
+        for name in now.functions:
+            origin = was if name in was.functions else anywhere.get(name)
+            _compare_function(name, origin, now, names, changes)
+
+    def has_changed(path: str) -> bool:
+        before = old.installed_paths.get(path)
+        return not before or before.CRC != new.installed_paths[path].CRC
+
+    files = (p for p in new.installed_paths if not p.endswith(".py") and not _NO_BEHAVIOUR.match(p))
+    changes.has_more |= any(has_changed(p) and not roles.of_file(p).is_left_out for p in files)
+    changes.has_more |= bool(old.installed_paths.keys() - new.installed_paths.keys() - _info(old))
+    return changes
+
+
+def _info(wheel: Wheel) -> set[str]:
+    return set(filter(_NO_BEHAVIOUR.fullmatch, wheel.installed_paths))
+
+
+def _changed_names(was: _Code, now: _Code, changes: Changes) -> set[str]:
+    """Note what changed outside functions, and return the names that have another value."""
+    before, after = ({_fingerprint(each): each for each in code.others} for code in (was, now))
+    edited = [node for key, node in (before | after).items() if (key in before) != (key in after)]
+    edited = [n for n in edited if not all(map(_ABOUT_THE_RELEASE.fullmatch, _stored(n) or [""]))]
+    changes.constants += [value for node in edited for value in _constants(_header(node))]
+    lost_functions = was.functions.keys() - now.functions.keys()
+    changes.has_more |= bool(edited or lost_functions) or not (was.is_readable and now.is_readable)
+    known = {name for node in was.others for name in _stored(node)}
+    names = {name for node in edited for name in _stored(node)} & known
+    for node in now.others if names else ():  # one constant is often made from another
+        if _mentions(node, names):
+            names.update(_stored(node))
+    return names
+
+
+def _compare_function(
+    name: str, was: _Code | None, now: _Code, constants: set[str], changes: Changes
+) -> None:
+    function = now.functions[name]
+    is_same = was is not None and was.text_of(was.functions[name]) == now.text_of(function)
+    if is_same and not constants:
+        return
+    after = list(_statements(function))
+    edited = [node for node in after if _mentions(node, constants)]
+    if not is_same:
+        before = list(_statements(was.functions[name])) if was else []
+        texts = [list(map(_fingerprint, each)) for each in (before, after)]
+        matcher = SequenceMatcher(a=texts[0], b=texts[1], autojunk=False)
+        for tag, start, end, new_start, new_end in matcher.get_opcodes():
+            if tag != "equal":
+                # Where statements were only removed, the next one stands for them.
+                edited += after[new_start:new_end] or after[min(new_start, len(after) - 1) :][:1]
+                changes.constants += [v for s in before[start:end] for v in _constants(_header(s))]
+    if not (edited and now.module):
+        return
+    changes.constants += [value for node in edited for value in _constants(_header(node))]
+    changes.nearby_constants += [value for node in after for value in _constants(_header(node))]
+    # A call does not run the `def` line, so the first statement stands for that.
+    running = [after[:2][-1] if node is function else node for node in edited]
+    changes.functions.append(
+        ChangedFunction(
+            name=f"{now.module.name}.{name}".rstrip("'"),
+            path=now.module.path,
+            span=_span(function),
+            lines=frozenset(line for node in running for line in _lines_of(node)),
+            before=(was.module.path, _span(was.functions[name])) if was and was.module else None,
+        )
+    )
+
+
+def _span(function: _Function) -> tuple[int, int]:
+    first = min(each.lineno for each in (function, *function.decorator_list))
+    return first, function.end_lineno or first
+
+
+def _does_something(node: _Block) -> bool:
+    """Return False for a docstring, and for what only type checkers read."""
+    match node:
+        case ast.Expr(ast.Constant()) | ast.ImportFrom("typing" | "__future__") | ast.Pass():
+            return False
+        case ast.If(ast.Name("TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"), orelse=[]):
+            return False
+    return True
+
+
+def _blocks_in(node: ast.AST) -> list[_Block]:
+    return [each for each in ast.iter_child_nodes(node) if isinstance(each, _Block)]
+
+
+def _statements(node: _Block) -> Iterator[_Block]:
+    yield node
+    for each in filter(_does_something, _blocks_in(node)):
+        yield from _statements(each)
+
+
+def _header(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield a statement's nodes, without the statements inside it and without annotations."""
+    yield node
+    for name, value in ast.iter_fields(node):
+        for each in value if isinstance(value, list) else [value]:
+            if isinstance(each, ast.AST) and name not in _IGNORED_FIELDS:
+                yield from () if isinstance(each, _Block) else _header(each)
+
+
+def _fingerprint(statement: _Block) -> str:
+    """Statements that do the same have the same one. The indentation says what they belong to."""
+
+    def describe(node: ast.AST) -> tuple[object, ...]:
+        kind = "Assign" if isinstance(node, ast.AnnAssign) and node.value else type(node).__name__
+        fields = (value for name, value in ast.iter_fields(node) if name not in _IGNORED_FIELDS)
+        return kind, *(v for v in fields if not isinstance(v, ast.AST | list) and v is not None)
+
+    return repr([getattr(statement, "col_offset", 0), *map(describe, _header(statement))])
+
+
+def _lines_of(statement: _Block) -> set[int]:
+    return {each.lineno for each in _header(statement) if hasattr(each, "lineno")}
+
+
+def _constants(nodes: Iterable[ast.AST]) -> list[object]:
+    values = (each.value for each in nodes if isinstance(each, ast.Constant))
+    return [each for each in values if type(each) in (str, bytes, int, float)]
+
+
+def _stored(statement: _Block) -> list[str]:
+    names = (each for each in _header(statement) if isinstance(each, ast.Name))
+    return [each.id for each in names if isinstance(each.ctx, ast.Store)]
+
+
+def _mentions(statement: _Block, names: set[str]) -> bool:
+    nodes = _header(statement) if names else ()
+    return any(getattr(each, "id", getattr(each, "attr", "")) in names for each in nodes)

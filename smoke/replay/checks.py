@@ -1,0 +1,92 @@
+"""What the replay can report, and what of that blocks."""
+
+from tftool.checks import define
+from tftool.policy import FAIL, ONLY_WARNS, OTHERWISE, PASS, WARN
+
+TEST_ASKS = "a test that passes now, and fails on the previous release, makes such a call"
+NOTES_NAME_IT = "the notes name the function"
+UNUSUAL = "an argument is of a kind that neither the tests nor the annotations have there"
+NEAR_ASKED = "a test asks for another change in a function that the call runs"
+REFUSES = "the wheel raises on purpose, and this is no patch release or no test makes that call"
+NO_PATCH = "this is not a patch release, such as 1.4.2 after 1.4.1"
+NO_VALUE = "the call is only refused in another way, or no longer, or gives a new warning"
+NOT_CONFIRMED = "this machine cannot confine calls, so the witness was not run by itself"
+LOST_NAME = "it fails on a name or a parameter that is gone, which the stage `diff` judges"
+
+CRASH = define(
+    "replay.crash",
+    """A call that returned on the previous release does not raise, hang or end Python now.
+
+    The calls are those of the tests and the examples, and others near them. The subject is the
+    public function. The witness runs by itself: it passes before, and fails now.
+
+    Fix: Run the witness, and restore the behaviour. If the change is meant, add a test for it.
+    """,
+    {
+        TEST_ASKS: PASS,
+        NOTES_NAME_IT: WARN,
+        UNUSUAL: WARN,
+        REFUSES: WARN,
+        NOT_CONFIRMED: WARN,
+        OTHERWISE: FAIL,
+    },
+)
+RESULT = define(
+    "replay.result",
+    """A call gives what it gave on the previous release, and leaves its objects the same.
+
+    Every bug fix changes some behaviour, so a change that a test or the notes ask for does not
+    block. Numbers and arrays are compared within a tolerance of 0.001%.
+
+    Fix: Run the witness, and restore the behaviour. If the change is meant, add a test for it.
+    """,
+    {
+        TEST_ASKS: PASS,
+        NOTES_NAME_IT: WARN,
+        NO_PATCH: WARN,
+        NO_VALUE: WARN,
+        NEAR_ASKED: WARN,
+        NOT_CONFIRMED: WARN,
+        OTHERWISE: FAIL,
+    },
+)
+COST = define(
+    "replay.cost",
+    """A call does not take ten times the work that it took on the previous release.
+
+    The work is a count of Python's calls, and of the lines run in changed functions. So it does not
+    depend on how busy the machine is.
+
+    Fix: Profile the witness on both releases.
+    """,
+    ONLY_WARNS,
+)
+EXAMPLE = define(
+    "replay.example",
+    """An example in this release's README, docs or docstrings that ran before still runs.
+
+    The subject is the file and the line. What the example prints is not compared.
+
+    Fix: Restore the behaviour, or correct the example.
+    """,
+    {LOST_NAME: WARN, REFUSES: WARN, OTHERWISE: FAIL},
+)
+UNREACHED = define(
+    "replay.unreached",
+    """A call ran the changed lines of a function.
+
+    This result is a skip. It names a changed function about which the replay can say nothing.
+
+    Fix: Add a test or an example that reaches it through the public API.
+    """,
+)
+CALLS = define(
+    "replay.calls",
+    """Calls were gathered, and made on both releases.
+
+    The result says how many, where they came from, and how many changed functions they reached. A
+    skip names what was left out, such as the calls that remained when the budget ended.
+
+    Fix: Raise --budget, or ship the tests in the sdist.
+    """,
+)

@@ -1,0 +1,179 @@
+"""How a case behaved differently on two releases, and which differences have one cause."""
+
+import ast
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import IntEnum
+
+from tftool.smoke.replay.cases import (
+    MOST_WORK,
+    TOO_MUCH_WORK,
+    TOO_SLOW,
+    Case,
+    CaseOutcome,
+    StepOutcome,
+)
+
+_TIMES_THE_WORK, _LEAST_MORE_WORK = 10, 5000
+_TOLERANCE = {"rel_tol": 1e-5, "abs_tol": 1e-7}
+_ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
+_WRONG_CALL = re.compile(r"!TypeError: .*(unexpected keyword|required keyword).* '(\w+)'")
+
+
+class Kind(IntEnum):
+    """What differs. The gravest is first."""
+
+    RAISES = 0
+    """It returned, and now raises, hangs or ends Python."""
+    RETURNS = 1
+    COSTS = 2
+    OTHER_ERROR = 3
+    """It was refused, and now raises an exception that the old `except` would not catch."""
+    ACCEPTS = 4
+    WARNS = 5
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first thing in which the releases differ on a case."""
+
+    case: Case
+    kind: Kind
+    index: int
+    """The step."""
+    was: StepOutcome
+    now: StepOutcome
+    lines: frozenset[int]
+    """The lines of changed functions that the new release had run by then."""
+    expression: str = ""
+    """What was asked afterwards, if no step itself differed."""
+
+    @property
+    def subject(self) -> str:
+        steps = self.case.steps[self.index :: -1] + self.case.steps[self.index :]
+        return next((each.subject for each in steps if each.subject), "")
+
+    @property
+    def sort(self) -> Hashable:
+        """Differences of two sorts never have one cause."""
+        if self.kind in (Kind.RAISES, Kind.OTHER_ERROR):
+            return self.kind, self.now.value.partition(":")[0], self.now.place
+        return self.kind, "None" in (self.was.value, self.now.value)
+
+
+@dataclass(frozen=True)
+class Comparer:
+    """Compares what two releases did. A result may differ by holding the release's version."""
+
+    old_version: str
+    new_version: str
+
+    def difference(self, case: Case, old: CaseOutcome, new: CaseOutcome) -> Difference | None:
+        """Return the first difference that matters, if there is one."""
+        if old.crash or any(each.value in (TOO_MUCH_WORK, TOO_SLOW) for each in old.steps):
+            return None
+        if new.crash:
+            was, now = old.steps[-1], StepOutcome(f"!{new.crash}", place="Python")
+            return Difference(case, Kind.RAISES, len(old.steps) - 1, was, now, frozenset())
+        lines: set[int] = set()
+        for index, (was, now) in enumerate(zip(old.steps, new.steps, strict=False)):
+            lines.update(now.lines)
+            kind = self._kind(was, now, case, case.steps[index].code)
+            if kind is not None:
+                return Difference(case, kind, index, was, now, frozenset(lines))
+            if was.has_failed != now.has_failed and not case.is_example:
+                return None  # the later steps start from another state
+        for expression, before in old.answers.items() if case.is_usual else ():
+            after = new.answers.get(expression, before)
+            if not before.startswith("!") and not self._is_same(before, after):
+                variables = re.findall(r"\w+", expression)
+                index = max(n for n, step in enumerate(case.steps) if step.variable in variables)
+                was, now = StepOutcome(before), StepOutcome(after)
+                lines.update(new.looking.lines)
+                return Difference(case, Kind.RETURNS, index, was, now, frozenset(lines), expression)
+        return None
+
+    def _kind(self, was: StepOutcome, now: StepOutcome, case: Case, code: str) -> Kind | None:
+        if now.has_failed and not was.has_failed and now.value != TOO_MUCH_WORK:
+            return Kind.RAISES if case.is_example or not is_about_a_name(now, code) else None
+        if case.is_example or not case.is_usual:
+            return None
+        if now.value == TOO_MUCH_WORK:
+            return Kind.COSTS if was.work * _TIMES_THE_WORK < MOST_WORK else None
+        if was.has_failed:
+            # What crashed before is free to do anything. Only a refusal is behaviour to rely on.
+            if not was.is_deliberate or was.bases[0] in now.bases or is_about_a_name(now, code):
+                return None
+            return Kind.OTHER_ERROR if now.has_failed else Kind.ACCEPTS
+        if not self._is_same(was.value, now.value):
+            return Kind.RETURNS
+        if now.work > max(was.work * _TIMES_THE_WORK, was.work + _LEAST_MORE_WORK):
+            return Kind.COSTS
+        return Kind.WARNS if set(now.warnings) - set(was.warnings) else None
+
+    def _is_same(self, before: str, after: str) -> bool:
+        if before == after or before[0] == after[0] == "<":
+            return True
+        before = _ADDRESS.sub("", before.replace(self.old_version, self.new_version))
+        after = _ADDRESS.sub("", after.replace(self.old_version, self.new_version))
+        with suppress(ValueError, SyntaxError, TypeError):
+            return _is_close(ast.literal_eval(before), ast.literal_eval(after))
+        return before == after
+
+
+def is_about_a_name(outcome: StepOutcome, code: str) -> bool:
+    """Return whether a step failed for a name or a parameter that is gone. `diff` judges those."""
+    if (found := _WRONG_CALL.match(outcome.value)) and f"{found[2]}=" in code:
+        return True
+    lookups = {"AttributeError", "ImportError", "NameError"}
+    is_wrong_call = re.match(r"!TypeError: [\w.<>]+\(\) (missing|takes|got) ", outcome.value)
+    is_withdrawn = outcome.place == "__getattr__" and outcome.is_deliberate
+    return (not outcome.place or is_withdrawn) and bool(lookups & {*outcome.bases} or is_wrong_call)
+
+
+def _is_close(before: object, after: object) -> bool:
+    match before, after:
+        case (float(), float()):
+            return math.isclose(before, after, **_TOLERANCE)
+        case (list(first), list(second)) | (tuple(first), tuple(second)):
+            return len(first) == len(second) and all(map(_is_close, first, second))
+        case (dict(first), dict(second)) if first.keys() == second.keys():
+            return all(_is_close(value, second[key]) for key, value in first.items())
+    return before == after
+
+
+@dataclass(frozen=True)
+class Group:
+    """Differences that seem to have one cause."""
+
+    differences: Sequence[Difference]
+    """The most telling comes first."""
+    line: int | None
+    """The changed line that goes with them most closely."""
+
+    @property
+    def is_asked_for(self) -> bool:
+        return any(each.case.is_asked_for for each in self.differences)
+
+
+def group_by_cause(differences: Sequence[Difference], runs: Mapping[int, int]) -> list[Group]:
+    """Group differences by their sort and a changed line. `runs` counts the cases of each line."""
+    by_sort: dict[Hashable, list[Difference]] = defaultdict(list)
+    for each in sorted(differences, key=lambda d: (not d.case.is_usual, d.case.size)):
+        by_sort[each.subject if each.case.is_example else each.sort].append(each)
+    return [group for each in by_sort.values() for group in _by_line(each, runs)]
+
+
+def _by_line(differences: list[Difference], runs: Mapping[int, int]) -> Iterator[Group]:
+    is_one_cause = differences[0].kind in (Kind.RAISES, Kind.OTHER_ERROR)
+    while counts := Counter(n for each in differences for n in each.lines if n in runs):
+        # Ochiai's measure: the best line is run by many cases that differ, and by few others.
+        line = max(sorted(counts), key=lambda line: counts[line] / math.sqrt(runs[line]))
+        yield Group([each for each in differences if is_one_cause or line in each.lines], line)
+        differences = [each for each in differences if not (is_one_cause or line in each.lines)]
+    for subject in dict.fromkeys("" if is_one_cause else each.subject for each in differences):
+        yield Group([each for each in differences if subject in ("", each.subject)], None)

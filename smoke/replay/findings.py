@@ -1,0 +1,167 @@
+"""Choosing the few differences to report, and gathering the facts by which each is judged."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tftool.checks import Check
+from tftool.policy import NEW, Facts, deciding_row, judge
+from tftool.results import Result, Status
+from tftool.smoke.replay import checks
+from tftool.smoke.replay.cases import TOO_MUCH_WORK, TOO_SLOW, BothReleases, StepOutcome
+from tftool.smoke.replay.changes import LINES_IN_A_FILE
+from tftool.smoke.replay.differences import (
+    Difference,
+    Group,
+    Kind,
+    group_by_cause,
+    is_about_a_name,
+)
+from tftool.smoke.replay.search import Search
+from tftool.smoke.replay.witnesses import holding, program_of, shrink, witness_of
+from tftool.text import plural, shorten
+
+MOST_FINDINGS = 10
+_TRIES_FOR_A_GROUP, _MOST_GROUPS_TRIED = 3, 30
+_NOT_ASKED_FOR = "Neither the notes nor a test asks for the change."
+_REASONS = {
+    checks.TEST_ASKS: "A test asks for the change.",
+    checks.NOTES_NAME_IT: "The notes name the function, and no test asks for the change.",
+    checks.UNUSUAL: "No test or annotation has an argument of that kind.",
+    checks.NEAR_ASKED: "A test asks for a change in the same function, but not for this one.",
+    checks.LOST_NAME: "It uses something that the release no longer has.",
+}
+
+
+@dataclass
+class Findings:
+    """Turns what a search found into results."""
+
+    search: Search
+    is_patch: bool
+    entry_naming: Callable[[str], str]
+    """Returns the entry of the notes that names a function, or ""."""
+
+    def results(self, releases: BothReleases | None) -> list[Result]:
+        """Return the gravest findings. With `releases`, each has a witness that was run."""
+        groups = sorted(self._groups, key=self._rank)
+        if releases:
+            shown = list(self._confirmed(groups[:_MOST_GROUPS_TRIED], releases))
+        else:
+            shown = [(group, group.differences[0]) for group in groups]
+        results = [self._result(*each, is_confirmed=bool(releases)) for each in shown]
+        results = list({each.witness: each for each in results[::-1]}.values())[::-1]
+        asked = [each for each in results if each.status is Status.PASS]
+        others = [each for each in results if each.status is not Status.PASS]
+        others.sort(key=lambda each: each.status is not Status.FAIL)
+        if more := len(others[MOST_FINDINGS:]) + len(groups[_MOST_GROUPS_TRIED:]):
+            reason = f"Up to {plural(more, 'lesser difference')} were left out."
+            asked.append(checks.CALLS.skipped("more differences", reason))
+        return [*others[:MOST_FINDINGS], *asked]
+
+    @cached_property
+    def _groups(self) -> list[Group]:
+        return group_by_cause(self.search.differences, self.search.runs)
+
+    @cached_property
+    def _functions_asked_about(self) -> set[str]:
+        asked = (d for d in self.search.differences if d.case.is_asked_for)
+        return {name for each in asked for name in self._functions(each)}
+
+    def _functions(self, difference: Difference) -> set[str]:
+        found = map(self.search.changes.function_at.get, difference.lines)
+        return {each.name for each in found if each}
+
+    def _rank(self, group: Group) -> tuple[object, ...]:
+        first = group.differences[0]
+        check, facts = self._judged(group, first, is_confirmed=True)
+        gravity = list(Status).index(judge(check.policy, facts))
+        is_weak = not first.case.is_usual or first.now.is_deliberate
+        return gravity, is_weak, first.kind, bool(first.expression), first.case.size
+
+    def _confirmed(
+        self, groups: Sequence[Group], releases: BothReleases
+    ) -> Iterator[tuple[Group, Difference]]:
+        """Yield each group that has a witness which holds, with the difference that it shows."""
+        found: dict[int, Difference] = {}
+        for attempt in range(_TRIES_FOR_A_GROUP):
+            pending = {
+                number: group.differences[len(group.differences) * attempt // _TRIES_FOR_A_GROUP]
+                for number, group in enumerate(groups)
+                if number not in found and attempt < len(group.differences)
+            }
+            smallest = shrink(list(pending.values()), releases, self.search.comparer)
+            witnesses = [witness_of(each, self.search.changes) for each in smallest]
+            good = holding(list(dict.fromkeys(witnesses)), releases)
+            tried = zip(pending, smallest, witnesses, strict=True)
+            found |= {number: each for number, each, witness in tried if witness in good}
+        return ((groups[number], found[number]) for number in sorted(found))
+
+    def _judged(
+        self, group: Group, shown: Difference, *, is_confirmed: bool
+    ) -> tuple[Check, Facts]:
+        is_real = any(not each.case.is_varied for each in group.differences)
+        refuses = shown.now.is_deliberate and not (self.is_patch and is_real)
+        if shown.case.is_example:
+            lost = is_about_a_name(shown.now, shown.case.steps[shown.index].code)
+            return checks.EXAMPLE, {checks.LOST_NAME: lost, checks.REFUSES: refuses}
+        if shown.kind is Kind.COSTS:
+            return checks.COST, {}
+        facts = {
+            checks.TEST_ASKS: group.is_asked_for,
+            checks.NOTES_NAME_IT: self._entry(group, shown),
+            checks.NOT_CONFIRMED: not is_confirmed,
+        }
+        if shown.kind is Kind.RAISES:
+            return checks.CRASH, facts | {
+                checks.UNUSUAL: not shown.case.is_usual,
+                checks.REFUSES: refuses,
+            }
+        return checks.RESULT, facts | {
+            checks.NO_PATCH: not self.is_patch,
+            checks.NO_VALUE: shown.kind is not Kind.RETURNS,
+            checks.NEAR_ASKED: self._functions(shown) & self._functions_asked_about,
+        }
+
+    def _entry(self, group: Group, shown: Difference) -> str:
+        function = self.search.changes.function_at.get(group.line or -1)
+        names = [shown.subject, *([function.name] if function else [])]
+        return next(filter(None, map(self.entry_naming, names)), "")
+
+    def _result(self, group: Group, shown: Difference, *, is_confirmed: bool) -> Result:
+        check, facts = self._judged(group, shown, is_confirmed=is_confirmed)
+        function = self.search.changes.function_at.get(group.line or -1)
+        file, line = (
+            (function.path, (group.line or 0) % LINES_IN_A_FILE) if function else ("", None)
+        )
+        result = check.found(
+            shown.subject,
+            _message(shown),
+            {**facts, NEW: True},
+            witness=witness_of(shown, self.search.changes),
+            detail=shorten(self._entry(group, shown)) if checks.NOTES_NAME_IT in facts else "",
+            file=file,
+            line=line,
+        )
+        default = _NOT_ASKED_FOR if checks.TEST_ASKS in facts else ""
+        return replace(result, reason=_REASONS.get(deciding_row(check.policy, facts), default))
+
+
+def _message(difference: Difference) -> str:
+    call, was, now = shorten(program_of(difference)[1], 120), difference.was, difference.now
+    if difference.kind is Kind.COSTS:
+        work = "over " * (now.value == TOO_MUCH_WORK) + f"{now.work:,}"
+        return f"{call} took {was.work:,} steps, and now takes {work}."
+    if difference.kind is Kind.WARNS:
+        return f"{call} now gives a {min(set(now.warnings) - set(was.warnings))}."
+    before = "ran" if difference.case.is_example else _describe(was, "gave", "raised")
+    return f"{call} {before}, and now {_describe(now, 'gives', 'raises')}".rstrip(".") + "."
+
+
+def _describe(outcome: StepOutcome, gives: str, raises: str) -> str:
+    text = shorten(outcome.value.removeprefix("!"), 120)
+    if outcome.value == TOO_SLOW:
+        return "does not end"
+    if outcome.has_failed:
+        return f"{raises} {text}" if outcome.place != "Python" else f"ends Python: {text}"
+    return f"{gives} a {text[1:-1]}" if text.startswith("<") else f"{gives} {text}"

@@ -1,0 +1,142 @@
+"""Gathering the real calls that the tests and the examples make."""
+
+import ast
+import json
+import shutil
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, zip_longest
+from pathlib import Path
+
+import msgspec
+
+from tftool.config import ModulesConfig
+from tftool.results import Status
+from tftool.smoke.replay.cases import Case, Replayer, Step
+from tftool.smoke.replay.changes import Changes
+from tftool.smoke.replay.instrumenting import first_line, instrument
+from tftool.smoke.replay.variations import Parameter
+from tftool.smoke.sandboxing.sandbox import Sandbox
+from tftool.smoke.testing.budget import Budget
+from tftool.smoke.testing.environment import SuiteEnvironment
+from tftool.smoke.testing.pytest_run import Choice, run_pytest
+from tftool.wheels.source.roles import roles_of_wheel
+from tftool.wheels.source.text import parse_module
+
+_MOST_SEEDS, _SECONDS_FOR_A_TEST = 4000, 10
+
+
+class _Record(msgspec.Struct):
+    """A line of the recorder's journal: a program, a function's parameters, or a failure."""
+
+    test: str = ""
+    steps: list[dict[str, str]] = []
+    values: list[str] = []
+    subject: str = ""
+    parameters: list[Parameter] = []
+    failed_test: str = ""
+
+
+@dataclass
+class Recording:
+    """What some tests or examples did on one release."""
+
+    cases: list[tuple[str, Case]] = field(default_factory=list)
+    """Each with the id of its test."""
+    values: dict[Case, list[str]] = field(default_factory=dict)
+    """What each step gave."""
+    parameters: dict[str, list[Parameter]] = field(default_factory=dict)
+    failed_tests: set[str] = field(default_factory=set)
+    is_complete: bool = True
+
+
+def record_suite(
+    environment: SuiteEnvironment,
+    changes: Changes,
+    config: ModulesConfig,
+    budget: Budget,
+    *,
+    left_out: Sequence[str] = (),
+) -> Recording:
+    """Rewrite the copy of a suite, and run it. The files that name changed code come first."""
+    sandbox, code = environment.sandbox, environment.suite.code
+    folder = _start_recording(sandbox, config)
+    for file, source in code.items():
+        path = environment.folder / file
+        if path.is_file() and file not in left_out and (module := parse_module(source)):
+            path.unlink()  # it may be a link to an installed file
+            path.write_text(instrument(module, first_line(sandbox)), encoding="utf-8")
+    names = {part for each in changes.functions for part in each.name.split(".")[1:]}
+    names = {each for each in names if not each.startswith("_")}
+
+    def promise(file: str) -> float:
+        return sum(each in code[file] for each in names) + 5 * any(each in file for each in names)
+
+    first = sorted(environment.suite.test_files, key=promise, reverse=True)
+    sandbox = replace(sandbox.with_variables(PYTHONHASHSEED="1"), timeout=_SECONDS_FOR_A_TEST)
+    choice = Choice(first=first, left_out=left_out)
+    run = run_pytest(replace(environment, sandbox=sandbox), choice, budget)
+    return replace(_read(folder), is_complete=run.is_complete)
+
+
+def record_examples(
+    examples: Sequence[Case], release: Replayer, config: ModulesConfig, budget: Budget
+) -> Recording:
+    """Run examples under confinement."""
+    folder, start = _start_recording(release.sandbox, config), ("", first_line(release.sandbox))
+    questions = [
+        (case.steps[0].subject, (start, *(("", instrument(ast.parse(s.code))) for s in case.steps)))
+        for case in examples
+    ]
+    release.ask("recording", questions, budget.left)
+    return replace(_read(folder), failed_tests=set(), is_complete=bool(budget.left))
+
+
+def passing(tests: Collection[str], environment: SuiteEnvironment, budget: Budget) -> set[str]:
+    """Return those of some tests that pass, as they are written."""
+    if not (ids := sorted(filter(None, tests))):
+        return set()
+    run = run_pytest(environment, Choice(only=ids), budget)
+    return {id for id, tried in run.tried.items() if tried.status is Status.PASS}
+
+
+def seeds_of(recordings: Sequence[Recording], asking_tests: Collection[str]) -> list[Case]:
+    """Return each case once. If there are too many, every test function gets the same share."""
+    by_function: dict[str, list[Case]] = defaultdict(list)
+    asked = {case for test, case in recordings[0].cases if test in asking_tests}
+    for test, case in sorted(chain(*(r.cases for r in recordings)), key=lambda each: each[0]):
+        by_function[test.partition("[")[0]].append(case)
+    in_turn = filter(None, chain.from_iterable(zip_longest(*map(_spread, by_function.values()))))
+    seeds = sorted(dict.fromkeys(in_turn), key=lambda case: case not in asked)[:_MOST_SEEDS]
+    return [replace(each, is_asked_for=each in asked) for each in seeds]
+
+
+def _spread(cases: list[Case]) -> Iterator[Case]:
+    """Yield the cases in an order in which the first few come from all over the list."""
+    return chain.from_iterable(cases[start::16] for start in (0, 8, 4, 12, *range(16)))
+
+
+def _start_recording(sandbox: Sandbox, config: ModulesConfig) -> Path:
+    roles, folder = roles_of_wheel(sandbox.wheel, config), sandbox.new_folder()
+    public = list(filter(roles.is_api, sandbox.wheel.modules))
+    orders = {"folder": str(folder), "public_modules": public}
+    (sandbox.guest / "recording.json").write_text(json.dumps(orders), encoding="utf-8")
+    return folder
+
+
+def _read(folder: Path) -> Recording:
+    recording, decode = Recording(), msgspec.json.Decoder(_Record).decode
+    for journal in folder.glob("*.calls"):
+        # A process that was killed may have left half a line.
+        for record in map(decode, journal.read_bytes().split(b"\n")[:-1]):
+            if record.steps:
+                case = Case(tuple(Step(**each) for each in record.steps))
+                recording.cases.append((record.test, case))
+                recording.values[case] = record.values
+            elif record.subject:
+                recording.parameters[record.subject] = record.parameters
+            else:
+                recording.failed_tests.add(record.failed_test)
+    shutil.rmtree(folder)
+    return recording

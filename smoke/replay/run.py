@@ -1,0 +1,201 @@
+"""The replay of one wheel, from finding what changed to the results."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+
+from tftool.errors import MachineError
+from tftool.outcome import Outcome, skipped_stage
+from tftool.progress import step
+from tftool.results import Result
+from tftool.smoke.probes.asking import ask
+from tftool.smoke.replay import checks
+from tftool.smoke.replay.cases import Case, CaseOutcome, StepOutcome, open_releases
+from tftool.smoke.replay.changes import Changes, find_changes
+from tftool.smoke.replay.differences import Comparer
+from tftool.smoke.replay.examples import find_examples
+from tftool.smoke.replay.findings import Findings
+from tftool.smoke.replay.gathering import (
+    Recording,
+    passing,
+    record_examples,
+    record_suite,
+    seeds_of,
+)
+from tftool.smoke.replay.search import Search
+from tftool.smoke.replay.variations import Variations
+from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
+from tftool.smoke.task import SmokeTask
+from tftool.smoke.testing.budget import Budget
+from tftool.smoke.testing.environment import SuiteEnvironment
+from tftool.smoke.testing.own import find_own_suite, own_trees
+from tftool.smoke.testing.previous import differs, find_previous_suite
+from tftool.smoke.testing.suite import Suite
+from tftool.smoke.testing.task import PytestTask
+from tftool.tasks import in_parallel
+from tftool.text import plural
+from tftool.versions import is_patch_release
+from tftool.wheels.archive.modules import top_level_modules
+from tftool.wheels.envs.install import NotInstallableError
+from tftool.wheels.source.roles import roles_of_wheel
+
+_STAGE = "replay"
+_MOST_UNREACHED = 50
+_SILENT_CHECKS = (checks.CRASH.id, checks.RESULT.id, checks.COST.id, checks.EXAMPLE.id)
+
+
+def replay(task: PytestTask, entry_naming: Callable[[str], str]) -> Outcome:
+    """Make the same calls on a wheel and on the previous release, and report what differs."""
+    if not (old := task.previous()):
+        return skipped_stage(_STAGE, "The previous release has no wheel for this Python.")
+    wheel, config = task.wheel, task.run.config
+    if not (changes := find_changes(old.wheel, wheel, config.modules)):
+        message = f"No code has changed since {old.wheel.version}."
+        return Outcome((checks.CALLS.passed(wheel.name, message),), _SILENT_CHECKS)
+    roles = roles_of_wheel(wheel, config.modules)
+    public = {name: each for name, each in wheel.modules.items() if roles.is_api(name)}
+    package = next(iter(top_level_modules(public, wheel.name)), "")
+    edited = {each.path for each in changes.functions}
+    modules = [e for e in wheel.modules.values() if not roles.of_module(e.name).is_left_out]
+    modules.sort(key=lambda each: each.path not in edited)
+    examples = find_examples(wheel, next(own_trees(task), None), modules, package)
+    has_tests = config.tests.enabled is not False
+    suites = (find_own_suite(task), find_previous_suite(task)) if has_tests else ()
+    if not (package and (examples or any(suites))):
+        return skipped_stage(_STAGE, "No test and no example was found to take calls from.")
+    try:
+        with ExitStack() as cleanup:
+            run = _Replay(
+                task, old, changes, package, list(filter(None, suites)), examples, cleanup
+            )
+            return Outcome(tuple(run.results(entry_naming)), _SILENT_CHECKS)
+    except NotInstallableError as error:  # the smoke stage reports that of the new wheel
+        return skipped_stage(_STAGE, f"One of the releases does not install: {error}")
+
+
+@dataclass
+class _Replay:
+    """One replay. The tests run on the previous release, since only what ran there can differ."""
+
+    task: PytestTask
+    old: SmokeTask
+    changes: Changes
+    package: str
+    suites: Sequence[Suite]
+    """This release's tests, and the previous one's."""
+    examples: Sequence[Case]
+    cleanup: ExitStack
+    gaps: list[Result] = field(default_factory=list)
+
+    def results(self, entry_naming: Callable[[str], str]) -> Iterator[Result]:
+        was, now = self.old.wheel.version, self.task.wheel.version
+        search = Search(self.changes, Comparer(str(was), str(now)))
+        findings = Findings(search, is_patch_release(was, now), entry_naming)
+        environments = self._install_suites()
+        sandboxes = [each.sandbox for each in environments[1::-1]] or [
+            self.cleanup.enter_context(open_sandbox(each.venv(), each.wheel, each.run))
+            for each in (self.old, self.task)
+        ]
+        budget = Budget(self.task.run.config.replay.budget)
+        if obstacle := _why_not_confined(sandboxes[1]):
+            self._gap("confinement", f"Only the tests' own calls were compared, since {obstacle}.")
+            seeds = self._compare_inside_tests(environments, search, budget)
+            yield from findings.results(None)
+        else:
+            recordings, asking = self._record(environments, budget)
+            with open_releases(sandboxes[0], sandboxes[1], self.changes, self.package) as releases:
+                with step(self.task.run.progress, f"Replay calls on {was} and {now}") as advance:
+                    modules, share = self.task.run.config.modules, Budget(budget.left / 4 or 0.1)
+                    recordings.append(record_examples(self.examples, releases.old, modules, share))
+                    seeds = seeds_of(recordings, asking)
+                    parameters = {k: v for each in recordings for k, v in each.parameters.items()}
+                    variations = Variations(seeds, parameters, self.changes)
+                    rest = Budget(budget.left * 0.85 or 0.1)
+                    search.run([*seeds, *self.examples], variations, releases, rest, advance)
+                    search.is_complete &= all(each.is_complete for each in recordings)
+                with step(self.task.run.progress, "Confirm the differences"):
+                    yield from findings.results(releases)
+        yield from self._summary(search, seeds)
+
+    def _install_suites(self) -> list[SuiteEnvironment]:
+        """Set up the first suite with the new wheel and the old one, and the other with the old."""
+        if not self.suites:
+            return []
+        installer, enter = self.task.installer_for(self.suites[0]), self.cleanup.enter_context
+        try:
+            new = enter(installer.open(self.task.wheel))
+            old = enter(installer.open(self.old.wheel, like=new))
+            earlier = (s for s in self.suites[1:] if len(self._unchanged(s)) < len(s.test_files))
+            others = [replace(installer, suite=s).open(self.old.wheel, like=old) for s in earlier]
+            return [new, old, *map(enter, others)]
+        except (NotInstallableError, MachineError) as error:
+            self._gap("tests", f"No calls were taken from the tests, which do not install: {error}")
+            return []
+
+    def _unchanged(self, suite: Suite) -> list[str]:
+        """Return the files of the previous release's suite that this release's has too."""
+        files = () if suite is self.suites[0] else suite.test_files
+        return [each for each in files if not differs(each, suite, self.suites[0])]
+
+    def _record_one(self, environment: SuiteEnvironment, budget: Budget) -> Recording:
+        modules, left_out = self.task.run.config.modules, self._unchanged(environment.suite)
+        return record_suite(environment, self.changes, modules, budget, left_out=left_out)
+
+    def _record(
+        self, environments: Sequence[SuiteEnvironment], budget: Budget
+    ) -> tuple[list[Recording], set[str]]:
+        """Return the recordings of the suites, and the tests that ask for a change."""
+        if not environments:
+            return [], set()
+        with step(self.task.run.progress, "Gather the tests' calls"):
+            share = Budget(budget.seconds / 3)
+            recordings = in_parallel(lambda each: self._record_one(each, share), environments[1:])
+            is_own = self.suites[0].wheel is self.task.wheel
+            failed = recordings[0].failed_tests if is_own else ()
+            return recordings, passing(failed, environments[0], Budget(budget.seconds / 4))
+
+    def _compare_inside_tests(
+        self, environments: Sequence[SuiteEnvironment], search: Search, budget: Budget
+    ) -> list[Case]:
+        """Without confinement, a call is safe only in its test, among that test's mocks."""
+        if not environments:
+            return []
+        new, old = environments[:2]
+        order = (old, new, old)  # the second run of the old release shows what is left to chance
+        was, now, again = (self._record_one(e, Budget(budget.seconds / 3)) for e in order)
+        search.is_complete = was.is_complete and now.is_complete and again.is_complete
+        seeds = seeds_of([was], was.failed_tests - now.failed_tests)
+        for case in seeds:
+            key = replace(case, is_asked_for=False)
+            if key in now.values and was.values[key] == again.values.get(key):
+                steps = (tuple(map(StepOutcome, each.values[key])) for each in (was, now))
+                search.note(case, *map(CaseOutcome, steps))
+        return seeds
+
+    def _gap(self, subject: str, reason: str) -> None:
+        self.gaps.append(checks.CALLS.skipped(subject, reason))
+
+    def _summary(self, search: Search, seeds: Sequence[Case]) -> Iterator[Result]:
+        changed = {each.name: each for each in self.changes.functions if each.before}
+        unreached = sorted(changed.keys() - search.reached)
+        message = (
+            f"{plural(search.compared, 'call')} ran on both releases, from {len(seeds):,} in the "
+            f"tests and examples. They reached {len(changed) - len(unreached):,} of "
+            f"{plural(len(changed), 'changed function')}."
+        )
+        name = self.task.wheel.name
+        yield (checks.CALLS.passed if seeds else checks.CALLS.skipped)(name, message)
+        yield from self.gaps
+        if not search.is_complete:
+            reason = "The budget ended before all calls were made, so another run may find more."
+            yield checks.CALLS.skipped("budget", reason)
+        for each in map(changed.__getitem__, unreached[:_MOST_UNREACHED]):
+            reason, line = "It changed, and no call reached the change.", min(each.lines)
+            yield checks.UNREACHED.skipped(
+                each.name, reason, file=each.path, line=line, group=reason
+            )
+
+
+def _why_not_confined(sandbox: Sandbox) -> str:
+    [attempt] = ask(sandbox, "confinement", [""]).values()
+    return str(attempt.message or attempt.value or "")

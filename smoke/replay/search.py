@@ -1,0 +1,120 @@
+"""Looking for differences: first the real cases, then variations that reach the changed lines."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from tftool.progress import Advance
+from tftool.smoke.replay.cases import MOST_WORK, BothReleases, Case, CaseOutcome
+from tftool.smoke.replay.changes import Changes
+from tftool.smoke.replay.differences import Comparer, Difference
+from tftool.smoke.replay.variations import Variations
+from tftool.smoke.testing.budget import Budget
+
+_MOST_ROUNDS, _ROUNDS_WITHOUT_NEWS = 16, 3
+_CASES_FOR_A_FUNCTION, _CASES_IN_A_ROUND = 500, 2500
+_WORK_IN_A_ROUND = 5_000_000
+_PARENTS_OF_A_PATH = 4
+_MOST_DIFFERENCES_OF_A_PATH = 20
+
+
+@dataclass(frozen=True)
+class _Parent:
+    """A case that is worth varying."""
+
+    case: Case
+    indexes: Sequence[int]
+    """The steps that ran a changed line."""
+    work: int
+
+
+@dataclass
+class Search:
+    """It is bounded by counts, so each run that the budget does not end finds the same."""
+
+    changes: Changes
+    comparer: Comparer
+    differences: list[Difference] = field(default_factory=list)
+    runs: Counter[int] = field(default_factory=Counter)
+    """How many cases ran each changed line."""
+    compared: int = 0
+    is_complete: bool = True
+    _parents: dict[str, list[_Parent]] = field(default_factory=lambda: defaultdict(list))
+    """By the name of each changed function that they reach. The rest are under ""."""
+    _jumps: set[int] = field(default_factory=set)
+    _paths: Counter[Hashable] = field(default_factory=Counter)
+    _tried: set[int] = field(default_factory=set)
+
+    def run(
+        self,
+        seeds: Sequence[Case],
+        variations: Variations,
+        releases: BothReleases,
+        budget: Budget,
+        advance: Advance,
+    ) -> None:
+        """Run rounds of cases until they show nothing new."""
+        chance, cases, quiet = random.Random(0), seeds, 0
+        for number in range(_MOST_ROUNDS):
+            advance(number, _MOST_ROUNDS)
+            known = len(self._jumps), len({each.sort for each in self.differences})
+            self._tried.update(hash(each.steps) for each in cases)
+            for case, was, now in releases.run(cases, budget.left):
+                self.note(case, was, now)
+            self.is_complete = bool(budget.left)
+            has_news = known != (len(self._jumps), len({each.sort for each in self.differences}))
+            quiet = 0 if has_news else quiet + 1
+            if not (budget.left and self._parents) or quiet == _ROUNDS_WITHOUT_NEWS:
+                break
+            cases = self._next_round(variations, chance)
+
+    def note(self, case: Case, was: CaseOutcome, now: CaseOutcome) -> None:
+        """Take in what one case did."""
+        self.compared += 1
+        changed = self.changes.function_at
+        lines = {n for step in (*now.steps, now.looking) for n in step.lines if n in changed}
+        self.runs.update(lines)
+        if found := self.comparer.difference(case, was, now):
+            self._paths[path := (found.sort, found.lines, found.subject, case.is_usual)] += 1
+            if self._paths[path] <= _MOST_DIFFERENCES_OF_A_PATH or case.is_asked_for:
+                self.differences.append(found)
+        work = sum(step.work for step in (*now.steps, *was.steps, now.looking))
+        is_new, subjects = not now.jumps <= self._jumps, tuple(s.subject for s in case.steps[-2:])
+        self._jumps |= now.jumps
+        # A case that differs already would only lead to the same difference again.
+        if found or case.is_example or work > MOST_WORK or not (was.steps and now.steps):
+            return
+        if not (is_new and case.is_usual) and case.is_varied:
+            return
+        self._paths[now.jumps, subjects] += 1
+        if self._paths[now.jumps, subjects] > _PARENTS_OF_A_PATH * (1 if now.jumps else 5):
+            return
+        indexes = [n for n, step in enumerate(now.steps) if step.lines]
+        parent = _Parent(case, indexes, work)
+        for name in {changed[line].name for line in lines} or {""}:
+            if name or now.jumps or self.changes.has_more:
+                self._parents[name].append(parent)
+
+    @property
+    def reached(self) -> set[str]:
+        """The changed functions in which a case ran a changed line."""
+        return {self.changes.function_at[line].name for line in self.runs}
+
+    def _next_round(self, variations: Variations, chance: random.Random) -> list[Case]:
+        """Give each changed function the same share, and in that prefer the cheap cases."""
+        shares = [
+            (parents, list(accumulate(1 / (200 + p.work + 2 * p.case.size) for p in parents)))
+            for _, parents in sorted(self._parents.items())
+        ]
+        cases, work = [], 0
+        for _ in range(min(_CASES_IN_A_ROUND, _CASES_FOR_A_FUNCTION * (len(shares) + 1))):
+            parents, weights = chance.choice(shares)
+            [parent] = chance.choices(parents, cum_weights=weights)
+            case = variations.of(parent.case, parent.indexes)
+            if hash(case.steps) not in self._tried and work < _WORK_IN_A_ROUND:
+                self._tried.add(hash(case.steps))
+                cases.append(case)
+                work += parent.work
+        return cases

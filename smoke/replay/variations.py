@@ -1,0 +1,298 @@
+"""Making cases that lie near a real one."""
+
+import ast
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from tftool.smoke.replay.cases import Case, Step, variables_in
+from tftool.smoke.replay.changes import Changes
+from tftool.wheels.source.text import parse_module
+
+_TOKEN = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
+_AWKWARD = (*" \n\t./\\:,;-_'\"#$%&*+?@=!|~^()[]{}<>0aA", "\r\n", "é", "\u200d", "\U00017000", "١")  # noqa: RUF001
+_NUMBERS = (0, 1, -1, 2, 3, 10, 100, 1000, 0.5)
+_OF_ANY_KIND = ("None", "True", "False", "0", "1", "3", "1.5", "''", "'a'", "b''", "[]", "()", "{}")
+_WITHOUT_LENGTH = "type('Items', (), {{'__iter__': lambda self: iter({})}})()"
+_COPIES = {"copy": "copy.copy({})", "deepcopy": "copy.deepcopy({})"}
+_COPIES |= {"reduce": "pickle.loads(pickle.dumps({}))"}
+_LONGEST_TEXT, _MOST_STEPS, _MOST_VALUES = 2000, 30, 200
+_NO_LITERAL = object()
+
+
+class Parameter(msgspec.Struct, frozen=True):
+    """A parameter of a public function in the previous release."""
+
+    name: str
+    kind: str
+    default: str
+    annotation: str
+
+
+class Span(NamedTuple):
+    """An expression in a step's code that another one could replace."""
+
+    node: ast.expr
+    start: int
+    end: int
+    argument: int | str | None
+    """Its position or its keyword, if it is an argument of the step's own call."""
+    value: Any
+
+    def replaced(self, code: str, text: str) -> str:
+        return code[: self.start] + text + code[self.end :]
+
+
+@lru_cache(maxsize=20_000)
+def spans_in(code: str) -> tuple[Span, ...]:
+    """Return the arguments, the constants, the containers and the lambdas' bodies of some code."""
+    if not (module := parse_module(code)) or not module.body or not code.isascii():
+        return ()
+    starts = [0, 0, *(found.end() for found in re.finditer("\n", code))]
+    call = getattr(module.body[0], "value", None)
+    arguments: dict[ast.AST, int | str | None] = {}
+    if isinstance(call, ast.Call):
+        arguments = {node: position for position, node in enumerate(call.args)}
+        arguments |= {each.value: each.arg for each in call.keywords}
+
+    def walk(node: ast.AST) -> Iterator[Span]:
+        kinds = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Set | ast.Lambda
+        if isinstance(node, ast.expr) and (node in arguments or isinstance(node, kinds)):
+            value = _NO_LITERAL
+            with suppress(ValueError, TypeError):
+                value = ast.literal_eval(node)
+            end = starts[node.end_lineno or 0] + (node.end_col_offset or 0)
+            yield Span(node, starts[node.lineno] + node.col_offset, end, arguments.get(node), value)
+        for each in () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node):
+            yield from walk(each)
+
+    return tuple(walk(module))
+
+
+def without_keyword(code: str, span: Span) -> str:
+    """Return a call without one of its keyword arguments."""
+    before = code[: span.start].removesuffix(f"{span.argument}=")
+    after = code[span.end :]
+    return (
+        before.removesuffix(", ") + after if before.endswith(" ") else before + after.lstrip(", ")
+    )
+
+
+def with_items(span: Span, items: Sequence[int]) -> str:
+    """Return a list, a tuple, a set or a dict with the items at these positions."""
+    match span.node:
+        case ast.Dict(keys, values):
+            return ast.unparse(ast.Dict([keys[n] for n in items], [values[n] for n in items]))
+        case ast.List(elements) | ast.Tuple(elements) | ast.Set(elements):
+            return ast.unparse(type(span.node)([elements[n] for n in items]))
+    return ast.unparse(span.node)
+
+
+def length_of(span: Span) -> int:
+    """Return how many items a container has, or 0 for another expression."""
+    return len(getattr(span.node, "elts", getattr(span.node, "keys", ())))
+
+
+class Variations:
+    """It learns from the real cases which arguments there are, and varies one thing at a time."""
+
+    def __init__(
+        self, seeds: Iterable[Case], parameters: Mapping[str, Sequence[Parameter]], changes: Changes
+    ) -> None:
+        self._chance, self._parameters = random.Random(0), parameters
+        self._values: dict[object, list[Any]] = defaultdict(list)
+        """The literals that were passed, by function and parameter, and by the parameter alone."""
+        self._uses: dict[str, list[Step]] = defaultdict(list)
+        """The steps that need no more than one object, by the object's class."""
+        for case in seeds:
+            self._learn(case)
+        constants = [*changes.constants * 3, *changes.nearby_constants]
+        self._numbers = [each for each in constants if isinstance(each, int | float)]
+        texts = [_as_text(each) for each in constants if isinstance(each, str | bytes)]
+        short = [each for each in texts if 0 < len(each) <= 20]
+        self._words = [*short * 3, *(word for t in texts for word in _TOKEN.findall(t[:200]))]
+
+    def of(self, case: Case, indexes: Sequence[int]) -> Case:
+        """Return a case with a few changes. `indexes` are the steps that matter most."""
+        for _ in range(self._chance.choice((1, 1, 1, 2, 2, 3))):
+            is_anywhere = self._chance.random() < 0.4 or not indexes
+            index = self._chance.choice(range(len(case.steps)) if is_anywhere else indexes)
+            ways = (self._change_value, self._add_keyword, self._add_use, self._add_copy)
+            [way] = self._chance.choices(ways, weights=(70, 18, 10, 2))
+            case = way(case, index) or self._change_value(case, index) or case
+        return case
+
+    def _learn(self, case: Case) -> None:
+        data = {
+            each.variable: each.code for each in case.steps if each.variable.startswith("data_")
+        }
+        for step in (each for each in case.steps if each.subject):
+            code = re.sub(r"\bdata_\d+\b", lambda found: data.get(found[0], found[0]), step.code)
+            for span in spans_in(code):
+                name = self._parameter(step, span).name
+                for key in ((step.subject, name), name) if span.value is not _NO_LITERAL else ():
+                    if len(known := self._values[key]) < _MOST_VALUES:
+                        known += [] if span.value in known[-5:] else [span.value]
+            if len(used := set(variables_in(code))) == 1:
+                uses = self._uses[min(used).rpartition("_")[0]]
+                uses += [step._replace(code=code)] if len(uses) < 10 * _MOST_VALUES else []
+
+    def _parameter(self, step: Step, span: Span) -> Parameter:
+        for position, each in enumerate(self._parameters.get(step.subject, ())):
+            if span.argument in (position, each.name):
+                return each
+        return Parameter(str(span.argument), "", "", "")
+
+    def _is_usual(self, code: str, step: Step, parameter: Parameter) -> bool:
+        value = spans_in(code)[0].value if spans_in(code) else _NO_LITERAL
+        kind, seen = type(value), self._values[step.subject, parameter.name]
+        default = spans_in(parameter.default)[:1] if parameter.default[:1] != "<" else ()
+        if code.startswith("iter("):
+            return "Iterable" in parameter.annotation
+        words = "None|Optional" if value is None else kind.__name__
+        is_annotated = re.search(
+            rf"(?i)(^|[|, ']|Union\[|Optional\[|typing\.)({words})\b", parameter.annotation
+        )
+        is_seen = any(type(each) is kind for each in (*seen, *(each.value for each in default)))
+        return value is not _NO_LITERAL and bool(is_seen or is_annotated)
+
+    # The ways to vary a case. Each returns None where it does not apply.
+
+    def _change_value(self, case: Case, index: int) -> Case | None:
+        chance, step = self._chance, case.steps[index]
+        inputs = [
+            n for n, each in enumerate(case.steps) if each.variable in variables_in(step.code)
+        ]
+        if inputs and (chance.random() < 0.4 or not spans_in(step.code)):
+            step = case.steps[index := chance.choice(inputs)]
+        if not (spans := spans_in(step.code)):
+            return None
+        [span] = chance.choices(
+            spans, [3 if isinstance(s.value, str | bytes) else 1 for s in spans]
+        )
+        parameter, luck = self._parameter(step, span), chance.random()
+        source, known = step.code[span.start : span.end], self._values[step.subject, parameter.name]
+        if isinstance(span.argument, str) and luck < 0.1:
+            return case.with_step(index, step._replace(code=without_keyword(step.code, span)))
+        text = self._near(span, source, known) if luck < 0.75 else None
+        is_usual = text is not None
+        if text is None:
+            others = [f"iter({source})", _WITHOUT_LENGTH.format(source), f"tuple({source})"]
+            others = others * 2 if source.startswith(("data_", "[", "(")) else []
+            others += [f"{source} + 0.5"] * 4 if type(span.value) is int else []
+            if known and span.argument is not None:
+                others += [ascii(chance.choice(known)) for _ in range(8)]
+            text = chance.choice([*_OF_ANY_KIND, "None", "None", *others])
+            text = ascii(span.value + 0.5) if text == f"{source} + 0.5" else text
+            is_usual = span.argument is not None and self._is_usual(text, step, parameter)
+        code = span.replaced(step.code, text)
+        return case.with_step(index, step._replace(code=code), is_usual=is_usual)
+
+    def _add_keyword(self, case: Case, index: int) -> Case | None:
+        step = case.steps[index]
+        given = {self._parameter(step, span).name for span in spans_in(step.code)}
+        optional = [
+            each
+            for each in self._parameters.get(step.subject, ())
+            if each.default and each.name not in given and not each.name.startswith("_")
+        ]
+        is_own_call = step.code.partition("(")[0].endswith(step.subject.rpartition(".")[2])
+        if not (optional and is_own_call and step.code.endswith(")")):
+            return None
+        parameter = self._chance.choice(optional)
+        known = self._values[step.subject, parameter.name] or self._values[parameter.name]
+        texts = [ascii(self._chance.choice(known))] * 4 if known else []
+        for span in spans_in(parameter.default)[:1]:
+            texts += [self._near(span, parameter.default, known) or "None"] * 3
+        text = self._chance.choice([*texts, "None", self._chance.choice(_OF_ANY_KIND)])
+        start = step.code[:-1] + ("" if step.code.endswith("()") else ", ")
+        changed = step._replace(code=f"{start}{parameter.name}={text})")
+        return case.with_step(index, changed, is_usual=self._is_usual(text, step, parameter))
+
+    def _add_use(self, case: Case, index: int) -> Case | None:
+        """Do to an object what another test does to one of its class."""
+        variable = self._object_at(case, index)
+        uses = self._uses.get(variable.rpartition("_")[0])
+        if not uses or len(case.steps) >= _MOST_STEPS:
+            return None
+        use = self._chance.choice(uses)
+        code = re.sub(rf"\b{variables_in(use.code)[0]}\b", variable, use.code)
+        name = use.variable and f"{use.variable.rpartition('_')[0]}_{100 + len(case.steps)}"
+        return case.with_step(index, case.steps[index], Step(name, code, use.subject))
+
+    def _add_copy(self, case: Case, index: int) -> Case | None:
+        step = case.steps[index]
+        if not (variable := self._object_at(case, index)) or not step.subject:
+            return None
+        maker = next(each for each in case.steps if each.variable == variable)
+        method, template = self._chance.choice(sorted(_COPIES.items()))
+        copy = Step(variable, template.format(variable), f"{maker.subject}.__{method}__")
+        start = Step("", f"import {template.partition('.')[0]}")
+        return case.with_step(index, step, start, copy) if maker.subject else None
+
+    def _object_at(self, case: Case, index: int) -> str:
+        step, made = case.steps[index], {each.variable for each in case.steps[: index + 1]}
+        names = (each for each in (*variables_in(step.code), step.variable) if each in made)
+        objects = [each for each in names if each and not each.startswith(("data_", "result_"))]
+        return self._chance.choice(objects) if objects else ""
+
+    def _near(self, span: Span, source: str, known: Sequence[Any]) -> str | None:
+        """Return a value of the same kind, if that can be varied."""
+        chance, value = self._chance, span.value
+        if isinstance(value, bool):
+            return ascii(not value)
+        if isinstance(value, int | float):
+            steps = [
+                value + 1,
+                value - 1,
+                -value,
+                value * 2,
+                value | 1 << chance.randrange(16) if isinstance(value, int) else value / 3,
+            ]
+            return ascii(type(value)(chance.choice([*_NUMBERS, *steps, *self._numbers[:10]])))
+        if isinstance(value, str | bytes):
+            others = [_as_text(each) for each in known if isinstance(each, str | bytes)]
+            text = self._near_text(_as_text(value), others or [_as_text(value)])[:_LONGEST_TEXT]
+            return ascii(text if isinstance(value, str) else text.encode("latin-1", "ignore"))
+        if isinstance(span.node, ast.Lambda):
+            head = source[: len(source) - len(ast.unparse(span.node.body))]
+            return (
+                f"{head}({source.removeprefix(head)}, None)[1]"  # a callback that returns nothing
+            )
+        if items := list(range(length_of(span))):
+            one = chance.choice(items)
+            choices = (items[:0], [one], [*items, one], items[::-1], items[:one] + items[one + 1 :])
+            return with_items(span, chance.choice(choices))
+        return None
+
+    def _near_text(self, text: str, others: Sequence[str]) -> str:
+        chance, tokens = self._chance, _TOKEN.findall(text)
+        start = chance.choice([0, len(tokens), *[chance.randint(0, len(tokens))] * 4])
+        end = chance.choice([start, start, start + 1, start + 1, start + 3, len(tokens)])
+        other = _TOKEN.findall(chance.choice(others))
+        cut = chance.randint(0, len(other))
+        word = chance.choice(self._words or _AWKWARD)
+        middle = chance.choice(
+            [
+                "",
+                *[word] * 3,
+                f"{word} {chance.choice(self._words or _AWKWARD)}",
+                *[chance.choice(_AWKWARD)] * 3,
+                "".join(other[cut : cut + chance.choice((1, 2, 4, 100))]),
+                "".join(tokens[start:end] * 2),
+                "".join(tokens[start:end]).swapcase(),
+            ]
+        )
+        if chance.random() < 0.05:
+            return middle
+        return "".join([*tokens[:start], middle, *tokens[end:]])
+
+
+def _as_text(value: str | bytes) -> str:
+    return value if isinstance(value, str) else value.decode("latin-1")

@@ -1,0 +1,176 @@
+"""From a difference to a witness: a short program that passes before, and fails now."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tftool.smoke.replay.cases import (
+    SECONDS_FOR_A_WITNESS,
+    TOO_SLOW,
+    BothReleases,
+    Case,
+    Replayer,
+    Step,
+    variables_in,
+)
+from tftool.smoke.replay.changes import Changes
+from tftool.smoke.replay.differences import Comparer, Difference, Kind
+from tftool.smoke.replay.variations import length_of, spans_in, with_items, without_keyword
+from tftool.tasks import in_parallel
+
+_ROUNDS, _CASES_IN_A_ROUND, _SECONDS_FOR_A_ROUND = 8, 60, 5
+_REFUSED = """try:
+    {call}
+except Exception as error:
+    assert {error!r} in [each.__name__ for each in type(error).__mro__], error
+else:
+    raise AssertionError('It is no longer refused.')"""
+_COUNTED = """import itertools, sys
+work = itertools.count()
+def count(frame, event, argument):
+    assert next(work) < {most}, 'It takes too much work.'
+    return count if frame.f_code.co_name in {functions!r} else None
+for trace in (lambda *event: None if next(work) < {first_time} else 1 / 0, count):
+    work = itertools.count()
+    sys.settrace(trace)
+    {call}
+    sys.settrace(None)"""
+
+
+def shrink(
+    differences: Sequence[Difference], releases: BothReleases, comparer: Comparer
+) -> list[Difference]:
+    """Return the smallest case that was found for each difference, which still differs so."""
+    best, pending = list(differences), set(range(len(differences)))
+    for _ in range(_ROUNDS):
+        # Each try at a hang takes seconds.
+        smaller = {n: _smaller(best[n]) for n in pending if best[n].now.value != TOO_SLOW}
+        cases = list(dict.fromkeys(case for each in smaller.values() for case in each))
+        ran = releases.run(cases, _SECONDS_FOR_A_ROUND) if cases else ()
+        found = {case: comparer.difference(case, was, now) for case, was, now in ran}
+        pending = set()
+        for number, tried in smaller.items():
+            alike = (d for d in map(found.get, tried) if d and _is_alike(d, best[number]))
+            if smallest := min(alike, key=lambda each: each.case.size, default=None):
+                best[number] = smallest
+                pending.add(number)
+    return best
+
+
+def _is_alike(smaller: Difference, larger: Difference) -> bool:
+    return smaller.sort == larger.sort and smaller.subject == larger.subject
+
+
+def _smaller(difference: Difference) -> list[Case]:
+    case = difference.case
+    steps = case.steps if difference.expression else case.steps[: difference.index + 1]
+    cases = (replace(case, steps=each) for each in _fewer_or_shorter(steps, difference.index))
+    return list(dict.fromkeys(each for each in cases if each.size < case.size))[:_CASES_IN_A_ROUND]
+
+
+def _fewer_or_shorter(steps: tuple[Step, ...], index: int) -> Iterator[tuple[Step, ...]]:
+    yield steps
+    yield from (_needed_by(steps, kept) for kept in ({index}, {index, len(steps) - 1}))
+    for start, end in _parts(len(steps)):
+        yield tuple(each for n, each in enumerate(steps) if n == index or not start <= n < end)
+    for number, step in reversed(list(enumerate(steps))):
+        for code in _shorter(step.code):
+            yield (*steps[:number], step._replace(code=code), *steps[number + 1 :])
+
+
+def _needed_by(steps: tuple[Step, ...], kept: set[int]) -> tuple[Step, ...]:
+    """Keep the steps that give a value to a name which the kept ones use."""
+    names, needed = set[str](), []
+    for number, step in reversed(list(enumerate(steps))):
+        head = step.variable or re.sub(r"(?s)^from \S+|(=|\b(?:class|def) \w+).*", r"\1", step.code)
+        if number in kept or "import *" in head or names.intersection(re.findall(r"\w+", head)):
+            names.update(re.findall(r"\w+", step.code))
+            needed.append(step)
+    return tuple(needed[::-1])
+
+
+def _shorter(code: str) -> Iterator[str]:
+    for span in spans_in(code):
+        if isinstance(span.argument, str):
+            yield without_keyword(code, span)
+        for start, end in _parts(length_of(span)):
+            items = [n for n in range(length_of(span)) if not start <= n < end]
+            yield span.replaced(code, with_items(span, items))
+        if isinstance(span.value, str | bytes) and len(span.value) > 12:
+            for start, end in _parts(len(span.value), smallest=len(span.value) // 8):
+                yield span.replaced(code, ascii(span.value[:start] + span.value[end:]))  # type: ignore[operator]
+
+
+def _parts(length: int, smallest: int = 1) -> Iterator[tuple[int, int]]:
+    """Yield the halves of a range, then its quarters, and so on."""
+    size = length // 2
+    while size >= smallest:
+        yield from ((start, start + size) for start in range(0, length, size))
+        size //= 2
+
+
+def program_of(difference: Difference) -> tuple[list[str], str]:
+    """Return the statements that lead to a difference, and the code that shows it."""
+    steps = list(difference.case.steps)
+    if not difference.expression:
+        del steps[difference.index + 1 :]
+    else:
+        steps.append(Step("", difference.expression))
+    lines: list[str] = []
+    while len(steps) > 1:
+        first, *steps = steps
+        uses = [
+            name for each in steps for name in variables_in(each.code) if name == first.variable
+        ]
+        is_next = first.variable in variables_in(steps[0].code) and first.code.endswith(")")
+        if len(uses) == 1 and (first.variable.startswith("data_") or (is_next and first.subject)):
+            name = re.compile(rf"\b{first.variable}\b")
+            code = first.code.replace("\\", "\\\\")
+            steps = [each._replace(code=name.sub(code, each.code)) for each in steps]
+        elif first.code not in lines or first.variable:
+            lines.append(f"{first.variable} = {first.code}" if uses else first.code)
+    return lines, steps[0].code
+
+
+def witness_of(difference: Difference, changes: Changes) -> str:
+    """Return a program that ends well only if the release behaves as the previous one did."""
+    (lines, call), was = program_of(difference), difference.was
+    if difference.kind is Kind.RETURNS:
+        is_singleton = was.value in ("None", "True", "False")
+        call = f"({call})" if re.match(r"\w+ [^(]", call) else call
+        call = f"assert {call} {'is' if is_singleton else '=='} {was.value}"
+        if was.value.startswith("<"):
+            call = f"assert type({program_of(difference)[1]}).__name__ == {was.value[1:-1]!r}"
+    elif difference.kind in (Kind.ACCEPTS, Kind.OTHER_ERROR):
+        call = _REFUSED.format(call=call, error=was.bases[0])
+    elif difference.kind is Kind.WARNS:
+        lines.append("import warnings; warnings.simplefilter('error')")
+    elif difference.kind is Kind.COSTS:
+        reached = filter(None, map(changes.function_at.get, difference.lines))
+        names = sorted({each.name.rpartition(".")[2] for each in reached})
+        # The first call may import a module or fill a cache, so only the second is measured.
+        call = _COUNTED.format(
+            call=call, most=5 * was.work + 500, functions=names, first_time=10**7
+        )
+    separator = "; " if len(lines) < 3 and "\n" not in "".join([*lines, call]) else "\n"
+    return separator.join([*lines, call])
+
+
+def holding(witnesses: Sequence[str], releases: BothReleases) -> set[str]:
+    """Return the witnesses that pass on the previous release every time, and fail on the new one.
+
+    Each runs in a process of its own. The last run has another hash seed and another order.
+    """
+
+    def passes(release: Replayer, programs: Sequence[str]) -> list[bool]:
+        cases = [Case((Step("", each),)) for each in programs]
+        ran = release.run(cases, SECONDS_FOR_A_WITNESS * len(cases), is_search=False)
+        return [bool(each and each.steps and not each.steps[0].has_failed) for each in ran]
+
+    def tells_them_apart(witness: str) -> bool:
+        return passes(releases.old, [witness])[0] and not passes(releases.new, [witness])[0]
+
+    results = in_parallel(tells_them_apart, witnesses)
+    kept = [each for each, holds in zip(witnesses, results, strict=True) if holds][::-1]
+    again = passes(releases.old.with_another_seed(), kept) if kept else []
+    return {each for each, holds in zip(kept, again, strict=True) if holds}
