@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
 KEPT_OUTPUT = 8192
+_TIMER_SLACK = 0.1
 
 
 def main() -> None:
@@ -31,12 +32,16 @@ def main() -> None:
     faulthandler.enable(output)
     for module in first:
         _attempt(__import__, module, output)
-    pid = os.getpid()
+    pid, timer_set = os.getpid(), float("-inf")
     for question in questions:
-        os.ftruncate(output, 0)
+        if os.fstat(output).st_size:
+            os.ftruncate(output, 0)
         os.dup2(output, 1)
         os.dup2(output, 2)
-        faulthandler.dump_traceback_later(seconds, file=output, exit=True)
+        # Setting the timer starts a thread, which takes longer than most answers do.
+        if (now := os.times().elapsed) > timer_set + _TIMER_SLACK:
+            faulthandler.dump_traceback_later(seconds + _TIMER_SLACK, file=output, exit=True)
+            timer_set = now
         outcome = _attempt(answer, question, output)
         if os.getpid() != pid:
             break  # a module forked, and this is its child

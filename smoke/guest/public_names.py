@@ -47,12 +47,19 @@ class PublicNames:
         self._modules_seen, self._exported = len(sys.modules), {}
         for module in filter(sys.modules.__contains__, [*self._public, "typing"]):
             members = dict(getattr(sys.modules[module], "__dict__", {}))
-            listed = members.get("__all__")
             for name, value in members.items():
-                is_listed = not isinstance(listed, (list, tuple)) or name in listed
-                is_from_here = module == "typing" or self.is_own(value)
-                if is_listed and is_from_here and not name.startswith("_"):
+                if not name.startswith("_") and self._is_offered(name, value, module, members):
                     self._exported.setdefault(id(value), (value, module, name))
+
+    def _is_offered(self, name: str, value: object, module: str, members: dict[str, Any]) -> bool:
+        """Return False for what a module has imported only for its own use."""
+        if module != "typing" and not self.is_own(value):
+            return False
+        if isinstance(members.get("__all__"), (list, tuple)) and name in members["__all__"]:
+            return True
+        home = _module_of(value)
+        is_gathered = "__path__" in members or home not in self._public or not callable(value)
+        return home == module or (is_gathered and "__all__" not in members)
 
     def _in_library(self, value: object) -> tuple[str, str] | None:
         name = getattr(value, "__name__", None) if callable(value) else None

@@ -13,6 +13,7 @@ import json
 import os
 import re
 from _thread import get_ident
+from collections import OrderedDict
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from os import getpid, write  # tests may patch `os`
@@ -40,6 +41,8 @@ class _Step:
         """What to write for its value, if that is no variable."""
         self.value = "None"
         self.used_by: list[int] = []
+        self.environment: dict[str, str] = {}
+        """The environment variables that the tests had set by then."""
 
 
 class Recorder:
@@ -56,6 +59,7 @@ class Recorder:
         self._sources: dict[int, tuple[object, str, str, dict[str, Callable[[], object]]]] = {}
         self._imports: dict[str, int] = {}
         self._written: set[object] = set()
+        self._first_environment = dict(_ENVIRONMENT)
         self._test, self._first_of_test = "", 0
         self.example = ""
         """Takes the place of the test's id while an example runs."""
@@ -139,7 +143,8 @@ class Recorder:
                 self._describe_parameters(subject, function)
             elif id(owner) in self._made_by or id(owner) in self._sources:
                 subject = self._subject_behind(needs[0])
-            subject = subject or next(filter(None, map(self._names.class_of, args)), "")
+            owners = [each.__self__ if inspect.ismethod(each) else each for each in args]
+            subject = subject or next(filter(None, map(self._names.class_of, owners)), "")
             return f"{callee}({', '.join(words)})", subject
 
         return self._record(describe, lambda: function(*args, **kw), True)
@@ -172,10 +177,11 @@ class Recorder:
         number = self._add(code, needs, subject)
         step = self._steps[number]
         step.variable = "result" if is_expression else ""
+        step.environment = self._environment_of_test() if subject else {}
         try:
             result = run()
             step.value = values.shown(result)
-            if step.value[0] == "<":
+            if step.value[0] == "<" or isinstance(result, OrderedDict):
                 self._remember(result, number)
             return result
         except Exception as error:
@@ -183,6 +189,13 @@ class Recorder:
             raise
         finally:
             self._is_paused = False
+
+    def _environment_of_test(self) -> dict[str, str]:
+        return {
+            name: value
+            for name, value in os.environ.items()
+            if self._first_environment.get(name) != value and not name.startswith("PYTEST_")
+        }
 
     def _add(self, code: str, needs: list[int], subject: str = "") -> int:
         self._steps.append(_Step(code, needs, self._test, subject))
@@ -328,10 +341,18 @@ class Recorder:
             name = names[str(number)] = step.variable and f"{step.variable}_{len(names)}"
             code = _REFERENCE.sub(lambda found: names[found[1]], step.code)
             steps.append({"variable": name, "code": code, "subject": step.subject})
+        seen = [self._steps[number].value for number in numbers]
+        environment = {k: v for n in numbers for k, v in self._steps[n].environment.items()}
+        if len(environment) > _MOST_ITEMS:
+            text = " ".join(each["code"] for each in steps)
+            environment = {name: value for name, value in environment.items() if name in text}
+        for name, value in environment.items():
+            code = f"import os; os.environ[{name!a}] = {value!a}"
+            steps.insert(0, {"variable": "", "code": code})
+            seen.insert(0, "None")
         program = self._test, *(each["code"] for each in steps)
         if hash(program) not in self._written:
             self._written.add(hash(program))
-            seen = [self._steps[number].value for number in numbers]
             self._write_line({"test": self._test, "steps": steps, "values": seen})
 
     def _write_line(self, record: dict[str, object]) -> None:

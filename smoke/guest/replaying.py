@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dis
+import gc
 import json
 import os
 import random
@@ -17,9 +19,12 @@ from typing import Any
 
 from . import values
 from .confinement import confine
+from .inner_calls import InnerCalls
+from .public_names import PublicNames
 
 TOO_MUCH_WORK, TOO_SLOW = "!too much work", "!too slow"
 _MOST_QUESTIONS = 60
+_FIRST_RANDOM_NUMBER = random.Random(0).random()
 _SPARE_MEMORY, _LARGEST_FILE = 2 * 1024**3, 64 * 1024**2
 
 
@@ -31,34 +36,34 @@ class _Meter:
     """Counts calls, and follows the lines of the changed functions."""
 
     def __init__(self, orders: dict[str, Any]) -> None:
-        self._orders = orders
-        self._files: dict[CodeType, int | None] = {}
+        self._watched, self._most_work = orders["watched"], orders["most_work"]
         self.lines: set[int] = set()
         self.jumps: set[int] = set()
         self.work = self._last = 0
+        self.inner_calls: InnerCalls | None = None
 
     def on_call(self, frame: FrameType, event: str, argument: object) -> Any:
-        self._count()
+        self.work += 1
+        if self.work > self._most_work:
+            raise _StopError(TOO_MUCH_WORK)
         code = frame.f_code
-        if code not in self._files:
-            file, spans = self._orders["watched"].get(code.co_filename, (None, ()))
-            is_watched = any(first <= code.co_firstlineno <= last for first, last in spans)
-            self._files[code] = file if is_watched else None
-        return None if self._files[code] is None else self._on_line
+        file = self._watched.get(code.co_filename)
+        if file is None or code.co_firstlineno not in file[1]:
+            return None
+        if self.inner_calls:
+            self.inner_calls.note(frame)
+        return self._on_line
 
     def _on_line(self, frame: FrameType, event: str, argument: object) -> Any:
         if event == "line":
-            self._count()
-            line = (self._files[frame.f_code] or 0) + frame.f_lineno
+            self.work += 1
+            if self.work > self._most_work:
+                raise _StopError(TOO_MUCH_WORK)
+            line = self._watched[frame.f_code.co_filename][0] + frame.f_lineno
             self.lines.add(line)
             self.jumps.add(hash((self._last, line)) & 0xFFFFFF)
             self._last = line
         return self._on_line
-
-    def _count(self) -> None:
-        self.work += 1
-        if self.work > self._orders["most_work"]:
-            raise _StopError(TOO_MUCH_WORK)
 
     def start_step(self) -> None:
         self.lines, self.work, self._last = set(), 0, 0
@@ -69,7 +74,12 @@ def set_up() -> tuple[dict[str, Any], _Meter]:
     """Confine this process to its working folder, and return its orders."""
     orders = json.loads(os.environ.pop("TFTOOL_REPLAY_ORDERS"))
     with open(orders["watched"], encoding="utf-8") as file:
-        orders["watched"] = json.load(file)
+        watched, public_modules = json.load(file)
+    orders["watched"] = {
+        path: (offset, {line for first, last in spans for line in range(first, last + 1)})
+        for path, (offset, spans) in watched.items()
+    }
+    orders["names"] = PublicNames(public_modules)
     confine(os.getcwd())
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = os.getcwd()
     with open("/proc/self/statm") as file:
@@ -81,6 +91,7 @@ def set_up() -> tuple[dict[str, Any], _Meter]:
         if resource.getrlimit(limit)[0] == resource.RLIM_INFINITY:
             resource.setrlimit(limit, (most, most))
     signal.signal(signal.SIGALRM, _stop)
+    gc.freeze()  # so that a collection does not copy the pages shared with the fork server
     if orders["is_search"]:
         time.sleep = lambda seconds: None
     return orders, _Meter(orders)
@@ -92,17 +103,32 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
     if time.time() > orders["deadline"]:
         return ""
     namespace: dict[str, Any] = {"__name__": "__main__"}
-    random.seed(0)
+    environment = dict(os.environ) if any("os.environ" in code for _, code in steps) else None
+    random.seed(0 if orders["is_search"] else None)
     meter.jumps = set()
+    meter.inner_calls = inner = (
+        InnerCalls(orders["names"], namespace) if orders["is_real"] else None
+    )
     done = []
     for name, code in steps:
         done.append(_measured(_run, name, code, namespace))
         if done[-1]["value"] in (TOO_MUCH_WORK, TOO_SLOW):
             break
+    meter.inner_calls = None
     answers: dict[str, str] = {}
     variables = {name: namespace[name] for name, _ in steps[::-1] if name in namespace}
     looking = _measured(lambda: answers.update(values.look_at(variables, _MOST_QUESTIONS)))
-    outcome = {"steps": done, "answers": answers, "looking": looking, "jumps": list(meter.jumps)}
+    if environment is not None:
+        os.environ.clear()
+        os.environ.update(environment)
+    outcome = {
+        "steps": done,
+        "answers": answers,
+        "looking": looking,
+        "jumps": list(meter.jumps),
+        "inner_calls": inner.found if inner else [],
+        "uses_chance": random.random() != _FIRST_RANDOM_NUMBER,
+    }
     text = json.dumps(outcome)
     return text.replace(os.getcwd(), "$SCRATCH").replace(sys.prefix, "$TFTOOL_VENV")
 
@@ -144,8 +170,6 @@ def _measured(work: Any, *arguments: object) -> dict[str, object]:
 
 def _where(error: BaseException, packages: list[str]) -> dict[str, object]:
     """Return the wheel's last function in the traceback, and whether it raised on purpose."""
-    import dis
-
     place, trace, is_deliberate = "", error.__traceback__, False
     while trace:
         frame = trace.tb_frame

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
+from collections import OrderedDict, defaultdict
 from functools import lru_cache
-from types import FunctionType, MethodType, ModuleType
+from types import FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, Callable, Iterator
 
 _SCALARS = (type(None), bool, int, str, bytes)
@@ -48,10 +49,17 @@ def source_of(value: Any, other: Callable[[Any], str] = _refuse, depth: int = 12
     return text
 
 
+def _as_dict(value: Any) -> str:
+    """Whether a mapping is a `dict` or one of these makes no difference to most users."""
+    if type(value) not in (OrderedDict, defaultdict, MappingProxyType):
+        raise NotWritableError
+    return source_of(dict(value), depth=4)
+
+
 def shown(value: object) -> str:
     """Return a literal for plain data, and `<Type>` for anything else."""
     try:
-        return source_of(value)
+        return source_of(value, _as_dict)
     except NotWritableError:
         return f"<{type(value).__name__}>"
 

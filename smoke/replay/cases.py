@@ -11,12 +11,15 @@ from typing import NamedTuple
 
 import msgspec
 
+from tftool.config import ModulesConfig
 from tftool.process import Child
 from tftool.smoke.probes.asking import Attempt, Question, ask
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.sandboxing.forks import await_server, start_server
 from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.tasks import in_parallel
+from tftool.wheels.archive.wheel import Wheel
+from tftool.wheels.source.roles import roles_of_wheel
 
 TOO_MUCH_WORK, TOO_SLOW = "!too much work", "!too slow"
 """The values of a step that was stopped, as `smoke/guest/replaying.py` gives them."""
@@ -91,6 +94,10 @@ class CaseOutcome(msgspec.Struct, frozen=True):
     """What it took to get those answers."""
     jumps: frozenset[int] = frozenset()
     """A number for each pair of lines in changed functions that ran one after the other."""
+    inner_calls: tuple[tuple[str, str], ...] = ()
+    """The code and the subject of calls that changed public functions got from inside."""
+    uses_chance: bool = False
+    """Whether it drew from the module `random`."""
     crash: str = ""
     """How Python ended, if it did."""
 
@@ -98,14 +105,16 @@ class CaseOutcome(msgspec.Struct, frozen=True):
 class Replayer:
     """Runs cases on one release, confined."""
 
-    def __init__(self, sandbox: Sandbox, changes: Changes, *, is_previous: bool) -> None:
+    def __init__(
+        self, sandbox: Sandbox, changes: Changes, config: ModulesConfig, *, is_previous: bool
+    ) -> None:
         self.sandbox, self._watched = sandbox, sandbox.new_folder() / "watched"
         watched: dict[str, tuple[int, list[tuple[int, int]]]] = {}
         for each in changes.functions:
             if place := each.before if is_previous else (each.path, each.span):
                 file = str(sandbox.venv.site_packages / place[0])
                 watched.setdefault(file, (changes.offsets[each.path], []))[1].append(place[1])
-        self._watched.write_text(json.dumps(watched))
+        self._watched.write_text(json.dumps([watched, public_modules(sandbox.wheel, config)]))
 
     def with_another_seed(self) -> "Replayer":
         """Return the same release in a Python that orders its sets in another way."""
@@ -114,7 +123,13 @@ class Replayer:
         return other
 
     def ask(
-        self, probe: str, questions: Sequence[Question], seconds: float, *, is_search: bool = True
+        self,
+        probe: str,
+        questions: Sequence[Question],
+        seconds: float,
+        *,
+        is_search: bool = True,
+        is_real: bool = False,
     ) -> dict[Question, Attempt]:
         """Ask a probe that confines itself. After `seconds` it gives empty answers."""
         orders = {
@@ -122,6 +137,7 @@ class Replayer:
             "packages": sorted({name.partition(".")[0] for name in self.sandbox.wheel.modules}),
             "deadline": time.time() + seconds,
             "is_search": is_search,
+            "is_real": is_real,
             "most_work": MOST_WORK,
             "seconds": _SECONDS_FOR_A_STEP if is_search else SECONDS_FOR_A_WITNESS,
         }
@@ -134,8 +150,14 @@ class Replayer:
     ) -> list[CaseOutcome | None]:
         """Run cases one after another in a process. One that did not run gives None."""
         questions = [tuple(step[:2] for step in case.steps) for case in cases]
-        asked = self.ask("replaying", list(dict.fromkeys(questions)), seconds, is_search=is_search)
+        distinct, is_real = list(dict.fromkeys(questions)), not any(c.is_varied for c in cases)
+        asked = self.ask("replaying", distinct, seconds, is_search=is_search, is_real=is_real)
         return [_outcome(asked.get(each)) for each in questions]
+
+
+def public_modules(wheel: Wheel, config: ModulesConfig) -> list[str]:
+    """Return the modules that a case may import."""
+    return list(filter(roles_of_wheel(wheel, config).is_api, wheel.modules))
 
 
 def _outcome(attempt: Attempt | None) -> CaseOutcome | None:
@@ -164,7 +186,7 @@ class BothReleases:
 
 @contextmanager
 def open_releases(
-    old: Sandbox, new: Sandbox, changes: Changes, package: str
+    old: Sandbox, new: Sandbox, changes: Changes, package: str, config: ModulesConfig
 ) -> Iterator[BothReleases]:
     """Import the package in each sandbox, so that a process for some cases is only a fork."""
     sandboxes = [each.with_variables(PYTHONHASHSEED="1") for each in (old, new)]
@@ -173,7 +195,7 @@ def open_releases(
 
         def replayer(sandbox: Sandbox, server: Child, *, is_previous: bool) -> Replayer:
             sandbox = sandbox.with_forks(on=not await_server(server, sandbox, [package]))
-            return Replayer(sandbox, changes, is_previous=is_previous)
+            return Replayer(sandbox, changes, config, is_previous=is_previous)
 
         yield BothReleases(
             replayer(sandboxes[0], servers[0], is_previous=True),

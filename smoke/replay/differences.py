@@ -21,6 +21,8 @@ from tftool.smoke.replay.cases import (
 _TIMES_THE_WORK, _LEAST_MORE_WORK = 10, 5000
 _TOLERANCE = {"rel_tol": 1e-5, "abs_tol": 1e-7}
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
+_FIRST_WORDS = re.compile(r"( [A-Za-z][a-z]+\b){0,4}")
+_LOOKUP_ERRORS = {"AttributeError", "ImportError", "NameError"}
 _WRONG_CALL = re.compile(r"!TypeError: .*(unexpected keyword|required keyword).* '(\w+)'")
 
 
@@ -61,7 +63,9 @@ class Difference:
     def sort(self) -> Hashable:
         """Differences of two sorts never have one cause."""
         if self.kind in (Kind.RAISES, Kind.OTHER_ERROR):
-            return self.kind, self.now.value.partition(":")[0], self.now.place
+            error, _, message = self.now.value.partition(":")
+            start = _FIRST_WORDS.match(message)
+            return self.kind, error, self.now.place, start and start[0]
         return self.kind, "None" in (self.was.value, self.now.value)
 
 
@@ -83,13 +87,17 @@ class Comparer:
         for index, (was, now) in enumerate(zip(old.steps, new.steps, strict=False)):
             lines.update(now.lines)
             kind = self._kind(was, now, case, case.steps[index].code)
-            if kind is not None:
+            if kind is Kind.RAISES and _failed_later(case.steps[index].variable, old):
+                return None
+            if kind is not None and not (old.uses_chance and kind is Kind.RETURNS):
                 return Difference(case, kind, index, was, now, frozenset(lines))
             if was.has_failed != now.has_failed and not case.is_example:
                 return None  # the later steps start from another state
-        for expression, before in old.answers.items() if case.is_usual else ():
+        for expression, before in (
+            old.answers.items() if case.is_usual and not old.uses_chance else ()
+        ):
             after = new.answers.get(expression, before)
-            if not before.startswith("!") and not self._is_same(before, after):
+            if not before.startswith("!") and not self._is_same(before, after, may_grow=True):
                 variables = re.findall(r"\w+", expression)
                 index = max(n for n, step in enumerate(case.steps) if step.variable in variables)
                 was, now = StepOutcome(before), StepOutcome(after)
@@ -106,7 +114,8 @@ class Comparer:
             return Kind.COSTS if was.work * _TIMES_THE_WORK < MOST_WORK else None
         if was.has_failed:
             # What crashed before is free to do anything. Only a refusal is behaviour to rely on.
-            if not was.is_deliberate or was.bases[0] in now.bases or is_about_a_name(now, code):
+            is_new_name = bool(_LOOKUP_ERRORS & {*was.bases}) or is_about_a_name(now, code)
+            if not was.is_deliberate or was.bases[0] in now.bases or is_new_name:
                 return None
             return Kind.OTHER_ERROR if now.has_failed else Kind.ACCEPTS
         if not self._is_same(was.value, now.value):
@@ -115,13 +124,18 @@ class Comparer:
             return Kind.COSTS
         return Kind.WARNS if set(now.warnings) - set(was.warnings) else None
 
-    def _is_same(self, before: str, after: str) -> bool:
-        if before == after or before[0] == after[0] == "<":
+    def _is_same(self, before: str, after: str, *, may_grow: bool = False) -> bool:
+        """With `may_grow` a dict may have more keys, as an object's table of options does."""
+        # An object and what takes its place are compared by what they answer afterwards.
+        if before == after or (before[0] == "<" and after[0] in "<[({"):
             return True
         before = _ADDRESS.sub("", before.replace(self.old_version, self.new_version))
         after = _ADDRESS.sub("", after.replace(self.old_version, self.new_version))
         with suppress(ValueError, SyntaxError, TypeError):
-            return _is_close(ast.literal_eval(before), ast.literal_eval(after))
+            was, now = ast.literal_eval(before), ast.literal_eval(after)
+            if may_grow and was and isinstance(was, dict) and isinstance(now, dict):
+                now = {key: value for key, value in now.items() if key in was}
+            return _is_close(was, now)
         return before == after
 
 
@@ -129,10 +143,16 @@ def is_about_a_name(outcome: StepOutcome, code: str) -> bool:
     """Return whether a step failed for a name or a parameter that is gone. `diff` judges those."""
     if (found := _WRONG_CALL.match(outcome.value)) and f"{found[2]}=" in code:
         return True
-    lookups = {"AttributeError", "ImportError", "NameError"}
     is_wrong_call = re.match(r"!TypeError: [\w.<>]+\(\) (missing|takes|got) ", outcome.value)
     is_withdrawn = outcome.place == "__getattr__" and outcome.is_deliberate
-    return (not outcome.place or is_withdrawn) and bool(lookups & {*outcome.bases} or is_wrong_call)
+    return (not outcome.place or is_withdrawn) and bool(
+        _LOOKUP_ERRORS & {*outcome.bases} or is_wrong_call
+    )
+
+
+def _failed_later(variable: str, outcome: CaseOutcome) -> bool:
+    """Return whether a step gave an iterator that raised only when it was used."""
+    return outcome.answers.get(f"[item for _, item in zip(range(20), {variable})]", "")[:1] == "!"
 
 
 def _is_close(before: object, after: object) -> bool:

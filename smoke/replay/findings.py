@@ -1,5 +1,7 @@
 """Choosing the few differences to report, and gathering the facts by which each is judged."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,7 +24,7 @@ from tftool.smoke.replay.witnesses import holding, program_of, shrink, witness_o
 from tftool.text import plural, shorten
 
 MOST_FINDINGS = 10
-_TRIES_FOR_A_GROUP, _MOST_GROUPS_TRIED = 3, 30
+_TRIES_FOR_A_GROUP, _MOST_GROUPS_TRIED, _FOR_A_FUNCTION = 3, 30, 2
 _NOT_ASKED_FOR = "Neither the notes nor a test asks for the change."
 _REASONS = {
     checks.TEST_ASKS: "A test asks for the change.",
@@ -44,18 +46,18 @@ class Findings:
 
     def results(self, releases: BothReleases | None) -> list[Result]:
         """Return the gravest findings. With `releases`, each has a witness that was run."""
-        groups = sorted(self._groups, key=self._rank)
+        groups = self._ranked_groups()
         if releases:
             shown = list(self._confirmed(groups[:_MOST_GROUPS_TRIED], releases))
         else:
             shown = [(group, group.differences[0]) for group in groups]
         results = [self._result(*each, is_confirmed=bool(releases)) for each in shown]
-        results = list({each.witness: each for each in results[::-1]}.values())[::-1]
+        results = list({each.message: each for each in results[::-1]}.values())[::-1]
         asked = [each for each in results if each.status is Status.PASS]
         others = [each for each in results if each.status is not Status.PASS]
         others.sort(key=lambda each: each.status is not Status.FAIL)
         if more := len(others[MOST_FINDINGS:]) + len(groups[_MOST_GROUPS_TRIED:]):
-            reason = f"Up to {plural(more, 'lesser difference')} were left out."
+            reason = f"The report leaves out up to {plural(more, 'lesser difference')}."
             asked.append(checks.CALLS.skipped("more differences", reason))
         return [*others[:MOST_FINDINGS], *asked]
 
@@ -72,12 +74,23 @@ class Findings:
         found = map(self.search.changes.function_at.get, difference.lines)
         return {each.name for each in found if each}
 
-    def _rank(self, group: Group) -> tuple[object, ...]:
+    def _ranked_groups(self) -> list[Group]:
+        """The gravest come first, but each function's first comes before another's third."""
+        ranks = {id(each): self._rank(each) for each in self._groups}
+        turns: Counter[object] = Counter()
+
+        def in_turn(group: Group) -> tuple[object, ...]:
+            gravity, *rest = ranks[id(group)]
+            turns[key := (group.differences[0].subject, group.differences[0].kind)] += 1
+            return gravity, turns[key] > _FOR_A_FUNCTION, *rest
+
+        return sorted(sorted(self._groups, key=lambda each: ranks[id(each)]), key=in_turn)
+
+    def _rank(self, group: Group) -> tuple[int, ...]:
         first = group.differences[0]
         check, facts = self._judged(group, first, is_confirmed=True)
         gravity = list(Status).index(judge(check.policy, facts))
-        is_weak = not first.case.is_usual or first.now.is_deliberate
-        return gravity, is_weak, first.kind, bool(first.expression), first.case.size
+        return gravity, not first.case.is_usual, first.kind, bool(first.expression), first.case.size
 
     def _confirmed(
         self, groups: Sequence[Group], releases: BothReleases
@@ -148,7 +161,10 @@ class Findings:
 
 
 def _message(difference: Difference) -> str:
-    call, was, now = shorten(program_of(difference)[1], 120), difference.was, difference.now
+    call = re.sub(
+        r"\[item for _, item in zip\(range\(20\), (.*)\)\]", r"list(\1)", program_of(difference)[1]
+    )
+    call, was, now = shorten(call, 120), difference.was, difference.now
     if difference.kind is Kind.COSTS:
         work = "over " * (now.value == TOO_MUCH_WORK) + f"{now.work:,}"
         return f"{call} took {was.work:,} steps, and now takes {work}."
@@ -164,4 +180,4 @@ def _describe(outcome: StepOutcome, gives: str, raises: str) -> str:
         return "does not end"
     if outcome.has_failed:
         return f"{raises} {text}" if outcome.place != "Python" else f"ends Python: {text}"
-    return f"{gives} a {text[1:-1]}" if text.startswith("<") else f"{gives} {text}"
+    return f"{gives} an object of type {text[1:-1]}" if text.startswith("<") else f"{gives} {text}"

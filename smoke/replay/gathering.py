@@ -13,7 +13,7 @@ import msgspec
 
 from tftool.config import ModulesConfig
 from tftool.results import Status
-from tftool.smoke.replay.cases import Case, Replayer, Step
+from tftool.smoke.replay.cases import Case, Replayer, Step, public_modules
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.instrumenting import first_line, instrument
 from tftool.smoke.replay.variations import Parameter
@@ -21,7 +21,6 @@ from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.testing.budget import Budget
 from tftool.smoke.testing.environment import SuiteEnvironment
 from tftool.smoke.testing.pytest_run import Choice, run_pytest
-from tftool.wheels.source.roles import roles_of_wheel
 from tftool.wheels.source.text import parse_module
 
 _MOST_SEEDS, _SECONDS_FOR_A_TEST = 4000, 10
@@ -118,9 +117,8 @@ def _spread(cases: list[Case]) -> Iterator[Case]:
 
 
 def _start_recording(sandbox: Sandbox, config: ModulesConfig) -> Path:
-    roles, folder = roles_of_wheel(sandbox.wheel, config), sandbox.new_folder()
-    public = list(filter(roles.is_api, sandbox.wheel.modules))
-    orders = {"folder": str(folder), "public_modules": public}
+    folder = sandbox.new_folder()
+    orders = {"folder": str(folder), "public_modules": public_modules(sandbox.wheel, config)}
     (sandbox.guest / "recording.json").write_text(json.dumps(orders), encoding="utf-8")
     return folder
 

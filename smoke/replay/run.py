@@ -23,7 +23,6 @@ from tftool.smoke.replay.gathering import (
     seeds_of,
 )
 from tftool.smoke.replay.search import Search
-from tftool.smoke.replay.variations import Variations
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.task import SmokeTask
 from tftool.smoke.testing.budget import Budget
@@ -103,15 +102,16 @@ class _Replay:
             yield from findings.results(None)
         else:
             recordings, asking = self._record(environments, budget)
-            with open_releases(sandboxes[0], sandboxes[1], self.changes, self.package) as releases:
+            modules = self.task.run.config.modules
+            opened = open_releases(sandboxes[0], sandboxes[1], self.changes, self.package, modules)
+            with opened as releases:
                 with step(self.task.run.progress, f"Replay calls on {was} and {now}") as advance:
-                    modules, share = self.task.run.config.modules, Budget(budget.left / 4 or 0.1)
+                    share = Budget(budget.left / 4 or 0.1)
                     recordings.append(record_examples(self.examples, releases.old, modules, share))
                     seeds = seeds_of(recordings, asking)
                     parameters = {k: v for each in recordings for k, v in each.parameters.items()}
-                    variations = Variations(seeds, parameters, self.changes)
                     rest = Budget(budget.left * 0.85 or 0.1)
-                    search.run([*seeds, *self.examples], variations, releases, rest, advance)
+                    search.run([*seeds, *self.examples], parameters, releases, rest, advance)
                     search.is_complete &= all(each.is_complete for each in recordings)
                 with step(self.task.run.progress, "Confirm the differences"):
                     yield from findings.results(releases)

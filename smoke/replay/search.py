@@ -2,15 +2,15 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
 from tftool.progress import Advance
-from tftool.smoke.replay.cases import MOST_WORK, BothReleases, Case, CaseOutcome
+from tftool.smoke.replay.cases import MOST_WORK, BothReleases, Case, CaseOutcome, Step, variables_in
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.differences import Comparer, Difference
-from tftool.smoke.replay.variations import Variations
+from tftool.smoke.replay.variations import Parameter, Variations
 from tftool.smoke.testing.budget import Budget
 
 _MOST_ROUNDS, _ROUNDS_WITHOUT_NEWS = 16, 3
@@ -18,6 +18,7 @@ _CASES_FOR_A_FUNCTION, _CASES_IN_A_ROUND = 500, 2500
 _WORK_IN_A_ROUND = 5_000_000
 _PARENTS_OF_A_PATH = 4
 _MOST_DIFFERENCES_OF_A_PATH = 20
+_MOST_INNER_CALLS = 30
 
 
 @dataclass(frozen=True)
@@ -45,30 +46,46 @@ class Search:
     """By the name of each changed function that they reach. The rest are under ""."""
     _jumps: set[int] = field(default_factory=set)
     _paths: Counter[Hashable] = field(default_factory=Counter)
+    _inner_cases: list[Case] = field(default_factory=list)
+    """They call a function directly that a real case calls only through another."""
     _tried: set[int] = field(default_factory=set)
 
     def run(
         self,
         seeds: Sequence[Case],
-        variations: Variations,
+        parameters: Mapping[str, Sequence[Parameter]],
         releases: BothReleases,
         budget: Budget,
         advance: Advance,
     ) -> None:
-        """Run rounds of cases until they show nothing new."""
-        chance, cases, quiet = random.Random(0), seeds, 0
+        """Run the real cases, and then rounds of variations until those show nothing new."""
+        share = Budget(budget.left / 2 or 0.1)
+        self._run(seeds, releases, share)
+        self.is_complete = bool(share.left)
+        inner = list(self._inner_cases)
+        self._run(inner, releases, budget)
+        # What only the new release accepts would differ in every case that it is put into.
+        novel = {each.case for each in self.differences if each.was.has_failed}
+        known_cases = (each for each in (*seeds, *inner) if each not in novel)
+        variations = Variations(known_cases, parameters, self.changes)
+        chance, quiet = random.Random(0), 0
         for number in range(_MOST_ROUNDS):
-            advance(number, _MOST_ROUNDS)
-            known = len(self._jumps), len({each.sort for each in self.differences})
-            self._tried.update(hash(each.steps) for each in cases)
-            for case, was, now in releases.run(cases, budget.left):
-                self.note(case, was, now)
-            self.is_complete = bool(budget.left)
-            has_news = known != (len(self._jumps), len({each.sort for each in self.differences}))
-            quiet = 0 if has_news else quiet + 1
             if not (budget.left and self._parents) or quiet == _ROUNDS_WITHOUT_NEWS:
                 break
-            cases = self._next_round(variations, chance)
+            advance(number, _MOST_ROUNDS)
+            known = self._knowledge
+            self._run(self._next_round(variations, chance), releases, budget)
+            quiet = quiet + 1 if self._knowledge == known else 0
+        self.is_complete &= bool(budget.left)
+
+    @property
+    def _knowledge(self) -> tuple[int, int]:
+        return len(self._jumps), len({each.sort for each in self.differences})
+
+    def _run(self, cases: Sequence[Case], releases: BothReleases, budget: Budget) -> None:
+        self._tried.update(hash(each.steps) for each in cases)
+        for case, was, now in releases.run(cases, budget.left) if cases else ():
+            self.note(case, was, now)
 
     def note(self, case: Case, was: CaseOutcome, now: CaseOutcome) -> None:
         """Take in what one case did."""
@@ -76,6 +93,7 @@ class Search:
         changed = self.changes.function_at
         lines = {n for step in (*now.steps, now.looking) for n in step.lines if n in changed}
         self.runs.update(lines)
+        self._keep_inner_calls(case, was)
         if found := self.comparer.difference(case, was, now):
             self._paths[path := (found.sort, found.lines, found.subject, case.is_usual)] += 1
             if self._paths[path] <= _MOST_DIFFERENCES_OF_A_PATH or case.is_asked_for:
@@ -96,6 +114,16 @@ class Search:
         for name in {changed[line].name for line in lines} or {""}:
             if name or now.jumps or self.changes.has_more:
                 self._parents[name].append(parent)
+
+    def _keep_inner_calls(self, case: Case, was: CaseOutcome) -> None:
+        direct = {each.subject for each in case.steps}
+        for code, subject in () if case.is_example else was.inner_calls:
+            self._paths[subject] += subject not in direct
+            if subject not in direct and self._paths[subject] <= _MOST_INNER_CALLS:
+                start = Step("", f"import {subject.partition('.')[0]}")
+                steps = case.steps if variables_in(code.partition("(")[0]) else (start,)
+                call = Step("result_999", code, subject)
+                self._inner_cases.append(Case((*steps, call)))
 
     @property
     def reached(self) -> set[str]:

@@ -5,7 +5,6 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -64,15 +63,20 @@ def spans_in(code: str) -> tuple[Span, ...]:
     def walk(node: ast.AST) -> Iterator[Span]:
         kinds = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Set | ast.Lambda
         if isinstance(node, ast.expr) and (node in arguments or isinstance(node, kinds)):
-            value = _NO_LITERAL
-            with suppress(ValueError, TypeError):
-                value = ast.literal_eval(node)
+            value = _literal(node)
             end = starts[node.end_lineno or 0] + (node.end_col_offset or 0)
             yield Span(node, starts[node.lineno] + node.col_offset, end, arguments.get(node), value)
         for each in () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node):
             yield from walk(each)
 
     return tuple(walk(module))
+
+
+def _literal(code: str | ast.expr) -> Any:
+    try:
+        return ast.literal_eval(code)
+    except (ValueError, TypeError, SyntaxError):
+        return _NO_LITERAL
 
 
 def without_keyword(code: str, span: Span) -> str:
@@ -150,17 +154,16 @@ class Variations:
         return Parameter(str(span.argument), "", "", "")
 
     def _is_usual(self, code: str, step: Step, parameter: Parameter) -> bool:
-        value = spans_in(code)[0].value if spans_in(code) else _NO_LITERAL
-        kind, seen = type(value), self._values[step.subject, parameter.name]
-        default = spans_in(parameter.default)[:1] if parameter.default[:1] != "<" else ()
+        """Return whether the tests, the default or the annotation have a value of that type."""
         if code.startswith("iter("):
             return "Iterable" in parameter.annotation
-        words = "None|Optional" if value is None else kind.__name__
-        is_annotated = re.search(
-            rf"(?i)(^|[|, ']|Union\[|Optional\[|typing\.)({words})\b", parameter.annotation
-        )
-        is_seen = any(type(each) is kind for each in (*seen, *(each.value for each in default)))
-        return value is not _NO_LITERAL and bool(is_seen or is_annotated)
+        if (value := _literal(code)) is _NO_LITERAL:
+            return False
+        seen = (*self._values[step.subject, parameter.name], _literal(parameter.default))
+        words = "None|Optional" if value is None else type(value).__name__
+        in_annotation = rf"(?i)(^|\| |class '|Union\[|Optional\[|^typing\.)({words})\b"
+        is_seen = any(type(each) is type(value) for each in seen)
+        return is_seen or bool(re.search(in_annotation, parameter.annotation))
 
     # The ways to vary a case. Each returns None where it does not apply.
 

@@ -1,8 +1,10 @@
 """From a difference to a witness: a short program that passes before, and fails now."""
 
+import builtins
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from keyword import iskeyword
 
 from tftool.smoke.replay.cases import (
     SECONDS_FOR_A_WITNESS,
@@ -129,7 +131,19 @@ def program_of(difference: Difference) -> tuple[list[str], str]:
             steps = [each._replace(code=name.sub(code, each.code)) for each in steps]
         elif first.code not in lines or first.variable:
             lines.append(f"{first.variable} = {first.code}" if uses else first.code)
-    return lines, steps[0].code
+    *lines, call = _with_plain_names([*lines, steps[0].code])
+    return lines, call
+
+
+def _with_plain_names(lines: list[str]) -> list[str]:
+    """Take the number from a variable's name, where no other name is like it."""
+    text = "\0".join(lines)
+    for name in re.findall(r"(?:^|\0)([^\W\d_]+_\d+) = ", text):
+        plain = name.rpartition("_")[0]
+        is_free = not re.search(rf"(?<![\w.]){plain}\b", text) and not iskeyword(plain)
+        if is_free and not hasattr(builtins, plain):
+            text = re.sub(rf"(?<![\w.']){name}\b", plain, text)
+    return text.split("\0")
 
 
 def witness_of(difference: Difference, changes: Changes) -> str:
