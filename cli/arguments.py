@@ -14,6 +14,7 @@ REPORT_FILES = {
     "junit.xml": "junit",
     "report.md": "markdown",
     "report.html": "html",
+    "test_tftool_witnesses.py": "pytest",
 }
 # How each of those files starts, if any release of tftool wrote it.
 _REPORT_STARTS = {
@@ -21,6 +22,7 @@ _REPORT_STARTS = {
     "junit": rb'<\?xml [^>]*>\s*<testsuites (name="tftool" tests=|tests=[^>]* name="tftool")',
     "markdown": rb"# (PASS|FAIL): (nothing to check|[\d,]+ (fail|warn|waiv|skip|pass|known|excus))",
     "html": rb"(?is)\s*<!doctype html>.*<title>tftool: (PASS|FAIL): ",
+    "pytest": rb'"""Witnesses from tftool\.',
 }
 
 

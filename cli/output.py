@@ -44,7 +44,8 @@ class Output:
         if self.folder:
             refuse_other_files_in(self.folder)  # another program may have written there meanwhile
             for name, format_ in REPORT_FILES.items():
-                write_atomically(self.folder / name, RENDERERS[format_](report).encode())
+                if content := RENDERERS[format_](report):
+                    write_atomically(self.folder / name, content.encode())
         escape_what_cannot_be_encoded()
         if github.is_active():
             report = self._tell_github(report)

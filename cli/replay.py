@@ -19,6 +19,9 @@ def replay(
     budget: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="For making calls; 60 by default.")
     ] = None,
+    downstream: Annotated[
+        options.Many, typer.Option(metavar="REQ", help="A dependent, to take more calls from.")
+    ] = None,
     *,
     index: options.IndexFlags,
     shown: options.OutputFlags,
@@ -32,13 +35,12 @@ def replay(
 
     parsed = parse_target(target)
     config = flags.configure(parsed.home, index, strict=shown.strict)
-    config = override(
-        PytestFlags(previous=previous, budget=budget).apply(config), tests=config.tests
-    )
+    # The flags check the budget, which here is the replay's and not the tests'.
+    checked = PytestFlags(previous=previous, budget=budget, downstream=downstream).apply(config)
+    config = override(checked, tests=config.tests, replay=override(config.replay, budget=budget))
     if config.previous in (None, "none"):
         raise UsageError("The replay needs a previous release.", "Pass --previous, such as `auto`.")
     output = Output(shown)
     with show_progress() as progress:
-        config = override(config, replay=override(config.replay, budget=budget))
         report = run_replay_alone(parsed, config, progress=progress)
     output.finish(report, with_passes=True)

@@ -5,6 +5,8 @@ from itertools import groupby
 
 from tftool.errors import MachineError, UsageError
 from tftool.gate.stages.pytest_suites import tree_at_tag
+from tftool.smoke.replay.checks import CRASH, RESULT
+from tftool.smoke.replay.run import replay
 from tftool.smoke.testing.previous import find_previous_suite, run_previous_tests
 from tftool.smoke.testing.task import PytestTask
 from tftool.text import some
@@ -16,7 +18,7 @@ from tftool.wheels.targets import Release
 def describe_changes(
     old: Release, new: Release, interpreter: Interpreter, context: RunContext, *, into: list[str]
 ) -> None:
-    """Run the old release's tests on the new wheel, and add a line for each cause of failure."""
+    """Add a line for each change that the old release's tests, or a replay of calls, show."""
     for wheel in new.wheels_for(interpreter):
         task = PytestTask(
             wheel=wheel,
@@ -35,3 +37,9 @@ def describe_changes(
         for cause, failures in groupby(found.changes, key=lambda failure: failure.group):
             into.append(f"Behaviour changed: {cause}\n  Seen in {some([f.id for f in failures])}")
         into += [f"warning: Changes of behaviour may be missed. {gap}" for gap in found.gaps]
+        if context.config.replay.enabled or (
+            context.config.replay.enabled is None and not wheel.is_large
+        ):
+            results = replay(task, entry_naming=lambda name: "").results
+            changes = (each for each in results if each.id in (CRASH.id, RESULT.id))
+            into += [f"Behaviour changed: {each.message}" for each in changes]

@@ -86,8 +86,13 @@ def _add_group(text: Text, group: FindingGroup, *, verbose: bool) -> None:
     if group.detail and (verbose or is_failure):
         _add_detail(text, group.detail if verbose else last_lines(group.detail, _DETAIL_LINES))
     for label, remark in group.remarks:
-        if verbose or is_failure or label not in ("Repeat", "Witness"):
-            text.append(f"  {label}: ", "cyan").append(remark + "\n")
+        is_for_a_failure = label == "Repeat" or (
+            label == "Witness" and group.first.stage != "replay"
+        )
+        if verbose or is_failure or not is_for_a_failure:
+            lines = remark.split("\n")
+            shown = "".join(f"\n    {line}" for line in lines) if lines[1:] else f" {remark}"
+            text.append(f"  {label}:", "cyan").append(shown + "\n")
 
 
 def _add_title(text: Text, label: str, id: str, subject: str, aside: str) -> None:

@@ -12,7 +12,9 @@ _OF_TESTING = {"pytest", "_pytest", "unittest", "mock", "hypothesis", "pluggy", 
 class PublicNames:
     """Finds the module and the name of an object of the wheel, or of a library."""
 
-    def __init__(self, public_modules: Collection[str]) -> None:
+    def __init__(self, public_modules: Collection[str], callers: Collection[str] = ()) -> None:
+        """`callers` are packages that will not be there when the programs run."""
+        self._absent = {*_OF_TESTING, *callers}
         self._public = sorted(public_modules, key=lambda name: (name.count("."), name))
         self._packages = {name.partition(".")[0] for name in public_modules}
         self._exported: dict[int, tuple[object, str, str]] = {}
@@ -74,7 +76,7 @@ class PublicNames:
         if (top := module.partition(".")[0]) in self._packages:
             return module in self._public
         file = getattr(sys.modules.get(module), "__file__", None) or ""
-        return top not in _OF_TESTING and not file.startswith(self._tests)
+        return top not in self._absent and not file.startswith(self._tests)
 
 
 def _module_of(value: object) -> str:

@@ -49,7 +49,7 @@ class Recorder:
     """There is one in each process."""
 
     def __init__(self, orders: dict[str, Any]) -> None:
-        self._names = PublicNames(orders["public_modules"])
+        self._names = PublicNames(orders["public_modules"], orders["callers"])
         self._journal = os.open(
             f"{orders['folder']}/{getpid()}.calls", os.O_WRONLY | os.O_CREAT | os.O_APPEND
         )

@@ -19,6 +19,7 @@ from typing import Any
 
 from . import values
 from .confinement import confine
+from .effects import Effects
 from .inner_calls import InnerCalls
 from .public_names import PublicNames
 
@@ -71,7 +72,7 @@ class _Meter:
 
 @lru_cache(maxsize=None)
 def set_up() -> tuple[dict[str, Any], _Meter]:
-    """Confine this process to its working folder, and return its orders."""
+    """Confine this process to a new folder, and return its orders."""
     orders = json.loads(os.environ.pop("TFTOOL_REPLAY_ORDERS"))
     with open(orders["watched"], encoding="utf-8") as file:
         watched, public_modules = json.load(file)
@@ -80,8 +81,12 @@ def set_up() -> tuple[dict[str, Any], _Meter]:
         for path, (offset, spans) in watched.items()
     }
     orders["names"] = PublicNames(public_modules)
-    confine(os.getcwd())
-    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = os.getcwd()
+    os.environ["HOME"] = home = os.path.realpath(tempfile.mkdtemp(dir=os.getcwd()))
+    os.mkdir(folder := os.path.join(home, "work"))
+    os.chdir(folder)
+    os.environ["TMPDIR"] = tempfile.tempdir = folder
+    orders["home"], sys.dont_write_bytecode = home, True
+    confine(home)
     with open("/proc/self/statm") as file:
         used = int(file.read().split()[5]) * resource.getpagesize()
     for limit, most in (
@@ -105,6 +110,7 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
     namespace: dict[str, Any] = {"__name__": "__main__"}
     environment = dict(os.environ) if any("os.environ" in code for _, code in steps) else None
     random.seed(0 if orders["is_search"] else None)
+    effects = None if orders["is_search"] else Effects(os.getcwd())
     meter.jumps = set()
     meter.inner_calls = inner = (
         InnerCalls(orders["names"], namespace) if orders["is_real"] else None
@@ -114,7 +120,6 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
         done.append(_measured(_run, name, code, namespace))
         if done[-1]["value"] in (TOO_MUCH_WORK, TOO_SLOW):
             break
-    meter.inner_calls = None
     answers: dict[str, str] = {}
     variables = {name: namespace[name] for name, _ in steps[::-1] if name in namespace}
     looking = _measured(lambda: answers.update(values.look_at(variables, _MOST_QUESTIONS)))
@@ -127,10 +132,12 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
         "looking": looking,
         "jumps": list(meter.jumps),
         "inner_calls": inner.found if inner else [],
+        "writes_files": bool(effects and effects.writes_in_folder),
+        "reaches_outside": bool(effects and effects.reaches_outside),
         "uses_chance": random.random() != _FIRST_RANDOM_NUMBER,
     }
     text = json.dumps(outcome)
-    return text.replace(os.getcwd(), "$SCRATCH").replace(sys.prefix, "$TFTOOL_VENV")
+    return text.replace(orders["home"], "$SCRATCH").replace(sys.prefix, "$TFTOOL_VENV")
 
 
 def _run(name: str, code: str, namespace: dict[str, Any]) -> object:

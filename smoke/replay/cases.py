@@ -96,6 +96,9 @@ class CaseOutcome(msgspec.Struct, frozen=True):
     """A number for each pair of lines in changed functions that ran one after the other."""
     inner_calls: tuple[tuple[str, str], ...] = ()
     """The code and the subject of calls that changed public functions got from inside."""
+    writes_files: bool = False
+    reaches_outside: bool = False
+    """Whether it tried to change what is outside its folder. Both are noted for witnesses only."""
     uses_chance: bool = False
     """Whether it drew from the module `random`."""
     crash: str = ""

@@ -66,7 +66,7 @@ class Difference:
             error, _, message = self.now.value.partition(":")
             start = _FIRST_WORDS.match(message)
             return self.kind, error, self.now.place, start and start[0]
-        return self.kind, "None" in (self.was.value, self.now.value)
+        return self.kind, _shape(self.was), _shape(self.now)
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class Comparer:
             was, now = ast.literal_eval(before), ast.literal_eval(after)
             if may_grow and was and isinstance(was, dict) and isinstance(now, dict):
                 now = {key: value for key, value in now.items() if key in was}
-            return _is_close(was, now)
+            return is_close(was, now)
         return before == after
 
 
@@ -150,19 +150,27 @@ def is_about_a_name(outcome: StepOutcome, code: str) -> bool:
     )
 
 
+def _shape(outcome: StepOutcome) -> str:
+    """An answer that turns from yes to no has another cause than one that turns from no to yes."""
+    if outcome.value in ("None", "True", "False"):
+        return outcome.value
+    return outcome.value[0] if outcome.value[0] in "!<" else ""
+
+
 def _failed_later(variable: str, outcome: CaseOutcome) -> bool:
     """Return whether a step gave an iterator that raised only when it was used."""
     return outcome.answers.get(f"[item for _, item in zip(range(20), {variable})]", "")[:1] == "!"
 
 
-def _is_close(before: object, after: object) -> bool:
+def is_close(before: object, after: object) -> bool:
+    """Compare plain data, and the floats in it within a tolerance."""
     match before, after:
         case (float(), float()):
             return math.isclose(before, after, **_TOLERANCE)
         case (list(first), list(second)) | (tuple(first), tuple(second)):
-            return len(first) == len(second) and all(map(_is_close, first, second))
+            return len(first) == len(second) and all(map(is_close, first, second))
         case (dict(first), dict(second)) if first.keys() == second.keys():
-            return all(_is_close(value, second[key]) for key, value in first.items())
+            return all(is_close(value, second[key]) for key, value in first.items())
     return before == after
 
 

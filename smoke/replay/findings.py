@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 from tftool.checks import Check
 from tftool.policy import NEW, Facts, deciding_row, judge
@@ -20,12 +21,17 @@ from tftool.smoke.replay.differences import (
     is_about_a_name,
 )
 from tftool.smoke.replay.search import Search
-from tftool.smoke.replay.witnesses import holding, program_of, shrink, witness_of
+from tftool.smoke.replay.witnesses import confirm, narrowed, program_of, shrink, witness_of
 from tftool.text import plural, shorten
 
 MOST_FINDINGS = 10
 _TRIES_FOR_A_GROUP, _MOST_GROUPS_TRIED, _FOR_A_FUNCTION = 3, 30, 2
+_MOST_IN_COMMON = 60
 _NOT_ASKED_FOR = "Neither the notes nor a test asks for the change."
+_NO_WITNESS = (
+    "There is no witness, since the call may act outside its own folder. "
+    "Restore the behaviour, or add a test for the change."
+)
 _REASONS = {
     checks.TEST_ASKS: "A test asks for the change.",
     checks.NOTES_NAME_IT: "The notes name the function, and no test asks for the change.",
@@ -48,10 +54,12 @@ class Findings:
         """Return the gravest findings. With `releases`, each has a witness that was run."""
         groups = self._ranked_groups()
         if releases:
-            shown = list(self._confirmed(groups[:_MOST_GROUPS_TRIED], releases))
+            shown: list[tuple[Group, Difference, str | None]] = list(
+                self._confirmed(groups[:_MOST_GROUPS_TRIED], releases)
+            )
         else:
-            shown = [(group, group.differences[0]) for group in groups]
-        results = [self._result(*each, is_confirmed=bool(releases)) for each in shown]
+            shown = [(group, narrowed(group.differences[0]), None) for group in groups]
+        results = [self._result(*each) for each in shown]
         results = list({each.message: each for each in results[::-1]}.values())[::-1]
         asked = [each for each in results if each.status is Status.PASS]
         others = [each for each in results if each.status is not Status.PASS]
@@ -94,21 +102,22 @@ class Findings:
 
     def _confirmed(
         self, groups: Sequence[Group], releases: BothReleases
-    ) -> Iterator[tuple[Group, Difference]]:
-        """Yield each group that has a witness which holds, with the difference that it shows."""
-        found: dict[int, Difference] = {}
+    ) -> Iterator[tuple[Group, Difference, str]]:
+        """Yield each group that has a witness which holds, with its difference and that witness."""
+        found: dict[int, tuple[Difference, str]] = {}
         for attempt in range(_TRIES_FOR_A_GROUP):
             pending = {
                 number: group.differences[len(group.differences) * attempt // _TRIES_FOR_A_GROUP]
                 for number, group in enumerate(groups)
                 if number not in found and attempt < len(group.differences)
             }
-            smallest = shrink(list(pending.values()), releases, self.search.comparer)
+            shrunk = shrink(list(pending.values()), releases, self.search.comparer)
+            smallest = list(map(narrowed, shrunk))
             witnesses = [witness_of(each, self.search.changes) for each in smallest]
-            good = holding(list(dict.fromkeys(witnesses)), releases)
+            good = confirm(list(dict.fromkeys(witnesses)), releases)
             tried = zip(pending, smallest, witnesses, strict=True)
-            found |= {number: each for number, each, witness in tried if witness in good}
-        return ((groups[number], found[number]) for number in sorted(found))
+            found |= {n: (each, good[witness]) for n, each, witness in tried if witness in good}
+        return ((groups[number], *found[number]) for number in sorted(found))
 
     def _judged(
         self, group: Group, shown: Difference, *, is_confirmed: bool
@@ -141,8 +150,9 @@ class Findings:
         names = [shown.subject, *([function.name] if function else [])]
         return next(filter(None, map(self.entry_naming, names)), "")
 
-    def _result(self, group: Group, shown: Difference, *, is_confirmed: bool) -> Result:
-        check, facts = self._judged(group, shown, is_confirmed=is_confirmed)
+    def _result(self, group: Group, shown: Difference, witness: str | None) -> Result:
+        """`witness` is None if none could be run, and "" if it is not safe to hand out."""
+        check, facts = self._judged(group, shown, is_confirmed=witness is not None)
         function = self.search.changes.function_at.get(group.line or -1)
         file, line = (
             (function.path, (group.line or 0) % LINES_IN_A_FILE) if function else ("", None)
@@ -151,7 +161,8 @@ class Findings:
             shown.subject,
             _message(shown),
             {**facts, NEW: True},
-            witness=witness_of(shown, self.search.changes),
+            witness=witness or "",
+            hint="" if witness else _NO_WITNESS,
             detail=shorten(self._entry(group, shown)) if checks.NOTES_NAME_IT in facts else "",
             file=file,
             line=line,
@@ -170,6 +181,11 @@ def _message(difference: Difference) -> str:
         return f"{call} took {was.work:,} steps, and now takes {work}."
     if difference.kind is Kind.WARNS:
         return f"{call} now gives a {min(set(now.warnings) - set(was.warnings))}."
+    # Two long texts are shown from where they part.
+    pairs = zip(was.value, now.value, strict=False)
+    common = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    if common > _MOST_IN_COMMON and difference.kind is Kind.RETURNS:
+        was, now = (StepOutcome(f"…{each.value[common - 20 :]}") for each in (was, now))
     before = "ran" if difference.case.is_example else _describe(was, "gave", "raised")
     return f"{call} {before}, and now {_describe(now, 'gives', 'raises')}".rstrip(".") + "."
 

@@ -4,7 +4,7 @@ import ast
 import json
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -21,7 +21,7 @@ from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.testing.budget import Budget
 from tftool.smoke.testing.environment import SuiteEnvironment
 from tftool.smoke.testing.pytest_run import Choice, run_pytest
-from tftool.wheels.source.text import parse_module
+from tftool.wheels.source.text import parse_module, read_source
 
 _MOST_SEEDS, _SECONDS_FOR_A_TEST = 4000, 10
 
@@ -60,12 +60,17 @@ def record_suite(
 ) -> Recording:
     """Rewrite the copy of a suite, and run it. The files that name changed code come first."""
     sandbox, code = environment.sandbox, environment.suite.code
-    folder = _start_recording(sandbox, config)
-    for file, source in code.items():
-        path = environment.folder / file
-        if path.is_file() and file not in left_out and (module := parse_module(source)):
+    sources = {environment.folder / f: text for f, text in code.items() if f not in left_out}
+    dependent = environment.suite.wheel
+    # A dependent's tests call its own modules, and those call the wheel.
+    callers = dependent.modules if dependent.name != sandbox.wheel.name else {}
+    for module in (each for each in callers.values() if not each.is_extension):
+        sources[sandbox.venv.site_packages / module.path] = read_source(dependent, module.path)
+    folder = _start_recording(sandbox, config, callers)
+    for path, source in sources.items():
+        if path.is_file() and (tree := parse_module(source)):
             path.unlink()  # it may be a link to an installed file
-            path.write_text(instrument(module, first_line(sandbox)), encoding="utf-8")
+            path.write_text(instrument(tree, first_line(sandbox)), encoding="utf-8")
     names = {part for each in changes.functions for part in each.name.split(".")[1:]}
     names = {each for each in names if not each.startswith("_")}
 
@@ -116,9 +121,13 @@ def _spread(cases: list[Case]) -> Iterator[Case]:
     return chain.from_iterable(cases[start::16] for start in (0, 8, 4, 12, *range(16)))
 
 
-def _start_recording(sandbox: Sandbox, config: ModulesConfig) -> Path:
+def _start_recording(sandbox: Sandbox, config: ModulesConfig, callers: Iterable[str] = ()) -> Path:
     folder = sandbox.new_folder()
-    orders = {"folder": str(folder), "public_modules": public_modules(sandbox.wheel, config)}
+    orders = {
+        "folder": str(folder),
+        "public_modules": public_modules(sandbox.wheel, config),
+        "callers": sorted({name.partition(".")[0] for name in callers}),
+    }
     (sandbox.guest / "recording.json").write_text(json.dumps(orders), encoding="utf-8")
     return folder
 

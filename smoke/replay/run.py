@@ -25,8 +25,10 @@ from tftool.smoke.replay.gathering import (
 from tftool.smoke.replay.search import Search
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.task import SmokeTask
-from tftool.smoke.testing.budget import Budget
-from tftool.smoke.testing.environment import SuiteEnvironment
+from tftool.smoke.testing.budget import DEFAULT_BUDGET, Budget
+from tftool.smoke.testing.dependents.fetch import UnavailableError, fetch, short_name
+from tftool.smoke.testing.dependents.tests import suite_of
+from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
 from tftool.smoke.testing.own import find_own_suite, own_trees
 from tftool.smoke.testing.previous import differs, find_previous_suite
 from tftool.smoke.testing.suite import Suite
@@ -60,7 +62,7 @@ def replay(task: PytestTask, entry_naming: Callable[[str], str]) -> Outcome:
     examples = find_examples(wheel, next(own_trees(task), None), modules, package)
     has_tests = config.tests.enabled is not False
     suites = (find_own_suite(task), find_previous_suite(task)) if has_tests else ()
-    if not (package and (examples or any(suites))):
+    if not (package and (examples or any(suites) or config.downstream)):
         return skipped_stage(_STAGE, "No test and no example was found to take calls from.")
     try:
         with ExitStack() as cleanup:
@@ -134,7 +136,7 @@ class _Replay:
 
     def _unchanged(self, suite: Suite) -> list[str]:
         """Return the files of the previous release's suite that this release's has too."""
-        files = () if suite is self.suites[0] else suite.test_files
+        files = suite.test_files if any(suite is each for each in self.suites[1:]) else ()
         return [each for each in files if not differs(each, suite, self.suites[0])]
 
     def _record_one(self, environment: SuiteEnvironment, budget: Budget) -> Recording:
@@ -145,14 +147,31 @@ class _Replay:
         self, environments: Sequence[SuiteEnvironment], budget: Budget
     ) -> tuple[list[Recording], set[str]]:
         """Return the recordings of the suites, and the tests that ask for a change."""
-        if not environments:
-            return [], set()
         with step(self.task.run.progress, "Gather the tests' calls"):
+            on_old = [*environments[1:], *self._install_dependents()]
             share = Budget(budget.seconds / 3)
-            recordings = in_parallel(lambda each: self._record_one(each, share), environments[1:])
-            is_own = self.suites[0].wheel is self.task.wheel
-            failed = recordings[0].failed_tests if is_own else ()
+            recordings = in_parallel(lambda each: self._record_one(each, share), on_old)
+            if not (environments and self.suites[0].wheel is self.task.wheel):
+                return recordings, set()
+            failed = recordings[0].failed_tests
             return recordings, passing(failed, environments[0], Budget(budget.seconds / 4))
+
+    def _install_dependents(self) -> Iterator[SuiteEnvironment]:
+        task = self.task
+        for config in (each for each in task.run.config.downstream if each.tests):
+            try:
+                dependent = fetch(config, task.interpreter, task.run)
+                if suite := suite_of(dependent):
+                    installer = SuiteInstaller(
+                        suite=suite,
+                        interpreter=task.interpreter,
+                        run=dependent.run,
+                        budget=Budget(DEFAULT_BUDGET),
+                        is_of_dependent=True,
+                    )
+                    yield self.cleanup.enter_context(installer.open(self.old.wheel))
+            except (UnavailableError, NotInstallableError) as error:
+                self._gap(short_name(config.requirement), f"No calls were taken from it: {error}")
 
     def _compare_inside_tests(
         self, environments: Sequence[SuiteEnvironment], search: Search, budget: Budget

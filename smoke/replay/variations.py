@@ -63,7 +63,7 @@ def spans_in(code: str) -> tuple[Span, ...]:
     def walk(node: ast.AST) -> Iterator[Span]:
         kinds = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Set | ast.Lambda
         if isinstance(node, ast.expr) and (node in arguments or isinstance(node, kinds)):
-            value = _literal(node)
+            value = literal(node)
             end = starts[node.end_lineno or 0] + (node.end_col_offset or 0)
             yield Span(node, starts[node.lineno] + node.col_offset, end, arguments.get(node), value)
         for each in () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node):
@@ -72,7 +72,8 @@ def spans_in(code: str) -> tuple[Span, ...]:
     return tuple(walk(module))
 
 
-def _literal(code: str | ast.expr) -> Any:
+def literal(code: str | ast.expr) -> Any:
+    """Return the value of a literal. For other code it returns something that equals nothing."""
     try:
         return ast.literal_eval(code)
     except (ValueError, TypeError, SyntaxError):
@@ -157,9 +158,9 @@ class Variations:
         """Return whether the tests, the default or the annotation have a value of that type."""
         if code.startswith("iter("):
             return "Iterable" in parameter.annotation
-        if (value := _literal(code)) is _NO_LITERAL:
+        if (value := literal(code)) is _NO_LITERAL:
             return False
-        seen = (*self._values[step.subject, parameter.name], _literal(parameter.default))
+        seen = (*self._values[step.subject, parameter.name], literal(parameter.default))
         words = "None|Optional" if value is None else type(value).__name__
         in_annotation = rf"(?i)(^|\| |class '|Union\[|Optional\[|^typing\.)({words})\b"
         is_seen = any(type(each) is type(value) for each in seen)

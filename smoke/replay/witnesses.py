@@ -11,16 +11,22 @@ from tftool.smoke.replay.cases import (
     TOO_SLOW,
     BothReleases,
     Case,
+    CaseOutcome,
     Replayer,
     Step,
+    StepOutcome,
     variables_in,
 )
 from tftool.smoke.replay.changes import Changes
-from tftool.smoke.replay.differences import Comparer, Difference, Kind
-from tftool.smoke.replay.variations import length_of, spans_in, with_items, without_keyword
+from tftool.smoke.replay.differences import Comparer, Difference, Kind, is_close
+from tftool.smoke.replay.variations import length_of, literal, spans_in, with_items, without_keyword
 from tftool.tasks import in_parallel
 
 _ROUNDS, _CASES_IN_A_ROUND, _SECONDS_FOR_A_ROUND = 8, 60, 5
+_IN_A_NEW_FOLDER = (
+    "import os, tempfile; tempfile.tempdir = tempfile.mkdtemp(); os.chdir(tempfile.tempdir)"
+)
+_LONGEST_SHOWN_WHOLE = 60
 _REFUSED = """try:
     {call}
 except Exception as error:
@@ -111,6 +117,31 @@ def _parts(length: int, smallest: int = 1) -> Iterator[tuple[int, int]]:
         size //= 2
 
 
+def narrowed(difference: Difference) -> Difference:
+    """Return the first item that differs, in place of a long list or dict."""
+    if difference.kind is not Kind.RETURNS or len(difference.was.value) <= _LONGEST_SHOWN_WHOLE:
+        return difference
+    was, now = literal(difference.was.value), literal(difference.now.value)
+    if type(was) is not type(now) or not isinstance(was, dict | list | tuple):
+        return difference
+    before, after = (
+        each if isinstance(each, dict) else dict(enumerate(each)) for each in (was, now)
+    )
+    if before.keys() != after.keys() or before == after:
+        return difference
+    key = next(key for key, value in before.items() if not is_close(value, after[key]))
+    whole = difference.expression or difference.case.steps[difference.index].variable
+    steps = difference.case.steps[: None if difference.expression else difference.index + 1]
+    item = replace(
+        difference,
+        case=replace(difference.case, steps=steps),
+        expression=f"{whole}[{key!a}]",
+        was=StepOutcome(ascii(before[key])),
+        now=StepOutcome(ascii(after[key])),
+    )
+    return narrowed(item)
+
+
 def program_of(difference: Difference) -> tuple[list[str], str]:
     """Return the statements that lead to a difference, and the code that shows it."""
     steps = list(difference.case.steps)
@@ -170,21 +201,30 @@ def witness_of(difference: Difference, changes: Changes) -> str:
     return separator.join([*lines, call])
 
 
-def holding(witnesses: Sequence[str], releases: BothReleases) -> set[str]:
+def confirm(witnesses: Sequence[str], releases: BothReleases) -> dict[str, str]:
     """Return the witnesses that pass on the previous release every time, and fail on the new one.
 
+    Each comes with the form in which a user may run it, which is "" if there is no safe one.
     Each runs in a process of its own. The last run has another hash seed and another order.
     """
 
-    def passes(release: Replayer, programs: Sequence[str]) -> list[bool]:
+    def run(release: Replayer, programs: Sequence[str]) -> list[CaseOutcome | None]:
         cases = [Case((Step("", each),)) for each in programs]
-        ran = release.run(cases, SECONDS_FOR_A_WITNESS * len(cases), is_search=False)
-        return [bool(each and each.steps and not each.steps[0].has_failed) for each in ran]
+        return release.run(cases, SECONDS_FOR_A_WITNESS * len(cases), is_search=False)
 
-    def tells_them_apart(witness: str) -> bool:
-        return passes(releases.old, [witness])[0] and not passes(releases.new, [witness])[0]
+    def passes(outcome: CaseOutcome | None) -> bool:
+        return bool(outcome and outcome.steps and not outcome.steps[0].has_failed)
 
-    results = in_parallel(tells_them_apart, witnesses)
-    kept = [each for each, holds in zip(witnesses, results, strict=True) if holds][::-1]
-    again = passes(releases.old.with_another_seed(), kept) if kept else []
-    return {each for each, holds in zip(kept, again, strict=True) if holds}
+    def for_users(witness: str) -> str | None:
+        [was] = run(releases.old, [witness])
+        [now] = run(releases.new, [witness]) if passes(was) else [None]
+        if not (was and now) or passes(now):
+            return None
+        if was.reaches_outside or now.reaches_outside:
+            return ""
+        return f"{_IN_A_NEW_FOLDER}\n{witness}" if was.writes_files or now.writes_files else witness
+
+    tried = zip(witnesses, in_parallel(for_users, witnesses), strict=True)
+    kept = {each: safe for each, safe in reversed(list(tried)) if safe is not None}
+    again = run(releases.old.with_another_seed(), list(kept)) if kept else []
+    return {each: kept[each] for each, outcome in zip(kept, again, strict=True) if passes(outcome)}

@@ -57,15 +57,20 @@ class DependentTests:
     after: str = "no tests ran"
 
 
+def suite_of(dependent: Dependent) -> Suite | None:
+    """Return the tests in a dependent's checkout, sdist or wheel."""
+    trees = trees_of(dependent.wheel, dependent.release, dependent.run, dependent.checkout)
+    return first_suite(trees, dependent.wheel, TestsConfig(), dependent.run)
+
+
 def run_tests_of(dependent: Dependent, packages: Sequence[str], task: PytestTask) -> DependentTests:
     """Run a dependent's suite, beginning with the files that are closest to `packages`."""
-    name, wheel, run = dependent.name, dependent.wheel, dependent.run
+    name, run = dependent.name, dependent.run
     if not dependent.config.tests:
         return DependentTests(
             [DEPENDENT_TEST.skipped(name, "The configuration says `tests = false`.")]
         )
-    trees = trees_of(wheel, dependent.release, run, dependent.checkout)
-    if not (suite := first_suite(trees, wheel, TestsConfig(), run)):
+    if not (suite := suite_of(dependent)):
         return DependentTests(
             [DEPENDENT_TEST.skipped(name, "No tests were found in its sdist or its wheel.")]
         )
