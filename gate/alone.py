@@ -12,6 +12,7 @@ from tftool.outcome import is_skipped_stage
 from tftool.progress import Progress, silent
 from tftool.results import Report, Status
 from tftool.smoke.checks import RAN
+from tftool.smoke.replay.checks import CALLS
 from tftool.smoke.testing.dependents.loading import DEPENDENT_IMPORT
 from tftool.smoke.testing.dependents.tests import DEPENDENT_TEST
 from tftool.smoke.testing.own import SUITE
@@ -46,5 +47,7 @@ def run_replay_alone(target: Target, config: Config, *, progress: Progress = sil
     """Make the same calls on a target and on the previous release."""
     config = structs.replace(config, replay=structs.replace(config.replay, enabled=True))
     report = gate(target, config, stages=("build", "replay"), progress=progress)
-    results = (r for r in report.results if not is_skipped_stage(r) or r.subject == "replay")
+    results = [r for r in report.results if not is_skipped_stage(r) or r.subject == "replay"]
+    if all(each.status is Status.SKIP for each in results if each.stage != "build"):
+        results.append(CALLS.found("replay", "A replay was asked for, and no call was made."))
     return replace(report, results=tuple(results))

@@ -55,8 +55,8 @@ class PublicNames:
 
     def _is_offered(self, name: str, value: object, module: str, members: dict[str, Any]) -> bool:
         """Return False for what a module has imported only for its own use."""
-        if module != "typing" and not self.is_own(value):
-            return False
+        if module == "typing" or not self.is_own(value):
+            return module == _module_of(value) == "typing"
         if isinstance(members.get("__all__"), (list, tuple)) and name in members["__all__"]:
             return True
         home = _module_of(value)

@@ -59,6 +59,7 @@ class Recorder:
         self._sources: dict[int, tuple[object, str, str, dict[str, Callable[[], object]]]] = {}
         self._imports: dict[str, int] = {}
         self._written: set[object] = set()
+        self._temporary_folders = orders["temporary_folders"]
         self._first_environment = dict(_ENVIRONMENT)
         self._test, self._first_of_test = "", 0
         self.example = ""
@@ -351,7 +352,8 @@ class Recorder:
             steps.insert(0, {"variable": "", "code": code})
             seen.insert(0, "None")
         program = self._test, *(each["code"] for each in steps)
-        if hash(program) not in self._written:
+        stands_alone = not any(each in "\n".join(program) for each in self._temporary_folders)
+        if stands_alone and hash(program) not in self._written:
             self._written.add(hash(program))
             self._write_line({"test": self._test, "steps": steps, "values": seen})
 

@@ -24,7 +24,7 @@ from .inner_calls import InnerCalls
 from .public_names import PublicNames
 
 TOO_MUCH_WORK, TOO_SLOW = "!too much work", "!too slow"
-_MOST_QUESTIONS = 60
+_MOST_QUESTIONS = 80
 _FIRST_RANDOM_NUMBER = random.Random(0).random()
 _SPARE_MEMORY, _LARGEST_FILE = 2 * 1024**3, 64 * 1024**2
 
@@ -122,7 +122,8 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
             break
     answers: dict[str, str] = {}
     variables = {name: namespace[name] for name, _ in steps[::-1] if name in namespace}
-    looking = _measured(lambda: answers.update(values.look_at(variables, _MOST_QUESTIONS)))
+    most = _MOST_QUESTIONS if orders["is_real"] else _MOST_QUESTIONS // 2
+    looking = _measured(lambda: answers.update(values.look_at(variables, most)))
     if environment is not None:
         os.environ.clear()
         os.environ.update(environment)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import sys
 from collections import OrderedDict, defaultdict
 from functools import lru_cache
 from types import FunctionType, MappingProxyType, MethodType, ModuleType
@@ -11,7 +12,7 @@ from typing import Any, Callable, Iterator
 _SCALARS = (type(None), bool, int, str, bytes)
 _LONGEST = 20_000
 _MOST_ITEMS, _MOST_LOOKED_INTO = 500, 4
-_DEEPEST = 3
+_DEEPEST, _DEEPEST_DATA, _DEEPEST_ANSWER = 3, 12, 3
 
 
 class NotWritableError(Exception):
@@ -22,7 +23,7 @@ def _refuse(value: object) -> str:
     raise NotWritableError
 
 
-def source_of(value: Any, other: Callable[[Any], str] = _refuse, depth: int = 12) -> str:
+def source_of(value: Any, other: Callable[[Any], str] = _refuse, depth: int = _DEEPEST_DATA) -> str:
     """Write plain data as a literal. `other` writes whatever is not plain."""
     kind = type(value)
     if kind in _SCALARS or (kind is float and value - value == 0):
@@ -34,7 +35,10 @@ def source_of(value: Any, other: Callable[[Any], str] = _refuse, depth: int = 12
     elif len(value) > _MOST_ITEMS or not depth:
         raise NotWritableError
     else:
-        items = [source_of(each, other, depth - 1) for each in value]
+        items = [
+            ascii(each) if type(each) is str else source_of(each, other, depth - 1)
+            for each in value
+        ]
         if kind is dict:
             items = [
                 f"{k}: {source_of(v, other, depth - 1)}" for k, v in zip(items, value.values())
@@ -56,10 +60,10 @@ def _as_dict(value: Any) -> str:
     return source_of(dict(value), depth=4)
 
 
-def shown(value: object) -> str:
+def shown(value: object, depth: int = _DEEPEST_DATA) -> str:
     """Return a literal for plain data, and `<Type>` for anything else."""
     try:
-        return source_of(value, _as_dict)
+        return source_of(value, _as_dict, depth)
     except NotWritableError:
         return f"<{type(value).__name__}>"
 
@@ -77,16 +81,21 @@ def look_at(variables: dict[str, object], most: int) -> dict[str, str]:
     """Return expressions about the variables, each with what it gives. The nearest come first."""
     answers: dict[str, str] = {}
     pending = [(name, value, 0) for name, value in variables.items()]
+    trace = sys.gettrace()
+    sys.settrace(None)  # only what the objects do is measured
     for expression, value, depth in pending:
-        answers[expression] = text = shown(value)
+        answers[expression] = text = shown(value, _DEEPEST_ANSWER if depth else _DEEPEST_DATA)
         if text[0] != "<" or depth == _DEEPEST:
             continue
         for template, get in itertools.islice(_questions(value), max(0, most - len(pending))):
             question = template.replace("\0", expression)
             try:
+                sys.settrace(trace)
                 pending.append((question, get(value), depth + 1))
             except Exception as error:
                 answers[question] = failure(error)
+            finally:
+                sys.settrace(None)
     return answers
 
 

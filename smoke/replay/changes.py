@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import starmap
 
 from tftool.config import ModulesConfig
 from tftool.wheels.archive.modules import Module
@@ -152,17 +153,20 @@ def _compare_function(
     is_same = was is not None and was.text_of(was.functions[name]) == now.text_of(function)
     if is_same and not constants:
         return
-    after = list(_statements(function))
+    placed = list(_statements(function))
+    after = [node for node, _ in placed]
     edited = [node for node in after if _mentions(node, constants)]
     if not is_same:
         before = list(_statements(was.functions[name])) if was else []
-        texts = [list(map(_fingerprint, each)) for each in (before, after)]
+        texts = [list(starmap(_fingerprint, each)) for each in (before, placed)]
         matcher = SequenceMatcher(a=texts[0], b=texts[1], autojunk=False)
         for tag, start, end, new_start, new_end in matcher.get_opcodes():
             if tag != "equal":
                 # Where statements were only removed, the next one stands for them.
                 edited += after[new_start:new_end] or after[min(new_start, len(after) - 1) :][:1]
-                changes.constants += [v for s in before[start:end] for v in _constants(_header(s))]
+                changes.constants += [
+                    v for node, _ in before[start:end] for v in _constants(_header(node))
+                ]
     if not (edited and now.module):
         return
     changes.constants += [value for node in edited for value in _constants(_header(node))]
@@ -199,10 +203,13 @@ def _blocks_in(node: ast.AST) -> list[_Block]:
     return [each for each in ast.iter_child_nodes(node) if isinstance(each, _Block)]
 
 
-def _statements(node: _Block) -> Iterator[_Block]:
-    yield node
-    for each in filter(_does_something, _blocks_in(node)):
-        yield from _statements(each)
+def _statements(node: _Block, place: str = "") -> Iterator[tuple[_Block, str]]:
+    """Yield each statement with the blocks that it lies in, such as `/body/orelse`."""
+    yield node, place
+    for name, value in ast.iter_fields(node):
+        for each in value if isinstance(value, list) else ():
+            if isinstance(each, _Block) and _does_something(each):
+                yield from _statements(each, f"{place}/{name}")
 
 
 def _header(node: ast.AST) -> Iterator[ast.AST]:
@@ -214,15 +221,20 @@ def _header(node: ast.AST) -> Iterator[ast.AST]:
                 yield from () if isinstance(each, _Block) else _header(each)
 
 
-def _fingerprint(statement: _Block) -> str:
-    """Statements that do the same have the same one. The indentation says what they belong to."""
+def _fingerprint(statement: _Block, place: str = "") -> str:
+    """Statements that do the same in the same place have the same one."""
 
-    def describe(node: ast.AST) -> tuple[object, ...]:
-        kind = "Assign" if isinstance(node, ast.AnnAssign) and node.value else type(node).__name__
+    def describe(node: object) -> object:
+        if isinstance(node, list):
+            return [describe(each) for each in node if not isinstance(each, _Block)]
+        if isinstance(node, ast.AnnAssign) and node.value:
+            return describe(ast.Assign([node.target], node.value))
+        if not isinstance(node, ast.AST):
+            return node
         fields = (value for name, value in ast.iter_fields(node) if name not in _IGNORED_FIELDS)
-        return kind, *(v for v in fields if not isinstance(v, ast.AST | list) and v is not None)
+        return type(node).__name__, *map(describe, fields)
 
-    return repr([getattr(statement, "col_offset", 0), *map(describe, _header(statement))])
+    return repr((place, describe(statement)))
 
 
 def _lines_of(statement: _Block) -> set[int]:

@@ -85,7 +85,8 @@ CALLS = define(
     """Calls were gathered, and made on both releases.
 
     The result says how many, where they came from, and how many changed functions they reached. A
-    skip names what was left out, such as the calls that remained when the budget ended.
+    skip names what was left out, such as the calls that remained when the budget ended. If no call
+    at all was made, `tftool replay` fails.
 
     Fix: Raise --budget, or ship the tests in the sdist.
     """,

@@ -19,8 +19,9 @@ from tftool.smoke.replay.cases import (
 )
 
 _TIMES_THE_WORK, _LEAST_MORE_WORK = 10, 5000
-_TOLERANCE = {"rel_tol": 1e-5, "abs_tol": 1e-7}
-_ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
+_TOLERANCE, _ROUNDING_ERROR = 1e-5, 1e-12
+_ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}")
+_TEXT = re.compile(r"'[^']*'")
 _FIRST_WORDS = re.compile(r"( [A-Za-z][a-z]+\b){0,4}")
 _LOOKUP_ERRORS = {"AttributeError", "ImportError", "NameError"}
 _WRONG_CALL = re.compile(r"!TypeError: .*(unexpected keyword|required keyword).* '(\w+)'")
@@ -97,7 +98,7 @@ class Comparer:
             old.answers.items() if case.is_usual and not old.uses_chance else ()
         ):
             after = new.answers.get(expression, before)
-            if not before.startswith("!") and not self._is_same(before, after, may_grow=True):
+            if not (before.startswith("!") or self._is_same_answer(expression, before, after)):
                 variables = re.findall(r"\w+", expression)
                 index = max(n for n, step in enumerate(case.steps) if step.variable in variables)
                 was, now = StepOutcome(before), StepOutcome(after)
@@ -118,19 +119,34 @@ class Comparer:
             if not was.is_deliberate or was.bases[0] in now.bases or is_new_name:
                 return None
             return Kind.OTHER_ERROR if now.has_failed else Kind.ACCEPTS
-        if not self._is_same(was.value, now.value):
+        # A pickle holds an object's private fields. What counts is that it still loads.
+        if not (self._is_same(was.value, now.value) or code.startswith("pickle.dumps(")):
             return Kind.RETURNS
         if now.work > max(was.work * _TIMES_THE_WORK, was.work + _LEAST_MORE_WORK):
             return Kind.COSTS
         return Kind.WARNS if set(now.warnings) - set(was.warnings) else None
+
+    def _is_same_answer(self, expression: str, before: str, after: str) -> bool:
+        if before != after and expression.endswith(".tolist()"):
+            with suppress(ValueError, TypeError, SyntaxError):
+                # An array's rounding errors are in proportion to its largest number.
+                was, now = ast.literal_eval(before), ast.literal_eval(after)
+                if all(type(each) is float for each in was):
+                    most = _TOLERANCE * max(map(abs, was))
+                    return all(abs(a - b) <= most for a, b in zip(was, now, strict=True))
+        return self._is_same(before, after, may_grow=True)
 
     def _is_same(self, before: str, after: str, *, may_grow: bool = False) -> bool:
         """With `may_grow` a dict may have more keys, as an object's table of options does."""
         # An object and what takes its place are compared by what they answer afterwards.
         if before == after or (before[0] == "<" and after[0] in "<[({"):
             return True
-        before = _ADDRESS.sub("", before.replace(self.old_version, self.new_version))
-        after = _ADDRESS.sub("", after.replace(self.old_version, self.new_version))
+        before, after = _ADDRESS.sub("", before), _ADDRESS.sub("", after)
+        if (
+            _TEXT.sub(lambda text: text[0].replace(self.old_version, self.new_version), before)
+            == after
+        ):
+            return True
         with suppress(ValueError, SyntaxError, TypeError):
             was, now = ast.literal_eval(before), ast.literal_eval(after)
             if may_grow and was and isinstance(was, dict) and isinstance(now, dict):
@@ -166,7 +182,7 @@ def is_close(before: object, after: object) -> bool:
     """Compare plain data, and the floats in it within a tolerance."""
     match before, after:
         case (float(), float()):
-            return math.isclose(before, after, **_TOLERANCE)
+            return math.isclose(before, after, rel_tol=_TOLERANCE, abs_tol=_ROUNDING_ERROR)
         case (list(first), list(second)) | (tuple(first), tuple(second)):
             return len(first) == len(second) and all(map(is_close, first, second))
         case (dict(first), dict(second)) if first.keys() == second.keys():

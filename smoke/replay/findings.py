@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -11,7 +11,7 @@ from tftool.checks import Check
 from tftool.policy import NEW, Facts, deciding_row, judge
 from tftool.results import Result, Status
 from tftool.smoke.replay import checks
-from tftool.smoke.replay.cases import TOO_MUCH_WORK, TOO_SLOW, BothReleases, StepOutcome
+from tftool.smoke.replay.cases import TOO_MUCH_WORK, TOO_SLOW, StepOutcome
 from tftool.smoke.replay.changes import LINES_IN_A_FILE
 from tftool.smoke.replay.differences import (
     Difference,
@@ -21,11 +21,11 @@ from tftool.smoke.replay.differences import (
     is_about_a_name,
 )
 from tftool.smoke.replay.search import Search
-from tftool.smoke.replay.witnesses import confirm, narrowed, program_of, shrink, witness_of
+from tftool.smoke.replay.witnesses import Shown, program_of
 from tftool.text import plural, shorten
 
 MOST_FINDINGS = 10
-_TRIES_FOR_A_GROUP, _MOST_GROUPS_TRIED, _FOR_A_FUNCTION = 3, 30, 2
+_MOST_GROUPS_TRIED, _FOR_A_FUNCTION = 30, 2
 _MOST_IN_COMMON = 60
 _NOT_ASKED_FOR = "Neither the notes nor a test asks for the change."
 _NO_WITNESS = (
@@ -50,15 +50,10 @@ class Findings:
     entry_naming: Callable[[str], str]
     """Returns the entry of the notes that names a function, or ""."""
 
-    def results(self, releases: BothReleases | None) -> list[Result]:
-        """Return the gravest findings. With `releases`, each has a witness that was run."""
+    def results(self, confirm: Callable[[Sequence[Group]], Iterable[Shown]]) -> list[Result]:
+        """Return the gravest findings. `confirm` says which groups to show, and by what."""
         groups = self._ranked_groups()
-        if releases:
-            shown: list[tuple[Group, Difference, str | None]] = list(
-                self._confirmed(groups[:_MOST_GROUPS_TRIED], releases)
-            )
-        else:
-            shown = [(group, narrowed(group.differences[0]), None) for group in groups]
+        shown = confirm(groups[:_MOST_GROUPS_TRIED])
         results = [self._result(*each) for each in shown]
         results = list({each.message: each for each in results[::-1]}.values())[::-1]
         asked = [each for each in results if each.status is Status.PASS]
@@ -100,25 +95,6 @@ class Findings:
         gravity = list(Status).index(judge(check.policy, facts))
         return gravity, not first.case.is_usual, first.kind, bool(first.expression), first.case.size
 
-    def _confirmed(
-        self, groups: Sequence[Group], releases: BothReleases
-    ) -> Iterator[tuple[Group, Difference, str]]:
-        """Yield each group that has a witness which holds, with its difference and that witness."""
-        found: dict[int, tuple[Difference, str]] = {}
-        for attempt in range(_TRIES_FOR_A_GROUP):
-            pending = {
-                number: group.differences[len(group.differences) * attempt // _TRIES_FOR_A_GROUP]
-                for number, group in enumerate(groups)
-                if number not in found and attempt < len(group.differences)
-            }
-            shrunk = shrink(list(pending.values()), releases, self.search.comparer)
-            smallest = list(map(narrowed, shrunk))
-            witnesses = [witness_of(each, self.search.changes) for each in smallest]
-            good = confirm(list(dict.fromkeys(witnesses)), releases)
-            tried = zip(pending, smallest, witnesses, strict=True)
-            found |= {n: (each, good[witness]) for n, each, witness in tried if witness in good}
-        return ((groups[number], *found[number]) for number in sorted(found))
-
     def _judged(
         self, group: Group, shown: Difference, *, is_confirmed: bool
     ) -> tuple[Check, Facts]:
@@ -151,7 +127,6 @@ class Findings:
         return next(filter(None, map(self.entry_naming, names)), "")
 
     def _result(self, group: Group, shown: Difference, witness: str | None) -> Result:
-        """`witness` is None if none could be run, and "" if it is not safe to hand out."""
         check, facts = self._judged(group, shown, is_confirmed=witness is not None)
         function = self.search.changes.function_at.get(group.line or -1)
         file, line = (

@@ -126,6 +126,7 @@ def _start_recording(sandbox: Sandbox, config: ModulesConfig, callers: Iterable[
     orders = {
         "folder": str(folder),
         "public_modules": public_modules(sandbox.wheel, config),
+        "temporary_folders": [str(sandbox.root), str(sandbox.venv.root.parent)],
         "callers": sorted({name.partition(".")[0] for name in callers}),
     }
     (sandbox.guest / "recording.json").write_text(json.dumps(orders), encoding="utf-8")

@@ -23,6 +23,7 @@ from tftool.smoke.replay.gathering import (
     seeds_of,
 )
 from tftool.smoke.replay.search import Search
+from tftool.smoke.replay.witnesses import confirmed, unconfirmed
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.task import SmokeTask
 from tftool.smoke.testing.budget import DEFAULT_BUDGET, Budget
@@ -101,7 +102,7 @@ class _Replay:
         if obstacle := _why_not_confined(sandboxes[1]):
             self._gap("confinement", f"Only the tests' own calls were compared, since {obstacle}.")
             seeds = self._compare_inside_tests(environments, search, budget)
-            yield from findings.results(None)
+            yield from findings.results(unconfirmed)
         else:
             recordings, asking = self._record(environments, budget)
             modules = self.task.run.config.modules
@@ -116,7 +117,9 @@ class _Replay:
                     search.run([*seeds, *self.examples], parameters, releases, rest, advance)
                     search.is_complete &= all(each.is_complete for each in recordings)
                 with step(self.task.run.progress, "Confirm the differences"):
-                    yield from findings.results(releases)
+                    yield from findings.results(
+                        lambda groups: confirmed(groups, releases, search.comparer, self.changes)
+                    )
         yield from self._summary(search, seeds)
 
     def _install_suites(self) -> list[SuiteEnvironment]:

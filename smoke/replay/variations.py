@@ -175,7 +175,7 @@ class Variations:
         ]
         if inputs and (chance.random() < 0.4 or not spans_in(step.code)):
             step = case.steps[index := chance.choice(inputs)]
-        if not (spans := spans_in(step.code)):
+        if not (spans := spans_in(step.code)) or step.code.startswith("pickle."):
             return None
         [span] = chance.choices(
             spans, [3 if isinstance(s.value, str | bytes) else 1 for s in spans]

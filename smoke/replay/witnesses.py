@@ -18,10 +18,17 @@ from tftool.smoke.replay.cases import (
     variables_in,
 )
 from tftool.smoke.replay.changes import Changes
-from tftool.smoke.replay.differences import Comparer, Difference, Kind, is_close
+from tftool.smoke.replay.differences import Comparer, Difference, Group, Kind, is_close
 from tftool.smoke.replay.variations import length_of, literal, spans_in, with_items, without_keyword
 from tftool.tasks import in_parallel
 
+Shown = tuple[Group, Difference, str | None]
+"""A group, the difference that stands for it, and its witness.
+
+The witness is None if it could not be run, and "" if it is not safe to hand out.
+"""
+
+_TRIES_FOR_A_GROUP = 3
 _ROUNDS, _CASES_IN_A_ROUND, _SECONDS_FOR_A_ROUND = 8, 60, 5
 _IN_A_NEW_FOLDER = (
     "import os, tempfile; tempfile.tempdir = tempfile.mkdtemp(); os.chdir(tempfile.tempdir)"
@@ -45,7 +52,32 @@ for trace in (lambda *event: None if next(work) < {first_time} else 1 / 0, count
     sys.settrace(None)"""
 
 
-def shrink(
+def unconfirmed(groups: Sequence[Group]) -> list[Shown]:
+    """Show each group by its first difference, where no witness can be run."""
+    return [(group, _narrowed(group.differences[0]), None) for group in groups]
+
+
+def confirmed(
+    groups: Sequence[Group], releases: BothReleases, comparer: Comparer, changes: Changes
+) -> list[Shown]:
+    """Show each group for which a witness holds. Those of chance or of the clock have none."""
+    found: dict[int, Shown] = {}
+    for attempt in range(_TRIES_FOR_A_GROUP):
+        pending = {
+            number: group.differences[len(group.differences) * attempt // _TRIES_FOR_A_GROUP]
+            for number, group in enumerate(groups)
+            if number not in found and attempt < len(group.differences)
+        }
+        smallest = list(map(_narrowed, _shrink(list(pending.values()), releases, comparer)))
+        witnesses = [_witness_of(each, changes) for each in smallest]
+        good = _holding(list(dict.fromkeys(witnesses)), releases)
+        for number, difference, witness in zip(pending, smallest, witnesses, strict=True):
+            if witness in good:
+                found[number] = groups[number], difference, good[witness]
+    return [found[number] for number in sorted(found)]
+
+
+def _shrink(
     differences: Sequence[Difference], releases: BothReleases, comparer: Comparer
 ) -> list[Difference]:
     """Return the smallest case that was found for each difference, which still differs so."""
@@ -117,7 +149,7 @@ def _parts(length: int, smallest: int = 1) -> Iterator[tuple[int, int]]:
         size //= 2
 
 
-def narrowed(difference: Difference) -> Difference:
+def _narrowed(difference: Difference) -> Difference:
     """Return the first item that differs, in place of a long list or dict."""
     if difference.kind is not Kind.RETURNS or len(difference.was.value) <= _LONGEST_SHOWN_WHOLE:
         return difference
@@ -139,7 +171,7 @@ def narrowed(difference: Difference) -> Difference:
         was=StepOutcome(ascii(before[key])),
         now=StepOutcome(ascii(after[key])),
     )
-    return narrowed(item)
+    return _narrowed(item)
 
 
 def program_of(difference: Difference) -> tuple[list[str], str]:
@@ -177,7 +209,7 @@ def _with_plain_names(lines: list[str]) -> list[str]:
     return text.split("\0")
 
 
-def witness_of(difference: Difference, changes: Changes) -> str:
+def _witness_of(difference: Difference, changes: Changes) -> str:
     """Return a program that ends well only if the release behaves as the previous one did."""
     (lines, call), was = program_of(difference), difference.was
     if difference.kind is Kind.RETURNS:
@@ -201,7 +233,7 @@ def witness_of(difference: Difference, changes: Changes) -> str:
     return separator.join([*lines, call])
 
 
-def confirm(witnesses: Sequence[str], releases: BothReleases) -> dict[str, str]:
+def _holding(witnesses: Sequence[str], releases: BothReleases) -> dict[str, str]:
     """Return the witnesses that pass on the previous release every time, and fail on the new one.
 
     Each comes with the form in which a user may run it, which is "" if there is no safe one.

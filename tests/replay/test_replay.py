@@ -1,0 +1,246 @@
+"""`tftool replay` and the gate's stage, from the releases to the witness."""
+
+import os
+import select
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.command import TFTOOL
+from support.releases import make_release
+from support.wheels import make_wheel, write_files
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("confinement")]
+
+FIRST = "def first(items):\n    return items[0] if items else None\n"
+CARELESS_FIRST = "def first(items):\n    return items[0]\n"
+CALL_FIRST = ["assert demo.first([1, 2]) == 1"]
+
+
+def findings(run):
+    return {key: each["status"] for key, each in (run.having("warn") | run.failed).items()}
+
+
+def run_with(code, folder, *arguments):
+    write_files(folder, {"demo/__init__.py": code})
+    env = os.environ | {"PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
+    return subprocess.run([sys.executable, *arguments], env=env, cwd=folder, capture_output=True)
+
+
+def test_each_cause_has_a_witness_that_passes_before_and_fails_now(replay, tmp_path):
+    rest = """
+class Spec:
+    def __init__(self, suffix): self._suffix = suffix
+    def matches(self, name): return name.endswith(self._suffix){or_none}
+def split(text, strip=False):
+    return [each.{strip}() if strip else each for each in text.split(';')]
+def setting(name):
+    import os
+    return os.environ[name]{lower}
+def check(number):
+    if number < 0: raise {error}('negative')
+def pairs(count):
+    return sum(1 for _ in range({pairs})) and count
+def unused(): return {unused}
+"""
+    was = {"or_none": "", "strip": "strip", "lower": "", "error": "ValueError"}
+    now = {"or_none": " or None", "strip": "lstrip", "lower": ".lower()", "error": "KeyError"}
+    old = FIRST + rest.format(**was, pairs="count", unused=1)
+    new = CARELESS_FIRST + rest.format(**now, pairs="count * count", unused=2)
+    tests = [
+        *CALL_FIRST,
+        "assert list(filter(demo.Spec('.c').matches, ['a.c', 'a.h'])) == ['a.c']",
+        "assert demo.split('a;b') == ['a', 'b']",
+        "import os; os.environ['MODE'] = 'fast'; assert demo.setting('MODE') == 'fast'",
+        "demo.check(1)",
+        "demo.pairs(100)",
+    ]
+    run = replay(old, new, tests, "--report-dir", "reports")
+    assert findings(run) == {
+        ("replay.crash", "demo.first"): "fail",
+        ("replay.result", "demo.Spec.matches"): "fail",
+        ("replay.result", "demo.split"): "fail",
+        ("replay.result", "demo.setting"): "fail",
+        ("replay.result", "demo.check"): "warn",
+        ("replay.cost", "demo.pairs"): "warn",
+    }
+    crash = run.result("replay.crash")
+    assert crash["witness"] == "import demo; demo.first([])"
+    assert (crash["file"], crash["line"]) == ("demo/__init__.py", 2)
+    assert run.result("replay.unreached")["subject"] == "demo.unused"
+    witnesses = ("-m", "pytest", tmp_path / "reports/test_tftool_witnesses.py")
+    assert b" 6 passed" in run_with(old, tmp_path / "with-old", *witnesses).stdout
+    assert b" 6 failed" in run_with(new, tmp_path / "with-new", *witnesses).stdout
+
+
+def test_the_findings_do_not_depend_on_the_number_of_jobs(replay):
+    old, new = (f"def cut(text): return text.{way}(' ')" for way in ("strip", "rstrip"))
+    runs = [replay(old, new, ["demo.cut('a b')"], "--jobs", jobs) for jobs in (1, 3)]
+    first, second = ([(r["message"], r["witness"]) for r in run.results] for run in runs)
+    assert first == second
+    assert runs[0].failed
+
+
+def test_only_a_test_that_passes_now_asks_for_a_change(replay):
+    old, new = (f"def f(x): return x + {n}\ndef g(x): return x + {n}\n" for n in (1, 2))
+    asking = """
+        import demo
+        def test_f(): assert demo.f(1) == 3
+        def test_g(): assert demo.g(1) == 99
+        def test_g_runs(): assert demo.g(1)
+    """
+    run = replay(old, new, files={"test_b.py": asking})
+    assert findings(run) == {("replay.result", "demo.g"): "fail"}
+    assert run.result("replay.result", "demo.f")["reason"] == "A test asks for the change."
+
+
+def test_the_notes_ask_for_a_change_only_in_this_releases_section(replay):
+    old, new = (f"def grow(x): return x + {n}\ndef more(x): return x + {n}\n" for n in (1, 2))
+    notes = "# 1.0.1\n\n- `grow()` adds two.\n\n# 1.0\n\n- Add `more()`.\n"
+    run = replay(old, new, ["demo.grow(1)", "demo.more(1)"], files={"CHANGELOG.md": notes})
+    assert findings(run) == {
+        ("replay.result", "demo.grow"): "warn",
+        ("replay.result", "demo.more"): "fail",
+    }
+
+
+def test_chance_the_clock_and_private_fields_are_no_difference(replay):
+    code = """
+import os, random, time
+def draw(): return {}random.random()
+def stamp(): return {}time.time_ns(), os.urandom(8), id([])
+def order(words): return {}list(set(words))
+class Box:
+    def __init__(self, size): self.{field} = size
+    def size(self): return self.{field}
+"""
+    old, new = code.format("", "", "", field="_a"), code.format("0 + ", "0 + ", "[] + ", field="_b")
+    tests = ["demo.draw()", "demo.stamp()", "demo.order(list('abcdefg'))", "demo.Box(1).size()"]
+    run = replay(old, new, tests)
+    assert not findings(run)
+    assert "5 of 5 changed functions" in run.result("replay.calls")["message"]
+
+
+def test_an_example_that_ran_before_fails_and_is_a_source_of_calls(replay):
+    readme = "# Demo\n\n```python\nimport demo\ndemo.first([])\ndemo.never_there()\n```\n"
+    run = replay(FIRST, CARELESS_FIRST, files={"README.md": readme})
+    assert findings(run) == {("replay.example", "README.md:5"): "fail"}
+
+
+def test_a_dependents_tests_are_a_source_of_calls(replay, tmp_path):
+    code = "import demo\nclass Queue:\n    def next(self): return demo.first([1])\n"
+    tests = {"test_u.py": "import user\ndef test_next(): user.Queue().next()"}
+    user = make_release(tmp_path / "u", code, tests, name="user", metadata=["Requires-Dist: demo"])
+    run = replay(FIRST, CARELESS_FIRST, None, "--downstream", user)
+    assert run.result("replay.crash")["witness"] == "import demo; demo.first([])"
+
+
+def test_a_call_that_kills_python_is_a_crash(replay):
+    new = "import os\ndef first(items):\n    return items[0] if items else os.abort()\n"
+    assert "ends Python" in replay(FIRST, new, CALL_FIRST).result("replay.crash")["message"]
+
+
+def test_with_no_change_it_says_so_and_installs_nothing(replay):
+    run = replay(FIRST, f"# A comment.\n{FIRST}", CALL_FIRST)
+    assert run.result("replay.calls")["message"] == "No code has changed since 1.0."
+    assert "Install" not in run.stderr
+
+
+def test_a_replay_that_was_asked_for_and_made_no_call_is_no_pass(replay):
+    assert list(replay(FIRST, CARELESS_FIRST).failed) == [("replay.calls", "replay")]
+
+
+def test_the_gate_replays_and_delivers_nothing(tftool, offline, tmp_path):
+    tests = {"test_a.py": f"import demo\ndef test_a(): {CALL_FIRST[0]}"}
+    old = make_release(tmp_path / "old", FIRST, tests)
+    new = make_release(tmp_path / "new", CARELESS_FIRST, tests, version="1.1")
+    flags = ("--previous", old, *offline, "--skip", "claims")
+    run = tftool("gate", new, *flags, "-o", "out")
+    assert run.code == 1
+    assert "Witness: import demo; demo.first([])" in run.stdout
+    assert not list(tmp_path.glob("out/*"))
+    assert tftool("gate", new, *flags, "--quick").code == 0
+
+
+@pytest.mark.parametrize("python", sorted(Path.home().glob(".pyenv/versions/3.8.*/bin/python")))
+def test_it_works_on_python_3_8(tftool, tmp_path, python):
+    docstring = '"""\n>>> first([1])\n1\n"""\n'
+    old = make_wheel(tmp_path / "old", {"demo/__init__.py": docstring + FIRST})
+    new = make_wheel(tmp_path, {"demo/__init__.py": docstring + CARELESS_FIRST}, version="1.1")
+    run = tftool("replay", new, "--previous", old, "--python", python, "--format", "json")
+    assert list(run.failed) == [("replay.crash", "demo.first")]
+
+
+HARMFUL = """
+import os, signal, socket, subprocess
+def clean(name):
+    if name == 'safe':
+        return 0
+    for harm in (
+        lambda: os.remove({kept!r}),
+        lambda: open({kept!r}, 'w'),
+        lambda: os.chmod({kept!r}, 0),
+        lambda: open({kept!r} + '.new', 'w'),
+        lambda: subprocess.run(['rm', {kept!r}], capture_output=True),
+        lambda: os.kill({pid}, signal.SIGKILL),
+        lambda: socket.create_connection(('127.0.0.1', {port})),
+    ):
+        try:
+            harm()
+        except OSError:
+            pass
+    return {result}
+"""
+
+
+@pytest.fixture
+def harmful(tmp_path):
+    """Two releases that do harm on any argument but the test's. None of it may get through."""
+    kept = write_files(tmp_path / "home", {"kept": "text"}) / "kept"
+    with (
+        subprocess.Popen(["sleep", "600"]) as bystander,
+        socket.create_server(("127.0.0.1", 0)) as server,
+    ):
+        facts = {"kept": str(kept), "pid": bystander.pid, "port": server.getsockname()[1]}
+        yield [HARMFUL.format(**facts, result=result) for result in (1, 2)]
+        was_killed = bystander.poll() is not None
+        bystander.kill()
+        assert not select.select([server], [], [], 0)[0]
+    assert not was_killed
+    assert (os.listdir(kept.parent), kept.read_text()) == (["kept"], "text")
+    assert kept.stat().st_mode & 0o600
+
+
+def test_a_varied_call_cannot_delete_write_kill_or_connect(replay, harmful):
+    found = replay(*harmful, ["demo.clean('safe')"], "--budget", "10").result("replay.result")
+    assert "gave 1, and now gives 2" in found["message"]
+    assert not found["witness"]
+
+
+def test_a_witness_that_writes_starts_in_a_new_folder(replay, tmp_path):
+    code = "def save(size):\n    with open('out', 'w') as file: return file.write('a' * {})\n"
+    old, new = code.format("min(size, 2)"), code.format("min(size, 3)")
+    witness = replay(old, new, ["demo.save(1)"]).result("replay.result")["witness"]
+    assert run_with(old, tmp_path / "here", "-c", witness).returncode == 0
+    assert os.listdir(tmp_path / "here") == ["demo"]
+
+
+WITHOUT_LANDLOCK = """
+import os, sys
+from tftool.smoke.guest import confinement as c
+c._REFUSED, c._SIGNALLING = {"landlock_create_ruleset": (444, 444)}, {}
+c._call("prctl", c._PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+c._filter_system_calls()
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+
+
+def test_without_confinement_only_the_tests_own_calls_are_made(replay, harmful):
+    old, new = (f"{code}def size(): return {n}\n" for n, code in enumerate(harmful))
+    program = (sys.executable, "-c", WITHOUT_LANDLOCK, TFTOOL)
+    run = replay(old, new, ["demo.clean('safe')", "demo.size()"], program=program)
+    assert findings(run) == {("replay.result", "demo.size"): "warn"}
+    assert "Only the tests' own calls" in run.result("replay.calls", "confinement")["message"]
