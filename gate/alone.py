@@ -48,6 +48,7 @@ def run_replay_alone(target: Target, config: Config, *, progress: Progress = sil
     config = structs.replace(config, replay=structs.replace(config.replay, enabled=True))
     report = gate(target, config, stages=("build", "replay"), progress=progress)
     results = [r for r in report.results if not is_skipped_stage(r) or r.subject == "replay"]
+    results = [each for each in results if each.id != RAN.id]
     if all(each.status is Status.SKIP for each in results if each.stage != "build"):
         results.append(CALLS.found("replay", "A replay was asked for, and no call was made."))
     return replace(report, results=tuple(results))

@@ -14,7 +14,7 @@ class PublicNames:
 
     def __init__(self, public_modules: Collection[str], callers: Collection[str] = ()) -> None:
         """`callers` are packages that will not be there when the programs run."""
-        self._absent = {*_OF_TESTING, *callers}
+        self._callers = set(callers)
         self._public = sorted(public_modules, key=lambda name: (name.count("."), name))
         self._packages = {name.partition(".")[0] for name in public_modules}
         self._exported: dict[int, tuple[object, str, str]] = {}
@@ -24,6 +24,10 @@ class PublicNames:
     def is_own(self, value: object) -> bool:
         """Return whether a class or a function was defined in the wheel."""
         return _module_of(value).partition(".")[0] in self._packages
+
+    def is_of_a_caller(self, value: object) -> bool:
+        """Return whether a class or a function was defined in one of the `callers`."""
+        return _module_of(value).partition(".")[0] in self._callers
 
     def of(self, value: Any) -> tuple[str, str] | None:
         """Return an object's module and its name there, which is "" for the module itself."""
@@ -76,7 +80,7 @@ class PublicNames:
         if (top := module.partition(".")[0]) in self._packages:
             return module in self._public
         file = getattr(sys.modules.get(module), "__file__", None) or ""
-        return top not in self._absent and not file.startswith(self._tests)
+        return top not in _OF_TESTING | self._callers and not file.startswith(self._tests)
 
 
 def _module_of(value: object) -> str:

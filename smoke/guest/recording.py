@@ -105,7 +105,8 @@ class Recorder:
         """Return a decorator that keeps the source of a test's class, function or lambda."""
 
         def keep(value: Any) -> Any:
-            self._sources[id(value)] = value, name, source, free
+            if not self._names.is_of_a_caller(value):
+                self._sources[id(value)] = value, name, source, free
             return value
 
         return keep
@@ -195,8 +196,14 @@ class Recorder:
         return {
             name: value
             for name, value in os.environ.items()
-            if self._first_environment.get(name) != value and not name.startswith("PYTEST_")
+            if self._first_environment.get(name) != value
+            and not name.startswith("PYTEST_")
+            and self._lasts(value)
         }
+
+    def _lasts(self, text: str) -> bool:
+        """Return False if a text names a folder that will be gone when a witness is read."""
+        return not any(each in text for each in self._temporary_folders)
 
     def _add(self, code: str, needs: list[int], subject: str = "") -> int:
         self._steps.append(_Step(code, needs, self._test, subject))
@@ -352,8 +359,7 @@ class Recorder:
             steps.insert(0, {"variable": "", "code": code})
             seen.insert(0, "None")
         program = self._test, *(each["code"] for each in steps)
-        stands_alone = not any(each in "\n".join(program) for each in self._temporary_folders)
-        if stands_alone and hash(program) not in self._written:
+        if hash(program) not in self._written and all(map(self._lasts, program[1:])):
             self._written.add(hash(program))
             self._write_line({"test": self._test, "steps": steps, "values": seen})
 

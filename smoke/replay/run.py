@@ -198,7 +198,9 @@ class _Replay:
         self.gaps.append(checks.CALLS.skipped(subject, reason))
 
     def _summary(self, search: Search, seeds: Sequence[Case]) -> Iterator[Result]:
-        changed = {each.name: each for each in self.changes.functions if each.before}
+        changed = {each.name: each for each in self.changes.functions}
+        # A new function that nothing reaches has no earlier behaviour to differ from.
+        changed = {n: each for n, each in changed.items() if each.before or n in search.reached}
         unreached = sorted(changed.keys() - search.reached)
         message = (
             f"{plural(search.compared, 'call')} ran on both releases, from {len(seeds):,} in the "
@@ -206,7 +208,7 @@ class _Replay:
             f"{plural(len(changed), 'changed function')}."
         )
         name = self.task.wheel.name
-        yield (checks.CALLS.passed if seeds else checks.CALLS.skipped)(name, message)
+        yield (checks.CALLS.passed if search.compared else checks.CALLS.skipped)(name, message)
         yield from self.gaps
         if not search.is_complete:
             reason = "The budget ended before all calls were made, so another run may find more."

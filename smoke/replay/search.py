@@ -116,7 +116,7 @@ class Search:
                 self._parents[name].append(parent)
 
     def _keep_inner_calls(self, case: Case, was: CaseOutcome) -> None:
-        direct = {each.subject for each in case.steps}
+        direct = {each.subject for each in case.steps if each.code.endswith(")")}
         for code, subject in () if case.is_example else was.inner_calls:
             self._paths[subject] += subject not in direct
             if subject not in direct and self._paths[subject] <= _MOST_INNER_CALLS:
