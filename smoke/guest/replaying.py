@@ -178,16 +178,16 @@ def _measured(work: Any, *arguments: object) -> dict[str, object]:
 
 def _where(error: BaseException, packages: list[str]) -> dict[str, object]:
     """Return the wheel's last function in the traceback, and whether it raised on purpose."""
-    place, trace, is_deliberate = "", error.__traceback__, False
+    place, line, trace, is_deliberate = "", 0, error.__traceback__, False
     while trace:
         frame = trace.tb_frame
         if str(frame.f_globals.get("__name__")).partition(".")[0] in packages:
-            place = frame.f_code.co_name
+            place, line = frame.f_code.co_name, trace.tb_lineno
             is_raise = frame.f_code.co_code[trace.tb_lasti] == dis.opmap["RAISE_VARARGS"]
             is_deliberate = is_raise and not isinstance(error, AssertionError)
         trace = trace.tb_next
     bases = [each.__name__ for each in type(error).__mro__]
-    return {"place": place, "is_deliberate": is_deliberate, "bases": bases}
+    return {"place": place, "line": line, "is_deliberate": is_deliberate, "bases": bases}
 
 
 def _stop(*signal_and_frame: object) -> None:

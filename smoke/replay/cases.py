@@ -45,6 +45,8 @@ class Case:
     """Whether each argument is of a kind that the tests or the annotations have there."""
     is_varied: bool = False
     is_example: bool = False
+    is_made_up: bool = False
+    """Whether no test or example calls the function, so that its annotations gave the arguments."""
     is_asked_for: bool = False
     """Whether it comes from a test that fails on the previous release and passes on this one."""
 
@@ -55,7 +57,7 @@ class Case:
     def with_step(self, index: int, *steps: Step, is_usual: bool = True) -> "Case":
         """Return a variation in which some steps, or none, take the place of one."""
         all_steps = (*self.steps[:index], *steps, *self.steps[index + 1 :])
-        return Case(all_steps, self.is_usual and is_usual, True, self.is_example)
+        return Case(all_steps, self.is_usual and is_usual, True, self.is_example, self.is_made_up)
 
 
 def variables_in(code: str) -> list[str]:
@@ -74,7 +76,8 @@ class StepOutcome(msgspec.Struct, frozen=True):
     work: int = 0
     """The number of those lines and of all calls."""
     place: str = ""
-    """The wheel's last function in the traceback."""
+    line: int = 0
+    """The wheel's last function in the traceback, and the line in it."""
     is_deliberate: bool = False
     """Whether the exception comes from a `raise` there."""
     bases: tuple[str, ...] = ()

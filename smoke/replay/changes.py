@@ -35,6 +35,8 @@ class ChangedFunction:
     """The changed lines, by their numbers in the file."""
     before: tuple[str, tuple[int, int]] | None
     """Its path and its span in the previous wheel. A new function has none."""
+    types: tuple[str, ...] | None = None
+    """The annotations of its required parameters, in the previous wheel. A method has none."""
 
 
 @dataclass
@@ -51,6 +53,12 @@ class Changes:
 
     def __bool__(self) -> bool:
         return bool(self.functions) or self.has_more
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The public names of the changed functions, and of their classes and modules."""
+        parts = {part for each in self.functions for part in each.name.split(".")[1:]}
+        return {each for each in parts if not each.startswith("_")}
 
     @cached_property
     def offsets(self) -> dict[str, int]:
@@ -180,8 +188,15 @@ def _compare_function(
             span=_span(function),
             lines=frozenset(line for node in running for line in _lines_of(node)),
             before=(was.module.path, _span(was.functions[name])) if was and was.module else None,
+            types=_required_types(was.functions[name]) if was and "." not in name else None,
         )
     )
+
+
+def _required_types(function: _Function) -> tuple[str, ...]:
+    parameters = [*function.args.posonlyargs, *function.args.args]
+    required = parameters[: len(parameters) - len(function.args.defaults)]
+    return tuple(ast.unparse(each.annotation) if each.annotation else "" for each in required)
 
 
 def _span(function: _Function) -> tuple[int, int]:

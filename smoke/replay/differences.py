@@ -4,7 +4,7 @@ import ast
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
@@ -64,9 +64,13 @@ class Difference:
     def sort(self) -> Hashable:
         """Differences of two sorts never have one cause."""
         if self.kind in (Kind.RAISES, Kind.OTHER_ERROR):
+            if self.now.line and not self.now.is_deliberate:
+                return self.now.place, self.now.line
             error, _, message = self.now.value.partition(":")
             start = _FIRST_WORDS.match(message)
             return self.kind, error, self.now.place, start and start[0]
+        if self.kind is Kind.WARNS:
+            return self.kind, self.now.warnings
         return self.kind, _shape(self.was), _shape(self.now)
 
 
@@ -77,20 +81,28 @@ class Comparer:
     old_version: str
     new_version: str
 
-    def difference(self, case: Case, old: CaseOutcome, new: CaseOutcome) -> Difference | None:
-        """Return the first difference that matters, if there is one."""
+    def difference(
+        self, case: Case, old: CaseOutcome, new: CaseOutcome, known: Container[str] = ()
+    ) -> Difference | None:
+        """Return the first difference that matters, if there is one.
+
+        One in an answer that is `known` by its `question` would only hide the others.
+        """
         if old.crash or any(each.value in (TOO_MUCH_WORK, TOO_SLOW) for each in old.steps):
             return None
         if new.crash:
             was, now = old.steps[-1], StepOutcome(f"!{new.crash}", place="Python")
             return Difference(case, Kind.RAISES, len(old.steps) - 1, was, now, frozenset())
         lines: set[int] = set()
+        warning = None
         for index, (was, now) in enumerate(zip(old.steps, new.steps, strict=False)):
             lines.update(now.lines)
             kind = self._kind(was, now, case, case.steps[index].code)
             if kind is Kind.RAISES and _failed_later(case.steps[index].variable, old):
                 return None
-            if kind is not None and not (old.uses_chance and kind is Kind.RETURNS):
+            if kind is Kind.WARNS:
+                warning = warning or Difference(case, kind, index, was, now, frozenset(lines))
+            elif kind is not None and not (old.uses_chance and kind is Kind.RETURNS):
                 return Difference(case, kind, index, was, now, frozenset(lines))
             if was.has_failed != now.has_failed and not case.is_example:
                 return None  # the later steps start from another state
@@ -98,13 +110,16 @@ class Comparer:
             old.answers.items() if case.is_usual and not old.uses_chance else ()
         ):
             after = new.answers.get(expression, before)
-            if not (before.startswith("!") or self._is_same_answer(expression, before, after)):
+            if before == after or before.startswith("!") or question(expression) in known:
+                continue
+            if not self._is_same_answer(expression, before, after):
                 variables = re.findall(r"\w+", expression)
                 index = max(n for n, step in enumerate(case.steps) if step.variable in variables)
-                was, now = StepOutcome(before), StepOutcome(after)
-                lines.update(new.looking.lines)
-                return Difference(case, Kind.RETURNS, index, was, now, frozenset(lines), expression)
-        return None
+                if not case.steps[index].code.startswith("pickle.dumps("):
+                    was, now = StepOutcome(before), StepOutcome(after)
+                    ran = frozenset(lines.union(new.looking.lines))
+                    return Difference(case, Kind.RETURNS, index, was, now, ran, expression)
+        return warning
 
     def _kind(self, was: StepOutcome, now: StepOutcome, case: Case, code: str) -> Kind | None:
         if now.has_failed and not was.has_failed and now.value != TOO_MUCH_WORK:
@@ -127,7 +142,7 @@ class Comparer:
         return Kind.WARNS if set(now.warnings) - set(was.warnings) else None
 
     def _is_same_answer(self, expression: str, before: str, after: str) -> bool:
-        if before != after and expression.endswith(".tolist()"):
+        if expression.endswith(".tolist()"):
             with suppress(ValueError, TypeError, SyntaxError):
                 # An array's rounding errors are in proportion to its largest number.
                 was, now = ast.literal_eval(before), ast.literal_eval(after)
@@ -164,6 +179,11 @@ def is_about_a_name(outcome: StepOutcome, code: str) -> bool:
     return (not outcome.place or is_withdrawn) and bool(
         _LOOKUP_ERRORS & {*outcome.bases} or is_wrong_call
     )
+
+
+def question(expression: str) -> str:
+    """Return what an expression asks, without the number of its variable."""
+    return re.sub(r"_\d+\b", "", expression)
 
 
 def _shape(outcome: StepOutcome) -> str:
@@ -207,13 +227,15 @@ class Group:
 def group_by_cause(differences: Sequence[Difference], runs: Mapping[int, int]) -> list[Group]:
     """Group differences by their sort and a changed line. `runs` counts the cases of each line."""
     by_sort: dict[Hashable, list[Difference]] = defaultdict(list)
-    for each in sorted(differences, key=lambda d: (not d.case.is_usual, d.case.size)):
+    for each in sorted(
+        differences, key=lambda d: (not d.case.is_usual, d.case.is_made_up, d.kind, d.case.size)
+    ):
         by_sort[each.subject if each.case.is_example else each.sort].append(each)
     return [group for each in by_sort.values() for group in _by_line(each, runs)]
 
 
 def _by_line(differences: list[Difference], runs: Mapping[int, int]) -> Iterator[Group]:
-    is_one_cause = differences[0].kind in (Kind.RAISES, Kind.OTHER_ERROR)
+    is_one_cause = differences[0].kind in (Kind.RAISES, Kind.OTHER_ERROR, Kind.WARNS)
     while counts := Counter(n for each in differences for n in each.lines if n in runs):
         # Ochiai's measure: the best line is run by many cases that differ, and by few others.
         line = max(sorted(counts), key=lambda line: counts[line] / math.sqrt(runs[line]))

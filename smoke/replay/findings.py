@@ -37,6 +37,7 @@ _REASONS = {
     checks.NOTES_NAME_IT: "The notes name the function, and no test asks for the change.",
     checks.UNUSUAL: "No test or annotation has an argument of that kind.",
     checks.NEAR_ASKED: "A test asks for a change in the same function, but not for this one.",
+    checks.MADE_UP: "No test or example calls the function.",
     checks.LOST_NAME: "It uses something that the release no longer has.",
 }
 
@@ -108,6 +109,7 @@ class Findings:
         facts = {
             checks.TEST_ASKS: group.is_asked_for,
             checks.NOTES_NAME_IT: self._entry(group, shown),
+            checks.MADE_UP: shown.case.is_made_up,
             checks.NOT_CONFIRMED: not is_confirmed,
         }
         if shown.kind is Kind.RAISES:

@@ -23,6 +23,7 @@ from tftool.smoke.testing.environment import SuiteEnvironment
 from tftool.smoke.testing.pytest_run import Choice, run_pytest
 from tftool.wheels.source.text import parse_module, read_source
 
+_SAMPLES = {"str": "'One two'", "bytes": "b'One two'", "int": "3", "float": "1.5", "bool": "True"}
 _MOST_SEEDS, _SECONDS_FOR_A_TEST = 4000, 10
 
 
@@ -71,8 +72,7 @@ def record_suite(
         if path.is_file() and (tree := parse_module(source)):
             path.unlink()  # it may be a link to an installed file
             path.write_text(instrument(tree, first_line(sandbox)), encoding="utf-8")
-    names = {part for each in changes.functions for part in each.name.split(".")[1:]}
-    names = {each for each in names if not each.startswith("_")}
+    names = changes.words
 
     def promise(file: str) -> float:
         return sum(each in code[file] for each in names) + 5 * any(each in file for each in names)
@@ -114,6 +114,20 @@ def seeds_of(recordings: Sequence[Recording], asking_tests: Collection[str]) -> 
     in_turn = filter(None, chain.from_iterable(zip_longest(*map(_spread, by_function.values()))))
     seeds = sorted(dict.fromkeys(in_turn), key=lambda case: case not in asked)[:_MOST_SEEDS]
     return [replace(each, is_asked_for=each in asked) for each in seeds]
+
+
+def calls_by_annotation(
+    changes: Changes, public: Collection[str], seeds: Iterable[Case]
+) -> Iterator[Case]:
+    """Yield a call of each changed public function that has none, and takes text or numbers."""
+    called = {step.subject.rpartition(".")[2] for case in seeds for step in case.steps}
+    for each in changes.functions:
+        module, _, name = each.name.rpartition(".")
+        is_wanted = module in public and not name.startswith("_") and name not in called
+        if is_wanted and each.types and _SAMPLES.keys() >= set(each.types):
+            code = f"{each.name}({', '.join(_SAMPLES[kind] for kind in each.types)})"
+            steps = Step("", f"import {module}"), Step("result_1", code, each.name)
+            yield Case(steps, is_made_up=True)
 
 
 def _spread(cases: list[Case]) -> Iterator[Case]:

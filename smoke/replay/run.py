@@ -10,13 +10,14 @@ from tftool.progress import step
 from tftool.results import Result
 from tftool.smoke.probes.asking import ask
 from tftool.smoke.replay import checks
-from tftool.smoke.replay.cases import Case, CaseOutcome, StepOutcome, open_releases
+from tftool.smoke.replay.cases import Case, CaseOutcome, StepOutcome, open_releases, public_modules
 from tftool.smoke.replay.changes import Changes, find_changes
 from tftool.smoke.replay.differences import Comparer
 from tftool.smoke.replay.examples import find_examples
 from tftool.smoke.replay.findings import Findings
 from tftool.smoke.replay.gathering import (
     Recording,
+    calls_by_annotation,
     passing,
     record_examples,
     record_suite,
@@ -63,7 +64,8 @@ def replay(task: PytestTask, entry_naming: Callable[[str], str]) -> Outcome:
     examples = find_examples(wheel, next(own_trees(task), None), modules, package)
     has_tests = config.tests.enabled is not False
     suites = (find_own_suite(task), find_previous_suite(task)) if has_tests else ()
-    if not (package and (examples or any(suites) or config.downstream)):
+    has_signature = any(calls_by_annotation(changes, public, ()))
+    if not (package and (examples or any(suites) or config.downstream or has_signature)):
         return skipped_stage(_STAGE, "No test and no example was found to take calls from.")
     try:
         with ExitStack() as cleanup:
@@ -112,13 +114,17 @@ class _Replay:
                     share = Budget(budget.left / 4 or 0.1)
                     recordings.append(record_examples(self.examples, releases.old, modules, share))
                     seeds = seeds_of(recordings, asking)
+                    public = public_modules(self.old.wheel, modules)
+                    more = [*calls_by_annotation(self.changes, public, seeds), *self.examples]
                     parameters = {k: v for each in recordings for k, v in each.parameters.items()}
                     rest = Budget(budget.left * 0.85 or 0.1)
-                    search.run([*seeds, *self.examples], parameters, releases, rest, advance)
+                    search.run([*seeds, *more], parameters, releases, rest, advance)
                     search.is_complete &= all(each.is_complete for each in recordings)
                 with step(self.task.run.progress, "Confirm the differences"):
                     yield from findings.results(
-                        lambda groups: confirmed(groups, releases, search.comparer, self.changes)
+                        lambda groups: confirmed(
+                            groups, releases, search.comparer, self.changes, budget
+                        )
                     )
         yield from self._summary(search, seeds)
 

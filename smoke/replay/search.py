@@ -9,7 +9,7 @@ from itertools import accumulate
 from tftool.progress import Advance
 from tftool.smoke.replay.cases import MOST_WORK, BothReleases, Case, CaseOutcome, Step, variables_in
 from tftool.smoke.replay.changes import Changes
-from tftool.smoke.replay.differences import Comparer, Difference
+from tftool.smoke.replay.differences import Comparer, Difference, Kind, question
 from tftool.smoke.replay.variations import Parameter, Variations
 from tftool.smoke.testing.budget import Budget
 
@@ -18,7 +18,7 @@ _CASES_FOR_A_FUNCTION, _CASES_IN_A_ROUND = 500, 2500
 _WORK_IN_A_ROUND = 5_000_000
 _PARENTS_OF_A_PATH = 4
 _MOST_DIFFERENCES_OF_A_PATH = 20
-_MOST_INNER_CALLS = 30
+_MOST_OF_A_QUESTION, _MOST_INNER_CALLS = 100, 30
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Search:
     _paths: Counter[Hashable] = field(default_factory=Counter)
     _inner_cases: list[Case] = field(default_factory=list)
     """They call a function directly that a real case calls only through another."""
+    _known: set[str] = field(default_factory=set)
+    """The questions whose answers have differed often enough."""
     _tried: set[int] = field(default_factory=set)
 
     def run(
@@ -60,7 +62,7 @@ class Search:
     ) -> None:
         """Run the real cases, and then rounds of variations until those show nothing new."""
         share = Budget(budget.left / 2 or 0.1)
-        self._run(seeds, releases, share)
+        self._run(sorted(seeds, key=self._distance), releases, share)
         self.is_complete = bool(share.left)
         inner = list(self._inner_cases)
         self._run(inner, releases, budget)
@@ -78,6 +80,11 @@ class Search:
             quiet = quiet + 1 if self._knowledge == known else 0
         self.is_complete &= bool(budget.left)
 
+    def _distance(self, case: Case) -> tuple[bool, bool, bool]:
+        """If the time is short, it goes to the cases that name changed code."""
+        words = {word for step in case.steps for word in step.subject.split(".")[1:]}
+        return not case.is_asked_for, case.is_example, words.isdisjoint(self.changes.words)
+
     @property
     def _knowledge(self) -> tuple[int, int]:
         return len(self._jumps), len({each.sort for each in self.differences})
@@ -94,7 +101,12 @@ class Search:
         lines = {n for step in (*now.steps, now.looking) for n in step.lines if n in changed}
         self.runs.update(lines)
         self._keep_inner_calls(case, was)
-        if found := self.comparer.difference(case, was, now):
+        if found := self.comparer.difference(
+            case, was, now, () if case.is_asked_for else self._known
+        ):
+            self._paths[asked := question(found.expression)] += 1
+            if asked and self._paths[asked] >= _MOST_OF_A_QUESTION:
+                self._known.add(asked)
             self._paths[path := (found.sort, found.lines, found.subject, case.is_usual)] += 1
             if self._paths[path] <= _MOST_DIFFERENCES_OF_A_PATH or case.is_asked_for:
                 self.differences.append(found)
@@ -102,7 +114,8 @@ class Search:
         is_new, subjects = not now.jumps <= self._jumps, tuple(s.subject for s in case.steps[-2:])
         self._jumps |= now.jumps
         # A case that differs already would only lead to the same difference again.
-        if found or case.is_example or work > MOST_WORK or not (was.steps and now.steps):
+        is_spent = found and not found.expression and found.kind is not Kind.WARNS
+        if is_spent or case.is_example or work > MOST_WORK or not (was.steps and now.steps):
             return
         if not (is_new and case.is_usual) and case.is_varied:
             return

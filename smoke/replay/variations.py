@@ -15,7 +15,14 @@ from tftool.smoke.replay.changes import Changes
 from tftool.wheels.source.text import parse_module
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
-_AWKWARD = (*" \n\t./\\:,;-_'\"#$%&*+?@=!|~^()[]{}<>0aA", "\r\n", "é", "\u200d", "\U00017000", "١")  # noqa: RUF001
+_AWKWARD = (
+    *" \n\t\a./\\:,;-_'\"#$%&*+?@=!|~^()[]{}<>0aA",
+    "\r\n",
+    "é",
+    "\u200d",
+    "\U00017000",
+    "١",
+)  # noqa: RUF001
 _NUMBERS = (0, 1, -1, 2, 3, 10, 100, 1000, 0.5)
 _OF_ANY_KIND = ("None", "True", "False", "0", "1", "3", "1.5", "''", "'a'", "b''", "[]", "()", "{}")
 _WITHOUT_LENGTH = "type('Items', (), {{'__iter__': lambda self: iter({})}})()"

@@ -20,6 +20,7 @@ from tftool.smoke.replay.cases import (
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.differences import Comparer, Difference, Group, Kind, is_close
 from tftool.smoke.replay.variations import length_of, literal, spans_in, with_items, without_keyword
+from tftool.smoke.testing.budget import Budget
 from tftool.tasks import in_parallel
 
 Shown = tuple[Group, Difference, str | None]
@@ -58,7 +59,11 @@ def unconfirmed(groups: Sequence[Group]) -> list[Shown]:
 
 
 def confirmed(
-    groups: Sequence[Group], releases: BothReleases, comparer: Comparer, changes: Changes
+    groups: Sequence[Group],
+    releases: BothReleases,
+    comparer: Comparer,
+    changes: Changes,
+    budget: Budget,
 ) -> list[Shown]:
     """Show each group for which a witness holds. Those of chance or of the clock have none."""
     found: dict[int, Shown] = {}
@@ -68,7 +73,7 @@ def confirmed(
             for number, group in enumerate(groups)
             if number not in found and attempt < len(group.differences)
         }
-        smallest = list(map(_narrowed, _shrink(list(pending.values()), releases, comparer)))
+        smallest = list(map(_narrowed, _shrink(list(pending.values()), releases, comparer, budget)))
         witnesses = [_witness_of(each, changes) for each in smallest]
         good = _holding(list(dict.fromkeys(witnesses)), releases)
         for number, difference, witness in zip(pending, smallest, witnesses, strict=True):
@@ -78,7 +83,7 @@ def confirmed(
 
 
 def _shrink(
-    differences: Sequence[Difference], releases: BothReleases, comparer: Comparer
+    differences: Sequence[Difference], releases: BothReleases, comparer: Comparer, budget: Budget
 ) -> list[Difference]:
     """Return the smallest case that was found for each difference, which still differs so."""
     best, pending = list(differences), set(range(len(differences)))
@@ -86,7 +91,9 @@ def _shrink(
         # Each try at a hang takes seconds.
         smaller = {n: _smaller(best[n]) for n in pending if best[n].now.value != TOO_SLOW}
         cases = list(dict.fromkeys(case for each in smaller.values() for case in each))
-        ran = releases.run(cases, _SECONDS_FOR_A_ROUND) if cases else ()
+        if not (cases and budget.left):
+            break
+        ran = releases.run(cases, min(budget.left, _SECONDS_FOR_A_ROUND))
         found = {case: comparer.difference(case, was, now) for case, was, now in ran}
         pending = set()
         for number, tried in smaller.items():
