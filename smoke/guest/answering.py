@@ -27,8 +27,7 @@ def main() -> None:
     sys.path[0] = os.path.dirname(os.path.dirname(__file__))
     answer = __import__(f"_tftool.{probe}", fromlist=["answer"]).answer
     del sys.path[0]
-    journal = os.open(f"{folder}/journal", os.O_WRONLY | os.O_APPEND)
-    output = os.open(f"{folder}/output", os.O_RDWR | os.O_APPEND)
+    journal, output = _open(f"{folder}/journal", 211), _open(f"{folder}/output", 213)
     faulthandler.enable(output)
     for module in first:
         _attempt(__import__, module, output)
@@ -47,6 +46,14 @@ def main() -> None:
             break  # a module forked, and this is its child
         os.write(journal, ascii(outcome).encode() + b"\n")
     os._exit(0)  # whatever threads and exit handlers the modules have started
+
+
+def _open(path: str, number: int) -> int:
+    """Open a file under a number that the code being tried is unlikely to write to or close."""
+    first = os.open(path, os.O_RDWR | os.O_APPEND)
+    os.dup2(first, number, inheritable=False)
+    os.close(first)
+    return number
 
 
 def _attempt(answer: Callable[[Any], object], question: object, output: int) -> dict[str, Any]:

@@ -12,13 +12,15 @@ import inspect
 import json
 import os
 import re
+import sys
 from _thread import get_ident
 from collections import OrderedDict
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
-from os import getpid, write  # tests may patch `os`
+from os import getpid, times, write  # tests may patch `os`
 from types import FunctionType, ModuleType
 from typing import Any, Callable, Iterator
+from unittest import SkipTest
 
 from . import values
 from .public_names import PublicNames
@@ -26,7 +28,7 @@ from .values import NotWritableError
 
 _REFERENCE = re.compile("\0(\\d+)\0")
 _MOST_EARLIER_USES, _MOST_STEPS, _MOST_STEPS_IN_A_TEST = 8, 40, 2000
-_MOST_ITEMS = 10
+_MOST_ITEMS, _SECONDS_FOR_A_TEST = 10, 2
 _ENVIRONMENT = os.environ
 
 
@@ -61,7 +63,7 @@ class Recorder:
         self._written: set[object] = set()
         self._temporary_folders = orders["temporary_folders"]
         self._first_environment = dict(_ENVIRONMENT)
-        self._test, self._first_of_test = "", 0
+        self._test, self._first_of_test, self._end_of_test = "", 0, 0.0
         self.example = ""
         """Takes the place of the test's id while an example runs."""
         atexit.register(self.flush)
@@ -166,7 +168,9 @@ class Recorder:
             return run()
         if (test := self._current_test()) != self._test:
             self.flush()
-            self._test = test
+            self._test, self._end_of_test = test, times().elapsed + _SECONDS_FOR_A_TEST
+        if test and not self.example and times().elapsed > self._end_of_test:
+            raise SkipTest("The time is better spent on other tests.")
         if len(self._steps) - self._first_of_test > _MOST_STEPS_IN_A_TEST:
             return run()
         self._is_paused = True
@@ -374,8 +378,22 @@ _to_json = json.JSONEncoder().encode
 @lru_cache(maxsize=None)
 def recorder() -> Recorder:
     """Return this process's recorder, whose orders lie beside this file."""
+    if "pytest" in sys.modules:
+        _quieten_hypothesis()
     with open(os.path.join(os.path.dirname(__file__), "recording.json"), encoding="utf-8") as file:
         return Recorder(json.load(file))
+
+
+def _quieten_hypothesis() -> None:
+    """Have property tests make few calls, and the same ones each time."""
+    with suppress(ImportError):
+        from hypothesis import Phase, settings
+
+        phases = Phase.explicit, Phase.generate
+        settings.register_profile(
+            "tftool", max_examples=5, derandomize=True, deadline=None, phases=phases
+        )
+        settings.load_profile("tftool")
 
 
 def answer(example: tuple[str, tuple[tuple[str, str], ...]]) -> None:

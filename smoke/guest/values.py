@@ -72,6 +72,7 @@ def failure(error: BaseException) -> str:
     """Return `!Type: message`."""
     try:
         message = str(error).strip().partition("\n")[0][:200]
+        message = message.encode(errors="backslashreplace").decode()
     except Exception:
         message = ""
     return f"!{type(error).__name__}: {message}"

@@ -3,7 +3,8 @@
 import ast
 import signal
 import sys
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -88,7 +89,7 @@ def ask(
         (folder / "orders").write_text(ascii((probe, list(first), pending, seconds)))
         (folder / "journal").touch()
         done = _run(sandbox, command, folder, seconds * len(pending))
-        answers = list(map(ast.literal_eval, (folder / "journal").read_text().splitlines()))
+        answers = list(_answers_in(folder / "journal"))
         attempts |= {q: _attempt_from(**each) for q, each in zip(pending, answers, strict=False)}
         if pending := pending[len(answers) :]:
             attempts[pending[0]] = _abrupt_end(done, folder / "output", seconds)
@@ -144,6 +145,12 @@ def observed(attempts: Iterable[Attempt], wheel: Wheel) -> Observation[Failure]:
 def patience(sandbox: Sandbox) -> float:
     """Return the seconds for one module or script. What takes longer is most likely a server."""
     return min(sandbox.timeout, _PATIENCE_SECONDS)
+
+
+def _answers_in(journal: Path) -> Iterator[dict[str, Any]]:
+    """Stop at a line that a crash cut short, or that the code being tried wrote into."""
+    with suppress(SyntaxError, ValueError):
+        yield from (ast.literal_eval(line.decode()) for line in journal.read_bytes().splitlines())
 
 
 def _attempt_from(root: dict[str, Any] | None = None, **fields: Any) -> Attempt:

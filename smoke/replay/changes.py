@@ -51,6 +51,9 @@ class Changes:
     has_more: bool = False
     """Whether compiled code, a data file, or code outside functions has changed."""
 
+    has_compiled: bool = False
+    """Whether an extension module has."""
+
     def __bool__(self) -> bool:
         return bool(self.functions) or self.has_more
 
@@ -129,6 +132,7 @@ def find_changes(old: Wheel, new: Wheel, config: ModulesConfig) -> Changes:
         return not before or before.CRC != new.installed_paths[path].CRC
 
     files = (p for p in new.installed_paths if not p.endswith(".py") and not _NO_BEHAVIOUR.match(p))
+    changes.has_compiled = any(m.is_extension and has_changed(m.path) for m in new.modules.values())
     changes.has_more |= any(has_changed(p) and not roles.of_file(p).is_left_out for p in files)
     changes.has_more |= bool(old.installed_paths.keys() - new.installed_paths.keys() - _info(old))
     return changes

@@ -241,5 +241,8 @@ def _by_line(differences: list[Difference], runs: Mapping[int, int]) -> Iterator
         line = max(sorted(counts), key=lambda line: counts[line] / math.sqrt(runs[line]))
         yield Group([each for each in differences if is_one_cause or line in each.lines], line)
         differences = [each for each in differences if not (is_one_cause or line in each.lines)]
-    for subject in dict.fromkeys("" if is_one_cause else each.subject for each in differences):
-        yield Group([each for each in differences if subject in ("", each.subject)], None)
+    rest: dict[str, list[Difference]] = defaultdict(list)
+    for each in differences:  # one attribute may be reached from many objects
+        name = re.findall(r"\.(\w+)", each.expression or each.subject)[-1:]
+        rest["" if is_one_cause else "".join(name) or each.subject].append(each)
+    yield from (Group(each, None) for each in rest.values())

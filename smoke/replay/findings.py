@@ -119,6 +119,7 @@ class Findings:
             }
         return checks.RESULT, facts | {
             checks.NO_PATCH: not self.is_patch,
+            checks.ONLY_DATA: not (self._functions(shown) or self.search.changes.has_compiled),
             checks.NO_VALUE: shown.kind is not Kind.RETURNS,
             checks.NEAR_ASKED: self._functions(shown) & self._functions_asked_about,
         }

@@ -10,6 +10,7 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 import msgspec
+from msgspec import structs
 
 from tftool.config import ModulesConfig
 from tftool.results import Status
@@ -20,7 +21,7 @@ from tftool.smoke.replay.variations import Parameter
 from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.testing.budget import Budget
 from tftool.smoke.testing.environment import SuiteEnvironment
-from tftool.smoke.testing.pytest_run import Choice, run_pytest
+from tftool.smoke.testing.pytest_run import Choice, PytestRun, run_pytest
 from tftool.wheels.source.text import parse_module, read_source
 
 _SAMPLES = {"str": "'One two'", "bytes": "b'One two'", "int": "3", "float": "1.5", "bool": "True"}
@@ -48,6 +49,7 @@ class Recording:
     """What each step gave."""
     parameters: dict[str, list[Parameter]] = field(default_factory=dict)
     failed_tests: set[str] = field(default_factory=set)
+    passed_tests: set[str] = field(default_factory=set)
     is_complete: bool = True
 
 
@@ -56,12 +58,11 @@ def record_suite(
     changes: Changes,
     config: ModulesConfig,
     budget: Budget,
-    *,
-    left_out: Sequence[str] = (),
+    choice: Choice,
 ) -> Recording:
     """Rewrite the copy of a suite, and run it. The files that name changed code come first."""
     sandbox, code = environment.sandbox, environment.suite.code
-    sources = {environment.folder / f: text for f, text in code.items() if f not in left_out}
+    sources = {environment.folder / f: text for f, text in code.items() if f not in choice.left_out}
     dependent = environment.suite.wheel
     # A dependent's tests call its own modules, and those call the wheel.
     callers = dependent.modules if dependent.name != sandbox.wheel.name else {}
@@ -79,9 +80,11 @@ def record_suite(
 
     first = sorted(environment.suite.test_files, key=promise, reverse=True)
     sandbox = replace(sandbox.with_variables(PYTHONHASHSEED="1"), timeout=_SECONDS_FOR_A_TEST)
-    choice = Choice(first=first, left_out=left_out)
-    run = run_pytest(replace(environment, sandbox=sandbox), choice, budget)
-    return replace(_read(folder), is_complete=run.is_complete)
+    passed, is_complete = _run(
+        replace(environment, sandbox=sandbox), replace(choice, first=first), budget
+    )
+    recording = _read(folder)
+    return replace(recording, passed_tests=passed - recording.failed_tests, is_complete=is_complete)
 
 
 def record_examples(
@@ -97,12 +100,28 @@ def record_examples(
     return replace(_read(folder), failed_tests=set(), is_complete=bool(budget.left))
 
 
-def passing(tests: Collection[str], environment: SuiteEnvironment, budget: Budget) -> set[str]:
-    """Return those of some tests that pass, as they are written."""
-    if not (ids := sorted(filter(None, tests))):
-        return set()
-    run = run_pytest(environment, Choice(only=ids), budget)
-    return {id for id, tried in run.tried.items() if tried.status is Status.PASS}
+def _run(environment: SuiteEnvironment, choice: Choice, budget: Budget) -> tuple[set[str], bool]:
+    """Return the tests that passed, and whether the time sufficed.
+
+    Plug-ins such as linters and coverage take long, or keep an old suite from starting. So only
+    the files that fail without the plug-ins and the project's options get a run with them.
+    """
+
+    def run(sandbox: Sandbox, choice: Choice, *arguments: str) -> PytestRun:
+        suite = environment.suite
+        arguments = (*suite.config.args, "--assert=plain", "--maxfail=0", "-Wignore", *arguments)
+        suite = replace(suite, config=structs.replace(suite.config, args=arguments))
+        choice = replace(choice, keeps_time_for_failures=False)
+        return run_pytest(replace(environment, suite=suite, sandbox=sandbox), choice, budget)
+
+    bare = environment.sandbox.with_variables(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    runs = [run(bare, choice, "-o", "addopts=", "-o", "required_plugins=", "-o", "filterwarnings=")]
+    unsettled = [id for id, each in runs[0].tried.items() if each.status is Status.FAIL]
+    if unsettled and budget.left:
+        files = sorted({id.partition("::")[0] for id in unsettled} & runs[0].files.keys())
+        runs.append(run(environment.sandbox, replace(choice, select=files)))
+    passed = {id for r in runs for id, each in r.tried.items() if each.status is Status.PASS}
+    return passed, not any(each.has_used_its_budget for each in runs)
 
 
 def seeds_of(recordings: Sequence[Recording], asking_tests: Collection[str]) -> list[Case]:

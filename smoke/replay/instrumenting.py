@@ -21,12 +21,11 @@ def first_line(sandbox: Sandbox) -> str:
 def instrument(module: ast.Module, first_line: str = "") -> str:
     """Return the source of a module that does the same, and has the recorder see it.
 
-    A test goes on after a statement that fails, and a module after an import that does. So the
-    tests of one release also make their calls on the other.
+    A module, a test and a class of tests go on after a statement that fails. So the tests of one
+    release also make their calls on the other.
     """
     future = [n for n in module.body if isinstance(n, ast.ImportFrom) and n.module == "__future__"]
-    body = [_Rewriter().visit(node) for node in module.body if node not in future]
-    body = [_going_on(n) if isinstance(n, ast.Import | ast.ImportFrom) else n for n in body]
+    body = [_going_on(_Rewriter().visit(node)) for node in module.body if node not in future]
     rewritten = ast.Module([*future, *ast.parse(first_line).body, *body], [])
     return ast.unparse(ast.fix_missing_locations(rewritten))
 
@@ -91,7 +90,7 @@ class _Rewriter(ast.NodeTransformer):
         node.decorator_list[:0] = keepers
         with self._inside(node):
             node.body = [self.visit(each) for each in node.body]
-        if is_test and isinstance(node, ast.FunctionDef):
+        if is_test:
             node.body = list(map(_going_on, node.body))
         return node
 
@@ -151,6 +150,8 @@ def _keeping_source(node: _Definition | ast.Lambda, name: str) -> ast.Call:
 
 
 def _going_on(statement: ast.stmt) -> ast.stmt:
+    if isinstance(statement, ast.Global | ast.Nonlocal):
+        return statement
     if isinstance(statement, ast.For):
         statement.body = list(map(_going_on, statement.body))
     return ast.With([ast.withitem(_ask("going_on"))], [statement])

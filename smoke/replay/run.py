@@ -18,7 +18,6 @@ from tftool.smoke.replay.findings import Findings
 from tftool.smoke.replay.gathering import (
     Recording,
     calls_by_annotation,
-    passing,
     record_examples,
     record_suite,
     seeds_of,
@@ -33,6 +32,7 @@ from tftool.smoke.testing.dependents.tests import suite_of
 from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
 from tftool.smoke.testing.own import find_own_suite, own_trees
 from tftool.smoke.testing.previous import differs, find_previous_suite
+from tftool.smoke.testing.pytest_run import Choice
 from tftool.smoke.testing.suite import Suite
 from tftool.smoke.testing.task import PytestTask
 from tftool.tasks import in_parallel
@@ -148,9 +148,11 @@ class _Replay:
         files = suite.test_files if any(suite is each for each in self.suites[1:]) else ()
         return [each for each in files if not differs(each, suite, self.suites[0])]
 
-    def _record_one(self, environment: SuiteEnvironment, budget: Budget) -> Recording:
-        modules, left_out = self.task.run.config.modules, self._unchanged(environment.suite)
-        return record_suite(environment, self.changes, modules, budget, left_out=left_out)
+    def _record_one(
+        self, environment: SuiteEnvironment, budget: Budget, only: Sequence[str] | None = None
+    ) -> Recording:
+        choice = Choice(only=only, left_out=self._unchanged(environment.suite))
+        return record_suite(environment, self.changes, self.task.run.config.modules, budget, choice)
 
     def _record(
         self, environments: Sequence[SuiteEnvironment], budget: Budget
@@ -160,10 +162,12 @@ class _Replay:
             on_old = [*environments[1:], *self._install_dependents()]
             share = Budget(budget.seconds / 3)
             recordings = in_parallel(lambda each: self._record_one(each, share), on_old)
-            if not (environments and self.suites[0].wheel is self.task.wheel):
+            is_own = environments and self.suites[0].wheel is self.task.wheel
+            if not (failed := sorted(filter(None, recordings[0].failed_tests if is_own else ()))):
                 return recordings, set()
-            failed = recordings[0].failed_tests
-            return recordings, passing(failed, environments[0], Budget(budget.seconds / 4))
+            # They are rewritten there too, so one that fails from that alone asks for nothing.
+            now = self._record_one(environments[0], Budget(budget.seconds / 4), only=failed)
+            return recordings, now.passed_tests
 
     def _install_dependents(self) -> Iterator[SuiteEnvironment]:
         task = self.task
@@ -192,7 +196,7 @@ class _Replay:
         order = (old, new, old)  # the second run of the old release shows what is left to chance
         was, now, again = (self._record_one(e, Budget(budget.seconds / 3)) for e in order)
         search.is_complete = was.is_complete and now.is_complete and again.is_complete
-        seeds = seeds_of([was], was.failed_tests - now.failed_tests)
+        seeds = seeds_of([was], was.failed_tests & now.passed_tests)
         for case in seeds:
             key = replace(case, is_asked_for=False)
             if key in now.values and was.values[key] == again.values.get(key):

@@ -21,8 +21,8 @@ _AWKWARD = (
     "é",
     "\u200d",
     "\U00017000",
-    "١",
-)  # noqa: RUF001
+    "\u0661",
+)
 _NUMBERS = (0, 1, -1, 2, 3, 10, 100, 1000, 0.5)
 _OF_ANY_KIND = ("None", "True", "False", "0", "1", "3", "1.5", "''", "'a'", "b''", "[]", "()", "{}")
 _WITHOUT_LENGTH = "type('Items', (), {{'__iter__': lambda self: iter({})}})()"

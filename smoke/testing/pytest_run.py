@@ -60,6 +60,8 @@ class Choice:
     first: Sequence[str] = ()
     """The files to begin with."""
     share: slice | None = None
+    keeps_time_for_failures: bool = True
+    """Whether it ends early after a failure, so that the failure can be examined."""
 
 
 @dataclass
@@ -137,7 +139,9 @@ class _Team:
 
     @property
     def is_out_of_time(self) -> bool:
-        must_examine = self.has_a_failure and not self.choice.until
+        must_examine = (
+            self.has_a_failure and self.choice.keeps_time_for_failures and not self.choice.until
+        )
         return not self.budget.left or (must_examine and self.budget.is_nearly_used)
 
     def work(self, number: int) -> None:

@@ -155,6 +155,11 @@ def test_what_blocks(case, now, options, status):
     assert statuses((case, "1", now, (1,)), **options) == [status]
 
 
+def test_a_change_in_data_alone_only_warns_unless_the_call_raises():
+    assert statuses((call(), "1", "2", ())) == ["warn"]
+    assert statuses((call(), "1", CRASH, ())) == ["fail"]
+
+
 ASKED = (call(is_asked_for=True), "1", "2", (1,))
 
 

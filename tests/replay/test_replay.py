@@ -91,6 +91,7 @@ def test_only_a_test_that_passes_now_asks_for_a_change(replay):
         def test_f(): assert demo.f(1) == 3
         def test_g(): assert demo.g(1) == 99
         def test_g_runs(): assert demo.g(1)
+        def test_fails_when_rewritten(): assert demo.g(1) and '_tftool_recorder' not in globals()
     """
     run = replay(old, new, files={"test_b.py": asking})
     assert findings(run) == {("replay.result", "demo.g"): "fail"}
