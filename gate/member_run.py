@@ -81,6 +81,7 @@ class MemberRun:
                 context=self._context,
                 interpreters=self._interpreters,
                 stages=[stage.name for stage in self.chosen],
+                runs_tests=TESTS in self.chosen and self.member.runs_tests,
                 shard=self._shard,
                 delivers=delivers,
                 previous=jobs.start(self._fetch_previous).result,

@@ -25,6 +25,8 @@ class StageInputs:
     interpreters: Sequence[Interpreter]
     stages: Sequence[str]
     """The names of the stages that were chosen."""
+    runs_tests: bool
+    """Whether the stage `tests` is among them, and the settings allow it to run."""
     shard: Shard | None
     delivers: bool
     """Whether the files go to `-o` if they pass, and so are about to be uploaded."""

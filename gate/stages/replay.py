@@ -33,5 +33,5 @@ def _replay(task: PytestTask, inputs: StageInputs) -> Outcome:
         since = (task.previous_wheel() or task.wheel).version
         return notes_since(since, task.wheel, inputs, source=lambda: next(own_trees(task), None))
 
-    outcome = replay(task, lambda name: notes().entry_naming(name))
+    outcome = replay(task, lambda name: notes().entry_naming(name), shares_venvs=inputs.runs_tests)
     return replace(outcome, results=tuple(map(task.located, outcome.results)))

@@ -139,7 +139,7 @@ class Recorder:
             callee = self._write(owner, needs) + (name and f".{name}")
             words = [self._argument(each, needs) for each in args]
             words += [f"{key}={self._argument(each, needs)}" for key, each in kw.items()]
-            if not all(map(str.isidentifier, kw)):
+            if not all(map(values.is_public, kw)):
                 raise NotWritableError
             exported = self._names.exported(owner) if self._names.is_own(owner) else None
             subject = ".".join(exported) if exported else self._names.class_of(owner)

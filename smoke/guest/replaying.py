@@ -75,12 +75,12 @@ def set_up() -> tuple[dict[str, Any], _Meter]:
     """Confine this process to a new folder, and return its orders."""
     orders = json.loads(os.environ.pop("TFTOOL_REPLAY_ORDERS"))
     with open(orders["watched"], encoding="utf-8") as file:
-        watched, public_modules = json.load(file)
+        watched, public_modules, used = json.load(file)
     orders["watched"] = {
         path: (offset, {line for first, last in spans for line in range(first, last + 1)})
         for path, (offset, spans) in watched.items()
     }
-    orders["names"] = PublicNames(public_modules)
+    orders["names"], orders["used"] = PublicNames(public_modules), set(used)
     os.environ["HOME"] = home = os.path.realpath(tempfile.mkdtemp(dir=os.getcwd()))
     os.mkdir(folder := os.path.join(home, "work"))
     os.chdir(folder)
@@ -123,7 +123,7 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
     answers: dict[str, str] = {}
     variables = {name: namespace[name] for name, _ in steps[::-1] if name in namespace}
     most = _MOST_QUESTIONS if orders["is_real"] else _MOST_QUESTIONS // 2
-    looking = _measured(lambda: answers.update(values.look_at(variables, most)))
+    looking = _measured(lambda: answers.update(values.look_at(variables, most, orders["used"])))
     if environment is not None:
         os.environ.clear()
         os.environ.update(environment)

@@ -7,7 +7,7 @@ import sys
 from collections import OrderedDict, defaultdict
 from functools import lru_cache
 from types import FunctionType, MappingProxyType, MethodType, ModuleType
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Container, Iterator
 
 _SCALARS = (type(None), bool, int, str, bytes)
 _LONGEST = 20_000
@@ -78,8 +78,11 @@ def failure(error: BaseException) -> str:
     return f"!{type(error).__name__}: {message}"
 
 
-def look_at(variables: dict[str, object], most: int) -> dict[str, str]:
-    """Return expressions about the variables, each with what it gives. The nearest come first."""
+def look_at(variables: dict[str, object], most: int, used: Container[str]) -> dict[str, str]:
+    """Return expressions about the variables, each with what it gives. The nearest come first.
+
+    An attribute that is not among the `used` ones is read only of a variable itself.
+    """
     answers: dict[str, str] = {}
     pending = [(name, value, 0) for name, value in variables.items()]
     trace = sys.gettrace()
@@ -88,7 +91,12 @@ def look_at(variables: dict[str, object], most: int) -> dict[str, str]:
         answers[expression] = text = shown(value, _DEEPEST_ANSWER if depth else _DEEPEST_DATA)
         if text[0] != "<" or depth == _DEEPEST:
             continue
-        for template, get in itertools.islice(_questions(value), max(0, most - len(pending))):
+        questions = (
+            (template, get)
+            for template, get in _questions(value)
+            if not (depth and template[2:].isidentifier()) or template[2:] in used
+        )
+        for template, get in itertools.islice(questions, max(0, most - len(pending))):
             question = template.replace("\0", expression)
             try:
                 sys.settrace(trace)
@@ -113,7 +121,7 @@ def _questions(value: Any) -> Iterator[tuple[str, Callable[[Any], object]]]:
     yield from _questions_for(kind)
     if not callable(value) and not hasattr(kind, "__array__"):
         names = (name for name in getattr(value, "__dict__", ()) if type(name) is str)
-        yield from map(_attribute, sorted(filter(_is_public, names)))
+        yield from map(_attribute, sorted(filter(is_public, names)))
 
 
 @lru_cache(maxsize=1000)
@@ -139,7 +147,7 @@ def _questions_for(kind: type) -> list[tuple[str, Callable[[Any], object]]]:
     members = {name: each for base in kind.__mro__[::-1] for name, each in vars(base).items()}
     names = (name for name, each in members.items() if hasattr(type(each), "__set__"))
     is_standard = kind.__module__ in ("builtins", "datetime", "pathlib", "_io")
-    return questions + [_attribute(n) for n in sorted(names) if _is_public(n) and not is_standard]
+    return questions + [_attribute(n) for n in sorted(names) if is_public(n) and not is_standard]
 
 
 def _first_items(value: Any) -> list[object]:
@@ -150,5 +158,6 @@ def _attribute(name: str) -> tuple[str, Callable[[Any], object]]:
     return f"\0.{name}", lambda each: getattr(each, name)
 
 
-def _is_public(name: str) -> bool:
+def is_public(name: str) -> bool:
+    """Return whether users may write a name as an attribute or a keyword."""
     return name.isidentifier() and not name.startswith("_")

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from dataclasses import dataclass
@@ -108,11 +108,21 @@ class CaseOutcome(msgspec.Struct, frozen=True):
     """How Python ended, if it did."""
 
 
+class Names(NamedTuple):
+    """What there is to import and to read."""
+
+    package: str
+    modules: Sequence[str]
+    """The public ones."""
+    attributes: Collection[str]
+    """Those that the tests or the examples read, or whose code has changed."""
+
+
 class Replayer:
     """Runs cases on one release, confined."""
 
     def __init__(
-        self, sandbox: Sandbox, changes: Changes, config: ModulesConfig, *, is_previous: bool
+        self, sandbox: Sandbox, changes: Changes, names: Names, *, is_previous: bool
     ) -> None:
         self.sandbox, self._watched = sandbox, sandbox.new_folder() / "watched"
         watched: dict[str, tuple[int, list[tuple[int, int]]]] = {}
@@ -120,7 +130,7 @@ class Replayer:
             if place := each.before if is_previous else (each.path, each.span):
                 file = str(sandbox.venv.site_packages / place[0])
                 watched.setdefault(file, (changes.offsets[each.path], []))[1].append(place[1])
-        self._watched.write_text(json.dumps([watched, public_modules(sandbox.wheel, config)]))
+        self._watched.write_text(json.dumps([watched, names.modules, sorted(names.attributes)]))
 
     def with_another_seed(self) -> "Replayer":
         """Return the same release in a Python that orders its sets in another way."""
@@ -192,16 +202,17 @@ class BothReleases:
 
 @contextmanager
 def open_releases(
-    old: Sandbox, new: Sandbox, changes: Changes, package: str, config: ModulesConfig
+    old: Sandbox, new: Sandbox, changes: Changes, names: Names
 ) -> Iterator[BothReleases]:
     """Import the package in each sandbox, so that a process for some cases is only a fork."""
+    package = names.package
     sandboxes = [each.with_variables(PYTHONHASHSEED="1") for each in (old, new)]
     with ExitStack() as cleanup:
         servers = [cleanup.enter_context(start_server(each, [package])) for each in sandboxes]
 
         def replayer(sandbox: Sandbox, server: Child, *, is_previous: bool) -> Replayer:
             sandbox = sandbox.with_forks(on=not await_server(server, sandbox, [package]))
-            return Replayer(sandbox, changes, config, is_previous=is_previous)
+            return Replayer(sandbox, changes, names, is_previous=is_previous)
 
         yield BothReleases(
             replayer(sandboxes[0], servers[0], is_previous=True),

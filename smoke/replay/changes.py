@@ -183,6 +183,10 @@ def _compare_function(
         return
     changes.constants += [value for node in edited for value in _constants(_header(node))]
     changes.nearby_constants += [value for node in after for value in _constants(_header(node))]
+    # Where users choose the names, as of fields, one of the code's own may be in the way.
+    changes.nearby_constants += [
+        each.attr for node in edited for each in _header(node) if isinstance(each, ast.Attribute)
+    ]
     # A call does not run the `def` line, so the first statement stands for that.
     running = [after[:2][-1] if node is function else node for node in edited]
     changes.functions.append(

@@ -1,16 +1,26 @@
 """The replay of one wheel, from finding what changed to the results."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 from tftool.errors import MachineError
 from tftool.outcome import Outcome, skipped_stage
-from tftool.progress import step
+from tftool.progress import Advance, step
 from tftool.results import Result
 from tftool.smoke.probes.asking import ask
 from tftool.smoke.replay import checks
-from tftool.smoke.replay.cases import Case, CaseOutcome, StepOutcome, open_releases, public_modules
+from tftool.smoke.replay.cases import (
+    BothReleases,
+    Case,
+    CaseOutcome,
+    Names,
+    StepOutcome,
+    open_releases,
+    public_modules,
+)
 from tftool.smoke.replay.changes import Changes, find_changes
 from tftool.smoke.replay.differences import Comparer
 from tftool.smoke.replay.examples import find_examples
@@ -47,8 +57,13 @@ _MOST_UNREACHED = 50
 _SILENT_CHECKS = (checks.CRASH.id, checks.RESULT.id, checks.COST.id, checks.EXAMPLE.id)
 
 
-def replay(task: PytestTask, entry_naming: Callable[[str], str]) -> Outcome:
-    """Make the same calls on a wheel and on the previous release, and report what differs."""
+def replay(
+    task: PytestTask, entry_naming: Callable[[str], str], *, shares_venvs: bool = True
+) -> Outcome:
+    """Make the same calls on a wheel and on the previous release, and report what differs.
+
+    With `shares_venvs` the tests run too, so that their venvs get the time that the tests have.
+    """
     if not (old := task.previous()):
         return skipped_stage(_STAGE, "The previous release has no wheel for this Python.")
     wheel, config = task.wheel, task.run.config
@@ -69,9 +84,9 @@ def replay(task: PytestTask, entry_naming: Callable[[str], str]) -> Outcome:
         return skipped_stage(_STAGE, "No test and no example was found to take calls from.")
     try:
         with ExitStack() as cleanup:
-            run = _Replay(
-                task, old, changes, package, list(filter(None, suites)), examples, cleanup
-            )
+            installing = task.new_budget() if shares_venvs else Budget(2 * config.replay.budget)
+            found = list(filter(None, suites))
+            run = _Replay(task, old, changes, package, found, examples, installing, cleanup)
             return Outcome(tuple(run.results(entry_naming)), _SILENT_CHECKS)
     except NotInstallableError as error:  # the smoke stage reports that of the new wheel
         return skipped_stage(_STAGE, f"One of the releases does not install: {error}")
@@ -88,6 +103,7 @@ class _Replay:
     suites: Sequence[Suite]
     """This release's tests, and the previous one's."""
     examples: Sequence[Case]
+    installing: Budget
     cleanup: ExitStack
     gaps: list[Result] = field(default_factory=list)
 
@@ -107,32 +123,51 @@ class _Replay:
             yield from findings.results(unconfirmed)
         else:
             recordings, asking = self._record(environments, budget)
-            modules = self.task.run.config.modules
-            opened = open_releases(sandboxes[0], sandboxes[1], self.changes, self.package, modules)
-            with opened as releases:
+            with open_releases(sandboxes[0], sandboxes[1], self.changes, self._names) as releases:
                 with step(self.task.run.progress, f"Replay calls on {was} and {now}") as advance:
-                    share = Budget(budget.left / 4 or 0.1)
-                    recordings.append(record_examples(self.examples, releases.old, modules, share))
-                    seeds = seeds_of(recordings, asking)
-                    public = public_modules(self.old.wheel, modules)
-                    more = [*calls_by_annotation(self.changes, public, seeds), *self.examples]
-                    parameters = {k: v for each in recordings for k, v in each.parameters.items()}
-                    rest = Budget(budget.left * 0.85 or 0.1)
-                    search.run([*seeds, *more], parameters, releases, rest, advance)
-                    search.is_complete &= all(each.is_complete for each in recordings)
+                    seeds = self._search(search, recordings, asking, releases, budget, advance)
                 with step(self.task.run.progress, "Confirm the differences"):
                     yield from findings.results(
-                        lambda groups: confirmed(
-                            groups, releases, search.comparer, self.changes, budget
-                        )
+                        partial(confirmed, releases=releases, search=search, budget=budget)
                     )
         yield from self._summary(search, seeds)
+
+    @cached_property
+    def _names(self) -> Names:
+        texts = [text for suite in self.suites for text in suite.code.values()]
+        texts += [each.code for case in self.examples for each in case.steps]
+        attributes = self.changes.words.union(*(re.findall(r"\.(\w+)", each) for each in texts))
+        public = public_modules(self.old.wheel, self.task.run.config.modules)
+        return Names(self.package, public, attributes)
+
+    def _search(
+        self,
+        search: Search,
+        recordings: list[Recording],
+        asking: set[str],
+        releases: BothReleases,
+        budget: Budget,
+        advance: Advance,
+    ) -> list[Case]:
+        """Add the examples' calls to those of the tests, search near them, and return them."""
+        modules = self.task.run.config.modules
+        recordings = [
+            *recordings,
+            record_examples(self.examples, releases.old, modules, budget.share(0.25)),
+        ]
+        seeds = seeds_of(recordings, asking)
+        more = [*calls_by_annotation(self.changes, self._names.modules, seeds), *self.examples]
+        parameters = {name: each for r in recordings for name, each in r.parameters.items()}
+        search.run([*seeds, *more], parameters, releases, budget.share(0.85), advance)
+        search.is_complete &= all(each.is_complete for each in recordings)
+        return seeds
 
     def _install_suites(self) -> list[SuiteEnvironment]:
         """Set up the first suite with the new wheel and the old one, and the other with the old."""
         if not self.suites:
             return []
-        installer, enter = self.task.installer_for(self.suites[0]), self.cleanup.enter_context
+        installer = replace(self.task.installer_for(self.suites[0]), budget=self.installing)
+        enter = self.cleanup.enter_context
         try:
             new = enter(installer.open(self.task.wheel))
             old = enter(installer.open(self.old.wheel, like=new))

@@ -13,7 +13,7 @@ from tftool.smoke.replay.differences import Comparer, Difference, Kind, question
 from tftool.smoke.replay.variations import Parameter, Variations
 from tftool.smoke.testing.budget import Budget
 
-_MOST_ROUNDS, _ROUNDS_WITHOUT_NEWS = 16, 3
+_MOST_ROUNDS, _ROUNDS_WITHOUT_NEWS, _SEEDS_FOR_A_ROUND = 24, 2, 30
 _CASES_FOR_A_FUNCTION, _CASES_IN_A_ROUND = 500, 2500
 _WORK_IN_A_ROUND = 5_000_000
 _PARENTS_OF_A_PATH = 4
@@ -61,7 +61,7 @@ class Search:
         advance: Advance,
     ) -> None:
         """Run the real cases, and then rounds of variations until those show nothing new."""
-        share = Budget(budget.left / 2 or 0.1)
+        share = budget.share(0.4)
         self._run(sorted(seeds, key=self._distance), releases, share)
         self.is_complete = bool(share.left)
         inner = list(self._inner_cases)
@@ -71,8 +71,9 @@ class Search:
         known_cases = (each for each in (*seeds, *inner) if each not in novel)
         variations = Variations(known_cases, parameters, self.changes)
         chance, quiet = random.Random(0), 0
+        patience = _ROUNDS_WITHOUT_NEWS + min(len(seeds) // _SEEDS_FOR_A_ROUND, _MOST_ROUNDS // 3)
         for number in range(_MOST_ROUNDS):
-            if not (budget.left and self._parents) or quiet == _ROUNDS_WITHOUT_NEWS:
+            if not (budget.left and self._parents) or quiet == patience:
                 break
             advance(number, _MOST_ROUNDS)
             known = self._knowledge

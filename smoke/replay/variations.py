@@ -122,6 +122,9 @@ class Variations:
         """The literals that were passed, by function and parameter, and by the parameter alone."""
         self._uses: dict[str, list[Step]] = defaultdict(list)
         """The steps that need no more than one object, by the object's class."""
+        self._classes: dict[str, set[str]] = defaultdict(set)
+        """The classes of the objects that were passed, by parameter."""
+        self._optional = lru_cache(maxsize=20_000)(self._find_optional)
         for case in seeds:
             self._learn(case)
         constants = [*changes.constants * 3, *changes.nearby_constants]
@@ -136,7 +139,7 @@ class Variations:
             is_anywhere = self._chance.random() < 0.4 or not indexes
             index = self._chance.choice(range(len(case.steps)) if is_anywhere else indexes)
             ways = (self._change_value, self._add_keyword, self._add_use, self._add_copy)
-            [way] = self._chance.choices(ways, weights=(70, 18, 10, 2))
+            [way] = self._chance.choices(ways, weights=(62, 24, 12, 2))
             case = way(case, index) or self._change_value(case, index) or case
         return case
 
@@ -148,11 +151,13 @@ class Variations:
             code = re.sub(r"\bdata_\d+\b", lambda found: data.get(found[0], found[0]), step.code)
             for span in spans_in(code):
                 name = self._parameter(step, span).name
+                if isinstance(span.node, ast.Name) and variables_in(span.node.id):
+                    self._classes[name].add(_class_of(span.node.id))
                 for key in ((step.subject, name), name) if span.value is not _NO_LITERAL else ():
                     if len(known := self._values[key]) < _MOST_VALUES:
                         known += [] if span.value in known[-5:] else [span.value]
             if len(used := set(variables_in(code))) == 1:
-                uses = self._uses[min(used).rpartition("_")[0]]
+                uses = self._uses[_class_of(min(used))]
                 uses += [step._replace(code=code)] if len(uses) < 10 * _MOST_VALUES else []
 
     def _parameter(self, step: Step, span: Span) -> Parameter:
@@ -203,38 +208,54 @@ class Variations:
             text = ascii(span.value + 0.5) if text == f"{source} + 0.5" else text
             is_usual = span.argument is not None and self._is_usual(text, step, parameter)
         code = span.replaced(step.code, text)
+        if text.startswith("iter(data_") and chance.random() < 0.5:
+            code = re.sub(r"\bdata_\d+\b", r"iter(\g<0>)", step.code)
         return case.with_step(index, step._replace(code=code), is_usual=is_usual)
 
     def _add_keyword(self, case: Case, index: int) -> Case | None:
-        step = case.steps[index]
+        """Pass an optional argument to any call, since one that ran no changed line may matter."""
+        chance = self._chance
+        if not (calls := [n for n, each in enumerate(case.steps) if self._optional(each)]):
+            return None
+        step = case.steps[index := chance.choice(calls)]
+        parameter = chance.choice(self._optional(step))
+        known = self._values[step.subject, parameter.name] or self._values[parameter.name]
+        classes = self._classes[parameter.name]
+        objects = [s.variable for s in case.steps[:index] if _class_of(s.variable) in classes]
+        # If the default is None, what another function takes under that name is usual here too.
+        alike = [chance.choice(objects)] if objects else []
+        alike += [ascii(chance.choice(known))] if known else []
+        texts = alike * 4
+        for span in spans_in(parameter.default)[:1]:
+            texts += [self._near(span, parameter.default, known) or "None"] * 3
+        text = chance.choice([*texts, "None", "None", chance.choice(_OF_ANY_KIND)])
+        is_usual = self._is_usual(text, step, parameter) or (
+            text in alike and text != "None" and parameter.default == "None"
+        )
+        start = step.code[:-1] + ("" if step.code.endswith("()") else ", ")
+        changed = step._replace(code=f"{start}{parameter.name}={text})")
+        return case.with_step(index, changed, is_usual=is_usual)
+
+    def _find_optional(self, step: Step) -> list[Parameter]:
+        is_own_call = step.code.partition("(")[0].endswith(step.subject.rpartition(".")[2])
+        if not (is_own_call and step.code.endswith(")")):
+            return []
         given = {self._parameter(step, span).name for span in spans_in(step.code)}
-        optional = [
+        return [
             each
             for each in self._parameters.get(step.subject, ())
             if each.default and each.name not in given and not each.name.startswith("_")
         ]
-        is_own_call = step.code.partition("(")[0].endswith(step.subject.rpartition(".")[2])
-        if not (optional and is_own_call and step.code.endswith(")")):
-            return None
-        parameter = self._chance.choice(optional)
-        known = self._values[step.subject, parameter.name] or self._values[parameter.name]
-        texts = [ascii(self._chance.choice(known))] * 4 if known else []
-        for span in spans_in(parameter.default)[:1]:
-            texts += [self._near(span, parameter.default, known) or "None"] * 3
-        text = self._chance.choice([*texts, "None", self._chance.choice(_OF_ANY_KIND)])
-        start = step.code[:-1] + ("" if step.code.endswith("()") else ", ")
-        changed = step._replace(code=f"{start}{parameter.name}={text})")
-        return case.with_step(index, changed, is_usual=self._is_usual(text, step, parameter))
 
     def _add_use(self, case: Case, index: int) -> Case | None:
         """Do to an object what another test does to one of its class."""
         variable = self._object_at(case, index)
-        uses = self._uses.get(variable.rpartition("_")[0])
+        uses = self._uses.get(_class_of(variable))
         if not uses or len(case.steps) >= _MOST_STEPS:
             return None
         use = self._chance.choice(uses)
         code = re.sub(rf"\b{variables_in(use.code)[0]}\b", variable, use.code)
-        name = use.variable and f"{use.variable.rpartition('_')[0]}_{100 + len(case.steps)}"
+        name = use.variable and f"{_class_of(use.variable)}_{100 + len(case.steps)}"
         return case.with_step(index, case.steps[index], Step(name, code, use.subject))
 
     def _add_copy(self, case: Case, index: int) -> Case | None:
@@ -300,9 +321,13 @@ class Variations:
                 "".join(tokens[start:end]).swapcase(),
             ]
         )
-        if chance.random() < 0.05:
-            return middle
+        if chance.random() < (0.2 if text.isidentifier() else 0.05):
+            return word if text.isidentifier() else middle
         return "".join([*tokens[:start], middle, *tokens[end:]])
+
+
+def _class_of(variable: str) -> str:
+    return variable.rpartition("_")[0]
 
 
 def _as_text(value: str | bytes) -> str:

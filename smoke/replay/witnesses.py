@@ -19,6 +19,7 @@ from tftool.smoke.replay.cases import (
 )
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.differences import Comparer, Difference, Group, Kind, is_close
+from tftool.smoke.replay.search import Search
 from tftool.smoke.replay.variations import length_of, literal, spans_in, with_items, without_keyword
 from tftool.smoke.testing.budget import Budget
 from tftool.tasks import in_parallel
@@ -61,8 +62,7 @@ def unconfirmed(groups: Sequence[Group]) -> list[Shown]:
 def confirmed(
     groups: Sequence[Group],
     releases: BothReleases,
-    comparer: Comparer,
-    changes: Changes,
+    search: Search,
     budget: Budget,
 ) -> list[Shown]:
     """Show each group for which a witness holds. Those of chance or of the clock have none."""
@@ -73,8 +73,10 @@ def confirmed(
             for number, group in enumerate(groups)
             if number not in found and attempt < len(group.differences)
         }
-        smallest = list(map(_narrowed, _shrink(list(pending.values()), releases, comparer, budget)))
-        witnesses = [_witness_of(each, changes) for each in smallest]
+        smallest = list(
+            map(_narrowed, _shrink(list(pending.values()), releases, search.comparer, budget))
+        )
+        witnesses = [_witness_of(each, search.changes) for each in smallest]
         good = _holding(list(dict.fromkeys(witnesses)), releases)
         for number, difference, witness in zip(pending, smallest, witnesses, strict=True):
             if witness in good:
@@ -166,9 +168,10 @@ def _narrowed(difference: Difference) -> Difference:
     before, after = (
         each if isinstance(each, dict) else dict(enumerate(each)) for each in (was, now)
     )
-    if before.keys() != after.keys() or before == after:
+    keys = [key for key in before if key in after and not is_close(before[key], after[key])]
+    if not keys or (len(before) != len(after) and not isinstance(was, dict)):
         return difference
-    key = next(key for key, value in before.items() if not is_close(value, after[key]))
+    key = keys[0]
     whole = difference.expression or difference.case.steps[difference.index].variable
     steps = difference.case.steps[: None if difference.expression else difference.index + 1]
     item = replace(

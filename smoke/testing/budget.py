@@ -18,6 +18,10 @@ class Budget:
     def left(self) -> float:
         return max(0, self._end - time.monotonic())
 
+    def share(self, part: float) -> "Budget":
+        """Return a budget that starts now, with a part of the time that is left."""
+        return Budget(max(self.left * part, 1e-9))
+
     @property
     def is_nearly_used(self) -> bool:
         """Whether the last third has begun, which is kept for examining failures."""

@@ -63,7 +63,7 @@ def test_an_object_is_asked_only_what_users_may_ask():
         def size(self):
             return self._size
 
-    answers = look_at({"box": Box()}, most=10)
+    answers = look_at({"box": Box()}, most=10, used=())
     assert answers == {"box": "<Box>", "box.size": "2", "box.label": "'a'"}
 
 
