@@ -146,12 +146,14 @@ def second_gate(scratch: Path) -> list[bool]:
     project = scratch / f"{name}-2.2.0"
     flags = ("--tests", "--previous", f"{name}==2.1.2")
 
-    def gate(tftool: Path, cache: str) -> float:
-        return timed(tftool, "gate", *flags, cache=scratch / cache, cwd=project, codes=(0, 1))
+    def gate(tftool: Path, cache: str, *more: str) -> float:
+        return timed(
+            tftool, "gate", *flags, *more, cache=scratch / cache, cwd=project, codes=(0, 1)
+        )
 
     contenders = {
         EARLIER_TFTOOL: lambda: gate(earlier / "bin/tftool", "earlier"),
-        "today": lambda: gate(TFTOOL, "today"),
+        "today": lambda: gate(TFTOOL, "today", "--skip", "replay"),
     }
     medians(1, contenders)  # the first gate fills each cache
     times = medians(7, contenders)
