@@ -27,7 +27,7 @@ MOST_WORK = 400_000
 _SECONDS_FOR_A_STEP, SECONDS_FOR_A_WITNESS, _MOST_CRASHES = 2, 8, 12
 
 
-class Step(NamedTuple):
+class CaseStep(NamedTuple):
     """One statement, or an expression with the variable that takes its value."""
 
     variable: str
@@ -37,16 +37,16 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Case:
+class ReplayCase:
     """A program that stands alone."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[CaseStep, ...]
     is_usual: bool = True
     """Whether each argument is of a kind that the tests or the annotations have there."""
     is_varied: bool = False
     is_example: bool = False
     is_made_up: bool = False
-    """Whether no test or example calls the function, so that its annotations gave the arguments."""
+    """Whether no test or example names the function that it calls last."""
     is_asked_for: bool = False
     """Whether it comes from a test that fails on the previous release and passes on this one."""
 
@@ -54,10 +54,12 @@ class Case:
     def size(self) -> int:
         return sum(len(each.code) + 10 for each in self.steps)
 
-    def with_step(self, index: int, *steps: Step, is_usual: bool = True) -> "Case":
+    def with_step(self, index: int, *steps: CaseStep, is_usual: bool = True) -> "ReplayCase":
         """Return a variation in which some steps, or none, take the place of one."""
         all_steps = (*self.steps[:index], *steps, *self.steps[index + 1 :])
-        return Case(all_steps, self.is_usual and is_usual, True, self.is_example, self.is_made_up)
+        return ReplayCase(
+            all_steps, self.is_usual and is_usual, True, self.is_example, self.is_made_up
+        )
 
 
 def variables_in(code: str) -> list[str]:
@@ -162,7 +164,7 @@ class Replayer:
         return ask(sandbox, probe, questions, seconds=limit, most_processes=_MOST_CRASHES)
 
     def run(
-        self, cases: Sequence[Case], seconds: float, *, is_search: bool = True
+        self, cases: Sequence[ReplayCase], seconds: float, *, is_search: bool = True
     ) -> list[CaseOutcome | None]:
         """Run cases one after another in a process. One that did not run gives None."""
         questions = [tuple(step[:2] for step in case.steps) for case in cases]
@@ -192,8 +194,8 @@ class BothReleases:
     new: Replayer
 
     def run(
-        self, cases: Sequence[Case], seconds: float
-    ) -> Iterator[tuple[Case, CaseOutcome, CaseOutcome]]:
+        self, cases: Sequence[ReplayCase], seconds: float
+    ) -> Iterator[tuple[ReplayCase, CaseOutcome, CaseOutcome]]:
         """Yield each case that ran on both within the time, with what it did on each."""
         both = in_parallel(lambda each: each.run(cases, seconds), [self.old, self.new])
         ran = zip(cases, *both, strict=True)

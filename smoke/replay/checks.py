@@ -8,6 +8,7 @@ NOTES_NAME_IT = "the notes name the function"
 UNUSUAL = "an argument is of a kind that neither the tests nor the annotations have there"
 MADE_UP = "no test or example calls the function, so it may not be meant for users"
 ONLY_DATA = "only data changed: the call runs no changed function, and no compiled code differs"
+UNFINISHED = "not all the changed tests ran, so one of them may ask for the change"
 NEAR_ASKED = "a test asks for another change in a function that the call runs"
 REFUSES = "the wheel raises on purpose, and this is no patch release or no test makes that call"
 NO_PATCH = "this is not a patch release, such as 1.4.2 after 1.4.1"
@@ -50,6 +51,7 @@ RESULT = define(
         NO_VALUE: WARN,
         NEAR_ASKED: WARN,
         ONLY_DATA: WARN,
+        UNFINISHED: WARN,
         MADE_UP: WARN,
         NOT_CONFIRMED: WARN,
         OTHERWISE: FAIL,

@@ -13,8 +13,8 @@ from tftool.smoke.replay.cases import (
     MOST_WORK,
     TOO_MUCH_WORK,
     TOO_SLOW,
-    Case,
     CaseOutcome,
+    ReplayCase,
     StepOutcome,
 )
 
@@ -27,7 +27,7 @@ _LOOKUP_ERRORS = {"AttributeError", "ImportError", "NameError"}
 _WRONG_CALL = re.compile(r"!TypeError: .*(unexpected keyword|required keyword).* '(\w+)'")
 
 
-class Kind(IntEnum):
+class DifferenceKind(IntEnum):
     """What differs. The gravest is first."""
 
     RAISES = 0
@@ -41,11 +41,11 @@ class Kind(IntEnum):
 
 
 @dataclass(frozen=True)
-class Difference:
+class CallDifference:
     """The first thing in which the releases differ on a case."""
 
-    case: Case
-    kind: Kind
+    case: ReplayCase
+    kind: DifferenceKind
     index: int
     """The step."""
     was: StepOutcome
@@ -63,13 +63,13 @@ class Difference:
     @property
     def sort(self) -> Hashable:
         """Differences of two sorts never have one cause."""
-        if self.kind in (Kind.RAISES, Kind.OTHER_ERROR):
+        if self.kind in (DifferenceKind.RAISES, DifferenceKind.OTHER_ERROR):
             if self.now.line and not self.now.is_deliberate:
                 return self.now.place, self.now.line
             error, _, message = self.now.value.partition(":")
             start = _FIRST_WORDS.match(message)
             return self.kind, error, self.now.place, start and start[0]
-        if self.kind is Kind.WARNS:
+        if self.kind is DifferenceKind.WARNS:
             return self.kind, self.now.warnings
         return self.kind, _shape(self.was), _shape(self.now)
 
@@ -82,8 +82,8 @@ class Comparer:
     new_version: str
 
     def difference(
-        self, case: Case, old: CaseOutcome, new: CaseOutcome, known: Container[str] = ()
-    ) -> Difference | None:
+        self, case: ReplayCase, old: CaseOutcome, new: CaseOutcome, known: Container[str] = ()
+    ) -> CallDifference | None:
         """Return the first difference that matters, if there is one.
 
         One in an answer that is `known` by its `question` would only hide the others.
@@ -92,18 +92,20 @@ class Comparer:
             return None
         if new.crash:
             was, now = old.steps[-1], StepOutcome(f"!{new.crash}", place="Python")
-            return Difference(case, Kind.RAISES, len(old.steps) - 1, was, now, frozenset())
+            return CallDifference(
+                case, DifferenceKind.RAISES, len(old.steps) - 1, was, now, frozenset()
+            )
         lines: set[int] = set()
         warning = None
         for index, (was, now) in enumerate(zip(old.steps, new.steps, strict=False)):
             lines.update(now.lines)
             kind = self._kind(was, now, case, case.steps[index].code)
-            if kind is Kind.RAISES and _failed_later(case.steps[index].variable, old):
+            if kind is DifferenceKind.RAISES and _failed_later(case.steps[index].variable, old):
                 return None
-            if kind is Kind.WARNS:
-                warning = warning or Difference(case, kind, index, was, now, frozenset(lines))
-            elif kind is not None and not (old.uses_chance and kind is Kind.RETURNS):
-                return Difference(case, kind, index, was, now, frozenset(lines))
+            if kind is DifferenceKind.WARNS:
+                warning = warning or CallDifference(case, kind, index, was, now, frozenset(lines))
+            elif kind is not None and not (old.uses_chance and kind is DifferenceKind.RETURNS):
+                return CallDifference(case, kind, index, was, now, frozenset(lines))
             if was.has_failed != now.has_failed and not case.is_example:
                 return None  # the later steps start from another state
         for expression, before in (
@@ -118,28 +120,34 @@ class Comparer:
                 if not case.steps[index].code.startswith("pickle.dumps("):
                     was, now = StepOutcome(before), StepOutcome(after)
                     ran = frozenset(lines.union(new.looking.lines))
-                    return Difference(case, Kind.RETURNS, index, was, now, ran, expression)
+                    return CallDifference(
+                        case, DifferenceKind.RETURNS, index, was, now, ran, expression
+                    )
         return warning
 
-    def _kind(self, was: StepOutcome, now: StepOutcome, case: Case, code: str) -> Kind | None:
+    def _kind(
+        self, was: StepOutcome, now: StepOutcome, case: ReplayCase, code: str
+    ) -> DifferenceKind | None:
         if now.has_failed and not was.has_failed and now.value != TOO_MUCH_WORK:
-            return Kind.RAISES if case.is_example or not is_about_a_name(now, code) else None
+            return (
+                DifferenceKind.RAISES if case.is_example or not is_about_a_name(now, code) else None
+            )
         if case.is_example or not case.is_usual:
             return None
         if now.value == TOO_MUCH_WORK:
-            return Kind.COSTS if was.work * _TIMES_THE_WORK < MOST_WORK else None
+            return DifferenceKind.COSTS if was.work * _TIMES_THE_WORK < MOST_WORK else None
         if was.has_failed:
             # What crashed before is free to do anything. Only a refusal is behaviour to rely on.
             is_new_name = bool(_LOOKUP_ERRORS & {*was.bases}) or is_about_a_name(now, code)
             if not was.is_deliberate or was.bases[0] in now.bases or is_new_name:
                 return None
-            return Kind.OTHER_ERROR if now.has_failed else Kind.ACCEPTS
+            return DifferenceKind.OTHER_ERROR if now.has_failed else DifferenceKind.ACCEPTS
         # A pickle holds an object's private fields. What counts is that it still loads.
         if not (self._is_same(was.value, now.value) or code.startswith("pickle.dumps(")):
-            return Kind.RETURNS
+            return DifferenceKind.RETURNS
         if now.work > max(was.work * _TIMES_THE_WORK, was.work + _LEAST_MORE_WORK):
-            return Kind.COSTS
-        return Kind.WARNS if set(now.warnings) - set(was.warnings) else None
+            return DifferenceKind.COSTS
+        return DifferenceKind.WARNS if set(now.warnings) - set(was.warnings) else None
 
     def _is_same_answer(self, expression: str, before: str, after: str) -> bool:
         if expression.endswith(".tolist()"):
@@ -211,10 +219,10 @@ def is_close(before: object, after: object) -> bool:
 
 
 @dataclass(frozen=True)
-class Group:
+class DifferenceGroup:
     """Differences that seem to have one cause."""
 
-    differences: Sequence[Difference]
+    differences: Sequence[CallDifference]
     """The most telling comes first."""
     line: int | None
     """The changed line that goes with them most closely."""
@@ -224,9 +232,14 @@ class Group:
         return any(each.case.is_asked_for for each in self.differences)
 
 
-def group_by_cause(differences: Sequence[Difference], runs: Mapping[int, int]) -> list[Group]:
+def group_by_cause(
+    differences: Sequence[CallDifference], runs: Mapping[int, int]
+) -> list[DifferenceGroup]:
     """Group differences by their sort and a changed line. `runs` counts the cases of each line."""
-    by_sort: dict[Hashable, list[Difference]] = defaultdict(list)
+    # An example that fails is the finding for its cause.
+    of_examples = {each.sort for each in differences if each.case.is_example}
+    differences = [d for d in differences if d.case.is_example or d.sort not in of_examples]
+    by_sort: dict[Hashable, list[CallDifference]] = defaultdict(list)
     for each in sorted(
         differences, key=lambda d: (not d.case.is_usual, d.case.is_made_up, d.kind, d.case.size)
     ):
@@ -234,15 +247,23 @@ def group_by_cause(differences: Sequence[Difference], runs: Mapping[int, int]) -
     return [group for each in by_sort.values() for group in _by_line(each, runs)]
 
 
-def _by_line(differences: list[Difference], runs: Mapping[int, int]) -> Iterator[Group]:
-    is_one_cause = differences[0].kind in (Kind.RAISES, Kind.OTHER_ERROR, Kind.WARNS)
+def _by_line(
+    differences: list[CallDifference], runs: Mapping[int, int]
+) -> Iterator[DifferenceGroup]:
+    is_one_cause = differences[0].kind in (
+        DifferenceKind.RAISES,
+        DifferenceKind.OTHER_ERROR,
+        DifferenceKind.WARNS,
+    )
     while counts := Counter(n for each in differences for n in each.lines if n in runs):
         # Ochiai's measure: the best line is run by many cases that differ, and by few others.
         line = max(sorted(counts), key=lambda line: counts[line] / math.sqrt(runs[line]))
-        yield Group([each for each in differences if is_one_cause or line in each.lines], line)
+        yield DifferenceGroup(
+            [each for each in differences if is_one_cause or line in each.lines], line
+        )
         differences = [each for each in differences if not (is_one_cause or line in each.lines)]
-    rest: dict[str, list[Difference]] = defaultdict(list)
+    rest: dict[str, list[CallDifference]] = defaultdict(list)
     for each in differences:  # one attribute may be reached from many objects
         name = re.findall(r"\.(\w+)", each.expression or each.subject)[-1:]
         rest["" if is_one_cause else "".join(name) or each.subject].append(each)
-    yield from (Group(each, None) for each in rest.values())
+    yield from (DifferenceGroup(each, None) for each in rest.values())

@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from tftool.smoke.replay.cases import Case, Step
+from tftool.smoke.replay.cases import CaseStep, ReplayCase
 from tftool.smoke.testing.tree import SourceTree
 from tftool.wheels.archive.modules import Module
 from tftool.wheels.archive.wheel import Wheel
@@ -25,7 +25,7 @@ _INDENTED = re.compile(
 
 def find_examples(
     wheel: Wheel, tree: SourceTree | None, modules: Sequence[Module], package: str
-) -> list[Case]:
+) -> list[ReplayCase]:
     """Return a case for each file with examples. The subject of each step is `FILE:LINE`."""
     files = filter(_DOCUMENT.fullmatch, tree.files if tree else ())
     texts = {
@@ -64,6 +64,6 @@ def _is_readable(tree: SourceTree, file: str) -> bool:
     return path.is_file() and path.stat().st_size < MAX_SOURCE_SIZE // 20
 
 
-def _case(file: str, statements: list[tuple[int, str]], start: str) -> Case:
-    steps = (Step("", code, f"{file}:{line}") for line, code in statements)
-    return Case((Step("", start, f"{file}:1"), *steps), is_example=True)
+def _case(file: str, statements: list[tuple[int, str]], start: str) -> ReplayCase:
+    steps = (CaseStep("", code, f"{file}:{line}") for line, code in statements)
+    return ReplayCase((CaseStep("", start, f"{file}:1"), *steps), is_example=True)

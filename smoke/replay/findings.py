@@ -14,9 +14,9 @@ from tftool.smoke.replay import checks
 from tftool.smoke.replay.cases import TOO_MUCH_WORK, TOO_SLOW, StepOutcome
 from tftool.smoke.replay.changes import LINES_IN_A_FILE
 from tftool.smoke.replay.differences import (
-    Difference,
-    Group,
-    Kind,
+    CallDifference,
+    DifferenceGroup,
+    DifferenceKind,
     group_by_cause,
     is_about_a_name,
 )
@@ -38,6 +38,7 @@ _REASONS = {
     checks.UNUSUAL: "No test or annotation has an argument of that kind.",
     checks.NEAR_ASKED: "A test asks for a change in the same function, but not for this one.",
     checks.MADE_UP: "No test or example calls the function.",
+    checks.UNFINISHED: "Not all the changed tests ran, so one of them may ask for the change.",
     checks.LOST_NAME: "It uses something that the release no longer has.",
 }
 
@@ -50,8 +51,11 @@ class Findings:
     is_patch: bool
     entry_naming: Callable[[str], str]
     """Returns the entry of the notes that names a function, or ""."""
+    has_unfinished_tests: bool = False
 
-    def results(self, confirm: Callable[[Sequence[Group]], Iterable[Shown]]) -> list[Result]:
+    def results(
+        self, confirm: Callable[[Sequence[DifferenceGroup]], Iterable[Shown]]
+    ) -> list[Result]:
         """Return the gravest findings. `confirm` says which groups to show, and by what."""
         groups = self._ranked_groups()
         shown = confirm(groups[:_MOST_GROUPS_TRIED])
@@ -70,7 +74,7 @@ class Findings:
         return [*others[:MOST_FINDINGS], *asked]
 
     @cached_property
-    def _groups(self) -> list[Group]:
+    def _groups(self) -> list[DifferenceGroup]:
         return group_by_cause(self.search.differences, self.search.runs)
 
     @cached_property
@@ -78,37 +82,37 @@ class Findings:
         asked = (d for d in self.search.differences if d.case.is_asked_for)
         return {name for each in asked for name in self._functions(each)}
 
-    def _functions(self, difference: Difference) -> set[str]:
+    def _functions(self, difference: CallDifference) -> set[str]:
         found = map(self.search.changes.function_at.get, difference.lines)
         return {each.name for each in found if each}
 
-    def _ranked_groups(self) -> list[Group]:
+    def _ranked_groups(self) -> list[DifferenceGroup]:
         """The gravest come first, but each function's first comes before another's third."""
         ranks = {id(each): self._rank(each) for each in self._groups}
         turns: Counter[object] = Counter()
 
-        def in_turn(group: Group) -> tuple[object, ...]:
+        def in_turn(group: DifferenceGroup) -> tuple[object, ...]:
             gravity, *rest = ranks[id(group)]
             turns[key := (group.differences[0].subject, group.differences[0].kind)] += 1
             return gravity, turns[key] > _FOR_A_FUNCTION, *rest
 
         return sorted(sorted(self._groups, key=lambda each: ranks[id(each)]), key=in_turn)
 
-    def _rank(self, group: Group) -> tuple[int, ...]:
+    def _rank(self, group: DifferenceGroup) -> tuple[int, ...]:
         first = group.differences[0]
         check, facts = self._judged(group, first, is_confirmed=True)
         gravity = list(Status).index(judge(check.policy, facts))
         return gravity, not first.case.is_usual, first.kind, bool(first.expression), first.case.size
 
     def _judged(
-        self, group: Group, shown: Difference, *, is_confirmed: bool
+        self, group: DifferenceGroup, shown: CallDifference, *, is_confirmed: bool
     ) -> tuple[Check, Facts]:
         is_real = any(not each.case.is_varied for each in group.differences)
         refuses = shown.now.is_deliberate and not (self.is_patch and is_real)
         if shown.case.is_example:
             lost = is_about_a_name(shown.now, shown.case.steps[shown.index].code)
             return checks.EXAMPLE, {checks.LOST_NAME: lost, checks.REFUSES: refuses}
-        if shown.kind is Kind.COSTS:
+        if shown.kind is DifferenceKind.COSTS:
             return checks.COST, {}
         facts = {
             checks.TEST_ASKS: group.is_asked_for,
@@ -116,7 +120,7 @@ class Findings:
             checks.MADE_UP: shown.case.is_made_up,
             checks.NOT_CONFIRMED: not is_confirmed,
         }
-        if shown.kind is Kind.RAISES:
+        if shown.kind is DifferenceKind.RAISES:
             return checks.CRASH, facts | {
                 checks.UNUSUAL: not shown.case.is_usual,
                 checks.REFUSES: refuses,
@@ -124,16 +128,17 @@ class Findings:
         return checks.RESULT, facts | {
             checks.NO_PATCH: not self.is_patch,
             checks.ONLY_DATA: not (self._functions(shown) or self.search.changes.has_compiled),
-            checks.NO_VALUE: shown.kind is not Kind.RETURNS,
+            checks.UNFINISHED: self.has_unfinished_tests,
+            checks.NO_VALUE: shown.kind is not DifferenceKind.RETURNS,
             checks.NEAR_ASKED: self._functions(shown) & self._functions_asked_about,
         }
 
-    def _entry(self, group: Group, shown: Difference) -> str:
+    def _entry(self, group: DifferenceGroup, shown: CallDifference) -> str:
         function = self.search.changes.function_at.get(group.line or -1)
         names = [shown.subject, *([function.name] if function else [])]
         return next(filter(None, map(self.entry_naming, names)), "")
 
-    def _result(self, group: Group, shown: Difference, witness: str | None) -> Result:
+    def _result(self, group: DifferenceGroup, shown: CallDifference, witness: str | None) -> Result:
         check, facts = self._judged(group, shown, is_confirmed=witness is not None)
         function = self.search.changes.function_at.get(group.line or -1)
         file, line = (
@@ -153,20 +158,20 @@ class Findings:
         return replace(result, reason=_REASONS.get(deciding_row(check.policy, facts), default))
 
 
-def _message(difference: Difference) -> str:
+def _message(difference: CallDifference) -> str:
     call = re.sub(
         r"\[item for _, item in zip\(range\(20\), (.*)\)\]", r"list(\1)", program_of(difference)[1]
     )
     call, was, now = shorten(call, 120), difference.was, difference.now
-    if difference.kind is Kind.COSTS:
+    if difference.kind is DifferenceKind.COSTS:
         work = "over " * (now.value == TOO_MUCH_WORK) + f"{now.work:,}"
         return f"{call} took {was.work:,} steps, and now takes {work}."
-    if difference.kind is Kind.WARNS:
+    if difference.kind is DifferenceKind.WARNS:
         return f"{call} now gives a {min(set(now.warnings) - set(was.warnings))}."
     # Two long texts are shown from where they part.
     pairs = zip(was.value, now.value, strict=False)
     common = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-    if common > _MOST_IN_COMMON and difference.kind is Kind.RETURNS:
+    if common > _MOST_IN_COMMON and difference.kind is DifferenceKind.RETURNS:
         was, now = (StepOutcome(f"…{each.value[common - 20 :]}") for each in (was, now))
     before = "ran" if difference.case.is_example else _describe(was, "gave", "raised")
     return f"{call} {before}, and now {_describe(now, 'gives', 'raises')}".rstrip(".") + "."

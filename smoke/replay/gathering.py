@@ -14,10 +14,10 @@ from msgspec import structs
 
 from tftool.config import ModulesConfig
 from tftool.results import Status
-from tftool.smoke.replay.cases import Case, Replayer, Step, public_modules
+from tftool.smoke.replay.cases import CaseStep, ReplayCase, Replayer, public_modules
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.instrumenting import first_line, instrument
-from tftool.smoke.replay.variations import Parameter
+from tftool.smoke.replay.variations import CallParameter
 from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.testing.budget import Budget
 from tftool.smoke.testing.environment import SuiteEnvironment
@@ -35,7 +35,7 @@ class _Record(msgspec.Struct):
     steps: list[dict[str, str]] = []
     values: list[str] = []
     subject: str = ""
-    parameters: list[Parameter] = []
+    parameters: list[CallParameter] = []
     failed_test: str = ""
 
 
@@ -43,13 +43,14 @@ class _Record(msgspec.Struct):
 class Recording:
     """What some tests or examples did on one release."""
 
-    cases: list[tuple[str, Case]] = field(default_factory=list)
+    cases: list[tuple[str, ReplayCase]] = field(default_factory=list)
     """Each with the id of its test."""
-    values: dict[Case, list[str]] = field(default_factory=dict)
+    values: dict[ReplayCase, list[str]] = field(default_factory=dict)
     """What each step gave."""
-    parameters: dict[str, list[Parameter]] = field(default_factory=dict)
+    parameters: dict[str, list[CallParameter]] = field(default_factory=dict)
     failed_tests: set[str] = field(default_factory=set)
     passed_tests: set[str] = field(default_factory=set)
+    unfinished_files: set[str] = field(default_factory=set)
     is_complete: bool = True
 
 
@@ -60,7 +61,7 @@ def record_suite(
     budget: Budget,
     choice: Choice,
 ) -> Recording:
-    """Rewrite the copy of a suite, and run it. The files that name changed code come first."""
+    """Rewrite the copy of a suite, and run it. Files that name changed code come early."""
     sandbox, code = environment.sandbox, environment.suite.code
     sources = {environment.folder / f: text for f, text in code.items() if f not in choice.left_out}
     dependent = environment.suite.wheel
@@ -78,17 +79,22 @@ def record_suite(
     def promise(file: str) -> float:
         return sum(each in code[file] for each in names) + 5 * any(each in file for each in names)
 
-    first = sorted(environment.suite.test_files, key=promise, reverse=True)
+    files = sorted(environment.suite.test_files, key=promise, reverse=True)
+    first = list(dict.fromkeys([*choice.first, *files]))
     sandbox = replace(sandbox.with_variables(PYTHONHASHSEED="1"), timeout=_SECONDS_FOR_A_TEST)
-    passed, is_complete = _run(
-        replace(environment, sandbox=sandbox), replace(choice, first=first), budget
-    )
+    runs = _run(replace(environment, sandbox=sandbox), replace(choice, first=first), budget)
     recording = _read(folder)
-    return replace(recording, passed_tests=passed - recording.failed_tests, is_complete=is_complete)
+    statuses = {id: each.status for run in runs for id, each in run.tried.items()}
+    passed = {id for id, status in statuses.items() if status is Status.PASS}
+    recording.passed_tests = passed - recording.failed_tests
+    recording.is_complete = not any(each.has_used_its_budget for each in runs)
+    planned = [id for run in runs for id in run.order or ()] or first
+    recording.unfinished_files = {id.partition("::")[0] for id in planned if id not in statuses}
+    return recording
 
 
 def record_examples(
-    examples: Sequence[Case], release: Replayer, config: ModulesConfig, budget: Budget
+    examples: Sequence[ReplayCase], release: Replayer, config: ModulesConfig, budget: Budget
 ) -> Recording:
     """Run examples under confinement."""
     folder, start = _start_recording(release.sandbox, config), ("", first_line(release.sandbox))
@@ -100,8 +106,8 @@ def record_examples(
     return replace(_read(folder), failed_tests=set(), is_complete=bool(budget.left))
 
 
-def _run(environment: SuiteEnvironment, choice: Choice, budget: Budget) -> tuple[set[str], bool]:
-    """Return the tests that passed, and whether the time sufficed.
+def _run(environment: SuiteEnvironment, choice: Choice, budget: Budget) -> list[PytestRun]:
+    """Run pytest once or twice.
 
     Plug-ins such as linters and coverage take long, or keep an old suite from starting. So only
     the files that fail without the plug-ins and the project's options get a run with them.
@@ -120,13 +126,12 @@ def _run(environment: SuiteEnvironment, choice: Choice, budget: Budget) -> tuple
     if unsettled and budget.left:
         files = sorted({id.partition("::")[0] for id in unsettled} & runs[0].files.keys())
         runs.append(run(environment.sandbox, replace(choice, select=files)))
-    passed = {id for r in runs for id, each in r.tried.items() if each.status is Status.PASS}
-    return passed, not any(each.has_used_its_budget for each in runs)
+    return runs
 
 
-def seeds_of(recordings: Sequence[Recording], asking_tests: Collection[str]) -> list[Case]:
+def seeds_of(recordings: Sequence[Recording], asking_tests: Collection[str]) -> list[ReplayCase]:
     """Return each case once. If there are too many, every test function gets the same share."""
-    by_function: dict[str, list[Case]] = defaultdict(list)
+    by_function: dict[str, list[ReplayCase]] = defaultdict(list)
     asked = {case for test, case in recordings[0].cases if test in asking_tests}
     for test, case in sorted(chain(*(r.cases for r in recordings)), key=lambda each: each[0]):
         by_function[test.partition("[")[0]].append(case)
@@ -136,8 +141,8 @@ def seeds_of(recordings: Sequence[Recording], asking_tests: Collection[str]) -> 
 
 
 def calls_by_annotation(
-    changes: Changes, public: Collection[str], seeds: Iterable[Case]
-) -> Iterator[Case]:
+    changes: Changes, public: Collection[str], seeds: Iterable[ReplayCase]
+) -> Iterator[ReplayCase]:
     """Yield a call of each changed public function that has none, and takes text or numbers."""
     called = {step.subject.rpartition(".")[2] for case in seeds for step in case.steps}
     for each in changes.functions:
@@ -145,11 +150,11 @@ def calls_by_annotation(
         is_wanted = module in public and not name.startswith("_") and name not in called
         if is_wanted and each.types and _SAMPLES.keys() >= set(each.types):
             code = f"{each.name}({', '.join(_SAMPLES[kind] for kind in each.types)})"
-            steps = Step("", f"import {module}"), Step("result_1", code, each.name)
-            yield Case(steps, is_made_up=True)
+            steps = CaseStep("", f"import {module}"), CaseStep("result_1", code, each.name)
+            yield ReplayCase(steps, is_made_up=True)
 
 
-def _spread(cases: list[Case]) -> Iterator[Case]:
+def _spread(cases: list[ReplayCase]) -> Iterator[ReplayCase]:
     """Yield the cases in an order in which the first few come from all over the list."""
     return chain.from_iterable(cases[start::16] for start in (0, 8, 4, 12, *range(16)))
 
@@ -172,7 +177,7 @@ def _read(folder: Path) -> Recording:
         # A process that was killed may have left half a line.
         for record in map(decode, journal.read_bytes().split(b"\n")[:-1]):
             if record.steps:
-                case = Case(tuple(Step(**each) for each in record.steps))
+                case = ReplayCase(tuple(CaseStep(**each) for each in record.steps))
                 recording.cases.append((record.test, case))
                 recording.values[case] = record.values
             elif record.subject:

@@ -14,9 +14,9 @@ from tftool.smoke.probes.asking import ask
 from tftool.smoke.replay import checks
 from tftool.smoke.replay.cases import (
     BothReleases,
-    Case,
     CaseOutcome,
     Names,
+    ReplayCase,
     StepOutcome,
     open_releases,
     public_modules,
@@ -102,9 +102,11 @@ class _Replay:
     package: str
     suites: Sequence[Suite]
     """This release's tests, and the previous one's."""
-    examples: Sequence[Case]
+    examples: Sequence[ReplayCase]
     installing: Budget
     cleanup: ExitStack
+    has_unfinished_tests: bool = False
+    """Whether a test that may ask for a change did not run."""
     gaps: list[Result] = field(default_factory=list)
 
     def results(self, entry_naming: Callable[[str], str]) -> Iterator[Result]:
@@ -123,6 +125,7 @@ class _Replay:
             yield from findings.results(unconfirmed)
         else:
             recordings, asking = self._record(environments, budget)
+            findings.has_unfinished_tests = self.has_unfinished_tests
             with open_releases(sandboxes[0], sandboxes[1], self.changes, self._names) as releases:
                 with step(self.task.run.progress, f"Replay calls on {was} and {now}") as advance:
                     seeds = self._search(search, recordings, asking, releases, budget, advance)
@@ -148,7 +151,7 @@ class _Replay:
         releases: BothReleases,
         budget: Budget,
         advance: Advance,
-    ) -> list[Case]:
+    ) -> list[ReplayCase]:
         """Add the examples' calls to those of the tests, search near them, and return them."""
         modules = self.task.run.config.modules
         recordings = [
@@ -183,10 +186,18 @@ class _Replay:
         files = suite.test_files if any(suite is each for each in self.suites[1:]) else ()
         return [each for each in files if not differs(each, suite, self.suites[0])]
 
+    @cached_property
+    def _changed_files(self) -> list[str]:
+        """The test files that may ask for a change. Without the earlier tests, all of them may."""
+        files = [each for suite in self.suites[:1] for each in suite.test_files]
+        return [f for f in files if all(differs(f, self.suites[0], old) for old in self.suites[1:])]
+
     def _record_one(
         self, environment: SuiteEnvironment, budget: Budget, only: Sequence[str] | None = None
     ) -> Recording:
-        choice = Choice(only=only, left_out=self._unchanged(environment.suite))
+        choice = Choice(
+            only=only, first=self._changed_files, left_out=self._unchanged(environment.suite)
+        )
         return record_suite(environment, self.changes, self.task.run.config.modules, budget, choice)
 
     def _record(
@@ -198,10 +209,13 @@ class _Replay:
             share = Budget(budget.seconds / 3)
             recordings = in_parallel(lambda each: self._record_one(each, share), on_old)
             is_own = environments and self.suites[0].wheel is self.task.wheel
-            if not (failed := sorted(filter(None, recordings[0].failed_tests if is_own else ()))):
+            own = recordings[0] if is_own else Recording()
+            self.has_unfinished_tests = not own.unfinished_files.isdisjoint(self._changed_files)
+            if not (failed := sorted(filter(None, own.failed_tests))):
                 return recordings, set()
             # They are rewritten there too, so one that fails from that alone asks for nothing.
             now = self._record_one(environments[0], Budget(budget.seconds / 4), only=failed)
+            self.has_unfinished_tests |= not now.is_complete
             return recordings, now.passed_tests
 
     def _install_dependents(self) -> Iterator[SuiteEnvironment]:
@@ -223,7 +237,7 @@ class _Replay:
 
     def _compare_inside_tests(
         self, environments: Sequence[SuiteEnvironment], search: Search, budget: Budget
-    ) -> list[Case]:
+    ) -> list[ReplayCase]:
         """Without confinement, a call is safe only in its test, among that test's mocks."""
         if not environments:
             return []
@@ -242,7 +256,7 @@ class _Replay:
     def _gap(self, subject: str, reason: str) -> None:
         self.gaps.append(checks.CALLS.skipped(subject, reason))
 
-    def _summary(self, search: Search, seeds: Sequence[Case]) -> Iterator[Result]:
+    def _summary(self, search: Search, seeds: Sequence[ReplayCase]) -> Iterator[Result]:
         changed = {each.name: each for each in self.changes.functions}
         # A new function that nothing reaches has no earlier behaviour to differ from.
         changed = {n: each for n, each in changed.items() if each.before or n in search.reached}

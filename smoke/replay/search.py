@@ -7,10 +7,17 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from tftool.progress import Advance
-from tftool.smoke.replay.cases import MOST_WORK, BothReleases, Case, CaseOutcome, Step, variables_in
+from tftool.smoke.replay.cases import (
+    MOST_WORK,
+    BothReleases,
+    CaseOutcome,
+    CaseStep,
+    ReplayCase,
+    variables_in,
+)
 from tftool.smoke.replay.changes import Changes
-from tftool.smoke.replay.differences import Comparer, Difference, Kind, question
-from tftool.smoke.replay.variations import Parameter, Variations
+from tftool.smoke.replay.differences import CallDifference, Comparer, DifferenceKind, question
+from tftool.smoke.replay.variations import CallParameter, Variations
 from tftool.smoke.testing.budget import Budget
 
 _MOST_ROUNDS, _ROUNDS_WITHOUT_NEWS, _SEEDS_FOR_A_ROUND = 24, 2, 30
@@ -25,7 +32,7 @@ _MOST_OF_A_QUESTION, _MOST_INNER_CALLS = 100, 30
 class _Parent:
     """A case that is worth varying."""
 
-    case: Case
+    case: ReplayCase
     indexes: Sequence[int]
     """The steps that ran a changed line."""
     work: int
@@ -37,7 +44,7 @@ class Search:
 
     changes: Changes
     comparer: Comparer
-    differences: list[Difference] = field(default_factory=list)
+    differences: list[CallDifference] = field(default_factory=list)
     runs: Counter[int] = field(default_factory=Counter)
     """How many cases ran each changed line."""
     compared: int = 0
@@ -46,7 +53,7 @@ class Search:
     """By the name of each changed function that they reach. The rest are under ""."""
     _jumps: set[int] = field(default_factory=set)
     _paths: Counter[Hashable] = field(default_factory=Counter)
-    _inner_cases: list[Case] = field(default_factory=list)
+    _inner_cases: list[ReplayCase] = field(default_factory=list)
     """They call a function directly that a real case calls only through another."""
     _known: set[str] = field(default_factory=set)
     """The questions whose answers have differed often enough."""
@@ -54,8 +61,8 @@ class Search:
 
     def run(
         self,
-        seeds: Sequence[Case],
-        parameters: Mapping[str, Sequence[Parameter]],
+        seeds: Sequence[ReplayCase],
+        parameters: Mapping[str, Sequence[CallParameter]],
         releases: BothReleases,
         budget: Budget,
         advance: Advance,
@@ -81,7 +88,7 @@ class Search:
             quiet = quiet + 1 if self._knowledge == known else 0
         self.is_complete &= bool(budget.left)
 
-    def _distance(self, case: Case) -> tuple[bool, bool, bool]:
+    def _distance(self, case: ReplayCase) -> tuple[bool, bool, bool]:
         """If the time is short, it goes to the cases that name changed code."""
         words = {word for step in case.steps for word in step.subject.split(".")[1:]}
         return not case.is_asked_for, case.is_example, words.isdisjoint(self.changes.words)
@@ -90,12 +97,12 @@ class Search:
     def _knowledge(self) -> tuple[int, int]:
         return len(self._jumps), len({each.sort for each in self.differences})
 
-    def _run(self, cases: Sequence[Case], releases: BothReleases, budget: Budget) -> None:
+    def _run(self, cases: Sequence[ReplayCase], releases: BothReleases, budget: Budget) -> None:
         self._tried.update(hash(each.steps) for each in cases)
         for case, was, now in releases.run(cases, budget.left) if cases else ():
             self.note(case, was, now)
 
-    def note(self, case: Case, was: CaseOutcome, now: CaseOutcome) -> None:
+    def note(self, case: ReplayCase, was: CaseOutcome, now: CaseOutcome) -> None:
         """Take in what one case did."""
         self.compared += 1
         changed = self.changes.function_at
@@ -115,7 +122,7 @@ class Search:
         is_new, subjects = not now.jumps <= self._jumps, tuple(s.subject for s in case.steps[-2:])
         self._jumps |= now.jumps
         # A case that differs already would only lead to the same difference again.
-        is_spent = found and not found.expression and found.kind is not Kind.WARNS
+        is_spent = found and not found.expression and found.kind is not DifferenceKind.WARNS
         if is_spent or case.is_example or work > MOST_WORK or not (was.steps and now.steps):
             return
         if not (is_new and case.is_usual) and case.is_varied:
@@ -129,22 +136,23 @@ class Search:
             if name or now.jumps or self.changes.has_more:
                 self._parents[name].append(parent)
 
-    def _keep_inner_calls(self, case: Case, was: CaseOutcome) -> None:
+    def _keep_inner_calls(self, case: ReplayCase, was: CaseOutcome) -> None:
         direct = {each.subject for each in case.steps if each.code.endswith(")")}
         for code, subject in () if case.is_example else was.inner_calls:
             self._paths[subject] += subject not in direct
             if subject not in direct and self._paths[subject] <= _MOST_INNER_CALLS:
-                start = Step("", f"import {subject.partition('.')[0]}")
+                start = CaseStep("", f"import {subject.partition('.')[0]}")
                 steps = case.steps if variables_in(code.partition("(")[0]) else (start,)
-                call = Step("result_999", code, subject)
-                self._inner_cases.append(Case((*steps, call)))
+                call = CaseStep("result_999", code, subject)
+                is_named = any(each.subject == subject for each in case.steps)
+                self._inner_cases.append(ReplayCase((*steps, call), is_made_up=not is_named))
 
     @property
     def reached(self) -> set[str]:
         """The changed functions in which a case ran a changed line."""
         return {self.changes.function_at[line].name for line in self.runs}
 
-    def _next_round(self, variations: Variations, chance: random.Random) -> list[Case]:
+    def _next_round(self, variations: Variations, chance: random.Random) -> list[ReplayCase]:
         """Give each changed function the same share, and in that prefer the cheap cases."""
         shares = [
             (parents, list(accumulate(1 / (200 + p.work + 2 * p.case.size) for p in parents)))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from tftool.smoke.replay.cases import Case, Step, variables_in
+from tftool.smoke.replay.cases import CaseStep, ReplayCase, variables_in
 from tftool.smoke.replay.changes import Changes
 from tftool.wheels.source.text import parse_module
 
@@ -32,7 +32,7 @@ _LONGEST_TEXT, _MOST_STEPS, _MOST_VALUES = 2000, 30, 200
 _NO_LITERAL = object()
 
 
-class Parameter(msgspec.Struct, frozen=True):
+class CallParameter(msgspec.Struct, frozen=True):
     """A parameter of a public function in the previous release."""
 
     name: str
@@ -115,12 +115,15 @@ class Variations:
     """It learns from the real cases which arguments there are, and varies one thing at a time."""
 
     def __init__(
-        self, seeds: Iterable[Case], parameters: Mapping[str, Sequence[Parameter]], changes: Changes
+        self,
+        seeds: Iterable[ReplayCase],
+        parameters: Mapping[str, Sequence[CallParameter]],
+        changes: Changes,
     ) -> None:
         self._chance, self._parameters = random.Random(0), parameters
         self._values: dict[object, list[Any]] = defaultdict(list)
         """The literals that were passed, by function and parameter, and by the parameter alone."""
-        self._uses: dict[str, list[Step]] = defaultdict(list)
+        self._uses: dict[str, list[CaseStep]] = defaultdict(list)
         """The steps that need no more than one object, by the object's class."""
         self._classes: dict[str, set[str]] = defaultdict(set)
         """The classes of the objects that were passed, by parameter."""
@@ -133,7 +136,7 @@ class Variations:
         short = [each for each in texts if 0 < len(each) <= 20]
         self._words = [*short * 3, *(word for t in texts for word in _TOKEN.findall(t[:200]))]
 
-    def of(self, case: Case, indexes: Sequence[int]) -> Case:
+    def of(self, case: ReplayCase, indexes: Sequence[int]) -> ReplayCase:
         """Return a case with a few changes. `indexes` are the steps that matter most."""
         for _ in range(self._chance.choice((1, 1, 1, 2, 2, 3))):
             is_anywhere = self._chance.random() < 0.4 or not indexes
@@ -143,7 +146,7 @@ class Variations:
             case = way(case, index) or self._change_value(case, index) or case
         return case
 
-    def _learn(self, case: Case) -> None:
+    def _learn(self, case: ReplayCase) -> None:
         data = {
             each.variable: each.code for each in case.steps if each.variable.startswith("data_")
         }
@@ -160,13 +163,22 @@ class Variations:
                 uses = self._uses[_class_of(min(used))]
                 uses += [step._replace(code=code)] if len(uses) < 10 * _MOST_VALUES else []
 
-    def _parameter(self, step: Step, span: Span) -> Parameter:
-        for position, each in enumerate(self._parameters.get(step.subject, ())):
+    def _parameters_of(self, step: CaseStep) -> Sequence[CallParameter]:
+        """A step such as `len(table)` has a subject too, and does not call it."""
+        is_own_call = step.code.partition("(")[0].endswith(step.subject.rpartition(".")[2])
+        return (
+            self._parameters.get(step.subject, ())
+            if is_own_call and step.code.endswith(")")
+            else ()
+        )
+
+    def _parameter(self, step: CaseStep, span: Span) -> CallParameter:
+        for position, each in enumerate(self._parameters_of(step)):
             if span.argument in (position, each.name):
                 return each
-        return Parameter(str(span.argument), "", "", "")
+        return CallParameter(str(span.argument), "", "", "")
 
-    def _is_usual(self, code: str, step: Step, parameter: Parameter) -> bool:
+    def _is_usual(self, code: str, step: CaseStep, parameter: CallParameter) -> bool:
         """Return whether the tests, the default or the annotation have a value of that type."""
         if code.startswith("iter("):
             return "Iterable" in parameter.annotation
@@ -180,7 +192,7 @@ class Variations:
 
     # The ways to vary a case. Each returns None where it does not apply.
 
-    def _change_value(self, case: Case, index: int) -> Case | None:
+    def _change_value(self, case: ReplayCase, index: int) -> ReplayCase | None:
         chance, step = self._chance, case.steps[index]
         inputs = [
             n for n, each in enumerate(case.steps) if each.variable in variables_in(step.code)
@@ -212,7 +224,7 @@ class Variations:
             code = re.sub(r"\bdata_\d+\b", r"iter(\g<0>)", step.code)
         return case.with_step(index, step._replace(code=code), is_usual=is_usual)
 
-    def _add_keyword(self, case: Case, index: int) -> Case | None:
+    def _add_keyword(self, case: ReplayCase, index: int) -> ReplayCase | None:
         """Pass an optional argument to any call, since one that ran no changed line may matter."""
         chance = self._chance
         if not (calls := [n for n, each in enumerate(case.steps) if self._optional(each)]):
@@ -236,18 +248,15 @@ class Variations:
         changed = step._replace(code=f"{start}{parameter.name}={text})")
         return case.with_step(index, changed, is_usual=is_usual)
 
-    def _find_optional(self, step: Step) -> list[Parameter]:
-        is_own_call = step.code.partition("(")[0].endswith(step.subject.rpartition(".")[2])
-        if not (is_own_call and step.code.endswith(")")):
-            return []
+    def _find_optional(self, step: CaseStep) -> list[CallParameter]:
         given = {self._parameter(step, span).name for span in spans_in(step.code)}
         return [
             each
-            for each in self._parameters.get(step.subject, ())
+            for each in self._parameters_of(step)
             if each.default and each.name not in given and not each.name.startswith("_")
         ]
 
-    def _add_use(self, case: Case, index: int) -> Case | None:
+    def _add_use(self, case: ReplayCase, index: int) -> ReplayCase | None:
         """Do to an object what another test does to one of its class."""
         variable = self._object_at(case, index)
         uses = self._uses.get(_class_of(variable))
@@ -256,19 +265,19 @@ class Variations:
         use = self._chance.choice(uses)
         code = re.sub(rf"\b{variables_in(use.code)[0]}\b", variable, use.code)
         name = use.variable and f"{_class_of(use.variable)}_{100 + len(case.steps)}"
-        return case.with_step(index, case.steps[index], Step(name, code, use.subject))
+        return case.with_step(index, case.steps[index], CaseStep(name, code, use.subject))
 
-    def _add_copy(self, case: Case, index: int) -> Case | None:
+    def _add_copy(self, case: ReplayCase, index: int) -> ReplayCase | None:
         step = case.steps[index]
         if not (variable := self._object_at(case, index)) or not step.subject:
             return None
         maker = next(each for each in case.steps if each.variable == variable)
         method, template = self._chance.choice(sorted(_COPIES.items()))
-        copy = Step(variable, template.format(variable), f"{maker.subject}.__{method}__")
-        start = Step("", f"import {template.partition('.')[0]}")
+        copy = CaseStep(variable, template.format(variable), f"{maker.subject}.__{method}__")
+        start = CaseStep("", f"import {template.partition('.')[0]}")
         return case.with_step(index, step, start, copy) if maker.subject else None
 
-    def _object_at(self, case: Case, index: int) -> str:
+    def _object_at(self, case: ReplayCase, index: int) -> str:
         step, made = case.steps[index], {each.variable for each in case.steps[: index + 1]}
         names = (each for each in (*variables_in(step.code), step.variable) if each in made)
         objects = [each for each in names if each and not each.startswith(("data_", "result_"))]

@@ -10,27 +10,33 @@ from tftool.smoke.replay.cases import (
     SECONDS_FOR_A_WITNESS,
     TOO_SLOW,
     BothReleases,
-    Case,
     CaseOutcome,
+    CaseStep,
+    ReplayCase,
     Replayer,
-    Step,
     StepOutcome,
     variables_in,
 )
 from tftool.smoke.replay.changes import Changes
-from tftool.smoke.replay.differences import Comparer, Difference, Group, Kind, is_close
+from tftool.smoke.replay.differences import (
+    CallDifference,
+    Comparer,
+    DifferenceGroup,
+    DifferenceKind,
+    is_close,
+)
 from tftool.smoke.replay.search import Search
 from tftool.smoke.replay.variations import length_of, literal, spans_in, with_items, without_keyword
 from tftool.smoke.testing.budget import Budget
 from tftool.tasks import in_parallel
 
-Shown = tuple[Group, Difference, str | None]
+Shown = tuple[DifferenceGroup, CallDifference, str | None]
 """A group, the difference that stands for it, and its witness.
 
 The witness is None if it could not be run, and "" if it is not safe to hand out.
 """
 
-_TRIES_FOR_A_GROUP = 3
+_TRIES_FOR_A_GROUP, _REPEATS = 3, 5
 _ROUNDS, _CASES_IN_A_ROUND, _SECONDS_FOR_A_ROUND = 8, 60, 5
 _IN_A_NEW_FOLDER = (
     "import os, tempfile; tempfile.tempdir = tempfile.mkdtemp(); os.chdir(tempfile.tempdir)"
@@ -54,13 +60,13 @@ for trace in (lambda *event: None if next(work) < {first_time} else 1 / 0, count
     sys.settrace(None)"""
 
 
-def unconfirmed(groups: Sequence[Group]) -> list[Shown]:
+def unconfirmed(groups: Sequence[DifferenceGroup]) -> list[Shown]:
     """Show each group by its first difference, where no witness can be run."""
     return [(group, _narrowed(group.differences[0]), None) for group in groups]
 
 
 def confirmed(
-    groups: Sequence[Group],
+    groups: Sequence[DifferenceGroup],
     releases: BothReleases,
     search: Search,
     budget: Budget,
@@ -85,8 +91,11 @@ def confirmed(
 
 
 def _shrink(
-    differences: Sequence[Difference], releases: BothReleases, comparer: Comparer, budget: Budget
-) -> list[Difference]:
+    differences: Sequence[CallDifference],
+    releases: BothReleases,
+    comparer: Comparer,
+    budget: Budget,
+) -> list[CallDifference]:
     """Return the smallest case that was found for each difference, which still differs so."""
     best, pending = list(differences), set(range(len(differences)))
     for _ in range(_ROUNDS):
@@ -106,18 +115,18 @@ def _shrink(
     return best
 
 
-def _is_alike(smaller: Difference, larger: Difference) -> bool:
+def _is_alike(smaller: CallDifference, larger: CallDifference) -> bool:
     return smaller.sort == larger.sort and smaller.subject == larger.subject
 
 
-def _smaller(difference: Difference) -> list[Case]:
+def _smaller(difference: CallDifference) -> list[ReplayCase]:
     case = difference.case
     steps = case.steps if difference.expression else case.steps[: difference.index + 1]
     cases = (replace(case, steps=each) for each in _fewer_or_shorter(steps, difference.index))
     return list(dict.fromkeys(each for each in cases if each.size < case.size))[:_CASES_IN_A_ROUND]
 
 
-def _fewer_or_shorter(steps: tuple[Step, ...], index: int) -> Iterator[tuple[Step, ...]]:
+def _fewer_or_shorter(steps: tuple[CaseStep, ...], index: int) -> Iterator[tuple[CaseStep, ...]]:
     yield steps
     yield from (_needed_by(steps, kept) for kept in ({index}, {index, len(steps) - 1}))
     for start, end in _parts(len(steps)):
@@ -127,7 +136,7 @@ def _fewer_or_shorter(steps: tuple[Step, ...], index: int) -> Iterator[tuple[Ste
             yield (*steps[:number], step._replace(code=code), *steps[number + 1 :])
 
 
-def _needed_by(steps: tuple[Step, ...], kept: set[int]) -> tuple[Step, ...]:
+def _needed_by(steps: tuple[CaseStep, ...], kept: set[int]) -> tuple[CaseStep, ...]:
     """Keep the steps that give a value to a name which the kept ones use."""
     names, needed = set[str](), []
     for number, step in reversed(list(enumerate(steps))):
@@ -158,9 +167,12 @@ def _parts(length: int, smallest: int = 1) -> Iterator[tuple[int, int]]:
         size //= 2
 
 
-def _narrowed(difference: Difference) -> Difference:
+def _narrowed(difference: CallDifference) -> CallDifference:
     """Return the first item that differs, in place of a long list or dict."""
-    if difference.kind is not Kind.RETURNS or len(difference.was.value) <= _LONGEST_SHOWN_WHOLE:
+    if (
+        difference.kind is not DifferenceKind.RETURNS
+        or len(difference.was.value) <= _LONGEST_SHOWN_WHOLE
+    ):
         return difference
     was, now = literal(difference.was.value), literal(difference.now.value)
     if type(was) is not type(now) or not isinstance(was, dict | list | tuple):
@@ -184,13 +196,13 @@ def _narrowed(difference: Difference) -> Difference:
     return _narrowed(item)
 
 
-def program_of(difference: Difference) -> tuple[list[str], str]:
+def program_of(difference: CallDifference) -> tuple[list[str], str]:
     """Return the statements that lead to a difference, and the code that shows it."""
     steps = list(difference.case.steps)
     if not difference.expression:
         del steps[difference.index + 1 :]
     else:
-        steps.append(Step("", difference.expression))
+        steps.append(CaseStep("", difference.expression))
     lines: list[str] = []
     while len(steps) > 1:
         first, *steps = steps
@@ -219,20 +231,20 @@ def _with_plain_names(lines: list[str]) -> list[str]:
     return text.split("\0")
 
 
-def _witness_of(difference: Difference, changes: Changes) -> str:
+def _witness_of(difference: CallDifference, changes: Changes) -> str:
     """Return a program that ends well only if the release behaves as the previous one did."""
     (lines, call), was = program_of(difference), difference.was
-    if difference.kind is Kind.RETURNS:
+    if difference.kind is DifferenceKind.RETURNS:
         is_singleton = was.value in ("None", "True", "False")
         call = f"({call})" if re.match(r"\w+ [^(]", call) else call
         call = f"assert {call} {'is' if is_singleton else '=='} {was.value}"
         if was.value.startswith("<"):
             call = f"assert type({program_of(difference)[1]}).__name__ == {was.value[1:-1]!r}"
-    elif difference.kind in (Kind.ACCEPTS, Kind.OTHER_ERROR):
+    elif difference.kind in (DifferenceKind.ACCEPTS, DifferenceKind.OTHER_ERROR):
         call = _REFUSED.format(call=call, error=was.bases[0])
-    elif difference.kind is Kind.WARNS:
+    elif difference.kind is DifferenceKind.WARNS:
         lines.append("import warnings; warnings.simplefilter('error')")
-    elif difference.kind is Kind.COSTS:
+    elif difference.kind is DifferenceKind.COSTS:
         reached = filter(None, map(changes.function_at.get, difference.lines))
         names = sorted({each.name.rpartition(".")[2] for each in reached})
         # The first call may import a module or fill a cache, so only the second is measured.
@@ -244,29 +256,43 @@ def _witness_of(difference: Difference, changes: Changes) -> str:
 
 
 def _holding(witnesses: Sequence[str], releases: BothReleases) -> dict[str, str]:
-    """Return the witnesses that pass on the previous release every time, and fail on the new one.
+    """Return the witnesses that pass on the previous release and fail on the new one, each time.
 
     Each comes with the form in which a user may run it, which is "" if there is no safe one.
-    Each runs in a process of its own. The last run has another hash seed and another order.
+    Each runs in a process of its own, then a few times among the others with another hash seed.
     """
 
     def run(release: Replayer, programs: Sequence[str]) -> list[CaseOutcome | None]:
-        cases = [Case((Step("", each),)) for each in programs]
+        cases = [ReplayCase((CaseStep("", each),)) for each in programs]
         return release.run(cases, SECONDS_FOR_A_WITNESS * len(cases), is_search=False)
 
     def passes(outcome: CaseOutcome | None) -> bool:
         return bool(outcome and outcome.steps and not outcome.steps[0].has_failed)
+
+    hanging: set[str] = set()  # or ending Python, which also takes long to repeat
 
     def for_users(witness: str) -> str | None:
         [was] = run(releases.old, [witness])
         [now] = run(releases.new, [witness]) if passes(was) else [None]
         if not (was and now) or passes(now):
             return None
+        if now.crash or now.steps[0].value == TOO_SLOW:
+            hanging.add(witness)
         if was.reaches_outside or now.reaches_outside:
             return ""
         return f"{_IN_A_NEW_FOLDER}\n{witness}" if was.writes_files or now.writes_files else witness
 
     tried = zip(witnesses, in_parallel(for_users, witnesses), strict=True)
     kept = {each: safe for each, safe in reversed(list(tried)) if safe is not None}
-    again = run(releases.old.with_another_seed(), list(kept)) if kept else []
-    return {each: kept[each] for each, outcome in zip(kept, again, strict=True) if passes(outcome)}
+    # A comment makes each run a question of its own.
+    repeats = {
+        f"{each}  # {number}": each
+        for each in kept
+        for number in range(1 if each in hanging else _REPEATS)
+    }
+    both = [releases.old.with_another_seed(), releases.new] if kept else []
+    for release, ran in zip(both, in_parallel(lambda r: run(r, list(repeats)), both), strict=True):
+        for witness, outcome in zip(repeats.values(), ran, strict=True):
+            if outcome and passes(outcome) == (release is releases.new):
+                kept.pop(witness, None)
+    return kept

@@ -23,6 +23,7 @@ def test_what_is_not_configured_is_skipped(tftool, wheel):
         "build",
         "tests",
         "downstream",
+        "replay",
         "diff",
         "notes",
         "diagram",

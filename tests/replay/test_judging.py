@@ -5,9 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tftool.results import Status
-from tftool.smoke.replay.cases import TOO_MUCH_WORK, TOO_SLOW, Case, CaseOutcome, Step, StepOutcome
+from tftool.smoke.replay.cases import (
+    TOO_MUCH_WORK,
+    TOO_SLOW,
+    CaseOutcome,
+    CaseStep,
+    ReplayCase,
+    StepOutcome,
+)
 from tftool.smoke.replay.changes import ChangedFunction, Changes
-from tftool.smoke.replay.differences import Comparer, Kind
+from tftool.smoke.replay.differences import Comparer, DifferenceKind
 from tftool.smoke.replay.findings import MOST_FINDINGS, Findings
 from tftool.smoke.replay.search import Search
 
@@ -17,8 +24,8 @@ REFUSAL = StepOutcome("!ValueError: no", place="f", is_deliberate=True, bases=("
 
 
 def call(argument=1, function="f", **facts):
-    step = Step("result_0", f"demo.{function}({argument})", f"demo.{function}")
-    return Case((step,), **facts)
+    step = CaseStep("result_0", f"demo.{function}({argument})", f"demo.{function}")
+    return ReplayCase((step,), **facts)
 
 
 def outcome(step, **more):
@@ -34,18 +41,18 @@ def kind(was, now, case=None):
 @pytest.mark.parametrize(
     ("was", "now", "expected"),
     [
-        ("1", "2", Kind.RETURNS),
-        ("False", "None", Kind.RETURNS),
-        ("<Match>", "None", Kind.RETURNS),
-        ("[1]", "<generator>", Kind.RETURNS),
-        ("1", CRASH, Kind.RAISES),
-        ("1", TOO_SLOW, Kind.RAISES),
-        ("1", CaseOutcome(crash="SIGSEGV"), Kind.RAISES),
-        ("1", TOO_MUCH_WORK, Kind.COSTS),
-        (REFUSAL, "1", Kind.ACCEPTS),
-        (REFUSAL, CRASH, Kind.OTHER_ERROR),
-        ("1", StepOutcome("1", warnings=("UserWarning",)), Kind.WARNS),
-        (StepOutcome("1", work=900), StepOutcome("1", work=20_000), Kind.COSTS),
+        ("1", "2", DifferenceKind.RETURNS),
+        ("False", "None", DifferenceKind.RETURNS),
+        ("<Match>", "None", DifferenceKind.RETURNS),
+        ("[1]", "<generator>", DifferenceKind.RETURNS),
+        ("1", CRASH, DifferenceKind.RAISES),
+        ("1", TOO_SLOW, DifferenceKind.RAISES),
+        ("1", CaseOutcome(crash="SIGSEGV"), DifferenceKind.RAISES),
+        ("1", TOO_MUCH_WORK, DifferenceKind.COSTS),
+        (REFUSAL, "1", DifferenceKind.ACCEPTS),
+        (REFUSAL, CRASH, DifferenceKind.OTHER_ERROR),
+        ("1", StepOutcome("1", warnings=("UserWarning",)), DifferenceKind.WARNS),
+        (StepOutcome("1", work=900), StepOutcome("1", work=20_000), DifferenceKind.COSTS),
         (StepOutcome("1", work=9), StepOutcome("1", work=200), None),
         (CRASH, "1", None),
         (TOO_SLOW, CRASH, None),
@@ -70,7 +77,7 @@ def test_the_kinds_of_difference(was, now, expected):
 )
 def test_a_fault_beside_a_harmless_difference_is_seen(was, harmless, fault):
     assert kind(was, harmless) is None
-    assert kind(was, fault) is Kind.RETURNS
+    assert kind(was, fault) is DifferenceKind.RETURNS
 
 
 def test_an_object_may_gain_an_option_but_not_change_one():
@@ -79,7 +86,7 @@ def test_an_object_may_gain_an_option_but_not_change_one():
         for each in ("{'a': 1}", "{'a': 1, 'b': 2}", "{'a': 2, 'b': 2}")
     )
     assert kind(was, more) is None
-    assert kind(was, other) is Kind.RETURNS
+    assert kind(was, other) is DifferenceKind.RETURNS
 
 
 def test_an_arrays_tolerance_goes_by_its_largest_number():
@@ -88,24 +95,24 @@ def test_an_arrays_tolerance_goes_by_its_largest_number():
         for each in (0.0, 3e-08, 0.01)
     )
     assert kind(was, rounded) is None
-    assert kind(was, other) is Kind.RETURNS
+    assert kind(was, other) is DifferenceKind.RETURNS
 
 
 def test_a_call_that_draws_random_numbers_may_give_anything_but_not_raise():
     assert kind(outcome("1", uses_chance=True), "2") is None
-    assert kind(outcome("1", uses_chance=True), CRASH) is Kind.RAISES
+    assert kind(outcome("1", uses_chance=True), CRASH) is DifferenceKind.RAISES
 
 
 def test_raising_at_once_is_no_change_only_if_the_iterator_raised_before():
     items = "[item for _, item in zip(range(20), result_0)]"
     assert kind(outcome("<generator>", answers={items: "!ValueError: no"}), REFUSAL) is None
-    assert kind(outcome("<generator>", answers={items: "[1]"}), REFUSAL) is Kind.RAISES
+    assert kind(outcome("<generator>", answers={items: "[1]"}), REFUSAL) is DifferenceKind.RAISES
 
 
 def test_a_lost_name_is_left_to_diff_unless_the_wheels_own_code_uses_it():
     lost = {"value": "!AttributeError: no x", "bases": ("AttributeError",)}
     assert kind("1", StepOutcome(**lost)) is None
-    assert kind("1", StepOutcome(**lost, place="f")) is Kind.RAISES
+    assert kind("1", StepOutcome(**lost, place="f")) is DifferenceKind.RAISES
 
 
 LITERALS = st.recursive(
@@ -118,7 +125,7 @@ def test_nothing_differs_from_itself(value):
     assert kind(ascii(value), ascii(value)) is None
 
 
-def judged(*runs, is_patch=True, notes=""):
+def judged(*runs, is_patch=True, notes="", is_unfinished=False):
     """Each run is a case, what it gave before and now, and the changed lines that it ran."""
     functions = [
         ChangedFunction(f"demo.f{n}", "demo.py", (n, n), frozenset({n}), None) for n in range(99)
@@ -128,7 +135,9 @@ def judged(*runs, is_patch=True, notes=""):
         after = outcome(now).steps[0]
         fields = {name: getattr(after, name) for name in after.__struct_fields__}
         search.note(case, outcome(was), outcome(StepOutcome(**fields | {"lines": lines})))
-    findings = Findings(search, is_patch, lambda name: notes if name in notes else "")
+    findings = Findings(
+        search, is_patch, lambda name: notes if name in notes else "", is_unfinished
+    )
     return findings.results(lambda groups: [(each, each.differences[0], "") for each in groups])
 
 
@@ -144,6 +153,9 @@ def statuses(*runs, **options):
         (call(), "2", {"notes": "Change demo.f."}, "warn"),
         (call(), "2", {"notes": "Change demo.g."}, "fail"),
         (call(is_asked_for=True), "2", {}, "pass"),
+        (call(is_made_up=True), "2", {}, "warn"),
+        (call(), "2", {"is_unfinished": True}, "warn"),
+        (call(), CRASH, {"is_unfinished": True}, "fail"),
         (call(is_varied=True), CRASH, {"is_patch": False}, "fail"),
         (call(is_varied=True, is_usual=False), CRASH, {}, "warn"),
         (call(is_varied=True), REFUSAL, {}, "warn"),

@@ -125,7 +125,7 @@ class Box:
     assert "5 of 5 changed functions" in run.result("replay.calls")["message"]
 
 
-def test_an_example_that_ran_before_fails_and_is_a_source_of_calls(replay):
+def test_an_example_that_ran_before_and_fails_now_is_one_finding(replay):
     readme = "# Demo\n\n```python\nimport demo\ndemo.first([])\ndemo.never_there()\n```\n"
     run = replay(FIRST, CARELESS_FIRST, files={"README.md": readme})
     assert findings(run) == {("replay.example", "README.md:5"): "fail"}

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tftool.smoke.guest.values import look_at, shown, source_of
-from tftool.smoke.replay.cases import Case, Step
+from tftool.smoke.replay.cases import CaseStep, ReplayCase
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.examples import statements_in
-from tftool.smoke.replay.variations import Parameter, Variations
+from tftool.smoke.replay.variations import CallParameter, Variations
 
 SCALARS = st.none() | st.booleans() | st.integers(-(2**70), 2**70) | st.text() | st.binary()
 DATA = st.recursive(
@@ -68,8 +68,8 @@ def test_an_object_is_asked_only_what_users_may_ask():
 
 
 def varied(code, *parameters, constants=(), count=400):
-    seed = Case((Step("result_0", code, "demo.f"),))
-    described = [Parameter(name, "POSITIONAL_OR_KEYWORD", *rest) for name, *rest in parameters]
+    seed = ReplayCase((CaseStep("result_0", code, "demo.f"),))
+    described = [CallParameter(name, "POSITIONAL_OR_KEYWORD", *rest) for name, *rest in parameters]
     variations = Variations([seed], {"demo.f": described}, Changes(constants=list(constants)))
     return [variations.of(seed, [0]) for _ in range(count)]
 
