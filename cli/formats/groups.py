@@ -141,6 +141,8 @@ def _likeness(result: Result, *, has_a_shared_cause: bool) -> tuple[object, ...]
         kind: object = result.group
     elif result.status is Status.FAIL and (result.command or "\n" in result.detail):
         kind = result.message, result.subject if result.id == "smoke.test" else ""
+    elif result.stage == "replay":  # each has a cause and a witness of its own
+        kind = result.message
     else:
         kind = result.hint
     return result.status, result.id, result.is_new, kind

@@ -47,6 +47,19 @@ class _Step:
         """The environment variables that the tests had set by then."""
 
 
+class _RecordedContext:
+    def __init__(self, manager: Any, record: Callable[[str, Callable[[], Any]], Any]) -> None:
+        self._manager, self._record = manager, record
+
+    def __enter__(self) -> Any:
+        return self._record("__enter__()", self._manager.__enter__)
+
+    def __exit__(self, kind: type[BaseException] | None, *rest: object) -> Any:
+        name = kind and (kind.__name__ if kind.__module__ == "builtins" else "Exception")
+        call = f"__exit__({name}, {name and f'{name}()'}, None)"
+        return self._record(call, lambda: self._manager.__exit__(kind, *rest))
+
+
 class Recorder:
     """There is one in each process."""
 
@@ -100,6 +113,25 @@ class Recorder:
             return code, owner and owner + attribute
 
         return self._record(describe, lambda: operation(*operands), " = " not in template)
+
+    def context(self, manager: Any) -> Any:
+        """Return a context manager, or a stand-in that records its `with` if the wheel made it."""
+        _, number = self._made_by.get(id(manager), (None, -1))
+        if self._is_paused or number < 0 or not self._steps[number].subject:
+            return manager
+        return _RecordedContext(manager, partial(self._record_use, number))
+
+    def _record_use(self, maker: int, call: str, run: Callable[[], Any]) -> Any:
+        def describe(needs: list[int]) -> tuple[str, str]:
+            needs.append(maker)
+            # It may change the objects that the context manager was made from.
+            for each in self._steps[maker].needs:
+                self._steps[each].used_by += (
+                    [len(self._steps)] if self._steps[each].variable else []
+                )
+            return f"\0{maker}\0.{call}", self._steps[maker].subject
+
+        return self._record(describe, run, True)
 
     def defined(
         self, name: str, source: str, /, **free: Callable[[], object]

@@ -47,7 +47,9 @@ def source_of(value: Any, other: Callable[[Any], str] = _refuse, depth: int = _D
         if kind is tuple:
             text = f"({text},)" if len(items) == 1 else f"({text})"
         else:
-            text = f"[{text}]" if kind is list else f"{{{text}}}" if items else f"{kind.__name__}()"
+            text = (
+                f"[{text}]" if kind is list else f"{{{text}}}" if items or kind is dict else "set()"
+            )
     if len(text) > _LONGEST:
         raise NotWritableError
     return text

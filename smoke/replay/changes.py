@@ -174,8 +174,8 @@ def _compare_function(
         matcher = SequenceMatcher(a=texts[0], b=texts[1], autojunk=False)
         for tag, start, end, new_start, new_end in matcher.get_opcodes():
             if tag != "equal":
-                # Where statements were only removed, the next one stands for them.
-                edited += after[new_start:new_end] or after[min(new_start, len(after) - 1) :][:1]
+                # Where statements were only removed, those around the gap stand for them.
+                edited += after[new_start:new_end] or after[max(new_start - 1, 0) : new_start + 1]
                 changes.constants += [
                     v for node, _ in before[start:end] for v in _constants(_header(node))
                 ]

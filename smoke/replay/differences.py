@@ -137,9 +137,11 @@ class Comparer:
         if now.value == TOO_MUCH_WORK:
             return DifferenceKind.COSTS if was.work * _TIMES_THE_WORK < MOST_WORK else None
         if was.has_failed:
-            # What crashed before is free to do anything. Only a refusal is behaviour to rely on.
-            is_new_name = bool(_LOOKUP_ERRORS & {*was.bases}) or is_about_a_name(now, code)
-            if not was.is_deliberate or was.bases[0] in now.bases or is_new_name:
+            # What crashed before is free to do anything. It is listed if a test asks for that.
+            is_lookup = bool(_LOOKUP_ERRORS & {*was.bases}) and (was.is_deliberate or not was.place)
+            is_new_name = is_lookup or is_about_a_name(now, code)
+            is_wanted = was.is_deliberate or case.is_asked_for
+            if not is_wanted or was.bases[0] in now.bases or is_new_name:
                 return None
             return DifferenceKind.OTHER_ERROR if now.has_failed else DifferenceKind.ACCEPTS
         # A pickle holds an object's private fields. What counts is that it still loads.

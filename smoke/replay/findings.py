@@ -39,6 +39,11 @@ _REASONS = {
     checks.NEAR_ASKED: "A test asks for a change in the same function, but not for this one.",
     checks.MADE_UP: "No test or example calls the function.",
     checks.UNFINISHED: "Not all the changed tests ran, so one of them may ask for the change.",
+    checks.REFUSES: f"{_NOT_ASKED_FOR} The wheel raises on purpose, so it may be meant.",
+    checks.NO_PATCH: f"{_NOT_ASKED_FOR} It would fail a patch release.",
+    checks.NO_VALUE: f"{_NOT_ASKED_FOR} No result has changed, so it does not block.",
+    checks.ONLY_DATA: f"{_NOT_ASKED_FOR} The call runs no changed function.",
+    checks.NOT_CONFIRMED: f"{_NOT_ASKED_FOR} It was seen only inside a test.",
     checks.LOST_NAME: "It uses something that the release no longer has.",
 }
 
@@ -127,7 +132,7 @@ class Findings:
             }
         return checks.RESULT, facts | {
             checks.NO_PATCH: not self.is_patch,
-            checks.ONLY_DATA: not (self._functions(shown) or self.search.changes.has_compiled),
+            checks.ONLY_DATA: not (shown.lines or self.search.changes.has_compiled),
             checks.UNFINISHED: self.has_unfinished_tests,
             checks.NO_VALUE: shown.kind is not DifferenceKind.RETURNS,
             checks.NEAR_ASKED: self._functions(shown) & self._functions_asked_about,
@@ -159,10 +164,11 @@ class Findings:
 
 
 def _message(difference: CallDifference) -> str:
-    call = re.sub(
-        r"\[item for _, item in zip\(range\(20\), (.*)\)\]", r"list(\1)", program_of(difference)[1]
-    )
-    call, was, now = shorten(call, 120), difference.was, difference.now
+    (lines, call), was, now = program_of(difference), difference.was, difference.now
+    call = re.sub(r"\[item for _, item in zip\(range\(20\), (.*)\)\]", r"list(\1)", call)
+    call = shorten(call.replace(".__array__().ravel()[:64].tolist()", ""), 120)
+    if lines and re.fullmatch(r"[\w.]+\(.*\)", lines[-1]):
+        call = f"After {shorten(lines[-1], 80)}, {call}"
     if difference.kind is DifferenceKind.COSTS:
         work = "over " * (now.value == TOO_MUCH_WORK) + f"{now.work:,}"
         return f"{call} took {was.work:,} steps, and now takes {work}."
@@ -178,7 +184,7 @@ def _message(difference: CallDifference) -> str:
 
 
 def _describe(outcome: StepOutcome, gives: str, raises: str) -> str:
-    text = shorten(outcome.value.removeprefix("!"), 120)
+    text = shorten(outcome.value.removeprefix("!").removesuffix(": "), 120)
     if outcome.value == TOO_SLOW:
         return "does not end"
     if outcome.has_failed:

@@ -76,6 +76,14 @@ class _Rewriter(ast.NodeTransformer):
                 return ast.Expr(_apply("{}[{}] = {}", owner, key, node.value, doing=setter))
         return node
 
+    def visit_withitem(self, node: ast.withitem) -> ast.AST:
+        node.context_expr = _ask("context", self.visit(node.context_expr))
+        return node
+
+    def visit_AsyncWith(self, node: ast.AsyncWith) -> ast.AST:
+        node.body = [self.visit(each) for each in node.body]
+        return node
+
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
         keeper = _keeping_source(node, name="")
         return ast.Call(keeper, [self.generic_visit(node)], [])  # type: ignore[list-item]

@@ -53,7 +53,7 @@ from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.source.roles import roles_of_wheel
 
 _STAGE = "replay"
-_MOST_UNREACHED = 50
+_MOST_UNREACHED, _SECONDS_TO_INSTALL = 50, 120
 _SILENT_CHECKS = (checks.CRASH.id, checks.RESULT.id, checks.COST.id, checks.EXAMPLE.id)
 
 
@@ -84,7 +84,7 @@ def replay(
         return skipped_stage(_STAGE, "No test and no example was found to take calls from.")
     try:
         with ExitStack() as cleanup:
-            installing = task.new_budget() if shares_venvs else Budget(2 * config.replay.budget)
+            installing = task.new_budget() if shares_venvs else Budget(_SECONDS_TO_INSTALL)
             found = list(filter(None, suites))
             run = _Replay(task, old, changes, package, found, examples, installing, cleanup)
             return Outcome(tuple(run.results(entry_naming)), _SILENT_CHECKS)
@@ -269,6 +269,9 @@ class _Replay:
         name = self.task.wheel.name
         yield (checks.CALLS.passed if search.compared else checks.CALLS.skipped)(name, message)
         yield from self.gaps
+        if search.import_error and not search.compared:
+            reason = f"The previous release does not import: {search.import_error}"
+            yield checks.CALLS.skipped("previous release", reason)
         if not search.is_complete:
             reason = "The budget ended before all calls were made, so another run may find more."
             yield checks.CALLS.skipped("budget", reason)

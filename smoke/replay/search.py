@@ -49,6 +49,8 @@ class Search:
     """How many cases ran each changed line."""
     compared: int = 0
     is_complete: bool = True
+    import_error: str = ""
+    """Why a case could not import the previous release."""
     _parents: dict[str, list[_Parent]] = field(default_factory=lambda: defaultdict(list))
     """By the name of each changed function that they reach. The rest are under ""."""
     _jumps: set[int] = field(default_factory=set)
@@ -104,6 +106,9 @@ class Search:
 
     def note(self, case: ReplayCase, was: CaseOutcome, now: CaseOutcome) -> None:
         """Take in what one case did."""
+        if was.steps and was.steps[0].has_failed and case.steps[0].code.startswith("import "):
+            self.import_error = was.steps[0].value.removeprefix("!")
+            return
         self.compared += 1
         changed = self.changes.function_at
         lines = {n for step in (*now.steps, now.looking) for n in step.lines if n in changed}

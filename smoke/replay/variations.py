@@ -87,8 +87,8 @@ def literal(code: str | ast.expr) -> Any:
         return _NO_LITERAL
 
 
-def without_keyword(code: str, span: Span) -> str:
-    """Return a call without one of its keyword arguments."""
+def without_argument(code: str, span: Span) -> str:
+    """Return a call without one of its keyword arguments, or without its last argument."""
     before = code[: span.start].removesuffix(f"{span.argument}=")
     after = code[span.end :]
     return (
@@ -199,15 +199,16 @@ class Variations:
         ]
         if inputs and (chance.random() < 0.4 or not spans_in(step.code)):
             step = case.steps[index := chance.choice(inputs)]
-        if not (spans := spans_in(step.code)) or step.code.startswith("pickle."):
+        if not (spans := spans_in(step.code)) or re.match(r"pickle\.|\w+\.__exit__", step.code):
             return None
         [span] = chance.choices(
             spans, [3 if isinstance(s.value, str | bytes) else 1 for s in spans]
         )
         parameter, luck = self._parameter(step, span), chance.random()
         source, known = step.code[span.start : span.end], self._values[step.subject, parameter.name]
-        if isinstance(span.argument, str) and luck < 0.1:
-            return case.with_step(index, step._replace(code=without_keyword(step.code, span)))
+        is_last = span.argument is not None and span.end == len(step.code) - 1
+        if (isinstance(span.argument, str) or (is_last and parameter.default)) and luck < 0.1:
+            return case.with_step(index, step._replace(code=without_argument(step.code, span)))
         text = self._near(span, source, known) if luck < 0.75 else None
         is_usual = text is not None
         if text is None:

@@ -26,7 +26,13 @@ from tftool.smoke.replay.differences import (
     is_close,
 )
 from tftool.smoke.replay.search import Search
-from tftool.smoke.replay.variations import length_of, literal, spans_in, with_items, without_keyword
+from tftool.smoke.replay.variations import (
+    length_of,
+    literal,
+    spans_in,
+    with_items,
+    without_argument,
+)
 from tftool.smoke.testing.budget import Budget
 from tftool.tasks import in_parallel
 
@@ -150,7 +156,7 @@ def _needed_by(steps: tuple[CaseStep, ...], kept: set[int]) -> tuple[CaseStep, .
 def _shorter(code: str) -> Iterator[str]:
     for span in spans_in(code):
         if isinstance(span.argument, str):
-            yield without_keyword(code, span)
+            yield without_argument(code, span)
         for start, end in _parts(length_of(span)):
             items = [n for n in range(length_of(span)) if not start <= n < end]
             yield span.replaced(code, with_items(span, items))

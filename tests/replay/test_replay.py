@@ -98,6 +98,52 @@ def test_only_a_test_that_passes_now_asks_for_a_change(replay):
     assert run.result("replay.result", "demo.f")["reason"] == "A test asks for the change."
 
 
+def test_a_fixed_crash_with_a_test_does_not_block_for_its_neighbours(replay):
+    code = """
+def pair(line):
+    if line{}.startswith('#'): return []
+    key, value = line.split('=')
+    return [key, value]
+"""
+    asking = {"test_b.py": "import demo\ndef test_comment(): assert demo.pair('  # x') == []"}
+    run = replay(code.format(""), code.format(".lstrip()"), ["demo.pair(' a=b')"], files=asking)
+    assert not run.failed
+    assert ("replay.result", "demo.pair") in run.having("pass")
+
+
+def test_what_a_context_manager_does_is_compared(replay):
+    code = """
+import contextlib
+class Box:
+    size = 0
+    def add(self): self.size += 1
+    def count(self): return self.size
+@contextlib.contextmanager
+def undoing(box):
+    saved = box.size
+    try:
+        yield
+    except KeyError:
+        box.size = {}
+"""
+    tests = [
+        "box = demo.Box(); box.add()",
+        "with demo.undoing(box): box.add(); {}[0]",
+        "box.count()",
+    ]
+    run = replay(code.format("saved"), code.format("0"), tests)
+    assert "gave 1, and now gives 0" in run.result("replay.result")["message"]
+    assert run.failed
+
+
+def test_a_previous_release_that_does_not_import_is_no_pass(replay):
+    run = replay(
+        f"{FIRST}1 / 0", CARELESS_FIRST, CALL_FIRST, files={"README.md": ">>> demo.first([1])"}
+    )
+    assert run.failed
+    assert "ZeroDivisionError" in run.result("replay.calls", "previous release")["message"]
+
+
 def test_the_notes_ask_for_a_change_only_in_this_releases_section(replay):
     old, new = (f"def grow(x): return x + {n}\ndef more(x): return x + {n}\n" for n in (1, 2))
     notes = "# 1.0.1\n\n- `grow()` adds two.\n\n# 1.0\n\n- Add `more()`.\n"
