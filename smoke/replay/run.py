@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
-from tftool.errors import MachineError
 from tftool.outcome import Outcome, skipped_stage
 from tftool.progress import Advance, step
 from tftool.results import Result
@@ -14,10 +13,8 @@ from tftool.smoke.probes.asking import ask
 from tftool.smoke.replay import checks
 from tftool.smoke.replay.cases import (
     BothReleases,
-    CaseOutcome,
     Names,
     ReplayCase,
-    StepOutcome,
     open_releases,
     public_modules,
 )
@@ -29,23 +26,16 @@ from tftool.smoke.replay.gathering import (
     Recording,
     calls_by_annotation,
     record_examples,
-    record_suite,
     seeds_of,
 )
 from tftool.smoke.replay.search import Search
+from tftool.smoke.replay.suites import SourceSuites
 from tftool.smoke.replay.witnesses import confirmed, unconfirmed
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
-from tftool.smoke.task import SmokeTask
-from tftool.smoke.testing.budget import DEFAULT_BUDGET, Budget
-from tftool.smoke.testing.dependents.fetch import UnavailableError, fetch, short_name
-from tftool.smoke.testing.dependents.tests import suite_of
-from tftool.smoke.testing.environment import SuiteEnvironment, SuiteInstaller
+from tftool.smoke.testing.budget import Budget
 from tftool.smoke.testing.own import find_own_suite, own_trees
-from tftool.smoke.testing.previous import differs, find_previous_suite
-from tftool.smoke.testing.pytest_run import Choice
-from tftool.smoke.testing.suite import Suite
+from tftool.smoke.testing.previous import find_previous_suite
 from tftool.smoke.testing.task import PytestTask
-from tftool.tasks import in_parallel
 from tftool.text import plural
 from tftool.versions import is_patch_release
 from tftool.wheels.archive.modules import top_level_modules
@@ -82,11 +72,15 @@ def replay(
     has_signature = any(calls_by_annotation(changes, public, ()))
     if not (package and (examples or any(suites) or config.downstream or has_signature)):
         return skipped_stage(_STAGE, "No test and no example was found to take calls from.")
+    installing = task.new_budget() if shares_venvs else Budget(_SECONDS_TO_INSTALL)
     try:
         with ExitStack() as cleanup:
-            installing = task.new_budget() if shares_venvs else Budget(_SECONDS_TO_INSTALL)
-            found = list(filter(None, suites))
-            run = _Replay(task, old, changes, package, found, examples, installing, cleanup)
+            sources = SourceSuites(task, old, list(filter(None, suites)), changes, cleanup)
+            before, after = sources.install(installing) or (
+                cleanup.enter_context(open_sandbox(each.venv(), each.wheel, each.run))
+                for each in (old, task)
+            )
+            run = _Replay(task, (before, after), changes, package, sources, examples)
             return Outcome(tuple(run.results(entry_naming)), _SILENT_CHECKS)
     except NotInstallableError as error:  # the smoke stage reports that of the new wheel
         return skipped_stage(_STAGE, f"One of the releases does not install: {error}")
@@ -94,53 +88,45 @@ def replay(
 
 @dataclass
 class _Replay:
-    """One replay. The tests run on the previous release, since only what ran there can differ."""
+    """One replay, once both releases are installed."""
 
     task: PytestTask
-    old: SmokeTask
+    sandboxes: tuple[Sandbox, Sandbox]
+    """With the previous release, and with this one."""
     changes: Changes
     package: str
-    suites: Sequence[Suite]
-    """This release's tests, and the previous one's."""
+    sources: SourceSuites
     examples: Sequence[ReplayCase]
-    installing: Budget
-    cleanup: ExitStack
-    has_unfinished_tests: bool = False
-    """Whether a test that may ask for a change did not run."""
-    gaps: list[Result] = field(default_factory=list)
 
     def results(self, entry_naming: Callable[[str], str]) -> Iterator[Result]:
-        was, now = self.old.wheel.version, self.task.wheel.version
+        was, now = (each.wheel.version for each in self.sandboxes)
         search = Search(self.changes, Comparer(str(was), str(now)))
         findings = Findings(search, is_patch_release(was, now), entry_naming)
-        environments = self._install_suites()
-        sandboxes = [each.sandbox for each in environments[1::-1]] or [
-            self.cleanup.enter_context(open_sandbox(each.venv(), each.wheel, each.run))
-            for each in (self.old, self.task)
-        ]
-        budget = Budget(self.task.run.config.replay.budget)
-        if obstacle := _why_not_confined(sandboxes[1]):
-            self._gap("confinement", f"Only the tests' own calls were compared, since {obstacle}.")
-            seeds = self._compare_inside_tests(environments, search, budget)
+        budget, progress = Budget(self.task.run.config.replay.budget), self.task.run.progress
+        if obstacle := _why_not_confined(self.sandboxes[1]):
+            with step(progress, f"Compare the tests' calls on {was} and {now}"):
+                seeds = self.sources.compare_inside_tests(search, budget)
             yield from findings.results(unconfirmed)
+            reason = f"Only the tests' own calls were compared, since {obstacle}."
+            yield checks.CALLS.skipped("confinement", reason)
         else:
-            recordings, asking = self._record(environments, budget)
-            findings.has_unfinished_tests = self.has_unfinished_tests
-            with open_releases(sandboxes[0], sandboxes[1], self.changes, self._names) as releases:
-                with step(self.task.run.progress, f"Replay calls on {was} and {now}") as advance:
+            with step(progress, "Gather the tests' calls"):
+                recordings, asking = self.sources.record(budget)
+            findings.has_unfinished_tests = self.sources.has_unfinished_tests
+            with open_releases(*self.sandboxes, self.changes, self._names) as releases:
+                with step(progress, f"Replay calls on {was} and {now}") as advance:
                     seeds = self._search(search, recordings, asking, releases, budget, advance)
-                with step(self.task.run.progress, "Confirm the differences"):
-                    yield from findings.results(
-                        partial(confirmed, releases=releases, search=search, budget=budget)
-                    )
+                with step(progress, "Confirm the differences"):
+                    confirm = partial(confirmed, releases=releases, search=search, budget=budget)
+                    yield from findings.results(confirm)
         yield from self._summary(search, seeds)
 
     @cached_property
     def _names(self) -> Names:
-        texts = [text for suite in self.suites for text in suite.code.values()]
+        texts = [text for suite in self.sources.suites for text in suite.code.values()]
         texts += [each.code for case in self.examples for each in case.steps]
         attributes = self.changes.words.union(*(re.findall(r"\.(\w+)", each) for each in texts))
-        public = public_modules(self.old.wheel, self.task.run.config.modules)
+        public = public_modules(self.sandboxes[0].wheel, self.task.run.config.modules)
         return Names(self.package, public, attributes)
 
     def _search(
@@ -165,97 +151,6 @@ class _Replay:
         search.is_complete &= all(each.is_complete for each in recordings)
         return seeds
 
-    def _install_suites(self) -> list[SuiteEnvironment]:
-        """Set up the first suite with the new wheel and the old one, and the other with the old."""
-        if not self.suites:
-            return []
-        installer = replace(self.task.installer_for(self.suites[0]), budget=self.installing)
-        enter = self.cleanup.enter_context
-        try:
-            new = enter(installer.open(self.task.wheel))
-            old = enter(installer.open(self.old.wheel, like=new))
-            earlier = (s for s in self.suites[1:] if len(self._unchanged(s)) < len(s.test_files))
-            others = [replace(installer, suite=s).open(self.old.wheel, like=old) for s in earlier]
-            return [new, old, *map(enter, others)]
-        except (NotInstallableError, MachineError) as error:
-            self._gap("tests", f"No calls were taken from the tests, which do not install: {error}")
-            return []
-
-    def _unchanged(self, suite: Suite) -> list[str]:
-        """Return the files of the previous release's suite that this release's has too."""
-        files = suite.test_files if any(suite is each for each in self.suites[1:]) else ()
-        return [each for each in files if not differs(each, suite, self.suites[0])]
-
-    @cached_property
-    def _changed_files(self) -> list[str]:
-        """The test files that may ask for a change. Without the earlier tests, all of them may."""
-        files = [each for suite in self.suites[:1] for each in suite.test_files]
-        return [f for f in files if all(differs(f, self.suites[0], old) for old in self.suites[1:])]
-
-    def _record_one(
-        self, environment: SuiteEnvironment, budget: Budget, only: Sequence[str] | None = None
-    ) -> Recording:
-        choice = Choice(
-            only=only, first=self._changed_files, left_out=self._unchanged(environment.suite)
-        )
-        return record_suite(environment, self.changes, self.task.run.config.modules, budget, choice)
-
-    def _record(
-        self, environments: Sequence[SuiteEnvironment], budget: Budget
-    ) -> tuple[list[Recording], set[str]]:
-        """Return the recordings of the suites, and the tests that ask for a change."""
-        with step(self.task.run.progress, "Gather the tests' calls"):
-            on_old = [*environments[1:], *self._install_dependents()]
-            share = Budget(budget.seconds / 3)
-            recordings = in_parallel(lambda each: self._record_one(each, share), on_old)
-            is_own = environments and self.suites[0].wheel is self.task.wheel
-            own = recordings[0] if is_own else Recording()
-            self.has_unfinished_tests = not own.unfinished_files.isdisjoint(self._changed_files)
-            if not (failed := sorted(filter(None, own.failed_tests))):
-                return recordings, set()
-            # They are rewritten there too, so one that fails from that alone asks for nothing.
-            now = self._record_one(environments[0], Budget(budget.seconds / 4), only=failed)
-            self.has_unfinished_tests |= not now.is_complete
-            return recordings, now.passed_tests
-
-    def _install_dependents(self) -> Iterator[SuiteEnvironment]:
-        task = self.task
-        for config in (each for each in task.run.config.downstream if each.tests):
-            try:
-                dependent = fetch(config, task.interpreter, task.run)
-                if suite := suite_of(dependent):
-                    installer = SuiteInstaller(
-                        suite=suite,
-                        interpreter=task.interpreter,
-                        run=dependent.run,
-                        budget=Budget(DEFAULT_BUDGET),
-                        is_of_dependent=True,
-                    )
-                    yield self.cleanup.enter_context(installer.open(self.old.wheel))
-            except (UnavailableError, NotInstallableError) as error:
-                self._gap(short_name(config.requirement), f"No calls were taken from it: {error}")
-
-    def _compare_inside_tests(
-        self, environments: Sequence[SuiteEnvironment], search: Search, budget: Budget
-    ) -> list[ReplayCase]:
-        """Without confinement, a call is safe only in its test, among that test's mocks."""
-        if not environments:
-            return []
-        new, old = environments[:2]
-        order = (old, new, old)  # the second run of the old release shows what is left to chance
-        was, now, again = (self._record_one(e, Budget(budget.seconds / 3)) for e in order)
-        search.is_complete = was.is_complete and now.is_complete and again.is_complete
-        seeds = seeds_of([was], was.failed_tests & now.passed_tests)
-        for case in seeds:
-            key = replace(case, is_asked_for=False)
-            if key in now.values and was.values[key] == again.values.get(key):
-                steps = (tuple(map(StepOutcome, each.values[key])) for each in (was, now))
-                search.note(case, *map(CaseOutcome, steps))
-        return seeds
-
-    def _gap(self, subject: str, reason: str) -> None:
-        self.gaps.append(checks.CALLS.skipped(subject, reason))
-
     def _summary(self, search: Search, seeds: Sequence[ReplayCase]) -> Iterator[Result]:
         changed = {each.name: each for each in self.changes.functions}
         # A new function that nothing reaches has no earlier behaviour to differ from.
@@ -268,7 +163,7 @@ class _Replay:
         )
         name = self.task.wheel.name
         yield (checks.CALLS.passed if search.compared else checks.CALLS.skipped)(name, message)
-        yield from self.gaps
+        yield from self.sources.gaps
         if search.import_error and not search.compared:
             reason = f"The previous release does not import: {search.import_error}"
             yield checks.CALLS.skipped("previous release", reason)

@@ -54,7 +54,7 @@ class Search:
     _parents: dict[str, list[_Parent]] = field(default_factory=lambda: defaultdict(list))
     """By the name of each changed function that they reach. The rest are under ""."""
     _jumps: set[int] = field(default_factory=set)
-    _paths: Counter[Hashable] = field(default_factory=Counter)
+    _counts: Counter[Hashable] = field(default_factory=Counter)
     _inner_cases: list[ReplayCase] = field(default_factory=list)
     """They call a function directly that a real case calls only through another."""
     _known: set[str] = field(default_factory=set)
@@ -114,38 +114,48 @@ class Search:
         lines = {n for step in (*now.steps, now.looking) for n in step.lines if n in changed}
         self.runs.update(lines)
         self._keep_inner_calls(case, was)
-        if found := self.comparer.difference(
-            case, was, now, () if case.is_asked_for else self._known
-        ):
-            self._paths[asked := question(found.expression)] += 1
-            if asked and self._paths[asked] >= _MOST_OF_A_QUESTION:
-                self._known.add(asked)
-            self._paths[path := (found.sort, found.lines, found.subject, case.is_usual)] += 1
-            if self._paths[path] <= _MOST_DIFFERENCES_OF_A_PATH or case.is_asked_for:
-                self.differences.append(found)
-        work = sum(step.work for step in (*now.steps, *was.steps, now.looking))
-        is_new, subjects = not now.jumps <= self._jumps, tuple(s.subject for s in case.steps[-2:])
-        self._jumps |= now.jumps
+        found = self.comparer.difference(case, was, now, () if case.is_asked_for else self._known)
+        if found:
+            self._keep_difference(found)
         # A case that differs already would only lead to the same difference again.
         is_spent = found and not found.expression and found.kind is not DifferenceKind.WARNS
-        if is_spent or case.is_example or work > MOST_WORK or not (was.steps and now.steps):
+        is_new = not now.jumps <= self._jumps
+        self._jumps |= now.jumps
+        is_promising = not case.is_varied or (is_new and case.is_usual)
+        if is_promising and was.steps and now.steps and not (is_spent or case.is_example):
+            self._keep_parent(case, was, now, {changed[line].name for line in lines})
+
+    def _has_room(self, key: Hashable, most: int) -> bool:
+        """Count one more of a kind, and return whether there are still few enough."""
+        self._counts[key] += 1
+        return self._counts[key] <= most
+
+    def _keep_difference(self, found: CallDifference) -> None:
+        asked = question(found.expression)
+        if asked and not self._has_room(("question", asked), _MOST_OF_A_QUESTION):
+            self._known.add(asked)
+        path = "difference", found.sort, found.lines, found.subject, found.case.is_usual
+        if self._has_room(path, _MOST_DIFFERENCES_OF_A_PATH) or found.case.is_asked_for:
+            self.differences.append(found)
+
+    def _keep_parent(
+        self, case: ReplayCase, was: CaseOutcome, now: CaseOutcome, functions: set[str]
+    ) -> None:
+        work = sum(step.work for step in (*now.steps, *was.steps, now.looking))
+        path = "parent", now.jumps, tuple(each.subject for each in case.steps[-2:])
+        if work > MOST_WORK or not self._has_room(
+            path, _PARENTS_OF_A_PATH * (1 if now.jumps else 5)
+        ):
             return
-        if not (is_new and case.is_usual) and case.is_varied:
-            return
-        self._paths[now.jumps, subjects] += 1
-        if self._paths[now.jumps, subjects] > _PARENTS_OF_A_PATH * (1 if now.jumps else 5):
-            return
-        indexes = [n for n, step in enumerate(now.steps) if step.lines]
-        parent = _Parent(case, indexes, work)
-        for name in {changed[line].name for line in lines} or {""}:
+        parent = _Parent(case, [n for n, step in enumerate(now.steps) if step.lines], work)
+        for name in functions or {""}:
             if name or now.jumps or self.changes.has_more:
                 self._parents[name].append(parent)
 
     def _keep_inner_calls(self, case: ReplayCase, was: CaseOutcome) -> None:
         direct = {each.subject for each in case.steps if each.code.endswith(")")}
         for code, subject in () if case.is_example else was.inner_calls:
-            self._paths[subject] += subject not in direct
-            if subject not in direct and self._paths[subject] <= _MOST_INNER_CALLS:
+            if subject not in direct and self._has_room(("inner", subject), _MOST_INNER_CALLS):
                 start = CaseStep("", f"import {subject.partition('.')[0]}")
                 steps = case.steps if variables_in(code.partition("(")[0]) else (start,)
                 call = CaseStep("result_999", code, subject)

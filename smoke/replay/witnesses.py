@@ -2,8 +2,7 @@
 
 import builtins
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from keyword import iskeyword
 
 from tftool.smoke.replay.cases import (
@@ -14,25 +13,16 @@ from tftool.smoke.replay.cases import (
     CaseStep,
     ReplayCase,
     Replayer,
-    StepOutcome,
     variables_in,
 )
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.differences import (
     CallDifference,
-    Comparer,
     DifferenceGroup,
     DifferenceKind,
-    is_close,
 )
 from tftool.smoke.replay.search import Search
-from tftool.smoke.replay.variations import (
-    length_of,
-    literal,
-    spans_in,
-    with_items,
-    without_argument,
-)
+from tftool.smoke.replay.shrinking import narrowed, shrink
 from tftool.smoke.testing.budget import Budget
 from tftool.tasks import in_parallel
 
@@ -43,11 +33,9 @@ The witness is None if it could not be run, and "" if it is not safe to hand out
 """
 
 _TRIES_FOR_A_GROUP, _REPEATS = 3, 5
-_ROUNDS, _CASES_IN_A_ROUND, _SECONDS_FOR_A_ROUND = 8, 60, 5
 _IN_A_NEW_FOLDER = (
     "import os, tempfile; tempfile.tempdir = tempfile.mkdtemp(); os.chdir(tempfile.tempdir)"
 )
-_LONGEST_SHOWN_WHOLE = 60
 _REFUSED = """try:
     {call}
 except Exception as error:
@@ -68,7 +56,7 @@ for trace in (lambda *event: None if next(work) < {first_time} else 1 / 0, count
 
 def unconfirmed(groups: Sequence[DifferenceGroup]) -> list[Shown]:
     """Show each group by its first difference, where no witness can be run."""
-    return [(group, _narrowed(group.differences[0]), None) for group in groups]
+    return [(group, narrowed(group.differences[0]), None) for group in groups]
 
 
 def confirmed(
@@ -86,7 +74,7 @@ def confirmed(
             if number not in found and attempt < len(group.differences)
         }
         smallest = list(
-            map(_narrowed, _shrink(list(pending.values()), releases, search.comparer, budget))
+            map(narrowed, shrink(list(pending.values()), releases, search.comparer, budget))
         )
         witnesses = [_witness_of(each, search.changes) for each in smallest]
         good = _holding(list(dict.fromkeys(witnesses)), releases)
@@ -94,112 +82,6 @@ def confirmed(
             if witness in good:
                 found[number] = groups[number], difference, good[witness]
     return [found[number] for number in sorted(found)]
-
-
-def _shrink(
-    differences: Sequence[CallDifference],
-    releases: BothReleases,
-    comparer: Comparer,
-    budget: Budget,
-) -> list[CallDifference]:
-    """Return the smallest case that was found for each difference, which still differs so."""
-    best, pending = list(differences), set(range(len(differences)))
-    for _ in range(_ROUNDS):
-        # Each try at a hang takes seconds.
-        smaller = {n: _smaller(best[n]) for n in pending if best[n].now.value != TOO_SLOW}
-        cases = list(dict.fromkeys(case for each in smaller.values() for case in each))
-        if not (cases and budget.left):
-            break
-        ran = releases.run(cases, min(budget.left, _SECONDS_FOR_A_ROUND))
-        found = {case: comparer.difference(case, was, now) for case, was, now in ran}
-        pending = set()
-        for number, tried in smaller.items():
-            alike = (d for d in map(found.get, tried) if d and _is_alike(d, best[number]))
-            if smallest := min(alike, key=lambda each: each.case.size, default=None):
-                best[number] = smallest
-                pending.add(number)
-    return best
-
-
-def _is_alike(smaller: CallDifference, larger: CallDifference) -> bool:
-    return smaller.sort == larger.sort and smaller.subject == larger.subject
-
-
-def _smaller(difference: CallDifference) -> list[ReplayCase]:
-    case = difference.case
-    steps = case.steps if difference.expression else case.steps[: difference.index + 1]
-    cases = (replace(case, steps=each) for each in _fewer_or_shorter(steps, difference.index))
-    return list(dict.fromkeys(each for each in cases if each.size < case.size))[:_CASES_IN_A_ROUND]
-
-
-def _fewer_or_shorter(steps: tuple[CaseStep, ...], index: int) -> Iterator[tuple[CaseStep, ...]]:
-    yield steps
-    yield from (_needed_by(steps, kept) for kept in ({index}, {index, len(steps) - 1}))
-    for start, end in _parts(len(steps)):
-        yield tuple(each for n, each in enumerate(steps) if n == index or not start <= n < end)
-    for number, step in reversed(list(enumerate(steps))):
-        for code in _shorter(step.code):
-            yield (*steps[:number], step._replace(code=code), *steps[number + 1 :])
-
-
-def _needed_by(steps: tuple[CaseStep, ...], kept: set[int]) -> tuple[CaseStep, ...]:
-    """Keep the steps that give a value to a name which the kept ones use."""
-    names, needed = set[str](), []
-    for number, step in reversed(list(enumerate(steps))):
-        head = step.variable or re.sub(r"(?s)^from \S+|(=|\b(?:class|def) \w+).*", r"\1", step.code)
-        if number in kept or "import *" in head or names.intersection(re.findall(r"\w+", head)):
-            names.update(re.findall(r"\w+", step.code))
-            needed.append(step)
-    return tuple(needed[::-1])
-
-
-def _shorter(code: str) -> Iterator[str]:
-    for span in spans_in(code):
-        if isinstance(span.argument, str):
-            yield without_argument(code, span)
-        for start, end in _parts(length_of(span)):
-            items = [n for n in range(length_of(span)) if not start <= n < end]
-            yield span.replaced(code, with_items(span, items))
-        if isinstance(span.value, str | bytes) and len(span.value) > 12:
-            for start, end in _parts(len(span.value), smallest=len(span.value) // 8):
-                yield span.replaced(code, ascii(span.value[:start] + span.value[end:]))  # type: ignore[operator]
-
-
-def _parts(length: int, smallest: int = 1) -> Iterator[tuple[int, int]]:
-    """Yield the halves of a range, then its quarters, and so on."""
-    size = length // 2
-    while size >= smallest:
-        yield from ((start, start + size) for start in range(0, length, size))
-        size //= 2
-
-
-def _narrowed(difference: CallDifference) -> CallDifference:
-    """Return the first item that differs, in place of a long list or dict."""
-    if (
-        difference.kind is not DifferenceKind.RETURNS
-        or len(difference.was.value) <= _LONGEST_SHOWN_WHOLE
-    ):
-        return difference
-    was, now = literal(difference.was.value), literal(difference.now.value)
-    if type(was) is not type(now) or not isinstance(was, dict | list | tuple):
-        return difference
-    before, after = (
-        each if isinstance(each, dict) else dict(enumerate(each)) for each in (was, now)
-    )
-    keys = [key for key in before if key in after and not is_close(before[key], after[key])]
-    if not keys or (len(before) != len(after) and not isinstance(was, dict)):
-        return difference
-    key = keys[0]
-    whole = difference.expression or difference.case.steps[difference.index].variable
-    steps = difference.case.steps[: None if difference.expression else difference.index + 1]
-    item = replace(
-        difference,
-        case=replace(difference.case, steps=steps),
-        expression=f"{whole}[{key!a}]",
-        was=StepOutcome(ascii(before[key])),
-        now=StepOutcome(ascii(after[key])),
-    )
-    return _narrowed(item)
 
 
 def program_of(difference: CallDifference) -> tuple[list[str], str]:

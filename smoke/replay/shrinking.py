@@ -1,0 +1,136 @@
+"""Making a difference as small as it can be, so that a reader sees its cause."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tftool.smoke.replay.cases import (
+    TOO_SLOW,
+    BothReleases,
+    CaseStep,
+    ReplayCase,
+    StepOutcome,
+)
+from tftool.smoke.replay.differences import (
+    CallDifference,
+    Comparer,
+    DifferenceKind,
+    is_close,
+)
+from tftool.smoke.replay.spans import (
+    length_of,
+    literal,
+    spans_in,
+    with_items,
+    without_argument,
+)
+from tftool.smoke.testing.budget import Budget
+
+_ROUNDS, _CASES_IN_A_ROUND, _SECONDS_FOR_A_ROUND = 8, 60, 5
+_LONGEST_SHOWN_WHOLE = 60
+
+
+def shrink(
+    differences: Sequence[CallDifference],
+    releases: BothReleases,
+    comparer: Comparer,
+    budget: Budget,
+) -> list[CallDifference]:
+    """Return the smallest case that was found for each difference, which still differs so."""
+    best, pending = list(differences), set(range(len(differences)))
+    for _ in range(_ROUNDS):
+        # Each try at a hang takes seconds.
+        smaller = {n: _smaller(best[n]) for n in pending if best[n].now.value != TOO_SLOW}
+        cases = list(dict.fromkeys(case for each in smaller.values() for case in each))
+        if not (cases and budget.left):
+            break
+        ran = releases.run(cases, min(budget.left, _SECONDS_FOR_A_ROUND))
+        found = {case: comparer.difference(case, was, now) for case, was, now in ran}
+        pending = set()
+        for number, tried in smaller.items():
+            alike = (d for d in map(found.get, tried) if d and _is_alike(d, best[number]))
+            if smallest := min(alike, key=lambda each: each.case.size, default=None):
+                best[number] = smallest
+                pending.add(number)
+    return best
+
+
+def _is_alike(smaller: CallDifference, larger: CallDifference) -> bool:
+    return smaller.sort == larger.sort and smaller.subject == larger.subject
+
+
+def _smaller(difference: CallDifference) -> list[ReplayCase]:
+    case = difference.case
+    steps = case.steps if difference.expression else case.steps[: difference.index + 1]
+    cases = (replace(case, steps=each) for each in _fewer_or_shorter(steps, difference.index))
+    return list(dict.fromkeys(each for each in cases if each.size < case.size))[:_CASES_IN_A_ROUND]
+
+
+def _fewer_or_shorter(steps: tuple[CaseStep, ...], index: int) -> Iterator[tuple[CaseStep, ...]]:
+    yield steps
+    yield from (_needed_by(steps, kept) for kept in ({index}, {index, len(steps) - 1}))
+    for start, end in _parts(len(steps)):
+        yield tuple(each for n, each in enumerate(steps) if n == index or not start <= n < end)
+    for number, step in reversed(list(enumerate(steps))):
+        for code in _shorter(step.code):
+            yield (*steps[:number], step._replace(code=code), *steps[number + 1 :])
+
+
+def _needed_by(steps: tuple[CaseStep, ...], kept: set[int]) -> tuple[CaseStep, ...]:
+    """Keep the steps that give a value to a name which the kept ones use."""
+    names, needed = set[str](), []
+    for number, step in reversed(list(enumerate(steps))):
+        head = step.variable or re.sub(r"(?s)^from \S+|(=|\b(?:class|def) \w+).*", r"\1", step.code)
+        if number in kept or "import *" in head or names.intersection(re.findall(r"\w+", head)):
+            names.update(re.findall(r"\w+", step.code))
+            needed.append(step)
+    return tuple(needed[::-1])
+
+
+def _shorter(code: str) -> Iterator[str]:
+    for span in spans_in(code):
+        if isinstance(span.argument, str):
+            yield without_argument(code, span)
+        for start, end in _parts(length_of(span)):
+            items = [n for n in range(length_of(span)) if not start <= n < end]
+            yield span.replaced(code, with_items(span, items))
+        if isinstance(span.value, str | bytes) and len(span.value) > 12:
+            for start, end in _parts(len(span.value), smallest=len(span.value) // 8):
+                yield span.replaced(code, ascii(span.value[:start] + span.value[end:]))  # type: ignore[operator]
+
+
+def _parts(length: int, smallest: int = 1) -> Iterator[tuple[int, int]]:
+    """Yield the halves of a range, then its quarters, and so on."""
+    size = length // 2
+    while size >= smallest:
+        yield from ((start, start + size) for start in range(0, length, size))
+        size //= 2
+
+
+def narrowed(difference: CallDifference) -> CallDifference:
+    """Return the first item that differs, in place of a long list or dict."""
+    if (
+        difference.kind is not DifferenceKind.RETURNS
+        or len(difference.was.value) <= _LONGEST_SHOWN_WHOLE
+    ):
+        return difference
+    was, now = literal(difference.was.value), literal(difference.now.value)
+    if type(was) is not type(now) or not isinstance(was, dict | list | tuple):
+        return difference
+    before, after = (
+        each if isinstance(each, dict) else dict(enumerate(each)) for each in (was, now)
+    )
+    keys = [key for key in before if key in after and not is_close(before[key], after[key])]
+    if not keys or (len(before) != len(after) and not isinstance(was, dict)):
+        return difference
+    key = keys[0]
+    whole = difference.expression or difference.case.steps[difference.index].variable
+    steps = difference.case.steps[: None if difference.expression else difference.index + 1]
+    item = replace(
+        difference,
+        case=replace(difference.case, steps=steps),
+        expression=f"{whole}[{key!a}]",
+        was=StepOutcome(ascii(before[key])),
+        now=StepOutcome(ascii(after[key])),
+    )
+    return narrowed(item)
