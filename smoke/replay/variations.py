@@ -23,14 +23,9 @@ from tftool.smoke.replay.spans import (
 )
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
-_AWKWARD = (
-    *" \n\t\a./\\:,;-_'\"#$%&*+?@=!|~^()[]{}<>0aA",
-    "\r\n",
-    "é",
-    "\u200d",
-    "\U00017000",
-    "\u0661",
-)
+_NOT_ASCII = ("é", "\u200d", "\u0301", "\u0661", "\U00017000")
+"""A letter, a joiner, an accent, a digit, and a character that has no name."""
+_AWKWARD = (*" \n\t\a./\\:,;-_'\"#$%&*+?@=!|~^()[]{}<>0aA", "\r\n", *_NOT_ASCII)
 _NUMBERS = (0, 1, -1, 2, 3, 10, 100, 1000, 0.5)
 _OF_ANY_KIND = ("None", "True", "False", "0", "1", "3", "1.5", "''", "'a'", "b''", "[]", "()", "{}")
 _WITHOUT_LENGTH = "type('Items', (), {{'__iter__': lambda self: iter({})}})()"
@@ -262,7 +257,7 @@ class Variations:
                 "",
                 *[word] * 3,
                 f"{word} {chance.choice(self._words or _AWKWARD)}",
-                *[chance.choice(_AWKWARD)] * 3,
+                *[chance.choice(_AWKWARD if text.isascii() else _NOT_ASCII + _AWKWARD[:5])] * 3,
                 "".join(other[cut : cut + chance.choice((1, 2, 4, 100))]),
                 "".join(tokens[start:end] * 2),
                 "".join(tokens[start:end]).swapcase(),
