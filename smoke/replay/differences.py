@@ -141,7 +141,8 @@ class Comparer:
             is_lookup = bool(_LOOKUP_ERRORS & {*was.bases}) and (was.is_deliberate or not was.place)
             is_new_name = is_lookup or is_about_a_name(now, code)
             is_wanted = was.is_deliberate or case.is_asked_for
-            if not is_wanted or was.bases[0] in now.bases or is_new_name:
+            is_still_caught = any(each in now.bases for each in was.bases[:1])
+            if not is_wanted or is_still_caught or is_new_name:
                 return None
             return DifferenceKind.OTHER_ERROR if now.has_failed else DifferenceKind.ACCEPTS
         # A pickle holds an object's private fields. What counts is that it still loads.

@@ -80,6 +80,10 @@ def test_a_fault_beside_a_harmless_difference_is_seen(was, harmless, fault):
     assert kind(was, fault) is DifferenceKind.RETURNS
 
 
+def test_a_tested_fix_of_a_crash_is_listed_where_only_the_errors_text_is_known():
+    assert kind("!IndexError: list index", "1", call(is_asked_for=True)) is DifferenceKind.ACCEPTS
+
+
 def test_an_object_may_gain_an_option_but_not_change_one():
     was, more, other = (
         outcome("<A>", answers={"result_0.options": each})
