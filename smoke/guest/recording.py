@@ -125,10 +125,7 @@ class Recorder:
         def describe(needs: list[int]) -> tuple[str, str]:
             needs.append(maker)
             # It may change the objects that the context manager was made from.
-            for each in self._steps[maker].needs:
-                self._steps[each].used_by += (
-                    [len(self._steps)] if self._steps[each].variable else []
-                )
+            self._note_use(self._steps[maker].needs, len(self._steps))
             return f"\0{maker}\0.{call}", self._steps[maker].subject
 
         return self._record(describe, run, True)
@@ -243,10 +240,13 @@ class Recorder:
 
     def _add(self, code: str, needs: list[int], subject: str = "") -> int:
         self._steps.append(_Step(code, needs, self._test, subject))
+        self._note_use(needs, len(self._steps) - 1)
+        return len(self._steps) - 1
+
+    def _note_use(self, needs: list[int], user: int) -> None:
         for each in set(needs):
             if self._steps[each].variable:
-                self._steps[each].used_by.append(len(self._steps) - 1)
-        return len(self._steps) - 1
+                self._steps[each].used_by.append(user)
 
     def _remember(self, value: Any, number: int, depth: int = 2) -> None:
         """Note which step made an object, and each object in it if it is a list or the like."""

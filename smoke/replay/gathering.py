@@ -69,11 +69,11 @@ def record_suite(
     callers = dependent.modules if dependent.name != sandbox.wheel.name else {}
     for module in (each for each in callers.values() if not each.is_extension):
         sources[sandbox.venv.site_packages / module.path] = read_source(dependent, module.path)
-    folder = _start_recording(sandbox, config, callers)
+    folder, start = _start_recording(sandbox, config, callers), first_line(sandbox)
     for path, source in sources.items():
         if path.is_file() and (tree := parse_module(source)):
             path.unlink()  # it may be a link to an installed file
-            path.write_text(instrument(tree, first_line(sandbox)), encoding="utf-8")
+            path.write_text(instrument(tree, start), encoding="utf-8")
     names = changes.words
 
     def promise(file: str) -> float:
