@@ -59,17 +59,9 @@ _ORIGIN = define(
 
 def run_task(task: SmokeTask) -> Outcome:
     """Install and test one wheel. Each result says which wheel and Python it is about."""
-    plan = make_plan(task.wheel, task.run.config.smoke, task.target)
-    record = FileRecord(
-        file=task.wheel.path.name,
-        sha256=task.release.sha256_of(task.wheel.path),
-        stage="smoke",
-        python=task.interpreter.label,
-        planned=tuple(name for job in plan.jobs for name in job.names),
-    )
-    if task.share:
-        plan = replace(plan, jobs=plan.jobs[task.share])
-    outcome = _install_and_test(task, plan, record)
+    with Jobs() as jobs:
+        installed = jobs.start(_install, task)
+        outcome = _test(task, installed.result)
 
     def located(result: Result) -> Result:
         if result.status is Status.FAIL and not result.command:
@@ -79,7 +71,21 @@ def run_task(task: SmokeTask) -> Outcome:
     return replace(outcome, results=tuple(map(located, outcome.results)))
 
 
-def _install_and_test(task: SmokeTask, plan: Plan, record: FileRecord) -> Outcome:
+def _plan(task: SmokeTask) -> tuple[Plan, FileRecord]:
+    """Return this machine's share of the tests, and a record that lists them all."""
+    plan = make_plan(task.wheel, task.run.config.smoke, task.target)
+    record = FileRecord(
+        file=task.wheel.path.name,
+        sha256=task.release.sha256_of(task.wheel.path),
+        stage="smoke",
+        python=task.interpreter.label,
+        planned=tuple(name for job in plan.jobs for name in job.names),
+    )
+    return replace(plan, jobs=plan.jobs[task.share]) if task.share else plan, record
+
+
+def _test(task: SmokeTask, wait_for_install: Callable[[], tuple[Venv, Outcome]]) -> Outcome:
+    plan, record = _plan(task)
     run, wheel, config = task.run, task.wheel, task.run.config.smoke
     with run.cache.scratch(keep=config.keep) as scratch, Jobs() as jobs:
         # Fetch bats, if it is needed, while the wheel installs.
@@ -87,7 +93,7 @@ def _install_and_test(task: SmokeTask, plan: Plan, record: FileRecord) -> Outcom
         fetch = partial(find_bats, run.cache, run.progress, offline=run.index.offline)
         bats = jobs.start(lambda: fetch() if needs_bats else None)
         try:
-            shared, installed = _install(task)
+            shared, installed = wait_for_install()
         except CheckFailedError as failure:
             return Outcome((failure.result,), records=(record,))
         # Other people's tests may write in the venv, and move or rewrite the wheel.

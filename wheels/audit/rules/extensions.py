@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 
-from abi3info import DATAS, FUNCTIONS
 from packaging.tags import Tag
 from packaging.utils import canonicalize_name
 
@@ -212,6 +211,8 @@ def abi3(scan: Scan) -> Iterator[Finding]:
     oldest = scan.wheel.oldest_python
     if not oldest or not any(map(is_stable_abi, scan.wheel.tags)):
         return
+    from abi3info import DATAS, FUNCTIONS  # noqa: PLC0415  # slow, and few wheels need it
+
     stable = (*FUNCTIONS.values(), *DATAS.values())
     added = {entry.symbol.name: (entry.added.major, entry.added.minor) for entry in stable}
     is_known = oldest < max(added.values())
