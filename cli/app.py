@@ -22,8 +22,8 @@ from tftool.cli import (
     start,
 )
 from tftool.cli.arguments import refuse_empty_values, remove_old_reports
-from tftool.cli.signals import interrupt_on_signals
 from tftool.errors import MachineError, TftoolError
+from tftool.system.signals import interrupt_on_signals
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -4,7 +4,6 @@ An entry is a folder that appears and disappears by one rename, so a killed run 
 of one. Its modification time says when it was last used.
 """
 
-import fcntl
 import os
 import tempfile
 import time
@@ -17,6 +16,7 @@ import platformdirs
 from tftool.errors import MachineError
 from tftool.files import temporary_folder
 from tftool.progress import Event, Progress, silent
+from tftool.system.files import move_into_place, try_lock
 from tftool.tasks import raise_if_cancelled
 
 
@@ -24,7 +24,9 @@ class Cache:
     """A cache folder, which several runs may use at once."""
 
     def __init__(self, root: Path | None = None) -> None:
-        chosen = root or os.environ.get("TFTOOL_CACHE_DIR") or platformdirs.user_cache_dir("tftool")
+        # The options keep it short on Windows, where paths have a limit.
+        default = platformdirs.user_cache_dir("tftool", appauthor=False, opinion=False)
+        chosen = root or os.environ.get("TFTOOL_CACHE_DIR") or default
         self.root = Path(chosen).expanduser().resolve()
         # The extra level keeps pruning away from whatever else a user's folder holds.
         self.store = self.root / "tftool-v1"
@@ -47,7 +49,7 @@ class Cache:
             ) from error
         with file:
             waiting = False
-            while not _try_lock(file.fileno(), exclusive):
+            while not try_lock(file.fileno(), exclusive=exclusive):
                 if not waiting:
                     progress(Event("note", "Waiting for another tftool to finish with the cache"))
                 waiting = True
@@ -85,7 +87,8 @@ class Cache:
         """Make a scratch folder an entry, unless another run has just made the same one."""
         path = self.folder(kind) / key
         try:
-            draft.rename(path)
+            if not path.exists():
+                move_into_place(draft, path)
         except OSError:
             if not path.exists():
                 raise
@@ -96,18 +99,10 @@ class Cache:
         """Remove entries. Each disappears in one step."""
         for path in paths:
             with self.scratch() as trash, suppress(FileNotFoundError):
-                path.rename(trash / "discarded")
+                move_into_place(path, trash / "discarded")
 
 
 def file_system_time(folder: Path | None = None) -> int:
     """Return the time in nanoseconds by the clock that stamps files, which lags a little."""
     with tempfile.TemporaryFile(dir=folder) as file:
         return os.fstat(file.fileno()).st_mtime_ns
-
-
-def _try_lock(descriptor: int, exclusive: bool) -> bool:
-    try:
-        fcntl.flock(descriptor, (fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH) | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tftool.errors import UsageError
 from tftool.interrupts import uninterrupted
+from tftool.system.files import any_length, inherit_permissions, move_into_place
 from tftool.units import format_size
 
 
@@ -61,17 +62,24 @@ def write_atomically(
     target = path.resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with _naming_in_errors(path), temporary_folder(target.parent, prefix=".tftool-") as folder:
-            draft = folder / "draft"
+        with _naming_in_errors(path), draft_of(target) as draft:
             _write_to_disk(draft, content)
             can_replace = not target.is_file() or _make_like(target, draft)
             last_check()
             if can_replace:
-                draft.replace(target)
+                move_into_place(draft, target)
             else:
                 _overwrite(target, content)
     except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """Give a place in which to write a file, from where one rename takes it to `path`."""
+    with temporary_folder(path.parent, prefix=".tftool-") as folder:
+        inherit_permissions(folder)
+        yield folder / "draft"
 
 
 def _write_to_disk(path: Path, content: bytes, *, mode: str = "wb") -> None:
@@ -88,7 +96,7 @@ def _make_like(original: Path, draft: Path) -> bool:
         return False  # the file's other names would keep the old content
     if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
         try:
-            os.chown(draft, old.st_uid, old.st_gid)
+            shutil.chown(draft, old.st_uid, old.st_gid)
         except OSError:
             return False  # only root may give a file away
     shutil.copystat(original, draft)  # unlike copymode, this includes access control lists
@@ -123,17 +131,18 @@ def temporary_folder(
     parent: Path | None = None, *, prefix: str = "tftool-", keep: bool = False
 ) -> Iterator[Path]:
     """Make a folder, and remove it when the block ends, even after Ctrl-C."""
+    parent = (parent or Path(tempfile.gettempdir())).resolve()
     if keep:
-        yield Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
+        yield Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
         return
     folder = None
     try:
         with uninterrupted():
             # Unlike rmtree, this also removes what a test has made read-only.
             folder = tempfile.TemporaryDirectory(
-                prefix=prefix, dir=parent, ignore_cleanup_errors=True
+                prefix=prefix, dir=any_length(parent), ignore_cleanup_errors=True
             )
-        yield Path(folder.name).resolve()
+        yield parent / os.path.basename(folder.name)
     finally:
         with uninterrupted():
             if folder:

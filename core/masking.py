@@ -60,7 +60,9 @@ def hide(secret: str) -> None:
 def hide_variables(variables: Mapping[str, str]) -> None:
     """Mask the values of variables, except for paths and for plain settings such as `jax`."""
     for name, value in variables.items():
-        is_path = value.startswith(("/", ".")) and any(map(os.path.exists, value.split(os.pathsep)))
+        is_path = (os.path.isabs(value) or value.startswith(".")) and any(
+            map(os.path.exists, value.split(os.pathsep))
+        )
         is_plain = _PLAIN_SETTING.fullmatch(value) and not is_secret_name(name)
         is_long = len(value) >= (6 if is_secret_name(name) else _SHORTEST)
         if is_long and not (is_path or is_plain):

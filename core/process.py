@@ -1,13 +1,11 @@
 """The one subprocess runner: bounded output, a timeout, and no process left behind."""
 
-import os
 import re
-import select
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +14,19 @@ from typing import Self
 import psutil
 
 from tftool.interrupts import uninterrupted
+from tftool.system.processes import (
+    GRACE_SECONDS,
+    ProcessGroup,
+    as_posix_status,
+    read_pipe,
+    stop_processes,
+)
 from tftool.tasks import raise_if_cancelled
 
 Command = Sequence[str | Path]
 
 OUTPUT_LIMIT = 64 * 1024
 _TICK_SECONDS = 0.1
-_GRACE_SECONDS = 1.0
 
 
 class Tail:
@@ -37,7 +41,7 @@ class Tail:
         del self._kept[:-OUTPUT_LIMIT]
 
     def __str__(self) -> str:
-        return self._kept.decode(errors="replace")
+        return self._kept.decode(errors="replace").replace("\r\n", "\n")
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Finished:
 
 
 class Child:
-    """A running command in a session of its own, by default with all its output in one pipe."""
+    """A running command and all that it starts, by default with all its output in one pipe."""
 
     def __init__(
         self,
@@ -68,7 +72,7 @@ class Child:
         pass_fds: Sequence[int] = (),
     ) -> None:
         self._started = time.monotonic()
-        self._popen = subprocess.Popen(
+        self._group = ProcessGroup(
             command,
             env=env,
             cwd=cwd,
@@ -76,8 +80,8 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=stderr,
             pass_fds=pass_fds,
-            start_new_session=True,
         )
+        self._popen = self._group.leader
         self.pid = self._popen.pid
 
     def __enter__(self) -> Self:
@@ -105,16 +109,12 @@ class Child:
         pipe = self._popen.stdout.fileno()
         while self._popen.poll() is None:
             raise_if_cancelled()
-            if not select.select([pipe], [], [], _TICK_SECONDS)[0]:
-                yield b""
-            elif chunk := os.read(pipe, OUTPUT_LIMIT):
-                yield chunk
-            else:
+            chunk = read_pipe(pipe, OUTPUT_LIMIT, _TICK_SECONDS)
+            if chunk == b"":
                 with suppress(subprocess.TimeoutExpired):
                     self._popen.wait(_TICK_SECONDS)
-                yield b""
-        if select.select([pipe], [], [], 0)[0]:
-            yield os.read(pipe, 16 * OUTPUT_LIMIT)  # all that a pipe can hold
+            yield chunk or b""
+        yield read_pipe(pipe, 16 * OUTPUT_LIMIT, 0) or b""  # all that a pipe can hold
 
     def reply(self, timeout: float, give_up: Callable[[], bool] = lambda: False) -> str | None:
         """Wait for a line with `reply: ` in it, and return the rest of that line.
@@ -146,18 +146,12 @@ class Child:
             if is_over and not timed_out and self._popen.poll() is None:
                 timed_out = True
                 self.stop(stop_with)
-        return Finished(self.wait(), str(tail), self.seconds, timed_out)
+        output = str(tail)
+        return Finished(as_posix_status(self.wait(), output), output, self.seconds, timed_out)
 
     def descendants(self) -> list[psutil.Process]:
-        """Return the command's process tree, and the orphans that are still in its session."""
-        found = set()
-        with suppress(psutil.Error):
-            found.update(psutil.Process(self.pid).children(recursive=True))
-        for pid in psutil.pids():
-            with suppress(OSError, psutil.Error):
-                if pid != self.pid and os.getsid(pid) == self.pid:
-                    found.add(psutil.Process(pid))
-        return list(found)
+        """Return the processes that the command started, orphans included."""
+        return list(self._group.members())
 
     def stop(self, first: int = signal.SIGTERM) -> None:
         """End the command and every process that it started."""
@@ -165,27 +159,8 @@ class Child:
             stop_processes(self.descendants(), first)
             self._popen.terminate()
             with suppress(subprocess.TimeoutExpired):
-                self._popen.wait(_GRACE_SECONDS)
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, signal.SIGKILL)
-
-
-def stop_processes(processes: Iterable[psutil.Process], first: int = signal.SIGTERM) -> None:
-    """Send the signal `first`, wait a moment, then kill the processes that are left."""
-    remaining = list(processes)
-    for signum in (first, signal.SIGKILL):
-        for process in remaining:
-            with suppress(psutil.Error):
-                process.send_signal(signum)
-        deadline = time.monotonic() + _GRACE_SECONDS
-        while (remaining := list(filter(_is_alive, remaining))) and time.monotonic() < deadline:
-            time.sleep(0.01)
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
+                self._popen.wait(GRACE_SECONDS)
+        self._group.kill()
 
 
 def run(

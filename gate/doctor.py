@@ -12,13 +12,14 @@ from tftool.config import Config
 from tftool.diagrams.layout.graphviz import run_dot
 from tftool.errors import MachineError, TftoolError
 from tftool.plug_ins import load_rule_plug_ins
-from tftool.policy import NO_FACTS, ONLY_WARNS, SKIP, Facts
+from tftool.policy import NO_FACTS, ONLY_WARNS, SKIP, WARN, Facts
 from tftool.progress import Progress, silent
 from tftool.results import Report, Result, Status
 from tftool.smoke.bats.install import find_bats
 from tftool.smoke.built_in import built_in_suites
 from tftool.smoke.sandboxing.emulator import emulator_for, find_qemu
 from tftool.smoke.sandboxing.sandbox import why_not_isolated
+from tftool.system.bash import BASH_IS_OPTIONAL, HOW_TO_GET_BASH, command_for_bash, find_bash
 from tftool.tasks import in_parallel
 from tftool.wheels.envs.complaints import raise_if_index_refuses
 from tftool.wheels.envs.index.settings import find_index
@@ -32,6 +33,7 @@ class _Settings:
 
 
 _NO_CPU = "no `cpu` is configured"
+_ON_WINDOWS = "this is Windows without bash, where `.bats` suites are then skipped"
 _rule = RuleSet[_Settings, Finding]()
 
 
@@ -48,18 +50,24 @@ def doctor(config: Config, progress: Progress = silent) -> Report:
     return Report(artifacts=(), results=tuple(results), strict=config.strict)
 
 
-@_rule("doctor.bash")
+@_rule("doctor.bash", {_ON_WINDOWS: WARN})
 def _bash(settings: _Settings) -> Iterator[Finding]:
-    """bash is on PATH.
+    """bash is on PATH. On Windows, Git for Windows is installed.
 
-    The smoke tests are bats files, and bats is written in bash.
+    bats is written in bash, so `.bats` suites need it. The checks that every wheel gets do not.
 
     Fix: Install it with the system's packages.
     """
-    yield _try("bash", partial(_program, "bash"))
+
+    def describe() -> str:
+        if not (bash := find_bash()):
+            raise MachineError("There is none on this machine.", HOW_TO_GET_BASH)
+        return _version_of(str(bash))
+
+    yield _try("bash", describe, {_ON_WINDOWS: BASH_IS_OPTIONAL})
 
 
-@_rule("doctor.bats")
+@_rule("doctor.bats", {_ON_WINDOWS: WARN})
 def _bats(settings: _Settings) -> Iterator[Finding]:
     """bats 1.8 or newer is in the cache or on PATH, or can be installed from npm.
 
@@ -70,9 +78,11 @@ def _bats(settings: _Settings) -> Iterator[Finding]:
 
     def describe() -> str:
         offline = find_index(settings.config.index).offline
-        return _version_of(str(find_bats(Cache(), settings.progress, offline=offline)))
+        return _version_of(
+            *command_for_bash(find_bats(Cache(), settings.progress, offline=offline))
+        )
 
-    yield _try("bats", describe)
+    yield _try("bats", describe, {_ON_WINDOWS: BASH_IS_OPTIONAL and not find_bash()})
 
 
 @_rule("doctor.npm", ONLY_WARNS)
@@ -211,8 +221,10 @@ def _program(name: str) -> str:
     return _version_of(path)
 
 
-def _version_of(path: str) -> str:
-    done = process.run([path, "--version"], timeout=30)
+def _version_of(*command: str) -> str:
+    done = process.run([*command, "--version"], timeout=30)
     if not done.ok:
-        raise MachineError(f"{path} does not run: {done.output.strip()}", "Install it again.")
+        raise MachineError(
+            f"{command[-1]} does not run: {done.output.strip()}", "Install it again."
+        )
     return done.output.partition("\n")[0]

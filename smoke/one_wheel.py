@@ -25,6 +25,7 @@ from tftool.smoke.sandboxing.origins import (
 )
 from tftool.smoke.sandboxing.sandbox import open_sandbox
 from tftool.smoke.task import SmokeTask
+from tftool.system.bash import BASH_IS_OPTIONAL, find_bash
 from tftool.tasks import Jobs, Memo
 from tftool.text import last_lines, some
 from tftool.wheels.envs.checks import INSTALL
@@ -89,7 +90,7 @@ def _test(task: SmokeTask, wait_for_install: Callable[[], tuple[Venv, Outcome]])
     run, wheel, config = task.run, task.wheel, task.run.config.smoke
     with run.cache.scratch(keep=config.keep) as scratch, Jobs() as jobs:
         # Fetch bats, if it is needed, while the wheel installs.
-        needs_bats = any(job.files for job in plan.jobs)
+        needs_bats = any(job.files for job in plan.jobs) and (find_bash() or not BASH_IS_OPTIONAL)
         fetch = partial(find_bats, run.cache, run.progress, offline=run.index.offline)
         bats = jobs.start(lambda: fetch() if needs_bats else None)
         try:

@@ -145,7 +145,9 @@ def _in_subfolders(suite: str, home: Path, chosen: set[Path]) -> list[Result]:
     """Say so if a suite's folder has test files further down, since those do not run."""
     folder = (home / suite).resolve()
     nested = [
-        str(f.relative_to(folder)) for f in sorted(folder.glob("*/**/*.bats")) if f not in chosen
+        f.relative_to(folder).as_posix()
+        for f in sorted(folder.glob("*/**/*.bats"))
+        if f not in chosen
     ]
     message = f"Subfolders are not searched, so these did not run: {some(nested)}."
     return [SUITE.skipped(suite, message)] if nested else []

@@ -1,6 +1,5 @@
 """The command that repeats a failure."""
 
-import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -9,6 +8,7 @@ from msgspec import Struct, structs
 
 from tftool.config import Config, SmokeConfig, load_config
 from tftool.smoke.built_in import built_in_names
+from tftool.system.paths import relative_path
 from tftool.wheels.targets import Target
 
 # Every other flag is spelt as its key in the configuration is.
@@ -78,7 +78,7 @@ def _not_in_the_file(env: dict[str, str], target: Target) -> dict[str, str]:
 
 
 def _from_here(suite: str, target: Target) -> str:
-    return suite if suite in built_in_names() else os.path.relpath(target.home / suite)
+    return suite if suite in built_in_names() else relative_path(target.home / suite)
 
 
 def _flags(table: Struct) -> Iterator[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from tftool.checks import define
 from tftool.progress import step
 from tftool.results import Result, Status
+from tftool.smoke.bats.install import NO_BASH
 from tftool.smoke.bats.run import JobResults, run_bats
 from tftool.smoke.checks import RAN, SUITE, TEST
 from tftool.smoke.plan import Plan, PlannedJob
@@ -15,6 +16,7 @@ from tftool.smoke.previous_venv import PreviousVenv, uses_previous
 from tftool.smoke.probes.context import SmokeContext
 from tftool.smoke.repeat import title_pattern
 from tftool.smoke.sandboxing import forks
+from tftool.system.bash import HOW_TO_GET_BASH
 from tftool.tasks import in_parallel
 from tftool.text import plural
 
@@ -121,6 +123,10 @@ class Runner:
             return JobResults([check.skipped(test.title, reason) for test in job.tests])
         if own:
             return JobResults(list(own.run(self.context)))
+        if not self.bats:
+            reason = f"Not run: {NO_BASH} {HOW_TO_GET_BASH}"
+            skipped = (TEST.skipped(title, reason, group=reason) for title in job.names.values())
+            return JobResults(list(skipped))
         found = self._run_bats(job)
         if job.is_built_in and self.context.sandbox.forks:
             return self._confirm_failures(job, found)

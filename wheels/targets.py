@@ -110,7 +110,9 @@ def parse_target(text: str) -> Target:
     if text.lower() in _FOLDER_NAMES:
         # Otherwise a forgotten build would download and run a stranger's package.
         raise UsageError(f"There is no folder {text}.", f"For the package, write '{text}>=0'.")
-    if "://" not in text and ("/" in text or text.lower().endswith((".whl", *SDIST_SUFFIXES))):
+    if "://" not in text and (
+        os.path.dirname(text) or text.lower().endswith((".whl", *SDIST_SUFFIXES))
+    ):
         raise UsageError(f"{text} does not exist.")
     if re.fullmatch(r"v?\d+(\.\d+)+", text):
         hint = f"Name the project too, as in 'NAME=={text.removeprefix('v')}'."

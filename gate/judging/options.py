@@ -122,7 +122,7 @@ def _compare(
 
     @cache
     def help_of(above: str) -> list[str]:
-        command: Command = [sandbox.venv.bin / script, *above.split(), "--help"]
+        command: Command = [sandbox.venv.script(script), *above.split(), "--help"]
         return re.findall(r"(?m)^\W*?(?:-\w, )?(--[\w-]+)", sandbox.run(command).output)
 
     # A command may add the options of a subcommand only once that is named.

@@ -28,6 +28,8 @@ _RUNNERS = {
     ("macosx", "arm64"): "macos-latest",
     ("macosx", "universal2"): "macos-latest",
     ("macosx", "x86_64"): "macos-15-intel",
+    ("win", "amd64"): "windows-latest",
+    ("win", "arm64"): "windows-11-arm",
 }
 
 

@@ -37,7 +37,7 @@ def check_additions(package: str, context: SmokeContext) -> Iterator[Result]:
     sandbox = context.sandbox
     if "PYTHONPATH" in context.config.env:
         env = {name: value for name, value in sandbox.env.items() if name != "PYTHONPATH"}
-        done = replace(sandbox, env=env).py("--fresh", "-c", f"import {package}")
+        done = replace(sandbox, env=env).py("-c", f"import {package}", fresh=True)
         if not done.ok:
             message = f"It imports only with PYTHONPATH: {why_it_failed(done, sandbox.timeout)}"
             yield _UNDECLARED.found(
@@ -67,4 +67,4 @@ def _import_without(names: Iterable[str], package: str, context: SmokeContext) -
     installed = context.sandbox.venv.distributions
     hidden = [each for name in names for each in top_level_modules(installed[name].modules, name)]
     code = _IMPORT_WITHOUT.format(hidden=hidden, package=package)
-    return context.sandbox.py("--fresh", "-c", code)
+    return context.sandbox.py("-c", code, fresh=True)

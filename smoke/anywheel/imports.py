@@ -142,7 +142,7 @@ def _hint(cause: str, wheel: Wheel) -> str:
 
 def _path_hooks(context: SmokeContext) -> Iterator[Result]:
     """Find `.pth` and `.start` files that raise. Python prints the error, and carries on."""
-    output = context.sandbox.scrub(context.sandbox.py("--fresh", "-c", "").output)
+    output = context.sandbox.scrub(context.sandbox.py("-c", "", fresh=True).output)
     for file in dict.fromkeys(_STARTUP_ERROR.findall(output)):
         if file in context.wheel.installed_paths:
             message, hint = "It raises whenever Python starts.", "Correct or remove it."

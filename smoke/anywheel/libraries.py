@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from tftool.results import Result
 from tftool.smoke.anywheel.registry import any_wheel_test
 from tftool.smoke.probes.asking import Attempt
 from tftool.smoke.probes.context import SHARED_OBJECT, SmokeContext
+from tftool.system import HAS_LINUX_KERNEL
 from tftool.text import last_lines, plural, shorten, some
 from tftool.wheels.binaries import UNREADABLE_BINARY, elf, read_binaries
 from tftool.wheels.binaries.model import FileSource
@@ -68,7 +68,7 @@ def _libraries(context: SmokeContext) -> list[str]:
     modules = {module.path for module in context.modules.values()}
     return [
         path
-        for path in (context.shared_objects if sys.platform == "linux" else ())
+        for path in (context.shared_objects if HAS_LINUX_KERNEL else ())
         if path not in modules
         and not context.roles.of_file(path).is_left_out
         and _is_library(context.sandbox.venv.site_packages / path)

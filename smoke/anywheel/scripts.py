@@ -24,9 +24,12 @@ from tftool.smoke.probes.compare import history_of, observe_previous
 from tftool.smoke.probes.context import SmokeContext
 from tftool.smoke.probes.evidence import WheelFacts, is_own
 from tftool.smoke.probes.observation import Failure, Observation
+from tftool.smoke.sandboxing.sandbox import Sandbox
+from tftool.system.layout import PROGRAM_STARTS, PROGRAM_SUFFIX, command_for_script
 from tftool.text import last_lines, shorten
 from tftool.wheels.archive.entry_points import EntryPoint
 from tftool.wheels.archive.modules import is_within
+from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.standard import how_to_do_without, is_standard
 
 _MISREADS_HELP = "the command takes `--help` for a file name, waits for input, or does not end"
@@ -68,27 +71,28 @@ _CANNOT_START = re.compile(
 @any_wheel_test("Console scripts start", tags=["scripts"])
 def check_scripts(context: SmokeContext) -> Iterator[Result]:
     """Run each of the wheel's commands with `--help`."""
-    wheel = context.wheel
+    wheel, venv = context.wheel, context.sandbox.venv
     for entry in wheel.entry_points:
         if entry.group == "console_scripts":
             # Scripts import their package first, so a fork of that import changes nothing.
             may_fork = any(is_within(entry.module, m) for m in context.preloaded[:1])
             yield _needs_extra(_SCRIPT, entry, context) or _start(
-                entry.name, context, may_fork=may_fork
+                entry.name, venv.script(entry.name), context, may_fork=may_fork
             )
     for member in wheel.members:
         found = re.fullmatch(r"[^/]+\.data/scripts/([^/]+)", member.filename)
-        if found and _is_python_or_native(context.sandbox.venv.bin / found[1]):
-            yield _start(found[1], context, may_fork=False)
+        if found and _is_python_or_native(venv.bin / found[1], member.filename, wheel):
+            yield _start(found[1], venv.bin / found[1], context, may_fork=False)
 
 
-def _is_python_or_native(path: Path) -> bool:
+def _is_python_or_native(path: Path, member: str, wheel: Wheel) -> bool:
     """A shell script is not started, since it may do anything with an unknown argument."""
-    if not path.is_file() or re.search(r"\.(so|dylib|dll|exe)\b", path.name):
+    if not path.is_file() or re.search(r"\.(so|dylib|dll)\b", path.name):
         return False
-    with path.open("rb") as file:
-        start = file.read(1024)
-    return start.startswith((b"\x7fELF", b"\xcf\xfa")) or bytes(path.with_name("python")) in start
+    if path.suffix == ".exe":
+        return path.suffix == PROGRAM_SUFFIX
+    with wheel.open(member) as file:
+        return file.read(0, 8).startswith((b"#!python", *PROGRAM_STARTS))
 
 
 def _needs_extra(check: Check, entry: EntryPoint, context: SmokeContext) -> Result | None:
@@ -98,12 +102,12 @@ def _needs_extra(check: Check, entry: EntryPoint, context: SmokeContext) -> Resu
     return check.skipped(entry.label, message) if absent else None
 
 
-def _start(name: str, context: SmokeContext, *, may_fork: bool) -> Result:
+def _start(name: str, script: Path, context: SmokeContext, *, may_fork: bool) -> Result:
     sandbox = context.sandbox
-    script, seconds = sandbox.venv.bin / name, patience(sandbox)
+    seconds = patience(sandbox)
     done = sandbox.py(script, "--help", timeout=seconds) if may_fork and sandbox.forks else None
     if not done or script_crash(done, seconds):
-        done = sandbox.with_new_home().run([script, "--help"], timeout=seconds)
+        done = _ask_for_help(script.name, sandbox.with_new_home())
     detail = last_lines(done.output)
     if cause := script_crash(done, seconds):
         (doubt, hint), message = (
@@ -120,16 +124,19 @@ def _start(name: str, context: SmokeContext, *, may_fork: bool) -> Result:
     if done.status and not _USAGE.search(done.output):
         said = shorten(sandbox.scrub(detail).rpartition("\n")[2])
         message = f"With --help it exits with status {done.status}. {said}".rstrip()
-        facts = {NEW: _answered_before(name, context), _NO_USAGE: True}
+        facts = {NEW: _answered_before(script.name, context), _NO_USAGE: True}
         return _SCRIPT.found(name, message, facts, hint="Have it answer --help.", detail=detail)
     return _SCRIPT.passed(name, seconds=done.seconds)
 
 
+def _ask_for_help(file: str, sandbox: Sandbox) -> Finished:
+    command = command_for_script(sandbox.venv.bin / file, sandbox.venv.python)
+    return sandbox.run([*command, "--help"], timeout=patience(sandbox))
+
+
 def _answered_before(name: str, context: SmokeContext) -> bool:
     def probe(previous: SmokeContext) -> Observation[Failure]:
-        script = previous.sandbox.venv.bin / name
-        done = previous.sandbox.run([script, "--help"], timeout=patience(previous.sandbox))
-        return Observation(frozenset([name] if done.ok else []))
+        return Observation(frozenset([name] if _ask_for_help(name, previous.sandbox).ok else []))
 
     before = observe_previous(probe, context.task)
     return bool(before and before.works(name))

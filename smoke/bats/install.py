@@ -9,6 +9,7 @@ from tftool import process
 from tftool.cache import Cache
 from tftool.errors import MachineError
 from tftool.progress import Progress, step
+from tftool.system.bash import HOW_TO_GET_BASH, command_for_bash, find_bash
 from tftool.text import last_lines
 
 VERSION = "1.13.0"
@@ -17,6 +18,8 @@ INTEGRITY = (
     "DXzu6Dgw8d2M+8jHhZXSmsCMSQqCp+YBsJ603UO4vQ=="
 )
 OLDEST = (1, 8)  # the first with tags
+
+NO_BASH = "bats needs bash, and there is none on this machine."
 
 _EXECUTABLE = "node_modules/bats/bin/bats"
 _HINT = (
@@ -27,32 +30,35 @@ _HINT = (
 
 def find_bats(cache: Cache, progress: Progress, *, offline: bool = False) -> Path:
     """Return the path of a suitable bats, and install one from npm if there is none."""
-    if not shutil.which("bash"):
-        raise MachineError("bats needs bash, and there is none on PATH.", "Install bash.")
+    if not find_bash():
+        raise MachineError(NO_BASH, HOW_TO_GET_BASH)
     if entry := cache.find("bats", VERSION):
         return entry / _EXECUTABLE
-    if (on_path := shutil.which("bats")) and _is_suitable(on_path):
-        return Path(on_path).absolute()
+    # On Windows, what is found is a `.cmd` file beside the script.
+    on_path = (found := shutil.which("bats")) and Path(found).absolute().with_suffix("")
+    if on_path and _is_suitable(on_path):
+        return on_path
     if offline:
         raise MachineError(
             "There is no suitable bats on PATH, and uv is set to work offline.", _HINT
         )
-    if not shutil.which("npm"):
+    if not (npm := shutil.which("npm")):
         raise MachineError("There is no suitable bats on PATH, and no npm to fetch it.", _HINT)
     with step(progress, f"Install bats {VERSION}"), cache.scratch() as draft:
-        _install(draft)
+        _install(npm, draft)
         return cache.publish(draft, "bats", VERSION) / _EXECUTABLE
 
 
-def _is_suitable(bats: str) -> bool:
+def _is_suitable(bats: Path) -> bool:
     try:
-        found = re.search(r"Bats (\d+)\.(\d+)", process.run([bats, "--version"], timeout=30).output)
+        done = process.run([*command_for_bash(bats), "--version"], timeout=30)
     except OSError:
         return False
+    found = re.search(r"Bats (\d+)\.(\d+)", done.output)
     return bool(found and (int(found[1]), int(found[2])) >= OLDEST)
 
 
-def _install(folder: Path) -> None:
+def _install(npm: str, folder: Path) -> None:
     # The lock has the hash and no URL, so npm uses the user's registry and checks what it gets.
     package = {"dependencies": {"bats": VERSION}}
     locked = {"": package, "node_modules/bats": {"version": VERSION, "integrity": INTEGRITY}}
@@ -61,7 +67,7 @@ def _install(folder: Path) -> None:
         json.dumps({"lockfileVersion": 3, "packages": locked})
     )
     flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retries=0"]
-    done = process.run(["npm", "ci", *flags, "--cache", folder / "npm"], cwd=folder, timeout=300)
+    done = process.run([npm, "ci", *flags, "--cache", folder / "npm"], cwd=folder, timeout=300)
     if not done.ok or not (folder / _EXECUTABLE).exists():
         raise MachineError(f"npm could not install bats.\n{last_lines(done.output, 8)}", _HINT)
     shutil.rmtree(folder / "npm", ignore_errors=True)

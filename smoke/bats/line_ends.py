@@ -2,39 +2,47 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from tftool.smoke.bats.source import read_lines
+from tftool.system.bash import BASH_READS_CRLF
+from tftool.system.files import HAS_SYMBOLIC_LINKS, link
 
 _LOAD = re.compile(
     r"""\s*(?:load|source|\.)\s+["']?(?:\$\{?BATS_TEST_DIRNAME\}?["']?/)?([^\s"'$;]+)"""
 )
 
 
-def mirror_if_needed(files: Iterable[Path], mirror: Path) -> Path:
-    """Return the root to run the files under: `/`, or a mirror with clean copies of them.
+def readable_by_bash(files: Sequence[Path], mirror: Path) -> list[Path]:
+    """Return the files, or their places in a mirror that has clean copies of them.
 
     The mirror links to everything else, so that paths relative to a test keep working.
     """
     cleaned = {}
     for script in _scripts(list(files)):
         content = script.read_bytes()
-        if (clean := content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")) != content:
+        clean = content.removeprefix(codecs.BOM_UTF8)
+        if (clean := clean if BASH_READS_CRLF else clean.replace(b"\r\n", b"\n")) != content:
             cleaned[script] = clean
     if not cleaned:
-        return Path("/")
-    folders = {folder for script in cleaned for folder in script.parents}
+        return list(files)
+
+    def mirrored(path: Path) -> Path:
+        return mirror / path.relative_to(path.anchor)
+
+    folders = {folder for script in (*cleaned, *files) for folder in script.parents}
     for folder in sorted(folders):
-        copy = mirror / folder.relative_to("/")
-        copy.mkdir(exist_ok=True)
+        mirrored(folder).mkdir(exist_ok=True)
+        # Without symbolic links, all that lies above the suite would have to be copied.
+        is_linked = HAS_SYMBOLIC_LINKS or folder.is_relative_to(files[0].parent)
         for entry in folder.glob("*"):
             if entry in cleaned:
-                (copy / entry.name).write_bytes(cleaned[entry])
-                (copy / entry.name).chmod(entry.stat().st_mode)
-            elif entry not in folders:
-                (copy / entry.name).symlink_to(entry)
-    return mirror
+                mirrored(entry).write_bytes(cleaned[entry])
+                mirrored(entry).chmod(entry.stat().st_mode)
+            elif is_linked and entry not in folders:
+                link(entry, mirrored(entry))
+    return list(map(mirrored, files))
 
 
 def _scripts(files: list[Path]) -> set[Path]:

@@ -1,18 +1,21 @@
 """Running `.bats` files in one bats process, and turning what happened into results."""
 
+import os
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tftool.process import Command
 from tftool.results import Result, Status
-from tftool.smoke.bats.line_ends import mirror_if_needed
+from tftool.smoke.bats.line_ends import readable_by_bash
 from tftool.smoke.bats.transcript import Case, Transcript
 from tftool.smoke.bats.watchdog import Watchdog
 from tftool.smoke.checks import NEVER_SEEN, SUITE, TEST
-from tftool.smoke.probes.causes import python_failure, signal_name
+from tftool.smoke.probes.causes import python_failure
 from tftool.smoke.sandboxing.sandbox import Sandbox
+from tftool.system.bash import command_for_bash, for_bash
+from tftool.system.processes import signal_name
 from tftool.text import last_lines, plural, shorten, some
 
 _UNREADABLE = ("bats-gather-tests", "source")
@@ -48,13 +51,15 @@ def run_bats(
 ) -> JobResults:
     """Run the files in `expected`, which also gives the titles that each is known to hold."""
     folder = sandbox.new_folder()
-    root = mirror_if_needed(expected, folder / "mirror")
-    files = {str(root / path.relative_to("/")): titles for path, titles in expected.items()}
+    readable = readable_by_bash(list(expected), folder / "mirror")
+    files = dict(zip(map(for_bash, readable), expected.values(), strict=True))
     transcript = Transcript(list(files))
     flags = ["--formatter", "cat", "--timing", "--print-output-on-failure"]
-    command: Command = [bats, *flags, "--tempdir", folder / "bats", *filters, *files]
+    flags += ["--tempdir", for_bash(folder / "bats"), *filters]
     with (
-        sandbox.start(command, cwd=cwd) as child,
+        _keeping_loader_variables(sandbox, folder).start(
+            [*command_for_bash(bats), *flags, *files], cwd=cwd
+        ) as child,
         Watchdog(child, transcript, folder / "bats", sandbox.timeout) as watchdog,
     ):
         for chunk in child.output():
@@ -64,10 +69,7 @@ def run_bats(
         status = child.wait()
 
     def detail(case: Case) -> str:
-        text = str(case.output)
-        if root != Path("/"):
-            text = text.replace(str(root), "")
-        return _abridge(text)
+        return _abridge(str(case.output).replace(for_bash(folder / "mirror"), ""))
 
     tests = [_test_result(case, detail(case)) for case in transcript.tests.values()]
     problems = [_hook_result(case, detail(case)) for case in transcript.hooks]
@@ -79,6 +81,17 @@ def run_bats(
     if not any(result.status is Status.FAIL for result in (*tests, *problems)):
         problems += _unexplained_trouble(transcript, status)
     return JobResults(tests, problems)
+
+
+def _keeping_loader_variables(sandbox: Sandbox, folder: Path) -> Sandbox:
+    """macOS takes `DYLD_*` from its own `env` and `bash`. So each bash sets them again."""
+    kept = {name: value for name, value in sandbox.env.items() if name.startswith("DYLD_")}
+    if not kept:
+        return sandbox
+    lines = [f"export {name}={shlex.quote(value)}" for name, value in kept.items()]
+    lines += [f". {shlex.quote(own)}"] if (own := sandbox.env.get("BASH_ENV")) else []
+    (folder / "variables.bash").write_bytes(os.fsencode("\n".join(lines)))
+    return sandbox.with_variables(BASH_ENV=for_bash(folder / "variables.bash"))
 
 
 def _abridge(output: str) -> str:

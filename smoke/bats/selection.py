@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tftool import process
-from tftool.errors import MachineError, UsageError
+from tftool.errors import UsageError
 from tftool.smoke.bats.source import Test
+from tftool.system.bash import find_bash
 
 # Bash judges the pattern, as it does for bats, so that one dialect holds for every suite.
 _MATCH = """
@@ -50,13 +51,22 @@ class Selection:
         if not self.pattern:
             return [True] * len(tests)
         titles = [test.filter_title.replace("\0", "") for test in tests]
-        try:
-            done = process.run(["bash", "-c", _MATCH, "-", self.pattern, *titles], timeout=60)
-        except FileNotFoundError as error:
-            raise MachineError("--filter needs bash, and there is none on PATH.") from error
+        if not (bash := find_bash()):
+            return self._matches_without_bash(titles)
+        done = process.run([bash, "-c", _MATCH, "-", self.pattern, *titles], timeout=60)
         if not done.ok:
-            raise UsageError(f"--filter {self.pattern!r} is not an extended regular expression.")
+            raise self._malformed()
         return [answer == "y" for answer in done.output[len(done.output) - len(tests) :]]
+
+    def _matches_without_bash(self, titles: list[str]) -> list[bool]:
+        """No `.bats` file runs then, so Python's dialect is the only one."""
+        try:
+            return [*map(bool, map(re.compile(self.pattern or "").search, titles))]
+        except re.error as error:
+            raise self._malformed() from error
+
+    def _malformed(self) -> UsageError:
+        return UsageError(f"--filter {self.pattern!r} is not an extended regular expression.")
 
 
 def _split(tags: str) -> list[str]:

@@ -12,6 +12,7 @@ from tftool.checks import define
 from tftool.errors import UsageError
 from tftool.policy import ONLY_WARNS
 from tftool.results import Result
+from tftool.system.bash import find_bash
 
 _ASSERTION = define(
     "smoke.assertion",
@@ -81,7 +82,7 @@ def assertions_that_cannot_fail(path: Path) -> Iterator[Result]:
             continue
         if line.startswith("! "):
             fix = _ASSERTION.fix
-        elif line.startswith(("[[ ", "(( ")) and _bash_version() < (4, 1):
+        elif line.startswith(("[[ ", "(( ")) and _has_old_bash():
             fix = "This bash is older than 4.1: add `|| false`."
         else:
             continue
@@ -107,6 +108,6 @@ def _commands(lines: list[str]) -> Iterator[tuple[int, str]]:
 
 
 @functools.cache
-def _bash_version() -> tuple[int, ...]:
-    script = 'echo "${BASH_VERSINFO[0]} ${BASH_VERSINFO[1]}"'
-    return tuple(map(int, process.run(["bash", "-c", script], timeout=30).output.split()[-2:]))
+def _has_old_bash() -> bool:
+    script = "(( BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 401 ))"
+    return bool((bash := find_bash()) and process.run([bash, "-c", script], timeout=30).ok)

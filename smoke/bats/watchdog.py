@@ -9,10 +9,11 @@ from typing import BinaryIO, Self
 
 import psutil
 
-from tftool.process import OUTPUT_LIMIT, Child, stop_processes
+from tftool.process import OUTPUT_LIMIT, Child
 from tftool.results import Status
 from tftool.smoke.bats.transcript import Case, Transcript
 from tftool.smoke.probes.causes import timed_out
+from tftool.system.processes import KNOWS_PARENTS, pause_processes, stop_processes
 from tftool.units import format_size
 
 MAX_SHELL_MEMORY = 256 * 1024**2
@@ -48,7 +49,7 @@ class Watchdog:
             self._stop(processes, timed_out(limit))
         elif any(name and _memory(p) > MAX_SHELL_MEMORY for p, name in processes.items()):
             self._stop(processes, f"Captured more than {format_size(MAX_SHELL_MEMORY)} of output")
-        elif not running and self._transcript.planned is not None:
+        elif not running and self._transcript.planned is not None and KNOWS_PARENTS:
             _release_stream(processes)
 
     def _stop(self, processes: dict[psutil.Process, str], message: str) -> None:
@@ -71,12 +72,11 @@ class Watchdog:
         case.seconds = time.monotonic() - transcript.last_event
         # Shells wait meanwhile. SIGABRT has Python print the stack at which it hangs.
         shells = [p for p in victims if processes[p]]
-        _send(shells, signal.SIGSTOP)
+        pause_processes(shells)
         stop_processes([p for p in victims if not processes[p]], signal.SIGABRT)
         for log in self._logs():
             case.output.add(_empty(log))
-        _send(shells, signal.SIGTERM)  # bats runs `teardown` on the way out
-        stop_processes(shells, signal.SIGCONT)
+        stop_processes(shells)  # bats runs `teardown` on the way out
         transcript.last_event = time.monotonic()
 
     def _logs(self) -> list[Path]:
@@ -141,12 +141,6 @@ def _memory(process: psutil.Process) -> int:
     with suppress(psutil.Error):
         return int(process.memory_info().rss)
     return 0
-
-
-def _send(processes: list[psutil.Process], signum: int) -> None:
-    for process in processes:
-        with suppress(psutil.Error):
-            process.send_signal(signum)
 
 
 def _end_of(file: BinaryIO) -> bytes:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import faulthandler
 import os
 import sys
+from time import monotonic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def main() -> None:
         os.dup2(output, 1)
         os.dup2(output, 2)
         # Setting the timer starts a thread, which takes longer than most answers do.
-        if (now := os.times().elapsed) > timer_set + _TIMER_SLACK:
+        if (now := monotonic()) > timer_set + _TIMER_SLACK:
             faulthandler.dump_traceback_later(seconds + _TIMER_SLACK, file=output, exit=True)
             timer_set = now
         outcome = _attempt(answer, question, output)
@@ -50,7 +51,7 @@ def main() -> None:
 
 def _open(path: str, number: int) -> int:
     """Open a file under a number that the code being tried is unlikely to write to or close."""
-    first = os.open(path, os.O_RDWR | os.O_APPEND)
+    first = os.open(path, os.O_RDWR | os.O_APPEND | getattr(os, "O_BINARY", 0))
     os.dup2(first, number, inheritable=False)
     os.close(first)
     return number
@@ -66,7 +67,8 @@ def _attempt(answer: Callable[[Any], object], question: object, output: int) -> 
 def _describe(error: BaseException, output: int) -> dict[str, Any]:
     import traceback
 
-    printed = os.pread(output, KEPT_OUTPUT, max(0, os.fstat(output).st_size - KEPT_OUTPUT))
+    os.lseek(output, max(0, os.fstat(output).st_size - KEPT_OUTPUT), os.SEEK_SET)
+    printed = os.read(output, KEPT_OUTPUT)
     full = "".join(traceback.format_exception(type(error), error, _trace_of(error)))
     root = _root_of(error)
     return {

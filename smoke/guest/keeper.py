@@ -15,8 +15,9 @@ from .ending import exit_like
 def main() -> None:
     """Join the sandbox's namespaces, run the command, and then kill all that it left behind."""
     namespaces, *command = sys.argv[1:]
-    network.join([int(descriptor) for descriptor in namespaces.split()])
-    reaping.adopt_orphans()
+    if namespaces != "none":  # only Linux has either
+        network.join([int(descriptor) for descriptor in namespaces.split()])
+        reaping.adopt_orphans()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.signal(signal.SIGTERM, lambda *_: _abandon())
     try:

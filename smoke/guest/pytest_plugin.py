@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import glob
 import os
-import posix  # tests that fake the file system patch `os`, and leave this alone
 import sys
 from hashlib import sha256
 from json import dumps, load
@@ -16,6 +15,8 @@ from typing import Any, Iterator
 import pytest
 
 _KEPT_OUTPUT = 6000
+# Tests that fake the file system patch `os`, and leave alone the module beneath it.
+_os = __import__(os.name)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -41,7 +42,7 @@ class _Plugin:
     def __init__(self, orders: dict[str, Any]) -> None:
         self._orders = orders
         self._journal = open(orders["journal"], "ab", buffering=0)  # noqa: SIM115
-        self._pid = posix.getpid()
+        self._pid = _os.getpid()
         self._done = set(orders["done"])
         self._only = None if orders["only"] is None else set(orders["only"])
         self._only_files = {_file_of(id) for id in self._only or ()}
@@ -78,7 +79,7 @@ class _Plugin:
 
     def _write(self, event: str, **fields: object) -> None:
         self._has_failed |= fields.get("status") == "fail"
-        if posix.getpid() == self._pid:  # and not in a process that a test has forked
+        if _os.getpid() == self._pid:  # and not in a process that a test has forked
             self._journal.write(dumps({"event": event, **fields}).encode() + b"\n")
 
     @pytest.hookimpl(tryfirst=True)
@@ -152,21 +153,23 @@ class _Plugin:
 
     def _claimed(self, items: list[Any]) -> Iterator[Any]:
         """Yield the tests of each file that no other worker has taken."""
-        owners: dict[str, str] = {}
+        is_mine: dict[str, bool] = {}
         for item in items:
             file = _file_of(item.nodeid)
-            if file not in owners:
-                owners[file] = self._claim(file)
-            if owners[file] == self._orders["worker"] and self._id(item) not in self._done:
+            if file not in is_mine:
+                is_mine[file] = self._claim(file)
+            if is_mine[file] and self._id(item) not in self._done:
                 yield item
 
-    def _claim(self, file: str) -> str:
-        claim = f"{self._orders['claims']}/{sha256(ascii(file).encode()).hexdigest()}"
+    def _claim(self, file: str) -> bool:
+        """Take a file. One that this worker took before a crash is still its own."""
+        claim = f"{self._orders['claims']}/{sha256(ascii(file).encode()).hexdigest()[:32]}"
         try:
-            posix.symlink(self._orders["worker"], claim)
+            _os.mkdir(claim)
         except FileExistsError:
-            return posix.readlink(claim)
-        return str(self._orders["worker"])
+            return self._orders["worker"] in _os.listdir(claim)
+        _os.mkdir(f"{claim}/{self._orders['worker']}")
+        return True
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         self._reports.append(report)

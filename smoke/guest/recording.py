@@ -32,6 +32,11 @@ _MOST_ITEMS, _SECONDS_FOR_A_TEST = 10, 2
 _ENVIRONMENT = os.environ
 
 
+def _clock() -> float:
+    """Tests often freeze `time`. Windows gives only the processor's time here."""
+    return times().elapsed or sum(times()[:2])
+
+
 class _Step:
     """One statement. Its code refers to the value of step N as NUL, N, NUL."""
 
@@ -197,8 +202,8 @@ class Recorder:
             return run()
         if (test := self._current_test()) != self._test:
             self.flush()
-            self._test, self._end_of_test = test, times().elapsed + _SECONDS_FOR_A_TEST
-        if test and not self.example and times().elapsed > self._end_of_test:
+            self._test, self._end_of_test = test, _clock() + _SECONDS_FOR_A_TEST
+        if test and not self.example and _clock() > self._end_of_test:
             raise SkipTest("The time is better spent on other tests.")
         if len(self._steps) - self._first_of_test > _MOST_STEPS_IN_A_TEST:
             return run()

@@ -13,6 +13,7 @@ from tftool.process import OUTPUT_LIMIT, Command, Finished
 from tftool.smoke.probes.causes import timed_out, why_it_failed
 from tftool.smoke.probes.observation import Failure, Observation, place_in
 from tftool.smoke.sandboxing.sandbox import Sandbox
+from tftool.system.processes import as_posix_status
 from tftool.wheels.archive.modules import parents
 from tftool.wheels.archive.wheel import Wheel
 
@@ -75,11 +76,11 @@ def ask(
     command `emulator`, if any. With `fresh`, it does not come from the fork server.
     """
     seconds = seconds or sandbox.timeout
-    command: Command = [sandbox.root / "bin/py", sandbox.guest / "answering.py"]
+    sandbox = sandbox.with_forks(on=sandbox.forks and not fresh)
+    command: Command = [*sandbox.python, sandbox.guest / "answering.py"]
     if emulator:
         command = [*emulator, sandbox.venv.python, *sandbox.launch("emulated")]
         seconds = sandbox.timeout * _EMULATION_SLOWDOWN
-    sandbox = sandbox.with_forks(on=sandbox.forks and not fresh)
     attempts: dict[Question, Attempt] = {}
     pending = list(questions)
     for _ in range(most_processes):
@@ -181,9 +182,10 @@ def _run(sandbox: Sandbox, command: Command, folder: Path, seconds: float) -> Fi
 def _abrupt_end(done: Finished, output: Path, seconds: float) -> Attempt:
     with output.open("rb") as file:
         file.seek(max(0, output.stat().st_size - OUTPUT_LIMIT))
-        detail = done.output + file.read().decode(errors="replace")
+        detail = done.output + file.read().decode(errors="replace").replace("\r\n", "\n")
     output.unlink()
     if done.timed_out or (done.status == 1 and "Timeout (" in detail):
         return Attempt(error="hang", message=timed_out(seconds), detail=detail)
+    done = replace(done, status=as_posix_status(done.status, detail))
     error = "crash" if done.status < 0 else "exit"
     return Attempt(error=error, message=why_it_failed(done, seconds), detail=detail)

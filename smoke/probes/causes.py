@@ -1,10 +1,10 @@
 """What makes two failures the same, and picking a failure out of what a process printed."""
 
 import re
-import signal
 from typing import NamedTuple, Self
 
 from tftool.process import Finished
+from tftool.system.processes import signal_name
 from tftool.text import shorten
 
 _FATAL_SIGNALS = {
@@ -25,12 +25,13 @@ _EXCEPTION = re.compile(
 # What differs between two runs or two releases.
 _INCIDENTAL = re.compile(
     r"(?<![\w.])(?:\$[A-Z_]+)?/[^\s'\"]+"  # a path, unless it is one in site-packages
+    r"|\b[A-Za-z]:[\\/][^\s'\"]+"
     r"|\b0x\w+|(?<=\bline )\d+"
     r"|\d{4,}"  # a port, a process or a time
 )
 _VERSION = re.compile(r"\d+(?:\.\d+)+\w*")
 _QUOTED = re.compile(r"'[^']*'")
-_OF_THIS_RUN = re.compile(r"\$[A-Z_]+/[^\s'\"]+|/\S*/tftool-[^\s'\"]+|\b0x\w+")
+_OF_THIS_RUN = re.compile(r"\$[A-Z_]+/[^\s'\"]+|(?:/|\b[A-Za-z]:)\S*[\\/]tftool-[^\s'\"]+|\b0x\w+")
 
 
 class Cause(NamedTuple):
@@ -52,11 +53,6 @@ class Cause(NamedTuple):
         else:
             text = _INCIDENTAL.sub("…", _VERSION.sub("…", text))
         return cls(text.partition(" ")[0], text, place)
-
-
-def signal_name(number: int) -> str:
-    """Return a signal's name, such as SIGSEGV."""
-    return signal.Signals(number).name if number in list(signal.Signals) else f"signal {number}"
 
 
 def python_failure(output: str) -> str | None:

@@ -130,15 +130,15 @@ class SmokeContext:
     def import_package(self, name: str) -> Finished:
         """Import a top-level package in a process of its own. Each package is tried only once."""
         if name not in self._imports:
-            fresh = [] if [name] == self.preloaded[:1] else ["--fresh"]
+            fresh = [name] != self.preloaded[:1]
             code = _IMPORT.format(name=name, mark=IMPORTED)
             # The fork server has made the first import, in the HOME that its forks must keep.
             is_forked = self.sandbox.forks and not fresh
             sandbox = self.sandbox if is_forked else self.sandbox.with_new_home()
-            done = sandbox.py(*fresh, "-c", code)
+            done = sandbox.py("-c", code, fresh=fresh)
             if known_packages.SET_UP_ERRORS.match(python_failure(done.output) or ""):
                 set_up = self.sandbox.import_from_guest("importing", "load")
-                done = self.sandbox.py("--fresh", "-c", f"{set_up}; load({name!r})\n{code}")
+                done = self.sandbox.py("-c", f"{set_up}; load({name!r})\n{code}", fresh=True)
             self._imports[name] = done
         return self._imports[name]
 
@@ -164,6 +164,10 @@ def open_installed(task: SmokeTask, venv: Venv) -> Iterator[SmokeContext]:
 def _holds(path: Path, text: bytes) -> bool:
     try:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            return data.find(text) >= 0 or data[:4] not in (b"\x7fELF", b"\xcf\xfa\xed\xfe")
+            return data.find(text) >= 0 or data[:4] not in (
+                b"\x7fELF",
+                b"\xcf\xfa\xed\xfe",
+                b"MZ\x90\0",
+            )
     except (OSError, ValueError):
         return True  # missing or empty, which importing it will show

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from tftool import known_packages
 from tftool.policy import Condition
 from tftool.smoke.probes.asking import Attempt
+from tftool.system import PLATFORM
 from tftool.wheels.archive.modules import Module, is_in_package, module_at, parents
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.interpreters import Interpreter
@@ -45,7 +46,7 @@ class WheelFacts:
     """Tells whether the venv has a top-level package."""
     is_shipped_elsewhere: Callable[[str], bool] = lambda module: False
     """Tells whether the release's wheel for another system has a module."""
-    system: str = sys.platform
+    system: str = PLATFORM
 
     @property
     def machine(self) -> Machine:

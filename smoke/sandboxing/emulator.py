@@ -8,6 +8,7 @@ from functools import cache
 
 from tftool import process
 from tftool.errors import MachineError, UsageError
+from tftool.system import HAS_LINUX_KERNEL
 
 _LEVELS = {
     "x86-64": "qemu64,-pni,-cx16,-lahf-lm",
@@ -21,7 +22,7 @@ _NOT_EMULATED = re.compile(r"doesn't support requested feature: \S*\.(avx\w*)")
 
 def find_qemu() -> str:
     """Return the path of qemu for this machine's processor, or raise `MachineError`."""
-    if sys.platform != "linux":
+    if not HAS_LINUX_KERNEL:
         raise MachineError("--cpu needs qemu-user, which runs only on Linux.")
     name = f"qemu-{platform.machine()}"
     if not (path := shutil.which(name) or shutil.which(f"{name}-static")):

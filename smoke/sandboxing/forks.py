@@ -1,13 +1,11 @@
 """Starting and stopping the fork server, which lets `py` skip the import."""
 
-import os
-import socket
-import sys
 from collections.abc import Sequence
-from contextlib import suppress
 
 from tftool.process import Child
 from tftool.smoke.sandboxing.sandbox import Sandbox
+from tftool.system import HAS_LINUX_KERNEL
+from tftool.system.processes import wake_server
 
 _MAX_IMPORT_OUTPUT = 1024**2
 
@@ -16,7 +14,7 @@ def why_not_fork(modules: Sequence[str], *, is_wanted: bool) -> str | None:
     """Say why the fork server cannot be tried, or return None if it can."""
     if not is_wanted:
         return "it was asked for"
-    if sys.platform != "linux":
+    if not HAS_LINUX_KERNEL:
         return "forking after an import is safe only on Linux"
     return None if modules else "there is no package to import beforehand"
 
@@ -44,8 +42,5 @@ def exits_cleanly(server: Child, sandbox: Sandbox) -> bool:
     Forks skip the interpreter's teardown, so only the server can show a crash at exit.
     """
     (sandbox.guest / "stop").touch()
-    folder = os.open(sandbox.guest, os.O_RDONLY)
-    with suppress(OSError), socket.socket(socket.AF_UNIX) as wake_up:
-        wake_up.connect(f"/proc/self/fd/{folder}/socket")  # the real path may be too long
-    os.close(folder)
+    wake_server(sandbox.guest / "socket")
     return server.finish(sandbox.timeout).ok

@@ -19,8 +19,12 @@ import psutil
 from tftool.checks import define
 from tftool.config import SmokeConfig
 from tftool.files import temporary_folder
-from tftool.process import Child, Command, Finished, stop_processes
+from tftool.process import Child, Command, Finished
 from tftool.results import Result
+from tftool.system import HAS_LINUX_KERNEL, layout
+from tftool.system.bash import for_bash
+from tftool.system.paths import replace_folder
+from tftool.system.processes import NEEDS_A_KEEPER, stop_processes
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.inherited import for_tests
@@ -45,7 +49,8 @@ _PROXY = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
 # A socket's path has at most 103 characters. multiprocessing adds 32 to the temporary folder.
 _LONGEST_TEMPORARY_FOLDER = 70
 _OWN_FRAMES = re.compile(
-    r'^  File ".*/_tftool/\w+\.py", line \d+ in \w+\n(?:  File "<string>", line 1 in <module>\n?)?',
+    r'^  File ".*[/\\]_tftool[/\\]\w+\.py", line \d+ in \w+\n'
+    r'(?:  File "<string>", line 1 in <module>\n?)?',
     re.MULTILINE,
 )
 
@@ -54,7 +59,7 @@ if [ "${{1-}}" = --fresh ]; then
   shift
 elif [ "${{1-}}" = --previous ]; then
   shift
-  exec "${{TFTOOL_PREVIOUS_VENV:?there is no previous release}}/bin/python" "$@"
+  exec "${{TFTOOL_PREVIOUS_VENV:?there is no previous release}}/{previous}" "$@"
 elif [ "${{TFTOOL_FORK-}}" = 1 ]; then
   exec {client} "$@"
 fi
@@ -113,6 +118,14 @@ class Sandbox:
     def forks(self) -> bool:
         return self.env["TFTOOL_FORK"] == "1"
 
+    @property
+    def python(self) -> list[str]:
+        """The command that does what `py` does, without bash."""
+        return [
+            str(self.venv.python),
+            *(["-I", "-S", *self.launch("client")] if self.forks else []),
+        ]
+
     def with_forks(self, *, on: bool) -> "Sandbox":
         """Return the same sandbox, with `py` using the fork server or not."""
         return self.with_variables(TFTOOL_FORK="1" if on else "0")
@@ -124,7 +137,7 @@ class Sandbox:
     def with_new_home(self) -> "Sandbox":
         """Return the same sandbox with an empty HOME, so that a second try starts as the first."""
         is_own = self.env["HOME"].startswith(str(self.root))
-        return self.with_variables(HOME=str(self.new_folder())) if is_own else self
+        return self.with_variables(**layout.home_variables(self.new_folder())) if is_own else self
 
     def import_from_guest(self, module: str, name: str) -> str:
         """Return a line of Python that imports a name from the guest, leaving `sys.path` as is."""
@@ -146,27 +159,43 @@ class Sandbox:
         copy.with_suffix(".pth").write_text(f"import {copy.stem}; {copy.stem}.{call}\n")
         return copy.with_suffix(".pth")
 
-    def start(self, command: Command, *, cwd: Path | None = None) -> Child:
-        """Start a command. By default it gets an empty working folder of its own."""
-        keeper = [sys.executable, "-I", "-S", *self.launch("keeper")]
+    def start(
+        self, command: Command, *, cwd: Path | None = None, prints_utf8: bool = True
+    ) -> Child:
+        """Start a command. By default it gets an empty working folder of its own.
+
+        Without `prints_utf8`, Pythons print as they do for users, which a test may rely on.
+        """
+        env, cwd = (layout.UTF8_OUTPUT if prints_utf8 else {}) | self.env, cwd or self.new_folder()
+        if not NEEDS_A_KEEPER:
+            return Child(command, env=env, cwd=cwd)
+        namespaces = " ".join(map(str, self.namespaces)) if HAS_LINUX_KERNEL else "none"
         return _SandboxedChild(
             self.guest,
-            [*keeper, " ".join(map(str, self.namespaces)), *command],
-            env=self.env,
-            cwd=cwd or self.new_folder(),
+            [sys.executable, "-I", "-S", *self.launch("keeper"), namespaces, *command],
+            env=env,
+            cwd=cwd,
             stdin=subprocess.PIPE,
             pass_fds=self.namespaces,
         )
 
     def run(self, command: Command, timeout: float | None = None) -> Finished:
         """Run a command to its end or its timeout."""
-        with self.start(command) as child:
+        try:
+            child = self.start(command)
+        except OSError as error:
+            if NEEDS_A_KEEPER:  # which says the same of its command
+                raise
+            return Finished(127, f"Cannot run {os.path.basename(command[0])}: {error.strerror}", 0)
+        with child:
             # SIGABRT has Python print the stack at which it hangs.
             return child.finish(timeout or self.timeout, stop_with=signal.SIGABRT)
 
-    def py(self, *arguments: str | Path, timeout: float | None = None) -> Finished:
-        """Run `py`, as a test would."""
-        return self.run([self.root / "bin/py", *arguments], timeout)
+    def py(
+        self, *arguments: str | Path, fresh: bool = False, timeout: float | None = None
+    ) -> Finished:
+        """Run Python, as `py` or `py --fresh` would."""
+        return self.run([*([self.venv.python] if fresh else self.python), *arguments], timeout)
 
     def new_folder(self) -> Path:
         """Make an empty folder inside the sandbox."""
@@ -174,8 +203,10 @@ class Sandbox:
 
     def scrub(self, text: str) -> str:
         """Take out the paths that will be gone when the text is read."""
-        text = _OWN_FRAMES.sub("", text).replace(f"{self.venv.site_packages}/", "")
-        return text.replace(str(self.venv.root), "$TFTOOL_VENV").replace(str(self.root), "$SANDBOX")
+        text = _OWN_FRAMES.sub("", text.replace("\r\n", "\n"))
+        text = replace_folder(text, self.venv.site_packages, "")
+        text = replace_folder(text, self.venv.root, "$TFTOOL_VENV")
+        return replace_folder(text, self.root, "$SANDBOX")
 
 
 @contextmanager
@@ -205,9 +236,10 @@ def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[Sandbox]
 
 def _short_path_to(folder: Path, cleanup: ExitStack) -> Path:
     """Return a link in `/tmp`, if a folder lies too deep for a test to open a Unix socket in it."""
-    if len(bytes(folder)) <= _LONGEST_TEMPORARY_FOLDER or not os.access("/tmp", os.W_OK):
+    short = layout.SHORT_TEMPORARY_FOLDER
+    if len(bytes(folder)) <= _LONGEST_TEMPORARY_FOLDER or not (short and os.access(short, os.W_OK)):
         return folder
-    link = cleanup.enter_context(temporary_folder(Path("/tmp"))) / "tmp"
+    link = cleanup.enter_context(temporary_folder(short)) / "tmp"
     link.symlink_to(folder)
     return link
 
@@ -219,10 +251,10 @@ def _environment(
     inherited = for_tests(os.environ, set(proxies))
     path = config.env.get("PATH") or os.environ.get("PATH", os.defpath)
     return {
-        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        **layout.UTF8_LOCALE,
         **inherited,
-        "HOME": str(root / "home"),
-        "TMPDIR": str(temporary),
+        **layout.home_variables(root / "home"),
+        **layout.temporary_variables(temporary),
         "TERM": "dumb",
         "PYTHONFAULTHANDLER": "1",
         **({"TFTOOL_REQUIRE_GPU": "1"} if config.require_gpu else {}),
@@ -239,15 +271,16 @@ def _environment(
 
 
 def _create_files(sandbox: Sandbox) -> None:
-    for name in ("bin", "home", "tmp", "work"):
+    for name in ("bin", "tmp", "work"):
         (sandbox.root / name).mkdir()
     sandbox.guest.mkdir(parents=True)
     for module in _GUEST.glob("*.py"):
         shutil.copyfile(module, sandbox.guest / module.name)
-    python = str(sandbox.venv.python)
-    client = shlex.join([python, "-I", "-S", *sandbox.launch("client")])
+    python = shlex.quote(for_bash(sandbox.venv.python))
+    client = shlex.join(sandbox.with_forks(on=True).python)
     py = sandbox.root / "bin/py"
-    py.write_bytes(os.fsencode(_PY.format(client=client, python=shlex.quote(python))))
+    text = _PY.format(client=client, python=python, previous=layout.VENV_PYTHON)
+    py.write_bytes(os.fsencode(text))
     py.chmod(0o755)
 
 
@@ -262,7 +295,7 @@ def why_not_isolated() -> str:
 
 
 def _create_namespaces(cleanup: ExitStack) -> tuple[int, ...]:
-    if sys.platform != "linux":
+    if not HAS_LINUX_KERNEL:
         raise OSError("only Linux has network namespaces")
     script = str(_GUEST / "network.py")
     command = [sys.executable, "-IS", "-c", f"import runpy; runpy.run_path({script!a})['main']()"]

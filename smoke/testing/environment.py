@@ -24,6 +24,7 @@ from tftool.smoke.testing.requirements import (
 )
 from tftool.smoke.testing.suite import Suite
 from tftool.smoke.testing.working_copy import WorkingCopy
+from tftool.system.paths import replace_folder
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.install import NotInstallableError
@@ -54,7 +55,7 @@ class SuiteEnvironment:
 
     def scrub(self, text: str) -> str:
         """Take out the paths that will be gone when the text is read."""
-        return self.sandbox.scrub(text.replace(f"{self.folder}/", ""))
+        return self.sandbox.scrub(replace_folder(text, self.folder, ""))
 
 
 @dataclass(frozen=True, kw_only=True)

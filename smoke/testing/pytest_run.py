@@ -18,6 +18,7 @@ from tftool.smoke.probes.asking import patience
 from tftool.smoke.probes.causes import python_failure, timed_out, why_it_failed
 from tftool.smoke.testing.budget import Budget
 from tftool.smoke.testing.environment import SuiteEnvironment
+from tftool.system.paths import spellings
 from tftool.tasks import in_parallel, jobs_at_once, raise_if_cancelled
 from tftool.text import last_lines, shorten
 
@@ -182,7 +183,8 @@ class _Worker:
         """Run the process, and return False if another one must go on where it stopped."""
         run = self._team.run
         sandbox = self._sandbox.with_variables(TFTOOL_PYTEST_ORDERS=str(self._write_orders()))
-        with sandbox.start(self._command(), cwd=self._team.environment.folder) as child:
+        folder = self._team.environment.folder
+        with sandbox.start(self._command(), cwd=folder, prints_utf8=False) as child:
             done = child.finish(math.inf, stop_with=signal.SIGABRT, give_up=self._must_stop)
         self._read_journal()
         if self._number > 0 and not self._has_collected:
@@ -221,10 +223,14 @@ class _Worker:
             "places": environment.places,
             "folders": [str(environment.folder / each) for each in environment.set_up.folders],
             "temporary_folders": [
-                (f"{environment.folder}/", ""),
-                (str(environment.folder), "."),
-                (str(sandbox.venv.root), "$TFTOOL_VENV"),
-                (str(sandbox.root), "$SANDBOX"),
+                (spelling, name)
+                for folder, name in (
+                    (environment.folder, ""),
+                    (environment.folder, "."),
+                    (sandbox.venv.root, "$TFTOOL_VENV"),
+                    (sandbox.root, "$SANDBOX"),
+                )
+                for spelling in spellings(folder, "" if name else "/")
             ],
         }
         (self._folder / "orders").write_text(json.dumps(orders))

@@ -162,7 +162,7 @@ def _existing(patterns: Iterable[str], tree: SourceTree) -> list[str]:
         [tree.root] if pattern.strip("/") == "." else sorted(tree.root.glob(pattern))
         for pattern in inside
     )
-    return [str(path.relative_to(tree.root)) for paths in found for path in paths]
+    return [path.relative_to(tree.root).as_posix() for paths in found for path in paths]
 
 
 def _lies_in(file: str, folders: Iterable[str]) -> bool:

@@ -115,11 +115,11 @@ def _walk(root: Path, start: Path, *, without: Path | None = None) -> Iterator[s
         subfolders[:] = [
             name
             for name in subfolders
-            if not _NOT_SOURCE.fullmatch(str((here / name).relative_to(root)))
+            if not _NOT_SOURCE.fullmatch((here / name).relative_to(root).as_posix())
             and not (here / name / "pyvenv.cfg").exists()
             and here / name != without
         ]
         count += len(names)
         if count > MOST_FILES:
             raise UsageError(f"{root} has over {MOST_FILES:,} files, too many to copy for tests.")
-        yield from (str((here / name).relative_to(root)) for name in (*names, *links))
+        yield from ((here / name).relative_to(root).as_posix() for name in (*names, *links))

@@ -14,6 +14,7 @@ from tftool.config import ModulesConfig
 from tftool.smoke.sandboxing.origins import packages_of
 from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.testing.suite import Suite, is_for_tests
+from tftool.system.files import link
 from tftool.wheels.archive.modules import module_at, parents
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.imports import Import, read_imports
@@ -173,7 +174,7 @@ def _link(installed: Path, place: Path, left_out: Collection[Path]) -> None:
         return
     if not os.path.lexists(place) and installed not in left_out:
         place.parent.mkdir(parents=True, exist_ok=True)
-        place.symlink_to(installed)
+        link(installed, place)
     elif installed.is_dir() and not (place.is_symlink() or place.is_file()):
         for each in installed.iterdir():
             _link(each, place / each.name, left_out)

@@ -12,8 +12,9 @@ from pathlib import Path
 import psutil
 
 from support.wheels import write_files
+from tftool.system.layout import PROGRAM_SUFFIX, temporary_variables
 
-TFTOOL = Path(sys.executable).with_name("tftool")
+TFTOOL = Path(sys.executable).with_name(f"tftool{PROGRAM_SUFFIX}")
 PROJECT = Path(__file__).parents[2]
 
 
@@ -54,13 +55,19 @@ class Command:
         self.temp.mkdir()
 
     def start(self, *arguments, env=None, program=(TFTOOL,), **options):
-        ours = {"TFTOOL_CACHE_DIR": self.cache, "TMPDIR": self.temp}
+        ours = {"TFTOOL_CACHE_DIR": self.cache, **temporary_variables(self.temp)}
         merged = os.environ | ours | (env or {})
         return subprocess.Popen(
             [*program, *map(str, arguments)],
             cwd=self.folder,
             env={name: str(value) for name, value in merged.items() if value is not None},
-            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options,
+            **{
+                "stdout": subprocess.PIPE,
+                "stderr": subprocess.PIPE,
+                "encoding": "utf-8",
+                "errors": "replace",
+            }
+            | options,
         )
 
     def __call__(self, *arguments, **options):

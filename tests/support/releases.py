@@ -7,12 +7,13 @@ from support.sdists import make_sdist
 from support.wheels import make_wheel
 
 PYTEST_AND_ITS_NEEDS = ["pytest", "pluggy", "iniconfig", "packaging", "pygments"]
+PYTEST_AND_ITS_NEEDS += ["colorama"] if sys.platform == "win32" else []
 ONLY_THIS_PYTHON = f"==3.{sys.version_info.minor}.*"
 
 
 def repack_pytest(folder):
     for each in map(distribution, PYTEST_AND_ITS_NEEDS):
-        files = {str(file): file.read_binary() for file in each.files if file.suffix == ".py"}
+        files = {file.as_posix(): file.read_binary() for file in each.files if file.suffix == ".py"}
         metadata = [f"Requires-Dist: {line}" for line in each.requires or ()]
         make_wheel(folder, files, name=each.name.lower(), version=each.version, metadata=metadata)
     return folder

@@ -17,6 +17,7 @@ from tftool.files import temporary_folder
 from tftool.git import Git
 from tftool.progress import step
 from tftool.results import CheckFailedError, Result
+from tftool.system.files import change_time
 from tftool.text import last_lines, shorten
 from tftool.wheels.acquire.build_log import lost_extensions
 from tftool.wheels.acquire.egg_info import without_old_file_lists
@@ -191,7 +192,7 @@ def _matching(project: Path, pattern: str) -> dict[Path, int]:
     for name in sorted(glob.glob(pattern, root_dir=project, recursive=True)):
         with suppress(OSError):
             if name.endswith(".whl"):
-                found[(project / name).resolve()] = (project / name).stat().st_ctime_ns
+                found[(project / name).resolve()] = change_time(project / name)
     return found
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from tftool.cache import Cache
 from tftool.checks import define
 from tftool.errors import UsageError
-from tftool.files import temporary_folder
+from tftool.files import draft_of
 from tftool.policy import ONLY_WARNS
 from tftool.results import Result
+from tftool.system.files import move_into_place
 from tftool.wheels.archive.wheel import project_name
 from tftool.wheels.store.snapshots import snapshot
 
@@ -52,5 +53,6 @@ def keep_replaced(output: Path, files: Sequence[Path], cache: Cache) -> Iterator
 def deliver(file: Path, output: Path) -> Path:
     """Copy a file into a folder in one step, so that an interrupted run leaves no half of it."""
     output.mkdir(parents=True, exist_ok=True)
-    with temporary_folder(output, prefix=".tftool-") as draft:
-        return Path(shutil.copyfile(file, draft / file.name)).replace(output / file.name)
+    with draft_of(place := output / file.name) as draft:
+        move_into_place(shutil.copyfile(file, draft), place)
+    return place

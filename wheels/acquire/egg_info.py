@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 from tftool.files import write_atomically
 from tftool.git import Git
 from tftool.interrupts import uninterrupted
+from tftool.system.files import change_time
 from tftool.wheels.projects.declared import name_in_any_file
 
 _PATTERNS = ("*.egg-info/SOURCES.txt", "*/*.egg-info/SOURCES.txt", "*/*/*.egg-info/SOURCES.txt")
@@ -46,10 +47,10 @@ def without_old_file_lists(project: Path) -> Iterator[Callable[[], bool]]:
             removed[path] = path.read_bytes()
             path.unlink()
         else:
-            ctimes[path] = path.stat().st_ctime_ns
+            ctimes[path] = change_time(path)
 
     def clear_reused() -> bool:
-        reused = [p for p, was in ctimes.items() if p.exists() and p.stat().st_ctime_ns != was]
+        reused = [p for p, was in ctimes.items() if p.exists() and change_time(p) != was]
         for path in reused:
             path.write_bytes(b"")
         return bool(reused)

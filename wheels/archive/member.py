@@ -4,7 +4,6 @@ A binary's tables lie anywhere in a member that may unpack to a gigabyte. The on
 it also saves the decompressor's state now and then, so a later read restarts from close by.
 """
 
-import os
 import struct
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +11,7 @@ from zipfile import ZIP_STORED, BadZipFile, ZipInfo
 
 from zlib_ng import zlib_ng
 
+from tftool.system.files import read_at
 from tftool.tasks import raise_if_cancelled
 
 _BLOCK = 1 << 20
@@ -96,7 +96,7 @@ class Member:
 
     def _raw(self, position: int, size: int) -> bytes:
         raise_if_cancelled()
-        return os.pread(self._descriptor, max(0, min(size, self.end - position)), position)
+        return read_at(self._descriptor, max(0, min(size, self.end - position)), position)
 
 
 def _data_offset(descriptor: int, info: ZipInfo) -> int:
@@ -105,7 +105,7 @@ def _data_offset(descriptor: int, info: ZipInfo) -> int:
     Some installers read the local header and some the central one.
     """
     name = info.orig_filename.encode("utf-8" if info.flag_bits & _UTF8_NAME else "cp437")
-    header = os.pread(descriptor, _LOCAL_HEADER.size + len(name), info.header_offset)
+    header = read_at(descriptor, _LOCAL_HEADER.size + len(name), info.header_offset)
     if len(header) < _LOCAL_HEADER.size or not header.startswith(b"PK\3\4"):
         raise BadZipFile("its local header is missing")
     _, flags, method, crc, packed, size, name_size, extra_size = _LOCAL_HEADER.unpack_from(header)

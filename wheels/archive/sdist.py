@@ -1,6 +1,7 @@
 """An sdist as a file: its members and its PKG-INFO, read in one pass."""
 
 import gzip
+import os
 import posixpath
 import shutil
 import tarfile
@@ -13,6 +14,9 @@ from pathlib import Path
 
 from packaging.metadata import RawMetadata, parse_email
 
+from tftool.errors import MachineError
+from tftool.system.files import HAS_SYMBOLIC_LINKS, any_length, link
+from tftool.system.paths import can_be_a_name
 from tftool.tasks import raise_if_cancelled
 from tftool.units import format_size
 from tftool.wheels.archive.limits import MAX_MEMBERS, MAX_RATIO, MAX_UNPACKED, RATIO_APPLIES_ABOVE
@@ -88,15 +92,16 @@ def unpack(path: Path, folder: Path) -> None:
                 if count > MAX_MEMBERS or size > MAX_UNPACKED:
                     raise UnreadableSdistError("It is too large to unpack.")
                 top, *parts = _parts(member)
-                if top in ("", "..") or not parts:
+                if top in ("", "..") or not (parts and all(map(can_be_a_name, parts))):
                     continue
-                target = folder.joinpath(*parts)
+                target = Path(any_length(folder), *parts)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 if member.issym():
                     links.append((target, member.linkname))
                 elif member.isdir():
                     target.mkdir(exist_ok=True)
                 elif source := archive.extractfile(member):
+                    _refuse_other_case(target)
                     with target.open("wb") as file:
                         shutil.copyfileobj(source, file)
                     target.chmod(member.mode & 0o755 | 0o600)
@@ -104,9 +109,20 @@ def unpack(path: Path, folder: Path) -> None:
         raise UnreadableSdistError(f"It cannot be unpacked: {error}") from error
     # Links come last, so that no file is written through one.
     for target, destination in links:
-        if (target.parent / destination).resolve().is_relative_to(folder.resolve()):
+        leads_to = (target.parent / destination).resolve()
+        is_inside = leads_to.is_relative_to(Path(any_length(folder)).resolve())
+        if is_inside and (HAS_SYMBOLIC_LINKS or not target.is_relative_to(leads_to)):
             with suppress(FileExistsError):
-                target.symlink_to(destination)
+                link(Path(destination), target)
+
+
+def _refuse_other_case(file: Path) -> None:
+    """Raise `MachineError` if writing a module would replace one whose name differs in case."""
+    if file.suffix == ".py" and file.exists() and file.name not in os.listdir(file.parent):
+        raise MachineError(
+            f"The sdist has {file.name}, and a file whose name differs from that only in case.",
+            "This file system cannot hold both. Rename one, or run the tests on Linux.",
+        )
 
 
 def _parts(member: tarfile.TarInfo) -> list[str]:

@@ -11,6 +11,7 @@ from tftool.errors import MachineError, TftoolError
 from tftool.files import temporary_folder
 from tftool.outcome import Outcome
 from tftool.progress import step
+from tftool.system.layout import temporary_variables
 from tftool.text import last_lines, plural
 from tftool.wheels.audit.release_files import finish_audit
 from tftool.wheels.audit.run import audit_wheels
@@ -49,7 +50,7 @@ def _audit_in_a_process(paths: list[Path], options: dict[str, Any]) -> Outcome:
         exchange = folder / "exchange"
         exchange.write_bytes(pickle.dumps((paths, options)))
         # The worker's own temporary files go where they are removed however it ends.
-        env = {**os.environ, "TMPDIR": str(folder)}
+        env = os.environ | temporary_variables(folder)
         command = [sys.executable, "-Pm", "tftool.wheels.audit.worker", str(exchange)]
         done = process.run(command, env=env, timeout=_TIMEOUT)
         if not done.ok:

@@ -1,23 +1,18 @@
 """The process that `audit_in_background` starts. One file holds its request, then its answer."""
 
-import os
 import pickle
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from tftool.errors import TftoolError
+from tftool.system.processes import lower_own_priority
 from tftool.tasks import limit_jobs
 from tftool.wheels.archive.wheel import open_wheel
 from tftool.wheels.audit.run import audit_wheels
 
-_NICENESS = 10
-
 
 def _main(exchange: Path) -> None:
-    os.nice(_NICENESS)
-    with suppress(OSError):  # Linux may weigh whole sessions against each other
-        Path("/proc/self/autogroup").write_text(str(_NICENESS))
+    lower_own_priority()
     paths, options = pickle.loads(exchange.read_bytes())
     try:
         with limit_jobs(options["config"].smoke.jobs):

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, Literal, Protocol
 
+from tftool.system.files import read_at
+
 MOST_ENTRIES = 65536
 """The limit for any table other than symbols. Real tables have at most hundreds of entries."""
 
@@ -73,7 +75,7 @@ class FileSource:
 
     def read(self, offset: int, size: int) -> bytes:
         """Return `size` bytes from `offset`, or fewer at the end."""
-        return os.pread(self._file.fileno(), size, offset)
+        return read_at(self._file.fileno(), size, offset)
 
 
 def unpack(source: Source, layout: str, offset: int) -> tuple[Any, ...]:

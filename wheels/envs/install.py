@@ -1,7 +1,6 @@
 """The one front to the installers. Stages get their venvs from `pool.py`, which calls this."""
 
 import shutil
-import signal
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from packaging.utils import canonicalize_name
 from tftool.errors import MachineError
 from tftool.process import Finished
 from tftool.progress import Event
+from tftool.system.processes import KILLED
 from tftool.text import last_lines
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.complaints import installer_complaint
@@ -98,7 +98,7 @@ def _attempt(
                 return
         if done.timed_out and not timeout:
             raise MachineError(f"The installation did not end in {done.seconds:.0f} s.")
-        if done.status == -signal.SIGKILL and not done.timed_out:
+        if done.status == KILLED and not done.timed_out:
             raise MachineError("The installer was killed. The machine may be out of memory.")
         raise NotInstallableError(done)
 

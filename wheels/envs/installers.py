@@ -8,6 +8,7 @@ from uv import find_uv_bin
 from tftool import process
 from tftool.errors import MachineError
 from tftool.files import temporary_folder
+from tftool.system.layout import VENV_FLAGS, temporary_variables
 from tftool.text import last_lines
 from tftool.wheels.envs.complaints import raise_if_machine_failed, raise_if_pip_missed_files
 from tftool.wheels.envs.context import RunContext
@@ -35,7 +36,7 @@ def run_uv(
     with temporary_folder(context.scratch) as folder:
         variables = uv_variables(context.index, folder) | {
             "UV_CACHE_DIR": str(uv_cache_folder(context.cache)),
-            "TMPDIR": str(uv_temporary_folder(context.cache)),
+            **temporary_variables(uv_temporary_folder(context.cache)),
         }
         done = process.run([find_uv_bin(), *arguments], env=inherited | variables, timeout=timeout)
     if not done.ok:
@@ -45,7 +46,9 @@ def run_uv(
 
 def create_venv(root: Path, interpreter: Interpreter, context: RunContext) -> Venv:
     """Make an empty venv."""
-    done = run_uv(["venv", "--no-project", "--python", interpreter.path, root], context)
+    done = run_uv(
+        ["venv", "--no-project", *VENV_FLAGS, "--python", interpreter.path, root], context
+    )
     if not done.ok:
         raise MachineError(f"Cannot create a venv.\n{last_lines(done.output, 8)}")
     return Venv(root, interpreter)
@@ -62,7 +65,7 @@ def install_into(
     env["PIP_CACHE_DIR"] = str(context.cache.folder("pip"))
     pip: process.Command = [venv.python, "-I", _find_pip(venv, context)]
     with temporary_folder(context.scratch) as folder:
-        env["TMPDIR"] = str(folder)  # pip leaves its folders behind if it is stopped
+        env |= temporary_variables(folder)  # pip leaves its folders behind if it is stopped
         locations = f"--constraint={write_pip_locations(context.index, folder)}"
         done = process.run([*pip, "install", locations, *arguments], env=env, timeout=timeout)
     if not done.ok:

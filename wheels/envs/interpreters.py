@@ -1,10 +1,10 @@
 """Finding a Python by version or path, and knowing which wheels fit it."""
 
 import json
-import os
 import re
 import shutil
 import sys
+import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +17,7 @@ from uv import find_uv_bin
 
 from tftool import process
 from tftool.errors import MachineError, UsageError
+from tftool.system import layout
 from tftool.wheels.archive.wheel import Wheel
 
 OLDEST = (3, 8)
@@ -29,10 +30,14 @@ import sys
 del sys.path[0]
 import json, platform, sysconfig
 implementation = getattr(sys, "implementation", None)
+soabi = sysconfig.get_config_var("SOABI") or ""
+if implementation and implementation.name == "cpython" and not soabi.startswith("cpython-"):
+    soabi = implementation.cache_tag + ("t" if sysconfig.get_config_var("Py_GIL_DISABLED") else "")
 print("\\n" + json.dumps({
     "path": sys.executable,  # not the pyenv shim, whose choice depends on the folder
     "version": sys.version_info[:3],
-    "soabi": sysconfig.get_config_var("SOABI") or "",
+    "soabi": soabi,
+    "built_for": sysconfig.get_platform(),
     "cache_tag": implementation and implementation.cache_tag,
     "markers": implementation and {
         "implementation_name": implementation.name,
@@ -58,6 +63,7 @@ class Interpreter:
     """The environment markers that may differ from those of the running Python."""
     request: str | None = None
     """The version or path by which the user asked for it, if they did."""
+    built_for: str = sysconfig.get_platform()
 
     @property
     def implementation(self) -> str:
@@ -80,11 +86,7 @@ class Interpreter:
         version = self.version[:2]
         short_name = tags.INTERPRETER_SHORT_NAMES.get(self.implementation, self.implementation)
         python = f"{short_name}{version[0]}{version[1]}"
-        platforms = list(
-            tags.mac_platforms(arch=self.markers["platform_machine"])
-            if sys.platform == "darwin"
-            else tags.platform_tags()
-        )
+        platforms = layout.wheel_platforms(self.markers["platform_machine"], self.built_for)
         abi = self.soabi.split("-")
         if self.implementation == "cpython":
             specific = tags.cpython_tags(version, [f"cp{abi[1]}"], platforms)
@@ -170,7 +172,8 @@ def find_interpreters(requests: Sequence[str]) -> list[Interpreter]:
 
 def _at_path(request: str) -> Interpreter:
     path = Path(shutil.which(request) or request).expanduser().absolute()
-    found = probe_interpreter(path / "bin/python" if path.is_dir() else path)
+    inside = (path / each for each in (layout.VENV_PYTHON, layout.INSTALLED_PYTHON))
+    found = probe_interpreter(next(filter(Path.exists, inside), path))
     if not found:
         raise UsageError(
             f"{request} is not a Python version or a working interpreter.",
@@ -190,15 +193,20 @@ def _candidates(implementation: str, version: str, variant: str) -> Iterator[Pat
     prefix = "pypy" if implementation == "pypy" else ""
     if on_path := shutil.which(f"{prefix or 'python'}{version}{variant}"):
         yield Path(on_path)
-    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions")
-    yield from sorted(
-        pyenv.glob(f"{prefix}{version}*/bin/python"),
-        key=lambda path: [int(number) for number in re.findall(r"\d+", path.parts[-3])],
-        reverse=True,
-    )
+    pyenv = layout.pyenv_versions()
+    yield from newest_first(pyenv, f"{prefix}{version}*/{layout.INSTALLED_PYTHON}")
     search = [find_uv_bin(), "python", "find", "--system", "--no-project", "--no-cache"]
     if found := process.answer([*search, f"{implementation}{version}{variant}"], timeout=60):
         yield Path(found)
+
+
+def newest_first(root: Path, pattern: str) -> list[Path]:
+    """Return the paths that match, sorted by the version in the name of their first folder."""
+
+    def numbers(path: Path) -> list[int]:
+        return [int(each) for each in re.findall(r"\d+", path.relative_to(root).parts[0])]
+
+    return sorted(root.glob(pattern), key=numbers, reverse=True)
 
 
 def probe_interpreter(path: Path) -> Interpreter | None:

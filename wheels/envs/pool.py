@@ -11,8 +11,10 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from tftool.errors import MachineError
 from tftool.files import temporary_folder
 from tftool.progress import step
+from tftool.system.files import any_length, share
 from tftool.text import some
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
@@ -52,12 +54,25 @@ def shared_venv(
         with step(context.progress, f"Install {title_of(spec)}"):
             venv = install(spec, Path(tempfile.mkdtemp(dir=context.scratch)), context, timeout)
         _ = venv.contents
+        _refuse_long_paths(venv)
         made.append(venv)
         return venv
 
     # What ran in the venv or in a copy may have changed its files. It is then made anew.
     venvs = (context.venvs.get((identity, number), make) for number in itertools.count())
     return next(each for each in venvs if made or not changed_files(each.distributions.values()))
+
+
+def _refuse_long_paths(venv: Venv) -> None:
+    """On Windows, Python may be unable to open what uv has installed. That is no wheel's fault."""
+    installed = (file for each in venv.distributions.values() for file in each.files)
+    code = (file for file in installed if file.endswith((".py", ".pyd", ".dll")))
+    longest = venv.site_packages / max(code, key=len, default="")
+    if os.path.exists(any_length(longest)) and not os.path.exists(longest):
+        raise MachineError(
+            f"The path {longest} is too long for this system.",
+            r"Turn on long paths in Windows, or set TFTOOL_CACHE_DIR to a short one such as C:\t.",
+        )
 
 
 @contextmanager
@@ -67,7 +82,7 @@ def unused_venv(venv: Venv, wheel: Wheel, context: RunContext) -> Iterator[Venv]
     if context.venvs_in_use.setdefault(venv.root, caller) is caller:
         yield venv
     else:
-        with temporary_folder(context.scratch) as folder:
+        with temporary_folder(context.scratch, prefix="tmp") as folder:
             yield copy_venv(venv, wheel, folder / "venv", context)
 
 
@@ -76,21 +91,23 @@ def copy_venv(venv: Venv, wheel: Wheel, root: Path, context: RunContext) -> Venv
 
     The dependencies and the wheel's large files become hard links. A seal shows a change to one.
     """
-    site, installed = venv.site_packages, wheel.installed_paths
+    site, installed = any_length(venv.site_packages), wheel.installed_paths
     small = (path for path, member in installed.items() if member.file_size <= _LARGEST_COPY)
     # The cache knows a distribution by the inode of a file in its metadata.
-    to_copy = {f"{site}/{path}" for path in small if ".dist-info/" not in path}
+    to_copy = {os.path.join(site, *path.split("/")) for path in small if ".dist-info/" not in path}
 
     def copy(source: str, destination: str) -> None:
         if source not in to_copy and os.stat(source).st_nlink > 1:
-            os.link(source, destination)
+            share(source, destination)
         else:
             shutil.copy2(source, destination)
 
     def added(folder: str, names: list[str]) -> list[str]:
-        return [name for name in names if f"{folder}/{name}" not in venv.contents]
+        return [name for name in names if os.path.join(folder, name) not in venv.contents]
 
-    shutil.copytree(venv.root, root, symlinks=True, copy_function=copy, ignore=added)
+    shutil.copytree(
+        any_length(venv.root), any_length(root), symlinks=True, copy_function=copy, ignore=added
+    )
     own = Venv(root, venv.interpreter)
     for script in own.bin.iterdir():
         if script.is_file() and not script.is_symlink() and script.stat().st_nlink == 1:

@@ -12,9 +12,10 @@ from uv import find_uv_bin
 
 from tftool import process
 from tftool.progress import Progress, step
+from tftool.system import layout
 from tftool.tasks import Memo
 from tftool.wheels.envs.complaints import installer_complaint
-from tftool.wheels.envs.interpreters import OLDEST, Interpreter, probe_interpreter
+from tftool.wheels.envs.interpreters import OLDEST, Interpreter, newest_first, probe_interpreter
 from tftool.wheels.source.standard import NEWEST_MINOR
 
 _FETCH_TIMEOUT = 300
@@ -41,9 +42,8 @@ class Pythons:
     def _paths(self) -> dict[int, list[Path]]:
         paths = defaultdict(list)
         for folder in _folders():
-            for path in folder.glob("python3.*"):
-                if found := re.fullmatch(r"python3\.(\d\d?)", path.name):
-                    paths[int(found[1])].append(path)
+            for minor, path in layout.pythons_in(folder):
+                paths[minor].append(path)
         return dict(paths)
 
     def _installed(self, minor: int) -> Interpreter | None:
@@ -57,7 +57,8 @@ class Pythons:
             done = process.run(command, timeout=_FETCH_TIMEOUT)
         if not done.ok:
             self.fetch_errors[minor] = installer_complaint(done.output)
-        return _first_usable([each / f"python3.{minor}" for each in _folders_of_uv()], minor)
+        found = (each for folder in _folders_of_uv() for each in layout.pythons_in(folder))
+        return _first_usable([path for its_minor, path in found if its_minor == minor], minor)
 
 
 def _first_usable(paths: list[Path], minor: int) -> Interpreter | None:
@@ -70,22 +71,20 @@ def _first_usable(paths: list[Path], minor: int) -> Interpreter | None:
 
 def _folders() -> Iterator[Path]:
     """Yield the folders that may hold a Python. PATH is last, since its shims start slowly."""
-    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
-    yield from _newest_first(pyenv / "versions", "3.*/bin")
+    yield from _folders_in(layout.pyenv_versions(), "3.*")
     yield from _folders_of_uv()
     if tools := os.environ.get("RUNNER_TOOL_CACHE"):  # GitHub's runners
-        yield from _newest_first(Path(tools, "Python"), "3.*/*/bin")
+        yield from _folders_in(Path(tools, "Python"), "3.*/*")
+    yield from layout.usual_python_folders()
     yield from map(Path, dict.fromkeys(filter(os.path.isabs, os.get_exec_path())))
 
 
 def _folders_of_uv() -> list[Path]:
     command = [find_uv_bin(), "python", "dir", "--no-config", "--color=never"]
     folder = process.answer(command, timeout=60)
-    return _newest_first(Path(folder), "cpython-3.*/bin") if folder else []
+    return _folders_in(Path(folder), "cpython-3.*") if folder else []
 
 
-def _newest_first(root: Path, pattern: str) -> list[Path]:
-    def numbers(folder: Path) -> list[int]:
-        return [int(each) for each in re.findall(r"\d+", folder.relative_to(root).parts[0])]
-
-    return sorted(root.glob(pattern), key=numbers, reverse=True)
+def _folders_in(root: Path, pattern: str) -> list[Path]:
+    """Return the folder of programs of each Python whose own folder matches."""
+    return [(each / layout.INSTALLED_PYTHON).parent for each in newest_first(root, pattern)]

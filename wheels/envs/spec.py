@@ -85,7 +85,9 @@ def project_in(requirement: str) -> str:
 
 def located(requirement: str) -> str:
     """Return a value of `--with`, as an absolute path if it is a path."""
-    is_path = ("/" in requirement or requirement.endswith(".whl")) and os.path.exists(requirement)
+    is_path = os.path.exists(requirement) and (
+        os.path.dirname(requirement) or requirement.endswith(".whl")
+    )
     return os.path.abspath(requirement) if is_path else requirement
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tftool.system.files import any_length
+from tftool.system.layout import PROGRAM_SUFFIX, VENV_PACKAGES, VENV_PYTHON, VENV_SCRIPTS
 from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.store.installed import Distribution
 
@@ -19,15 +21,15 @@ class Venv:
 
     @property
     def bin(self) -> Path:
-        return self.root / "bin"
+        return self.root / VENV_SCRIPTS
 
     @property
     def python(self) -> Path:
-        return self.bin / "python"
+        return self.root / VENV_PYTHON
 
     @cached_property
     def site_packages(self) -> Path:
-        return next(self.root.glob("lib/*/site-packages"))
+        return next(self.root.glob(VENV_PACKAGES))
 
     @cached_property
     def distributions(self) -> dict[str, Distribution]:
@@ -38,8 +40,14 @@ class Venv:
     @cached_property
     def contents(self) -> set[str]:
         """The path of each file and folder. It is read once, before anything runs here."""
-        walk = os.walk(self.root)
-        return {f"{folder}/{name}" for folder, inner, files in walk for name in (*inner, *files)}
+        walk = os.walk(any_length(self.root))
+        return {
+            os.path.join(folder, name) for folder, inner, files in walk for name in (*inner, *files)
+        }
+
+    def script(self, name: str) -> Path:
+        """Return the program that an installer makes of a console script."""
+        return self.bin / f"{name}{PROGRAM_SUFFIX}"
 
     def has_package(self, name: str) -> bool:
         """Return whether a top-level package or module is installed."""

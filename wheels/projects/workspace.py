@@ -12,6 +12,7 @@ import msgspec
 
 from tftool.config import read_toml
 from tftool.errors import UsageError
+from tftool.system.paths import relative_path
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.projects.declared import declared_name, is_checkout_of
 
@@ -54,7 +55,7 @@ def workspace_around(project: Path) -> Workspace | None:
     folder = project.resolve()
     with suppress(UsageError):  # a damaged file further up need not be this project's concern
         for parent in (folder, *folder.parents):
-            if found := workspace_at(Path(os.path.relpath(parent))):
+            if found := workspace_at(Path(relative_path(parent))):
                 is_member = any(each.resolve() == folder for each in found.members.values())
                 return found if is_member else None
     return None

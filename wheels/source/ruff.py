@@ -1,7 +1,6 @@
 """Running ruff on a folder of sources. Unlike `ast`, it knows Pythons newer than this one."""
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from ruff.__main__ import find_ruff_bin
 
 from tftool import process
+from tftool.system.paths import relative_path
 from tftool.text import last_lines
 
 
@@ -42,7 +42,7 @@ def run_ruff(folder: Path, options: Sequence[str]) -> list[Complaint]:
     with report.open(encoding="utf-8") as lines:
         return [
             Complaint(
-                os.path.relpath(e["filename"], folder.resolve()), e["location"]["row"], e["message"]
+                relative_path(e["filename"], folder.resolve()), e["location"]["row"], e["message"]
             )
             for e in map(json.loads, lines)
         ]

@@ -17,6 +17,7 @@ from tftool import known_packages
 from tftool.config import ModulesConfig
 from tftool.git import Git
 from tftool.results import CheckFailedError
+from tftool.system.paths import relative_path
 from tftool.wheels.archive.modules import module_at
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.imports import read_imports
@@ -115,7 +116,7 @@ def _source_files(project: Path, ignored: set[str]) -> list[str]:
     """List the project's files, without those that git ignores: a clean checkout lacks them."""
     found = []
     for folder, subfolders, names in os.walk(project):
-        prefix = f"{os.path.relpath(folder, project)}/".removeprefix("./")
+        prefix = f"{relative_path(folder, project)}/".removeprefix("./")
         subfolders[:] = [
             name
             for name in sorted(subfolders)

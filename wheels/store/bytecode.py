@@ -79,7 +79,7 @@ class BytecodeStore:
             if file.endswith(".py") and not file.startswith(".."):
                 folder, _, name = file.rpartition("/")
                 bytecode = f"{site}/{folder}/__pycache__/{name[:-3]}.{self.cache_tag}.pyc"
-                yield file.replace("/", ":"), f"{site}/{file}", bytecode
+                yield file.replace("/", "%"), f"{site}/{file}", bytecode
 
 
 def _stamp(source: Path) -> bytes:

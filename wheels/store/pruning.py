@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tftool.cache import Cache
 from tftool.progress import Progress, silent
+from tftool.system.files import any_length
 from tftool.wheels.store import uv_cache
 
 
@@ -53,6 +54,6 @@ def prune(
 def _size(folder: Path) -> int:
     return sum(
         os.lstat(os.path.join(parent, name)).st_size
-        for parent, _, names in os.walk(folder)
+        for parent, _, names in os.walk(any_length(folder))
         for name in names
     )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tftool.cache import Cache
 from tftool.results import Artifact
+from tftool.system.files import change_time
 from tftool.wheels.archive.wheel import Wheel, describe_file, sha256_of
 from tftool.wheels.store.seals import is_sealed, seal
 
@@ -22,7 +23,7 @@ def entry_key(sha256: str, filename: str) -> str:
 
 def snapshot(path: Path, cache: Cache) -> tuple[Path, Artifact]:
     """Copy a wheel into the cache, and return the copy's path and its description."""
-    before, sha256 = path.stat(), sha256_of(path)
+    before, sha256 = change_time(path), sha256_of(path)
     key = entry_key(sha256, path.name)
     entry = cache.find("wheels", key)
     if entry and not is_intact(entry / path.name):
@@ -31,7 +32,7 @@ def snapshot(path: Path, cache: Cache) -> tuple[Path, Artifact]:
     if not entry:
         with cache.scratch() as draft:
             shutil.copyfile(path, draft / path.name)
-            if path.stat().st_ctime_ns != before.st_ctime_ns:
+            if change_time(path) != before:
                 return snapshot(path, cache)  # it was still being written
             seal(draft / path.name)
             entry = cache.publish(draft, "wheels", key)

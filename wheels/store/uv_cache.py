@@ -77,7 +77,7 @@ def has_known_layout(distributions: Collection[Distribution], name: str, cache: 
         return True  # this file system has no hard links, so uv has copied
     folders = set(unpacked_folders_of(linked, cache))
     records = (cache.store / KIND).glob(f"wheels-*/*/*/{name}/*")
-    return len(folders) == len(linked) and any(link.resolve() in folders for link in records)
+    return len(folders) == len(linked) and any(_target(each, cache) in folders for each in records)
 
 
 def mark_as_used(distributions: Iterable[Distribution], cache: Cache) -> None:
@@ -109,10 +109,20 @@ def discard(folders: Collection[Path], cache: Cache) -> None:
     """
     if unpacked := set(folders).intersection(_unpacked_wheels(cache)):
         for link in list((cache.store / KIND).glob("wheels-*/**/*")):
-            if link.is_symlink() and link.resolve() in unpacked:
+            if _target(link, cache) in unpacked:
                 for record in [*link.parent.glob(f"{glob.escape(link.name)}.*"), link]:
                     record.unlink(missing_ok=True)
     cache.discard(*folders)
+
+
+def _target(link: Path, cache: Cache) -> Path | None:
+    """Return the folder that a link names. On Windows, uv writes its name into a small file."""
+    if link.is_symlink():
+        return link.resolve()
+    with suppress(OSError), link.open("rb") as file:
+        if (name := file.read(256)).startswith(b"archive-"):
+            return cache.store / KIND / os.fsdecode(name)
+    return None
 
 
 def _unpacked_wheels(cache: Cache) -> list[Path]:

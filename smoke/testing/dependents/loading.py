@@ -157,7 +157,7 @@ def _entry_points(
 
 def _start(script: str, sandbox: Sandbox) -> Failure | None:
     seconds = patience(sandbox)
-    done = sandbox.run([sandbox.venv.bin / script, "--help"], timeout=seconds)
+    done = sandbox.run([sandbox.venv.script(script), "--help"], timeout=seconds)
     return _problem(script_crash(done, seconds), done, sandbox)
 
 
@@ -166,7 +166,7 @@ def _start_host(group: str, sandbox: Sandbox) -> Failure | None:
     if group == PYTEST_GROUP:
         return _run_one_test(sandbox)
     host = canonicalize_name(group.partition(".")[0])
-    is_installed = host in sandbox.venv.distributions and (sandbox.venv.bin / host).exists()
+    is_installed = host in sandbox.venv.distributions and sandbox.venv.script(host).exists()
     return _start(host, sandbox) if is_installed else None
 
 

@@ -2,12 +2,12 @@
 
 import configparser
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
 from tftool.config import read_settings, read_toml
 from tftool.errors import UsageError
+from tftool.system.layout import pip_settings_files, uv_settings_folders
 from tftool.wheels.projects.workspace import uv_settings, workspace_around
 
 
@@ -44,8 +44,7 @@ def read_uv_tables(home: Path) -> list[tuple[dict[str, Any], Path]]:
     if is_true(os.environ.get("UV_NO_CONFIG")):
         return []
     nearest = dict.fromkeys(filter(None, map(_nearest_settings, [home, Path()])))
-    others = [folder / "uv" for folder in (*_config_folders(), Path("/etc"))]
-    return [(_settings_in(folder), folder) for folder in (*nearest, *others)]
+    return [(_settings_in(folder), folder) for folder in (*nearest, *uv_settings_folders())]
 
 
 def _nearest_settings(project: Path) -> Path | None:
@@ -61,13 +60,6 @@ def _settings_in(folder: Path) -> dict[str, Any]:
     return read_toml(folder / "uv.toml") or uv_settings(read_toml(folder / "pyproject.toml"))
 
 
-def _config_folders() -> list[Path]:
-    """Return the folders for settings: the user's, then the system's."""
-    system = os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg"
-    user = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
-    return [Path(user), *map(Path, system.split(":"))]
-
-
 def is_true(value: object) -> bool:
     """Return whether a setting's value means yes."""
     return str(value).lower() in ("1", "true", "yes", "on")
@@ -78,15 +70,6 @@ def _pip_files() -> list[Path]:
     chosen = os.environ.get("PIP_CONFIG_FILE")
     if chosen == os.devnull:
         return []
-    user, *system = _config_folders()
-    if sys.platform == "darwin":
-        system.append(Path("/Library/Application Support"))
-    files = [*(folder / "pip/pip.conf" for folder in system), Path("/etc/pip.conf")]
-    if not (chosen and os.path.exists(chosen)):
-        files += [
-            Path.home() / ".pip/pip.conf",
-            user / "pip/pip.conf",
-            Path.home() / "Library/Application Support/pip/pip.conf",
-        ]
-    files.append(Path(os.environ.get("VIRTUAL_ENV", sys.prefix), "pip.conf"))
+    of_system, of_user, of_venv = pip_settings_files()
+    files = [*of_system, *([] if chosen and os.path.exists(chosen) else of_user), of_venv]
     return [*files, Path(chosen)] if chosen else files

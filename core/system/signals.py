@@ -1,11 +1,14 @@
-"""Turning Ctrl-C, SIGTERM and SIGHUP into one `KeyboardInterrupt` in the main thread."""
+"""Turning Ctrl-C and the other signals to stop into one `KeyboardInterrupt` in the main thread."""
 
 import os
 import signal
 import sys
 import threading
 
-from tftool.interrupts import STOP_SIGNALS
+if sys.platform == "win32":
+    STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
+else:
+    STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 _unwinding = threading.Lock()
 
@@ -13,13 +16,14 @@ _unwinding = threading.Lock()
 def interrupt_on_signals() -> None:
     """Install the signal handlers. Call this once, at the start."""
     for signum in STOP_SIGNALS:
-        if signum != signal.SIGHUP or signal.getsignal(signum) != signal.SIG_IGN:  # nohup
+        if signum.name != "SIGHUP" or signal.getsignal(signum) != signal.SIG_IGN:  # nohup
             signal.signal(signum, _interrupt)
     sys.unraisablehook = _repeat_lost_interrupt
-    reader, writer = os.pipe()
-    os.set_blocking(writer, False)
-    signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
-    threading.Thread(target=_wake_main_thread, args=[reader], daemon=True).start()
+    if sys.platform != "win32":  # there, the main thread wakes by itself from each short wait
+        reader, writer = os.pipe()
+        os.set_blocking(writer, False)
+        signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+        threading.Thread(target=_wake_main_thread, args=[reader], daemon=True).start()
 
 
 def _interrupt(signum: int, frame: object) -> None:
@@ -49,4 +53,7 @@ def _wake_main_thread(reader: int) -> None:
 
 
 def _signal_main_thread(signum: int) -> None:
-    signal.pthread_kill(threading.main_thread().ident or 0, signum)
+    if sys.platform == "win32":
+        signal.raise_signal(signum)
+    else:
+        signal.pthread_kill(threading.main_thread().ident or 0, signum)
