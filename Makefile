@@ -4,13 +4,13 @@ BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
 SOURCES := $(sort $(shell find core cli diagrams gate plugins release_notes smoke wheels -type f ! -name '*.pyc'))
-SHELL_SCRIPTS := .ci/run $(shell find smoke tests examples -name '*.bats' -o -name '*.bash')
+SHELL_SCRIPTS := .ci/run tests/windows/wine.sh $(shell find smoke tests examples -name '*.bats' -o -name '*.bash')
 ACTIONLINT := $(or $(shell command -v actionlint),build/tools/bin/actionlint)
 
 # A strict editable install is a tree of links, so it is renewed when the list of files changes.
 INSTALLED := .venv/installed-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: smoke gate test test-quick lint lint-workflows bench docs setup clean
+.PHONY: smoke gate test test-quick test-windows lint lint-workflows bench docs setup clean
 
 smoke: setup
 	$(BIN)/tftool smoke tensorflow-cpu==2.21.0
@@ -23,6 +23,13 @@ test: setup
 
 test-quick: setup
 	$(BIN)/pytest -n auto --maxprocesses 4 -m 'not slow'
+
+# WINDOWS_TESTS holds pytest's arguments. The tests outside tests/windows/ need no git, bash or compiler.
+WINDOWS_TESTS ?= tests/windows tests/core/test_config.py tests/core/test_tasks.py
+test-windows: setup
+	tests/windows/wine.sh system
+	tests/windows/wine.sh project
+	tests/windows/wine.sh run pytest -n 2 -p no:cacheprovider $(WINDOWS_TESTS)
 
 lint: setup
 	$(BIN)/ruff check

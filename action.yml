@@ -38,9 +38,13 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/tftool"
-        "$RUNNER_TEMP/tftool/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        scripts="$RUNNER_TEMP/tftool/bin" suffix=
+        if [[ $RUNNER_OS == Windows ]]; then
+          scripts="$RUNNER_TEMP/tftool/Scripts" suffix=.exe
+        fi
+        "$scripts/pip" install --quiet "$GITHUB_ACTION_PATH"
         mkdir -p "$RUNNER_TEMP/tftool-bin"
-        ln -sf "$RUNNER_TEMP/tftool/bin/tftool" "$RUNNER_TEMP/tftool-bin/"
+        cp "$scripts/tftool$suffix" "$RUNNER_TEMP/tftool-bin/"
         echo "$RUNNER_TEMP/tftool-bin" >> "$GITHUB_PATH"
     - name: Run tftool
       if: inputs.command != ''

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tftool.errors import UsageError
 from tftool.interrupts import uninterrupted
-from tftool.system.files import any_length, inherit_permissions, move_into_place
+from tftool.system.files import HINT_IF_DENIED, any_length, inherit_permissions, move_into_place
 from tftool.units import format_size
 
 
@@ -71,7 +71,8 @@ def write_atomically(
             else:
                 _overwrite(target, content)
     except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
+        hint = HINT_IF_DENIED if isinstance(error, PermissionError) else ""
+        raise UsageError(f"Cannot write {path}: {error.strerror}.", hint) from error
 
 
 @contextmanager

@@ -18,6 +18,8 @@ __all__ = ["try_lock"]
 HAS_SYMBOLIC_LINKS = sys.platform != "win32"
 """On Windows they need a privilege that most users lack."""
 
+HINT_IF_DENIED = "Close any program that has it open." if sys.platform == "win32" else ""
+
 _TRIES_TO_RENAME = 20
 _seeking = threading.Lock()
 

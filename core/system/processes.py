@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 if sys.platform == "win32":
-    from tftool.system.windows import Job as ProcessGroup
+    from tftool.system.windows import JobObject as ProcessGroup
     from tftool.system.windows import read_pipe
 else:
     from tftool.system.posix import Session as ProcessGroup

@@ -28,7 +28,7 @@ if sys.platform == "win32":
         | win32job.JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
     )
 
-    class Job:
+    class JobObject:
         """A command in a job object, with all that it starts. They die when tftool does."""
 
         def __init__(self, command: Sequence[str | Path], **options: Any) -> None:

@@ -13,7 +13,7 @@ jobs:
   build:
     strategy:
       matrix:
-        os: [ubuntu-latest, macos-latest]
+        os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v7
@@ -21,7 +21,7 @@ jobs:
         with:
           output-dir: dist
         env:
-          CIBW_SKIP: "*-musllinux_*"
+          CIBW_SKIP: "*-musllinux_* *-win32"  # these need runners of your own
       - uses: actions/upload-artifact@v7
         with: { name: "wheels-${{ matrix.os }}", path: dist }
 

@@ -20,9 +20,9 @@ UNTESTED = define(
     its test was not chosen. It also fails if no test ran on it.
 
     A waiver counts only for a wheel that was tried nowhere and is for another platform or Python
-    than this one, such as a wheel for Windows.
+    than this one, such as a wheel for a processor that your CI lacks.
 
-    Fix: Run the gate on its platform, or waive this where tftool cannot run.
+    Fix: Run the gate on its platform, and give that report too.
     """,
 )
 SHARD = define(

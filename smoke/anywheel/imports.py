@@ -23,11 +23,12 @@ from tftool.smoke.probes.blame import (
     wants_extra,
 )
 from tftool.smoke.probes.causes import missing_module, why_it_failed
-from tftool.smoke.probes.compare import SAME_BEFORE
+from tftool.smoke.probes.compare import SAME_BEFORE, observe_previous
 from tftool.smoke.probes.context import IMPORTED, SmokeContext
 from tftool.smoke.probes.evidence import LACKS_A_PACKAGE, is_own
+from tftool.smoke.probes.observation import Failure, Observation
 from tftool.text import last_lines, plural, shorten, some
-from tftool.wheels.archive.modules import Module, is_within, parents
+from tftool.wheels.archive.modules import Module, parents
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.imports import Import, Within, read_imports
 from tftool.wheels.source.role import Role
@@ -38,6 +39,7 @@ _UNDECLARED = "a module that is new in this release needs a package that no extr
 _OPTIONAL = "a package other than the main one needs an extra"
 _PRIVATE = "the module is private, and the public modules import without it"
 _NO_SUCH_FOLDER = "a `.pth` file only names a folder that does not exist"
+_ONLY_LISTED = "`__all__` lists a class or a constant that nothing else in the wheel names"
 _CHECK = define(
     "smoke.import",
     """The top-level packages and every public module can be imported.
@@ -63,6 +65,7 @@ _CHECK = define(
         **EXCUSES,
         OLD_AND_UNCLEAR: WARN,
         _NO_SUCH_FOLDER: WARN,
+        _ONLY_LISTED: WARN,
     },
 )
 _Groups = dict[Blame, list[Attempt]]
@@ -91,19 +94,35 @@ def check_top_level(context: SmokeContext) -> Iterator[Result]:
         done = context.import_package(name)
         if done.ok and IMPORTED in done.output:
             yield _CHECK.passed(name, seconds=done.seconds)
-            yield from _undefined_exports(name, done.output, context)
+            yield from _undefined_exports(name, context)
             if name == context.main_package:
                 yield from check_additions(name, context)
         else:
             yield _top_level_failure(name, done, context)
 
 
-def _undefined_exports(package: str, output: str, context: SmokeContext) -> Iterator[Result]:
-    for name in re.findall(r"(?m)^-- undefined: (\w+)$", output):
-        path = f"{package}.{name}"
-        if not any(is_within(module, path) for module in context.wheel.modules):
-            message = f"`__all__` lists it, and it is not defined: `from {package} import *` fails."
-            yield _CHECK.found(path, message, hint="Define it, or correct `__all__`.")
+def _undefined_exports(package: str, context: SmokeContext) -> Iterator[Result]:
+    def probe(installed: SmokeContext) -> Observation[Failure]:
+        undefined = installed.undefined_exports(package)
+        return Observation(frozenset(name for name in names if name not in undefined))
+
+    names = context.undefined_exports(package)
+    stale = [name for name in names if _is_only_listed(name, context)]
+    before = observe_previous(probe, context.task) if stale else None
+    for name in names:
+        message = f"`__all__` lists it, and it is not defined: `from {package} import *` fails."
+        facts = {NEW: bool(before and before.works(name)), _ONLY_LISTED: name in stale}
+        hint = "Define it, or correct `__all__`."
+        yield _CHECK.found(f"{package}.{name}", message, facts, hint=hint)
+
+
+def _is_only_listed(name: str, context: SmokeContext) -> bool:
+    """Return whether no code has a name, which is not spelt as that of a lost module would be."""
+    site, word = context.sandbox.venv.site_packages, re.compile(rb"\b%s\b" % name.encode())
+    paths = [module.path for module in context.wheel.modules.values()]
+    paths += [path for path in context.wheel.installed_paths if path.endswith(".pyi")]
+    uses = (len(word.findall((site / path).read_bytes())) for path in paths)
+    return not name.islower() and sum(uses) == 1
 
 
 def _top_level_failure(name: str, done: Finished, context: SmokeContext) -> Result:

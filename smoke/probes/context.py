@@ -16,7 +16,7 @@ from tftool.smoke.probes.causes import python_failure
 from tftool.smoke.probes.evidence import WheelFacts
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
 from tftool.smoke.task import SmokeTask
-from tftool.wheels.archive.modules import Module, top_level_modules
+from tftool.wheels.archive.modules import Module, is_within, top_level_modules
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.venv import Venv
@@ -141,6 +141,13 @@ class SmokeContext:
                 done = self.sandbox.py("-c", f"{set_up}; load({name!r})\n{code}", fresh=True)
             self._imports[name] = done
         return self._imports[name]
+
+    def undefined_exports(self, package: str) -> list[str]:
+        """Return the names in a top-level package's `__all__` that `import *` would not find."""
+        names = re.findall(r"(?m)^-- undefined: (\w+)$", self.import_package(package).output)
+        return [
+            n for n in names if not any(is_within(m, f"{package}.{n}") for m in self.wheel.modules)
+        ]
 
     def main_package_imports(self) -> bool:
         """Return whether the main package imports. For a wheel without modules, it does."""

@@ -50,7 +50,7 @@ def test_only_the_registry_makes_results():
     makers = {
         path.name
         for path in SOURCES
-        for node in ast.walk(ast.parse(path.read_text()))
+        for node in ast.walk(ast.parse(path.read_bytes()))
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Result"
     }
     assert makers == {"checks.py"}
@@ -78,7 +78,7 @@ def test_no_two_classes_share_a_name():
     names = [
         node.name
         for path in SOURCES
-        for node in ast.walk(ast.parse(path.read_text()))
+        for node in ast.walk(ast.parse(path.read_bytes()))
         if isinstance(node, ast.ClassDef)
     ]
     assert {name for name in names if names.count(name) > 1} == set()

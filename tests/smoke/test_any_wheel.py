@@ -277,6 +277,24 @@ def test_all_lists_only_what_is_defined(tftool, tmp_path, more, code):
     assert list(run.failed) == ([("smoke.import", "demo.ab")] if code else [])
 
 
+@pytest.mark.parametrize(
+    ("name", "elsewhere", "before", "status"),
+    [
+        ("Gone", "", None, "warn"),
+        ("Gone", "", "__all__ = ['Gone']", "warn"),
+        ("Gone", "", "class Gone: ...", "fail"),
+        ("Gone", "class Gone: ...", None, "fail"),  # only its import was lost
+        ("gone", "", None, "fail"),  # a module that was not packaged
+    ],
+)
+def test_a_name_that_only_all_has(tftool, tmp_path, name, elsewhere, before, status):
+    files = {"demo/__init__.py": f"__all__ = [{name!r}]", "demo/_core.py": elsewhere}
+    old = make_wheel(tmp_path / "old", {"demo/__init__.py": before or ""}, version="0.9")
+    flags = ["--only", "smoke", "--filter", "^Top", "--previous", old if before else "none"]
+    run = tftool.gate(make_wheel(tmp_path, files), *flags)
+    assert run.result("smoke.import", f"demo.{name}")["status"] == status
+
+
 def test_the_cause_is_found_below_a_traceback_that_rich_drew():
     output = "╭─ Traceback ─╮\n│ a.py:1 in f │\n╰─────────────╯\nTypeError: too many\n"
     assert python_failure(output) == "TypeError: too many"
