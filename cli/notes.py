@@ -108,6 +108,10 @@ def build(
         list[str] | None, typer.Option(metavar="DIR", help="Only commits that touch this.")
     ] = None,
     git: Annotated[bool | None, typer.Option(help="Take notes from commits too.")] = None,
+    subjects: Annotated[
+        bool | None,
+        typer.Option(help="Draft from plain commit subjects. On if there is no other convention."),
+    ] = None,
     previous: Previous = None,
     tests: Annotated[
         bool | None,
@@ -136,6 +140,7 @@ def build(
         style=os.path.relpath(style, home) if style and is_template else style,
         paths=path and [os.path.relpath(each, home) for each in path],
         git=git,
+        subjects=subjects,
     )
     project = load_project(home, notes)
     is_unreleased = (version or "").lower() == "unreleased"
@@ -183,8 +188,8 @@ def build(
     else:
         compiled.save()
         remark(_summary(compiled))
-    for change in changes:
-        remark(change)
+    for line in (*compiled.remarks, *changes):
+        remark(line)
     if compiled.bump:
         remark(compiled.bump.advice(request.version))
 

@@ -160,6 +160,7 @@ class NotesConfig(_Table, frozen=True):
     directory: str | None = None
     style: str | None = None
     git: bool | None = None
+    subjects: bool | None = None
     paths: tuple[str, ...] = ()
     tag_prefix: str | None = None
     repository: str | None = None

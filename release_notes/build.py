@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
 from packaging.version import Version
 
 from tftool.errors import UsageError
@@ -16,20 +17,21 @@ from tftool.release_notes.changelog.update import (
     with_links_updated,
     with_release_date,
 )
-from tftool.release_notes.gather import gather
+from tftool.release_notes.drafting import draft_entries
+from tftool.release_notes.gather import gather, merge_identical
 from tftool.release_notes.markup.convert import escape
 from tftool.release_notes.markup.named_links import inline_clashing_links
 from tftool.release_notes.matching.breaks import mentions_since
-from tftool.release_notes.model import Entry, Kind, Notes
+from tftool.release_notes.model import Entry, Kind, Notes, has_draft_mark
 from tftool.release_notes.project import Project, open_changelog, open_file
 from tftool.release_notes.sources.history import missing_history_error
 from tftool.release_notes.styles.choose import choose_renderer
 from tftool.release_notes.styles.style import NotesStyle
 from tftool.release_notes.writing.draft import Draft, find_losses
 from tftool.release_notes.writing.existing_entries import not_yet_written
-from tftool.release_notes.writing.insert_notes import write_release
+from tftool.release_notes.writing.insert_notes import no_changes_remark, write_release
 from tftool.results import Result, Status
-from tftool.text import shorten
+from tftool.text import plural, shorten
 from tftool.versions import VersionPolicy
 from tftool.wheels.compare.change import Break
 
@@ -100,11 +102,26 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
             if entry.issues and entry.kind is not Kind.BREAKING:
                 entry.commits = ()  # a later build recognises it by its issue
 
+    # Draft from plain commits, unless someone has written this version's section to the end.
+    remark = no_changes_remark(section) if section else None
+    written = [node.text for node in section.entries if node is not remark] if section else []
+    is_open = is_new_section or changes.existing_tag or not section or section.title.is_unreleased
+    would_be_empty = bool(version or request.unreleased_if_tagged) and not (entries or written)
+    left_out = ""
+    if changes.history and (is_open or not written or any(map(has_draft_mark, written))):
+        drafted, left_out = draft_entries(
+            changes.history, changes.entries, written, must_not_be_empty=would_be_empty
+        )
+        entries += merge_identical(not_yet_written(drafted, changelog, section, renderer.writer))
+    elif would_be_empty and project.towncrier and project.config.git is None:
+        with_commits = structs.replace(project.config, git=True)
+        return compile_notes(replace(project, config=with_commits), request)
+
     # A version that is already tagged takes no more entries.
     if entries and changes.existing_tag:
         if request.unreleased_if_tagged:
             return compile_notes(project, replace(request, version=None, spelling=""))
-        next_step = bump_for((entry.kind for entry in entries), version, request.policy)
+        next_step = bump_for(_kinds_for_bump(entries), version, request.policy)
         raise UsageError(
             f"{version} is already released, as the tag {changes.existing_tag}.",
             f"{next_step} Give it with --version.",
@@ -142,10 +159,11 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
         section_text = section_text.rstrip("\r\n") + "\n"
 
     # What was written by hand also counts for the version's step.
-    by_hand = [node.kind for node in section.node.walk() if node.children] if section else []
+    nodes = section.node.walk() if section else ()
+    by_hand = [n.kind for n in nodes if not all(has_draft_mark(each.text) for each in n.children)]
     bump = None
     if entries or (is_new_section and by_hand):
-        kinds = [entry.kind for entry in entries] + by_hand
+        kinds = _kinds_for_bump(entries) + by_hand
         bump = bump_for(kinds, changes.previous, request.policy)
 
     warnings = [*project.warnings, *renderer.warnings]
@@ -169,9 +187,22 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
         added=len(entries),
         fragments=changes.fragments.texts,
         bump=bump,
+        remarks=[*_remarks_on_drafts(entries), *filter(None, [left_out])],
         warnings=warnings,
         losses=losses,
     )
+
+
+def _kinds_for_bump(entries: list[Entry]) -> list[Kind | None]:
+    """Return the entries' kinds. A subject such as "Remove a stray print" is no sign of a break."""
+    return [each.kind for each in entries if not (each.is_drafted and each.kind is Kind.REMOVAL)]
+
+
+def _remarks_on_drafts(entries: list[Entry]) -> Iterator[str]:
+    if drafted := [entry.kind for entry in entries if entry.is_drafted]:
+        yield f"Drafted {plural(len(drafted), 'note')} from commit subjects, for you to read over."
+    if Kind.REMOVAL in drafted:
+        yield "A drafted removal announces no break, and does not count for the version's step."
 
 
 def _with_readable_version(notes: Notes, style: NotesStyle) -> Notes:

@@ -1,7 +1,6 @@
 """The checks of a release's notes, and `tftool notes check` as a library."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,10 +13,8 @@ from tftool.outcome import Outcome
 from tftool.policy import ONLY_WARNS, WARN, deciding_row
 from tftool.progress import Progress, silent
 from tftool.release_notes.branch import check_branch
-from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
+from tftool.release_notes.changelog.document import Changelog, ReleaseSection
 from tftool.release_notes.changelog.insert import place_of_first_release
-from tftool.release_notes.changelog.outline import OutlineNode
-from tftool.release_notes.markup.convert import without_comments
 from tftool.release_notes.markup.placeholders import find_placeholder
 from tftool.release_notes.matching.breaks import (
     ANNOUNCED,
@@ -29,12 +26,14 @@ from tftool.release_notes.matching.breaks import (
     sections_for,
     version_objection,
 )
+from tftool.release_notes.matching.mentions import Mentions
 from tftool.release_notes.project import Project, load_project, open_changelog
 from tftool.release_notes.release import ReleaseReader
 from tftool.release_notes.sources.fragments import FRAGMENT, Fragments, read_fragments
 from tftool.results import Report, Result
 from tftool.text import plural, shorten
 from tftool.waivers import conclude
+from tftool.wheels.compare.change import Break
 from tftool.wheels.targets import Target
 
 _UNDATED = 'the heading still says "unreleased"'
@@ -121,7 +120,7 @@ def check(
         require_history(mentions, facts.breaks, config)
         versions = facts.previous, version or facts.previous
         results = [
-            _break(result, mentions.announcement_of(broken), versions, config, project)
+            _break(result, broken, mentions, versions, config, project)
             for result, broken in facts.breaks.items()
         ]
         outcome += Outcome(tuple(results), silent_checks=(BREAK.id,))
@@ -172,19 +171,13 @@ def _section(
         except UsageError as error:
             return SECTION.found(name, str(error), hint=error.hint)
         return SECTION.found(name, message, hint=hint)
-    if not any(_says_something(node, each) for each in sections for node in each.node.walk()):
+    if not any(each.entries for each in sections):
         return SECTION.found(name, f"The section for {version} is empty.", hint=hint)
     title = sections[0].title
     if title.is_unreleased and not version.is_prerelease:
         message = f"The heading still says {title.text!r}."
         return SECTION.found(name, message, {_UNDATED: True}, hint="Give it the date.")
     return SECTION.passed(name, title.text)
-
-
-def _says_something(node: OutlineNode, release: ReleaseSection) -> bool:
-    is_frame = node.type == "heading" or node.text == release.title.byline
-    has_words = re.search(r"\w", without_comments(node.text))
-    return bool(has_words) and not is_frame and not LINK_DEFINITION.match(node.text)
 
 
 def _placeholders(name: str, sections: Sequence[ReleaseSection]) -> Iterator[Result]:
@@ -199,13 +192,14 @@ def _placeholders(name: str, sections: Sequence[ReleaseSection]) -> Iterator[Res
 
 def _break(
     found: Result,
-    entry: str,
+    broken: Break,
+    mentions: Mentions,
     versions: tuple[Version, Version],
     config: Config,
     project: Project,
 ) -> Result:
     """Turn a failure of the comparison into the verdict on its release note."""
-    policy = config.version_policy
+    entry, policy = mentions.announcement_of(broken), config.version_policy
     facts = {ANNOUNCED: entry, **facts_of_version(*versions, policy, is_announced=bool(entry))}
     row = deciding_row(BREAK.policy, facts)
     entry = shorten(entry)
@@ -213,7 +207,7 @@ def _break(
         result = BREAK.passed(found.subject, "The notes name it.", detail=entry)
         return replace(result, artifact=found.artifact, excused_by=entry)
     reason, hint = version_objection(row, policy) or (
-        "The notes do not announce this break.",
+        mentions.only_drafted(broken) or "The notes do not announce this break.",
         BREAK.fix.replace("the changelog", project.file.name),
     )
     return BREAK.found(

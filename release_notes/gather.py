@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from packaging.version import Version
 
@@ -12,17 +11,11 @@ from tftool.release_notes.markup.convert import plain_words
 from tftool.release_notes.model import Entry, Kind
 from tftool.release_notes.project import Project
 from tftool.release_notes.sources.fragments import Fragments, read_fragments
-from tftool.release_notes.sources.history import (
-    Repository,
-    contributors,
-    open_repository,
-    without_reverted,
-)
+from tftool.release_notes.sources.history import History, Repository, contributors, open_repository
 from tftool.release_notes.sources.messages import entries_in
 
 _LOWEST_VERSION = Version("0.dev0")
 _BREAKING_KINDS = (Kind.BREAKING, Kind.REMOVAL)
-_FRAGMENT_NAME = re.compile(r"(?!readme|_*template)[^.]+\.\w", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +31,8 @@ class GatheredChanges:
     """The version's tag, if it already has one and HEAD has moved past it."""
     lacks_history: bool = False
     """Whether entries may be missing, because this is a shallow clone."""
+    history: History | None = None
+    """The commits, if they were read."""
 
 
 def gather(
@@ -51,9 +46,7 @@ def gather(
     fragments = read_fragments(project)
     # towncrier's layout groups the fragments that say the same by itself.
     is_grouped_later = project.towncrier and not project.config.style
-    fragment_entries = (
-        fragments.entries if is_grouped_later else _merge_identical(fragments.entries)
-    )
+    fragment_entries = fragments.entries if is_grouped_later else merge_identical(fragments.entries)
     last_published = _last_published_before(changelog, version)
     from_fragments = GatheredChanges(fragment_entries, fragments, previous=last_published)
 
@@ -79,26 +72,22 @@ def gather(
         return from_fragments
 
     # Read the commits after that point, the oldest first.
-    commits = without_reverted(repository, repository.commits(released))
-    commits.reverse()
+    history = History(repository, released, repository.commits(released))
     commit_entries = [
         entry
-        for commit in commits
+        for commit in history.commits
         for entry in entries_in(commit.hash, commit.message, is_merge=commit.is_merge)
     ]
 
     # A commit may have a fragment that is still waiting, or one that an earlier build compiled.
     if fragment_entries or changelog.sections_of(version) or changelog.sections_of(None):
-        commit_entries = _fold_into_fragments(
-            commit_entries,
-            fragment_entries,
-            files_added=repository.files_added_to_fragment_folders(released),
-        )
+        commit_entries = _fold_into_fragments(commit_entries, fragment_entries, history)
 
     return replace(
         from_fragments,
-        entries=fragment_entries + _merge_identical(commit_entries),
-        contributors=contributors(repository, commits),
+        entries=fragment_entries + merge_identical(commit_entries),
+        contributors=contributors(repository, history.commits),
+        history=history,
         lacks_history=repository.lacks_history(released),
     )
 
@@ -151,7 +140,7 @@ def _tag_behind_head(
     return "" if is_at_head else tag
 
 
-def _merge_identical(entries: list[Entry]) -> list[Entry]:
+def merge_identical(entries: list[Entry]) -> list[Entry]:
     """Merge the entries that say the same into the first of them, which gains their references."""
     merged: dict[tuple[object, ...], Entry] = {}
     for entry in entries:
@@ -166,12 +155,12 @@ def _merge_identical(entries: list[Entry]) -> list[Entry]:
 
 
 def _fold_into_fragments(
-    commit_entries: list[Entry], fragment_entries: list[Entry], files_added: dict[str, list[Path]]
+    commit_entries: list[Entry], fragment_entries: list[Entry], history: History
 ) -> list[Entry]:
     """Fold each commit's entry into the fragment for the same change, and return those left over.
 
     A fragment is for the same change if it has the commit's issue or its words, or if the commit
-    added it. `files_added` has the files that each commit added to the folders of fragments.
+    added it.
     """
     # A doc or misc fragment often accompanies a change without describing it.
     describing = [entry for entry in fragment_entries if entry.kind not in (Kind.DOC, Kind.MISC)]
@@ -185,8 +174,7 @@ def _fold_into_fragments(
         is_breaking = entry.kind is Kind.BREAKING
         issues = [*entry.issues, *re.findall(r"#(\d+)", entry.text)]
         words = plain_words(entry.text)
-        added = files_added.get(entry.commits[0], [])
-        added_paths = [path for path in added if _FRAGMENT_NAME.match(path.name)]
+        added_paths = history.fragments_added.get(entry.commits[0], [])
 
         # Collect the fragments that may be for the same change, the best evidence first.
         matches = [by_issue[issue] for issue in issues if issue in by_issue]

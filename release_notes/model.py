@@ -9,6 +9,10 @@ from typing import Literal
 
 Syntax = Literal["md", "rst"]
 
+DRAFT_MARK = "from commit"
+"""Stands before the hash of a drafted entry, so that it can be told from a note without git."""
+_DRAFTED = re.compile(rf"\b{DRAFT_MARK} \W{{0,2}}[0-9a-f]{{7}}")
+
 
 class Kind(StrEnum):
     """Names a kind of change, which decides the section that an entry goes in."""
@@ -46,6 +50,11 @@ _PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _TITL
 def kind_of_title(title: str) -> Kind | None:
     """Return the kind of change that a section's title names, if it names one."""
     return next((kind for kind, pattern in _PATTERNS.items() if pattern.search(title)), None)
+
+
+def has_draft_mark(text: str) -> bool:
+    """Tell whether an entry of a changelog was drafted from a commit's subject."""
+    return bool(_DRAFTED.search(text))
 
 
 def is_of_kind(title: str, kind: Kind) -> bool:
@@ -87,6 +96,8 @@ class Entry:
     fragments: tuple[Path, ...] = ()
     type: str = ""
     """The type in the fragment's name. An entry from a commit has none."""
+    is_drafted: bool = False
+    """Whether the text is a plain commit subject, which nobody wrote as a note."""
 
 
 @dataclass(frozen=True)

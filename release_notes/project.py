@@ -54,7 +54,7 @@ class Project:
     def reads_commits(self) -> bool:
         """Tell whether commits are a source of notes. With towncrier they must be asked for."""
         if self.config.git is None:
-            return not self.towncrier or bool(self.config.paths)
+            return not self.towncrier or bool(self.config.paths or self.config.subjects)
         return self.config.git
 
     @property

@@ -80,7 +80,7 @@ def weigh(result: Result, broken: Break, evidence: Evidence) -> Result:
     omission = _NOT_ANNOUNCED if notes.have_the_name(broken) else "The notes leave it out."
     explanations = {
         breaks.HARMLESS: ("", result.hint if broken.is_in_doubt else _ANNOUNCE_IT),
-        breaks.OMITTED: (omission, restore),
+        breaks.OMITTED: (notes.only_drafted(broken) or omission, restore),
         breaks.MAJOR_RELEASE: (
             f"Users expect breaks from {old} to {new}, {_NO_NOTES}",
             _ANNOUNCE_IT,

@@ -14,6 +14,7 @@ from tftool.files import read_text
 from tftool.release_notes.changelog.outline import OutlineNode, nest, split_lines
 from tftool.release_notes.changelog.parse import parse_blocks
 from tftool.release_notes.changelog.titles import Title, read_title, with_byline
+from tftool.release_notes.markup.convert import without_comments
 from tftool.release_notes.model import Syntax
 
 MAX_SIZE = 32 * 1024**2
@@ -32,6 +33,17 @@ class ReleaseSection:
     node: OutlineNode
     start: int
     """The number of its first line, which may be an anchor above the heading."""
+
+    @property
+    def entries(self) -> list[OutlineNode]:
+        """Return the items and the paragraphs that say something, nested ones included."""
+        return [
+            node
+            for node in self.node.walk()
+            if node.type != "heading" and node.text != self.title.byline
+            if re.search(r"\w", without_comments(node.text))
+            and not LINK_DEFINITION.match(node.text)
+        ]
 
 
 class Changelog:

@@ -1,6 +1,6 @@
 """Add entries to a release that a changelog already has. No existing line is changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from tftool.release_notes.changelog.document import LINK_DEFINITION, Changelog, ReleaseSection
@@ -13,14 +13,17 @@ from tftool.release_notes.changelog.insert import (
 from tftool.release_notes.changelog.outline import OutlineNode, nest, split_lines
 from tftool.release_notes.changelog.parse import parse_blocks
 from tftool.release_notes.markup.convert import one_line, plain_title
-from tftool.release_notes.model import Kind
+from tftool.release_notes.model import Kind, kind_of_title
+
+_RELEASES_TO_FOLLOW = 12
 
 
 @dataclass(frozen=True)
 class GroupTitles:
     """Names the headings and the bullets that only group entries, and are no entries themselves."""
 
-    sections: set[str]
+    sections: list[str]
+    """These are in the style's order."""
     components: set[str]
     components_as_headings: bool
 
@@ -36,7 +39,7 @@ class GroupTitles:
         return node.type == "heading" or _is_titled(node, self.sections)
 
 
-def _is_titled(node: OutlineNode, titles: set[str]) -> bool:
+def _is_titled(node: OutlineNode, titles: Iterable[str]) -> bool:
     return bool(node.children) and plain_title(node.text) in map(plain_title, titles)
 
 
@@ -95,10 +98,22 @@ def _insertions(
 
         # A missing section goes among the other sections.
         text = "".join(new_lines[child.start : child.end])
+        later = None
+        if child.type == "heading" or titles.is_section(child):
+            later = _next_section(child, changelog, old=old, new=new, titles=titles)
         if child.type == "heading":
-            number = _place_of_section(child, old=old, new=new)
+            above = [node.end for node in old.children if not later or node.start < later.start]
             text = _one_level_below(old, child, text)
-            new_sections.append(padded_insertion(changelog, number, text))
+            new_sections.append(
+                padded_insertion(changelog, max(above, default=old.body_start), text)
+            )
+            continue
+        if later:
+            text = _format_as_next_item(text, item=child, parent=old, last_item=later)
+            gap = (
+                "" if has_text_at(changelog, later.start - 1) or changelog.syntax == "md" else "\n"
+            )
+            insertions_below.append(Insertion(before_line=later.start, text=text + gap))
             continue
 
         # A missing item or paragraph goes after the existing ones.
@@ -155,19 +170,32 @@ def _section_of_same_kind(
     return next((node for node in candidates if node.kind is kind), None)
 
 
-def _place_of_section(section: OutlineNode, *, old: OutlineNode, new: OutlineNode) -> int:
-    """Return the number of the line before which a new section goes.
+def _next_section(
+    section: OutlineNode,
+    changelog: Changelog,
+    *,
+    old: OutlineNode,
+    new: OutlineNode,
+    titles: GroupTitles,
+) -> OutlineNode | None:
+    """Return the section of `old` above which a new one goes, or None if it goes last.
 
-    It goes above the sections that follow it in `new`, and always above the contributors.
+    Of the new text, the file's releases and the style, the first that has both titles decides.
     """
-    later_kinds = {child.kind for child in new.children if child.start > section.start}
-    later_kinds.add(Kind.CONTRIBUTORS)
-    number = old.body_start
-    for child in old.children:
-        if child.type == "heading" and child.kind and child.kind in later_kinds:
-            break
-        number = child.end
-    return number
+    releases = (each.node.walk() for each in changelog.numbered[:_RELEASES_TO_FOLLOW])
+    orders = [[node.label for node in nodes if node.label] for nodes in (new.children, *releases)]
+    ranks = [list(map(_key, order)) for order in (*orders, titles.sections)]
+    own = _key(section.label)
+    for child in (each for each in old.children if each.type == section.type and each.label):
+        other = _key(child.label)
+        rank = next((each for each in ranks if own in each and other in each), None)
+        if other is Kind.CONTRIBUTORS or (rank and rank.index(own) < rank.index(other)):
+            return child
+    return None
+
+
+def _key(title: str) -> str:
+    return kind_of_title(title) or plain_title(title)
 
 
 def _one_level_below(parent: OutlineNode, heading: OutlineNode, text: str) -> str:

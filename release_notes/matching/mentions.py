@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tftool.release_notes.markup.convert import CODE, without_comments
 from tftool.release_notes.matching.sentences import is_about, removes
-from tftool.release_notes.model import Kind
+from tftool.release_notes.model import DRAFT_MARK, Kind, has_draft_mark
 from tftool.wheels.compare.api.signatures import FaultKind
 from tftool.wheels.compare.change import Break, BreakKind
 
@@ -39,6 +40,10 @@ _VERBS = {
 }
 _OF_PARAMETERS = re.compile(r"param|arg|keyword|option", re.IGNORECASE)
 _IS_A_FIX = re.compile(r"(?i)\W*(bug ?)?fix")
+_ONLY_DRAFTED = (
+    "Only an entry that was drafted from a commit names it. To confirm that entry, delete its "
+    f'words "{DRAFT_MARK}".'
+)
 
 
 @dataclass(frozen=True)
@@ -64,15 +69,27 @@ class Mentions:
     """The entries of some release notes, searched for what they say of a break."""
 
     def __init__(self, notes: Iterable[Note]) -> None:
-        self._notes = [
-            Note(_visible(note.text), note.section, _visible(note.own_text)) for note in notes
-        ]
+        self._notes: list[Note] = []
+        self._drafted: list[Note] = []
+        for note in notes:
+            # Nobody chose to tell users what a commit's subject says, so it announces nothing.
+            kept = self._drafted if has_draft_mark(note.text) else self._notes
+            kept.append(Note(_visible(note.text), note.section, _visible(note.own_text)))
         self._names = _Names(self._notes)
         self.lacks_history = False
         """Whether entries may be missing, because this is a shallow clone."""
 
     def __bool__(self) -> bool:
-        return any(note.text for note in self._notes)
+        # Drafted entries count here, because a break is judged more mildly without any notes.
+        return bool(self._drafted) or any(note.text for note in self._notes)
+
+    def only_drafted(self, broken: Break) -> str:
+        """Return what to tell the user if a drafted entry seems to announce the break, or ""."""
+        return _ONLY_DRAFTED if self._as_if_confirmed.announcement_of(broken) else ""
+
+    @cached_property
+    def _as_if_confirmed(self) -> "Mentions":
+        return Mentions(replace(n, text=n.text.replace(DRAFT_MARK, "")) for n in self._drafted)
 
     def announcement_of(self, broken: Break) -> str:
         """Return the entry that tells users of a break, or "" if none does."""

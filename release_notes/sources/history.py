@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import cache, cached_property
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -24,6 +25,7 @@ _REVERTED_HASH = re.compile(
     r"^(?:This reverts commit|Reverts|Refs:) ([0-9a-f]{7,64})\b", re.MULTILINE
 )
 _REVERT_SUBJECT = re.compile(r'(?:Revert|revert:) "(.*)"|revert: (.*)')
+_FRAGMENT_NAME = re.compile(r"(?!readme|_*template)[^.]+\.\w", re.IGNORECASE)
 _CO_AUTHOR = re.compile(r"\n(?i:co-authored-by):[ \t]*([^<>\n]+<[^<>\n]*>)")
 _BOT = re.compile(
     r"\[bot\]|(^|[ _.-])(ro)?bot($|[ _@+-])|^(dependabot|renovate|github[- ]actions?"
@@ -38,7 +40,7 @@ class Commit:
     """Holds what the notes need from one commit."""
 
     hash: str
-    is_merge: bool
+    parents: list[str]
     author: str
     """The name and the address, as `Name <address>`."""
     message: str
@@ -46,6 +48,10 @@ class Commit:
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
+
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
 
 
 @dataclass(frozen=True)
@@ -97,33 +103,28 @@ class Repository:
         """Return the project's commits that are not released yet, the newest first."""
         placeholders = ("%H", "%P", "%aN <%aE>", "%B")
         layout = "--format=" + "%x00".join(placeholders)
-        fields = list(self._log(released, layout, paths=self._project_paths()))
+        # With --parents, the parents skip the commits that touch none of the paths.
+        fields = list(self._log(released, layout, "--parents", paths=self._project_paths()))
         commits = []
         for start in range(0, len(fields), len(placeholders)):
             hash, parents, author, message = fields[start : start + len(placeholders)]
-            is_merge = len(parents.split()) > 1
-            commits.append(Commit(hash=hash, is_merge=is_merge, author=author, message=message))
+            commits.append(Commit(hash, parents.split(), author, message))
         return commits
 
-    def files_added_to_fragment_folders(self, released: Sequence[str]) -> dict[str, list[Path]]:
-        """Return the files that each unreleased commit added there, by the commit's hash."""
-        root = Path(self.git.maybe("rev-parse", "--show-toplevel"))
-        folders = [folder.resolve() for folder in self.project.fragment_folders.values()]
-        folders_in_repository = [str(folder) for folder in folders if folder.is_relative_to(root)]
-        if not folders_in_repository:
-            return {}
-
+    def files(
+        self, released: Sequence[str], *options: str, paths: Sequence[str] = ()
+    ) -> dict[str, list[str]]:
+        """Return the files of each unreleased commit by its hash, from the repository's top."""
         # git prints a record for each commit, marked with \x01, and then one for each file.
-        options = ("--diff-filter=A", "--find-renames", "--name-only", "--format=%x01%H")
-        added: dict[str, list[Path]] = {}
+        layout = ("--name-only", "--root", "--format=%x01%H")
+        files: dict[str, list[str]] = defaultdict(list)
         commit = ""
-        for record in self._log(released, *options, paths=folders_in_repository):
+        for record in self._log(released, *options, *layout, paths=paths):
             if record.startswith("\x01"):
                 commit = record.removeprefix("\x01")
-                added[commit] = []
             else:
-                added[commit].append(root / record.removeprefix("\n"))
-        return added
+                files[commit].append(record.removeprefix("\n"))
+        return files
 
     def _cut_off_commits(self, released: Sequence[str]) -> list[str]:
         """Return the unreleased commits whose parents were not fetched."""
@@ -156,6 +157,58 @@ class Repository:
         revisions = "".join(["HEAD\n", *(f"^{each}\n" for each in released)])
         fixed = ("-z", "--stdin", "--encoding=UTF-8", "--no-follow", "--no-color")
         return self.git.records("log", *fixed, *options, "--", *paths, input=revisions)
+
+
+@dataclass(frozen=True)
+class History:
+    """Holds the unreleased commits. Their files are slow to get, so they are read on demand."""
+
+    repository: Repository
+    released: Sequence[str]
+    all_commits: list[Commit]
+    """These come newest first, and include the reverts and what they undo."""
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        """Return the commits that still have an effect, the oldest first."""
+        return _without_reverted(self.repository, self.all_commits)[::-1]
+
+    @cached_property
+    def touched_files(self) -> dict[str, list[str]]:
+        """Return each commit's files. Those in the project's folder count from that folder."""
+        prefix = self.repository.git.maybe("rev-parse", "--show-prefix")
+        files = self.repository.files(self.released, "--no-renames")
+        for paths in files.values():
+            paths[:] = [path.removeprefix(prefix) for path in paths]
+        return files
+
+    @cached_property
+    def fragments_added(self) -> dict[str, list[Path]]:
+        """Return the fragments that a commit added, for each commit that added any."""
+        root = Path(self.repository.git.maybe("rev-parse", "--show-toplevel"))
+        folders = [each.resolve() for each in self.repository.project.fragment_folders.values()]
+        paths = [str(folder) for folder in folders if folder.is_relative_to(root)]
+        options = ("--diff-filter=A", "--find-renames")
+        added = self.repository.files(self.released, *options, paths=paths) if paths else {}
+        return {
+            commit: fragments
+            for commit, files in added.items()
+            if (fragments := [root / f for f in files if _FRAGMENT_NAME.match(Path(f).name)])
+        }
+
+    def merged_by(self, merges: Container[str]) -> dict[str, str]:
+        """Return, for each commit, the innermost of these merges that brought it in, or ""."""
+        waiting = {commit.hash: commit for commit in self.all_commits}
+        found = {}
+        # Follow each branch to its end first. What is left came in with a merge, the oldest first.
+        branches = [(commit.hash, "") for commit in self.all_commits[:1]]
+        while branches:
+            tip, merge = branches.pop()
+            while commit := waiting.pop(tip, None):
+                found[tip] = merge
+                branches += [(each, tip if tip in merges else merge) for each in commit.parents[1:]]
+                tip = commit.parents[0] if commit.parents else ""
+        return found
 
 
 def versions_in_tags(tags: list[str], project_name: str, prefix: str | None) -> dict[str, Version]:
@@ -209,7 +262,7 @@ def open_repository(project: Project) -> Repository | None:
     return None
 
 
-def without_reverted(repository: Repository, commits: list[Commit]) -> list[Commit]:
+def _without_reverted(repository: Repository, commits: list[Commit]) -> list[Commit]:
     """Return the commits, which come newest first, without the reverts and what they undo.
 
     Reverting a revert brings the first commit back. A revert of a commit outside the list stays.
@@ -256,7 +309,6 @@ def contributors(repository: Repository, commits: Sequence[Commit]) -> list[str]
     commits = [commit for commit in commits if not commit.is_merge]
     authors = [commit.author for commit in commits]
     people = dict.fromkeys(authors + _co_authors(repository, commits))
-    bot_globs = [glob.casefold() for glob in repository.project.config.bots]
 
     # Two people are the same if they share a name or an address.
     seen: set[str] = set()
@@ -264,12 +316,19 @@ def contributors(repository: Repository, commits: Sequence[Commit]) -> list[str]
     for person in people:
         name, _, email = person.removesuffix(">").rpartition(" <")
         identities = {name.casefold(), email.casefold()} - {""}
-        is_listed_bot = any(fnmatch(each, glob) for each in identities for glob in bot_globs)
-        is_bot = is_listed_bot or _BOT.search(person)
-        if name and not is_bot and seen.isdisjoint(identities):
+        is_new = name and seen.isdisjoint(identities)
+        if is_new and not is_bot(person, repository.project.config.bots):
             names.append("".join(filter(str.isprintable, name)))
         seen |= identities
     return sorted(names, key=str.casefold)
+
+
+@cache
+def is_bot(person: str, globs: tuple[str, ...]) -> bool:
+    """Tell whether `Name <address>` looks like a bot's, or either part matches one of the globs."""
+    parts = person.casefold().removesuffix(">").rsplit(" <", 1)
+    is_listed = any(fnmatch(part, glob.casefold()) for part in parts if part for glob in globs)
+    return is_listed or bool(_BOT.search(person))
 
 
 def _co_authors(repository: Repository, commits: Sequence[Commit]) -> list[str]:

@@ -53,6 +53,29 @@ def declares_note(message: str) -> bool:
     return bool(_NOTE.search(message))
 
 
+def is_conventional(message: str) -> bool:
+    """Tell whether the message has a known type, such as `fix:` or `chore:`, or declares a note."""
+    return bool(_known_prefix(message)) or declares_note(message)
+
+
+def drafted_entry(commit: str, subject: str, message: str, kind: Kind) -> Entry:
+    """Return a subject or a pull request's title as an entry. Its own type wins over `kind`."""
+    if prefix := _known_prefix(subject):
+        kind = Kind.BREAKING if prefix["bang"] else _KINDS.get(prefix["type"].lower(), kind)
+        subject = subject[prefix.end() :]
+    issues = _PULL_REQUEST.findall(subject) + _CLOSES.findall(message.partition("\n")[2])
+    text = _as_markdown_line(_PULL_REQUEST.sub("", subject))
+    return Entry(
+        kind, text, issues=tuple(dict.fromkeys(issues)), commits=(commit,), is_drafted=True
+    )
+
+
+def _known_prefix(subject: str) -> re.Match[str] | None:
+    prefix = _PREFIX.match(subject)
+    is_known = prefix and (prefix["bang"] or prefix["type"].lower() in (*_KINDS, *_SILENT_TYPES))
+    return prefix if is_known else None
+
+
 def _entries_in_squash(commit: str, squash: re.Match[str]) -> list[Entry]:
     """Return the entries of a pull request that GitHub squashed into a title and a list.
 
@@ -62,10 +85,9 @@ def _entries_in_squash(commit: str, squash: re.Match[str]) -> list[Entry]:
     title, pull_request = squash["title"], squash["pull_request"]
     listed = squash.string[squash.end() :].replace("\r\n", "\n")
     squashed = _split_and_drop_reverted(_NEXT_SQUASHED_COMMIT.split(listed))
-    prefix = _PREFIX.match(title)
 
     entries = []
-    if prefix and (prefix["bang"] or prefix["type"].lower() in (*_KINDS, *_SILENT_TYPES)):
+    if _known_prefix(title):
         # The line `---` keeps the footer of one body from running into the next.
         bodies = [body for _, body in squashed]
         entries += _entries_in_message(commit, "\n\n---\n".join([title, *bodies]))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from tftool.release_notes.markup.citations import ISSUE, Citation
 from tftool.release_notes.markup.convert import convert, escape
 from tftool.release_notes.markup.links import Links
-from tftool.release_notes.model import Entry, Kind, Notes, is_of_kind
+from tftool.release_notes.model import DRAFT_MARK, Entry, Kind, Notes, is_of_kind
 from tftool.release_notes.styles.style import NotesStyle
 from tftool.release_notes.styles.wrapping import wrap
 
@@ -73,7 +73,7 @@ class StyleWriter:
         """
         text = self.links.link_references(self.tagged_text(entry, section_title))
         issues = self._issues(entry)
-        commits = [self.links.commit(commit) for commit in entry.commits]
+        commits = self.commits(entry)
         if not text:
             return ", ".join(issues + commits)
 
@@ -91,6 +91,11 @@ class StyleWriter:
         if citation.place == "own line":
             return citation.attach(self._wrapped(text, indent), issues + commits)
         return self._wrapped(citation.attach(text, issues + commits), indent)
+
+    def commits(self, entry: Entry) -> list[str]:
+        """Return the markup for each of the entry's commits."""
+        commits = [self.links.commit(commit) for commit in entry.commits]
+        return [f"{DRAFT_MARK} {commits[0]}", *commits[1:]] if entry.is_drafted else commits
 
     def _wrapped(self, text: str, indent: int) -> str:
         return wrap(text, self.style.width - indent) if self.style.width else text

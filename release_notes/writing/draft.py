@@ -49,6 +49,8 @@ class Draft:
     fragments: dict[Path, str]
     """The fragment files that `save` deletes, each with its text as it was read."""
     bump: Bump | None
+    remarks: list[str]
+    """What was drafted from plain commits, and what was left out."""
     warnings: list[str]
     losses: list[str]
     """A message for each thing that `after` should have and lacks. With any, `save` refuses."""

@@ -61,7 +61,7 @@ def write_release(
         section = _same_release(changelog, section)
 
     titles = GroupTitles(
-        sections=set(style.sections.values()),
+        sections=list(style.sections.values()),
         components={name for entry in notes.entries for name in entry.component},
         components_as_headings=style.components_as_headings,
     )

@@ -82,7 +82,7 @@ def _section_and_text(
         if scope and not section:
             text = f"{writer.component_label(scope)}: {text}"
         if entry.commits:
-            text += f" ({', '.join(map(writer.links.commit, entry.commits))})"
+            text += f" ({', '.join(writer.commits(entry))})"
         if not settings.all_bullets:
             text = f"- {text}"
     if settings.all_bullets:
