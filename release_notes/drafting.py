@@ -146,19 +146,29 @@ def _all_work(history: History) -> list[_Work]:
     # A pull request that brings in others only carries them from one branch to the next.
     titled -= {merged_by.get(hash) for hash in titled}
 
+    parts: dict[str | None, list[Commit]] = defaultdict(list)
+    for commit in (each for each in history.commits if not each.is_merge):
+        parts[merged_by.get(commit.hash)].append(commit)
+
     found = []
-    parts: dict[str, list[Commit]] = defaultdict(list)
     for commit in history.commits:
-        own = parts[commit.hash] if commit.is_merge else [commit]
-        if merged_by.get(commit.hash) in titled:
-            parts[merged_by[commit.hash]] += own
-            continue
-        subject = commit.subject
+        subject, own = commit.subject, [commit]
         if commit.is_merge:
-            subject = titles[commit.hash] if commit.hash in titled else ""
-        files = (file for part in own for file in history.touched_files[part.hash])
-        found.append(_Work(commit, subject, own, {file: role_of_file(file) for file in files}))
+            is_titled = commit.hash in titled
+            subject, own = (titles[commit.hash], parts[commit.hash]) if is_titled else ("", [])
+        files = {file: role_of_file(file) for each in own for file in history.files[each.hash]}
+        work = _Work(commit, subject, own, files)
+        merge = merged_by.get(commit.hash, "")
+        if merge not in titled or _must_stand_out(work, title=titles[merge]):
+            found.append(work)
     return found
+
+
+def _must_stand_out(work: _Work, title: str) -> bool:
+    """Tell whether a commit says something grave that its pull request's title does not."""
+    kind = kind_of_subject(work.subject, set(work.files.values()))
+    is_grave = kind in (Kind.REMOVAL, Kind.DEPRECATION, Kind.SECURITY)
+    return is_grave and "package" in work.files.values() and kind is not kind_of_subject(title, ())
 
 
 def _routine(subject: str, commits: list[Commit], history: History) -> str:

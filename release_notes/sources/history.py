@@ -174,7 +174,7 @@ class History:
         return _without_reverted(self.repository, self.all_commits)[::-1]
 
     @cached_property
-    def touched_files(self) -> dict[str, list[str]]:
+    def files(self) -> dict[str, list[str]]:
         """Return each commit's files. Those in the project's folder count from that folder."""
         prefix = self.repository.git.maybe("rev-parse", "--show-prefix")
         files = self.repository.files(self.released, "--no-renames")

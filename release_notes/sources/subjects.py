@@ -10,11 +10,10 @@ from tftool.release_notes.model import Kind
 FileRole = Literal["tooling", "docs", "package"]
 
 _MERGE = re.compile(
-    r"Merge pull request #(?P<github>\d+) from .*\n\s*(?P<title>.*)"
-    r"|Merged in \S+ \(pull request #(?P<bitbucket>\d+)\)\s*\n\s*(?P<title2>.*)"
-    r"|Merge pull request '(?P<title3>.*)' \(#(?P<gitea>\d+)\)"
-    r"|Merge branch .*\n\s*(?P<title4>.*)(?=(?:\n.*)*?\nSee merge request )"
-    r'|Merge "(?P<title5>.*)"'
+    r"(?:Merge pull request #\d+|Merged in \S+ \(pull request).*\n\s*(.*)"  # GitHub, Bitbucket
+    r"|Merge branch .*\n\s*(.*)(?=(?:\n.*)*?\nSee merge request )"  # GitLab
+    r"|Merge pull request '(.*)' \(#\d+\)"  # Gitea
+    r'|Merge "(.*)"'  # Gerrit
 )
 # Tests, and what only the project's developers run.
 _TOOLING = re.compile(
@@ -26,14 +25,14 @@ _TOOLING = re.compile(
 )
 _DOCS = re.compile(
     r"(docs?|documentation|examples?)/.*|[^/]*\.(md|rst)|mkdocs\.ya?ml"
-    r"|(README|AUTHORS|CONTRIBUT|CHANGE|NEWS|HISTORY)[^/]*"
+    r"|(?i:README|AUTHORS|CONTRIBUTORS|CHANGE(S|LOG)|NEWS|HISTORY)(\.txt)?"
 )
 _VERSION = re.compile(r"\bv?\d+(\.\w+)+\S*")
 _WORDS_OF_A_BUMP = re.compile(
-    r"(bump|prep|releas|updat|increment|increas|start|open|tag|version|dev)\w*"
-    r"|set|back|post|pre|next|new|final|to|for|the|of|and|number|notes|changelog|chore|rel"
+    r"(bump|prep|releas|updat|increment|increas|start|version|develop)\w*|set|tag|back|post|pre"
+    r"|dev|next|new|final|to|for|the|of|and|number|notes|changelog|chore|rel"
 )
-_LABEL = r"(?:\W*[\w./-]+(?:\([^()]*\))?: +|\[[^][]*\] *)?\W*"
+_LABEL = r"(?:\W*[\w./-]+(?: #\d+|\([^()]*\))?: +|\[[^][]*\] *)?\W*"
 """Matches what may stand before the verb, such as `parser: `, `[core] ` or an emoji."""
 # The order matters: the first pattern that matches a subject decides its kind.
 _KINDS = {
@@ -56,15 +55,15 @@ _FIX_IN_PASSING = re.compile(r"\b((bug)?fix(e[ds])?|crash(es)?|regression)\b", r
 
 def title_of_merge(message: str) -> str:
     """Return the title of the pull request that a merge names, as a squash spells it, or ""."""
-    match = _MERGE.match(message)
+    subject, match = message.partition("\n")[0], _MERGE.match(message)
     if not match:
-        return "" if message.lower().startswith("merge") else message.partition("\n")[0]
-    title = next(filter(None, (match[f"title{n}"] for n in ("", 2, 3, 4, 5))), "").strip()
-    number = match["github"] or match["bitbucket"] or match["gitea"]
+        return "" if subject.lower().startswith("merge") else subject
+    title = "".join(match.groups("")).strip()
     # One word, such as "Develop", is the name of a branch.
-    if " " not in title or title.startswith("See merge request "):
+    if " " not in title:
         return ""
-    return f"{title} (#{number})" if number else title
+    number = re.search(r"(?:request |' \()#(\d+)", subject)
+    return f"{title} (#{number[1]})" if number else title
 
 
 def is_version_bump(subject: str, project_name: str) -> bool:
