@@ -108,7 +108,8 @@ def compile_notes(project: Project, request: NotesRequest) -> Draft:
     is_open = is_new_section or changes.existing_tag or not section or section.title.is_unreleased
     would_be_empty = bool(version or request.unreleased_if_tagged) and not (entries or written)
     left_out = ""
-    if changes.history and (is_open or not written or any(map(has_draft_mark, written))):
+    is_by_hand = written and not any(map(has_draft_mark, written))
+    if changes.history and (is_open or not is_by_hand or project.config.subjects):
         drafted, left_out = draft_entries(
             changes.history, changes.entries, written, must_not_be_empty=would_be_empty
         )

@@ -108,6 +108,7 @@ def test_what_was_written_by_hand_is_not_drafted_again(plain):
     assert outline(plain.draft()) == ["Added", "It flies.", "It lands", "Add taxiing"]
     plain.write({"CHANGELOG.md": notes.format("1.1.0")})
     assert "up to date" in plain.build().stderr
+    assert "taxiing" in plain.draft("--subjects")
 
 
 def test_a_project_with_its_own_way_of_writing_notes_must_ask(plain):
@@ -122,7 +123,8 @@ def test_a_project_with_its_own_way_of_writing_notes_must_ask(plain):
     assert "landing" not in plain.draft("--no-subjects")
     plain.commit("Add parking", {"demo/b.py": "", "changelog.d/+a.feature.md": "It parks."})
     assert "landing" not in plain.draft()
-    assert [word in plain.draft("--subjects") for word in ("landing", "parking")] == [True, False]
+    draft = plain.draft("--subjects")
+    assert ("landing" in draft, "parking" in draft) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -166,6 +168,7 @@ def test_files_count_from_the_folder_of_a_project_in_a_monorepo(repo):
     assert outline(repo.draft("a")) == ["Added", "Add ours"]
 
 
+@pytest.mark.slow
 def test_a_drafted_line_excuses_no_break_until_it_is_confirmed(plain):
     old = make_wheel(plain.folder / "tmp", {"demo/__init__.py": "def load(): ..."})
     pair = str(make_wheel(plain.folder / "tmp", version="1.1.0")), "--previous", str(old)
