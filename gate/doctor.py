@@ -152,10 +152,10 @@ def _index(settings: _Settings) -> Iterator[Finding]:
 def _graphviz(settings: _Settings) -> Iterator[Finding]:
     """Graphviz can lay out a graph.
 
-    It comes with tftool, but needs some system libraries that slim containers lack. Only diagrams
-    use it.
+    Only drawing a diagram needs it. The gate and `--check` do not. tftool uses pygraphviz if that
+    loads, and else the program `dot`.
 
-    Fix: Install the system's glib, X11, Xext and Xrender libraries.
+    Fix: Install Graphviz with the system's packages, so that `dot` is on PATH.
     """
 
     def describe() -> str:

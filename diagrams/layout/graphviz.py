@@ -1,6 +1,8 @@
 """Run Graphviz in a child process, because it cannot be interrupted and it may crash."""
 
 import json
+import re
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,26 +16,48 @@ from tftool.text import last_lines
 _CHILD_SCRIPT = Path(__file__).with_name("graphviz_child.py")
 _TIMEOUT = 180
 _INSTALL_HINT = (
-    "On Debian or Ubuntu: apt-get install libglib2.0-0 libx11-6 libxext6 libxrender1 libexpat1. "
+    "Install Graphviz, so that `dot` is on PATH: `apt-get install graphviz`, `apk add graphviz`, "
+    "or the same with dnf, brew or winget. A .mmd or .dot file needs no layout."
+)
+_WITHOUT_ROOT = "With glibc 2.28 or newer, `pipx inject tftool pygraphviz` works too."
+_LIBRARIES = (
+    "Or install what pygraphviz needs. On Debian or Ubuntu: "
+    "apt-get install libglib2.0-0 libx11-6 libxext6 libxrender1 libexpat1. "
     "On Fedora: dnf install glib2 libX11 libXext libXrender expat."
 )
 
 
 def run_dot(sources: Sequence[str]) -> list[Any]:
-    """Lay out graphs that are given in the DOT language, and return Graphviz's JSON for each."""
+    """Lay out graphs that are given in the DOT language, and return Graphviz's JSON for each.
+
+    pygraphviz comes first, since its wheel has a newer Graphviz than most systems.
+    """
     with temporary_folder() as folder:
-        exchange = folder / "exchange"
-        exchange.write_text(json.dumps(sources))
-        done = process.run([sys.executable, "-P", _CHILD_SCRIPT, exchange], timeout=_TIMEOUT)
+        files = [folder / f"{number}.gv" for number in range(len(sources))]
+        for file, source in zip(files, sources, strict=True):
+            file.write_text(source, encoding="utf-8")
+        done = process.run([sys.executable, "-P", _CHILD_SCRIPT, *files], timeout=_TIMEOUT)
+        not_loaded = re.search(r"(?m)^(ImportError|ModuleNotFoundError): (.*)", done.output)
+        if not_loaded:
+            dot = _find_dot(pygraphviz_error=not_loaded)
+            done = process.run([dot, "-Tjson0", "-O", *files], timeout=_TIMEOUT)
         if done.ok:
-            return list(json.loads(exchange.read_text()))
+            return [json.loads(Path(f"{file}.json0").read_bytes()) for file in files]
     if done.timed_out:
         raise UsageError(
             f"The graph is too tangled to lay out in {_TIMEOUT} s.",
             "Draw a part of it, or write .dot.",
         )
-    if "ImportError" in done.output:
-        raise MachineError(
-            f"Graphviz cannot be loaded: {done.output.strip().splitlines()[-1]}", _INSTALL_HINT
-        )
     raise MachineError(f"Graphviz failed.\n{last_lines(done.output, 5)}")
+
+
+def _find_dot(pygraphviz_error: re.Match[str]) -> str:
+    """Return the system's `dot`, or raise an error that says what to install."""
+    if dot := shutil.which("dot"):
+        return dot
+    kind, reason = pygraphviz_error.groups()
+    if kind == "ImportError":
+        message = f"`dot` is not on PATH, and pygraphviz cannot be loaded: {reason.strip()}"
+        raise MachineError(message, f"{_INSTALL_HINT} {_LIBRARIES}")
+    message = "Laying out a diagram needs Graphviz, which is not installed."
+    raise MachineError(message, f"{_INSTALL_HINT} {_WITHOUT_ROOT}")

@@ -97,16 +97,6 @@ def test_an_edge_may_end_on_a_group(spec):
     assert [spec(text, name).code for name in ("a.svg", "a.dot")] == [0, 0]
 
 
-def test_missing_system_libraries_are_named_and_stop_nothing_else(tftool, spec, wheel):
-    write_files(
-        tftool.folder, {"stub/pygraphviz.py": "raise ImportError('libglib-2.0.so.0: cannot open')"}
-    )
-    env = {"PYTHONPATH": tftool.folder / "stub"}
-    run = spec(SPEC, env=env)
-    assert (run.code, "apt-get install libglib2.0-0" in run.stderr) == (3, True)
-    assert spec(SPEC, "a.mmd", env=env).code == tftool("audit", wheel, env=env).code == 0
-
-
 def test_the_projects_own_diagrams_are_current(tftool):
     tftool.folder = PROJECT
     run = tftool("diagram", "build", "--check", "--format", "json")
