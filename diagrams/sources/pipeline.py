@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import PureWindowsPath
 
 from tftool.config import Config, load_config
 from tftool.diagrams.graph import Appearance, Edge, Graph, Node
@@ -37,15 +38,20 @@ def pipeline_graph(
     """Draw a box for each stage, and one for the verdict."""
     graph = Graph("pipeline", f"Release gate of {name}", direction="right")
     results = report.results if report else ()
-    pythons = sorted({r.python for r in results if r.python}) or config.smoke.python or [""]
+    # Other stages name a Python too, such as `claims`, which tries Pythons that nobody chose.
+    on_each = {"install", *(stage.name for stage in stages if stage.runs_on_each_python)}
+    used = {r.python for r in results if r.python and _stage_of(r) in on_each}
+    # A Python may be given as a path, of which the name is the same on every machine.
+    chosen = [PureWindowsPath(each).name for each in config.smoke.python]
+    pythons = sorted(used) or list(dict.fromkeys(chosen)) or [""]
 
-    def add_box(stage: str, summary: str, *, after: str | None, python: str = "") -> str:
-        own = [r for r in results if r.id.startswith(f"{stage}.") and python in ("", r.python)]
-        look, counts = _outcome(own) if report else (_STAGE if summary else _OFF, "")
+    def add_box(stage: str, summary: str | None, *, after: str | None, python: str = "") -> str:
+        own = [r for r in results if _stage_of(r) == stage and python in ("", r.python or python)]
+        look, counts = _outcome(own) if report else (_OFF if summary is None else _STAGE, "")
         id = f"{stage} {python}".strip()
-        graph.nodes.append(Node(id, id, "\n".join(filter(None, [summary, counts])), look))
-        if after:
-            graph.edges.append(Edge(after, id))
+        if not any(node.id == id for node in graph.nodes):
+            graph.nodes.append(Node(id, id, "\n".join(filter(None, [summary, counts])), look))
+            graph.edges += [Edge(after, id)] if after else []
         return id
 
     boxes = []
@@ -53,7 +59,7 @@ def pipeline_graph(
         if not stage.runs_on_each_python:
             boxes.append(add_box(stage.name, stage.summary, after=stage.after))
             continue
-        for python in (each.rpartition("/")[2] for each in pythons):
+        for python in pythons:
             install = add_box("install", "new venv", after=stage.after, python=python)
             boxes.append(add_box(stage.name, stage.summary, after=install, python=python))
 
@@ -63,8 +69,13 @@ def pipeline_graph(
         Node("verdict", label, "strict" if config.strict else "", look, shape="pill")
     )
     followed = {stage.after for stage in stages}
-    graph.edges += [Edge(box, "verdict") for box in boxes if box not in followed]
+    off = {node.id for node in graph.nodes if node.look is _OFF}
+    graph.edges += [Edge(box, "verdict") for box in boxes if box not in followed | off]
     return graph
+
+
+def _stage_of(result: Result) -> str:
+    return result.id.partition(".")[0]
 
 
 def _outcome(results: Sequence[Result]) -> tuple[Appearance, str]:

@@ -14,6 +14,7 @@ from tftool.outcome import Outcome, skipped_stage
 from tftool.text import plural, some, suggest
 from tftool.wheels.audit.background import audit_in_background
 from tftool.wheels.compare.previous import NONE
+from tftool.wheels.targets import Target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,12 +24,8 @@ class Stage:
     name: str
     """What `--only` and `--skip` call it. The ids of its checks start with this."""
     run: Callable[[StageInputs], Outcome]
-    summary: Callable[[Config], str | None] = lambda config: None
-    """Gives a few words for its box in the pipeline diagram.
-
-    With "", the box is drawn as not configured. With None, there is no box. A new stage must give
-    None unless the user has turned it on, or the diagrams that users have stored would go stale.
-    """
+    summary: Callable[[GateMember], str | None] = lambda member: ""
+    """Gives a few words for its box in the pipeline diagram, or None if it has nothing to do."""
     drawn_after: str | None = "build"
     needs: tuple[str, ...] = ()
     """The earlier stages whose outcomes it is given. It runs beside them until it asks for one."""
@@ -100,29 +97,34 @@ def _check_diagrams(inputs: StageInputs) -> Outcome:
     return check_diagrams(inputs, stage_boxes)
 
 
+def _compares(member: GateMember) -> bool:
+    previous = member.config.previous
+    return previous != NONE and bool(previous or member.gets_the_whole_job)
+
+
 BUILD = Stage(
     name="build",
     run=_report_build,
-    summary=lambda config: next(iter(config.build.command), "sdist, then wheel"),
+    summary=lambda member: next(iter(member.config.build.command), "sdist, then wheel"),
     drawn_after=None,
 )
 AUDIT = Stage(
     name="audit",
     run=_audit,
-    summary=lambda config: "static checks" if config.smoke.audit else "",
+    summary=lambda member: "static checks",
     is_enabled=lambda member: member.config.smoke.audit,
 )
 SMOKE = Stage(
     name="smoke",
     run=run_smoke,
-    summary=lambda config: some(config.smoke.suites) or "the suites that fit",
+    summary=lambda member: some(member.config.smoke.suites) or "the suites that fit",
     needs_previous=True,
     runs_on_each_python=True,
 )
 TESTS = Stage(
     name="tests",
     run=_test,
-    summary=lambda config: "pytest on the wheel" if config.tests.enabled else None,
+    summary=lambda member: "pytest on the wheel",
     needs_previous=True,
     runs_on_each_python=True,
     is_enabled=lambda member: member.runs_tests,
@@ -132,12 +134,18 @@ STAGES = (
     BUILD,
     AUDIT,
     SMOKE,
-    Stage(name="claims", run=_check_claims, needs=("smoke",), needs_previous=True),
+    Stage(
+        name="claims",
+        run=_check_claims,
+        summary=lambda member: "Pythons and bounds",
+        needs=("smoke",),
+        needs_previous=True,
+    ),
     TESTS,
     Stage(
         name="downstream",
         run=_test_dependents,
-        summary=lambda c: plural(len(c.downstream), "dependent") if c.downstream else None,
+        summary=lambda member: plural(len(member.config.downstream), "dependent"),
         needs_previous=True,
         is_enabled=lambda member: bool(member.config.downstream),
         how_to_enable="To test a project that depends on this one, pass --downstream NAME.",
@@ -145,6 +153,7 @@ STAGES = (
     Stage(
         name="replay",
         run=_replay,
+        summary=lambda member: "calls on both releases" if _compares(member) else None,
         needs_previous=True,
         is_enabled=lambda member: member.replays,
         how_to_enable="To compare its behaviour with the last release's, run `tftool replay`.",
@@ -153,22 +162,20 @@ STAGES = (
         name="diff",
         run=_compare,
         needs=("downstream",),
-        summary=lambda config: (
-            "against the last release" if config.previous not in (None, NONE) else ""
-        ),
+        summary=lambda member: "against the last release" if _compares(member) else None,
         needs_previous=True,
     ),
     Stage(
         name="notes",
         run=_check_notes,
-        summary=lambda config: "if there is a changelog",
+        summary=lambda member: "if there is a changelog",
         drawn_after="diff",
         needs_wheels=False,
     ),
     Stage(
         name="diagram",
         run=_check_diagrams,
-        summary=lambda config: plural(len(config.diagram), "diagram") if config.diagram else "",
+        summary=lambda m: plural(len(m.config.diagram), "diagram") if m.config.diagram else None,
         needs_wheels=False,
     ),
 )
@@ -196,14 +203,14 @@ def choose_stages(only: Sequence[str], skip: Sequence[str]) -> list[str]:
 
 
 def stage_boxes(config: Config) -> list[StageBox]:
-    """Describe the stages for the pipeline diagram."""
+    """Describe the stages of `tftool gate` in the project's folder, for the pipeline diagram."""
+    member = GateMember(Target("project", "."), config)
     return [
         StageBox(
             name=stage.name,
-            summary=summary,
+            summary=stage.summary(member) if stage.is_enabled(member) else None,
             after=stage.drawn_after,
             runs_on_each_python=stage.runs_on_each_python,
         )
         for stage in STAGES
-        if (summary := stage.summary(config)) is not None
     ]

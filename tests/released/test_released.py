@@ -50,6 +50,8 @@ def keys_of(value, prefix=""):
 def test_its_project_passes_with_the_same_fields_and_findings(tftool, project):
     """This reads its configuration, its fragment and its diagrams, one of them edited."""
     old = json.loads((FILES / "reports/gate.json").read_text())
+    # Its pipeline diagram lacks the stages that came later. The changelog says to draw it again.
+    assert tftool("diagram", "pipeline", "-o", "pipeline.mmd").code == 0
     run = tftool("gate", "dist", "--format", "json")
     assert run.failed == {}
     assert keys_of(old) <= keys_of(json.loads(run.stdout))
