@@ -20,6 +20,7 @@ from tftool.results import CheckFailedError, Result
 from tftool.text import last_lines, shorten
 from tftool.wheels.acquire.build_log import lost_extensions
 from tftool.wheels.acquire.egg_info import without_old_file_lists
+from tftool.wheels.acquire.reproducible import make_reproducible
 from tftool.wheels.archive.wheel import project_name
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.inherited import for_own_build, hide_own_secrets
@@ -110,6 +111,7 @@ def build(source: Path, interpreter: Interpreter, context: RunContext, *, is_own
             if clear_reused():
                 results.clear()
                 sdist, _ = make("sdist", _SDIST, source)
+        make_reproducible(sdist, {**os.environ, **env}.get("SOURCE_DATE_EPOCH", ""))
     wheel, log = make("wheel", _WHEEL, sdist or source)
     results += lost_extensions(log, wheel)
     return Built(wheels=(wheel,), results=tuple(results), sdist=sdist, is_local_build=True)
