@@ -101,7 +101,10 @@ def imports(
         list[str] | None, typer.Option(metavar="GLOB", help="Leave out these modules.")
     ] = None,
     previous: Annotated[
-        str | None, typer.Option(metavar="OLD", help="Colour what changed since.")
+        str | None,
+        typer.Option(
+            metavar="OLD", help="Colour what changed since this; `auto` is the last release."
+        ),
     ] = None,
 ) -> None:
     """Draw which packages import which, without importing them."""

@@ -11,9 +11,10 @@ from tftool.diagrams.graph import EditedIds
 from tftool.progress import Progress, silent
 from tftool.results import CheckFailedError
 from tftool.wheels.archive.wheel import Wheel, open_wheel
+from tftool.wheels.compare.previous import AUTO, fetch_previous
 from tftool.wheels.envs.context import RunContext, open_context
-from tftool.wheels.envs.interpreters import find_interpreter
-from tftool.wheels.targets import Target, obtain, parse_target
+from tftool.wheels.envs.interpreters import Interpreter, find_interpreter
+from tftool.wheels.targets import Release, Target, obtain, parse_target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +22,8 @@ class StageBox:
     """One stage of the gate, as the pipeline diagram shows it."""
 
     name: str
-    summary: str
-    """A few words on what it does. It is empty if the project has not configured the stage."""
+    summary: str | None
+    """A few words on what it does. It is None if the project has not configured the stage."""
     after: str | None
     runs_on_each_python: bool
 
@@ -41,6 +42,7 @@ class DiagramProject:
     """The project's wheel, if it has been built already."""
     resources: ExitStack = field(default_factory=ExitStack)
     _context: RunContext | None = None
+    _obtained: dict[tuple[str, str | None], list[Wheel]] = field(default_factory=dict)
 
     @property
     def context(self) -> RunContext:
@@ -61,17 +63,26 @@ class DiagramProject:
             return [self.own_wheel]
         if text.endswith(".whl") and os.path.isfile(self.home / text):
             return [open_wheel(self.home / text)]
-        target, interpreter = self.target(text), find_interpreter(python)
-        release = obtain(target, [interpreter], self.context)
-        if not release.wheels:
-            raise CheckFailedError(release.errors[-1])
-        by_project: dict[str, Wheel] = {}
-        for wheel in [*release.wheels_for(interpreter), *release.wheels]:
-            by_project.setdefault(wheel.name, wheel)
-        wheels = list(by_project.values())
-        if text == "." and len(wheels) == 1:
-            self.own_wheel = wheels[0]
-        return wheels
+        if (text, python) not in self._obtained:
+            interpreter = find_interpreter(python)
+            release = obtain(self.target(text), [interpreter], self.context)
+            self._obtained[text, python] = _one_of_each_project(release, interpreter)
+        return self._obtained[text, python]
+
+    def last_release(self, new: list[Wheel], python: str | None) -> list[Wheel]:
+        """Return the wheel of each project's release before this one, if the index has any."""
+        interpreter, release = find_interpreter(python), Release(Target("wheels", "."), new)
+        old = fetch_previous(AUTO, release, interpreter, self.context).release
+        return _one_of_each_project(old, interpreter)
+
+
+def _one_of_each_project(release: Release, interpreter: Interpreter) -> list[Wheel]:
+    if release.errors and not release.wheels:
+        raise CheckFailedError(release.errors[-1])
+    by_project: dict[str, Wheel] = {}
+    for wheel in [*release.wheels_for(interpreter), *release.wheels]:
+        by_project.setdefault(wheel.name, wheel)
+    return list(by_project.values())
 
 
 @dataclass(frozen=True)
@@ -82,6 +93,8 @@ class DiagramRequest:
     project: DiagramProject
     edited: EditedIds
     """The boxes that a person has edited, which a source should not fold away."""
+    remarks: list[str] = field(default_factory=list)
+    """A source adds to this what it could not do as asked, for the result's message."""
 
     @property
     def target(self) -> str:

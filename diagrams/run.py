@@ -90,10 +90,12 @@ def make_diagrams(
     return Outcome(tuple(results))
 
 
-def _graphs(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -> list[Graph]:
+def _graphs(
+    diagram: DiagramConfig, file: DiagramFile, project: DiagramProject, remarks: list[str]
+) -> list[Graph]:
     """Ask the diagram's source for its pages. A source is the module of that name in `sources`."""
     source = importlib.import_module(f"tftool.diagrams.sources.{diagram.source}")
-    pages = source.graphs(DiagramRequest(diagram, project, file.edited()))
+    pages = source.graphs(DiagramRequest(diagram, project, file.edited(), remarks))
     needs_all_pages = file.is_editable or file.page
     graphs: list[Graph] = list(islice(pages, None if needs_all_pages else 1))
     graphs[0].title = diagram.title or graphs[0].title
@@ -107,17 +109,18 @@ def _pages_to_render(diagram: DiagramConfig, project: DiagramProject) -> list[Pa
 
 
 def _write(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -> Iterator[Result]:
+    remarks: list[str] = []
     if diagram.source == "render":
         warnings, message = file.render(_pages_to_render(diagram, project)), "Drawn."
     else:
-        graphs = _graphs(diagram, file, project)
+        graphs = _graphs(diagram, file, project, remarks)
         warnings = file.write(graphs)
         shown = graphs[0 if file.is_editable else file.page_index([each.title for each in graphs])]
         boxes = "1 box" if len(shown.nodes) == 1 else f"{len(shown.nodes):,} boxes"
         message = f"{boxes} and {plural(len(shown.edges), 'arrow')}."
         if file.is_editable and len(graphs) > 1:
             message += f" It has {plural(len(graphs) - 1, 'more page')}."
-    yield _FILE.passed(diagram.output, message)
+    yield _FILE.passed(diagram.output, " ".join([message, *remarks]))
     if file.suffix in (".mmd", ".dot"):
         hint = "Take over any edits from the copy, and delete it."
         yield from (_FILE.found(diagram.output, text, hint=hint) for text in warnings)
@@ -130,13 +133,14 @@ def _check(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -
     if not os.path.exists(file.path):
         yield _STALE.found(diagram.output, "It does not exist.", hint=hint)
         return
+    remarks: list[str] = []
     if diagram.source == "render":
         differences = file.render_differences(_pages_to_render(diagram, project))
     else:
-        differences = file.differences(_graphs(diagram, file, project))
+        differences = file.differences(_graphs(diagram, file, project, remarks))
     if differences:
         detail = "\n".join(f"{name}: {problem}" for name, problem in differences.items())
         message = f"It no longer matches its source: {some(list(differences))}."
-        yield _STALE.found(diagram.output, message, hint=hint, detail=detail)
+        yield _STALE.found(diagram.output, " ".join([message, *remarks]), hint=hint, detail=detail)
     else:
-        yield _STALE.passed(diagram.output, "It is current.")
+        yield _STALE.passed(diagram.output, " ".join(["It is current.", *remarks]))

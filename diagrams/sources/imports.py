@@ -8,10 +8,16 @@ from tftool.diagrams.graph import EditedIds, Graph
 from tftool.diagrams.inputs import DiagramRequest
 from tftool.diagrams.sources.folding import ModuleTree
 from tftool.diagrams.sources.import_pages import ImportsPage, ProjectsPage, without_project
-from tftool.diagrams.sources.modules import ImportCounts, Imports, imports_of_target
+from tftool.diagrams.sources.modules import (
+    ImportCounts,
+    Imports,
+    imports_of_last_release,
+    imports_of_target,
+)
 from tftool.errors import UsageError
 from tftool.text import some, suggest
 from tftool.wheels.archive.modules import parents
+from tftool.wheels.compare.previous import AUTO, NONE
 
 _MOST_PAGES = 16
 
@@ -20,7 +26,11 @@ def graphs(request: DiagramRequest) -> Iterator[Graph]:
     """Draw the target's imports, and mark what changed if there is a previous release."""
     settings = request.settings
     new = imports_of_target(request.target, request)
-    old = imports_of_target(settings.previous, request) if settings.previous else None
+    old = None
+    if settings.previous == AUTO:
+        old = imports_of_last_release(request, new)
+    elif settings.previous and settings.previous != NONE:
+        old = imports_of_target(settings.previous, request)
     return import_graphs(new, old, settings, request.edited)
 
 

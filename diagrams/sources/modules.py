@@ -1,17 +1,19 @@
 """The modules of a wheel or a source tree, and which import which. Nothing is run."""
 
 import os
-import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from tftool.config import ModulesConfig, read_toml
+from tftool.config import ModulesConfig
 from tftool.diagrams.inputs import DiagramRequest
+from tftool.diagrams.sources.source_tree import python_files, ships_just
+from tftool.errors import MachineError
+from tftool.results import CheckFailedError
 from tftool.tasks import raise_if_cancelled
 from tftool.wheels.archive.modules import Module, find_modules
 from tftool.wheels.archive.wheel import Wheel
@@ -22,11 +24,6 @@ from tftool.wheels.source.roles import Roles
 from tftool.wheels.source.text import read_source, read_source_file
 
 _NEVER_RUNS = Within.TYPE_CHECKING | Within.MAIN
-# What lies at the top of a project's folder without being installed.
-_NOT_INSTALLED = re.compile(
-    r"_.*|build|dist|scripts|tools|venv|env|node_modules|noxfile|tasks|setup|conftest"
-    r"|tests?|docs|examples|benchmarks|vendor(ed)?|third_party|extern(als?)?"
-)
 
 
 ImportCounts = dict[str, dict[str, int]]
@@ -52,28 +49,66 @@ class _ProjectCode:
 
 
 def imports_of_target(target: str, request: DiagramRequest) -> Imports:
-    """Read a target's imports from its folder if that can be done, and else from its wheels."""
-    project, python = request.project, request.settings.python
+    """Read the imports of the modules that a target's wheels ship."""
+    project = request.project
     folder = project.home / target
     if not os.path.isdir(folder):
-        return _link([_code_of_wheel(project.wheels(target, python)[0])], project.config.modules)
+        wheel = project.wheels(target, request.settings.python)[0]
+        return _link([_code_of_wheel(wheel)], project.config.modules)
+    places = _places_in(folder, target)
+    projects = [code for name in places for code in _code_in(places[name], name, request)]
+    return _link(projects, project.config.modules, declared_name(folder) or folder.resolve().name)
 
-    projects = []
-    members = _projects_in(folder)
-    for name, place in members.items():
-        if code := _code_of_tree(place, name):
-            projects.append(code)
-        elif place != folder or len(members) == 1:  # a workspace's root may have no code
-            wheels = project.wheels(target if place == folder else str(place.resolve()), python)
-            projects += map(_code_of_wheel, wheels)
-    title = declared_name(folder) or folder.resolve().name
-    return _link(projects, project.config.modules, title=title)
+
+def imports_of_last_release(request: DiagramRequest, new: Imports) -> Imports | None:
+    """Read the imports of the release before the target's, if the index has one."""
+    project, python = request.project, request.settings.python
+    folder = project.home / request.target
+    places = _places_in(folder, request.target).values() if os.path.isdir(folder) else ()
+    wheels = [w for each in places or [request.target] for w in project.wheels(each, python)]
+    if not (old := project.last_release(wheels, python)):
+        request.remarks.append("There is no earlier release to compare with.")
+        return None
+    codes = list(map(_code_of_wheel, old))
+    return _link(codes, project.config.modules, is_one_of_several=new.has_several_projects)
 
 
 def imports_of_tree(folder: Path, name: str, config: ModulesConfig) -> Imports | None:
     """Read the imports of a source tree, or return None if only a build can find its packages."""
-    code = _code_of_tree(folder, name)
-    return _link([code], config) if code else None
+    files = python_files(folder)
+    return _link([_code_of_tree(files, name)], config) if files else None
+
+
+def _places_in(folder: Path, target: str) -> dict[str, str]:
+    """Return a TARGET for each project in a folder. A workspace's root may have no code."""
+    members = _projects_in(folder)
+    return {
+        name: target if place == folder else str(place.resolve())
+        for name, place in members.items()
+        if place != folder or len(members) == 1 or python_files(place)
+    }
+
+
+def _code_in(target: str, name: str, request: DiagramRequest) -> list[_ProjectCode]:
+    """Read a folder's files if they are what it ships, and else read its wheels."""
+    project = request.project
+    folder = project.home / target
+    files = python_files(folder)
+    is_project = name_in_any_file(folder) or (folder / "setup.py").exists()
+    # A build command may take hours, and write where the release's wheels are.
+    has_command = bool(project.config.build.command)
+    if files and (not is_project or (not has_command and ships_just(files, folder))):
+        return [_code_of_tree(files, name)]
+    reason = "tftool does not run the build command for it."
+    if not (files and has_command):
+        try:
+            return list(map(_code_of_wheel, project.wheels(target, request.settings.python)))
+        except (CheckFailedError, MachineError) as error:
+            if not files:
+                raise
+            reason = str(error).partition("\n")[0]
+    request.remarks.append(f"It shows the folder of {name}, and its wheel may differ: {reason}")
+    return [_code_of_tree(files, name)]
 
 
 def _projects_in(folder: Path) -> dict[str, Path]:
@@ -95,54 +130,21 @@ def _code_of_wheel(wheel: Wheel) -> _ProjectCode:
     return _ProjectCode(wheel.name, wheel.modules | code, texts)
 
 
-def _code_of_tree(folder: Path, name: str) -> _ProjectCode | None:
-    files = {path: file for prefix, root in _roots(folder) for path, file in _files(root, prefix)}
+def _code_of_tree(files: dict[str, Path], name: str) -> _ProjectCode:
     modules = find_modules(files)
     texts = {module.path: read_source_file(files[module.path]) for module in modules.values()}
-    return _ProjectCode(name, modules, texts) if modules else None
+    return _ProjectCode(name, modules, texts)
 
 
-def _roots(folder: Path) -> list[tuple[str, Path]]:
-    """Return each file or folder of code, with the path that it has once it is installed."""
-    if (folder / "__init__.py").is_file():
-        return [(folder.resolve().name, folder)]
-    mapping = read_toml(folder / "pyproject.toml")
-    for key in ("tool", "setuptools", "package-dir"):
-        mapping = mapping[key] if isinstance(mapping.get(key), dict) else {}
-    roots = [(name.replace(".", "/"), folder / str(path)) for name, path in mapping.items() if name]
-    for parent in () if roots else (str(mapping.get("", "src")), ".", "python", "lib"):
-        found = [
-            p
-            for p in sorted((folder / parent).glob("*"))
-            if p.stem.isidentifier() and not _NOT_INSTALLED.fullmatch(p.stem)
-        ]
-        packages = [
-            p
-            for p in found
-            if (p / "__init__.py").is_file() or (parent == "src" and any(p.glob("*/__init__.py")))
-        ]
-        modules = [p for p in found if p.suffix == ".py"] if parent != "." or not packages else []
-        if packages or (modules and not roots):
-            roots = [(path.name, path) for path in (*packages, *modules)]
-        if packages:
-            break
-    return roots
-
-
-def _files(root: Path, prefix: str) -> Iterator[tuple[str, Path]]:
-    if root.is_file():
-        yield prefix, root
-    for folder, subfolders, names in os.walk(root):
-        subfolders[:] = filter(str.isidentifier, subfolders)
-        inside = Path(prefix, Path(folder).relative_to(root))
-        yield from (
-            (f"{inside}/{name}", Path(folder, name)) for name in names if name.endswith(".py")
-        )
-
-
-def _link(projects: list[_ProjectCode], config: ModulesConfig, title: str = "") -> Imports:
+def _link(
+    projects: list[_ProjectCode],
+    config: ModulesConfig,
+    title: str = "",
+    *,
+    is_one_of_several: bool = False,
+) -> Imports:
     """Find the imports among the projects' modules. `title` names several projects together."""
-    has_several = len(projects) > 1
+    has_several = is_one_of_several or len(projects) > 1
     shown = {code.name: _shown_modules(code, config, is_prefixed=has_several) for code in projects}
     everywhere = {name: full for names in shown.values() for name, full in names.items()}
     existing = {name for code in projects for name in code.modules}

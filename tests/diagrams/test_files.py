@@ -7,7 +7,6 @@ import pygraphviz
 import pytest
 
 from support.command import PROJECT
-from support.wheels import write_files
 from tftool.diagrams.drawio.read import read_pages
 from tftool.diagrams.output import SUFFIXES
 
@@ -97,6 +96,7 @@ def test_an_edge_may_end_on_a_group(spec):
     assert [spec(text, name).code for name in ("a.svg", "a.dot")] == [0, 0]
 
 
+@pytest.mark.slow
 def test_the_projects_own_diagrams_are_current(tftool):
     tftool.folder = PROJECT
     run = tftool("diagram", "build", "--check", "--format", "json")

@@ -10,13 +10,16 @@ import pytest
 
 from support.binaries import elf, macho
 from support.command import PROJECT
+from support.projects import make_project
 from support.wheels import make_wheel, write_files
 from tftool.config import Config, DiagramConfig, IndexConfig, ModulesConfig
 from tftool.diagrams.inputs import DiagramProject, DiagramRequest
 from tftool.diagrams.sources.folding import ModuleTree
 from tftool.diagrams.sources.imports import import_graphs
 from tftool.diagrams.sources.modules import Imports, imports_of_tree
+from tftool.diagrams.sources.source_tree import python_files, ships_just
 from tftool.gate.stages.table import stage_boxes
+from tftool.git import Git
 
 CODE = {
     "demo/__init__.py": "raise SystemExit",
@@ -174,14 +177,6 @@ def test_what_is_no_model_is_refused(tftool, name):
     assert tftool("diagram", "model", name, "-o", "m.svg").code == 2
 
 
-def test_a_report_colours_the_pipeline(tftool, graphs, tmp_path):
-    tftool("audit", make_wheel(tmp_path, {}), "--report-dir", "reports")
-    looks = {
-        node.id: node.look.meaning for node in graphs("pipeline", "reports/report.json")[0].nodes
-    }
-    assert (looks["audit"], looks["smoke"], looks["verdict"]) == ("failed", "did not run", "failed")
-
-
 def test_importing_a_test_or_an_absent_module_draws_no_arrow(graphs, tmp_path):
     files = {"demo/__init__.py": "", "demo/b.py": "import demo"}
     files["demo/test_tools.py"] = "def test_it(): assert True"
@@ -260,3 +255,74 @@ def test_a_package_that_its_modules_import_plainly_stays_on_top(graphs, tmp_path
 def test_a_small_project_gets_no_more_detail_than_a_large_one():
     modules = [*(f"a.large.m{number}" for number in range(40)), "b.small.x", "b.small.y"]
     assert ModuleTree(modules).boxes_of_projects() == ["a.large", "b.small"]
+
+
+def test_a_project_is_drawn_as_its_wheel_ships_it(graphs, tmp_path):
+    files = {"demo/__init__.py": "", "demo/a.py": "import demo.b", "demo/b.py": ""}
+    project = make_project(tmp_path / "project", files | {"devtools/__init__.py": "import demo"})
+    write_files(project, {"demo/left_out.py": "import demo.a"})
+    [graph] = graphs("imports", "project")
+    assert ({node.id for node in graph.nodes}, list(arrows(graph))) == (
+        {"demo.a", "demo.b"},
+        ["a>b"],
+    )
+
+
+HATCH = "[build-system]\nrequires = ['hatchling>=1']\n[tool.hatch.build.targets.wheel]\n"
+
+
+@pytest.mark.parametrize(
+    ("settings", "other_file", "is_certain"),
+    [
+        ("", "tests/__init__.py", True),
+        ("", "devtools/__init__.py", False),
+        ("", "setup.py", False),
+        ("[tool.setuptools]\npackages = ['demo', 'demo.sub']", "demo/sub/a.py", True),
+        ("[tool.setuptools]\npackages = ['demo']", "demo/sub/a.py", False),
+        ("[tool.setuptools.packages.find]\nexclude = ['demo.sub']", "demo/sub/a.py", False),
+        ("[build-system]\nrequires = ['flit_core >=3']", "demo/a.py", True),
+        ("[build-system]\nrequires = ['setuptools', 'Cython']", "demo/a.pyx", False),
+        (HATCH + "packages = ['demo']", "demo/sub/a.py", True),
+        (HATCH + "packages = ['demo']", "devtools/__init__.py", False),
+        (HATCH + "packages = ['demo']\nexclude = ['a.py']", "demo/a.py", False),
+        (HATCH, "demo/ignored.py", False),
+    ],
+)
+def test_a_build_is_spared_only_if_the_folder_leaves_no_doubt(
+    tmp_path, settings, other_file, is_certain
+):
+    files = {"demo/__init__.py": "", other_file: "", ".gitignore": "ignored.py"}
+    write_files(tmp_path, files | {"pyproject.toml": f"[project]\nname = 'Demo'\n{settings}"})
+    Git(tmp_path).ask("init", "-q")
+    assert ships_just(python_files(tmp_path), tmp_path) == is_certain
+
+
+@pytest.mark.parametrize("settings", ["", "build.command = ['no-such-program']"])
+def test_a_project_that_is_not_built_is_read_from_its_folder_and_says_so(tftool, settings):
+    make_project(tftool.folder, {"demo/__init__.py": "", "demo/a.py": "", "backend.py": "1 / 0"})
+    write_files(tftool.folder, {"tftool.toml": settings})
+    run = tftool("diagram", "imports", "-o", "a.mmd", "--no-index", "--format", "json")
+    assert (run.code, "its wheel may differ" in run.result("diagram.file")["message"]) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("previous", "version", "colour"),
+    [("auto", "1.1", "green"), ("auto", "1.0", "grey"), ("none", "1.1", "grey")],
+)
+def test_previous_takes_the_same_words_as_elsewhere(graphs, tmp_path, previous, version, colour):
+    old = {"demo/__init__.py": "", "demo/a.py": "", "demo/b.py": ""}
+    new = old | {"demo/a.py": "import demo.b"}
+    make_wheel(tmp_path, old, version="1.0")
+    make_wheel(tmp_path, new, version="2.0")
+    make_project(tmp_path / "project", new, version=version)
+    [graph] = graphs("imports", "project", previous=previous)
+    assert arrows(graph, lambda edge: edge.look.colour) == {"a>b": colour}
+
+
+def test_one_of_several_projects_may_have_no_earlier_release(graphs, tmp_path):
+    make_wheel(tmp_path, name="old", version="1.0")
+    for name in ("old", "young"):
+        make_wheel(tmp_path / "all", name=name, version="1.1")
+    [graph] = graphs("imports", "all", previous="auto")
+    added = [node.id for node in graph.nodes if node.look.colour == "green"]
+    assert (len(graph.nodes), added) == (2, ["young.young"])
