@@ -73,10 +73,10 @@ def _table(table: dict[str, Any], *keys: str) -> dict[str, Any]:
 
 
 def _keys_in(table: dict[str, Any]) -> Iterator[str]:
-    """Yield the name of each setting in a table, however deep it is."""
+    """Yield the name of each setting in a table, however deep, except those of the sdist."""
     for key, value in table.items():
         yield key
-        yield from _keys_in(value) if isinstance(value, dict) else ()
+        yield from _keys_in(value) if isinstance(value, dict) and key != "sdist" else ()
 
 
 def _roots(folder: Path) -> list[tuple[str, Path]]:

@@ -281,6 +281,8 @@ HATCH = "[build-system]\nrequires = ['hatchling>=1']\n[tool.hatch.build.targets.
         ("[tool.setuptools]\npackages = ['demo']", "demo/sub/a.py", False),
         ("[tool.setuptools.packages.find]\nexclude = ['demo.sub']", "demo/sub/a.py", False),
         ("[build-system]\nrequires = ['flit_core >=3']", "demo/a.py", True),
+        (HATCH + "[tool.hatch.build.targets.sdist]\nexclude = ['docs']", "demo/a.py", True),
+        ("[build-system]\nrequires = []\nbackend-path = ['.']", "demo/a.py", False),
         ("[build-system]\nrequires = ['setuptools', 'Cython']", "demo/a.pyx", False),
         (HATCH + "packages = ['demo']", "demo/sub/a.py", True),
         (HATCH + "packages = ['demo']", "devtools/__init__.py", False),
