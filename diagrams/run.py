@@ -12,6 +12,7 @@ from tftool.diagrams.drawio.read import read_pages
 from tftool.diagrams.drawio.xml import MAX_SIZE
 from tftool.diagrams.graph import Graph
 from tftool.diagrams.inputs import DiagramProject, DiagramRequest
+from tftool.diagrams.layout.graphviz import fetch_graphviz
 from tftool.diagrams.output import DiagramFile
 from tftool.errors import UsageError
 from tftool.files import read_bytes
@@ -110,10 +111,13 @@ def _pages_to_render(diagram: DiagramConfig, project: DiagramProject) -> list[Pa
 
 def _write(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -> Iterator[Result]:
     remarks: list[str] = []
+    is_text = file.suffix in (".mmd", ".dot")
     if diagram.source == "render":
         warnings, message = file.render(_pages_to_render(diagram, project)), "Drawn."
     else:
         graphs = _graphs(diagram, file, project, remarks)
+        if not is_text:
+            fetch_graphviz(lambda: project.context)
         warnings = file.write(graphs)
         shown = graphs[0 if file.is_editable else file.page_index([each.title for each in graphs])]
         boxes = "1 box" if len(shown.nodes) == 1 else f"{len(shown.nodes):,} boxes"
@@ -121,7 +125,7 @@ def _write(diagram: DiagramConfig, file: DiagramFile, project: DiagramProject) -
         if file.is_editable and len(graphs) > 1:
             message += f" It has {plural(len(graphs) - 1, 'more page')}."
     yield _FILE.passed(diagram.output, " ".join([message, *remarks]))
-    if file.suffix in (".mmd", ".dot"):
+    if is_text:
         hint = "Take over any edits from the copy, and delete it."
         yield from (_FILE.found(diagram.output, text, hint=hint) for text in warnings)
     else:

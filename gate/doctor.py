@@ -9,7 +9,7 @@ from tftool import process
 from tftool.cache import Cache
 from tftool.checks import Finding, Rule, RuleSet
 from tftool.config import Config
-from tftool.diagrams.layout.graphviz import run_dot
+from tftool.diagrams.layout.graphviz import fetch_graphviz, run_dot
 from tftool.errors import MachineError, TftoolError
 from tftool.plug_ins import load_rule_plug_ins
 from tftool.policy import NO_FACTS, ONLY_WARNS, SKIP, WARN, Facts
@@ -22,6 +22,7 @@ from tftool.smoke.sandboxing.sandbox import why_not_isolated
 from tftool.system.bash import BASH_IS_OPTIONAL, HOW_TO_GET_BASH, command_for_bash, find_bash
 from tftool.tasks import in_parallel
 from tftool.wheels.envs.complaints import raise_if_index_refuses
+from tftool.wheels.envs.context import open_context
 from tftool.wheels.envs.index.settings import find_index
 from tftool.wheels.envs.interpreters import find_interpreter
 
@@ -163,12 +164,14 @@ def _graphviz(settings: _Settings) -> Iterator[Finding]:
     """Graphviz can lay out a graph.
 
     Only drawing a diagram needs it. The gate and `--check` do not. tftool uses pygraphviz if that
-    loads, and else the program `dot`.
+    loads, and else the program `dot`. With neither, it fetches pygraphviz into its cache.
 
     Fix: Install Graphviz with the system's packages, so that `dot` is on PATH.
     """
 
     def describe() -> str:
+        with open_context(settings.config, settings.progress) as context:
+            fetch_graphviz(lambda: context)
         run_dot(['digraph { node [label=""]; a -> b }'])
         return "It lays out graphs."
 

@@ -24,13 +24,31 @@ def without_graphviz(folder, error):
 
 @pytest.mark.parametrize(
     ("error", "advice"),
-    [(NOT_INSTALLED, "inject tftool pygraphviz"), (LACKS_A_LIBRARY, "install libglib2.0-0")],
+    [(NOT_INSTALLED, "no wheel of pygraphviz"), (LACKS_A_LIBRARY, "install libglib2.0-0")],
 )
 def test_without_graphviz_drawing_says_what_to_install(tftool, spec, error, advice):
     run = spec(SPEC, env=without_graphviz(tftool.folder, error))
     said = " ".join(run.stderr.split())
     assert (run.code, "apk add graphviz" in said, advice in said) == (3, True, True)
     assert not (tftool.folder / "out.svg").exists()
+
+
+@pytest.mark.slow
+def test_a_machine_without_graphviz_fetches_it_once(tftool, spec, own_cache):
+    # The Python that lays out must lack it too, so this hides the installed copy from each.
+    hide = """
+        import sys
+        from importlib.machinery import FileFinder
+        find = FileFinder.find_spec
+        def find_spec(finder, name, target=None):
+            is_hidden = name == "pygraphviz" and finder.path.startswith(sys.prefix)
+            return None if is_hidden else find(finder, name, target)
+        FileFinder.find_spec = find_spec
+    """
+    stub = write_files(tftool.folder / "stub", {"sitecustomize.py": hide})
+    env = {"PYTHONPATH": stub, "PATH": stub}
+    offline = env | {"UV_OFFLINE": "1", "PIP_NO_INDEX": "1"}
+    assert [spec(SPEC, env=each).code for each in (offline, env, offline)] == [3, 0, 0]
 
 
 def test_the_gate_and_all_but_the_layout_need_no_graphviz(tftool, spec, wheel):

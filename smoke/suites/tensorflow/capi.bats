@@ -3,6 +3,11 @@
 
 load common
 
+setup() {
+  needs_the_libraries
+  enter_own_folder
+}
+
 @test "C API: the version is TensorFlow's" {
   py <<'PY'
 import tensorflow as tf

@@ -2,8 +2,16 @@
 # Loaded by the files of the TensorFlow suite.
 
 # Each test works in a folder of its own, from which it can import the files in _helpers.
-setup() {
+enter_own_folder() {
   cd "$BATS_TEST_TMPDIR" && cp "$BATS_TEST_DIRNAME"/_helpers/*.py .
+}
+
+setup() {
+  enter_own_folder
+}
+
+needs_the_libraries() {
+  case $TFTOOL_WHEEL in *-win_*.whl) skip "the wheels for Windows have no libtensorflow_cc" ;; esac
 }
 
 # release_is_at_least MAJOR MINOR

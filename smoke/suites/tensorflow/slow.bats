@@ -4,6 +4,7 @@
 load common
 
 @test "A custom C++ op compiles, loads and runs" {
+  needs_the_libraries
   command -v "${CXX:-c++}" >/dev/null || skip "there is no C++ compiler (${CXX:-c++})"
   cp "$BATS_TEST_DIRNAME/add_one_op.cc" .
   py <<'PY'
