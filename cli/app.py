@@ -22,10 +22,12 @@ from tftool.cli import (
     start,
 )
 from tftool.cli.arguments import refuse_empty_values, remove_old_reports
+from tftool.cli.help import RootGroup
 from tftool.cli.signals import interrupt_on_signals
 from tftool.errors import MachineError, TftoolError
 
 app = typer.Typer(
+    cls=RootGroup,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -12,7 +12,7 @@ from tftool.cli.explain import explain as explain_check
 def audit(
     targets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="TARGET...", help="Wheels, folders, sdists or requirements."),
+        typer.Argument(metavar="TARGET", help="Wheels, folders, sdists or requirements."),
     ] = None,
     explain: Annotated[
         str | None, typer.Option(metavar="ID", help="Say why a rule matters and how to meet it.")
@@ -35,6 +35,6 @@ def audit(
     parsed = [parse_target(target) for target in targets or ["."]]
     config = configure(parsed[0].home, index, strict=shown.strict)
     output = Output(shown)
-    with show_progress() as progress:
+    with show_progress(verbose=shown.verbose) as progress:
         report = run.audit(parsed, config, python=python, progress=progress)
     output.finish(report)

@@ -20,12 +20,14 @@ def bounds(
     tests: Annotated[
         bool,
         typer.Option(
-            "--tests", rich_help_panel="Tests", help="Judge by the project's pytest suite."
+            "--tests", rich_help_panel="Running tests", help="Judge by the project's pytest suite."
         ),
     ] = False,
     select: Annotated[
         Many,
-        typer.Option(metavar="NODE_ID", rich_help_panel="Tests", help="Judge by this pytest test."),
+        typer.Option(
+            metavar="NODE_ID", rich_help_panel="Running tests", help="Judge by this pytest test."
+        ),
     ] = None,
     *,
     fetch: FetchFlags,
@@ -53,7 +55,7 @@ def bounds(
     )
     test = "pytest" if wants_pytest else "bats" if wants_bats else "imports"
     output = Output(shown)
-    with show_progress() as progress:
+    with show_progress(verbose=shown.verbose) as progress:
         report = find_bounds(
             parsed, config, dependencies=dependency or (), test=test, progress=progress
         )

@@ -34,7 +34,7 @@ def build(
     config = configure(parsed.home, index, strict=shown.strict)
     output = Output(shown)
     folder = out_dir or parsed.home / "dist"
-    with show_progress() as progress:
+    with show_progress(verbose=shown.verbose) as progress:
         report = build_target(parsed, folder, config, python=python, progress=progress)
         if report.artifacts:
             progress(Event("note", f"The files are in {folder}"))

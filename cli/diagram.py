@@ -177,7 +177,7 @@ def _make(run: _RunFlags, settings: dict[str, Any] | None) -> None:
             "Add a [[tool.tftool.diagram]] table, with a source and an output.",
         )
     output = Output(run)
-    with show_progress() as progress:
+    with show_progress(verbose=run.verbose) as progress:
         project = DiagramProject(
             config=config, home=Path(), stage_boxes=_stage_boxes, progress=progress
         )

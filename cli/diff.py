@@ -33,6 +33,6 @@ def diff(
     config = configure(now.home, index, strict=shown.strict)
     config = override(config, diff=override(config.diff, public=public, private=private))
     output = Output(shown)
-    with show_progress() as progress:
+    with show_progress(verbose=shown.verbose) as progress:
         report = run.diff(was, now, config, python=python, progress=progress)
     output.finish(report, with_passes=True)

@@ -23,7 +23,7 @@ def gate(
     targets: Annotated[
         Many,
         typer.Argument(
-            metavar="[TARGET]...",
+            metavar="TARGET",
             help="A wheel, an sdist, a folder of wheels, a project, a workspace or a requirement. "
             "Several may require each other. The default is this folder.",
         ),
@@ -47,15 +47,28 @@ def gate(
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Put what passed here.")
     ] = None,
     print_matrix: Annotated[
-        bool, typer.Option("--print-matrix", help="Print the jobs for CI as JSON, and run none.")
+        bool,
+        typer.Option(
+            "--print-matrix",
+            rich_help_panel="Shards",
+            help="Print the jobs for CI as JSON, and run none.",
+        ),
     ] = False,
     baseline: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="The known findings; tftool-baseline.json by default."),
+        typer.Option(
+            metavar="FILE",
+            rich_help_panel="Baseline",
+            help="The known findings; tftool-baseline.json by default.",
+        ),
     ] = None,
     write_baseline: Annotated[
         bool,
-        typer.Option("--write-baseline", help="Record today's findings, so only new ones block."),
+        typer.Option(
+            "--write-baseline",
+            rich_help_panel="Baseline",
+            help="Record today's findings, so only new ones block.",
+        ),
     ] = False,
     *,
     pytest_flags: PytestFlags,
@@ -90,12 +103,12 @@ def gate(
     if share or print_matrix:
         projects = as_one_target(projects)
     if print_matrix:
-        with show_progress() as progress:
+        with show_progress(verbose=shown.verbose) as progress:
             jobs = run.list_jobs(projects.members[0].target, projects.config, progress)
         _print_matrix(jobs)
         return
     delivery = Output(shown)
-    with show_progress() as progress:
+    with show_progress(verbose=shown.verbose) as progress:
         report = run.gate_projects(
             projects,
             stages=stages,
@@ -127,7 +140,7 @@ def run_tests(
     config = pytest_flags.apply(flags.configure(parsed.home, index, strict=shown.strict))
     share = parse_shard(pytest_flags.shard) if pytest_flags.shard else None
     delivery = Output(shown)
-    with show_progress() as progress:
+    with show_progress(verbose=shown.verbose) as progress:
         report = run_tests_alone(parsed, config, shard=share, progress=progress)
     delivery.finish(report)
 
@@ -154,7 +167,7 @@ def _print_matrix(jobs: list["MatrixJob"]) -> None:
 def report(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help="JSON reports, or folders to search for them."),
+        typer.Argument(metavar="FILE", help="JSON reports, or folders to search for them."),
     ],
     verify: Annotated[
         Path | None,

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from tftool.results import Report, Result, Status
 from tftool.text import shorten
@@ -27,10 +28,12 @@ def folded(title: str, text: str) -> str:
     return f"::group::{title}\n{defuse(text)}\n::endgroup::\n"
 
 
-def annotations(report: Report) -> Iterator[str]:
-    """Yield a workflow command for each failure and warning, up to a limit."""
+def annotations(report: Report, findings: Sequence[Result]) -> Iterator[str]:
+    """Yield a workflow command for each of these findings that fails or warns, up to a limit."""
     for status in (Status.FAIL, Status.WARN):
-        for result in [r for r in report.results if r.status is status][:_MOST_ANNOTATIONS]:
+        # Several Pythons may have found the same.
+        found = {(r.id, r.subject, r.message): r for r in findings if r.status is status}
+        for result in list(found.values())[:_MOST_ANNOTATIONS]:
             title = shorten(f"{result.id} {result.subject}", 200)
             properties = {"title": title, **_place(result)}
             listed = ",".join(f"{key}={_escape_property(text)}" for key, text in properties.items())
@@ -43,7 +46,7 @@ def _place(result: Result) -> dict[str, str]:
     """GitHub wants a path from the repository's root, and the job may run further down."""
     if not os.path.isfile(result.file):
         return {}
-    file = os.path.relpath(result.file, os.environ.get("GITHUB_WORKSPACE") or ".")
+    file = Path(os.path.relpath(result.file, os.environ.get("GITHUB_WORKSPACE") or ".")).as_posix()
     return {"file": file, "line": str(result.line)} if result.line else {"file": file}
 
 

@@ -238,7 +238,7 @@ def check(
     if (version or "").lower() == "unreleased":
         version = "0.dev0"  # a development version needs no section
     output = Output(shown)
-    with show_progress() as progress:
+    with show_progress(verbose=shown.verbose) as progress:
         report = check.check(
             parsed,
             config,

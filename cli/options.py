@@ -20,6 +20,13 @@ TargetArgument = Annotated[
         help="A wheel, an sdist, a folder of wheels, a project folder or a requirement.",
     ),
 ]
+Previous = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TARGET|auto|none",
+        help="The release to compare with. auto is the last earlier one on the index.",
+    ),
+]
 BuildPython = Annotated[
     str | None, typer.Option(metavar="VERSION|PATH", help="The Python to build or download for.")
 ]
@@ -59,7 +66,9 @@ class OutputFlags:
     strict: Annotated[
         bool | None, _output("--strict/--no-strict", help="Fail on warnings too.")
     ] = None
-    verbose: Annotated[bool, _output("--verbose", "-v", help="Also list what passed.")] = False
+    verbose: Annotated[
+        bool, _output("--verbose", "-v", help="Show every step, stage and result.")
+    ] = False
 
 
 def joined(*parts: Callable[..., object]) -> inspect.Signature:

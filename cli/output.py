@@ -12,6 +12,7 @@ from tftool.cli import github
 from tftool.cli.arguments import REPORT_FILES, refuse_other_files_in, remove_reports_in
 from tftool.cli.console import escape_what_cannot_be_encoded, remark, say
 from tftool.cli.formats import RENDERERS, sanitize, text
+from tftool.cli.formats.groups import group_findings
 from tftool.cli.options import Format, OutputFlags
 from tftool.errors import UsageError
 from tftool.files import write_atomically
@@ -67,7 +68,8 @@ class Output:
         log.write(
             github.folded("Every result, with its output", text.render(report, verbose=True).plain)
         )
-        log.writelines(github.annotations(report))
+        findings = [each for group in group_findings(report) for each in group.results]
+        log.writelines(github.annotations(report, findings))
         return report
 
 

@@ -1,23 +1,26 @@
-"""Progress on standard error: live bars on a terminal, plain lines anywhere else."""
+"""Progress on standard error: live bars on a terminal, and a line now and then in a log."""
 
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, repeat
 
 from tftool.cli.github import defuse
 from tftool.progress import Event, Progress
-from tftool.text import printable
+from tftool.text import printable, some
+
+_PAUSES = (5.0, 10.0, 15.0, 30.0)
+"""The seconds between the lines in a log. The last one repeats."""
 
 
 @contextmanager
-def show_progress() -> Iterator[Progress]:
-    """Give a `Progress` that writes to standard error until the block ends."""
-    if sys.stderr.isatty():
-        with _live_progress() as progress:
-            yield progress
-    else:
-        yield _plain_progress
+def show_progress(*, verbose: bool = False) -> Iterator[Progress]:
+    """Give a `Progress` that writes to standard error. `verbose` gives each step its lines."""
+    show = _live_progress if sys.stderr.isatty() else _logged_progress
+    with show(verbose=verbose) as progress:
+        yield progress
 
 
 def _line(event: Event) -> str:
@@ -29,13 +32,38 @@ def _line(event: Event) -> str:
     return defuse(printable(event.title + endings.get(event.kind, "")))
 
 
-def _plain_progress(event: Event) -> None:
-    if event.kind != "advance":
-        sys.stderr.write(_line(event) + "\n")
+@contextmanager
+def _logged_progress(*, verbose: bool) -> Iterator[Progress]:
+    """Say now and then what is running. So short work prints nothing, and long work little."""
+    running: list[str] = []
+    start, is_over = time.monotonic(), threading.Event()
+
+    def show(event: Event) -> None:
+        if event.kind == "start":
+            running.append(event.title)
+        elif event.kind in ("end", "abort"):
+            running.remove(event.title)
+        if event.kind == "note" or (verbose and event.kind != "advance"):
+            sys.stderr.write(_line(event) + "\n")
+
+    def keep_telling() -> None:
+        for pause in chain(_PAUSES, repeat(_PAUSES[-1])):
+            if is_over.wait(pause):
+                return
+            titles = some(list(dict.fromkeys(running.copy())), 2) or "Working"
+            show(Event("note", f"[{time.monotonic() - start:.0f} s] {titles} ..."))
+
+    teller = threading.Thread(target=keep_telling, daemon=True)
+    teller.start()
+    try:
+        yield show
+    finally:
+        is_over.set()
+        teller.join()
 
 
 @contextmanager
-def _live_progress() -> Iterator[Progress]:
+def _live_progress(*, verbose: bool) -> Iterator[Progress]:
     from rich import progress as bars
     from rich.console import Console
     from rich.text import Text
@@ -63,7 +91,8 @@ def _live_progress() -> Iterator[Progress]:
             else:
                 if event.kind != "note":
                     display.remove_task(same_title.pop())
-                display.console.print(Text(_line(event), style="dim"), soft_wrap=True)
+                if verbose or event.kind == "note":
+                    display.console.print(Text(_line(event), style="dim"), soft_wrap=True)
 
     with display:
         yield show

@@ -13,9 +13,7 @@ from tftool.errors import UsageError
 def replay(
     flags: VenvFlags,
     target: options.TargetArgument = ".",
-    previous: Annotated[
-        str | None, typer.Option(metavar="TARGET|auto", help="The last release, to compare with.")
-    ] = None,
+    previous: options.Previous = None,
     budget: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="For making calls; 60 by default.")
     ] = None,
@@ -41,6 +39,6 @@ def replay(
     if config.previous in (None, "none"):
         raise UsageError("The replay needs a previous release.", "Pass --previous, such as `auto`.")
     output = Output(shown)
-    with show_progress() as progress:
+    with show_progress(verbose=shown.verbose) as progress:
         report = run_replay_alone(parsed, config, progress=progress)
     output.finish(report, with_passes=True)

@@ -33,7 +33,7 @@ def smoke(
     parsed = parse_target(target)
     config = flags.configure(parsed.home, index, strict=shown.strict)
     output = Output(shown)
-    with show_progress() as progress:
+    with show_progress(verbose=shown.verbose) as progress:
         outcome = (run.plan_smoke if list_ else run.smoke)(parsed, config, progress)
     if isinstance(outcome, Plan):
         print_plan(outcome, shown.format)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from tftool.cli.options import IndexFlags, Many
+from tftool.cli.options import IndexFlags, Many, Previous
 from tftool.errors import UsageError
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def _venv(*names: str, **details: Any) -> Any:
 
 
 def _tests(*names: str, **details: Any) -> Any:
-    return typer.Option(*names, rich_help_panel="Tests", **details)
+    return typer.Option(*names, rich_help_panel="Running tests", **details)
 
 
 def _pytest(*names: str, **details: Any) -> Any:
@@ -30,14 +30,17 @@ def _pytest(*names: str, **details: Any) -> Any:
 class VenvFlags:
     """The flags for installing and for any test. Each has the name of a field of `SmokeConfig`."""
 
-    python: Annotated[Many, _venv(metavar="VERSION|PATH", help="Repeat for a matrix.")] = None
+    python: Annotated[
+        Many, _venv(metavar="VERSION|PATH", help="Test on this Python. Repeatable.")
+    ] = None
     with_: Annotated[Many, _venv("--with", metavar="REQ", help="Install this as well.")] = None
     extras: Annotated[Many, _venv("--extra", metavar="NAME", help="Install this extra.")] = None
     constraints: Annotated[
         Many, _venv("--constraint", metavar="FILE", help="Limit the versions.")
     ] = None
     resolution: Annotated[
-        Literal["highest", "lowest-direct"] | None, _venv(help="Which dependencies to take.")
+        Literal["highest", "lowest-direct"] | None,
+        _venv(metavar="WHICH", help="The dependencies: highest or lowest-direct."),
     ] = None
     keep: Annotated[bool | None, _venv("--keep", help="Keep the venv, and say where.")] = None
     env: Annotated[Many, _tests(metavar="K=V", help="Set a variable for the tests.")] = None
@@ -92,7 +95,9 @@ class BatsFlags(VenvFlags):
 class SmokeFlags(BatsFlags):
     """Those flags, and the ones for the smoke stage alone."""
 
-    installer: Annotated[Literal["uv", "pip"] | None, _venv(help="uv by default.")] = None
+    installer: Annotated[
+        Literal["uv", "pip"] | None, _venv(metavar="uv|pip", help="uv by default.")
+    ] = None
     preload: Annotated[
         Many, _tests(metavar="MODULE", help="What `py` has imported; the main package by default.")
     ] = None
@@ -129,13 +134,11 @@ class FetchFlags:
 class PytestFlags:
     """The flags that `test` and `gate` share."""
 
-    previous: Annotated[
+    previous: Previous = None
+    shard: Annotated[
         str | None,
-        typer.Option(metavar="TARGET|auto|none", help="The last release, to compare with."),
+        typer.Option(rich_help_panel="Shards", metavar="I/N", help="Do one share of the work."),
     ] = None
-    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Do one share of the work.")] = (
-        None
-    )
     downstream: Annotated[
         Many, _pytest(metavar="REQ", help="A dependent: a requirement, a path or a git URL.")
     ] = None

@@ -42,6 +42,6 @@ def doctor(
     from tftool.gate import doctor
 
     config, output = configure(Path(), index, strict=shown.strict), Output(shown)
-    with show_progress() as progress:
+    with show_progress(verbose=shown.verbose) as progress:
         report = doctor.doctor(config, progress)
     output.finish(report, with_passes=True)

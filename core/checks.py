@@ -58,6 +58,10 @@ class ResultFields(TypedDict, total=False):
     is_new: bool | None
     file: str
     line: int | None
+    cause: str
+    no_gap: bool
+    count: int
+    total: int
 
 
 @dataclass(frozen=True)

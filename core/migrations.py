@@ -1,6 +1,7 @@
 """The one place that knows the stored formats of earlier releases."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
 from tftool.errors import UsageError
@@ -10,6 +11,13 @@ from tftool.results import Artifact, FileRecord, Report, Result, Status
 _TESTS = (
     *("smoke.test", "smoke.import", "smoke.script", "smoke.entry-point"),
     *("smoke.version", "smoke.extra", "smoke.source"),
+)
+_NO_GAPS = (
+    "The wheels were built already.",
+    "It has no __version__ string.",
+    "The project has no changelog with releases in it.",
+    "This is not a release yet.",
+    "No diagram is configured.",
 )
 
 
@@ -25,6 +33,12 @@ def with_index_table(settings: Any, keys: Collection[str]) -> Any:
         raise UsageError(f"{key!r} is set under both [index] and [smoke].", "Keep it in [index].")
     rest = {key: value for key, value in smoke.items() if key not in keys}
     return settings | {"smoke": rest, "index": index | moved}
+
+
+def with_gaps_marked(report: Report) -> Report:
+    """Mark the skips that leave no gap, which release 0.1.0 did not tell from the others."""
+    marked = (replace(r, no_gap=True) if r.message in _NO_GAPS else r for r in report.results)
+    return replace(report, results=tuple(marked)) if report.records is None else report
 
 
 def records_of(report: Report) -> tuple[FileRecord, ...]:

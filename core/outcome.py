@@ -46,9 +46,9 @@ class Outcome:
         return reported | set(self.silent_checks)
 
 
-def skipped_stage(stage: str, reason: str) -> Outcome:
-    """Return the outcome of a stage that did not run."""
-    return Outcome((_STAGE.for_stage(stage).skipped(stage, reason),))
+def skipped_stage(stage: str, reason: str, *, no_gap: bool = False) -> Outcome:
+    """Return the outcome of a stage that did not run. With `no_gap`, it had nothing to check."""
+    return Outcome((_STAGE.for_stage(stage).skipped(stage, reason, no_gap=no_gap),))
 
 
 def is_skipped_stage(result: Result) -> bool:

@@ -6,6 +6,7 @@ import msgspec
 
 from tftool.errors import UsageError
 from tftool.files import read_text
+from tftool.migrations import with_gaps_marked
 from tftool.results import Report
 
 SCHEMA = 1
@@ -22,6 +23,6 @@ def load_report(path: Path) -> Report:
             raise UsageError(
                 f"{file} is not a report of schema {SCHEMA}.", "If it is newer, upgrade tftool."
             )
-        return msgspec.convert(document, Report)
+        return with_gaps_marked(msgspec.convert(document, Report))
     except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"{file} is not a report of tftool's: {error}") from error

@@ -50,6 +50,14 @@ class Result:
     """Whether the previous release was free of this finding. None if that is not known."""
     file: str = ""
     line: int | None = None
+    cause: str = ""
+    """Findings of different checks that have the same text here show one fault."""
+    no_gap: bool = False
+    """Whether a skip leaves nothing unchecked, as when there is no dependency to try."""
+    count: int | None = None
+    """How many things a summing-up result found to work, such as modules or tests."""
+    total: int | None = None
+    """How many of those things there are, if the check knows."""
 
     @property
     def stage(self) -> str:

@@ -18,7 +18,7 @@ from tftool.gate.workspace.members import GateMember, ProjectSet
 from tftool.gate.workspace.siblings import explain_siblings
 from tftool.outcome import Outcome, is_skipped_stage, skipped_stage
 from tftool.results import Artifact, Result
-from tftool.smoke.places import with_places
+from tftool.smoke.root_causes import explain_findings
 from tftool.tasks import Job, Jobs, in_parallel, results_of
 from tftool.waivers import conclude
 from tftool.wheels.archive.wheel import Wheel
@@ -69,9 +69,9 @@ class MemberRun:
         """Run the stages, and complete each finding with what the others have shown."""
         outcome = self._run_stages(projects, delivers=delivers)
         outcome = Outcome(attachments=tuple(map(record.space, self.release.wheels))) + outcome
-        outcome = amend_smoke_results(outcome, self.release.target, self._context.config)
+        outcome = amend_smoke_results(outcome, self.release, self._context.config)
         outcome = explain_siblings(outcome, self.release, self._interpreters[0], self._context)
-        return with_places(outcome, self.release)
+        return explain_findings(outcome, self.release)
 
     def _run_stages(self, projects: ProjectSet, *, delivers: bool) -> Outcome:
         """Run all stages side by side, and join their outcomes in the table's order."""
@@ -103,15 +103,17 @@ class MemberRun:
         if stage is BUILD:
             return ""  # it has happened already, and its failures must be reported
         if stage not in self.chosen:
-            is_off = not stage.is_enabled(self.member)
-            return stage.how_to_enable if is_off and stage.how_to_enable else "It was not chosen."
+            if stage.is_enabled(self.member):
+                return "Left out by --only or --skip."
+            return stage.how_to_enable or "Turned off by a flag or by the settings."
         if self._shard and self._shard.index > 1 and not stage.runs_on_each_python:
             return "The first shard does it."
         return "There is no wheel." if stage.needs_wheels and not self.release.wheels else ""
 
     def _run_stage(self, stage: Stage, inputs: StageInputs) -> Outcome:
         if reason := self._why_skipped(stage):
-            return skipped_stage(stage.name, reason)
+            no_gap = stage.is_optional and not stage.is_enabled(self.member)
+            return skipped_stage(stage.name, reason, no_gap=no_gap)
         try:
             return stage.run(inputs)
         except MachineError as error:  # a failure in another stage would still be a verdict

@@ -145,7 +145,7 @@ def check_files(
     if changelog.conflict:
         results.append(_CONFLICT.found(name, changelog.conflict))
     if not (version and is_final(version)):
-        results.append(SECTION.skipped(name, "This is not a release yet."))
+        results.append(SECTION.skipped(name, "This is not a release yet.", no_gap=True))
         return Outcome(tuple(results), silent_checks=(FRAGMENT.id, _CONFLICT.id))
     sections = sections_for(changelog, version) if sections is None else sections
     results += [_section(project, changelog, sections, version), *_placeholders(name, sections)]

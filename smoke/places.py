@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from tftool.git import Git
 from tftool.outcome import Outcome
@@ -12,7 +13,8 @@ from tftool.results import Result, Status
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.targets import Release
 
-_FRAME = re.compile(r'^ *File "([^"]+)", line (\d+)', re.MULTILINE)
+# A frame as Python prints it, and then as pytest does.
+_FRAME = re.compile(r'(?m)^E? *File "([^"]+)", line (\d+)|^\S*site-packages[/\\](\S+\.py):(\d+): ')
 _BATS_FRAME = re.compile(r"in test file (.+?), line (\d+)")
 _OF_OWN_TESTS = "tests.own"
 
@@ -36,7 +38,7 @@ def with_places(outcome: Outcome, release: Release) -> Outcome:
         tracked = checkout_files(wheel.path.name).get(os.path.basename(file), [])
         paths = [f"src/{file}", file, *(each for each in tracked if each.endswith(f"/{file}"))]
         found = next((folder / each for each in paths if os.path.isfile(folder / each)), None)
-        return os.path.relpath(found) if found else file
+        return Path(os.path.relpath(found)).as_posix() if found else file
 
     def placed(result: Result) -> Result:
         wheel = wheels.get(result.artifact or "")
@@ -48,18 +50,23 @@ def with_places(outcome: Outcome, release: Release) -> Outcome:
     return replace(outcome, results=tuple(map(placed, outcome.results)))
 
 
+def frames_of(result: Result) -> list[tuple[str, int]]:
+    """Return the file and the line of each frame in a finding's output, the innermost last."""
+    frames = _FRAME.findall(result.detail)
+    return [((each[0] or each[2]).replace("\\", "/"), int(each[1] or each[3])) for each in frames]
+
+
 def _places(result: Result, wheel: Wheel) -> Iterator[tuple[str, int | None]]:
     """Yield the places that a finding shows, the most telling first."""
     if result.file:
         yield result.file, result.line
+    yield from (each for each in reversed(frames_of(result)) if each[0] in wheel.installed_paths)
     if result.id == _OF_OWN_TESTS and (file := result.subject.partition("::")[0]).endswith(".py"):
         lines = re.findall(rf"(?m)^{re.escape(file)}:(\d+):", result.detail)
         yield file, int(lines[-1]) if lines else None
-    for file, line in reversed(_FRAME.findall(result.detail)):
-        if file in wheel.installed_paths:
-            yield file, int(line)
     for file, line in _BATS_FRAME.findall(result.detail):
         if os.path.isfile(file):
-            yield os.path.relpath(file), int(line)
+            yield Path(os.path.relpath(file)).as_posix(), int(line)
     if result.subject in wheel.installed_paths:
-        yield result.subject, None
+        line = re.search(r"\b[io]n line (\d+)", result.message)
+        yield result.subject, int(line[1]) if line else None

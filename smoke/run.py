@@ -17,8 +17,8 @@ from tftool.smoke.bats.selection import Selection
 from tftool.smoke.checks import RAN, SUITE
 from tftool.smoke.from_sdist import check_sdists
 from tftool.smoke.one_wheel import run_task
-from tftool.smoke.places import with_places
 from tftool.smoke.plan import Plan, make_plan, named_suites
+from tftool.smoke.root_causes import explain_findings
 from tftool.smoke.sandboxing.emulator import emulator_for
 from tftool.smoke.task import GetPrevious, SmokeTask
 from tftool.tasks import Jobs
@@ -49,7 +49,8 @@ def smoke(target: Target, config: Config, progress: Progress = silent) -> Report
         audit = jobs.start(audit_in_background, release, context) if config.smoke.audit else None
         tested = smoke_release(release, interpreters, context)
         outcome = release.outcome + (audit.result() if audit else Outcome()) + tested
-    report = conclude(with_places(outcome, release), config, is_partial=config.smoke.chooses_tests)
+    outcome = explain_findings(outcome, release)
+    report = conclude(outcome, config, is_partial=config.smoke.chooses_tests)
     return masked(require_an_install(report, outcome))
 
 

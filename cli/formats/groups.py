@@ -1,14 +1,16 @@
 """Like findings as one group, so that a report has one hint for each kind of fault."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from tftool.cli.formats.summary import places, remarks
+from tftool.cli.formats.summary import places, remarks, with_status
 from tftool.results import IN_BASELINE, Report, Result, Status
 from tftool.text import plural, some
 
 _MOST_LINES, _MOST_SUBJECTS, _LONGEST_LIST = 5, 20, 400
+_OF_SUITES = ("tests", "downstream")
 _AGES = {True: "new", False: "not new", None: ""}
 
 
@@ -19,6 +21,8 @@ class FindingGroup:
     results: list[Result]
     place: str
     """The wheels and the Pythons, unless the report is about only one."""
+    echoes: Sequence[Result] = ()
+    """What other checks saw of the same causes."""
 
     @property
     def first(self) -> Result:
@@ -55,17 +59,40 @@ class FindingGroup:
         is_accepted = first.status not in (Status.FAIL, Status.WARN)
         if self._has_one_cause and not is_accepted:
             others = f"Same cause, {len(subjects) - 1:,} more: {some(subjects[1:])}"
-            return [f"{first.subject}: {first.message}", others]
-        by_message: dict[str, dict[str, None]] = {}
+            return [f"{_with_line(first)}: {first.message}", others]
+        by_text: dict[str, dict[str, None]] = {}
         for each in self.results:
-            by_message.setdefault(each.message, {})[each.subject] = None
-        ranked = sorted(by_message.items(), key=lambda item: -len(item[1]))
+            by_text.setdefault(self.text_of(each), {})[_with_line(each)] = None
+        ranked = sorted(by_text.items(), key=lambda item: -len(item[1]))
         if is_accepted:
-            return [f"{', '.join(names)}: {message}" for message, names in ranked]
-        lines = [f"{_listed(list(names))}: {message}" for message, names in ranked[:_MOST_LINES]]
+            return [f"{', '.join(names)}: {text}" for text, names in ranked]
+        lines = [f"{_listed(list(names))}: {text}" for text, names in ranked[:_MOST_LINES]]
         if rest := [name for _, names in ranked[_MOST_LINES:] for name in names]:
             lines.append(f"{len(rest):,} more: {_listed(rest)}")
         return lines
+
+    def text_of(self, result: Result) -> str:
+        """Return a finding's message, and its reason unless the whole group has that one."""
+        return f"{result.message} {'' if self._reason else result.reason}".rstrip()
+
+    @cached_property
+    def shared_text(self) -> str:
+        """What all the findings say, or "" if they differ."""
+        texts = set(map(self.text_of, self.results))
+        return texts.pop() if len(texts) == 1 else ""
+
+    @cached_property
+    def _reason(self) -> str:
+        is_shared = len(self.subjects) == 1 or len({r.reason for r in self.results}) == 1
+        return self.first.reason if is_shared else ""
+
+    @property
+    def also(self) -> list[str]:
+        """A line for each other check that saw it, with what a waiver would have to name."""
+        by_check: dict[str, dict[str, None]] = {}
+        for each in self.echoes:
+            by_check.setdefault(f"{each.status.upper()} {each.id}", {})[each.subject] = None
+        return [f"{check} {some(list(names))}" for check, names in by_check.items()]
 
     @property
     def detail(self) -> str:
@@ -83,10 +110,9 @@ class FindingGroup:
         first = self.first
         if first.excused_by:
             return [("Entry", first.excused_by)]
-        is_one_reason = len({each.reason for each in self.results}) == 1
-        reason = first.reason if is_one_reason else f"{first.reason} That is for {first.subject}."
         witness = next((each.witness for each in self.results if each.witness), "")
-        return remarks(replace(first, reason=reason, witness=witness))
+        also = [("Also seen as", "\n".join(self.also))] if self.echoes else []
+        return [*also, *remarks(replace(first, reason=self._reason, witness=witness))]
 
 
 def source_of(result: Result) -> str:
@@ -97,7 +123,9 @@ def source_of(result: Result) -> str:
 def group_findings(report: Report, *, one_by_one: bool = False) -> list[FindingGroup]:
     """Return the groups, the gravest first. What the baseline covers is left out."""
     names, alike = places(report), dict[object, list[Result]]()
-    findings = list(_findings(report, with_known=one_by_one))
+    echoes = {} if one_by_one else echoes_of(report)
+    echoing = {each for others in echoes.values() for each in others}
+    findings = [r for r in _findings(report, with_known=one_by_one) if r not in echoing]
     sharing = Counter((each.id, each.group) for each in findings)
     for position, result in enumerate(findings):
         is_shared = sharing[result.id, result.group] > 1
@@ -107,7 +135,27 @@ def group_findings(report: Report, *, one_by_one: bool = False) -> list[FindingG
     def place(results: Iterable[Result]) -> str:
         return some(list(filter(None, dict.fromkeys(names[r.artifact, r.python] for r in results))))
 
-    return [FindingGroup(results, place(results)) for results in alike.values()]
+    return [
+        FindingGroup(results, place(results), [e for r in results for e in echoes.get(r, ())])
+        for results in alike.values()
+    ]
+
+
+def echoes_of(report: Report) -> dict[Result, list[Result]]:
+    """For each cause that several checks saw, map the finding to show to those of the others.
+
+    The gravest is shown. A test comes after a check that names the fault itself.
+    """
+    projects = {each.file: each.name for each in report.artifacts}
+    by_cause: dict[tuple[str | None, str], list[Result]] = {}
+    for each in with_status(report, Status.FAIL, Status.WARN):
+        if each.cause:
+            by_cause.setdefault((projects.get(each.artifact or ""), each.cause), []).append(each)
+    echoes = {}
+    for results in by_cause.values():
+        shown = min(results, key=lambda r: (r.status is Status.WARN, r.stage in _OF_SUITES))
+        echoes[shown] = [each for each in results if each.id != shown.id]
+    return echoes
 
 
 def first_groups(
@@ -137,15 +185,17 @@ def _likeness(result: Result, *, has_a_shared_cause: bool) -> tuple[object, ...]
     """Return a key that like findings share. A failure with output goes by its cause."""
     if result.waiver or result.excused_by:
         return result.status, result.id, result.waiver, result.excused_by
-    if result.group and has_a_shared_cause:
+    if result.group and (has_a_shared_cause or result.witness):
         kind: object = result.group
     elif result.status is Status.FAIL and (result.command or "\n" in result.detail):
         kind = result.message, result.subject if result.id == "smoke.test" else ""
-    elif result.stage == "replay":  # each has a cause and a witness of its own
-        kind = result.message
     else:
         kind = result.hint
     return result.status, result.id, result.is_new, kind
+
+
+def _with_line(result: Result) -> str:
+    return f"{result.subject} ({source_of(result)})" if result.line else result.subject
 
 
 def _listed(names: list[str]) -> str:

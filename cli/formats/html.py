@@ -8,9 +8,9 @@ from importlib import resources
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from tftool.cli.formats import overview, summary
+from tftool.cli.formats import basis, overview, summary
 from tftool.cli.formats.groups import first_groups, group_findings, source_of
-from tftool.results import Attachment, Report, Result
+from tftool.results import Attachment, Report
 from tftool.units import format_size
 
 if TYPE_CHECKING:
@@ -40,13 +40,14 @@ def render(report: Report) -> str:
         report=report,
         summary=summary,
         source_of=source_of,
-        style=(resources.files(__package__) / "report.css").read_text(),
+        style=(resources.files(__package__) / "report.css").read_text(encoding="utf-8"),
         places=summary.places(report),
         stages=overview.stage_lines(report),
         gaps=list(overview.gaps(report)),
         groups=groups,
         groups_left_out=left_out,
-        matrix=_matrix(report),
+        matrix=basis.matrix(report),
+        basis=[*basis.sentences(report), *overview.baseline_lines(report)],
         timelines=_timelines(report),
         sizes=[(each.title, _sizes(each)) for each in attached["space"]],
         changes=[each for each in rest if summary.is_change(each)],
@@ -63,21 +64,8 @@ def _template() -> "Template":
     jinja = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return jinja.from_string((resources.files(__package__) / "report.html.jinja").read_text())
-
-
-def _matrix(report: Report) -> dict[str, dict[str, Report]]:
-    """Return the results of each wheel on each Python."""
-    cells = defaultdict[tuple[str, str], list[Result]](list)
-    for each in report.results:
-        if each.artifact and each.python:
-            cells[each.artifact, each.python].append(each)
-    pythons = sorted({python for _, python in cells}, key=lambda label: (len(label), label))
-    return {
-        each.file: {p: Report((), tuple(cells[each.file, p]), report.strict) for p in pythons}
-        for each in report.artifacts
-        if pythons and each.file.endswith(".whl")
-    }
+    file = resources.files(__package__) / "report.html.jinja"
+    return jinja.from_string(file.read_text(encoding="utf-8"))
 
 
 def _timelines(report: Report) -> list[tuple[str, list[Bar]]]:

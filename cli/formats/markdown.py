@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tftool.cli.formats import overview, summary
+from tftool.cli.formats import basis, overview, summary
 from tftool.cli.formats.groups import FindingGroup, first_groups, group_findings
 from tftool.results import Report
 
@@ -16,13 +16,10 @@ def render(report: Report) -> str:
 def _blocks(report: Report) -> Iterator[str]:
     places = summary.places(report)
     yield f"# {summary.verdict(report)}"
-    if report.artifacts:
-        yield "\n".join(f"- {_escape(summary.describe(a))}" for a in report.artifacts)
-    if stages := overview.stage_lines(report):
-        yield _table(["Stage", "Status", "Results"], [[s.name, s.status, s.text] for s in stages])
+    yield from map(_escape, (*basis.sentences(report), *overview.baseline_lines(report)))
     if gaps := list(overview.gaps(report)):
         yield "**Not covered:**"
-        yield "\n".join(f"- {g.id} {_escape(f'{g.subject}: {g.reason}')}" for g in gaps)
+        yield "\n".join(f"- {_escape(f'{gap.title}: {gap.text}')}" for gap in gaps)
     for title, (headings, *rows) in summary.tables(report):
         yield from (f"## {_escape(title)}", _table(headings, rows))
 
@@ -30,7 +27,13 @@ def _blocks(report: Report) -> Iterator[str]:
     for group in groups:
         yield from _group(group)
     yield from (_escape(summary.more_of(g.first, len(g.results))) for g in left_out)
+    if report.artifacts:
+        yield "## Files"
+        yield "\n".join(f"- {_escape(summary.describe(a))}" for a in report.artifacts)
+    if stages := overview.stage_lines(report):
+        yield _table(["Stage", "Status", "Results"], [[s.name, s.status, s.text] for s in stages])
     in_groups = [each for group in groups if len(group.subjects) > 1 for each in group.results]
+    in_groups += [each for group in groups for each in group.echoes]
     lists = {
         "Every finding of the groups": in_groups,
         "Other results": summary.without_a_group(report),
@@ -54,7 +57,7 @@ def _group(group: FindingGroup) -> Iterator[str]:
     if group.detail:
         yield _code_block(group.detail)
     for label, text in group.remarks:
-        is_code = label in ("Repeat", "Witness")
+        is_code = label in ("Repeat", "Witness") or "\n" in text
         yield f"**{label}:**\n\n{_code_block(text)}" if is_code else f"**{label}:** {_escape(text)}"
 
 

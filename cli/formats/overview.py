@@ -1,4 +1,4 @@
-"""How a report opens: a line for each stage, and what was not covered."""
+"""What stands beside the verdict: what was not covered, and a line for each stage."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -26,10 +26,10 @@ class StageLine:
 class Gap:
     """Something that a stage skipped, or several things that it skipped for one reason."""
 
-    id: str
-    subject: str
-    reason: str
-    place: str
+    title: str
+    """The check and what it skipped, or the stages that did not run."""
+    text: str
+    """The reason and the remedy."""
 
 
 def stage_lines(report: Report) -> list[StageLine]:
@@ -43,8 +43,6 @@ def stage_lines(report: Report) -> list[StageLine]:
 
 
 def _line(name: str, results: list[Result], report: Report) -> StageLine:
-    if name == "baseline" and all(each.status is Status.PASS for each in results):
-        return StageLine(name, Status.PASS, _of_the_baseline(results))
     statuses = {each.status for each in results}
     if statuses == {Status.SKIP} and (skip := next(filter(is_skipped_stage, results), None)):
         return StageLine(name, Status.SKIP, skip.message)
@@ -56,38 +54,36 @@ def _line(name: str, results: list[Result], report: Report) -> StageLine:
             for each in (Status.WARN, Status.PASS, Status.WAIVED, Status.SKIP)
             if each in statuses
         )
-    return StageLine(name, status, summary.counted(results))
+    return StageLine(name, status, summary.counted(results) or "nothing to check")
 
 
-def _of_the_baseline(results: list[Result]) -> str:
-    text = " ".join(each.message for each in results if each.id == "baseline.known")
-    if gone := [each.subject for each in results if each.id == "baseline.gone"]:
+def baseline_lines(report: Report) -> Iterator[str]:
+    """Say how much the baseline excuses, since those findings are not shown one by one."""
+    passes = summary.with_status(report, Status.PASS)
+    yield from (f"Baseline {r.subject}: {r.message}" for r in passes if r.id == "baseline.known")
+    if gone := [each.subject for each in passes if each.id == "baseline.gone"]:
         listed = some(gone, _MOST_GONE)
-        text += f" Gone since it was written: {listed}. Run --write-baseline to drop those."
-    return text
+        yield f"Gone since it was written: {listed}. Run --write-baseline to drop those."
 
 
 def gaps(report: Report) -> Iterator[Gap]:
-    """Yield what was skipped, other than the stages that have a line saying so."""
-    places = summary.places(report)
-    skipped = {line.name for line in stage_lines(report) if line.status is Status.SKIP}
-    skips = [
-        each
-        for each in summary.with_status(report, Status.SKIP)
-        if not (is_skipped_stage(each) and each.subject in skipped)
-    ]
+    """Yield what was left unchecked. What was skipped for one reason is one gap."""
+    skips = [each for each in summary.with_status(report, Status.SKIP) if not each.no_gap]
     reasons = Counter(id for id, _ in {(each.id, each.message) for each in skips})
     alike: dict[tuple[str, str], list[Result]] = {}
     for each in skips:
-        reason = (
-            each.message if reasons[each.id] <= _MOST_REASONS else "See --verbose for the reasons."
-        )
-        alike.setdefault((each.id, reason), []).append(each)
-    for (id, reason), results in alike.items():
+        text = f"{each.message} {each.hint}".strip()
+        if reasons[each.id] > _MOST_REASONS:
+            text = "See --verbose for the reasons."
+        alike.setdefault(("" if is_skipped_stage(each) else each.id, text), []).append(each)
+
+    places = summary.places(report)
+    for (id, text), results in alike.items():
         subjects = list(dict.fromkeys(each.subject for each in results))
-        noun = "test" if id.endswith((".test", ".own", ".previous", ".suite")) else "item"
-        subject = (
-            ", ".join(subjects) if len(subjects) <= _MOST_SKIPS else plural(len(subjects), noun)
+        title = f"{id} {some(subjects, _MOST_SKIPS)}" if id else ", ".join(subjects)
+        if len(subjects) > 1 and all("::" in each for each in subjects):  # too long to list
+            title = f"{id}, {plural(len(subjects), 'test')}"
+        where = some(
+            list(filter(None, dict.fromkeys(places[r.artifact, r.python] for r in results)))
         )
-        where = dict.fromkeys(places[each.artifact, each.python] for each in results)
-        yield Gap(id, subject, reason, some(list(filter(None, where))))
+        yield Gap(f"{title} ({where})" if where else title, text)

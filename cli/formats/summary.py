@@ -29,7 +29,7 @@ def verdict(report: Report) -> str:
 
 def counted(results: Iterable[Result]) -> str:
     """Count results by their status, as in "1 failed, 2 known, 30 passed"."""
-    words = Counter(_word_for(each) for each in results)
+    words = Counter(_word_for(each) for each in results if not each.no_gap)
     order = ("failed", "warned", "waived", "known", "excused", "skipped", "passed")
     return ", ".join(f"{words[word]} {word}" for word in order if words[word])
 

@@ -1,8 +1,8 @@
-"""The summary for a terminal. Failures come last, next to the verdict, where the eye is."""
+"""The summary for a terminal. It ends, where the eye is, with the verdict and its basis."""
 
 from rich.text import Text
 
-from tftool.cli.formats import overview, summary
+from tftool.cli.formats import basis, overview, summary
 from tftool.cli.formats.groups import FindingGroup, first_groups, group_findings
 from tftool.results import Report, Result, Status
 from tftool.text import last_lines, some
@@ -23,10 +23,11 @@ def render(report: Report, *, verbose: bool = False, with_passes: bool = False) 
     text = Text()
     for artifact in report.artifacts:
         text.append(summary.describe(artifact) + "\n", "bold")
-    _add_stages(text, overview.stage_lines(report))
+    if verbose:
+        _add_stages(text, overview.stage_lines(report))
+        _add_skips(text, report)
     if verbose or with_passes:
         _add_passes(text, report, verbose=verbose)
-    _add_gaps(text, report, verbose=verbose)
 
     groups = group_findings(report, one_by_one=verbose)
     shown, left_out = (groups, []) if verbose else first_groups(groups, _MOST_GROUPS)
@@ -38,7 +39,15 @@ def render(report: Report, *, verbose: bool = False, with_passes: bool = False) 
             text.append(f"\n{label.upper()}", _STYLES[label]).append(f" {rest.first.id}, {more}\n")
     for _, rows in summary.tables(report):
         _add_table(text, rows)
-    return text.append(f"\n{summary.verdict(report)}\n", _STYLES[report.status])
+
+    text.append("\n" if text else "").append(f"{summary.verdict(report)}\n", _STYLES[report.status])
+    for line in (*basis.sentences(report), *overview.baseline_lines(report)):
+        text.append(f"{line}\n")
+    gaps = list(overview.gaps(report))
+    text.append("\nNot covered:\n" if gaps else "", "bold")
+    for gap in gaps:
+        text.append(f"  {gap.title}", "bold").append(f": {gap.text}\n" if gap.text else "\n")
+    return text
 
 
 def _add_stages(text: Text, lines: list[overview.StageLine]) -> None:
@@ -66,17 +75,12 @@ def _add_passes(text: Text, report: Report, *, verbose: bool) -> None:
             text.append(f" {id}, {len(rest):,} more (see --verbose): {some(rest, 5)}\n")
 
 
-def _add_gaps(text: Text, report: Report, *, verbose: bool) -> None:
-    if not (gaps := list(overview.gaps(report))) and not verbose:
-        return
-    skips, places = summary.with_status(report, Status.SKIP), summary.places(report)
-    text.append("\nNot covered:\n" if skips else "", "bold")
-    for each in skips if verbose else ():
+def _add_skips(text: Text, report: Report) -> None:
+    places = summary.places(report)
+    text.append("\n")
+    for each in summary.with_status(report, Status.SKIP):
         _add_title(text, "skip", each.id, each.subject, places[each.artifact, each.python])
         _add_detail(text.append(f": {each.message}\n"), each.detail)
-    for gap in () if verbose else gaps:
-        _add_title(text, "skip", gap.id, gap.subject, gap.place)
-        text.append(f": {gap.reason}\n" if gap.reason else "\n")
 
 
 def _add_group(text: Text, group: FindingGroup, *, verbose: bool) -> None:
@@ -86,10 +90,7 @@ def _add_group(text: Text, group: FindingGroup, *, verbose: bool) -> None:
     if group.detail and (verbose or is_failure):
         _add_detail(text, group.detail if verbose else last_lines(group.detail, _DETAIL_LINES))
     for label, remark in group.remarks:
-        is_for_a_failure = label == "Repeat" or (
-            label == "Witness" and group.first.stage != "replay"
-        )
-        if verbose or is_failure or not is_for_a_failure:
+        if verbose or is_failure or label != "Repeat":
             lines = remark.split("\n")
             shown = "".join(f"\n    {line}" for line in lines) if lines[1:] else f" {remark}"
             text.append(f"  {label}:", "cyan").append(shown + "\n")

@@ -38,9 +38,8 @@ def _check(
 ) -> Outcome:
     diagrams = config.diagram
     if inputs.why_files_do_not_apply or not diagrams:
-        return skipped_stage(
-            "diagram", inputs.why_files_do_not_apply or "No diagram is configured."
-        )
+        reason = inputs.why_files_do_not_apply or "No diagram is configured."
+        return skipped_stage("diagram", reason, no_gap=not diagrams)
     project = DiagramProject(
         config=config,
         home=home,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tftool.gate.stages.inputs import StageInputs
 from tftool.outcome import Outcome, skipped_stage
+from tftool.wheels.compare.previous import NOT_GIVEN
 from tftool.wheels.compare.run import compare
 
 _NOTES_BREAK = "notes.break"
@@ -13,7 +14,7 @@ _NOTES_BREAK = "notes.break"
 def compare_with_previous(inputs: StageInputs) -> Outcome:
     """Compare the release with the previous one, and decide which of the breaks block."""
     if not (previous := inputs.previous()):
-        return skipped_stage("diff", "No previous release was given.")
+        return skipped_stage("diff", NOT_GIVEN)
     old = previous.release
     errors = [replace(e, message=f"In the previous release: {e.message}") for e in old.errors]
     problems = Outcome((*errors, *previous.warnings))

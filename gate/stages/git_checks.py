@@ -110,7 +110,7 @@ def _check_tag(git: Git, wheel: Wheel, inputs: StageInputs, *, is_clean: bool) -
     if version in here.values():
         return _TAG.passed(wheel.name, f"The commit is tagged as {version}.")
     if any(Version(each.version.public) in here.values() for each in inputs.context.siblings):
-        return _TAG.skipped(wheel.name, "The commit's tag is that of another member.")
+        return _TAG.skipped(wheel.name, "The commit's tag is that of another member.", no_gap=True)
     if here:
         message = (
             f"The commit is tagged {some(sorted(here))}, and the wheel's version is {version}."
@@ -121,7 +121,7 @@ def _check_tag(git: Git, wheel: Wheel, inputs: StageInputs, *, is_clean: bool) -
         message = f"The tag {elsewhere[0]} is on another commit than this one."
         hint = "Check out that tag, or raise the version."
         return _TAG.found(wheel.name, message, {_TAGGED_ELSEWHERE: True}, hint=hint)
-    return _TAG.skipped(wheel.name, "The commit has no release tag.")
+    return _TAG.skipped(wheel.name, "The commit has no release tag.", no_gap=True)
 
 
 def _check_clean(wheel: Wheel, changed: list[str]) -> Result:

@@ -55,7 +55,8 @@ def check_notes(inputs: StageInputs) -> Outcome:
             if shared and shared.file.exists():
                 reason = f"It shares {shared.file}, which is checked with the whole workspace."
                 return skipped_stage("notes", reason)
-            return skipped_stage("notes", "The project has no changelog with releases in it.")
+            reason = "The project has no changelog with releases in it."
+            return skipped_stage("notes", reason, no_gap=True)
         sections = sections_for(changelog, version) if version else []
         if inputs.own_wheel and _is_shared(project, inputs):
             sections = _sections_about(inputs.own_wheel, changelog, inputs, since=None)

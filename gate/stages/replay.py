@@ -11,6 +11,7 @@ from tftool.release_notes.matching.mentions import Mentions
 from tftool.smoke.replay.run import replay
 from tftool.smoke.testing.own import own_trees
 from tftool.smoke.testing.task import PytestTask
+from tftool.wheels.compare.previous import NOT_GIVEN
 
 _TOO_LARGE = "The wheel is large, so its replay is left to `tftool replay` or `--only replay`."
 
@@ -18,7 +19,7 @@ _TOO_LARGE = "The wheel is large, so its replay is left to `tftool replay` or `-
 def run_replay(inputs: StageInputs) -> Outcome:
     """Replay calls on each project of the release, with the first wheel that fits."""
     if not ((previous := inputs.previous()) and previous.release.wheels):
-        return skipped_stage("replay", "There is no previous release to compare with.")
+        return skipped_stage("replay", previous.why_none if previous else NOT_GIVEN)
     tasks = {task.wheel.name: task for task in list(tasks_of(replace(inputs, shard=None)))[::-1]}
     outcome = sum((_replay(each, inputs) for each in tasks.values()), Outcome())
     return outcome if tasks else skipped_stage("replay", "No wheel fits the chosen Pythons.")

@@ -42,6 +42,8 @@ class Stage:
     """Whether the settings allow it to run."""
     how_to_enable: str = ""
     """What its skip says if they do not."""
+    is_optional: bool = False
+    """Whether a run is complete without it, unless the settings ask for it."""
 
 
 def _report_build(inputs: StageInputs) -> Outcome:
@@ -49,7 +51,7 @@ def _report_build(inputs: StageInputs) -> Outcome:
     outcome = inputs.release.outcome
     if outcome.results:
         return outcome
-    return outcome + skipped_stage("build", "The wheels were built already.")
+    return outcome + skipped_stage("build", "The wheels were built already.", no_gap=True)
 
 
 def _audit(inputs: StageInputs) -> Outcome:
@@ -141,6 +143,7 @@ STAGES = (
         needs_previous=True,
         is_enabled=lambda member: bool(member.config.downstream),
         how_to_enable="To test a project that depends on this one, pass --downstream NAME.",
+        is_optional=True,
     ),
     Stage(
         name="replay",

@@ -14,12 +14,14 @@ from tftool.smoke.anywheel.registry import any_wheel_test
 from tftool.smoke.anywheel.regressions import import_histories, is_newly_needed
 from tftool.smoke.probes.asking import Attempt, load
 from tftool.smoke.probes.blame import (
+    ADD_THE_FILE,
     DECLARE_IT,
     EXCUSES,
     OLD_AND_UNCLEAR,
     Blame,
     blame,
     extras_for_users,
+    lacks_own_file,
     wants_extra,
 )
 from tftool.smoke.probes.causes import missing_module, why_it_failed
@@ -53,7 +55,7 @@ _CHECK = define(
     own, a NameError, a wrong call to the wheel's own function, a syntax error, a crash, and an
     extension that will not load.
 
-    Fix: The output shows where. A dependency's version may need a bound.
+    Fix: Correct the line that the traceback ends in.
     """,
     {
         NEW: FAIL,
@@ -68,7 +70,7 @@ _CHECK = define(
 _Groups = dict[Blame, list[Attempt]]
 
 _WORKED_BEFORE = "That worked in the previous release."
-_RESTORE_IT = "Restore what it needs, or waive this if it is meant to need an extra now."
+_RESTORE_IT = "Let it import as it did. If it needs another package now, declare that."
 _MOST_CONFIRMATIONS = 3
 _OF_THE_MACHINE = ("RuntimeError", "OSError")
 # The first wording is that of Python 3.14 and older.
@@ -118,26 +120,27 @@ def _top_level_failure(name: str, done: Finished, context: SmokeContext) -> Resu
         history = import_histories(load(context.sandbox, [name], fresh=True), context)[name]
     needs_the_machine = may_need_the_machine and history == OLD
     if history == NEW:
-        message, hint = f"{message}. {_WORKED_BEFORE}", _RESTORE_IT
+        message = f"{message}. {_WORKED_BEFORE}"
     elif needs_the_machine:
         message = f"{message.rstrip('.')}. {SAME_BEFORE}"
-        hint = "It may need something that this machine lacks."
     facts = {**holding(history), _OPTIONAL: is_optional, OLD_AND_UNCLEAR: needs_the_machine}
-    return _CHECK.found(name, message, facts, hint=hint, detail=detail, seconds=done.seconds)
+    found = _CHECK.found(name, message, facts, detail=detail, seconds=done.seconds)
+    return replace(found, hint=hint)  # which may be empty
 
 
 def _hint(cause: str, wheel: Wheel) -> str:
-    if cause.startswith("FileNotFoundError"):
-        return "If the file is the package's own, add it to the package data."
+    """Return what the error shows must be done, or "" if that would be a guess."""
+    if lacks_own_file(cause, wheel):
+        return ADD_THE_FILE
     if not (missing := missing_module(cause)):
         lacking = re.search(r"(?:from|module) '([\w.]+)'", cause)
         is_of_python = lacking and is_standard(lacking[1]) and not is_own(lacking[1], wheel)
-        return how_to_do_without(lacking[1]) if lacking and is_of_python else _CHECK.fix
+        return how_to_do_without(lacking[1]) if lacking and is_of_python else ""
     if is_own(missing, wheel):
         return "The module is the wheel's own: have the build include it."
     if is_standard(missing):
         return how_to_do_without(missing)
-    return f"{DECLARE_IT} If users choose it themselves, pass --with or --extra."
+    return f"{DECLARE_IT} If users choose it themselves, pass --with."
 
 
 def _path_hooks(context: SmokeContext) -> Iterator[Result]:
@@ -273,7 +276,8 @@ def _group_result(
         OLD_AND_UNCLEAR: history == OLD and not found.is_mistake,
     }
     if history == NEW:
-        message, hint = f"{message}. {_WORKED_BEFORE}", _RESTORE_IT
+        message = f"{message}. {_WORKED_BEFORE}"
+        hint = _RESTORE_IT if found.excuse else hint
     elif is_undeclared:
         hint = "The module is new. Declare the package as a requirement, or in an extra."
     return _CHECK.found(

@@ -35,7 +35,7 @@ def check_version(context: SmokeContext) -> Iterator[Result]:
     wheel, name = context.wheel, context.top_level[0]
     [attempt] = load(context.sandbox, [f"{name}:__version__"])
     if attempt.value is None:
-        yield _VERSION.skipped(name, "It has no __version__ string.")
+        yield _VERSION.skipped(name, "It has no __version__ string.", no_gap=True)
         return
     message = f"{name}.__version__ is {attempt.value!r}, and the wheel's version {wheel.version}."
     try:

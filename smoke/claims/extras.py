@@ -44,6 +44,7 @@ _EXTRA = define(
     """,
     {OLD: WARN, _MAY_NEED_SET_UP: WARN},
 )
+_RAISE = "Raise `{}` under [tool.tftool.claims]."
 _LACKS_A_NAME = ("ImportError: cannot import name", "AttributeError: module ")
 
 SmokeFindings = Callable[[], Sequence[Result]]
@@ -91,7 +92,11 @@ def check_extras(task: SmokeTask, trials: Trials, smoke: SmokeFindings | None) -
     def for_each(names: list[str], work: Callable[[str], Value]) -> list[Value | Result]:
         def in_time(extra: str) -> Value | Result:
             if time.monotonic() > deadline:
-                return _EXTRA.skipped(extra, f"The budget of {budget:g} s for extras had ended.")
+                return _EXTRA.skipped(
+                    extra,
+                    f"The budget of {budget:g} s for extras had ended.",
+                    hint=_RAISE.format("budget"),
+                )
             return work(extra)
 
         return in_parallel(in_time, names)
@@ -152,7 +157,7 @@ def _plan(extra: str, task: SmokeTask) -> _Planned | Result:
         return _not_installable(extra, error)
     if size > limit:
         reason = f"It adds {format_size(size)}, and the limit is {format_size(limit)}."
-        return _EXTRA.skipped(extra, reason)
+        return _EXTRA.skipped(extra, reason, hint=_RAISE.format("max-extra-size"))
     return _Planned(any(each.is_source for each in packages.values()), size, extra)
 
 

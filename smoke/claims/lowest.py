@@ -63,11 +63,12 @@ def check_lowest(task: SmokeTask, trials: Trials, *, has_smoke: bool) -> list[Re
     """Test the lowest direct dependencies. `has_smoke` says that the newest are tested already."""
     name, names = task.wheel.name, list(direct_requirements(task))
     if not names:
-        return [BOUND.skipped(name, "Without extras, it requires no other package.")]
+        return [BOUND.skipped(name, "Without extras, it requires no other package.", no_gap=True)]
     try:
         _require_the_index(task, names)
         if has_smoke and _lowest_are_newest(task, names):
-            return [BOUND.skipped(name, "No older version of a dependency can be installed here.")]
+            reason = "No older version of a dependency can be installed here."
+            return [BOUND.skipped(name, reason, no_gap=True)]
         found = LowerSearch(task, trials, budget=task.run.config.claims.budget).run(names)
     except NotInstallableError as error:
         reason = f"Its lowest dependencies cannot be installed here: {error}"

@@ -1,7 +1,7 @@
 """What a wheel's code imports from outside itself, read without running it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,7 +21,7 @@ from tftool.wheels.source.standard import (
     is_standard,
 )
 from tftool.wheels.source.text import read_source, short_strings
-from tftool.wheels.source.uses import Use, uses_of
+from tftool.wheels.source.uses import uses_of
 from tftool.wheels.source.version_guards import Minors, imports_by_python
 
 Importers = dict[str, list[str]]
@@ -88,12 +88,11 @@ class OutsideImports:
 
     def first_import_of(self, package: str, module: str) -> tuple[str, int | None]:
         """Return the file and the line at which a module needs a package."""
-        uses = self._unguarded_imports(self.wheel.modules[module], [package])
-        return self.wheel.modules[module].path, next((each.line for each in uses), None)
-
-    def _unguarded_imports(self, module: Module, packages: Collection[str]) -> list[Use]:
-        uses = uses_of(packages, read_source(self.wheel, module.path), module)
-        return [each for each in uses if each.is_import and not each.is_guarded]
+        importer = self.wheel.modules[module]
+        uses = uses_of([package], read_source(self.wheel, importer.path), importer)
+        # A guard may be the wrong one, so a guarded import is better than none.
+        imports = sorted((each.is_guarded, each.line) for each in uses if each.is_import)
+        return importer.path, imports[0][1] if imports else None
 
     def _imports_in(self, module: Module) -> list[Import]:
         """Read the imports. A third party's counts as guarded only if the guard is a real one."""

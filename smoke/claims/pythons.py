@@ -20,6 +20,7 @@ from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.envs.interpreters import OLDEST, Interpreter
 from tftool.wheels.envs.pythons import Pythons
 
+_ADMITTED = "The wheel admits this Python"
 _MAY_BE_MEANT = "it is a submodule, and the code shows that it is not meant to load there"
 _MAY_BE_THE_MACHINE = (
     "a dependency does not build here, or your options limit what can be installed"
@@ -67,19 +68,18 @@ def report_untried(
     task, at_hand = tried[0], {each.interpreter.version[1] for each in tried}
     promised = min(filter(None, (wheel.oldest_python for wheel in wheels)), default=OLDEST)
     if promised < OLDEST and promised[1] > 0:
-        yield PYTHON.skipped(f"3.{promised[1]}", "It is admitted. Tests need Python 3.8 or newer.")
+        yield PYTHON.skipped(
+            f"3.{promised[1]}", f"{_ADMITTED}, and tests need Python 3.8 or newer."
+        )
     for minor in (each for each in pythons.minors if each not in at_hand):
         if not any(map(task.interpreter.as_version(minor).fits, wheels)):
             continue
         if task.run.config.smoke.python:
-            reason = "It is admitted, and is not among the Pythons that you chose."
+            reason = f"{_ADMITTED}, and you did not choose it. Add it with --python."
         elif error := pythons.fetch_errors.get(minor):
-            reason = f"It is admitted, and uv could not fetch it: {error}"
+            reason = f"{_ADMITTED}, and uv could not fetch it: {error}"
         else:
-            reason = (
-                "It is admitted, and is not on this machine. "
-                f"Pass --fetch-pythons, or run `uv python install 3.{minor}`."
-            )
+            reason = f"{_ADMITTED}, and this machine lacks it. Pass --fetch-pythons."
         yield PYTHON.skipped(f"3.{minor}", reason)
 
 
@@ -99,8 +99,11 @@ def check_python(task: SmokeTask, main: SmokeTask, trials: Trials, *, has_smoke:
         return _failure(problems, task, trials)
     if tested.certain_problems:
         same = f"That is so on Python {main.interpreter.label} too."
-        return PYTHON.skipped(label, f"{describe(tested.certain_problems)} {same}")
-    return PYTHON.passed(label, f"{len(tested.passed):,} of its modules and scripts load.")
+        # The smoke stage reports it, unless the user chose other tests.
+        is_shown = not (task.run.config.smoke.chooses_tests or task.run.config.smoke.suites)
+        return PYTHON.skipped(label, f"{describe(tested.certain_problems)} {same}", no_gap=is_shown)
+    count = len(tested.passed)
+    return PYTHON.passed(label, f"{count:,} of its modules and scripts load.", count=count)
 
 
 def _failure(problems: Problems, task: SmokeTask, trials: Trials) -> Result:

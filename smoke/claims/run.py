@@ -26,6 +26,7 @@ from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.envs.pythons import Pythons
 from tftool.wheels.envs.spec import refuse_unknown_extras
 
+_OUT_OF_TIME = "and the time ran out. Raise `budget` under [tool.tftool.claims]"
 _TOO_LARGE = "A wheel of this size is read only where it differs from a previous release."
 
 
@@ -53,12 +54,12 @@ def check_claims(
     def between_the_ends() -> list[Result]:
         """Each Python adds an install and an import, so these get no more than the budget."""
         deadline = time.monotonic() + (0 if run.config.quick else run.config.claims.budget)
-        why = "--quick leaves it out" if run.config.quick else "the budget for claims had ended"
+        why = "and --quick leaves it out" if run.config.quick else _OUT_OF_TIME
 
         def in_time(task: SmokeTask) -> list[Result]:
             if time.monotonic() < deadline:
                 return on_python(task)
-            return [PYTHON.skipped(task.interpreter.label, f"It is admitted, and {why}.")]
+            return [PYTHON.skipped(task.interpreter.label, f"The wheel admits this Python, {why}.")]
 
         others = [task for task in tasks[1:-1] if not is_in_smoke(task)]
         return [result for found in in_parallel(in_time, others) for result in found]

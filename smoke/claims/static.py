@@ -83,12 +83,15 @@ class StaticChecks:
             )
             minors = sorted({minor for lacking in importers.values() for minor in lacking})
             nearest = minors[0] if module in REMOVED else minors[-1]
+            file, line = self._now.first_import_of(module, next(iter(importers)))
             yield _STANDARD.found(
                 module,
                 f"It is imported by {some(list(importers))}. The wheel admits Python 3.{nearest}, "
                 f"which lacks it.{_NEW if is_new else ''}",
                 history(self._before, is_old=not is_new),
                 hint=how_to_do_without(module),
+                file=file,
+                line=line,
             )
 
     def _is_supplied(self, module: str) -> bool:
@@ -113,7 +116,9 @@ class StaticChecks:
                 message += f" The classifiers say `{promises[0]}`."
             elif is_new:
                 message += _NEW
-            yield _PLATFORM.found(module, message, {_PROMISED: promises, NEW: is_new})
+            file, line = self._now.first_import_of(module, importers[0])
+            facts = {_PROMISED: promises, NEW: is_new}
+            yield _PLATFORM.found(module, message, facts, file=file, line=line)
 
     def _undeclared(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> Iterator[Result]:
         task, needed = self._task, self._now.needed_in_functions

@@ -29,6 +29,7 @@ from tftool.wheels.source.standard import how_to_do_without, is_standard
 from tftool.wheels.source.text import surely_lacks
 
 DECLARE_IT = "If it is needed, declare the dependency."
+ADD_THE_FILE = "Add the file to the package data."
 
 NEEDS_AN_EXTRA = "it needs an extra"
 OLD_AND_UNCLEAR = (
@@ -41,7 +42,7 @@ EXCUSES = dict.fromkeys(
 
 _HINTS = {
     NOT_FOR_HERE: "Test it on the system or the Python that it is for.",
-    LACKS_A_PACKAGE: f"It may be optional. {DECLARE_IT}",
+    LACKS_A_PACKAGE: "Declare the package as a requirement, or in an extra if it is optional.",
     NEEDS_THE_MACHINE: "Give it what it needs, as with --env, or waive this.",
 }
 _WILL_NOT_LOAD = re.compile(
@@ -100,6 +101,14 @@ def wants_extra(cause: str, facts: WheelFacts) -> bool:
     )
 
 
+def lacks_own_file(cause: str, wheel: Wheel) -> str:
+    """Return the file that an error misses, if that belongs in one of the wheel's folders."""
+    file = _MISSING_FILE.match(cause)
+    if file and any(path.startswith(f"{file['top']}/") for path in wheel.installed_paths):
+        return file["path"]
+    return ""
+
+
 def _diagnose(attempt: Attempt, facts: WheelFacts) -> Blame:
     wheel, cause = facts.wheel, attempt.message
     raised_in = module_at(attempt.file)
@@ -126,9 +135,8 @@ def _diagnose(attempt: Attempt, facts: WheelFacts) -> Blame:
     if attempt.callee in wheel.modules:
         hint = "It misuses the wheel's own function: correct or remove it."
         return Blame(culprit, hint, is_mistake=True)
-    file = _MISSING_FILE.match(cause)
-    if file and any(path.startswith(f"{file['top']}/") for path in wheel.installed_paths):
-        return Blame(file["path"], "Add the file to the package data.", is_mistake=True)
+    if file := lacks_own_file(cause, wheel):
+        return Blame(file, ADD_THE_FILE, is_mistake=True)
     if found := _CANNOT_IMPORT.match(cause) or _MISSING_ATTRIBUTE.match(cause):
         return _absent_name(found["module"], found["name"], facts)
     return Blame(culprit, "Correct it. If it needs set-up that a bare import lacks, waive this.")

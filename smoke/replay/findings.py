@@ -154,6 +154,7 @@ class Findings:
             _message(shown),
             {**facts, NEW: True},
             witness=witness or "",
+            group=_message(shown),
             hint="" if witness else _NO_WITNESS,
             detail=shorten(self._entry(group, shown)) if checks.NOTES_NAME_IT in facts else "",
             file=file,

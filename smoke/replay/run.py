@@ -162,18 +162,26 @@ class _Replay:
             f"{plural(len(changed), 'changed function')}."
         )
         name = self.task.wheel.name
-        yield (checks.CALLS.passed if search.compared else checks.CALLS.skipped)(name, message)
+        report = checks.CALLS.passed if search.compared else checks.CALLS.skipped
+        yield report(name, message, count=len(changed) - len(unreached), total=len(changed))
         yield from self.sources.gaps
         if search.import_error and not search.compared:
             reason = f"The previous release does not import: {search.import_error}"
             yield checks.CALLS.skipped("previous release", reason)
         if not search.is_complete:
             reason = "The budget ended before all calls were made, so another run may find more."
-            yield checks.CALLS.skipped("budget", reason)
+            yield checks.CALLS.skipped(
+                "budget", reason, hint="Give `tftool replay` a larger --budget."
+            )
         for each in map(changed.__getitem__, unreached[:_MOST_UNREACHED]):
             reason, line = "It changed, and no call reached the change.", min(each.lines)
             yield checks.UNREACHED.skipped(
-                each.name, reason, file=each.path, line=line, group=reason
+                each.name,
+                reason,
+                file=each.path,
+                line=line,
+                group=reason,
+                hint="Add a test for it.",
             )
 
 

@@ -97,7 +97,7 @@ def run_own_tests(task: PytestTask, get_old_suite: GetSuite = lambda: None) -> O
     if not (suite := find_own_suite(task)):
         message = "No tests were found in the checkout, the sdist or the wheel."
         report = SUITE.found if config.is_configured else SUITE.skipped
-        return OwnTests(Outcome((report(wheel.name, message),)))
+        return OwnTests(Outcome((report(wheel.name, message, hint=SUITE.fix),)))
     return run_as_own(suite, task, get_old_suite)
 
 
@@ -214,7 +214,8 @@ def _summary(
         return SUITE.skipped(name, message, detail=detail)
     blocks = any(each.history not in (OLD, FLAKY) for each in failures)
     facts = {NOT_ASKED_FOR: not task.is_asked_for, _FAILS_ALREADY: blocks}
-    return SUITE.found(name, f"{message} None passed." if ran else message, facts, detail=detail)
+    found = SUITE.found(name, f"{message} None passed." if ran else message, facts, detail=detail)
+    return replace(found, hint="") if blocks and ran else found  # the failures say what is wrong
 
 
 def _report_gaps(environment: SuiteEnvironment, run: PytestRun) -> Iterator[Result]:
@@ -245,6 +246,7 @@ def _judge(failures: list[FailedTest], task: PytestTask, suite: Suite) -> Iterat
             detail=each.detail,
             seconds=each.seconds,
             group=f"{each.group}. {remark}".rstrip(),
+            cause=f"{each.id}: {each.group}",
             command=task.command_for(each.id),
         )
 

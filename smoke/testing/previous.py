@@ -119,7 +119,9 @@ def run_previous_tests(
     if other:
         message += f" {other:,} did not pass steadily on {old.version} either."
     results = [
-        PREVIOUS_TEST.result(Status.PASS if passed or unchanged else Status.SKIP, subject, message),
+        PREVIOUS_TEST.passed(subject, message, count=passed)
+        if passed or unchanged
+        else PREVIOUS_TEST.skipped(subject, message, no_gap=bool(changes) and not other),
         *(PREVIOUS_TEST.skipped(id, reason) for id, reason in reasons.items() if reason),
         *_report_changes(changes, suite, task),
     ]
@@ -205,11 +207,12 @@ def _report_changes(changes: list[FailedTest], suite: Suite, task: PytestTask) -
         remark = " Its file imports only private modules." if is_internal else ""
         yield PREVIOUS_TEST.found(
             each.id,
-            f"{each.message}. This test of {old} passes on {old}.{remark}",
+            f"{each.message}. This test passed with {old}, and fails now.{remark}",
             {NEW: True, _NO_PATCH: not is_patch, _ONLY_INTERNALS: is_internal},
             hint="" if is_patch and not is_internal else _ANNOUNCE_IT,
             detail=each.detail,
             seconds=each.seconds,
             command=task.command_for(each.id),
             group=each.group,
+            cause=f"{each.id}: {each.group}",
         )

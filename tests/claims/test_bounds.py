@@ -80,9 +80,9 @@ def test_a_transitive_culprit_is_found_in_few_installs(bounds, index, tmp_path):
     make_versions(index, "deep", range(1, 17), having("name", range(1, 12)))
     make_versions(index, "middle", [1, 2], lambda _: "from deep import name", requires=["deep"])
     make_versions(index, "innocent", [1, 2], lambda _: "")
-    run = bounds(make_demo(tmp_path, "import innocent, middle", "innocent", "middle"))
+    run = bounds(make_demo(tmp_path, "import innocent, middle", "innocent", "middle"), "-v")
     assert lines(run) == ["deep<12"]
-    assert len(re.findall(r"Install .* \.\.\.", run.stderr)) <= 4 + 2 + 3
+    assert 0 < len(re.findall(r"(?m)^Install .* \.\.\.", run.stderr)) <= 4 + 2 + 3
 
 
 @pytest.mark.slow

@@ -119,7 +119,7 @@ def no_other_pythons(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("flags", "why"), [([], "uv python install 3.9"), (["--fetch-pythons"], "fetch it")]
+    ("flags", "why"), [([], "Pass --fetch-pythons"), (["--fetch-pythons"], "fetch it")]
 )
 def test_a_python_that_is_not_here_is_a_skip(claims, tmp_path, no_other_pythons, flags, why):
     wheel = make_demo(tmp_path, "", python=f">=3.9,<={THIS}.99")

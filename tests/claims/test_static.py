@@ -19,6 +19,18 @@ def read(folder, code, **options):
     return OutsideImports(open_wheel(make_demo(folder, code, **options)), ModulesConfig())
 
 
+@pytest.mark.parametrize(
+    ("code", "package", "line"),
+    [
+        (LATER("yaml"), "yaml", 2),
+        ("import os\nfrom importlib.resources import abc", "importlib.resources.abc", 2),
+        ("import sys\nif sys.version_info >= (3, 10):\n    import tomllib", "tomllib", 3),
+    ],
+)
+def test_an_import_has_its_line(tmp_path, code, package, line):
+    assert read(tmp_path, code).first_import_of(package, "demo") == ("demo/__init__.py", line)
+
+
 def test_the_tables_agree_with_typeshed():
     text = (files("mypy") / "typeshed/stdlib/VERSIONS").read_text()
     for name, first, last in re.findall(r"(?m)^([\w.]+): 3\.(\d+)-(?:3\.(\d+))?", text):

@@ -18,7 +18,7 @@ def broken(tmp_path):
 
 
 def test_a_failure_has_its_cause_output_and_command(tftool, broken):
-    run = tftool("smoke", broken.name, "--no-index", "--env", "API_TOKEN=hunter2")
+    run = tftool("smoke", broken.name, "--no-index", "--env", "API_TOKEN=hunter2", "-v")
     assert run.code == 1
     assert (
         "FAIL smoke.import demo (demo/__init__.py:1)\n"
@@ -27,7 +27,7 @@ def test_a_failure_has_its_cause_output_and_command(tftool, broken):
     assert '  |   File "demo/__init__.py", line 1' in run.stdout
     assert f"Repeat: tftool smoke {broken.name} --no-index" in run.stdout
     assert "--filter '^Top-level packages import$'" in run.stdout
-    assert run.stdout.splitlines()[-1].startswith("FAIL: 1 failed")
+    assert run.stdout.index("Repeat:") < run.stdout.index("\nFAIL: 1 failed")
     assert "Install demo 1.0" in run.stderr
     assert "\x1b" not in run.stdout + run.stderr
     assert "hunter2" not in run.stdout

@@ -99,7 +99,7 @@ def test_the_summary_stays_short_unless_verbose():
     assert "f499" in text.render(report, verbose=True).plain
 
 
-def test_reports_open_with_the_stages_and_group_like_findings():
+def test_reports_group_like_findings_and_keep_the_gaps():
     removed = [
         Result("diff.removed", f"demo.f{n}", Status.FAIL, "Removed.", hint="Restore.", is_new=True)
         for n in range(16)
@@ -118,9 +118,10 @@ def test_reports_open_with_the_stages_and_group_like_findings():
     assert "FAIL diff.removed 16 findings (new)" in terminal
     for shown in (terminal, RENDERERS["markdown"](report), Page(RENDERERS["html"](report)).text):
         assert (shown.count("Restore."), shown.count("Bundle it.")) == (1, 1)
-        opening = shown[: min(shown.index("demo.f0"), shown.index("m0.pyd"))]
-        expected = ["155 warned, 1 skipped", "There is no changelog.", "Tests were not checked."]
-        assert [each for each in expected if each not in opening] == []
+        assert ("There is no changelog." in shown, "Tests were not checked." in shown) == (
+            True,
+            True,
+        )
 
 
 def test_failures_with_their_own_output_stay_apart():

@@ -72,9 +72,10 @@ def test_it_shows_everything_filters_and_follows_the_theme(tftool, tmp_path):
     tftool.gate(new, "--previous", old, "--report-dir", "reports")
     light, dark = look(tmp_path), look(tmp_path, "--blink-settings=preferredColorScheme=0")
     assert light["title"].startswith("tftool: FAIL")
-    assert light["sections"][:7] == [
+    assert light["sections"][:8] == [
         "Findings",
         "Matrix",
+        "Stages",
         "Timeline",
         "What takes the space",
         "Changes for users",

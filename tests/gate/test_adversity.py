@@ -123,6 +123,7 @@ def test_ctrl_c_in_each_stage(tftool, stage):
         "--no-index",
         "-o",
         "out",
+        "--verbose",
     )
     assert any(line.startswith(words) for line in process.stderr)
     children = psutil.Process(process.pid).children(recursive=True)

@@ -191,7 +191,7 @@ def test_a_call_that_kills_python_is_a_crash(replay):
 
 
 def test_with_no_change_it_says_so_and_installs_nothing(replay):
-    run = replay(FIRST, f"# A comment.\n{FIRST}", CALL_FIRST)
+    run = replay(FIRST, f"# A comment.\n{FIRST}", CALL_FIRST, "--verbose")
     assert run.result("replay.calls")["message"] == "No code has changed since 1.0."
     assert "Install" not in run.stderr
 

@@ -11,6 +11,7 @@ from tftool.wheels.envs.interpreters import Interpreter
 from tftool.wheels.targets import Release, Target, obtain, parse_target
 
 AUTO, NONE = "auto", "none"
+NOT_GIVEN = "No previous release was given. Pass --previous auto, or name its wheel."
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,7 @@ def title_of(spec: VenvSpec) -> str:
     wheels = (f"{each.requirement.partition(' ')[0]} {each.wheel.version}" for each in spec.wheels)
     more = [each for each in (*spec.requirements, *spec.pins) if not each.startswith("-")]
     title = f"{' and '.join(wheels)} on {spec.interpreter.label}"
-    return f"{title} with {some(more)}" if more else title
+    return f"{title} with {some(list(dict.fromkeys(more)))}" if more else title
 
 
 def at_versions_of(venv: Venv, spec: VenvSpec) -> VenvSpec:
