@@ -50,7 +50,7 @@ def _logged_progress(*, verbose: bool) -> Iterator[Progress]:
         for pause in chain(_PAUSES, repeat(_PAUSES[-1])):
             if is_over.wait(pause):
                 return
-            titles = some(list(dict.fromkeys(running.copy())), 2) or "Working"
+            titles = some(list(dict.fromkeys(running.copy())), 2) or "Still working"
             show(Event("note", f"[{time.monotonic() - start:.0f} s] {titles} ..."))
 
     teller = threading.Thread(target=keep_telling, daemon=True)

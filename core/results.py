@@ -55,7 +55,7 @@ class Result:
     no_gap: bool = False
     """Whether a skip leaves nothing unchecked, as when there is no dependency to try."""
     count: int | None = None
-    """How many things a summing-up result found to work, such as modules or tests."""
+    """How many things a summing-up result found to work, such as modules."""
     total: int | None = None
     """How many of those things there are, if the check knows."""
 

@@ -51,6 +51,8 @@ def _cause_of(result: Result) -> str:
     """Name what is missing, or else the error and the line that raises it."""
     if result.id in _OF_WHAT_IS_MISSING:
         return f"{result.subject} is missing"
+    if len({each.partition(": ")[2] for each in result.parts}) > 1:
+        return ""  # it has several, and its message gives only the first
     now = result.message.rpartition(", and now ")[2]  # the replay also tells what was before
     if missing := missing_name(now):
         return f"{'.'.join(filter(None, missing))} is missing"

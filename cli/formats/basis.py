@@ -9,6 +9,7 @@ from tftool.results import Report, Result, Status
 from tftool.text import plural, some
 
 _TESTS = {"tests.own": "test", "smoke.test": "smoke test"}
+_COMPARISONS = {"diff.api": "API checked", "tests.previous": "its tests run on this release"}
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,18 @@ class MatrixCell:
                 return status.value
         if any(_passed_tests(self.results)):
             return "pass"
-        return "import only" if self.imports else "not imported"
+        return "import only" if self.imports else "skip"
 
     @property
     def text(self) -> str:
-        """What worked there, and which checks found something."""
+        """What worked there, and which checks found something. Otherwise, why nothing counts."""
         found = (r.id for r in self.results if r.status not in (Status.PASS, Status.SKIP))
         checks = some(list(dict.fromkeys(found)))
         parts = ["imported"] if self.imports else []
         parts += [*_passed_tests(self.results), *_replayed(self.results)]
-        return "; ".join([*parts, *([f"findings of {checks}"] if checks else [])])
+        parts += [f"findings of {checks}"] if checks else []
+        skips = (each for each in self.results if each.status is Status.SKIP)
+        return "; ".join(parts) or next((each.message for each in skips), "")
 
 
 def matrix(report: Report) -> list[MatrixCell]:
@@ -62,13 +65,9 @@ def matrix(report: Report) -> list[MatrixCell]:
 def sentences(report: Report) -> list[str]:
     """Say what was seen of the release itself, and then how it was compared with the last one."""
     seen = [*_audited(report), *_imported(report), *_passed_tests(report.results, report)]
-    old_tests = _passed_old_tests(report.results)
-    is_read = any(each.id == "diff.api" and each.status is Status.PASS for each in report.results)
-    compared = [
-        *(["API checked"] if is_read else []),
-        *([f"{old_tests:,} of its tests passed"] if old_tests else []),
-        *_replayed(report.results),
-    ]
+    passed = {each.id for each in report.results if each.status is Status.PASS}
+    compared = [words for id, words in _COMPARISONS.items() if id in passed]
+    compared += _replayed(report.results)
     text = "; ".join(seen)
     lines = [f"{text[0].upper()}{text[1:]}."] if text else []
     previous = dict.fromkeys((a.name, a.version) for run in report.runs for a in run.previous)
@@ -114,15 +113,6 @@ def _replayed(results: Sequence[Result]) -> Iterator[str]:
     if reached := sum(each.count or 0 for each in sums if each.status is Status.PASS):
         total = sum(each.total or 0 for each in sums)
         yield f"{reached:,} of {plural(total, 'changed function')} replayed"
-
-
-def _passed_old_tests(results: Sequence[Result]) -> int:
-    """Count the previous release's tests once, though they may have run on several Pythons."""
-    most: dict[str, int] = {}
-    for each in results:
-        if each.id == "tests.previous" and each.count:
-            most[each.subject] = max(each.count, most.get(each.subject, 0))
-    return sum(most.values())
 
 
 def _in_order(python: str) -> tuple[bool, int, str]:

@@ -119,7 +119,7 @@ def run_previous_tests(
     if other:
         message += f" {other:,} did not pass steadily on {old.version} either."
     results = [
-        PREVIOUS_TEST.passed(subject, message, count=passed)
+        PREVIOUS_TEST.passed(subject, message)
         if passed or unchanged
         else PREVIOUS_TEST.skipped(subject, message, no_gap=bool(changes) and not other),
         *(PREVIOUS_TEST.skipped(id, reason) for id, reason in reasons.items() if reason),

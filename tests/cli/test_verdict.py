@@ -38,7 +38,7 @@ def test_a_pass_ends_with_its_basis_and_then_only_the_real_gaps():
     report = report_of(
         *on_pythons("3.9", "3.10", "3.13"),
         *(result("tests.own", f"test_a.py::test_{n}") for n in range(1204)),
-        result("tests.previous", "demo 1.0", count=12),
+        result("tests.previous", "demo 1.0"),
         result("diff.api", "demo"),
         result("replay.calls", "demo", count=38, total=41),
         result("replay.unreached", "demo.f", Status.SKIP, "No call reached it.", hint="Test it."),
@@ -49,7 +49,7 @@ def test_a_pass_ends_with_its_basis_and_then_only_the_real_gaps():
     assert text.render(report).plain.splitlines()[2:] == [
         "PASS: 3 skipped, 1211 passed",
         "Imported on Python 3.9 to 3.11, 3.13; 1,204 tests passed on 3.11.",
-        "Compared with 1.0: API checked; 12 of its tests passed; "
+        "Compared with 1.0: API checked; its tests run on this release; "
         "38 of 41 changed functions replayed.",
         "",
         "Not covered:",

@@ -63,6 +63,12 @@ def test_one_error_on_two_lines_is_two_causes(explain):
     assert first.cause != second.cause
 
 
+def test_a_finding_with_several_causes_is_not_folded_into_one_of_them(explain):
+    parts = ("demo.a: No module named 'yaml'", "demo.b: TypeError: no")
+    assert explain("claims.python", "3.9", parts[0], parts=parts[:1]).cause == "yaml is missing"
+    assert explain("claims.python", "3.9", parts[0], parts=parts).cause == ""
+
+
 def test_a_line_that_the_message_gives_is_the_findings_line(explain):
     assert explain("audit.stray-files", "demo/util.py", "It holds a token, on line 9.").line == 9
 
