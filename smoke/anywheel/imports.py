@@ -111,7 +111,7 @@ def _undefined_exports(package: str, output: str, context: SmokeContext) -> Iter
 def _top_level_failure(name: str, done: Finished, context: SmokeContext) -> Result:
     cause = why_it_failed(done, context.sandbox.timeout)
     when = "Python's exit fails after the import" if IMPORTED in done.output else "Import fails"
-    message, hint = f"{when}: {cause}", _hint(cause, context.wheel)
+    message, hint = f"{when}: {cause}", _hint(context.sandbox.scrub(cause), context.wheel)
     detail = last_lines(done.output.replace(IMPORTED + "\n", ""), 80)
     is_optional = name != context.main_package and wants_extra(cause, context.facts)
     may_need_the_machine = name != context.main_package and cause.startswith(_OF_THE_MACHINE)

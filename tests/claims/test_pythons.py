@@ -39,7 +39,7 @@ def test_chosen_pythons_mean_exactly_those(tftool, tmp_path, oldest):
     wheel = make_demo(tmp_path, "from typing import Self", python=">=3.8")
     run = tftool.gate(wheel, "--python", THIS)
     assert run.code == 0
-    assert "that you chose" in run.having("skip")["claims.python", oldest]["message"]
+    assert "you did not choose it" in run.having("skip")["claims.python", oldest]["message"]
 
 
 def test_a_submodule_that_only_the_newest_python_breaks_fails(claims, tmp_path, newest):

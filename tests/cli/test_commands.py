@@ -115,3 +115,10 @@ def test_start_up_imports_nothing_heavy():
     script = "import sys, tftool.cli.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"unearth", "psutil", "msgspec", "packaging", "tftool.wheels"} & set(loaded)
+
+
+@pytest.mark.slow
+def test_a_passing_gate_on_a_small_wheel_fits_in_25_lines(tftool, tmp_path):
+    run = tftool("gate", make_wheel(tmp_path), "--no-index", "--quick")
+    assert (run.code, "imported on Python" in run.stdout) == (0, True)
+    assert len((run.stdout + run.stderr).splitlines()) <= 25

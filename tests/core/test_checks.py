@@ -71,7 +71,7 @@ print(sorted(set(checks.all_checks()) - known))
 
 def test_only_the_scheduler_starts_threads_for_work():
     starters = {p.name for p in SOURCES if re.search(r"Thread\(|PoolExecutor", p.read_text())}
-    assert starters == {"tasks.py", "signals.py"}
+    assert starters == {"tasks.py", "signals.py", "progress.py"}  # the last two only wait
 
 
 def test_no_two_classes_share_a_name():
