@@ -13,6 +13,7 @@ import typer
 
 from tftool.cli import options
 from tftool.errors import UsageError
+from tftool.system.paths import relative_path
 
 if TYPE_CHECKING:
     from packaging.version import Version
@@ -25,9 +26,6 @@ app = typer.Typer(no_args_is_help=True, help="Write, compile, check and query re
 File = Annotated[
     Path | None,
     typer.Option("--file", "-f", metavar="FILE", help="The changelog; found by default."),
-]
-Previous = Annotated[
-    str | None, typer.Option(metavar="OLD|auto", help="The last release, to find what broke since.")
 ]
 
 
@@ -112,7 +110,7 @@ def build(
         bool | None,
         typer.Option(help="Draft from plain commit subjects. On if there is no other convention."),
     ] = None,
-    previous: Previous = None,
+    previous: options.Previous = None,
     tests: Annotated[
         bool | None,
         typer.Option(
@@ -136,9 +134,9 @@ def build(
     is_template = style and os.path.isfile(style)
     notes = override(
         config.notes,
-        file=file and os.path.relpath(file, home),
-        style=os.path.relpath(style, home) if style and is_template else style,
-        paths=path and [os.path.relpath(each, home) for each in path],
+        file=file and relative_path(file, home),
+        style=relative_path(style, home) if style and is_template else style,
+        paths=path and [relative_path(each, home) for each in path],
         git=git,
         subjects=subjects,
     )
@@ -155,6 +153,7 @@ def build(
         heading=heading,
     )
     changes: list[str] = []
+    previous = _release_to_compare(previous)
     describe_changes = None
     if previous and override(config.tests, enabled=tests).enabled is not False:
         from tftool.gate import behaviour
@@ -215,7 +214,7 @@ def _is_project(target: str) -> bool:
 @options.grouped
 def check(
     target: options.TargetArgument = ".",
-    previous: Previous = None,
+    previous: options.Previous = None,
     against: Annotated[
         str | None, typer.Option(metavar="REF", help="Fail a branch that adds no note to this.")
     ] = None,
@@ -238,17 +237,17 @@ def check(
     parsed = Target("project", target) if _is_project(target) else parse_target(target)
     config = configure(parsed.home, index, strict=shown.strict)
     config = override(
-        config, notes=override(config.notes, file=file and os.path.relpath(file, parsed.home))
+        config, notes=override(config.notes, file=file and relative_path(file, parsed.home))
     )
     if (version or "").lower() == "unreleased":
         version = "0.dev0"  # a development version needs no section
     output = Output(shown)
-    with show_progress() as progress:
+    with show_progress(verbose=shown.verbose) as progress:
         report = check.check(
             parsed,
             config,
             version=_parse_version(version) if version else None,
-            previous=previous,
+            previous=_release_to_compare(previous),
             against=against,
             python=python,
             progress=progress,
@@ -336,6 +335,13 @@ def show(
         remark("Nothing matches.")
     else:
         remark("The section is empty.")
+
+
+def _release_to_compare(previous: str | None) -> str | None:
+    from tftool.config import previous_keyword
+
+    keyword = previous_keyword(previous)
+    return None if keyword == "none" else keyword or previous
 
 
 def _parse_version(version: str) -> "Version":

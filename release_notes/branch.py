@@ -1,6 +1,5 @@
 """Whether a branch under review adds a release note."""
 
-import os
 from pathlib import Path
 
 from tftool.checks import define
@@ -15,6 +14,7 @@ from tftool.release_notes.sources.history import (
 )
 from tftool.release_notes.sources.messages import declares_note, entries_in
 from tftool.results import Result
+from tftool.system.paths import relative_path
 
 _BRANCH = define(
     "notes.branch",
@@ -49,7 +49,7 @@ def check_branch(project: Project, fragments: Fragments, against: str) -> Result
     found = [path for path in touched if Path(project.folder, path) in notes]
 
     # A new entry in the changelog itself.
-    name, now = os.path.relpath(project.file, project.folder), open_file(project.file)
+    name, now = relative_path(project.file, project.folder), open_file(project.file)
     before = Changelog(git.maybe("show", f"{base}:./{name}"), now.syntax)
     if now.entry_count > before.entry_count:
         found.append(name)

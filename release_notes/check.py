@@ -1,6 +1,5 @@
 """The checks of a release's notes, and `tftool notes check` as a library."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -31,6 +30,7 @@ from tftool.release_notes.project import Project, load_project, open_changelog
 from tftool.release_notes.release import ReleaseReader
 from tftool.release_notes.sources.fragments import FRAGMENT, Fragments, read_fragments
 from tftool.results import Report, Result
+from tftool.system.paths import relative_path
 from tftool.text import plural, shorten
 from tftool.waivers import conclude
 from tftool.wheels.compare.change import Break
@@ -138,13 +138,13 @@ def check_files(
 
     In a changelog that several projects share, `sections` are those about this one.
     """
-    name = os.path.relpath(project.file, project.folder)
+    name = relative_path(project.file, project.folder)
     results = [_SETTINGS.found("towncrier", text) for text in project.warnings]
     results += fragments.problems
     if changelog.conflict:
         results.append(_CONFLICT.found(name, changelog.conflict))
     if not (version and is_final(version)):
-        results.append(SECTION.skipped(name, "This is not a release yet."))
+        results.append(SECTION.skipped(name, "This is not a release yet.", no_gap=True))
         return Outcome(tuple(results), silent_checks=(FRAGMENT.id, _CONFLICT.id))
     sections = sections_for(changelog, version) if sections is None else sections
     results += [_section(project, changelog, sections, version), *_placeholders(name, sections)]
@@ -157,7 +157,7 @@ def check_files(
 def _section(
     project: Project, changelog: Changelog, sections: Sequence[ReleaseSection], version: Version
 ) -> Result:
-    name = os.path.relpath(project.file, project.folder)
+    name = relative_path(project.file, project.folder)
     hint = f"Run `tftool notes build --version {version}`, or write it by hand."
     if not project.file.exists():
         return SECTION.found(name, "There is no changelog.", hint=hint)

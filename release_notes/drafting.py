@@ -1,10 +1,8 @@
 """Draft entries from plain commit subjects and from the titles of pull requests."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from tftool.release_notes.markup.convert import plain_words
 from tftool.release_notes.model import Entry, Kind, has_draft_mark
@@ -17,6 +15,7 @@ from tftool.release_notes.sources.subjects import (
     role_of_file,
     title_of_merge,
 )
+from tftool.system.paths import relative_path
 from tftool.text import plural
 
 _ORDER = list(Kind)
@@ -87,7 +86,7 @@ def _from_subjects(
 ) -> tuple[list[Entry], Counter[str]]:
     """Return an entry for all that users may notice, and a count for each reason to leave out."""
     project = history.repository.project
-    changelog = Path(os.path.relpath(project.file, project.folder)).as_posix()
+    changelog = relative_path(project.file, project.folder)
     issues = {issue for entry in noted if entry.fragments for issue in entry.issues}
     words = {commit: plain_words(entry.text) for entry in noted for commit in entry.commits}
 

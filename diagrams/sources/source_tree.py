@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 
 from tftool.config import read_toml
 from tftool.git import Git
+from tftool.system.paths import relative_path
 from tftool.wheels.projects.declared import build_requirements, name_in_any_file
 
 # What lies at the top of a project's folder without being installed.
@@ -56,7 +57,7 @@ def ships_just(files: dict[str, Path], folder: Path) -> bool:
         if backend[1] == "setuptools":  # it lists every package, by its name
             found = {path.rpartition("/")[0].replace("/", ".") for path in files}
         else:  # hatch lists the topmost, by their folders
-            found = {Path(os.path.relpath(root, folder)).as_posix() for _, root in _roots(folder)}
+            found = {relative_path(root, folder) for _, root in _roots(folder)}
         is_as_found = found == set(map(str, listed))
     if not is_as_found or any(map(_CHOOSES_FILES.search, _keys_in(settings))):
         return False

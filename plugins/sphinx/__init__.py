@@ -9,6 +9,7 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from tftool.gate.docs_site import DocsSite, drawio_reference
+from tftool.system.paths import relative_path
 
 _BEFORE_IMAGES_ARE_COLLECTED = 400
 
@@ -48,7 +49,7 @@ def _draw_images(app: Sphinx, tree: nodes.document) -> None:
         if picture:
             # Of the files that the star matches, each builder takes one that it can show.
             _site(app).picture(Path(absolute), page, ".png")
-            image["uri"] = "/" + os.path.relpath(picture.with_suffix(".*"), app.srcdir)
+            image["uri"] = "/" + relative_path(picture.with_suffix(".*"), app.srcdir)
 
 
 def _warn(warnings: list[str], location: nodes.Element | None = None) -> None:

@@ -19,6 +19,7 @@ from tftool.release_notes.markup.placeholders import find_placeholder
 from tftool.release_notes.model import Entry, FragmentType, Kind, Syntax, kind_of_title
 from tftool.release_notes.project import Project
 from tftool.results import Result
+from tftool.system.paths import relative_path
 from tftool.text import suggest
 
 MAX_SIZE = 1024**2
@@ -58,7 +59,7 @@ def read_fragments(project: Project) -> Fragments:
     """Read all the project's fragments. A malformed one is reported as a problem, not raised."""
     found = Fragments()
     for path, component in _fragment_files(project):
-        subject = os.path.relpath(path, project.folder)
+        subject = relative_path(path, project.folder)
         if _BACKUP.fullmatch(path.name):
             message = "It looks like an editor's backup, and is left out."
             problem = FRAGMENT.found(subject, message, {_IS_BACKUP: True}, hint="Delete it.")

@@ -39,7 +39,7 @@ def test_chosen_pythons_mean_exactly_those(tftool, tmp_path, oldest):
     wheel = make_demo(tmp_path, "from typing import Self", python=">=3.8")
     run = tftool.gate(wheel, "--python", THIS)
     assert run.code == 0
-    assert "that you chose" in run.having("skip")["claims.python", oldest]["message"]
+    assert "you did not choose it" in run.having("skip")["claims.python", oldest]["message"]
 
 
 def test_a_submodule_that_only_the_newest_python_breaks_fails(claims, tmp_path, newest):
@@ -119,7 +119,7 @@ def no_other_pythons(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("flags", "why"), [([], "uv python install 3.9"), (["--fetch-pythons"], "fetch it")]
+    ("flags", "why"), [([], "Pass --fetch-pythons"), (["--fetch-pythons"], "fetch it")]
 )
 def test_a_python_that_is_not_here_is_a_skip(claims, tmp_path, no_other_pythons, flags, why):
     wheel = make_demo(tmp_path, "", python=f">=3.9,<={THIS}.99")

@@ -193,3 +193,10 @@ def test_a_branch_needs_a_note_of_its_own(repo, message, files, status):
 
 def test_an_unknown_ref_is_wrong_usage(repo):
     assert repo.check("--against", "--all").code == 2
+
+
+@pytest.mark.parametrize("command", [("check",), ("build", "--draft")])
+def test_previous_none_asks_the_index_for_nothing(tftool, command):
+    files = {"pyproject.toml": "[project]\nname = 'demo'\nversion = '1.0'"}
+    write_files(tftool.folder, files | {"CHANGELOG.md": "## 1.0 - 2026-01-02\n\n- First.\n"})
+    assert tftool("notes", *command, "--previous", "None", "--no-index").code == 0
