@@ -1,6 +1,5 @@
 """The Sphinx extension, which draws each image that is a `.drawio` file."""
 
-import os
 from importlib.metadata import version
 from pathlib import Path
 

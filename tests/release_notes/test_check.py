@@ -1,7 +1,7 @@
 import pytest
 from packaging.version import Version
 
-from support.wheels import make_wheel
+from support.wheels import make_wheel, write_files
 from tftool.release_notes.changelog.document import Changelog
 from tftool.release_notes.matching.breaks import mentions_since
 from tftool.release_notes.matching.mentions import Mentions, Note
