@@ -37,7 +37,7 @@ class Drawing:
         return Scene(self.pages[0])
 
     def save(self):
-        self.path.write_text(write_pages(self.pages))
+        self.path.write_text(write_pages(self.pages), encoding="utf-8")
         return self.load()
 
 
