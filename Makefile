@@ -24,8 +24,10 @@ test: setup
 test-quick: setup
 	$(BIN)/pytest -n auto --maxprocesses 4 -m 'not slow'
 
-# WINDOWS_TESTS holds pytest's arguments. The tests outside tests/windows/ need no git, bash or compiler.
-WINDOWS_TESTS ?= tests/windows tests/core/test_config.py tests/core/test_tasks.py
+# These need no git, no bash, no compiler and no symbolic link, all of which Wine lacks.
+WINDOWS_TESTS ?= tests/windows tests/wheels/compare tests/wheels/source tests/diagrams/test_edits.py \
+	$(addprefix tests/core/test_,config.py masking.py tasks.py waivers.py) \
+	$(addprefix tests/release_notes/test_,reading.py sentences.py habits.py)
 test-windows: setup
 	tests/windows/wine.sh system
 	tests/windows/wine.sh project
