@@ -18,7 +18,7 @@ inputs:
     description: Where the reports go.
     default: tftool-report
   fetch-pythons:
-    description: Whether the gate may download the oldest and the newest Python that the wheel admits.
+    description: Whether the gate may download the Pythons that the wheel admits.
     default: "true"
   arguments:
     description: More options, split at spaces.
