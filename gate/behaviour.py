@@ -34,8 +34,9 @@ def describe_changes(
         except (MachineError, UsageError) as error:  # the notes can be built all the same
             into.append(f"warning: The previous release's tests did not run. {error}")
             return
-        for cause, failures in groupby(found.changes, key=lambda failure: failure.group):
-            into.append(f"Behaviour changed: {cause}\n  Seen in {some([f.id for f in failures])}")
+        for _, (first, *more) in groupby(found.changes, key=lambda failure: failure.group):
+            tests = some([each.id for each in (first, *more)])
+            into.append(f"Behaviour changed: {first.steady_message}\n  Seen in {tests}")
         into += [f"warning: Changes of behaviour may be missed. {gap}" for gap in found.gaps]
         if context.config.replay.enabled or (
             context.config.replay.enabled is None and not wheel.is_large

@@ -112,7 +112,7 @@ def _git(settings: _Settings) -> Iterator[Finding]:
 def _python(settings: _Settings) -> Iterator[Finding]:
     """Each configured Python is on this machine.
 
-    tftool downloads no Python, and cannot give a verdict without the ones that you chose.
+    tftool cannot give a verdict without the ones that you chose.
 
     Fix: Install it, as with `uv python install`, or configure the path of one.
     """

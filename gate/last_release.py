@@ -35,6 +35,8 @@ def fetch_own_last_release(
     urls = git.maybe("config", "--get-regexp", r"^remote\..*\.url$").split()[1::2]
     remotes = {address.lower() for address in map(web_address, urls) if address}
     if not (tagged or remotes):
+        if git.obstacle():
+            return none(f"git cannot read this checkout's tags. {_NAME_IT}")
         return none(f"No git tag or remote shows which releases are this project's. {_NAME_IT}")
     try:
         with connect_to_index(context.index) as client:

@@ -43,7 +43,7 @@ class Bump:
     def advice(self, version: Version | None) -> str:
         """Return a sentence that names the step, and says so if the chosen version takes it."""
         if version and self.previous and not self.is_calendar and self.is_met_by(version):
-            return f"The changes call for a {self.part} release or more, so {version} fits."
+            return f"The changes call for at least a {self.part} release, so {version} fits."
         return str(self)
 
     def is_met_by(self, version: Version) -> bool:

@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from msgspec import structs
+
+from tftool.config import Config
 from tftool.results import Result
 from tftool.smoke.repeat import repeat_command
 from tftool.wheels.archive.wheel import Wheel
@@ -73,4 +76,11 @@ class SmokeTask:
     def repeat_command(self, titles: Sequence[str] = ()) -> str:
         """Return the command that runs the tests with these titles again, or the whole task."""
         python = self.interpreter.request
-        return repeat_command(self.target, self.run.config, python=python, titles=titles)
+        return repeat_command(self.target, self.config_to_repeat(), python=python, titles=titles)
+
+    def config_to_repeat(self) -> Config:
+        """Return the settings, with the previous release named if the gate found it by itself."""
+        config = self.run.config
+        if config.previous or not (old := self.previous_wheel()):
+            return config
+        return structs.replace(config, previous=f"{old.name}=={old.version}")

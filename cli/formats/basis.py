@@ -9,7 +9,7 @@ from tftool.results import Report, Result, Status
 from tftool.text import plural, some
 
 _TESTS = {"tests.own": "test", "smoke.test": "smoke test"}
-_COMPARISONS = {"diff.api": "API checked", "tests.previous": "its tests run on this release"}
+_COMPARISONS = {"diff.api": "API checked", "tests.previous": "its tests were run on this release"}
 
 
 @dataclass(frozen=True)

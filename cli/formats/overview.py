@@ -75,6 +75,8 @@ def gaps(report: Report) -> Iterator[Gap]:
         text = f"{each.message} {each.hint}".strip()
         if reasons[each.id] > _MOST_REASONS:
             text = "See --verbose for the reasons."
+        elif each.id == "tests.own":
+            text = f"The suite skips this: {text}"
         alike.setdefault(("" if is_skipped_stage(each) else each.id, text), []).append(each)
 
     places = summary.places(report)

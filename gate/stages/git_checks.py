@@ -1,5 +1,6 @@
 """Mistakes of the release process that git can see: the tag, and what is not committed."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -93,7 +94,11 @@ def _report_unread(wheel: Wheel, obstacle: str) -> Result:
     message = "The tag, uncommitted changes and untracked files were not checked."
     if not shutil.which("git"):
         return _GIT.skipped(wheel.name, f"{message} {obstacle}")
-    return _GIT.found(wheel.name, f"{message} {obstacle.splitlines()[0]}", detail=obstacle)
+    folder = re.search(r"safe\.directory (.+)", obstacle)
+    hint = _GIT.fix.replace("FOLDER", folder[1]) if folder else "See what git says, and correct it."
+    return _GIT.found(
+        wheel.name, f"{message} {obstacle.splitlines()[0]}", hint=hint, detail=obstacle
+    )
 
 
 def _paths(git: Git, command: str, *arguments: str) -> list[str]:

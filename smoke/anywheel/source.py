@@ -20,7 +20,7 @@ _SOURCE = define(
     folder. It fails if the wheel lacks a public or imported module, `py.typed`, or a data file that
     the code names. It also fails if the wheel still has a file that git shows as deleted.
 
-    Fix: Add it to the packages or package data and to the sdist, or waive it.
+    Fix: Have the build include it. With setuptools, see `packages`, `package-data` and MANIFEST.in.
     """,
     {_MAY_BE_MEANT: WARN, _OUTDATED: WARN},
 )

@@ -72,9 +72,13 @@ def report_untried(
             f"3.{promised[1]}", f"{_ADMITTED}, and tests need Python 3.8 or newer."
         )
     for minor in (each for each in pythons.minors if each not in at_hand):
-        if not any(map(task.interpreter.as_version(minor).fits, wheels)):
-            continue
-        if task.run.config.smoke.python:
+        python = task.interpreter.as_version(minor)
+        if not any(map(python.fits, wheels)):
+            required = task.wheel.metadata.get("requires_python", "")
+            if not (task.release.local_builds and required and python.satisfies(required)):
+                continue
+            reason = "The project admits this Python, and no wheel was built for it. Add --python."
+        elif task.run.config.smoke.python:
             reason = f"{_ADMITTED}, and you did not choose it. Add it with --python."
         elif error := pythons.fetch_errors.get(minor):
             reason = f"{_ADMITTED}, and uv could not fetch it: {error}"

@@ -53,6 +53,8 @@ class Changes:
 
     has_compiled: bool = False
     """Whether an extension module has."""
+    data_files: list[str] = field(default_factory=list)
+    """The changed files that are no Python source."""
 
     def __bool__(self) -> bool:
         return bool(self.functions) or self.has_more
@@ -133,7 +135,8 @@ def find_changes(old: Wheel, new: Wheel, config: ModulesConfig) -> Changes:
 
     files = (p for p in new.installed_paths if not p.endswith(".py") and not _NO_BEHAVIOUR.match(p))
     changes.has_compiled = any(m.is_extension and has_changed(m.path) for m in new.modules.values())
-    changes.has_more |= any(has_changed(p) and not roles.of_file(p).is_left_out for p in files)
+    changes.data_files = [p for p in files if has_changed(p) and not roles.of_file(p).is_left_out]
+    changes.has_more |= bool(changes.data_files)
     changes.has_more |= bool(old.installed_paths.keys() - new.installed_paths.keys() - _info(old))
     return changes
 

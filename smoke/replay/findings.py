@@ -42,7 +42,7 @@ _REASONS = {
     checks.REFUSES: f"{_NOT_ASKED_FOR} The wheel raises on purpose, so it may be meant.",
     checks.NO_PATCH: f"{_NOT_ASKED_FOR} It would fail a patch release.",
     checks.NO_VALUE: f"{_NOT_ASKED_FOR} No result has changed, so it does not block.",
-    checks.ONLY_DATA: f"{_NOT_ASKED_FOR} The call runs no changed function.",
+    checks.ONLY_DATA: f"{_NOT_ASKED_FOR} It comes from changed data, so it does not block.",
     checks.NOT_CONFIRMED: f"{_NOT_ASKED_FOR} It was seen only inside a test.",
     checks.LOST_NAME: "It uses something that the release no longer has.",
 }
@@ -160,6 +160,8 @@ class Findings:
             file=file,
             line=line,
         )
+        if facts.get(checks.ONLY_DATA) and len(data := self.search.changes.data_files) == 1:
+            result = replace(result, file=data[0])
         default = _NOT_ASKED_FOR if checks.TEST_ASKS in facts else ""
         return replace(result, reason=_REASONS.get(deciding_row(check.policy, facts), default))
 

@@ -110,7 +110,7 @@ class _Replay:
             reason = f"Only the tests' own calls were compared, since {obstacle}."
             yield checks.CALLS.skipped("confinement", reason)
         else:
-            with step(progress, "Gather the tests' calls"):
+            with step(progress, "Record the calls that the tests make"):
                 recordings, asking = self.sources.record(budget)
             findings.has_unfinished_tests = self.sources.has_unfinished_tests
             with open_releases(*self.sandboxes, self.changes, self._names) as releases:
@@ -169,19 +169,22 @@ class _Replay:
             reason = f"The previous release does not import: {search.import_error}"
             yield checks.CALLS.skipped("previous release", reason)
         if not search.is_complete:
-            reason = "The budget ended before all calls were made, so another run may find more."
-            yield checks.CALLS.skipped(
-                "budget", reason, hint="Give `tftool replay` a larger --budget."
-            )
+            seconds = self.task.run.config.replay.budget
+            reason = f"Its {seconds:g} s ended before all calls were made."
+            hint = "Raise `replay.budget`, or run `tftool replay --budget SECONDS`."
+            yield checks.CALLS.skipped("budget", reason, hint=hint)
+        if self.changes.has_compiled:
+            reason = "It differs, and the replay cannot see which of it ran."
+            yield checks.CALLS.skipped("compiled code", reason)
         for each in map(changed.__getitem__, unreached[:_MOST_UNREACHED]):
-            reason, line = "It changed, and no call reached the change.", min(each.lines)
+            reason, line = "No call that could be replayed reached the change.", min(each.lines)
             yield checks.UNREACHED.skipped(
                 each.name,
                 reason,
                 file=each.path,
                 line=line,
                 group=reason,
-                hint="Add a test for it.",
+                hint="A test or an example with plain arguments would give one.",
             )
 
 

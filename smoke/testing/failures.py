@@ -34,9 +34,18 @@ class FailedTest(Failure):
     """Whether the runs that were needed to know its history took place."""
 
     @property
-    def group(self) -> str:
+    def steady_message(self) -> str:
         """Its message, without the addresses and temporary names that differ from test to test."""
         return re.sub(r"0x[0-9a-f]+|\$SANDBOX\S*", "…", self.message)
+
+    @property
+    def group(self) -> str:
+        """The cases of one test that fail at one assertion are a group, whatever they compare."""
+        test, has_cases, _ = self.id.partition("[")
+        frames = re.findall(r"(?m)^\S+:\d+(?=:)", self.detail)
+        if has_cases and frames and self.message.lower().startswith("assert"):
+            return f"{test} fails at {frames[-1]}"
+        return self.steady_message
 
 
 def examine_failures(

@@ -238,17 +238,19 @@ def _judge(failures: list[FailedTest], task: PytestTask, suite: Suite) -> Iterat
     # If there are too many to keep all outputs, those that block keep theirs.
     for each in with_few_outputs(sorted(failures, key=lambda each: each.history in (OLD, FLAKY))):
         remark = _REMARKS[each.history] if each.is_settled else NOT_SETTLED
-        yield _OWN.found(
+        found = _OWN.found(
             each.id,
             f"{each.message}. {remark}".rstrip(),
             {each.history: True},
-            hint=_hint_for_missing_file(each, suite) or _HINTS.get(each.history, ""),
             detail=each.detail,
             seconds=each.seconds,
             group=f"{each.group}. {remark}".rstrip(),
-            cause=f"{each.id}: {each.group}",
+            cause=f"{each.id}: {each.steady_message}",
             command=task.command_for(each.id),
         )
+        # The check's own fix would only say to read the output above it.
+        hint = _hint_for_missing_file(each, suite) or _HINTS.get(each.history, "")
+        yield replace(found, hint=hint)
 
 
 def _hint_for_missing_file(failure: FailedTest, suite: Suite) -> str:

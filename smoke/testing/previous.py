@@ -214,5 +214,5 @@ def _report_changes(changes: list[FailedTest], suite: Suite, task: PytestTask) -
             seconds=each.seconds,
             command=task.command_for(each.id),
             group=each.group,
-            cause=f"{each.id}: {each.group}",
+            cause=f"{each.id}: {each.steady_message}",
         )

@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from msgspec import structs
-
 from tftool.checks import define
 from tftool.config import TestsConfig
 from tftool.errors import MachineError
@@ -91,10 +89,7 @@ class PytestTask(SmokeTask):
         if id not in (WHOLE_SUITE, AT_EXIT):
             words += ["--select", id]
         python = self.interpreter.request
-        config = self.run.config
-        if not config.previous and (old := self.previous_wheel()):  # the gate found it by itself
-            config = structs.replace(config, previous=f"{old.name}=={old.version}")
-        command = repeat_tests_command(self.target, config, python=python)
+        command = repeat_tests_command(self.target, self.config_to_repeat(), python=python)
         return f"{command} {shlex.join(words)}".rstrip()
 
 

@@ -49,7 +49,7 @@ def test_a_pass_ends_with_its_basis_and_then_only_the_real_gaps():
     assert text.render(report).plain.splitlines()[2:] == [
         "PASS: 3 skipped, 1211 passed",
         "Imported on Python 3.9 to 3.11, 3.13; 1,204 tests passed on 3.11.",
-        "Compared with 1.0: API checked; its tests run on this release; "
+        "Compared with 1.0: API checked; its tests were run on this release; "
         "38 of 41 changed functions replayed.",
         "",
         "Not covered:",

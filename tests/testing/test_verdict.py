@@ -221,3 +221,51 @@ def test_a_django_app_is_set_up_for_its_imports_and_its_tests(tftool, tmp_path, 
     run = tftool("gate", dist, "--only", "smoke,tests", "--no-build-sdist", "--format", "json")
     assert (failed(run), len(run.having("warn"))) == ({"demo.views", "demo.forms"}, 1)
     assert run.result("tests.own")["status"] == "pass"
+
+
+MIGRATION = """
+from django.db import migrations, models
+class Migration(migrations.Migration):
+    operations = [migrations.CreateModel("Tag", [("id", models.AutoField(primary_key=True))])]
+"""
+
+
+def test_a_model_needs_its_migration(tftool, tmp_path):
+    def release(version, **more):
+        files = {"demo/__init__.py": ""}
+        for app in ("sound", "field", "model", "old"):
+            code = "from django.db import models\nclass Tag(models.Model):\n    "
+            code += more.get(app, "...")
+            files |= {f"demo/{app}/__init__.py": "", f"demo/{app}/models.py": code}
+            files |= {f"demo/{app}/migrations/__init__.py": ""}
+            files |= {f"demo/{app}/migrations/0001_initial.py": MIGRATION}
+        return make_wheel(
+            tmp_path / version, files, version=version, metadata=["Requires-Dist: django"]
+        )
+
+    field, harmless = "text = models.TextField()", "class Meta: verbose_name = 'label'"
+    old = release("1.0", old=field)
+    new = release(
+        "1.1", old=field, field=field, sound=harmless, model="...\nclass B(models.Model): ..."
+    )
+    flags = ["--only", "smoke", "--tags", "migrations", "--previous", old, "--format", "json"]
+    results = tftool("gate", new, *flags).results
+    assert {r["subject"]: r["status"] for r in results if r["id"] == "smoke.migrations"} == {
+        "demo.sound": "pass",
+        "demo.field": "fail",
+        "demo.model": "fail",
+        "demo.old": "warn",
+    }
+
+
+def test_the_cases_of_one_assertion_are_one_finding(tftool, tmp_path, offline):
+    tests = """
+        import demo, pytest
+        @pytest.mark.parametrize("n", range(4))
+        def test_it(n):
+            assert n != 3
+            assert demo.VALUE == n
+    """
+    dist = make_release(tmp_path / "dist", "VALUE = 9", {"tests/test_a.py": tests})
+    printed = tftool("test", dist, *offline).stdout
+    assert (printed.count("FAIL tests.own"), "Same cause, 2 more" in printed) == (2, True)

@@ -47,5 +47,6 @@ def _lost(name: str, log: str) -> Result:
         name,
         "The build went on without it" + (f": {shorten(cause[0])}" if cause else "."),
         {_MACHINE: not error or _MACHINES_FAULT.search(error[0])},
-        detail="\n".join(log.strip().split("\n")[:25]),
+        hint="" if cause and "No such file" in cause[0] else "Correct the error.",
+        detail="\n".join(log.partition("\nrunning ")[0].strip().split("\n")[:25]),
     )

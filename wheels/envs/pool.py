@@ -124,7 +124,9 @@ def in_the_cache(wheel: Wheel, context: RunContext) -> Wheel:
 def title_of(spec: VenvSpec) -> str:
     """Name a venv for the progress display."""
     wheels = (f"{each.requirement.partition(' ')[0]} {each.wheel.version}" for each in spec.wheels)
-    more = [each for each in (*spec.requirements, *spec.pins) if not each.startswith("-")]
+    more = [
+        each.split(";")[0] for each in (*spec.requirements, *spec.pins) if not each.startswith("-")
+    ]
     title = f"{' and '.join(wheels)} on {spec.interpreter.label}"
     return f"{title} with {some(list(dict.fromkeys(more)))}" if more else title
 

@@ -98,7 +98,7 @@ def run_tests_of(dependent: Dependent, packages: Sequence[str], task: PytestTask
     message = f"{plural(passed, 'test')} passed."
     if other:
         message += f" {other:,} did not pass steadily with the previous release either."
-    detail = "\n".join(dict.fromkeys(each.group for each in failures[:40]))
+    detail = "\n".join(dict.fromkeys(each.steady_message for each in failures[:40]))
     results = list(report_unfinished(tried, stage="downstream", subject=name))
     if passed:
         results.insert(0, DEPENDENT_TEST.passed(name, message, detail=detail))

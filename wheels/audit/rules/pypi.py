@@ -25,6 +25,7 @@ from tftool.wheels.audit.upload import (
 )
 
 _TRIAL_BUILD = "the tag or the version is refused in a wheel that tftool has just built"
+_REPAIR_IT = "To upload it, make it with cibuildwheel or `auditwheel repair`, and gate that wheel."
 NO_LIMIT = "no pattern matches, since PyPI may have granted the project more than its default"
 
 _DEFAULT_SIZE_LIMIT = 100 * 1024**2
@@ -47,9 +48,12 @@ def upload(scan: Scan) -> Iterator[Finding]:
     wheel, facts = scan.wheel, {_TRIAL_BUILD: scan.is_local_build}
     for platform in sorted({tag.platform for tag in wheel.tags}):
         if not is_accepted_platform(platform):
-            yield Refusal(platform, f"PyPI refuses the platform tag {platform}.", facts=facts)
+            message = f"PyPI refuses the platform tag {platform}."
+            hint = _REPAIR_IT if platform.startswith("linux_") else ""
+            yield Refusal(platform, message, facts=facts, hint=hint)
     if wheel.version.local:
-        yield Refusal("version", f"PyPI refuses the local version {wheel.version}.", facts=facts)
+        message = f"PyPI refuses the local version {wheel.version}."
+        yield Refusal("version", message, facts=facts, hint="Build from a tagged commit.")
     yield from refused_file_names(wheel)
     yield from refused_fields(wheel.metadata)
     yield from _refused_scripts(scan)

@@ -1,5 +1,6 @@
 """The files that the indexes offer for a project, and uv's rules for choosing one."""
 
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from unearth.evaluator import Evaluator, is_equality_specifier
 
 from tftool.wheels.envs.index.settings import unreachable
 from tftool.wheels.envs.interpreters import Interpreter
+
+# It warns of a malformed `Requires-Python` in any old release, which no user can act on.
+warnings.filterwarnings("ignore", category=FutureWarning, module="unearth")
 
 
 @dataclass(frozen=True)
