@@ -27,7 +27,7 @@ test-quick: setup
 # These need no git, no bash, no compiler and no symbolic link, all of which Wine lacks.
 WINDOWS_TESTS ?= tests/windows tests/wheels/compare tests/wheels/source tests/diagrams/test_edits.py \
 	$(addprefix tests/core/test_,config.py masking.py tasks.py waivers.py) \
-	$(addprefix tests/release_notes/test_,reading.py sentences.py habits.py)
+	$(addprefix tests/release_notes/test_,reading.py sentences.py)
 test-windows: setup
 	tests/windows/wine.sh system
 	tests/windows/wine.sh project

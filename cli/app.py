@@ -3,6 +3,7 @@
 import errno
 import gc
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -76,6 +77,9 @@ def main() -> None:
     """Run the command line, and turn an error into its message and its exit code."""
     gc.set_threshold(1_000_000)  # imports and parsers make many objects and little garbage
     interrupt_on_signals()
+    for stream in (each for each in (sys.stdout, sys.stderr) if isinstance(each, TextIOWrapper)):
+        # A file or a pipe gets UTF-8, whatever the locale.
+        stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         remove_old_reports(sys.argv[1:])
         refuse_empty_values(sys.argv[1:])

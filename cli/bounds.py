@@ -6,7 +6,7 @@ import typer
 
 from tftool.cli import options
 from tftool.cli.options import Many
-from tftool.cli.smoke_flags import BatsFlags, FetchFlags
+from tftool.cli.smoke_flags import BatsFlags, FetchFlags, node_ids
 from tftool.errors import UsageError
 
 
@@ -50,7 +50,7 @@ def bounds(
     config = fetch.apply(flags.configure(parsed.home, index, strict=shown.strict))
     config = override(
         config,
-        tests=override(config.tests, select=select),
+        tests=override(config.tests, select=node_ids(select)),
         smoke=override(config.smoke, resolution="highest"),
     )
     test = "pytest" if wants_pytest else "bats" if wants_bats else "imports"

@@ -10,7 +10,7 @@ from rich.console import Console
 
 from tftool.cli import github
 from tftool.cli.arguments import REPORT_FILES, refuse_other_files_in, remove_reports_in
-from tftool.cli.console import escape_what_cannot_be_encoded, remark, say
+from tftool.cli.console import remark, say
 from tftool.cli.formats import RENDERERS, sanitize, text
 from tftool.cli.formats.groups import group_findings
 from tftool.cli.options import Format, OutputFlags
@@ -47,7 +47,6 @@ class Output:
             for name, format_ in REPORT_FILES.items():
                 if content := RENDERERS[format_](report):
                     write_atomically(self.folder / name, content.encode())
-        escape_what_cannot_be_encoded()
         if github.is_active():
             report = self._tell_github(report)
         if self.format == "text":

@@ -163,10 +163,20 @@ class PytestFlags:
             for each in dict.fromkeys(self.downstream or configured)
         ]
         tests = override(
-            config.tests, enabled=enabled, required=enabled, budget=self.budget, select=self.select
+            config.tests,
+            enabled=enabled,
+            required=enabled,
+            budget=self.budget,
+            select=node_ids(self.select),
         )
         previous = previous_keyword(self.previous) or self.previous
         config = override(config, previous=previous, tests=tests, downstream=downstream)
         if config.previous and not previous_keyword(config.previous):
             parse_target(config.previous)  # a typo is found before the build
         return config
+
+
+def node_ids(typed: list[str] | None) -> list[str] | None:
+    """Spell the path in each value of `--select` as pytest does, however the shell completed it."""
+    parts = (each.partition("::") for each in typed or ())
+    return typed and [Path(path).as_posix() + mark + rest for path, mark, rest in parts]

@@ -1,14 +1,13 @@
 """The command that repeats a failure."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, structs
 
 from tftool.config import Config, SmokeConfig, load_config
 from tftool.smoke.built_in import built_in_names
-from tftool.system.paths import relative_path
+from tftool.system.paths import for_the_shell, relative_path
 from tftool.wheels.targets import Target
 
 # Every other flag is spelt as its key in the configuration is.
@@ -35,7 +34,7 @@ def repeat_command(
         words = ["gate", target.text, "--only", "smoke", "--previous", config.previous]
     else:
         words = ["smoke", target.text]
-    return " ".join([shlex.join(["tftool", *words]), *_flags(config.index), *_flags(smoke)])
+    return " ".join([for_the_shell("tftool", *words), *_flags(config.index), *_flags(smoke)])
 
 
 def repeat_tests_command(target: Target, config: Config, *, python: str | None) -> str:
@@ -68,7 +67,7 @@ def _with_shared_flags(words: list[str], target: Target, config: Config, python:
     shared = {name: getattr(config.smoke, name) for name in _FOR_EVERY_TEST}
     shared["env"] = _not_in_the_file(config.smoke.env, target)
     smoke = SmokeConfig(python=(python,) if python else (), **shared)
-    return " ".join([shlex.join(["tftool", *words]), *_flags(config.index), *_flags(smoke)])
+    return " ".join([for_the_shell("tftool", *words), *_flags(config.index), *_flags(smoke)])
 
 
 def _not_in_the_file(env: dict[str, str], target: Target) -> dict[str, str]:
@@ -94,8 +93,8 @@ def _flags(table: Struct) -> Iterator[str]:
             # Any value may be a secret, so the shell fills it in.
             yield from (f'--{name} {key}="${key}"' for key in value)
         elif isinstance(value, tuple):
-            yield from (f"--{name} {shlex.quote(each)}" for each in value if each)
+            yield from (f"--{name} {for_the_shell(each)}" for each in value if each)
         elif isinstance(value, float):
             yield f"--{name} {value:g}"
         elif value != "":
-            yield f"--{name} {shlex.quote(str(value))}"
+            yield f"--{name} {for_the_shell(str(value))}"

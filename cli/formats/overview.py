@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tftool.cli.formats import summary
+from tftool.cli.formats import basis, summary
 from tftool.outcome import is_skipped_stage
 from tftool.results import Report, Result, Status
 from tftool.text import plural, some
@@ -69,6 +69,9 @@ def baseline_lines(report: Report) -> Iterator[str]:
 def gaps(report: Report) -> Iterator[Gap]:
     """Yield what was left unchecked. What was skipped for one reason is one gap."""
     skips = [each for each in summary.with_status(report, Status.SKIP) if not each.no_gap]
+    # Another machine of a merged report may have had a Python that this one lacked.
+    tried = {("claims.python", c.wheel, c.python) for c in basis.matrix(report) if c.imports}
+    skips = [each for each in skips if (each.id, each.artifact, each.subject) not in tried]
     reasons = Counter(id for id, _ in {(each.id, each.message) for each in skips})
     alike: dict[tuple[str, str], list[Result]] = {}
     for each in skips:

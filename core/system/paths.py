@@ -1,7 +1,8 @@
-"""Paths as text. Reports spell them with slashes on every system."""
+"""Paths and commands as text. Reports spell paths with slashes on every system."""
 
 import os
 import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -38,4 +39,14 @@ def replace_folder(text: str, folder: Path, name: str) -> str:
     text = _FRAME_OF_PYTEST.sub(lambda frame: frame[0].replace("\\", "/"), text)
     return re.sub(
         rf"(?i)(?:{start})([^\s'\"]*)", lambda path: name + re.sub(r"\\+", "/", path[1]), text
+    )
+
+
+def for_the_shell(*words: str) -> str:
+    """Join words for a user to paste. On Windows, cmd, PowerShell and bash all read the result."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    return " ".join(
+        each if shlex.quote(each) == each else '"{}"'.format(each.replace('"', '""'))
+        for each in words
     )

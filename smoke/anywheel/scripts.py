@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -25,7 +26,7 @@ from tftool.smoke.probes.context import SmokeContext
 from tftool.smoke.probes.evidence import WheelFacts, is_own
 from tftool.smoke.probes.observation import Failure, Observation
 from tftool.smoke.sandboxing.sandbox import Sandbox
-from tftool.system.layout import PROGRAM_STARTS, PROGRAM_SUFFIX, command_for_script
+from tftool.system.layout import PROGRAM_STARTS, PROGRAM_SUFFIX, UTF8_OUTPUT, command_for_script
 from tftool.text import last_lines, shorten
 from tftool.wheels.archive.entry_points import EntryPoint
 from tftool.wheels.archive.modules import is_within
@@ -34,6 +35,7 @@ from tftool.wheels.source.standard import how_to_do_without, is_standard
 
 _MISREADS_HELP = "the command takes `--help` for a file name, waits for input, or does not end"
 _NO_USAGE = "the command exits with an error, and prints neither its usage nor a traceback"
+_ONLY_IN_A_PIPE = "on Windows, it prints a letter that only a console takes, and no pipe or file"
 _SCRIPT = define(
     "smoke.script",
     """Each of the wheel's commands starts when it is run with `--help`.
@@ -44,7 +46,7 @@ _SCRIPT = define(
 
     Fix: Correct the function that the entry point names, or remove it.
     """,
-    {NEW: FAIL, _MISREADS_HELP: WARN, NEEDS_AN_EXTRA: WARN, _NO_USAGE: WARN},
+    {NEW: FAIL, _MISREADS_HELP: WARN, NEEDS_AN_EXTRA: WARN, _NO_USAGE: WARN, _ONLY_IN_A_PIPE: WARN},
 )
 _HOST_IMPORTS_IT = "the target is a submodule, which the host may import first"
 _ENTRY_POINT = define(
@@ -126,6 +128,14 @@ def _start(name: str, script: Path, context: SmokeContext, *, may_fork: bool) ->
         message = f"With --help it exits with status {done.status}. {said}".rstrip()
         facts = {NEW: _answered_before(script.name, context), _NO_USAGE: True}
         return _SCRIPT.found(name, message, facts, hint="Have it answer --help.", detail=detail)
+    if UTF8_OUTPUT and not done.output.isascii():
+        as_for_users = replace(sandbox, prints_utf8=False)
+        if "UnicodeEncodeError" in (
+            cause := script_crash(_ask_for_help(script.name, as_for_users), seconds)
+        ):
+            message = f"With --help it crashes if its output is redirected: {cause}"
+            hint = "Print only ASCII, or call `sys.stdout.reconfigure(errors='replace')`."
+            return _SCRIPT.found(name, message, holding(_ONLY_IN_A_PIPE), hint=hint)
     return _SCRIPT.passed(name, seconds=done.seconds)
 
 

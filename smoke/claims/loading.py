@@ -19,7 +19,9 @@ from tftool.smoke.sandboxing import forks
 from tftool.text import last_lines
 
 # Scrubbing has made the paths in site-packages relative, and no others.
-_BEING_IMPORTED = re.compile(r'^  File "([^"/$<][^"]*)", line \d+(?:, in <module>)?$', re.MULTILINE)
+_BEING_IMPORTED = re.compile(
+    r'^  File "(?!\w:)([^"/$<][^"]*)", line \d+(?:, in <module>)?$', re.MULTILINE
+)
 
 
 def load_parts(context: SmokeContext, only: Collection[str] | None = None) -> Tested:

@@ -29,7 +29,7 @@ OUTSIDE_NAME = define(
 
     A use does not count under a `try`, or under a check of a version, a platform or an attribute.
 
-    Fix: Use what every admitted version has, guard the use, or correct the requirement.
+    Fix: Use what every admitted version and system has, guard the use, or correct the requirement.
     """,
     {NEW: FAIL, OTHERWISE: WARN},
 )

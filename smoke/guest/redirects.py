@@ -14,6 +14,7 @@ _machinery = sys.modules["_frozen_importlib_external"]
 
 def redirect(folders: list[str], homes: dict[str, str]) -> None:
     """When one of the `folders` is searched for a module in `homes`, search its home instead."""
+    folders = [os.path.normcase(each) for each in folders]
     loaders = _machinery._get_supported_file_loaders()
 
     class Finder(_machinery.FileFinder):  # type: ignore[misc,name-defined]
@@ -23,7 +24,7 @@ def redirect(folders: list[str], homes: dict[str, str]) -> None:
             return super().find_spec(name, target)
 
     def hook(path: str) -> Finder:
-        if os.path.abspath(path) not in folders:
+        if os.path.normcase(os.path.abspath(path)) not in folders:
             raise ImportError("The next hook takes this folder.")
         return Finder(path, *loaders)
 

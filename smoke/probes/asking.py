@@ -1,6 +1,7 @@
 """Asking a probe in the sandbox, so that no question hides another by crashing or hanging."""
 
 import ast
+import os
 import signal
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -162,7 +163,11 @@ def _scrubbed(attempt: Attempt, sandbox: Sandbox) -> Attempt:
     if not attempt.error:
         return attempt
     message, scrub = " ".join(sandbox.scrub(attempt.message).split()), sandbox.scrub
-    file, detail, root = scrub(attempt.file), scrub(attempt.detail), attempt.root
+    file, detail, root = (
+        scrub(attempt.file).replace(os.sep, "/"),
+        scrub(attempt.detail),
+        attempt.root,
+    )
     return replace(
         attempt, message=message, file=file, detail=detail, root=root and _scrubbed(root, sandbox)
     )

@@ -27,7 +27,10 @@ NEEDS_THE_MACHINE = "the module needs a system library, the network, a variable 
 DECLINES = "the module tests a condition, and raises ImportError itself"
 NO_LIBRARY_CODE = "the module reads the command line, or the wheel uses it only as a file"
 
-_SYSTEM_LIBRARY = re.compile(r"OSError: (cannot load library )?'?(/|[^/:]+:)|undefined symbol")
+_SYSTEM_LIBRARY = re.compile(
+    r"OSError: (cannot load library )?'?(/|[^/:]+:)|undefined symbol"
+    r"|FileNotFoundError: Could not find module '[^'/]+'"  # the wheel's own files have a slash
+)
 _FILE_TEST = re.compile(r"(exists|is_?file|is_?dir)\(")
 _NETWORK = re.compile(r"[\w.]*(gaierror|URLError|Connect\w*Error|MaxRetryError)\b")
 
@@ -113,7 +116,7 @@ def _needs_the_machine(attempt: Attempt) -> bool:
     is_from_a_loader = re.search(r"(/ctypes/__init__|^cffi/api)\.py$", file)
     return bool(
         (is_from_a_loader and _SYSTEM_LIBRARY.search(message))
-        or (attempt.error == "KeyError" and re.search(r"^<frozen os>$|^/.*/os\.py$", file))
+        or (attempt.error == "KeyError" and re.search(r"^<frozen os>$|^(\w:)?/.*/os\.py$", file))
         or (attempt.error == "ImportError" and _lacks_a_driver(message))
         or _NETWORK.match(message)
         or known_packages.SET_UP_ERRORS.match(message)

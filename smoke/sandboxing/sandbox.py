@@ -108,6 +108,8 @@ class Sandbox:
     namespaces: tuple[int, ...]
     isolation: Result
     """Says whether it is cut off from the network."""
+    prints_utf8: bool = True
+    """If not, Python on Windows writes to a pipe in the system's encoding, as it does for users."""
 
     @property
     def guest(self) -> Path:
@@ -159,14 +161,10 @@ class Sandbox:
         copy.with_suffix(".pth").write_text(f"import {copy.stem}; {copy.stem}.{call}\n")
         return copy.with_suffix(".pth")
 
-    def start(
-        self, command: Command, *, cwd: Path | None = None, prints_utf8: bool = True
-    ) -> Child:
-        """Start a command. By default it gets an empty working folder of its own.
-
-        Without `prints_utf8`, Pythons print as they do for users, which a test may rely on.
-        """
-        env, cwd = (layout.UTF8_OUTPUT if prints_utf8 else {}) | self.env, cwd or self.new_folder()
+    def start(self, command: Command, *, cwd: Path | None = None) -> Child:
+        """Start a command. By default it gets an empty working folder of its own."""
+        env = (layout.UTF8_OUTPUT if self.prints_utf8 else {}) | self.env
+        cwd = cwd or self.new_folder()
         if not NEEDS_A_KEEPER:
             return Child(command, env=env, cwd=cwd)
         namespaces = " ".join(map(str, self.namespaces)) if HAS_LINUX_KERNEL else "none"

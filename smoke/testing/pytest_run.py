@@ -183,8 +183,8 @@ class _Worker:
         """Run the process, and return False if another one must go on where it stopped."""
         run = self._team.run
         sandbox = self._sandbox.with_variables(TFTOOL_PYTEST_ORDERS=str(self._write_orders()))
-        folder = self._team.environment.folder
-        with sandbox.start(self._command(), cwd=folder, prints_utf8=False) as child:
+        sandbox = replace(sandbox, prints_utf8=False)  # a test may read its own child's output
+        with sandbox.start(self._command(), cwd=self._team.environment.folder) as child:
             done = child.finish(math.inf, stop_with=signal.SIGABRT, give_up=self._must_stop)
         self._read_journal()
         if self._number > 0 and not self._has_collected:
@@ -311,5 +311,5 @@ class _Worker:
 
 def _from_the_crash(output: str) -> str:
     """Return the end of the output, or the top of a crash's stack, which shows the test."""
-    start = output.find("Fatal Python error: ")
-    return last_lines(output) if start < 0 else "\n".join(output[start:].split("\n")[:20])
+    crash = re.search(r"(?s)(Fatal Python error|Windows fatal exception): .*", output)
+    return "\n".join(crash[0].split("\n")[:20]) if crash else last_lines(output)

@@ -1,7 +1,6 @@
 """One unit of work for the stages that run pytest: a wheel on one Python, and its suites."""
 
 import posixpath
-import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -21,6 +20,7 @@ from tftool.smoke.testing.project_files import pytest_settings
 from tftool.smoke.testing.pytest_run import AT_EXIT, WHOLE_SUITE, Choice, PytestRun, run_pytest
 from tftool.smoke.testing.suite import Suite, find_suite
 from tftool.smoke.testing.tree import SourceTree, tree_of_archive, tree_of_checkout, tree_of_wheel
+from tftool.system.paths import for_the_shell
 from tftool.text import plural
 from tftool.wheels.acquire.download import download_sdist
 from tftool.wheels.archive.sdist import UnreadableSdistError
@@ -90,7 +90,7 @@ class PytestTask(SmokeTask):
             words += ["--select", id]
         python = self.interpreter.request
         command = repeat_tests_command(self.target, self.config_to_repeat(), python=python)
-        return f"{command} {shlex.join(words)}".rstrip()
+        return f"{command} {for_the_shell(*words)}".rstrip()
 
 
 def trees_of(

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from support.command import TFTOOL
 from support.projects import make_project
 from support.releases import ONLY_THIS_PYTHON, make_demo, make_release
 from support.wheels import make_wheel, write_files
@@ -97,6 +98,37 @@ def test_a_module_for_another_system_passes(tftool, tmp_path):
 
 
 @slow
+def test_only_a_dll_of_the_system_may_be_missing(tftool, tmp_path):
+    own = "import ctypes, os; ctypes.CDLL(os.path.join(os.path.dirname(__file__), 'own.dll'))"
+    run = tftool.smoke(
+        make_demo(tmp_path, {"gpu": "import ctypes; ctypes.CDLL('no.dll')", "own": own})
+    )
+    assert [each["file"] for each in run.failed.values()] == ["demo/own.py"]
+    assert [
+        each["file"] for (id, _), each in run.having("warn").items() if id == "smoke.import"
+    ] == ["demo/gpu.py"]
+
+
+@slow
+def test_a_repeat_command_runs_in_cmd(tftool, tmp_path):
+    wheel = make_demo(tmp_path / "a b", {"broken": "undefined"})
+    [failure] = tftool.smoke(wheel).failed.values()
+    env = {"PATH": f"{TFTOOL.parent};{os.environ['PATH']}"}
+    write_files(tmp_path, {"repeat.bat": failure["command"]})
+    again = tftool("/c", "repeat.bat", program=("cmd",), env=env)
+    assert (again.code, "NameError" in again.stdout) == (1, True)
+
+
+@slow
+def test_paths_as_users_and_their_tests_spell_them(tftool, tmp_path, offline):
+    conftest = "import os, sys; sys.path.insert(0, os.path.dirname(__file__).upper())"
+    tests = {"conftest.py": conftest, "tests/test_a.py": TESTS, "tests/test_b.py": "1 / 0"}
+    release = make_release(tmp_path / "dist", CODE, tests)
+    flags = ["--select", ".\\tests\\test_a.py", "--format", "json"]
+    assert not tftool("test", release, *flags, *offline).failed
+
+
+@slow
 def test_a_suite_goes_on_after_a_crash_and_a_hang(tftool, tmp_path, offline):
     tests = """
         import faulthandler, pathlib, subprocess, time
@@ -153,7 +185,8 @@ def test_a_dependent_and_the_replay_see_a_break(tftool, tmp_path, offline):
 def test_pip_installs_and_its_scripts_start(tftool, tmp_path):
     wheel = make_demo(tmp_path, "def main(): print('usage → demo')", entry_points=SCRIPT)
     run = tftool.smoke(wheel, "--installer", "pip", "--filter", "^Console|^Top")
-    assert run.result("smoke.script")["status"] == "pass"
+    script = run.result("smoke.script")
+    assert (script["status"], "if its output is redirected" in script["message"]) == ("warn", True)
 
 
 @slow
@@ -172,7 +205,7 @@ def test_commands_without_a_venv(tftool, tmp_path):
     assert tftool("build", "-o", "../dist", "--no-index").code == 0
     old = make_wheel(tmp_path / "old", {"demo/__init__.py": "def 大(): ..."}, version="0.9")
     diff = tftool("diff", old, "..\\dist", env=legacy)
-    assert (diff.code, "demo.\\u5927" in diff.stdout or "demo.大" in diff.stdout) == (1, True)
+    assert (diff.code, "demo.大" in diff.stdout) == (1, True)
     write_files(project, {"CHANGELOG.md": b"# Changelog\r\n\r\n## 0.9\r\n\r\n- Old.\r\n"})
     assert tftool("notes", "add", "Fix 大.", "--type", "bugfix", env=legacy).code == 0
     assert tftool("notes", "build", env=legacy).code == 0
