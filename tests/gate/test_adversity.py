@@ -193,7 +193,7 @@ def test_paths_with_spaces_and_other_letters(tftool, tmp_path, own_cache):
 def test_a_signal_interrupts_wherever_it_lands(sender):
     script = f"""
 import signal, threading, weakref
-from tftool.cli.signals import interrupt_on_signals
+from tftool.system.signals import interrupt_on_signals
 interrupt_on_signals()
 send = lambda: signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
 try:
