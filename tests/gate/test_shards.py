@@ -45,7 +45,7 @@ def test_the_matrix_comes_from_the_tags(tftool, tmp_path):
 
     assert jobs() == [
         ("1/3", "3.10", "ubuntu-24.04-arm"),
-        ("2/3", "3.13t", "ubuntu-latest"),
+        ("2/3", "3.13t", "windows-latest"),
         ("3/3", RUNNING, "macos-latest"),
     ]
     assert [
