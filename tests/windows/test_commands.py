@@ -148,7 +148,7 @@ def test_a_suite_goes_on_after_a_crash_and_a_hang(tftool, tmp_path, offline):
         "test_hang": "Timed out after 4 s",
         "test_wheel": "KeyError: 1",
     }
-    assert found["test_wheel"]["file"] == "tests/test_a.py"
+    assert found["test_wheel"]["file"] == "demo/__init__.py"
     assert "demo/__init__.py:2: in broken" in found["test_wheel"]["detail"]
 
 
