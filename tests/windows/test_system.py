@@ -43,7 +43,7 @@ def python(code, *arguments, timeout=60):
     return process.run(command, timeout=timeout)
 
 
-@pytest.mark.parametrize(("seconds", "timeout"), [("0", 60), ("60", 5)])
+@pytest.mark.parametrize(("seconds", "timeout"), [("0", 60), ("60", 15)])
 def test_a_daemon_ends_with_its_command(tmp_path, seconds, timeout):
     done = python(START_A_DAEMON, tmp_path / "pid", seconds, timeout=timeout)
     assert done.timed_out == (seconds == "60")

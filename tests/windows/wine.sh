@@ -27,13 +27,13 @@ install_project() {
   local version
   version=$("$uv" self version --short)
   local for_windows=(--quiet --python-platform windows --python-version 3.12)
-  "$uv" build --quiet --wheel --clear --out-dir "$root/wheel" "$project"
+  "$uv" build --quiet --clear --out-dir "$root/wheel" "$project"
   if [ ! -e "$root/prefix/drive_c/venv" ]; then
     "$uv" pip install "${for_windows[@]}" --target "$root/uv" "uv==$version"
     in_wine Z:/uv/bin/uv.exe venv --quiet --python Z:/win/python.exe C:/venv
   fi
   in_wine Z:/uv/bin/uv.exe pip install --quiet --python C:/venv --reinstall-package tftool \
-    "Z:/wheel/$(ls "$root/wheel")" pytest pytest-xdist hypothesis
+    "Z:/wheel/$(basename "$root"/wheel/*.whl)" pytest pytest-xdist hypothesis
 }
 
 # The mounts are private to the call. Python under Wine needs pipes as its standard streams.
