@@ -16,6 +16,7 @@ TESTS = "import demo\n\ndef test_size():\n    assert demo.size(1).startswith('1'
 SCRIPT = "[console_scripts]\ndemo = demo:main\n"
 
 
+@slow
 def test_the_gate_delivers_a_sound_project(tftool, tmp_path, offline):
     crlf = {
         "demo/__init__.py": CODE,
