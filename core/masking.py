@@ -60,9 +60,8 @@ def hide(secret: str) -> None:
 def hide_variables(variables: Mapping[str, str]) -> None:
     """Mask the values of variables, except for paths and for plain settings such as `jax`."""
     for name, value in variables.items():
-        is_path = (os.path.isabs(value) or value.startswith(".")) and any(
-            map(os.path.exists, value.split(os.pathsep))
-        )
+        may_be_path = os.path.isabs(value) or value.startswith(".")
+        is_path = may_be_path and any(map(os.path.exists, value.split(os.pathsep)))
         is_plain = _PLAIN_SETTING.fullmatch(value) and not is_secret_name(name)
         is_long = len(value) >= (6 if is_secret_name(name) else _SHORTEST)
         if is_long and not (is_path or is_plain):

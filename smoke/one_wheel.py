@@ -82,7 +82,9 @@ def _plan(task: SmokeTask) -> tuple[Plan, FileRecord]:
         python=task.interpreter.label,
         planned=tuple(name for job in plan.jobs for name in job.names),
     )
-    return replace(plan, jobs=plan.jobs[task.share]) if task.share else plan, record
+    if task.share:
+        plan = replace(plan, jobs=plan.jobs[task.share])
+    return plan, record
 
 
 def _test(task: SmokeTask, wait_for_install: Callable[[], tuple[Venv, Outcome]]) -> Outcome:

@@ -163,11 +163,8 @@ def _scrubbed(attempt: Attempt, sandbox: Sandbox) -> Attempt:
     if not attempt.error:
         return attempt
     message, scrub = " ".join(sandbox.scrub(attempt.message).split()), sandbox.scrub
-    file, detail, root = (
-        scrub(attempt.file).replace(os.sep, "/"),
-        scrub(attempt.detail),
-        attempt.root,
-    )
+    file = scrub(attempt.file).replace(os.sep, "/")
+    detail, root = scrub(attempt.detail), attempt.root
     return replace(
         attempt, message=message, file=file, detail=detail, root=root and _scrubbed(root, sandbox)
     )
@@ -187,7 +184,7 @@ def _run(sandbox: Sandbox, command: Command, folder: Path, seconds: float) -> Fi
 def _abrupt_end(done: Finished, output: Path, seconds: float) -> Attempt:
     with output.open("rb") as file:
         file.seek(max(0, output.stat().st_size - OUTPUT_LIMIT))
-        detail = done.output + file.read().decode(errors="replace").replace("\r\n", "\n")
+        detail = done.output + file.read().decode(errors="replace")
     output.unlink()
     if done.timed_out or (done.status == 1 and "Timeout (" in detail):
         return Attempt(error="hang", message=timed_out(seconds), detail=detail)

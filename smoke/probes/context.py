@@ -25,6 +25,7 @@ from tftool.wheels.source.text import read_source_file
 
 SHARED_OBJECT = re.compile(r".*\.so(\.\d+)*")
 
+_BINARY_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ\x90\0")
 IMPORTED = "-- imported --"
 """What `import_package` prints once the import is done."""
 
@@ -171,10 +172,6 @@ def open_installed(task: SmokeTask, venv: Venv) -> Iterator[SmokeContext]:
 def _holds(path: Path, text: bytes) -> bool:
     try:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            return data.find(text) >= 0 or data[:4] not in (
-                b"\x7fELF",
-                b"\xcf\xfa\xed\xfe",
-                b"MZ\x90\0",
-            )
+            return data.find(text) >= 0 or data[:4] not in _BINARY_STARTS
     except (OSError, ValueError):
         return True  # missing or empty, which importing it will show

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support.command import PROJECT, finish, wait_until
+from support.command import HANGS, PROJECT, finish, wait_until
 from support.wheels import make_wheel, write_files
 
 WITHOUT_LINUX = (
@@ -16,7 +16,6 @@ WITHOUT_LINUX = (
     "import tftool.system as s; s.HAS_LINUX_KERNEL = False\n"
     "from tftool.cli.app import main; main()",
 )
-HANGS = '@test "hangs" { (sleep 999 &); py -c \'open("up", "w"); import time; time.sleep(999)\'; }'
 ASKS_FOR_THE_SYSTEM = {"sys.platform", "os.name", "os.uname", "platform.system"}
 
 

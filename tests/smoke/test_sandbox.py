@@ -9,12 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from support.command import TFTOOL, Command, finish, wait_until
+from support.command import HANGS, TFTOOL, Command, finish, wait_until
 from support.wheels import make_wheel, write_files
 
 pytestmark = pytest.mark.slow
-
-HANGS = '@test "hangs" { (sleep 999 &); py -c \'open("up", "w"); import time; time.sleep(999)\'; }'
 
 
 def can_unshare():

@@ -16,6 +16,7 @@ from tftool.system.layout import PROGRAM_SUFFIX, temporary_variables
 
 TFTOOL = Path(sys.executable).with_name(f"tftool{PROGRAM_SUFFIX}")
 PROJECT = Path(__file__).parents[2]
+HANGS = '@test "hangs" { (sleep 999 &); py -c \'open("up", "w"); import time; time.sleep(999)\'; }'
 
 
 @dataclass
