@@ -27,7 +27,7 @@ def report(tftool, *arguments):
     return tftool("report", *arguments, "--format", "json")
 
 
-@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     stages=st.sampled_from([([], ["audit"]), (["smoke"], []), (["audit"], []), ([], ["smoke"])]),
     shards=st.integers(0, 2),
