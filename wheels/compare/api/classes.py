@@ -92,8 +92,9 @@ class Class:
         """Return whether a member comes from the standard library, or is set on `self`."""
         if self.has_from_stdlib(name):
             return True
-        assignment = re.compile(rf"\bself\.{name}\b *(:.*)?=[^=]|__slots__[^)\]]*['\"]{name}['\"]")
-        return bool(assignment.search(self.source))
+        # The search spares parsing the functions, which is slow.
+        plain = rf"\bself\.{name} *=[^=]|__slots__[^)\]]*['\"]{name}['\"]"
+        return bool(re.search(plain, self.source)) or any(_sets(c, name) for c in self.ancestry)
 
     def why_incomplete(self, name: str) -> str:
         """Say why the class may have a member that its source does not show, or return ""."""
@@ -105,6 +106,22 @@ class Class:
             if each.outline and each.outline.patched & {f"{each.name}.{name}", each.name, "cls"}:
                 return "gets members at run time"
         return ""
+
+
+def _sets(class_: Definition, name: str) -> bool:
+    """Return whether a class's code binds `self.name`, with any kind of statement."""
+    if not (class_.outline and f"self.{name}" in class_.outline.source):
+        return False
+    if not (module := class_.outline.statements.get(class_.outline.name)):
+        return f"self.{name}" in _source_of(class_)  # its syntax is newer than this Python
+    classes = (n for n in ast.walk(module) if isinstance(n, ast.ClassDef) and n.name == class_.name)
+    return any(name in set_on_self(each) for each in classes)
+
+
+def set_on_self(code: ast.AST) -> set[str]:
+    """Return the attributes of `self` that some code binds."""
+    nodes = (each for each in ast.walk(code) if isinstance(each, ast.Attribute))
+    return {n.attr for n in nodes if isinstance(n.ctx, ast.Store) and dotted(n.value) == "self"}
 
 
 def _source_of(class_: Definition) -> str:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from tftool.policy import OTHERWISE, PASS, WARN
 from tftool.wheels.compare.api.changes import ClassPair
-from tftool.wheels.compare.api.classes import Class
+from tftool.wheels.compare.api.classes import Class, set_on_self
 from tftool.wheels.compare.api.description import place_of, public_name
 from tftool.wheels.compare.api.outline import Function
 from tftool.wheels.compare.api.signatures import signature_of
@@ -17,7 +17,7 @@ from tftool.wheels.compare.rule import WheelPair, rule
 
 _FALLS_BACK = "it is not `__init__`, so Python falls back on its default"
 _SETS_ANY_NAME = re.compile(r"setattr\(|__dict__|\bvars\(")
-_SET_OR_QUOTED = re.compile(r"\.(\w+)(?= *(?:,[\w., ]*|:.*)?=[^=])|[\"'](\w+)(?=[\"'])")
+_SET_OR_QUOTED = re.compile(r"\.(\w+)(?= *=[^=])|[\"'](\w+)(?=[\"'])")
 _CHANGES_SILENTLY = {
     "__eq__": "Equal instances now compare as different.",
     "__bool__": "An instance that was false may now be true.",
@@ -60,18 +60,17 @@ def _attributes(each: ClassPair) -> dict[str, str]:
     if init and init.outline and not all(_may_have(each.new, name) for name in written):
         module, _, class_ = each.routes[0].path.rpartition(".")
         start = f"from {module} import {class_}; assert"
-        for node in ast.walk(init.outline.statements.get(init.home) or ast.Pass()):
-            match node:
-                case ast.Attribute(ast.Name("self"), name, ast.Store()) if name not in old.members:
-                    found[name] = f"{start} {name!r} in {class_}.__init__.__code__.co_names"
+        for name in set_on_self(init.outline.statements.get(init.home) or ast.Pass()):
+            if name not in old.members:
+                found[name] = f"{start} {name!r} in {class_}.__init__.__code__.co_names"
     return found
 
 
 def _may_have(class_: Class, name: str) -> bool:
-    if name in class_.members or class_.why_incomplete(name) or class_.has_from_stdlib(name):
+    if name in class_.members or class_.why_incomplete(name):
         return True
     names = _names_set_in(class_.source)
-    return names is None or name in names
+    return names is None or name in names or class_.has_without_definition(name)
 
 
 @lru_cache(maxsize=1)
