@@ -34,6 +34,8 @@ class OutsideImports:
 
     wheel: Wheel
     config: ModulesConfig
+    other_release: "OutsideImports | None" = None
+    """The modules that are the same there are not read again."""
 
     @cached_property
     def absent_standard_modules(self) -> dict[str, dict[str, Minors]]:
@@ -157,8 +159,12 @@ class OutsideImports:
 
     @cached_property
     def _imports(self) -> dict[str, list[Import]]:
+        known = {}
+        if (other := self.other_release) and other._own == self._own:
+            edited = {each.name for each in self.wheel.modules_unlike_those_of(other.wheel)}
+            known = {name: each for name, each in other._imports.items() if name not in edited}
         return {
-            name: self._imports_in(module)
+            name: known[name] if name in known else self._imports_in(module)
             for name, module in self.wheel.modules.items()
             if not module.is_extension and not self._roles.of_module(name).is_left_out
         }

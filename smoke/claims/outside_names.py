@@ -38,16 +38,17 @@ _IS_ABSENT = re.compile(r"AttributeError: (?!'\w+' object)")
 
 
 @dataclass(frozen=True)
-class _Line:
+class Line:
+    """A place in the wheel."""
+
     file: str
     line: int
 
 
 def check_outside_names(
-    code: CodeToRead, imports: OutsideImports, get_trials: Callable[[], Sequence[Trial]]
+    code: CodeToRead, uses: dict[str, Line], get_trials: Callable[[], Sequence[Trial]]
 ) -> Iterator[Result]:
     """Report each name that one of the venvs lacks, for the first such venv."""
-    uses = _uses_in_functions(code, imports)
     paths = [each for path in uses for each in (*parents(path), path)]
     trials = get_trials() if paths else []
     answers = in_parallel(lambda trial: look_up(trial, paths), trials)
@@ -70,10 +71,10 @@ def check_outside_names(
             )
 
 
-def _uses_in_functions(code: CodeToRead, imports: OutsideImports) -> dict[str, _Line]:
+def uses_in_functions(code: CodeToRead, imports: OutsideImports) -> dict[str, Line]:
     """Return the first unguarded use of each outside name, in modules that every Python may run."""
-    wheel, found = code.task.wheel, dict[str, _Line]()
-    for file in code.files:
+    wheel, found = code.task.wheel, dict[str, Line]()
+    for file in () if code.is_too_large else code.files:
         if not (
             (module := module_at(file)) and (packages := imports.outside_packages(module.name))
         ):
@@ -89,7 +90,7 @@ def _uses_in_functions(code: CodeToRead, imports: OutsideImports) -> dict[str, _
                 and not (use.is_guarded or use.is_inherited)
                 and asked_about.isdisjoint(use.path.split(".")[1:])
             ):
-                found.setdefault(use.path, _Line(file, use.line))
+                found.setdefault(use.path, Line(file, use.line))
     return found
 
 

@@ -28,6 +28,11 @@ class CodeToRead:
     def previous(self) -> Wheel | None:
         return self.task.previous_wheel()
 
+    @property
+    def is_too_large(self) -> bool:
+        """Whether nothing is read, because no previous release shows what has changed."""
+        return self.task.wheel.is_large and not self.previous
+
     @cached_property
     def files(self) -> list[str]:
         """The paths of the project's own modules."""

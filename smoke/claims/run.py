@@ -12,7 +12,7 @@ from tftool.smoke.claims.extras import SmokeFindings, check_extras
 from tftool.smoke.claims.lowest import check_lowest
 from tftool.smoke.claims.new_warnings import WARNING, check_warnings
 from tftool.smoke.claims.outside_imports import OutsideImports
-from tftool.smoke.claims.outside_names import OUTSIDE_NAME, check_outside_names
+from tftool.smoke.claims.outside_names import OUTSIDE_NAME, check_outside_names, uses_in_functions
 from tftool.smoke.claims.pythons import PYTHON, admitted_pythons, check_python, report_untried
 from tftool.smoke.claims.reading import CodeToRead
 from tftool.smoke.claims.static import STATIC_CHECKS, StaticChecks
@@ -71,12 +71,15 @@ def check_claims(
         return list(map(task.located, check_warnings(task)))
 
     def inside_functions() -> list[Result]:
-        if code.task.wheel.is_large and not code.previous:
+        if code.is_too_large:
             return [UNDEFINED.skipped(main.wheel.name, _TOO_LARGE)]
-        static.result()  # which has read the imports
         found = [*check_undefined_names(code, tasks[0]), *check_stubs(code)]
-        found += check_outside_names(code, imports, partial(_extreme_venvs, tasks))
+        found += check_outside_names(code, uses.result(), partial(_extreme_venvs, tasks))
         return [replace(each, artifact=main.wheel.path.name) for each in found]
+
+    def static_checks() -> list[Result]:
+        uses.result()  # so that the imports are read once
+        return StaticChecks(main, imports).run(lambda: extras.result().venvs)
 
     def after_compiling(work: Callable[[], Value]) -> Value:
         """The smoke stage compiles a large package, and each venv here is then spared that."""
@@ -86,7 +89,8 @@ def check_claims(
 
     with Jobs() as jobs:
         extras = jobs.start(after_compiling, partial(check_extras, main, trials, smoke))
-        static = jobs.start(lambda: StaticChecks(main, imports).run(lambda: extras.result().venvs))
+        uses = jobs.start(uses_in_functions, code, imports)
+        static = jobs.start(static_checks)
         ends = [task for task in (*tasks[:1], *tasks[1:][-1:]) if not is_in_smoke(task)]
         checks: list[Callable[[], list[Result]]] = [partial(on_python, task) for task in ends]
         checks += [

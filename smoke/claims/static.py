@@ -67,7 +67,7 @@ class StaticChecks:
     def __init__(self, task: SmokeTask, imports: OutsideImports) -> None:
         self._task, modules, old = task, task.run.config.modules, task.previous_wheel()
         self._now = imports
-        self._before = OutsideImports(old, modules) if old else None
+        self._before = OutsideImports(old, modules, imports) if old else None
 
     def run(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> list[Result]:
         """Run the three checks. `venvs_of_extras` waits until the extras are installed."""

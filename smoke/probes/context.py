@@ -76,7 +76,7 @@ class SmokeContext:
 
     @cached_property
     def roles(self) -> Roles:
-        return roles_of_wheel(self.wheel, self.run.config.modules, self.source)
+        return roles_of_wheel(self.wheel, self.run.config.modules)
 
     @cached_property
     def facts(self) -> WheelFacts:

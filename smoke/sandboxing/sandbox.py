@@ -209,7 +209,7 @@ class Sandbox:
 
 @contextmanager
 def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[Sandbox]:
-    """Set up a sandbox on the venv, or on a copy if it has been used. Then keep its bytecode."""
+    """Set up a sandbox on the venv, or on a copy of it. Then keep its bytecode."""
     config = run.config.smoke
     with temporary_folder(keep=config.keep) as root, ExitStack() as cleanup:
         venv = cleanup.enter_context(unused_venv(venv, wheel, run))

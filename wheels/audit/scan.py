@@ -33,7 +33,7 @@ from tftool.wheels.binaries import (
 from tftool.wheels.binaries.model import Source
 from tftool.wheels.binaries.signature import PageHashingSource
 from tftool.wheels.source.imports import Import, read_imports
-from tftool.wheels.source.roles import Roles, roles_of_wheel
+from tftool.wheels.source.roles import Roles, roles_of_unpacked
 from tftool.wheels.source.text import MAX_SOURCE_SIZE, UNREADABLE, naming_file, read_source_file
 
 STRONG_HASHES = hashlib.algorithms_guaranteed - {
@@ -116,7 +116,7 @@ class Scan:
 
     @cached_property
     def roles(self) -> Roles:
-        return roles_of_wheel(self.wheel, self.config.modules, self.source)
+        return roles_of_unpacked(self.wheel, self.config.modules, self.source)
 
     @cached_property
     def extension_names(self) -> dict[str, str]:

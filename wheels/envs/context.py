@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -42,7 +43,7 @@ class RunContext:
     """Whether the project to build and test is someone else's, such as a dependent."""
     venvs: Memo[Hashable, Venv] = field(default_factory=Memo)
     snapshots: Memo[Path, Wheel] = field(default_factory=Memo)
-    venvs_in_use: dict[Path, object] = field(default_factory=dict)
+    venv_locks: dict[Path, threading.Lock] = field(default_factory=dict)
     """These three belong to `pool.py`, and all copies of the context share them."""
 
     def for_foreign_project(self) -> Self:

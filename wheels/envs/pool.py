@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -77,13 +78,18 @@ def _refuse_long_paths(venv: Venv) -> None:
 
 @contextmanager
 def unused_venv(venv: Venv, wheel: Wheel, context: RunContext) -> Iterator[Venv]:
-    """Give the first caller the venv, and each later one a copy of it as it was installed."""
-    caller = object()
-    if context.venvs_in_use.setdefault(venv.root, caller) is caller:
-        yield venv
-    else:
-        with temporary_folder(context.scratch, prefix="tmp") as folder:
-            yield copy_venv(venv, wheel, folder / "venv", context)
+    """Lend the venv, or a copy of it as it was installed if it is in use or has gained files."""
+    for_first_use = threading.Lock()
+    lock = context.venv_locks.setdefault(venv.root, for_first_use)
+    if lock.acquire(blocking=False):
+        try:
+            if lock is for_first_use or not venv.has_added_files():
+                yield venv
+                return
+        finally:
+            lock.release()
+    with temporary_folder(context.scratch, prefix="tmp") as folder:
+        yield copy_venv(venv, wheel, folder / "venv", context)
 
 
 def copy_venv(venv: Venv, wheel: Wheel, root: Path, context: RunContext) -> Venv:

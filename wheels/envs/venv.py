@@ -40,6 +40,13 @@ class Venv:
     @cached_property
     def contents(self) -> set[str]:
         """The path of each file and folder. It is read once, before anything runs here."""
+        return self._paths()
+
+    def has_added_files(self) -> bool:
+        """Return whether what ran here has left anything but bytecode."""
+        return any(not e.endswith((".pyc", "__pycache__")) for e in self._paths() - self.contents)
+
+    def _paths(self) -> set[str]:
         walk = os.walk(any_length(self.root))
         return {
             os.path.join(folder, name) for folder, inner, files in walk for name in (*inner, *files)

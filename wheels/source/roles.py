@@ -8,7 +8,7 @@ the file. And what the package itself imports is not left out.
 import posixpath
 from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 
 from tftool import known_packages
 from tftool.checks import define
@@ -205,13 +205,17 @@ class Roles:
         return in_use
 
 
-def roles_of_wheel(
-    wheel: Wheel, config: ModulesConfig, read: Callable[[str], str] | None = None
-) -> Roles:
-    """Return the roles in a wheel. Pass `read` if its sources are unpacked somewhere already."""
+@lru_cache(maxsize=4)  # several stages ask, and an answer may take reading every module
+def roles_of_wheel(wheel: Wheel, config: ModulesConfig) -> Roles:
+    """Return the roles in a wheel."""
+    return roles_of_unpacked(wheel, config, partial(read_source, wheel))
+
+
+def roles_of_unpacked(wheel: Wheel, config: ModulesConfig, read: Callable[[str], str]) -> Roles:
+    """Return the roles in a wheel whose files `read` gives."""
     return Roles(
         wheel.installed_paths,
-        read or partial(read_source, wheel),
+        read,
         project=wheel.name,
         config=config,
         entry_modules=[entry.module for entry in wheel.entry_points],
