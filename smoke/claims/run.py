@@ -67,8 +67,9 @@ def check_claims(
     def with_lowest(task: SmokeTask) -> list[Result]:
         return list(map(task.located, check_lowest(task, trials, has_smoke=is_in_smoke(task))))
 
-    def new_warnings(task: SmokeTask) -> list[Result]:
-        return list(map(task.located, check_warnings(task)))
+    def by_importing() -> list[Result]:
+        """These take turns, since a venv that is in use would have to be copied."""
+        return [*map(tasks[-1].located, check_warnings(tasks[-1])), *inside_functions()]
 
     def inside_functions() -> list[Result]:
         if code.is_too_large:
@@ -93,12 +94,7 @@ def check_claims(
         static = jobs.start(static_checks)
         ends = [task for task in (*tasks[:1], *tasks[1:][-1:]) if not is_in_smoke(task)]
         checks: list[Callable[[], list[Result]]] = [partial(on_python, task) for task in ends]
-        checks += [
-            between_the_ends,
-            inside_functions,
-            partial(with_lowest, tasks[0]),
-            partial(new_warnings, tasks[-1]),
-        ]
+        checks += [between_the_ends, by_importing, partial(with_lowest, tasks[0])]
         started = [jobs.start(after_compiling, each) for each in checks]
         results = [result for found in results_of(started) for result in found]
         results += report_untried(tasks, wheels, pythons)
