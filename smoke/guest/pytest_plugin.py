@@ -143,6 +143,8 @@ class _Plugin:
         """Keep pytest's order unless another is asked for. End with the last test in `until`."""
         files = {file: rank for rank, file in enumerate(self._orders["first"])}
         items.sort(key=lambda item: files.get(_file_of(item.nodeid), len(files)))
+        if self._orders["ranks"]:
+            items = _by_rank(items, self._orders["ranks"])
         tests = {id: rank for rank, id in enumerate(self._orders["order"])}
         if all(self._id(item) in tests for item in items):
             items.sort(key=lambda item: tests[self._id(item)])
@@ -176,6 +178,21 @@ class _Plugin:
 
     def pytest_unconfigure(self) -> None:
         self._journal.close()
+
+
+def _by_rank(items: list[Any], ranks: dict[str, int]) -> list[Any]:
+    """Take ten cases of each test in the order of the ranks, then a hundred, and so on."""
+    cases: dict[str, list[Any]] = {}
+    for item in items:
+        cases.setdefault(item.nodeid.partition("[")[0], []).append(item)
+    keys, middle = {}, max(ranks.values()) // 2
+    for test, own in cases.items():
+        rank = ranks.get(test.rpartition(":")[2], middle)
+        # The last cases are the newest, and a step of 7 spreads the others over the list.
+        spread = own[-3:] + [each for start in range(7) for each in own[:-3][start::7]]
+        for number, item in enumerate(spread):
+            keys[id(item)] = max(1, len(str(number)) - (rank == 0)), rank
+    return sorted(items, key=lambda item: keys[id(item)])
 
 
 def _file_of(id: str) -> str:

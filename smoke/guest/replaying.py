@@ -7,6 +7,7 @@ import gc
 import json
 import os
 import random
+import re
 import resource
 import signal
 import sys
@@ -14,10 +15,10 @@ import tempfile
 import time
 import warnings
 from functools import lru_cache
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
-from . import values
+from . import leavings, values
 from .confinement import confine
 from .effects import Effects
 from .inner_calls import InnerCalls
@@ -25,6 +26,7 @@ from .public_names import PublicNames
 
 TOO_MUCH_WORK, TOO_SLOW = "!too much work", "!too slow"
 _MOST_QUESTIONS = 80
+_DECORATED = re.compile(r"(?m)^@.*\n(?:async )?def (\w+)")
 _FIRST_RANDOM_NUMBER = random.Random(0).random()
 _SPARE_MEMORY, _LARGEST_FILE = 2 * 1024**3, 64 * 1024**2
 
@@ -81,10 +83,9 @@ def set_up() -> tuple[dict[str, Any], _Meter]:
         for path, (offset, spans) in watched.items()
     }
     orders["names"], orders["used"] = PublicNames(public_modules), set(used)
-    os.environ["HOME"] = home = os.path.realpath(tempfile.mkdtemp(dir=os.getcwd()))
-    os.mkdir(folder := os.path.join(home, "work"))
-    os.chdir(folder)
-    os.environ["TMPDIR"] = tempfile.tempdir = folder
+    home = os.path.realpath(tempfile.mkdtemp(dir=os.getcwd()))
+    os.chdir(home)
+    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = home
     orders["home"], sys.dont_write_bytecode = home, True
     confine(home)
     with open("/proc/self/statm") as file:
@@ -124,6 +125,11 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
     variables = {name: namespace[name] for name, _ in steps[::-1] if name in namespace}
     most = _MOST_QUESTIONS if orders["is_real"] else _MOST_QUESTIONS // 2
     looking = _measured(lambda: answers.update(values.look_at(variables, most, orders["used"])))
+    program = "\n".join(code for _, code in steps)
+    answers.update(_kept_names(program, namespace))
+    pickles = leavings.pickles_of(variables, orders["names"]) if orders["is_real"] else {}
+    files = leavings.take_files(orders["home"])
+    answers.update(leavings.written_texts(files, program))
     if environment is not None:
         os.environ.clear()
         os.environ.update(environment)
@@ -133,12 +139,23 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
         "looking": looking,
         "jumps": list(meter.jumps),
         "inner_calls": inner.found if inner else [],
+        "restoring": leavings.restoring(files) if orders["is_real"] else [],
+        "pickles": pickles,
         "writes_files": bool(effects and effects.writes_in_folder),
         "reaches_outside": bool(effects and effects.reaches_outside),
         "uses_chance": random.random() != _FIRST_RANDOM_NUMBER,
     }
     text = json.dumps(outcome)
     return text.replace(orders["home"], "$SCRATCH").replace(sys.prefix, "$TFTOOL_VENV")
+
+
+def _kept_names(program: str, namespace: dict[str, Any]) -> dict[str, str]:
+    """Say of each decorated function whether it still has its name, as `functools.wraps` keeps."""
+    return {
+        f"({name}.__name__ == {name!r})": str(each.__name__ == name)
+        for name in _DECORATED.findall(program)
+        if isinstance(each := namespace.get(name), FunctionType)
+    }
 
 
 def _run(name: str, code: str, namespace: dict[str, Any]) -> object:

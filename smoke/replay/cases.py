@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -35,6 +35,11 @@ class CaseStep(NamedTuple):
     subject: str = ""
     """The public name of what it calls in the wheel, if anything."""
 
+    @property
+    def writes_a_file(self) -> bool:
+        """Whether it is one that `smoke/guest/surroundings.py` wrote for a file."""
+        return self.code.startswith("import pathlib; ")
+
 
 @dataclass(frozen=True)
 class ReplayCase:
@@ -49,6 +54,8 @@ class ReplayCase:
     """Whether no test or example names the function that it calls last."""
     is_asked_for: bool = False
     """Whether it comes from a test that fails on the previous release and passes on this one."""
+    stored: Literal["", "files", "pickle"] = ""
+    """What it starts with that the previous release wrote."""
 
     @property
     def size(self) -> int:
@@ -65,6 +72,17 @@ class ReplayCase:
 def variables_in(code: str) -> list[str]:
     """Return the names in some code that look like a step's variable."""
     return re.findall(r"(?<![\w.'])[^\W\d_]+_\d+\b", code)
+
+
+def needed_by(steps: Sequence[CaseStep], kept: Collection[int]) -> tuple[CaseStep, ...]:
+    """Keep some steps, and those that give a value to a name which they use."""
+    names, needed = set[str](), []
+    for number, step in reversed(list(enumerate(steps))):
+        head = step.variable or re.sub(r"(?s)^from \S+|(=|\b(?:class|def) \w+).*", r"\1", step.code)
+        if number in kept or "import *" in head or names.intersection(re.findall(r"\w+", head)):
+            names.update(re.findall(r"\w+", step.code))
+            needed.append(step)
+    return tuple(needed[::-1])
 
 
 class StepOutcome(msgspec.Struct, frozen=True):
@@ -101,6 +119,10 @@ class CaseOutcome(msgspec.Struct, frozen=True):
     """A number for each pair of lines in changed functions that ran one after the other."""
     inner_calls: tuple[tuple[str, str], ...] = ()
     """The code and the subject of calls that changed public functions got from inside."""
+    restoring: tuple[str, ...] = ()
+    """The statements that write again the files which a real case left."""
+    pickles: dict[str, str] = {}
+    """A bytes literal for each of its variables whose class provides for pickling."""
     writes_files: bool = False
     reaches_outside: bool = False
     """Whether it tried to change what is outside its folder. Both are noted for witnesses only."""

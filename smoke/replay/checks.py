@@ -14,6 +14,7 @@ REFUSES = "the wheel raises on purpose, and this is no patch release or no test 
 NO_PATCH = "this is not a patch release, such as 1.4.2 after 1.4.1"
 NO_VALUE = "the call is only refused in another way, or no longer, or gives a new warning"
 NOT_CONFIRMED = "this machine cannot confine calls, so the witness was not run by itself"
+PICKLE = "it starts with a pickle that the previous release wrote"
 LOST_NAME = "it fails on a name or a parameter that is gone, which the stage `diff` judges"
 
 CRASH = define(
@@ -29,6 +30,7 @@ CRASH = define(
         TEST_ASKS: PASS,
         NOTES_NAME_IT: WARN,
         UNUSUAL: WARN,
+        PICKLE: WARN,
         REFUSES: WARN,
         MADE_UP: WARN,
         NOT_CONFIRMED: WARN,
@@ -47,6 +49,7 @@ RESULT = define(
     {
         TEST_ASKS: PASS,
         NOTES_NAME_IT: WARN,
+        PICKLE: WARN,
         NO_PATCH: WARN,
         NO_VALUE: WARN,
         NEAR_ASKED: WARN,

@@ -88,6 +88,13 @@ class Comparer:
 
         One in an answer that is `known` by its `question` would only hide the others.
         """
+        found = self._first_difference(case, old, new, known)
+        # A release may well ignore what an earlier one stored, but must not fail on it.
+        return None if case.stored and found and not found.now.has_failed else found
+
+    def _first_difference(
+        self, case: ReplayCase, old: CaseOutcome, new: CaseOutcome, known: Container[str]
+    ) -> CallDifference | None:
         if old.crash or any(each.value in (TOO_MUCH_WORK, TOO_SLOW) for each in old.steps):
             return None
         if new.crash:
@@ -116,7 +123,8 @@ class Comparer:
                 continue
             if not self._is_same_answer(expression, before, after):
                 variables = re.findall(r"\w+", expression)
-                index = max(n for n, step in enumerate(case.steps) if step.variable in variables)
+                makers = (n for n, step in enumerate(case.steps) if step.variable in variables)
+                index = max(makers, default=len(case.steps) - 1)
                 if not case.steps[index].code.startswith("pickle.dumps("):
                     was, now = StepOutcome(before), StepOutcome(after)
                     ran = frozenset(lines.union(new.looking.lines))
@@ -129,9 +137,8 @@ class Comparer:
         self, was: StepOutcome, now: StepOutcome, case: ReplayCase, code: str
     ) -> DifferenceKind | None:
         if now.has_failed and not was.has_failed and now.value != TOO_MUCH_WORK:
-            return (
-                DifferenceKind.RAISES if case.is_example or not is_about_a_name(now, code) else None
-            )
+            is_for_diff = is_about_a_name(now, code) and not (case.is_example or case.stored)
+            return None if is_for_diff else DifferenceKind.RAISES
         if case.is_example or not case.is_usual:
             return None
         if now.value == TOO_MUCH_WORK:

@@ -44,6 +44,7 @@ _REASONS = {
     checks.NO_VALUE: f"{_NOT_ASKED_FOR} No result has changed, so it does not block.",
     checks.ONLY_DATA: f"{_NOT_ASKED_FOR} It comes from changed data, so it does not block.",
     checks.NOT_CONFIRMED: f"{_NOT_ASKED_FOR} It was seen only inside a test.",
+    checks.PICKLE: "The previous release wrote the pickle. Users who stored one cannot use it.",
     checks.LOST_NAME: "It uses something that the release no longer has.",
 }
 
@@ -122,6 +123,7 @@ class Findings:
         facts = {
             checks.TEST_ASKS: group.is_asked_for,
             checks.NOTES_NAME_IT: self._entry(group, shown),
+            checks.PICKLE: shown.case.stored == "pickle",
             checks.MADE_UP: shown.case.is_made_up,
             checks.NOT_CONFIRMED: not is_confirmed,
         }
@@ -170,7 +172,9 @@ def _message(difference: CallDifference) -> str:
     (lines, call), was, now = program_of(difference), difference.was, difference.now
     call = re.sub(r"\[item for _, item in zip\(range\(20\), (.*)\)\]", r"list(\1)", call)
     call = shorten(call.replace(".__array__().ravel()[:64].tolist()", ""), 120)
-    if lines and re.fullmatch(r"[\w.]+\(.*\)", lines[-1]):
+    if difference.case.stored == "files":
+        call = f"With the files that the previous release left, {call}"
+    elif lines and re.fullmatch(r"[\w.]+\(.*\)", lines[-1]):
         call = f"After {shorten(lines[-1], 80)}, {call}"
     if difference.kind is DifferenceKind.COSTS:
         work = "over " * (now.value == TOO_MUCH_WORK) + f"{now.work:,}"

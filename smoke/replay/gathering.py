@@ -17,6 +17,7 @@ from tftool.results import Status
 from tftool.smoke.replay.cases import CaseStep, ReplayCase, Replayer, public_modules
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.instrumenting import first_line, instrument
+from tftool.smoke.replay.ordering import RecordingOrder
 from tftool.smoke.replay.variations import CallParameter
 from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.testing.budget import Budget
@@ -32,7 +33,7 @@ class _Record(msgspec.Struct):
     """A line of the recorder's journal: a program, a function's parameters, or a failure."""
 
     test: str = ""
-    steps: list[dict[str, str]] = []
+    steps: list[CaseStep] = []
     values: list[str] = []
     subject: str = ""
     parameters: list[CallParameter] = []
@@ -50,18 +51,20 @@ class Recording:
     parameters: dict[str, list[CallParameter]] = field(default_factory=dict)
     failed_tests: set[str] = field(default_factory=set)
     passed_tests: set[str] = field(default_factory=set)
-    unfinished_files: set[str] = field(default_factory=set)
+    has_run_edited_tests: bool = True
+    problem: str = ""
+    """Why pytest ran no test at all."""
     is_complete: bool = True
 
 
 def record_suite(
     environment: SuiteEnvironment,
-    changes: Changes,
+    order: RecordingOrder,
     config: ModulesConfig,
     budget: Budget,
     choice: Choice,
 ) -> Recording:
-    """Rewrite the copy of a suite, and run it. Files that name changed code come early."""
+    """Rewrite the copy of a suite, and run it."""
     sandbox, code = environment.sandbox, environment.suite.code
     sources = {environment.folder / f: text for f, text in code.items() if f not in choice.left_out}
     dependent = environment.suite.wheel
@@ -69,28 +72,30 @@ def record_suite(
     callers = dependent.modules if dependent.name != sandbox.wheel.name else {}
     for module in (each for each in callers.values() if not each.is_extension):
         sources[sandbox.venv.site_packages / module.path] = read_source(dependent, module.path)
-    folder, start = _start_recording(sandbox, config, callers), first_line(sandbox)
+    folder, start = _start_recording(sandbox, config, callers, order.edited), first_line(sandbox)
     for path, source in sources.items():
         if path.is_file() and (tree := parse_module(source)):
             path.unlink()  # it may be a link to an installed file
             path.write_text(instrument(tree, start), encoding="utf-8")
-    names = changes.words
-
-    def promise(file: str) -> float:
-        return sum(each in code[file] for each in names) + 5 * any(each in file for each in names)
-
-    files = sorted(environment.suite.test_files, key=promise, reverse=True)
-    first = list(dict.fromkeys([*choice.first, *files]))
     sandbox = replace(sandbox.with_variables(PYTHONHASHSEED="1"), timeout=_SECONDS_FOR_A_TEST)
-    runs = _run(replace(environment, sandbox=sandbox), replace(choice, first=first), budget)
+    runs = _run(replace(environment, sandbox=sandbox), replace(choice, ranks=order.ranks), budget)
     recording = _read(folder)
     statuses = {id: each.status for run in runs for id, each in run.tried.items()}
     passed = {id for id, status in statuses.items() if status is Status.PASS}
     recording.passed_tests = passed - recording.failed_tests
     recording.is_complete = not any(each.has_used_its_budget for each in runs)
-    planned = [id for run in runs for id in run.order or ()] or first
-    recording.unfinished_files = {id.partition("::")[0] for id in planned if id not in statuses}
+    missed = {_function_of(id) for run in runs for id in run.order or () if id not in statuses}
+    if runs[-1].order is None:
+        missed = set(order.edited)
+    recording.has_run_edited_tests = missed.isdisjoint(order.edited)
+    if not (recording.cases or passed):
+        causes = (each.cause for each in runs[-1].tried.values() if each.status is Status.FAIL)
+        recording.problem = next(causes, "")
     return recording
+
+
+def _function_of(id: str) -> str:
+    return id.partition("[")[0].rpartition(":")[2]
 
 
 def record_examples(
@@ -159,12 +164,16 @@ def _spread(cases: list[ReplayCase]) -> Iterator[ReplayCase]:
     return chain.from_iterable(cases[start::16] for start in (0, 8, 4, 12, *range(16)))
 
 
-def _start_recording(sandbox: Sandbox, config: ModulesConfig, callers: Iterable[str] = ()) -> Path:
+def _start_recording(
+    sandbox: Sandbox, config: ModulesConfig, callers: Iterable[str] = (), edited: Iterable[str] = ()
+) -> Path:
     folder = sandbox.new_folder()
     orders = {
         "folder": str(folder),
         "public_modules": public_modules(sandbox.wheel, config),
-        "temporary_folders": [str(sandbox.root), str(sandbox.venv.root.parent)],
+        "sandbox": str(sandbox.root),
+        "scratch": str(sandbox.venv.root.parent),
+        "edited_tests": sorted(edited),
         "callers": sorted({name.partition(".")[0] for name in callers}),
     }
     (sandbox.guest / "recording.json").write_text(json.dumps(orders), encoding="utf-8")
@@ -177,7 +186,7 @@ def _read(folder: Path) -> Recording:
         # A process that was killed may have left half a line.
         for record in map(decode, journal.read_bytes().split(b"\n")[:-1]):
             if record.steps:
-                case = ReplayCase(tuple(CaseStep(**each) for each in record.steps))
+                case = ReplayCase(tuple(record.steps))
                 recording.cases.append((record.test, case))
                 recording.values[case] = record.values
             elif record.subject:

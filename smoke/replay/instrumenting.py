@@ -80,13 +80,18 @@ class _Rewriter(ast.NodeTransformer):
         node.context_expr = _ask("context", self.visit(node.context_expr))
         return node
 
+    def visit_Await(self, node: ast.Await) -> ast.expr:
+        return ast.Await(_ask("awaited", self.visit(node.value)))
+
     def visit_AsyncWith(self, node: ast.AsyncWith) -> ast.AST:
         node.body = [self.visit(each) for each in node.body]
         return node
 
-    def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
+    def visit_Lambda(self, node: ast.Lambda | ast.GeneratorExp) -> ast.expr:
         keeper = _keeping_source(node, name="")
         return ast.Call(keeper, [self.generic_visit(node)], [])  # type: ignore[list-item]
+
+    visit_GeneratorExp = visit_Lambda  # noqa: N815
 
     def visit_FunctionDef(self, node: _Definition) -> ast.stmt:
         is_test = node.name.lower().startswith("test")
@@ -142,7 +147,7 @@ def _is_an_operand(index: ast.expr) -> bool:
     return not any(isinstance(each, ast.Slice | ast.Starred) for each in parts)
 
 
-def _keeping_source(node: _Definition | ast.Lambda, name: str) -> ast.Call:
+def _keeping_source(node: _Definition | ast.expr, name: str) -> ast.Call:
     """Return a decorator that keeps the source, and a way to read each name that it uses."""
     used, own = set[str](), {name, _RECORDER}
     for each in ast.walk(node):

@@ -3,7 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from tftool.progress import Advance
@@ -25,7 +25,7 @@ _CASES_FOR_A_FUNCTION, _CASES_IN_A_ROUND = 500, 2500
 _WORK_IN_A_ROUND = 5_000_000
 _PARENTS_OF_A_PATH = 4
 _MOST_DIFFERENCES_OF_A_PATH = 20
-_MOST_OF_A_QUESTION, _MOST_INNER_CALLS = 100, 30
+_MOST_OF_A_QUESTION, _MOST_INNER_CALLS, _MOST_STORED = 100, 30, 3
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Search:
     _counts: Counter[Hashable] = field(default_factory=Counter)
     _inner_cases: list[ReplayCase] = field(default_factory=list)
     """They call a function directly that a real case calls only through another."""
+    _stored_cases: list[ReplayCase] = field(default_factory=list)
+    """They start with what a real case left behind on the previous release."""
     _known: set[str] = field(default_factory=set)
     """The questions whose answers have differed often enough."""
     _tried: set[int] = field(default_factory=set)
@@ -74,7 +76,7 @@ class Search:
         self._run(sorted(seeds, key=self._distance), releases, share)
         self.is_complete = bool(share.left)
         inner = list(self._inner_cases)
-        self._run(inner, releases, budget)
+        self._run([*inner, *self._stored_cases], releases, budget)
         # What only the new release accepts would differ in every case that it is put into.
         novel = {each.case for each in self.differences if each.was.has_failed}
         known_cases = (each for each in (*seeds, *inner) if each not in novel)
@@ -113,10 +115,14 @@ class Search:
         changed = self.changes.function_at
         lines = {n for step in (*now.steps, now.looking) for n in step.lines if n in changed}
         self.runs.update(lines)
-        self._keep_inner_calls(case, was)
         found = self.comparer.difference(case, was, now, () if case.is_asked_for else self._known)
         if found:
             self._keep_difference(found)
+        if case.stored:
+            return
+        self._keep_inner_calls(case, was)
+        if not (found or case.is_varied or case.is_example):
+            self._keep_stored(case, was)
         # A case that differs already would only lead to the same difference again.
         is_spent = found and not found.expression and found.kind is not DifferenceKind.WARNS
         is_new = not now.jumps <= self._jumps
@@ -161,6 +167,21 @@ class Search:
                 call = CaseStep("result_999", code, subject)
                 is_named = any(each.subject == subject for each in case.steps)
                 self._inner_cases.append(ReplayCase((*steps, call), is_made_up=not is_named))
+
+    def _keep_stored(self, case: ReplayCase, was: CaseOutcome) -> None:
+        """Make cases that give the new release the files and the pickles of the previous one."""
+        given = {each.code for each in case.steps}
+        files = [CaseStep("", code) for code in was.restoring]
+        is_written = any(each.writes_a_file and each.code not in given for each in files)
+        if is_written and self._has_room(("files", case.steps[-1].subject), _MOST_STORED):
+            self._stored_cases.append(replace(case, steps=(*files, *case.steps), stored="files"))
+        for number, step in enumerate(case.steps):
+            data = was.pickles.get(step.variable)
+            if data and step.subject and self._has_room(("pickle", step.subject), _MOST_STORED):
+                loading = step._replace(code=f"pickle.loads({data})")
+                steps = *case.steps[:number], CaseStep("", "import pickle"), loading
+                steps += case.steps[number + 1 :]
+                self._stored_cases.append(replace(case, steps=steps, stored="pickle"))
 
     @property
     def reached(self) -> set[str]:

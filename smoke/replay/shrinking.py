@@ -1,8 +1,8 @@
 """Making a difference as small as it can be, so that a reader sees its cause."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from tftool.smoke.replay.cases import (
     TOO_SLOW,
@@ -10,6 +10,7 @@ from tftool.smoke.replay.cases import (
     CaseStep,
     ReplayCase,
     StepOutcome,
+    needed_by,
 )
 from tftool.smoke.replay.differences import (
     CallDifference,
@@ -62,29 +63,23 @@ def _is_alike(smaller: CallDifference, larger: CallDifference) -> bool:
 def _smaller(difference: CallDifference) -> list[ReplayCase]:
     case = difference.case
     steps = case.steps if difference.expression else case.steps[: difference.index + 1]
-    cases = (replace(case, steps=each) for each in _fewer_or_shorter(steps, difference.index))
+    # What the previous release stored proves nothing once it is cut short.
+    smaller = chain(_fewer(steps, difference.index), () if case.stored else _with_less(steps))
+    cases = (replace(case, steps=each) for each in smaller)
     return list(dict.fromkeys(each for each in cases if each.size < case.size))[:_CASES_IN_A_ROUND]
 
 
-def _fewer_or_shorter(steps: tuple[CaseStep, ...], index: int) -> Iterator[tuple[CaseStep, ...]]:
+def _fewer(steps: tuple[CaseStep, ...], index: int) -> Iterator[tuple[CaseStep, ...]]:
     yield steps
-    yield from (_needed_by(steps, kept) for kept in ({index}, {index, len(steps) - 1}))
+    yield from (needed_by(steps, kept) for kept in ({index}, {index, len(steps) - 1}))
     for start, end in _parts(len(steps)):
         yield tuple(each for n, each in enumerate(steps) if n == index or not start <= n < end)
+
+
+def _with_less(steps: tuple[CaseStep, ...]) -> Iterator[tuple[CaseStep, ...]]:
     for number, step in reversed(list(enumerate(steps))):
         for code in _shorter(step.code):
             yield (*steps[:number], step._replace(code=code), *steps[number + 1 :])
-
-
-def _needed_by(steps: tuple[CaseStep, ...], kept: set[int]) -> tuple[CaseStep, ...]:
-    """Keep the steps that give a value to a name which the kept ones use."""
-    names, needed = set[str](), []
-    for number, step in reversed(list(enumerate(steps))):
-        head = step.variable or re.sub(r"(?s)^from \S+|(=|\b(?:class|def) \w+).*", r"\1", step.code)
-        if number in kept or "import *" in head or names.intersection(re.findall(r"\w+", head)):
-            names.update(re.findall(r"\w+", step.code))
-            needed.append(step)
-    return tuple(needed[::-1])
 
 
 def _shorter(code: str) -> Iterator[str]:

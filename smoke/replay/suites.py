@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from tftool.errors import MachineError
 from tftool.results import Result
@@ -19,6 +18,7 @@ from tftool.smoke.replay.gathering import (
     record_suite,
     seeds_of,
 )
+from tftool.smoke.replay.ordering import RecordingOrder, order_of
 from tftool.smoke.replay.search import Search
 from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.task import SmokeTask
@@ -72,9 +72,13 @@ class SourceSuites:
         on_old = [*self._environments[1:], *self._install_dependents()]
         share = Budget(budget.seconds / 3)
         recordings = in_parallel(lambda each: self._record_one(each, share), on_old)
+        for environment, each in zip(on_old, recordings, strict=True):
+            if each.problem:
+                release = f"{environment.suite.wheel.name} {environment.suite.wheel.version}"
+                self._gap(release, f"Its tests gave no calls: {each.problem}")
         is_own = self._environments and self.suites[0].wheel is self.task.wheel
         own = recordings[0] if is_own else Recording()
-        self.has_unfinished_tests = not own.unfinished_files.isdisjoint(self._changed_files)
+        self.has_unfinished_tests = not own.has_run_edited_tests
         if not (failed := sorted(filter(None, own.failed_tests))):
             return recordings, set()
         # They are rewritten there too, so one that fails from that alone asks for nothing.
@@ -103,19 +107,18 @@ class SourceSuites:
         files = suite.test_files if any(suite is each for each in self.suites[1:]) else ()
         return [each for each in files if not differs(each, suite, self.suites[0])]
 
-    @cached_property
-    def _changed_files(self) -> list[str]:
-        """The test files that may ask for a change. Without the earlier tests, all of them may."""
-        files = [each for suite in self.suites[:1] for each in suite.test_files]
-        return [f for f in files if all(differs(f, self.suites[0], old) for old in self.suites[1:])]
+    def _order(self, suite: Suite) -> RecordingOrder:
+        is_first = suite is self.suites[0] if self.suites else False
+        others = (each for each in self.suites if each is not suite)
+        other = next(others, None) if suite.wheel.name == self.task.wheel.name else None
+        return order_of(suite, other, self.changes.words, half=is_first)
 
     def _record_one(
         self, environment: SuiteEnvironment, budget: Budget, only: Sequence[str] | None = None
     ) -> Recording:
-        choice = Choice(
-            only=only, first=self._changed_files, left_out=self._unchanged(environment.suite)
-        )
-        return record_suite(environment, self.changes, self.task.run.config.modules, budget, choice)
+        suite, modules = environment.suite, self.task.run.config.modules
+        choice = Choice(only=only, left_out=self._unchanged(suite))
+        return record_suite(environment, self._order(suite), modules, budget, choice)
 
     def _install_dependents(self) -> Iterator[SuiteEnvironment]:
         task = self.task

@@ -4,13 +4,14 @@ import ast
 import random
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from keyword import iskeyword
+from typing import Any, NamedTuple
 
 import msgspec
 
-from tftool.smoke.replay.cases import CaseStep, ReplayCase, variables_in
+from tftool.smoke.replay.cases import CaseStep, ReplayCase, needed_by, variables_in
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.spans import (
     NO_LITERAL,
@@ -31,7 +32,18 @@ _OF_ANY_KIND = ("None", "True", "False", "0", "1", "3", "1.5", "''", "'a'", "b''
 _WITHOUT_LENGTH = "type('Items', (), {{'__iter__': lambda self: iter({})}})()"
 _COPIES = {"copy": "copy.copy({})", "deepcopy": "copy.deepcopy({})"}
 _COPIES |= {"reduce": "pickle.loads(pickle.dumps({}))"}
-_LONGEST_TEXT, _MOST_STEPS, _MOST_VALUES = 2000, 30, 200
+# Each has a statement to put before the call, and a template for the argument.
+_OTHER_CALLABLES = (
+    ("import functools", "functools.partial({})"),
+    ("", "(lambda *args, **options: iter(({})(*args, **options)))"),
+)
+_OTHER_TEXTS = (
+    ("class Text(str): pass", "Text({})"),
+    ("import pathlib", "pathlib.Path({})"),
+    ("", "{}.encode()"),
+)
+_OTHER_CONTAINERS = (("import types", "types.MappingProxyType({})"), ("", "frozenset({})"))
+_LONGEST_TEXT, _MOST_STEPS, _MOST_VALUES, _MOST_BORROWED_STEPS = 2000, 30, 200, 6
 
 
 class CallParameter(msgspec.Struct, frozen=True):
@@ -41,6 +53,14 @@ class CallParameter(msgspec.Struct, frozen=True):
     kind: str
     default: str
     annotation: str
+
+
+class _Argument(NamedTuple):
+    """What a real case passed for a parameter, and the steps that made it."""
+
+    parameter: str
+    code: str
+    steps: Sequence[CaseStep]
 
 
 class Variations:
@@ -60,12 +80,26 @@ class Variations:
         self._classes: dict[str, set[str]] = defaultdict(set)
         """The classes of the objects that were passed, by parameter."""
         self._optional = lru_cache(maxsize=20_000)(self._find_optional)
+        self._objects: dict[str, list[_Argument]] = defaultdict(list)
+        """The arguments that are no literals, by function."""
+        self._keywords: dict[str, dict[str, None]] = defaultdict(dict)
+        """The keywords that were passed, by function."""
+        self._ways: dict[Callable[[ReplayCase, int], ReplayCase | None], int] = {
+            self._change_value: 54,
+            self._add_keyword: 21,
+            self._add_use: 10,
+            self._borrow_argument: 7,
+            self._disguise: 4,
+            self._repeat_or_drop: 2,
+            self._add_copy: 2,
+        }
         for case in seeds:
             self._learn(case)
         constants = [*changes.constants * 3, *changes.nearby_constants]
         self._numbers = [each for each in constants if isinstance(each, int | float)]
         texts = [_as_text(each) for each in constants if isinstance(each, str | bytes)]
         short = [each for each in texts if 0 < len(each) <= 20]
+        self._names = [each for each in dict.fromkeys(short) if _is_a_name(each)]
         self._words = [*short * 3, *(word for t in texts for word in _TOKEN.findall(t[:200]))]
 
     def of(self, case: ReplayCase, indexes: Sequence[int]) -> ReplayCase:
@@ -73,8 +107,7 @@ class Variations:
         for _ in range(self._chance.choice((1, 1, 1, 2, 2, 3))):
             is_anywhere = self._chance.random() < 0.4 or not indexes
             index = self._chance.choice(range(len(case.steps)) if is_anywhere else indexes)
-            ways = (self._change_value, self._add_keyword, self._add_use, self._add_copy)
-            [way] = self._chance.choices(ways, weights=(62, 24, 12, 2))
+            [way] = self._chance.choices(list(self._ways), weights=list(self._ways.values()))
             case = way(case, index) or self._change_value(case, index) or case
         return case
 
@@ -82,7 +115,8 @@ class Variations:
         data = {
             each.variable: each.code for each in case.steps if each.variable.startswith("data_")
         }
-        for step in (each for each in case.steps if each.subject):
+        for number, step in (each for each in enumerate(case.steps) if each[1].subject):
+            self._learn_objects(case, number)
             code = re.sub(r"\bdata_\d+\b", lambda found: data.get(found[0], found[0]), step.code)
             for span in spans_in(code):
                 name = self._parameter(step, span).name
@@ -94,6 +128,20 @@ class Variations:
             if len(used := set(variables_in(code))) == 1:
                 uses = self._uses[_class_of(min(used))]
                 uses += [step._replace(code=code)] if len(uses) < 10 * _MOST_VALUES else []
+
+    def _learn_objects(self, case: ReplayCase, index: int) -> None:
+        step = case.steps[index]
+        for span in (each for each in spans_in(step.code) if each.argument is not None):
+            if isinstance(span.argument, str):
+                self._keywords[step.subject][span.argument] = None
+            if (
+                span.value is NO_LITERAL
+                and len(known := self._objects[step.subject]) < _MOST_VALUES
+            ):
+                source = CaseStep("", step.code[span.start : span.end])
+                *steps, _ = needed_by([*case.steps[:index], source], [index])
+                if len(steps) <= _MOST_BORROWED_STEPS:
+                    known.append(_Argument(self._parameter(step, span).name, source.code, steps))
 
     def _parameters_of(self, step: CaseStep) -> Sequence[CallParameter]:
         """A step such as `len(table)` has a subject too, and does not call it."""
@@ -129,10 +177,14 @@ class Variations:
         inputs = [
             n for n, each in enumerate(case.steps) if each.variable in variables_in(step.code)
         ]
+        inputs += [n for n, each in enumerate(case.steps[:index]) if each.writes_a_file]
         if inputs and (chance.random() < 0.4 or not spans_in(step.code)):
             step = case.steps[index := chance.choice(inputs)]
         if not (spans := spans_in(step.code)) or re.match(r"pickle\.|\w+\.__exit__", step.code):
             return None
+        if step.code.startswith("import "):  # of a file or a variable, only the value is varied
+            code = spans[-1].replaced(step.code, self._near(spans[-1], "", ()) or "''")
+            return case.with_step(index, step._replace(code=code))
         [span] = chance.choices(
             spans, [3 if isinstance(s.value, str | bytes) else 1 for s in spans]
         )
@@ -177,17 +229,83 @@ class Variations:
         is_usual = self._is_usual(text, step, parameter) or (
             text in alike and text != "None" and parameter.default == "None"
         )
-        start = step.code[:-1] + ("" if step.code.endswith("()") else ", ")
-        changed = step._replace(code=f"{start}{parameter.name}={text})")
-        return case.with_step(index, changed, is_usual=is_usual)
+        return case.with_step(index, _with_keyword(step, parameter.name, text), is_usual=is_usual)
 
     def _find_optional(self, step: CaseStep) -> list[CallParameter]:
         given = {self._parameter(step, span).name for span in spans_in(step.code)}
+        parameters = list(self._parameters_of(step))
+        if parameters and parameters[-1].kind == "VAR_KEYWORD":
+            # Its options are what the tests pass it, or pass elsewhere and the change mentions.
+            mentioned = (each for each in self._names if self._values[each])
+            names = {*self._keywords[step.subject], *mentioned} - {e.name for e in parameters}
+            parameters += [
+                CallParameter(name, "KEYWORD_ONLY", "None", "") for name in sorted(names)
+            ]
         return [
             each
-            for each in self._parameters_of(step)
+            for each in parameters
             if each.default and each.name not in given and not each.name.startswith("_")
         ]
+
+    def _borrow_argument(self, case: ReplayCase, index: int) -> ReplayCase | None:
+        """Give a call an object that another test gives the same function."""
+        calls = [n for n, each in enumerate(case.steps) if self._objects.get(each.subject)]
+        if not calls or len(case.steps) >= _MOST_STEPS:
+            return None
+        step = case.steps[index := self._chance.choice(calls)]
+        argument = self._chance.choice(self._objects[step.subject])
+        own = {each.variable for each in argument.steps}
+
+        def renamed(code: str) -> str:
+            ending = f"{len(case.steps):02}0"
+            return re.sub(r"\w+", lambda name: name[0] + ending * (name[0] in own), code)
+
+        arguments = (each for each in spans_in(step.code) if each.argument is not None)
+        spans = [e for e in arguments if self._parameter(step, e).name == argument.parameter]
+        if spans and self._parameters_of(step):
+            step = step._replace(code=spans[0].replaced(step.code, renamed(argument.code)))
+        elif any(each.name == argument.parameter for each in self._optional(step)):
+            step = _with_keyword(step, argument.parameter, renamed(argument.code))
+        else:
+            return None
+        before = (CaseStep(renamed(e.variable), renamed(e.code), e.subject) for e in argument.steps)
+        return case.with_step(index, *before, step)
+
+    def _disguise(self, case: ReplayCase, index: int) -> ReplayCase | None:
+        """Put another type in the place of a class or an argument, where users may do the same."""
+        step = case.steps[index]
+        if (
+            found := re.match(r"([\w.]+\.([A-Z]\w*))\(", step.code)
+        ) and self._chance.random() < 0.3:
+            subclass = CaseStep("", f"class {found[2]}({found[1]}): pass")
+            step = step._replace(code=step.code[found.start(2) :])
+            return case.with_step(index, subclass, step) if step.subject == found[1] else None
+        spans = [each for each in spans_in(step.code) if each.argument is not None]
+        if not (spans and step.subject):
+            return None
+        span = self._chance.choice(spans)
+        source = step.code[span.start : span.end]
+        is_function = any(each.code.startswith(f"def {source}(") for each in case.steps)
+        if isinstance(span.node, ast.Lambda) or is_function:
+            start, template = self._chance.choice(_OTHER_CALLABLES)
+        elif isinstance(span.value, str):
+            start, template = self._chance.choice(_OTHER_TEXTS)
+        elif source.startswith("data_"):
+            start, template = self._chance.choice(_OTHER_CONTAINERS)
+        else:
+            return None
+        step = step._replace(code=span.replaced(step.code, template.format(source)))
+        before = [CaseStep("", start)] if start else []
+        return case.with_step(index, *before, step, is_usual=False)
+
+    def _repeat_or_drop(self, case: ReplayCase, index: int) -> ReplayCase | None:
+        """Make a call twice, or leave out one whose value no later step uses."""
+        step, later = case.steps[index], case.steps[index + 1 :]
+        if not step.subject or len(case.steps) >= _MOST_STEPS:
+            return None
+        is_used = any(step.variable in variables_in(each.code) for each in later)
+        may_drop = step.variable and later and not is_used and self._chance.random() < 0.5
+        return case.with_step(index, *([] if may_drop else [step, step]))
 
     def _add_use(self, case: ReplayCase, index: int) -> ReplayCase | None:
         """Do to an object what another test does to one of its class."""
@@ -266,6 +384,15 @@ class Variations:
         if chance.random() < (0.2 if text.isidentifier() else 0.05):
             return word if text.isidentifier() else middle
         return "".join([*tokens[:start], middle, *tokens[end:]])
+
+
+def _with_keyword(step: CaseStep, name: str, text: str) -> CaseStep:
+    start = step.code[:-1] + ("" if step.code.endswith("()") else ", ")
+    return step._replace(code=f"{start}{name}={text})")
+
+
+def _is_a_name(text: str) -> bool:
+    return text.isascii() and text.isidentifier() and not iskeyword(text)
 
 
 def _class_of(variable: str) -> str:

@@ -33,9 +33,8 @@ The witness is None if it could not be run, and "" if it is not safe to hand out
 """
 
 _TRIES_FOR_A_GROUP, _REPEATS = 3, 5
-_IN_A_NEW_FOLDER = (
-    "import os, tempfile; tempfile.tempdir = tempfile.mkdtemp(); os.chdir(tempfile.tempdir)"
-)
+_IN_A_NEW_FOLDER = """import os, tempfile; os.chdir(tempfile.mkdtemp())
+os.environ['HOME'] = os.environ['USERPROFILE'] = tempfile.tempdir = os.getcwd()"""
 _REFUSED = """try:
     {call}
 except Exception as error:

@@ -1,6 +1,7 @@
 """A venv of its own for one suite and one wheel, with a copy of the suite and a sandbox."""
 
 import random
+import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -163,8 +164,9 @@ class SuiteInstaller:
         if loose.changes != needs.changes:
             with suppress(NotInstallableError):
                 # An old pin may have to be compiled, and must leave time for the next try.
-                self._venv(spec := self._spec(wheel, needs, pins), share_of_time=0.5)
-                return spec, needs
+                venv = self._venv(spec := self._spec(wheel, needs, pins), share_of_time=0.5)
+                if self._pytest_starts(venv, wheel):
+                    return spec, needs
             needs = loose
         for _ in range(_MOST_DROPPED):
             try:
@@ -177,6 +179,13 @@ class SuiteInstaller:
         changes = (*needs.changes, "The list could not be installed, so only pytest was.")
         alone = Needs(source="pytest alone", requirements=("pytest",), changes=changes)
         return self._spec(wheel, alone, pins), alone
+
+    def _pytest_starts(self, venv: Venv, wheel: Wheel) -> bool:
+        """Before version 7, pytest installs on Pythons on which it crashes."""
+        if not re.match(r"[0-6]\.", venv.versions().get("pytest", "")):
+            return True
+        with open_sandbox(venv, wheel, self.run) as sandbox:
+            return sandbox.py("-c", "import pytest").ok
 
     def _only_beside(self, like: SuiteEnvironment, wheel: Wheel) -> list[str]:
         """Return what the tests got through the other wheel, and would lack with this one."""

@@ -6,7 +6,7 @@ import re
 import signal
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -60,6 +60,8 @@ class Choice:
     left_out: Sequence[str] = ()
     first: Sequence[str] = ()
     """The files to begin with."""
+    ranks: Mapping[str, int] = field(default_factory=dict)
+    """An order by the functions' names. With it, most cases of a parametrized test come last."""
     share: slice | None = None
     keeps_time_for_failures: bool = True
     """Whether it ends early after a failure, so that the failure can be examined."""

@@ -129,7 +129,7 @@ def without_versions(needs: Needs, suite: Suite, interpreter: Interpreter) -> Ne
     names = tuple(dict.fromkeys(map(_with_extras, parsed)))
     paths = tuple(line for line in needs.requirements if not parse_requirement(line))
     loosened = [*needs.options, *(f"{r.name}{r.specifier}" for r in parsed if r.specifier)]
-    change = f"The list could not be installed with {some(loosened, 10)}, so any version was taken."
+    change = f"The list could not be used with {some(loosened, 10)}, so any version was taken."
     changes = (*needs.changes, change) if loosened else needs.changes
     return Needs(source=needs.source, requirements=(*names, *paths), changes=changes)
 

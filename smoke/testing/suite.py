@@ -18,6 +18,7 @@ from tftool.wheels.source.role import MAYBE_TESTS
 _PYTEST_NAMES = ("test_*.py", "*_test.py")
 _UNITTEST_NAME = re.compile(r"(?i)\w*test\w*\.py")
 _TEST_CASE = re.compile(r"(?m)^class \w+\([^)]*Test[\s\S]*^[ \t]+(async )?def test")
+_ANY_TEST = re.compile(r"(?m)^[ \t]*(async )?def test")
 _VENDORED = re.compile(r"_?vendor(ed)?|third[_-]?party|extern(al)?|deps")
 _NEVER_COLLECTED = re.compile(r"(.*/)?(\.[^/]+|build|dist|node_modules|venv)/")
 
@@ -130,8 +131,12 @@ def _matches(file: str, patterns: Iterable[str]) -> bool:
 
 
 def _unittest_files(tree: SourceTree, known: set[str]) -> list[str]:
-    """Return the files such as `tests.py` that unittest would run, and pytest would not."""
+    """Return the files such as `tests.py` that unittest or nose would run, and pytest would not."""
     files = set(tree.files)
+
+    def has_tests(file: str) -> bool:
+        is_the_whole_suite = not known and re.search(r"(^|[/_])tests\.py$", file)
+        return bool((_ANY_TEST if is_the_whole_suite else _TEST_CASE).search(tree.read(file)))
 
     def would_hide_a_folder(file: PurePosixPath) -> bool:
         is_top_level = str(file.with_name("__init__.py")) not in files
@@ -143,7 +148,7 @@ def _unittest_files(tree: SourceTree, known: set[str]) -> list[str]:
         if _UNITTEST_NAME.fullmatch(posixpath.basename(file))
         and (is_for_tests(file) or "/" not in file)
         and not file.endswith("conftest.py")
-        and _TEST_CASE.search(tree.read(file))
+        and has_tests(file)
         and not would_hide_a_folder(PurePosixPath(file))
     ]
 
