@@ -23,7 +23,7 @@ from unittest import SkipTest
 from . import values
 from .programs import Programs, Step
 from .public_names import PublicNames
-from .surroundings import Surroundings, files_at
+from .surroundings import Files, Surroundings, files_at
 from .values import NotWritableError
 from .writing import Writer
 

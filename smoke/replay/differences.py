@@ -137,7 +137,7 @@ class Comparer:
         self, was: StepOutcome, now: StepOutcome, case: ReplayCase, code: str
     ) -> DifferenceKind | None:
         if now.has_failed and not was.has_failed and now.value != TOO_MUCH_WORK:
-            is_for_diff = is_about_a_name(now, code) and not (case.is_example or case.stored)
+            is_for_diff = is_about_a_name(now, code) and not case.is_example
             return None if is_for_diff else DifferenceKind.RAISES
         if case.is_example or not case.is_usual:
             return None

@@ -90,7 +90,7 @@ def record_suite(
     recording.has_run_edited_tests = missed.isdisjoint(order.edited)
     if not (recording.cases or passed):
         causes = (each.cause for each in runs[-1].tried.values() if each.status is Status.FAIL)
-        recording.problem = next(causes, "")
+        recording.problem = next(causes, "" if statuses else "pytest ran none.")
     return recording
 
 

@@ -107,6 +107,7 @@ class Variations:
         for _ in range(self._chance.choice((1, 1, 1, 2, 2, 3))):
             is_anywhere = self._chance.random() < 0.4 or not indexes
             index = self._chance.choice(range(len(case.steps)) if is_anywhere else indexes)
+            index = min(index, len(case.steps) - 1)  # a step may have been dropped
             [way] = self._chance.choices(list(self._ways), weights=list(self._ways.values()))
             case = way(case, index) or self._change_value(case, index) or case
         return case
