@@ -25,6 +25,10 @@ class PublicNames:
         """Return whether a class or a function was defined in the wheel."""
         return _module_of(value).partition(".")[0] in self._packages
 
+    def is_own_module(self, value: Any) -> bool:
+        """Return whether an object is one of the wheel's modules."""
+        return type(value) is type(sys) and value.__name__.partition(".")[0] in self._packages
+
     def is_of_a_caller(self, value: object) -> bool:
         """Return whether a class or a function was defined in one of the `callers`."""
         return _module_of(value).partition(".")[0] in self._callers

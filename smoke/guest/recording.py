@@ -10,6 +10,7 @@ import atexit
 import inspect
 import json
 import os
+import re
 import sys
 from _thread import get_ident
 from collections import OrderedDict
@@ -143,9 +144,24 @@ class Recorder:
         def keep(value: Any) -> Any:
             if not self._names.is_of_a_caller(value):
                 self._writer.sources[id(value)] = value, name, source, free
+                self._record_decoration(value, source, free)
             return value
 
         return keep
+
+    def _record_decoration(
+        self, value: object, source: str, free: dict[str, Callable[[], object]]
+    ) -> None:
+        """Record at once a definition that the wheel decorates. Nothing may name it later."""
+        found = re.match(r"@(\w+)", source)
+        if not (found and found[1] in free and self._is_recording() and self._has_room_in_test()):
+            return
+        self._is_paused = True
+        with suppress(Exception):
+            decorator = free[found[1]]()
+            if self._names.is_own(decorator) or self._names.is_own_module(decorator):
+                self._writer.define(value, [])
+        self._is_paused = False
 
     @contextmanager
     def going_on(self) -> Iterator[None]:
@@ -212,9 +228,7 @@ class Recorder:
         run: Callable[[], Any],
         is_expression: bool,
     ) -> Any:
-        if self._is_paused or self._owner != (getpid(), get_ident()):
-            return run()
-        if not self._has_room_in_test():
+        if not (self._is_recording() and self._has_room_in_test()):
             return run()
         self._is_paused = True
         needs: list[int] = []
@@ -230,6 +244,9 @@ class Recorder:
                 return self._gave(run(), number)
         finally:
             self._is_paused = False
+
+    def _is_recording(self) -> bool:
+        return not self._is_paused and self._owner == (getpid(), get_ident())
 
     def _has_room_in_test(self) -> bool:
         """Note when a test begins, and skip the rest of one that has had its time."""
@@ -284,15 +301,7 @@ class Recorder:
         if subject not in self._described:
             self._described.add(subject)
             with suppress(Exception):
-                parameters = [
-                    {
-                        "name": each.name,
-                        "kind": each.kind.name,
-                        "default": "" if each.default is each.empty else values.shown(each.default),
-                        "annotation": "" if each.annotation is each.empty else str(each.annotation),
-                    }
-                    for each in inspect.signature(function).parameters.values()
-                ]
+                parameters = values.parameters_of(function)
                 self._programs.write_line({"subject": subject, "parameters": parameters})
 
     def _current_test(self) -> str:

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 import warnings
+from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FrameType, FunctionType
 from typing import Any
@@ -97,6 +98,8 @@ def set_up() -> tuple[dict[str, Any], _Meter]:
         if resource.getrlimit(limit)[0] == resource.RLIM_INFINITY:
             resource.setrlimit(limit, (most, most))
     signal.signal(signal.SIGALRM, _stop)
+    with suppress(Exception):
+        exec(orders["first_lines"], {})
     gc.freeze()  # so that a collection does not copy the pages shared with the fork server
     if orders["is_search"]:
         time.sleep = lambda seconds: None
@@ -145,8 +148,9 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
         "reaches_outside": bool(effects and effects.reaches_outside),
         "uses_chance": random.random() != _FIRST_RANDOM_NUMBER,
     }
-    text = json.dumps(outcome)
-    return text.replace(orders["home"], "$SCRATCH").replace(sys.prefix, "$TFTOOL_VENV")
+    text = json.dumps(outcome).replace(orders["home"], "$SCRATCH")
+    # Each release has its own folders, and a package may tell where it or its caller lies.
+    return text.replace(sys.prefix, "$TFTOOL_VENV").replace(orders["sandbox"], "$SANDBOX")
 
 
 def _kept_names(program: str, namespace: dict[str, Any]) -> dict[str, str]:

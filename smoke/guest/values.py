@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import sys
 from collections import OrderedDict, defaultdict
@@ -78,6 +79,19 @@ def failure(error: BaseException) -> str:
     except Exception:
         message = ""
     return f"!{type(error).__name__}: {message}"
+
+
+def parameters_of(function: Any) -> list[dict[str, str]]:
+    """Describe a function's parameters."""
+    return [
+        {
+            "name": each.name,
+            "kind": each.kind.name,
+            "default": "" if each.default is each.empty else shown(each.default),
+            "annotation": "" if each.annotation is each.empty else str(each.annotation),
+        }
+        for each in inspect.signature(function).parameters.values()
+    ]
 
 
 def look_at(variables: dict[str, object], most: int, used: Container[str]) -> dict[str, str]:

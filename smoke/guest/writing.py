@@ -74,7 +74,7 @@ class Writer:
         if isinstance(value, os.PathLike) and not self._names.class_of(value):
             return self._in_module("pathlib", f"Path({os.fspath(value)!a})", needs)
         is_undefined = id(value) in self.sources and id(value) not in self.made_by
-        if is_undefined and (source := self._define(value, needs)):
+        if is_undefined and (source := self.define(value, needs)):
             return source
         if id(value) in self.made_by:
             needs.append(number := self.made_by[id(value)][1])
@@ -103,7 +103,7 @@ class Writer:
         needs.append(self._import(f"import {module}"))
         return f"{module}.{name}" if name else module
 
-    def _define(self, value: object, needs: list[int]) -> str:
+    def define(self, value: object, needs: list[int]) -> str:
         """Add the step that defines a test's class or function. Return a lambda's source."""
         _, name, source, free = definition = self.sources.pop(id(value))  # it may refer to itself
         own_needs: list[int] = []
@@ -111,7 +111,8 @@ class Writer:
         try:
             for each, get in free.items():
                 with suppress(NameError):
-                    subjects.append(self._bind(each, get(), own_needs))
+                    self._bind(each, used := get(), own_needs)
+                    subjects.append(self._subject(used, re.findall(rf"\b{each}\.(\w+)", source)))
         finally:
             self.sources[id(value)] = definition
         if not name:
@@ -119,24 +120,33 @@ class Writer:
             return f"({source})"
         number = self._programs.add(source, own_needs, self._names.class_of(value) or max(subjects))
         self._programs.steps[number].reference = name
+        for each in own_needs:  # a decorator such as `@app.route` changes its object
+            self._programs.note_use(self._programs.steps[each].needs, number)
         self.made_by[id(value)] = value, number
         return ""
 
-    def _bind(self, name: str, value: object, needs: list[int]) -> str:
-        """Give a name the value that it has in the test. Return its name in the wheel, if any."""
+    def _subject(self, value: object, attributes: list[str]) -> str:
+        """Return the public name of what a definition uses in the wheel, if anything."""
+        if inspect.ismodule(value):
+            members = (vars(value).get(each) for each in attributes)
+            return next(filter(None, (self._subject(each, []) for each in members)), "")
+        if self._names.is_own(value) and (found := self._names.exported(value)):
+            return ".".join(found)
+        return self._names.class_of(value)
+
+    def _bind(self, name: str, value: object, needs: list[int]) -> None:
+        """Give a name the value that it has in the test."""
         if found := self._names.of(value):
             module, attribute = found
             line = f"from {module} import {attribute}" if attribute else f"import {module}"
-            needs.append(
-                self._import(line if name == (attribute or module) else f"{line} as {name}")
-            )
-            return ".".join(found) if self._names.is_own(value) else ""
+            is_renamed = name != (attribute or module)
+            needs.append(self._import(f"{line} as {name}" if is_renamed else line))
+            return
         own_needs: list[int] = []
         source = self.write(value, own_needs)
         if source != name:
             own_needs = [self._programs.add(f"{name} = {source}", own_needs)]
         needs += own_needs
-        return ""
 
     def _import(self, line: str) -> int:
         if line not in self._imports:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -25,6 +25,12 @@ TOO_MUCH_WORK, TOO_SLOW = "!too much work", "!too slow"
 """The values of a step that was stopped, as `smoke/guest/replaying.py` gives them."""
 MOST_WORK = 400_000
 _SECONDS_FOR_A_STEP, SECONDS_FOR_A_WITNESS, _MOST_CRASHES = 2, 8, 12
+_FOR_DJANGO = """import django.conf
+if not django.conf.settings.configured:
+    apps = ['django.contrib.auth', 'django.contrib.contenttypes', {package!r}]
+    django.conf.settings.configure(INSTALLED_APPS=apps, SECRET_KEY='-')
+    django.setup()
+"""
 
 
 class CaseStep(NamedTuple):
@@ -54,6 +60,8 @@ class ReplayCase:
     """Whether no test or example names the function that it calls last."""
     is_asked_for: bool = False
     """Whether it comes from a test that fails on the previous release and passes on this one."""
+    has_spliced_text: bool = False
+    """Such a text is seldom one that a user would write."""
     stored: Literal["", "files", "pickle"] = ""
     """What it starts with that the previous release wrote."""
 
@@ -64,9 +72,8 @@ class ReplayCase:
     def with_step(self, index: int, *steps: CaseStep, is_usual: bool = True) -> "ReplayCase":
         """Return a variation in which some steps, or none, take the place of one."""
         all_steps = (*self.steps[:index], *steps, *self.steps[index + 1 :])
-        return ReplayCase(
-            all_steps, self.is_usual and is_usual, True, self.is_example, self.is_made_up
-        )
+        is_usual &= self.is_usual
+        return replace(self, steps=all_steps, is_usual=is_usual, is_varied=True, is_asked_for=False)
 
 
 def variables_in(code: str) -> list[str]:
@@ -83,6 +90,11 @@ def needed_by(steps: Sequence[CaseStep], kept: Collection[int]) -> tuple[CaseSte
             names.update(re.findall(r"\w+", step.code))
             needed.append(step)
     return tuple(needed[::-1])
+
+
+def class_of(variable: str) -> str:
+    """Return the start of a variable's name, which is that of its class in small letters."""
+    return variable.rpartition("_")[0]
 
 
 class StepOutcome(msgspec.Struct, frozen=True):
@@ -149,6 +161,8 @@ class Replayer:
         self, sandbox: Sandbox, changes: Changes, names: Names, *, is_previous: bool
     ) -> None:
         self.sandbox, self._watched = sandbox, sandbox.new_folder() / "watched"
+        self.first_lines = _setting_up_framework(sandbox, names.package)
+        """What every program needs before it."""
         watched: dict[str, tuple[int, list[tuple[int, int]]]] = {}
         for each in changes.functions:
             if place := each.before if is_previous else (each.path, each.span):
@@ -175,6 +189,8 @@ class Replayer:
         orders = {
             "watched": str(self._watched),
             "packages": sorted({name.partition(".")[0] for name in self.sandbox.wheel.modules}),
+            "sandbox": str(self.sandbox.root),
+            "first_lines": self.first_lines,
             "deadline": time.time() + seconds,
             "is_search": is_search,
             "is_real": is_real,
@@ -193,6 +209,12 @@ class Replayer:
         distinct, is_real = list(dict.fromkeys(questions)), not any(c.is_varied for c in cases)
         asked = self.ask("replaying", distinct, seconds, is_search=is_search, is_real=is_real)
         return [_outcome(asked.get(each)) for each in questions]
+
+
+def _setting_up_framework(sandbox: Sandbox, package: str) -> str:
+    projects = {sandbox.wheel.name, *(each.name.lower() for each in sandbox.wheel.requirements)}
+    is_an_app = "django" in projects and "django" in sandbox.venv.distributions
+    return _FOR_DJANGO.format(package=package) if is_an_app else ""
 
 
 def public_modules(wheel: Wheel, config: ModulesConfig) -> list[str]:

@@ -21,6 +21,7 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Block = ast.stmt | ast.ExceptHandler | ast.match_case
 _IGNORED_FIELDS = ("annotation", "returns", "type_params", "type_comment", "kind", "simple")
 _NO_BEHAVIOUR = re.compile(r".*\.(pyi|pyc|md|rst|h|hpp|c|cpp|pyx|pxd|typed)|.*\.dist-info/.*")
+_PRIVATE, _DEEPEST_CALL = re.compile(r"(^|\.)_[^_][^.]*$"), 2
 _ABOUT_THE_RELEASE = re.compile(r"(?i)_*(version\w*|commit_id|all|author\w*|copyright|date)_*")
 
 
@@ -35,8 +36,6 @@ class ChangedFunction:
     """The changed lines, by their numbers in the file."""
     before: tuple[str, tuple[int, int]] | None
     """Its path and its span in the previous wheel. A new function has none."""
-    types: tuple[str, ...] | None = None
-    """The annotations of its required parameters, in the previous wheel. A method has none."""
 
 
 @dataclass
@@ -48,6 +47,8 @@ class Changes:
     """The strings and numbers in the changed statements of both releases."""
     nearby_constants: list[object] = field(default_factory=list)
     """Those in the rest of the changed functions."""
+    ways_in: list[tuple[str, str]] = field(default_factory=list)
+    """The module and the name of each function that may be public, and leads to a change."""
     has_more: bool = False
     """Whether compiled code, a data file, or code outside functions has changed."""
 
@@ -128,6 +129,10 @@ def find_changes(old: Wheel, new: Wheel, config: ModulesConfig) -> Changes:
         for name in now.functions:
             origin = was if name in was.functions else anywhere.get(name)
             _compare_function(name, origin, now, names, changes)
+        if now.module and was.module:
+            own = (each.name for each in changes.functions if each.path == now.module.path)
+            ways = _ways_in(now, {each.removeprefix(f"{now.module.name}.") for each in own})
+            changes.ways_in += [(now.module.name, name) for name in ways if name in was.functions]
 
     def has_changed(path: str) -> bool:
         before = old.installed_paths.get(path)
@@ -199,15 +204,22 @@ def _compare_function(
             span=_span(function),
             lines=frozenset(line for node in running for line in _lines_of(node)),
             before=(was.module.path, _span(was.functions[name])) if was and was.module else None,
-            types=_required_types(was.functions[name]) if was and "." not in name else None,
         )
     )
 
 
-def _required_types(function: _Function) -> tuple[str, ...]:
-    parameters = [*function.args.posonlyargs, *function.args.args]
-    required = parameters[: len(parameters) - len(function.args.defaults)]
-    return tuple(ast.unparse(each.annotation) if each.annotation else "" for each in required)
+def _ways_in(code: _Code, changed: set[str]) -> list[str]:
+    """Return a module's changed functions, and then those that call its changed private ones."""
+    found = [name for name in code.functions if name in changed]
+    for _ in range(_DEEPEST_CALL):
+        private = {n.rpartition(".")[2] for n in found if _PRIVATE.search(n)}
+        texts = ((name, "\n".join(code.text_of(each))) for name, each in code.functions.items())
+        found += [
+            name
+            for name, text in (texts if private else ())
+            if name not in found and not private.isdisjoint(re.findall(r"\w+", text))
+        ]
+    return [name.rstrip("'") for name in found if not _PRIVATE.search(name)]
 
 
 def _span(function: _Function) -> tuple[int, int]:

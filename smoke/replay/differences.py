@@ -250,11 +250,14 @@ def group_by_cause(
     of_examples = {each.sort for each in differences if each.case.is_example}
     differences = [d for d in differences if d.case.is_example or d.sort not in of_examples]
     by_sort: dict[Hashable, list[CallDifference]] = defaultdict(list)
-    for each in sorted(
-        differences, key=lambda d: (not d.case.is_usual, d.case.is_made_up, d.kind, d.case.size)
-    ):
+    for each in sorted(differences, key=_most_telling_first):
         by_sort[each.subject if each.case.is_example else each.sort].append(each)
     return [group for each in by_sort.values() for group in _by_line(each, runs)]
+
+
+def _most_telling_first(difference: CallDifference) -> tuple[int, ...]:
+    case = difference.case
+    return not case.is_usual, case.is_made_up, difference.kind, case.has_spliced_text, case.size
 
 
 def _by_line(

@@ -25,7 +25,7 @@ from tftool.smoke.replay.witnesses import Shown, program_of
 from tftool.text import plural, shorten
 
 MOST_FINDINGS = 10
-_MOST_GROUPS_TRIED, _FOR_A_FUNCTION, _MOST_UNUSUAL = 30, 2, 2
+_MOST_GROUPS_TRIED, _FOR_A_FUNCTION, _MOST_UNUSUAL = 30, 2, 3
 _MOST_IN_COMMON = 60
 _NOT_ASKED_FOR = "Neither the notes nor a test asks for the change."
 _NO_WITNESS = (
@@ -69,7 +69,8 @@ class Findings:
         results = list({each.message: each for each in results[::-1]}.values())[::-1]
         asked = [each for each in results if each.status is Status.PASS]
         others = [each for each in results if each.status is not Status.PASS]
-        unusual = [each for each in others if each.reason == _REASONS[checks.UNUSUAL]]
+        doubts = _REASONS[checks.UNUSUAL], _REASONS[checks.MADE_UP]
+        unusual = [each for each in others if each.reason in doubts]
         others = [each for each in others if each not in unusual[_MOST_UNUSUAL:]]
         others.sort(key=lambda each: each.status is not Status.FAIL)
         if more := len(others[MOST_FINDINGS:] + unusual[_MOST_UNUSUAL:]) + len(

@@ -15,17 +15,15 @@ from msgspec import structs
 from tftool.config import ModulesConfig
 from tftool.results import Status
 from tftool.smoke.replay.cases import CaseStep, ReplayCase, Replayer, public_modules
-from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.instrumenting import first_line, instrument
+from tftool.smoke.replay.known import CallParameter
 from tftool.smoke.replay.ordering import RecordingOrder
-from tftool.smoke.replay.variations import CallParameter
 from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.testing.budget import Budget
 from tftool.smoke.testing.environment import SuiteEnvironment
 from tftool.smoke.testing.pytest_run import Choice, PytestRun, run_pytest
 from tftool.wheels.source.text import parse_module, read_source
 
-_SAMPLES = {"str": "'One two'", "bytes": "b'One two'", "int": "3", "float": "1.5", "bool": "True"}
 _MOST_SEEDS, _SECONDS_FOR_A_TEST = 4000, 10
 
 
@@ -85,6 +83,7 @@ def record_suite(
     recording.passed_tests = passed - recording.failed_tests
     recording.is_complete = not any(each.has_used_its_budget for each in runs)
     missed = {_function_of(id) for run in runs for id in run.order or () if id not in statuses}
+    missed.update(*order.left_out.values())
     if runs[-1].order is None:
         missed = set(order.edited)
     recording.has_run_edited_tests = missed.isdisjoint(order.edited)
@@ -130,7 +129,9 @@ def _run(environment: SuiteEnvironment, choice: Choice, budget: Budget) -> list[
     unsettled = [id for id, each in runs[0].tried.items() if each.status is Status.FAIL]
     if unsettled and budget.left:
         files = sorted({id.partition("::")[0] for id in unsettled} & runs[0].files.keys())
-        runs.append(run(environment.sandbox, replace(choice, select=files)))
+        are_tests = all(runs[0].tried[id].is_test for id in unsettled)
+        again = replace(choice, only=unsettled) if are_tests else replace(choice, select=files)
+        runs.append(run(environment.sandbox, again))
     return runs
 
 
@@ -143,20 +144,6 @@ def seeds_of(recordings: Sequence[Recording], asking_tests: Collection[str]) -> 
     in_turn = filter(None, chain.from_iterable(zip_longest(*map(_spread, by_function.values()))))
     seeds = sorted(dict.fromkeys(in_turn), key=lambda case: case not in asked)[:_MOST_SEEDS]
     return [replace(each, is_asked_for=each in asked) for each in seeds]
-
-
-def calls_by_annotation(
-    changes: Changes, public: Collection[str], seeds: Iterable[ReplayCase]
-) -> Iterator[ReplayCase]:
-    """Yield a call of each changed public function that has none, and takes text or numbers."""
-    called = {step.subject.rpartition(".")[2] for case in seeds for step in case.steps}
-    for each in changes.functions:
-        module, _, name = each.name.rpartition(".")
-        is_wanted = module in public and not name.startswith("_") and name not in called
-        if is_wanted and each.types and _SAMPLES.keys() >= set(each.types):
-            code = f"{each.name}({', '.join(_SAMPLES[kind] for kind in each.types)})"
-            steps = CaseStep("", f"import {module}"), CaseStep("result_1", code, each.name)
-            yield ReplayCase(steps, is_made_up=True)
 
 
 def _spread(cases: list[ReplayCase]) -> Iterator[ReplayCase]:

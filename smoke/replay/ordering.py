@@ -5,12 +5,15 @@ import re
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 
 from tftool.smoke.testing.suite import Suite
 from tftool.wheels.source.text import parse_module
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _WORD = re.compile(r"\w+")
+_TEST = re.compile(r"(?s)def (test\w*)(.*?)(?=def test|\Z)")
+_MOST_CODE = 1_500_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class RecordingOrder:
     """Those that the other release's suite lacks, or has in another form."""
     ranks: dict[str, int]
     """The lowest come first."""
+    left_out: dict[str, Collection[str]]
+    """The files for which there will be no time, with their tests."""
 
 
 def order_of(
@@ -30,8 +35,11 @@ def order_of(
 
     Two suites that run side by side mostly hold the same tests, so each begins with its own `half`.
     """
-    texts = {name: text for file in suite.test_files for name, text in _parts(suite.code[file])}
-    tests = {name: set(_WORD.findall(t)) for name, t in texts.items() if name.startswith("test")}
+    words_in = {
+        file: {name: set(_WORD.findall(text)) for name, text in _TEST.findall(suite.code[file])}
+        for file in suite.test_files
+    }
+    tests = {name: used for each in words_in.values() for name, used in each.items()}
     edited = {name for file in suite.test_files for name in _edited_in(file, suite, other)}
     # A word that most tests have, such as the name of the main class, says little.
     users = {word: sum(word in each for each in tests.values()) for word in words}
@@ -43,7 +51,12 @@ def order_of(
         tier = 1 if tests[name] & rare else 3 if not tests[name].isdisjoint(words) else 5
         return tier + (zlib.crc32(name.encode()) + half) % 2
 
-    return RecordingOrder(frozenset(edited & tests.keys()), {name: rank(name) for name in tests})
+    ranks = {name: rank(name) for name in tests}
+    # Rewriting and collecting a very large suite would take all the time.
+    files = sorted(words_in, key=lambda file: min(map(rank, words_in[file]), default=3))
+    sizes = accumulate(len(suite.code[file]) for file in files)
+    late = (file for file, size in zip(files[1:], sizes, strict=False) if size > _MOST_CODE)
+    return RecordingOrder(frozenset(edited & tests.keys()), ranks, {f: words_in[f] for f in late})
 
 
 def _edited_in(file: str, suite: Suite, other: Suite | None) -> set[str]:

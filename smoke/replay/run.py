@@ -24,7 +24,6 @@ from tftool.smoke.replay.examples import find_examples
 from tftool.smoke.replay.findings import Findings
 from tftool.smoke.replay.gathering import (
     Recording,
-    calls_by_annotation,
     record_examples,
     seeds_of,
 )
@@ -69,8 +68,7 @@ def replay(
     examples = find_examples(wheel, next(own_trees(task), None), modules, package)
     has_tests = config.tests.enabled is not False
     suites = (find_own_suite(task), find_previous_suite(task)) if has_tests else ()
-    has_signature = any(calls_by_annotation(changes, public, ()))
-    if not (package and (examples or any(suites) or config.downstream or has_signature)):
+    if not (package and (examples or any(suites) or config.downstream or changes.ways_in)):
         return skipped_stage(_STAGE, "No test and no example was found to take calls from.")
     installing = task.new_budget() if shares_venvs else Budget(_SECONDS_TO_INSTALL)
     try:
@@ -145,9 +143,8 @@ class _Replay:
             record_examples(self.examples, releases.old, modules, budget.share(0.25)),
         ]
         seeds = seeds_of(recordings, asking)
-        more = [*calls_by_annotation(self.changes, self._names.modules, seeds), *self.examples]
         parameters = {name: each for r in recordings for name, each in r.parameters.items()}
-        search.run([*seeds, *more], parameters, releases, budget.share(0.85), advance)
+        search.run([*seeds, *self.examples], parameters, releases, budget.share(0.85), advance)
         search.is_complete &= all(each.is_complete for each in recordings)
         return seeds
 

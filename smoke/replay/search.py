@@ -17,7 +17,9 @@ from tftool.smoke.replay.cases import (
 )
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.differences import CallDifference, Comparer, DifferenceKind, question
-from tftool.smoke.replay.variations import CallParameter, Variations
+from tftool.smoke.replay.known import CallParameter, KnownCalls
+from tftool.smoke.replay.making_up import made_up_cases
+from tftool.smoke.replay.variations import Variations
 from tftool.smoke.testing.budget import Budget
 
 _MOST_ROUNDS, _ROUNDS_WITHOUT_NEWS, _SEEDS_FOR_A_ROUND = 24, 2, 30
@@ -79,8 +81,11 @@ class Search:
         self._run([*inner, *self._stored_cases], releases, budget)
         # What only the new release accepts would differ in every case that it is put into.
         novel = {each.case for each in self.differences if each.was.has_failed}
-        known_cases = (each for each in (*seeds, *inner) if each not in novel)
-        variations = Variations(known_cases, parameters, self.changes)
+        real = [each for each in (*seeds, *inner) if each not in novel]
+        calls = KnownCalls(real, parameters)
+        made_up = made_up_cases(self.changes, real, calls, releases.old, budget.left / 8)
+        self._run(made_up, releases, budget.share(0.2))
+        variations = Variations(calls, self.changes)
         chance, quiet = random.Random(0), 0
         patience = _ROUNDS_WITHOUT_NEWS + min(len(seeds) // _SEEDS_FOR_A_ROUND, _MOST_ROUNDS // 3)
         for number in range(_MOST_ROUNDS):
@@ -111,6 +116,8 @@ class Search:
         if was.steps and was.steps[0].has_failed and case.steps[0].code.startswith("import "):
             self.import_error = was.steps[0].value.removeprefix("!")
             return
+        if case.is_made_up and any(each.has_failed for each in was.steps[-1:]):
+            return  # its arguments do not fit
         self.compared += 1
         changed = self.changes.function_at
         lines = {n for step in (*now.steps, now.looking) for n in step.lines if n in changed}

@@ -28,7 +28,7 @@ from tftool.smoke.replay.spans import (
 from tftool.smoke.testing.budget import Budget
 
 _ROUNDS, _CASES_IN_A_ROUND, _SECONDS_FOR_A_ROUND = 8, 60, 5
-_LONGEST_SHOWN_WHOLE = 60
+_LONGEST_SHOWN_WHOLE, _SHORT_TEXT = 60, 12
 
 
 def shrink(
@@ -63,8 +63,10 @@ def _is_alike(smaller: CallDifference, larger: CallDifference) -> bool:
 def _smaller(difference: CallDifference) -> list[ReplayCase]:
     case = difference.case
     steps = case.steps if difference.expression else case.steps[: difference.index + 1]
+    # A short text from a test makes more sense to a reader than a piece of it.
+    kept = _SHORT_TEXT if case.has_spliced_text else _LONGEST_SHOWN_WHOLE
     # What the previous release stored proves nothing once it is cut short.
-    smaller = chain(_fewer(steps, difference.index), () if case.stored else _with_less(steps))
+    smaller = chain(_fewer(steps, difference.index), () if case.stored else _with_less(steps, kept))
     cases = (replace(case, steps=each) for each in smaller)
     return list(dict.fromkeys(each for each in cases if each.size < case.size))[:_CASES_IN_A_ROUND]
 
@@ -76,20 +78,20 @@ def _fewer(steps: tuple[CaseStep, ...], index: int) -> Iterator[tuple[CaseStep, 
         yield tuple(each for n, each in enumerate(steps) if n == index or not start <= n < end)
 
 
-def _with_less(steps: tuple[CaseStep, ...]) -> Iterator[tuple[CaseStep, ...]]:
+def _with_less(steps: tuple[CaseStep, ...], longest_text: int) -> Iterator[tuple[CaseStep, ...]]:
     for number, step in reversed(list(enumerate(steps))):
-        for code in _shorter(step.code):
+        for code in _shorter(step.code, longest_text):
             yield (*steps[:number], step._replace(code=code), *steps[number + 1 :])
 
 
-def _shorter(code: str) -> Iterator[str]:
+def _shorter(code: str, longest_text: int) -> Iterator[str]:
     for span in spans_in(code):
         if isinstance(span.argument, str):
             yield without_argument(code, span)
         for start, end in _parts(length_of(span)):
             items = [n for n in range(length_of(span)) if not start <= n < end]
             yield span.replaced(code, with_items(span, items))
-        if isinstance(span.value, str | bytes) and len(span.value) > 12:
+        if isinstance(span.value, str | bytes) and len(span.value) > longest_text:
             for start, end in _parts(len(span.value), smallest=len(span.value) // 8):
                 yield span.replaced(code, ascii(span.value[:start] + span.value[end:]))  # type: ignore[operator]
 

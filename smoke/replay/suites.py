@@ -111,14 +111,18 @@ class SourceSuites:
         is_first = suite is self.suites[0] if self.suites else False
         others = (each for each in self.suites if each is not suite)
         other = next(others, None) if suite.wheel.name == self.task.wheel.name else None
+        if other and not is_first:  # the files that it shares with the first suite do not run
+            files = set(suite.test_files) - set(self._unchanged(suite))
+            suite = replace(suite, test_files=tuple(sorted(files)))
         return order_of(suite, other, self.changes.words, half=is_first)
 
     def _record_one(
         self, environment: SuiteEnvironment, budget: Budget, only: Sequence[str] | None = None
     ) -> Recording:
         suite, modules = environment.suite, self.task.run.config.modules
-        choice = Choice(only=only, left_out=self._unchanged(suite))
-        return record_suite(environment, self._order(suite), modules, budget, choice)
+        order = self._order(suite)
+        choice = Choice(only=only, left_out=[*self._unchanged(suite), *order.left_out])
+        return record_suite(environment, order, modules, budget, choice)
 
     def _install_dependents(self) -> Iterator[SuiteEnvironment]:
         task = self.task

@@ -75,7 +75,7 @@ def confirmed(
         smallest = list(
             map(narrowed, shrink(list(pending.values()), releases, search.comparer, budget))
         )
-        witnesses = [_witness_of(each, search.changes) for each in smallest]
+        witnesses = [releases.old.first_lines + _witness_of(e, search.changes) for e in smallest]
         good = _holding(list(dict.fromkeys(witnesses)), releases)
         for number, difference, witness in zip(pending, smallest, witnesses, strict=True):
             if witness in good:

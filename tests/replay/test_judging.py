@@ -113,6 +113,11 @@ def test_raising_at_once_is_no_change_only_if_the_iterator_raised_before():
     assert kind(outcome("<generator>", answers={items: "[1]"}), REFUSAL) is DifferenceKind.RAISES
 
 
+def test_what_the_previous_release_stored_may_be_ignored_but_must_not_crash():
+    assert kind("1", "2", call(stored="files")) is None
+    assert kind("1", CRASH, call(stored="files")) is DifferenceKind.RAISES
+
+
 def test_a_lost_name_is_left_to_diff_unless_the_wheels_own_code_uses_it():
     lost = {"value": "!AttributeError: no x", "bases": ("AttributeError",)}
     assert kind("1", StepOutcome(**lost)) is None

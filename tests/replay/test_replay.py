@@ -44,7 +44,7 @@ def check(number):
     if number < 0: raise {error}('negative')
 def pairs(count):
     return sum(1 for _ in range({pairs})) and count
-def unused(): return {unused}
+def _unused(): return {unused}
 """
     was = {"or_none": "", "strip": "strip", "lower": "", "error": "ValueError"}
     now = {"or_none": " or None", "strip": "lstrip", "lower": ".lower()", "error": "KeyError"}
@@ -70,7 +70,7 @@ def unused(): return {unused}
     crash = run.result("replay.crash")
     assert crash["witness"] == "import demo; demo.first([])"
     assert (crash["file"], crash["line"]) == ("demo/__init__.py", 2)
-    assert run.result("replay.unreached")["subject"] == "demo.unused"
+    assert run.result("replay.unreached")["subject"] == "demo._unused"
     witnesses = ("-m", "pytest", tmp_path / "reports/test_tftool_witnesses.py")
     assert b" 6 passed" in run_with(old, tmp_path / "with-old", *witnesses).stdout
     assert b" 6 failed" in run_with(new, tmp_path / "with-new", *witnesses).stdout
@@ -197,7 +197,97 @@ def test_with_no_change_it_says_so_and_installs_nothing(replay):
 
 
 def test_a_replay_that_was_asked_for_and_made_no_call_is_no_pass(replay):
-    assert list(replay(FIRST, CARELESS_FIRST).failed) == [("replay.calls", "replay")]
+    old, new = (code.replace("first", "_first") for code in (FIRST, CARELESS_FIRST))
+    assert list(replay(old, new).failed) == [("replay.calls", "replay")]
+
+
+def test_without_tests_calls_are_made_up_and_only_warn(replay):
+    code = """
+import sys
+def _head(text): return text{}
+def title(text): return _head(text).upper()
+def where(): return {}sys.modules['__main__'].__file__
+class Box:
+    def __init__(self, size: int): self._size = size
+    def fits(self, size: int): return size {} self._size
+"""
+    run = replay(code.format("[:1]", "", "<="), code.format("[0]", "'' + ", "<"))
+    assert findings(run) == {
+        ("replay.crash", "demo.title"): "warn",
+        ("replay.result", "demo.Box.fits"): "warn",
+    }
+
+
+def test_files_coroutines_mocks_and_stored_data(replay, tmp_path):
+    code = """
+import functools, json, os
+def load(path): return open(path).read().{strip}()
+def save(path, text):
+    with open(path, 'w') as file: file.write(text{end})
+async def fetch(number): return abs(number) + {one}
+def send(text, log=None): return text.{case}()
+def remember(key):
+    path = os.path.expanduser('~/.demo')
+    if os.path.exists(path): return json.load(open(path)){item}
+    with open(path, 'w') as file: json.dump({entry}, file)
+    return key
+class Point:
+    def __getstate__(self): return {state}
+    def __setstate__(self, state): state[{key}]
+def traced(function): return {wraps}(lambda: function())
+"""
+    was = {"strip": "strip", "end": "", "one": 0, "case": "lower", "item": "", "entry": "key"}
+    now = {"strip": "rstrip", "end": " + '!'", "one": 1, "case": "upper", "item": "['key']"}
+    old = code.format(**was, state="[1]", key=0, wraps="functools.wraps(function)")
+    new = code.format(**now, entry="{'key': key}", state="{'x': 1}", key="'x'", wraps="")
+    tests = """
+        import asyncio, demo, unittest.mock
+        def test_load(tmp_path):
+            (tmp_path / 'a.txt').write_text('one')
+            demo.load(tmp_path / 'a.txt')
+        def test_save(tmp_path): demo.save(str(tmp_path / 'b.txt'), 'one')
+        def test_fetch():
+            async def main(): await demo.fetch(1)
+            asyncio.run(main())
+        def test_send(): demo.send('a', log=unittest.mock.Mock())
+        def test_remember(): demo.remember('a')
+        class TestPoint:
+            kind = demo.Point
+            def test_point(self): self.kind()
+        def test_traced():
+            @demo.traced
+            def job(): ...
+            job()
+    """
+    run = replay(old, new, files={"test_b.py": tests})
+    failing = ("load", "save", "fetch", "send", "traced")
+    assert findings(run) == {
+        **{("replay.result", f"demo.{each}"): "fail" for each in failing},
+        ("replay.crash", "demo.remember"): "fail",
+        ("replay.crash", "demo.Point"): "warn",
+    }
+    witnesses = [each["witness"] for each in run.results if each["witness"]]
+    assert len(witnesses) == 7
+    for witness in witnesses:
+        assert run_with(old, tmp_path / "with-old", "-c", witness).returncode == 0, witness
+        assert run_with(new, tmp_path / "with-new", "-c", witness).returncode == 1, witness
+
+
+def test_what_a_decorator_does_to_its_object_is_replayed(replay):
+    code = """
+class App:
+    def route(self, function): self._function = function
+    def run(self): return self._function(){}
+"""
+    tests = ["app = demo.App()", "@app.route", "def index(): return 'a'", "app.run()"]
+    assert findings(replay(code.format(""), code.format(".upper()"), tests)) == {
+        ("replay.result", "demo.App.run"): "fail"
+    }
+
+
+def test_a_suite_that_does_not_start_is_a_gap(replay):
+    run = replay(FIRST, CARELESS_FIRST, files={"test_b.py": "def test_b(absent): ..."})
+    assert "'absent' not found" in run.result("replay.calls", "demo 1.0.1")["message"]
 
 
 def test_the_gate_replays_and_delivers_nothing(tftool, offline, tmp_path):

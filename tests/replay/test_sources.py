@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tftool.smoke.guest.values import look_at, shown, source_of
-from tftool.smoke.replay.cases import CaseStep, ReplayCase
+from tftool.smoke.replay.cases import CaseStep, ReplayCase, variables_in
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.examples import statements_in
-from tftool.smoke.replay.variations import CallParameter, Variations
+from tftool.smoke.replay.known import CallParameter, KnownCalls
+from tftool.smoke.replay.variations import Variations
 
 SCALARS = st.none() | st.booleans() | st.integers(-(2**70), 2**70) | st.text() | st.binary()
 DATA = st.recursive(
@@ -70,7 +71,9 @@ def test_an_object_is_asked_only_what_users_may_ask():
 def varied(code, *parameters, constants=(), count=400):
     seed = ReplayCase((CaseStep("result_0", code, "demo.f"),))
     described = [CallParameter(name, "POSITIONAL_OR_KEYWORD", *rest) for name, *rest in parameters]
-    variations = Variations([seed], {"demo.f": described}, Changes(constants=list(constants)))
+    variations = Variations(
+        KnownCalls([seed], {"demo.f": described}), Changes(constants=list(constants))
+    )
     return [variations.of(seed, [0]) for _ in range(count)]
 
 
@@ -87,6 +90,47 @@ def test_the_changed_codes_words_and_an_unused_option_are_tried():
     codes = [each.steps[0].code for each in cases if each.is_usual]
     assert any("BEGIN" in each for each in codes)
     assert "demo.f('a b', strip=True)" in codes
+
+
+TABLE = [
+    ("", "import pathlib; pathlib.Path('a.txt').write_text('one\\ntwo')", ""),
+    ("", "def key(row): return row", ""),
+    ("data_1", "{'a': [1, 'b']}", ""),
+    ("table_2", "demo.Table(data_1, key=key)", "demo.Table"),
+    ("style_3", "demo.Style('bold')", "demo.Style"),
+    ("result_4", "table_2.show(style=style_3)", "demo.Table.show"),
+    ("result_5", "table_2.show(lambda row: 1)", "demo.Table.show"),
+]
+OPTIONS = [CallParameter("style", "", "None", ""), CallParameter("more", "VAR_KEYWORD", "", "")]
+
+
+def varied_table(steps, count):
+    whole = ReplayCase(tuple(CaseStep(*each) for each in TABLE))
+    resizing = ReplayCase((CaseStep("result_0", "demo.resize(width=7)", "demo.resize"),))
+    known = KnownCalls([whole, resizing], {"demo.Table.show": OPTIONS})
+    variations = Variations(known, Changes(constants=["width"]))
+    seed = ReplayCase(tuple(CaseStep(*each) for each in steps))
+    return [variations.of(seed, [len(steps) - 1]) for _ in range(count)]
+
+
+def test_each_variation_of_a_program_is_python_and_makes_the_objects_that_it_uses():
+    for case in varied_table(TABLE, 2000):
+        made = set()
+        for step in case.steps:
+            ast.parse(step.code)
+            assert made >= set(variables_in(step.code)), case
+            made.add(step.variable)
+
+
+def test_a_call_gets_another_tests_object_a_subclass_and_an_option_that_it_takes_by_name():
+    steps = [*TABLE[:4], ("result_4", "table_2.show()", "demo.Table.show")]
+    cases = [each for each in varied_table(steps, 2000) if each.is_usual]
+    programs = "\n".join("; ".join(step.code for step in each.steps) for each in cases)
+    assert "demo.Style('bold'); table_2.show(style=style_" in programs
+    assert "class Table(demo.Table): pass; Table(data_1" in programs
+    assert "table_2.show(width=7)" in programs
+    assert "Path('a.txt')" in programs
+    assert programs.count("write_text") == programs.count("Path('a.txt').write_text")
 
 
 @pytest.mark.parametrize(
