@@ -164,7 +164,7 @@ class Recorder:
         self._is_paused = False
 
     @contextmanager
-    def going_on(self) -> Iterator[None]:
+    def going_on(self, line: int) -> Iterator[None]:
         """Note that a statement of a test has failed, and go on with the next."""
         try:
             yield
@@ -174,7 +174,7 @@ class Recorder:
                 raise
             # A test that only uses a new name asks for no change in the old ones.
             if not isinstance(error, (NameError, ImportError, AttributeError)):
-                self._programs.write_line({"failed_test": self._current_test()})
+                self._programs.write_line({"test": self._current_test(), "failed_line": line})
 
     # Recording one step.
 

@@ -120,8 +120,8 @@ class Writer:
             return f"({source})"
         number = self._programs.add(source, own_needs, self._names.class_of(value) or max(subjects))
         self._programs.steps[number].reference = name
-        for each in own_needs:  # a decorator such as `@app.route` changes its object
-            self._programs.note_use(self._programs.steps[each].needs, number)
+        for need in own_needs:  # a decorator such as `@app.route` changes its object
+            self._programs.note_use(self._programs.steps[need].needs, number)
         self.made_by[id(value)] = value, number
         return ""
 

@@ -35,7 +35,7 @@ class _Record(msgspec.Struct):
     values: list[str] = []
     subject: str = ""
     parameters: list[CallParameter] = []
-    failed_test: str = ""
+    failed_line: int = 0
 
 
 @dataclass
@@ -47,12 +47,20 @@ class Recording:
     values: dict[ReplayCase, list[str]] = field(default_factory=dict)
     """What each step gave."""
     parameters: dict[str, list[CallParameter]] = field(default_factory=dict)
-    failed_tests: set[str] = field(default_factory=set)
-    passed_tests: set[str] = field(default_factory=set)
+    failures: set[tuple[str, int]] = field(default_factory=set)
+    """The test and the line of each statement that failed."""
+    finished_tests: set[str] = field(default_factory=set)
     has_run_edited_tests: bool = True
     problem: str = ""
     """Why pytest ran no test at all."""
     is_complete: bool = True
+
+    def tests_cured_in(self, later: "Recording") -> set[str]:
+        """Return the tests with a statement that failed here, and passed on a later release.
+
+        A statement that fails on both may do so only because it was rewritten.
+        """
+        return {test for test, _ in self.failures - later.failures} & later.finished_tests
 
 
 def record_suite(
@@ -79,15 +87,14 @@ def record_suite(
     runs = _run(replace(environment, sandbox=sandbox), replace(choice, ranks=order.ranks), budget)
     recording = _read(folder)
     statuses = {id: each.status for run in runs for id, each in run.tried.items()}
-    passed = {id for id, status in statuses.items() if status is Status.PASS}
-    recording.passed_tests = passed - recording.failed_tests
+    recording.finished_tests = {id for id, status in statuses.items() if status is Status.PASS}
     recording.is_complete = not any(each.has_used_its_budget for each in runs)
     missed = {_function_of(id) for run in runs for id in run.order or () if id not in statuses}
     missed.update(*order.left_out.values())
     if runs[-1].order is None:
         missed = set(order.edited)
     recording.has_run_edited_tests = missed.isdisjoint(order.edited)
-    if not (recording.cases or passed):
+    if not (recording.cases or recording.finished_tests):
         causes = (each.cause for each in runs[-1].tried.values() if each.status is Status.FAIL)
         recording.problem = next(causes, "" if statuses else "pytest ran none.")
     return recording
@@ -107,7 +114,7 @@ def record_examples(
         for case in examples
     ]
     release.ask("recording", questions, budget.left)
-    return replace(_read(folder), failed_tests=set(), is_complete=bool(budget.left))
+    return replace(_read(folder), failures=set(), is_complete=bool(budget.left))
 
 
 def _run(environment: SuiteEnvironment, choice: Choice, budget: Budget) -> list[PytestRun]:
@@ -179,6 +186,6 @@ def _read(folder: Path) -> Recording:
             elif record.subject:
                 recording.parameters[record.subject] = record.parameters
             else:
-                recording.failed_tests.add(record.failed_test)
+                recording.failures.add((record.test, record.failed_line))
     shutil.rmtree(folder)
     return recording

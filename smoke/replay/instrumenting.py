@@ -167,4 +167,5 @@ def _going_on(statement: ast.stmt) -> ast.stmt:
         return statement
     if isinstance(statement, ast.For):
         statement.body = list(map(_going_on, statement.body))
-    return ast.With([ast.withitem(_ask("going_on"))], [statement])
+    line = next(each.lineno for each in ast.walk(statement) if hasattr(each, "lineno"))
+    return ast.With([ast.withitem(_ask("going_on", ast.Constant(line)))], [statement])

@@ -79,12 +79,11 @@ class SourceSuites:
         is_own = self._environments and self.suites[0].wheel is self.task.wheel
         own = recordings[0] if is_own else Recording()
         self.has_unfinished_tests = not own.has_run_edited_tests
-        if not (failed := sorted(filter(None, own.failed_tests))):
+        if not (failed := sorted({test for test, _ in own.failures if test})):
             return recordings, set()
-        # They are rewritten there too, so one that fails from that alone asks for nothing.
         now = self._record_one(self._environments[0], Budget(budget.seconds / 4), only=failed)
         self.has_unfinished_tests |= not now.is_complete
-        return recordings, now.passed_tests
+        return recordings, own.tests_cured_in(now)
 
     def compare_inside_tests(self, search: Search, budget: Budget) -> list[ReplayCase]:
         """Without confinement, a call is safe only in its test, among that test's mocks."""
@@ -94,7 +93,7 @@ class SourceSuites:
         order = (old, new, old)  # the second run of the old release shows what is left to chance
         was, now, again = (self._record_one(e, Budget(budget.seconds / 3)) for e in order)
         search.is_complete = was.is_complete and now.is_complete and again.is_complete
-        seeds = seeds_of([was], was.failed_tests & now.passed_tests)
+        seeds = seeds_of([was], was.tests_cured_in(now))
         for case in seeds:
             key = replace(case, is_asked_for=False)
             if key in now.values and was.values[key] == again.values.get(key):

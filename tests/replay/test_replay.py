@@ -88,7 +88,9 @@ def test_only_a_test_that_passes_now_asks_for_a_change(replay):
     old, new = (f"def f(x): return x + {n}\ndef g(x): return x + {n}\n" for n in (1, 2))
     asking = """
         import demo
-        def test_f(): assert demo.f(1) == 3
+        def test_f():
+            assert demo.f(1) == 3
+            assert '_tftool_recorder' not in globals()
         def test_g(): assert demo.g(1) == 99
         def test_g_runs(): assert demo.g(1)
         def test_fails_when_rewritten(): assert demo.g(1) and '_tftool_recorder' not in globals()

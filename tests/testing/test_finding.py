@@ -51,6 +51,17 @@ def test_which_tests_are_the_projects_own(tmp_path, own, others):
     assert list(suite.test_files if suite else ()) == own
 
 
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        (["demo/tests/tests.py", "tests/api_tests.py", "demo/testing/helpers.py"], 2),
+        (["tests/tests.py", "tests/test_a.py"], 1),
+    ],
+)
+def test_plain_functions_in_tests_py_count_if_they_are_the_whole_suite(tmp_path, files, found):
+    assert len(suite_of(tmp_path, dict.fromkeys(files, "def test_a(): ...")).test_files) == found
+
+
 def test_a_unittest_file_that_would_hide_a_package_is_left_to_pytest(tmp_path):
     files = ["tests/__init__.py", "tests/by_hand/tests.py", "app/__init__.py", "app/tests.py"]
     assert suite_of(tmp_path, dict.fromkeys(files, CASE)).unittest_files == ("app/tests.py",)
