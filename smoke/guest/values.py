@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import io
 import itertools
 import sys
 from collections import OrderedDict, defaultdict
@@ -150,7 +151,11 @@ def _questions_for(kind: type) -> list[tuple[str, Callable[[Any], object]]]:
         ]
     if issubclass(kind, (type, ModuleType, FunctionType, MethodType)):
         return []
+    if kind in (io.StringIO, io.BytesIO):
+        return [("\0.getvalue()", lambda each: each.getvalue())]
     questions: list[tuple[str, Callable[[Any], object]]] = []
+    if kind.__eq__ is not object.__eq__ and kind.__module__ != "builtins":
+        questions.append(("len({\0})", lambda each: len({each})))  # whether it can be hashed
     if kind.__str__ is not object.__str__ or kind in (float, complex):
         questions.append(("str(\0)", str))
     if hasattr(kind, "__bool__"):

@@ -15,6 +15,8 @@ _NOT_ASCII = ("é", "\u200d", "\u0301", "\u0661", "\U00017000")
 """A letter, a joiner, an accent, a digit, and a character that has no name."""
 _AWKWARD = (*" \n\t\a./\\:,;-_'\"#$%&*+?@=!|~^()[]{}<>0aA", "\r\n", *_NOT_ASCII)
 _NUMBERS = (0, 1, -1, 2, 3, 10, 100, 1000, 0.5)
+_SPELLINGS = ("{}.0", "{}.5", "-{}", "+{}", "0{}", "{}0", "{}000", "{}e1", "0", "1", "99")
+"""What takes the place of a number inside a text."""
 _LONGEST_TEXT = 2000
 
 
@@ -64,6 +66,10 @@ class NearbyValues:
         chance, tokens = self._chance, _TOKEN.findall(text)
         if "\n" in text.strip() and chance.random() < 0.3:
             return self._with_another_line(text, chance.choice(others))
+        if (numbers := list(re.finditer(r"\d+", text[:_LONGEST_TEXT]))) and chance.random() < 0.12:
+            found = chance.choice(numbers)
+            number = chance.choice(_SPELLINGS).format(found[0])
+            return text[: found.start()] + number + text[found.end() :]
         start = chance.choice([0, len(tokens), *[chance.randint(0, len(tokens))] * 4])
         end = chance.choice([start, start, start + 1, start + 1, start + 3, len(tokens)])
         other = _TOKEN.findall(chance.choice(others))

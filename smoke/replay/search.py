@@ -87,7 +87,8 @@ class Search:
         self._run(made_up, releases, budget.share(0.2))
         variations = Variations(calls, self.changes)
         chance, quiet = random.Random(0), 0
-        patience = _ROUNDS_WITHOUT_NEWS + min(len(seeds) // _SEEDS_FOR_A_ROUND, _MOST_ROUNDS // 3)
+        more_rounds = (len(seeds) + len(made_up)) // _SEEDS_FOR_A_ROUND
+        patience = _ROUNDS_WITHOUT_NEWS + min(more_rounds, _MOST_ROUNDS // 3)
         for number in range(_MOST_ROUNDS):
             if not (budget.left and self._parents) or quiet == patience:
                 break

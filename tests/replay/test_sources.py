@@ -1,7 +1,9 @@
 """Reading examples, writing values as source, and varying that source."""
 
 import ast
-from collections import OrderedDict
+import io
+from collections import OrderedDict, UserList
+from fractions import Fraction
 
 import pytest
 from hypothesis import given
@@ -66,6 +68,13 @@ def test_an_object_is_asked_only_what_users_may_ask():
 
     answers = look_at({"box": Box()}, most=10, used=())
     assert answers == {"box": "<Box>", "box.size": "2", "box.label": "'a'"}
+
+
+def test_a_stream_is_asked_for_its_text_and_a_value_whether_it_can_be_hashed():
+    variables = {"out": io.StringIO("a"), "half": Fraction(1, 2), "items": UserList()}
+    answers = look_at(variables, most=30, used=())
+    assert (answers["out.getvalue()"], answers["len({half})"]) == ("'a'", "1")
+    assert answers["len({items})"].startswith("!TypeError")
 
 
 def varied(code, *parameters, constants=(), count=400):

@@ -163,6 +163,14 @@ def test_a_list_that_had_to_be_loosened_is_reported(run_tests, tmp_path):
     assert ("helper==9" in message, "`absent` was left out" in message) == (True, True)
 
 
+def test_a_pinned_pytest_that_crashes_on_this_python_is_replaced(run_tests, tmp_path):
+    make_wheel(tmp_path / "links", {"pytest.py": "1 / 0"}, name="pytest", version="6.0")
+    files = {"test_a.py": PASSES, "requirements-test.txt": "pytest==6.0"}
+    run = run_tests(make_release(tmp_path / "dist", ONE, files), "--find-links", "links")
+    assert run.code == 0
+    assert "pytest==6.0" in run.having("warn")["tests.requirements", "demo"]["message"]
+
+
 def test_a_configured_list_keeps_its_options(run_tests, tmp_path):
     for version in ("1.0", "2.0"):
         make_wheel(
