@@ -21,8 +21,9 @@ CRASH = define(
     "replay.crash",
     """A call that returned on the previous release does not raise, hang or end Python now.
 
-    The calls are those of the tests and the examples, and others near them. The subject is the
-    public function. The witness runs by itself: it passes before, and fails now.
+    The calls are those of the tests and the examples, and others near them. Some start with the
+    files that the previous release wrote. The subject is the public function.
+    The witness runs by itself: it passes before, and fails now.
 
     Fix: Run the witness, and restore the behaviour. If the change is meant, add a test for it.
     """,

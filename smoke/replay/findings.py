@@ -197,4 +197,6 @@ def _describe(outcome: StepOutcome, gives: str, raises: str) -> str:
         return "does not end"
     if outcome.has_failed:
         return f"{raises} {text}" if outcome.place != "Python" else f"ends Python: {text}"
+    if text in ("<list>", "<tuple>", "<dict>", "<set>"):
+        return f"{gives} a {text[1:-1]} that holds objects, or is very long"
     return f"{gives} an object of type {text[1:-1]}" if text.startswith("<") else f"{gives} {text}"

@@ -69,7 +69,7 @@ def replay(
     has_tests = config.tests.enabled is not False
     suites = (find_own_suite(task), find_previous_suite(task)) if has_tests else ()
     if not (package and (examples or any(suites) or config.downstream or changes.ways_in)):
-        return skipped_stage(_STAGE, "No test and no example was found to take calls from.")
+        return skipped_stage(_STAGE, "There is no test, no example and no changed public function.")
     installing = task.new_budget() if shares_venvs else Budget(_SECONDS_TO_INSTALL)
     try:
         with ExitStack() as cleanup:

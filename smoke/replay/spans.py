@@ -39,11 +39,16 @@ def spans_in(code: str) -> tuple[Span, ...]:
 
     def walk(node: ast.AST) -> Iterator[Span]:
         kinds = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Set | ast.Lambda
-        if isinstance(node, ast.expr) and (node in arguments or isinstance(node, kinds)):
+        is_signed = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
+        if isinstance(node, ast.expr) and (
+            node in arguments or is_signed or isinstance(node, kinds)
+        ):
             value = literal(node)
             end = starts[node.end_lineno or 0] + (node.end_col_offset or 0)
             yield Span(node, starts[node.lineno] + node.col_offset, end, arguments.get(node), value)
-        for each in () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node):
+        for each in (
+            () if is_signed or isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node)
+        ):
             yield from walk(each)
 
     return tuple(walk(module))

@@ -54,7 +54,7 @@ def test_which_tests_are_the_projects_own(tmp_path, own, others):
 @pytest.mark.parametrize(
     ("files", "found"),
     [
-        (["app/tests.py", "tests/api_tests.py", "demo/testing/helpers.py"], 2),
+        (["app/__init__.py", "app/tests.py", "tests/api_tests.py", "demo/testing/helpers.py"], 2),
         (["tests/tests.py", "tests/test_a.py"], 1),
     ],
 )
