@@ -194,6 +194,9 @@ class Recorder:
                 self._describe_parameters(subject, function)
             elif id(owner) in self._made_by or id(owner) in self._writer.sources:
                 subject = self._subject_behind(needs[0])
+            elif args and inspect.iscoroutine(args[0]):  # as in `asyncio.run(fetch())`
+                subject = self._subject_behind(maker := self._made_by[id(args[0])][1])
+                self._programs.note_use(self._steps[maker].needs, len(self._steps))
             owners = [each.__self__ if inspect.ismethod(each) else each for each in args]
             subject = subject or next(filter(None, map(self._names.class_of, owners)), "")
             return f"{callee}({', '.join(words)})", subject

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dis
 import gc
 import json
+import linecache
 import os
 import random
 import re
@@ -17,7 +18,7 @@ import warnings
 from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FrameType, FunctionType
-from typing import Any
+from typing import Any, Iterator
 
 from . import leavings, values
 from .confinement import confine
@@ -129,7 +130,7 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
     most = _MOST_QUESTIONS if orders["is_real"] else _MOST_QUESTIONS // 2
     looking = _measured(lambda: answers.update(values.look_at(variables, most, orders["used"])))
     program = "\n".join(code for _, code in steps)
-    answers.update(_kept_names(program, namespace))
+    answers.update(_about_decorated(program, namespace))
     pickles = leavings.pickles_of(variables, orders["names"]) if orders["is_real"] else {}
     files = leavings.take_files(orders["home"])
     answers.update(leavings.written_texts(files, program))
@@ -153,13 +154,12 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
     return text.replace(sys.prefix, "$TFTOOL_VENV").replace(orders["sandbox"], "$SANDBOX")
 
 
-def _kept_names(program: str, namespace: dict[str, Any]) -> dict[str, str]:
-    """Say of each decorated function whether it still has its name, as `functools.wraps` keeps."""
-    return {
-        f"({name}.__name__ == {name!r})": str(each.__name__ == name)
-        for name in _DECORATED.findall(program)
-        if isinstance(each := namespace.get(name), FunctionType)
-    }
+def _about_decorated(program: str, namespace: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Say whether each decorated function is still one, with the name that `wraps` keeps."""
+    for name in filter(namespace.__contains__, _DECORATED.findall(program)):
+        yield f"callable({name})", str(callable(namespace[name]))
+        if isinstance(namespace[name], FunctionType):
+            yield f"({name}.__name__ == {name!r})", str(namespace[name].__name__ == name)
 
 
 def _run(name: str, code: str, namespace: dict[str, Any]) -> object:
@@ -205,7 +205,9 @@ def _where(error: BaseException, packages: list[str]) -> dict[str, object]:
         if str(frame.f_globals.get("__name__")).partition(".")[0] in packages:
             place, line = frame.f_code.co_name, trace.tb_lineno
             is_raise = frame.f_code.co_code[trace.tb_lasti] == dis.opmap["RAISE_VARARGS"]
-            is_deliberate = is_raise and not isinstance(error, AssertionError)
+            source = linecache.getline(frame.f_code.co_filename, line) if is_raise else ""
+            is_an_assert = isinstance(error, AssertionError) and "raise " not in source
+            is_deliberate = is_raise and not is_an_assert
         trace = trace.tb_next
     bases = [each.__name__ for each in type(error).__mro__]
     return {"place": place, "line": line, "is_deliberate": is_deliberate, "bases": bases}

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from tftool.smoke.replay.cases import (
@@ -54,10 +54,17 @@ class CallDifference:
     """The lines of changed functions that the new release had run by then."""
     expression: str = ""
     """What was asked afterwards, if no step itself differed."""
+    last_changed: int | None = None
+    """The last step until then that ran one of those lines. A later one may only show it."""
+    failed_steps: frozenset[int] = frozenset()
+    """Those that raised on the previous release."""
 
     @property
     def subject(self) -> str:
-        steps = self.case.steps[self.index :: -1] + self.case.steps[self.index :]
+        is_own_failure = self.now.has_failed and self.now.place
+        is_own = self.last_changed is None or is_own_failure or self.case.is_example
+        index = self.index if is_own else self.last_changed or 0
+        steps = self.case.steps[index::-1] + self.case.steps[index:]
         return next((each.subject for each in steps if each.subject), "")
 
     @property
@@ -90,7 +97,12 @@ class Comparer:
         """
         found = self._first_difference(case, old, new, known)
         # A release may well ignore what an earlier one stored, but must not fail on it.
-        return None if case.stored and found and not found.now.has_failed else found
+        if not found or (case.stored and not found.now.has_failed):
+            return None
+        steps = new.steps[: None if found.expression else found.index + 1]
+        changed = [n for n, step in enumerate(steps) if step.lines and case.steps[n].subject]
+        failed = frozenset(n for n, step in enumerate(old.steps) if step.has_failed)
+        return replace(found, last_changed=max(changed, default=None), failed_steps=failed)
 
     def _first_difference(
         self, case: ReplayCase, old: CaseOutcome, new: CaseOutcome, known: Container[str]
@@ -124,7 +136,8 @@ class Comparer:
             if not self._is_same_answer(expression, before, after):
                 variables = re.findall(r"\w+", expression)
                 makers = (n for n, step in enumerate(case.steps) if step.variable in variables)
-                index = max(makers, default=len(case.steps) - 1)
+                reaching = (n for n, step in enumerate(new.steps) if step.lines)
+                index = max(makers, default=max(reaching, default=len(case.steps) - 1))
                 if not case.steps[index].code.startswith("pickle.dumps("):
                     was, now = StepOutcome(before), StepOutcome(after)
                     ran = frozenset(lines.union(new.looking.lines))

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
+from operator import attrgetter
 
 from tftool.checks import Check
 from tftool.policy import NEW, Facts, deciding_row, judge
 from tftool.results import Result, Status
 from tftool.smoke.replay import checks
-from tftool.smoke.replay.cases import TOO_MUCH_WORK, TOO_SLOW, StepOutcome
+from tftool.smoke.replay.cases import TOO_MUCH_WORK, TOO_SLOW, CaseStep, StepOutcome
 from tftool.smoke.replay.changes import LINES_IN_A_FILE
 from tftool.smoke.replay.differences import (
     CallDifference,
@@ -66,7 +67,7 @@ class Findings:
         groups = self._ranked_groups()
         shown = confirm(groups[:_MOST_GROUPS_TRIED])
         results = [self._result(*each) for each in shown]
-        results = list({each.message: each for each in results[::-1]}.values())[::-1]
+        results = _first_of_each(_first_of_each(results, attrgetter("message")), _place_of)
         asked = [each for each in results if each.status is Status.PASS]
         others = [each for each in results if each.status is not Status.PASS]
         doubts = _REASONS[checks.UNUSUAL], _REASONS[checks.MADE_UP]
@@ -143,8 +144,9 @@ class Findings:
 
     def _entry(self, group: DifferenceGroup, shown: CallDifference) -> str:
         function = self.search.changes.function_at.get(group.line or -1)
-        names = [shown.subject, *([function.name] if function else [])]
-        return next(filter(None, map(self.entry_naming, names)), "")
+        names = [shown.subject, shown.case.steps[shown.index].subject]
+        names += [function.name] if function else []
+        return next(filter(None, map(self.entry_naming, filter(None, names))), "")
 
     def _result(self, group: DifferenceGroup, shown: CallDifference, witness: str | None) -> Result:
         check, facts = self._judged(group, shown, is_confirmed=witness is not None)
@@ -169,12 +171,26 @@ class Findings:
         return replace(result, reason=_REASONS.get(deciding_row(check.policy, facts), default))
 
 
+def _first_of_each(results: list[Result], key: Callable[[Result], Hashable]) -> list[Result]:
+    first: dict[Hashable, Result] = {}
+    return [each for each in results if first.setdefault(key(each), each) is each]
+
+
+def _place_of(result: Result) -> Hashable:
+    """One changed line may alter a function's results in several ways."""
+    if result.id != checks.RESULT.id or not result.line:
+        return id(result)
+    return result.subject, result.file, result.line, result.status
+
+
 def _message(difference: CallDifference) -> str:
     (lines, call), was, now = program_of(difference), difference.was, difference.now
     call = re.sub(r"\[item for _, item in zip\(range\(20\), (.*)\)\]", r"list(\1)", call)
     call = shorten(call.replace(".__array__().ravel()[:64].tolist()", ""), 120)
     if difference.case.stored == "files":
         call = f"With the files that the previous release left, {call}"
+    elif files := [each for each in lines if CaseStep("", each).writes_a_file]:
+        call = f"After {shorten(files[-1].partition('; pathlib.')[2], 80)}, {call}"
     elif lines and re.fullmatch(r"[\w.]+\(.*\)", lines[-1]):
         call = f"After {shorten(lines[-1], 80)}, {call}"
     if difference.kind is DifferenceKind.COSTS:

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import shutil
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -24,6 +25,7 @@ from tftool.smoke.testing.environment import SuiteEnvironment
 from tftool.smoke.testing.pytest_run import Choice, PytestRun, run_pytest
 from tftool.wheels.source.text import parse_module, read_source
 
+_NEW_NAME = re.compile(r"(Name|Import|ModuleNotFound|Attribute)Error|fixture .* not found")
 _MOST_SEEDS, _SECONDS_FOR_A_TEST = 4000, 10
 
 
@@ -48,7 +50,7 @@ class Recording:
     """What each step gave."""
     parameters: dict[str, list[CallParameter]] = field(default_factory=dict)
     failures: set[tuple[str, int]] = field(default_factory=set)
-    """The test and the line of each statement that failed."""
+    """The test and the line of each statement that failed. A whole test has line 0."""
     finished_tests: set[str] = field(default_factory=set)
     has_run_edited_tests: bool = True
     problem: str = ""
@@ -88,6 +90,9 @@ def record_suite(
     recording = _read(folder)
     statuses = {id: each.status for run in runs for id, each in run.tried.items()}
     recording.finished_tests = {id for id, status in statuses.items() if status is Status.PASS}
+    # A test that only uses a new name asks for no change in the old ones.
+    failed = (id for id, each in runs[-1].tried.items() if not _NEW_NAME.search(each.cause))
+    recording.failures |= {(id, 0) for id in failed if statuses[id] is Status.FAIL}
     recording.is_complete = not any(each.has_used_its_budget for each in runs)
     missed = {_function_of(id) for run in runs for id in run.order or () if id not in statuses}
     missed.update(*order.left_out.values())

@@ -32,6 +32,7 @@ _OTHER_NUMBERS = (
     ("import decimal", "decimal.Decimal('{}')"),
     ("class Number(int): pass", "Number({})"),
 )
+_NEVER_VARIED = re.compile(r"pickle\.|\w+\.__exit__|import os; os\.makedirs")
 _MOST_STEPS = 30
 
 
@@ -72,7 +73,7 @@ class Variations:
         inputs += [n for n, each in enumerate(case.steps[:index]) if each.writes_a_file]
         if inputs and (chance.random() < 0.4 or not spans_in(step.code)):
             step = case.steps[index := chance.choice(inputs)]
-        if not (spans := spans_in(step.code)) or re.match(r"pickle\.|\w+\.__exit__", step.code):
+        if not (spans := spans_in(step.code)) or _NEVER_VARIED.match(step.code):
             return None
         if step.code.startswith("import "):  # of a file or a variable, only the value is varied
             code = spans[-1].replaced(step.code, self._nearby.near(spans[-1], "", ()) or "''")

@@ -4,6 +4,7 @@ import builtins
 import re
 from collections.abc import Sequence
 from keyword import iskeyword
+from textwrap import indent
 
 from tftool.smoke.replay.cases import (
     SECONDS_FOR_A_WITNESS,
@@ -35,6 +36,7 @@ The witness is None if it could not be run, and "" if it is not safe to hand out
 _TRIES_FOR_A_GROUP, _REPEATS = 3, 5
 _IN_A_NEW_FOLDER = """import os, tempfile; os.chdir(tempfile.mkdtemp())
 os.environ['HOME'] = os.environ['USERPROFILE'] = tempfile.tempdir = os.getcwd()"""
+_MAY_RAISE = "try:\n{}\nexcept Exception:\n    pass"
 _REFUSED = """try:
     {call}
 except Exception as error:
@@ -86,6 +88,9 @@ def confirmed(
 def program_of(difference: CallDifference) -> tuple[list[str], str]:
     """Return the statements that lead to a difference, and the code that shows it."""
     steps = list(difference.case.steps)
+    for number in difference.failed_steps & set(range(len(steps))):
+        if number < difference.index or difference.expression:
+            steps[number] = CaseStep("", _MAY_RAISE.format(indent(steps[number].code, "    ")))
     if not difference.expression:
         del steps[difference.index + 1 :]
     else:

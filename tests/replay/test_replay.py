@@ -85,12 +85,14 @@ def test_the_findings_do_not_depend_on_the_number_of_jobs(replay):
 
 
 def test_only_a_test_that_passes_now_asks_for_a_change(replay):
-    old, new = (f"def f(x): return x + {n}\ndef g(x): return x + {n}\n" for n in (1, 2))
+    old, new = ("".join(f"def {name}(x): return x + {n}\n" for name in "fgh") for n in (1, 2))
     asking = """
         import demo
         def test_f():
             assert demo.f(1) == 3
             assert '_tftool_recorder' not in globals()
+        def check(): assert demo.h(1) == 3
+        test_h = check
         def test_g(): assert demo.g(1) == 99
         def test_g_runs(): assert demo.g(1)
         def test_fails_when_rewritten(): assert demo.g(1) and '_tftool_recorder' not in globals()
@@ -227,6 +229,8 @@ def load(path): return open(path).read().{strip}()
 def save(path, text):
     with open(path, 'w') as file: file.write(text{end})
 async def fetch(number): return abs(number) + {one}
+async def count(number): return [abs(number), {one}]
+def is_there(path): return path
 def send(text, log=None): return text.{case}()
 def remember(key):
     path = os.path.expanduser('~/.demo')
@@ -247,10 +251,13 @@ def traced(function): return {wraps}(lambda: function())
         def test_load(tmp_path):
             (tmp_path / 'a.txt').write_text('one')
             demo.load(tmp_path / 'a.txt')
-        def test_save(tmp_path): demo.save(str(tmp_path / 'b.txt'), 'one')
+        def test_save(tmp_path):
+            demo.save(str(tmp_path / 'b.txt'), 'one')
+            demo.is_there(tmp_path / 'b.txt').name
         def test_fetch():
             async def main(): await demo.fetch(1)
             asyncio.run(main())
+        def test_count(): asyncio.run(demo.count(1))
         def test_send(): demo.send('a', log=unittest.mock.Mock())
         def test_remember(): demo.remember('a')
         class TestPoint:
@@ -262,29 +269,47 @@ def traced(function): return {wraps}(lambda: function())
             job()
     """
     run = replay(old, new, files={"test_b.py": tests})
-    failing = ("load", "save", "fetch", "send", "traced")
+    failing = ("load", "save", "fetch", "count", "send", "traced")
     assert findings(run) == {
         **{("replay.result", f"demo.{each}"): "fail" for each in failing},
         ("replay.crash", "demo.remember"): "fail",
         ("replay.crash", "demo.Point"): "warn",
     }
     witnesses = [each["witness"] for each in run.results if each["witness"]]
-    assert len(witnesses) == 7
+    assert len(witnesses) == 8
     for witness in witnesses:
         assert run_with(old, tmp_path / "with-old", "-c", witness).returncode == 0, witness
         assert run_with(new, tmp_path / "with-new", "-c", witness).returncode == 1, witness
 
 
-def test_what_a_decorator_does_to_its_object_is_replayed(replay):
+@pytest.mark.parametrize(
+    ("returned", "more", "shown"),
+    [("function", ".upper()", "run() gave 'a'"), ("None", "", "callable(index) gave True")],
+)
+def test_what_a_decorator_does_is_replayed(replay, returned, more, shown):
     code = """
 class App:
-    def route(self, function): self._function = function
+    def route(self, function):
+        self._function = function
+        return {}
     def run(self): return self._function(){}
 """
     tests = ["app = demo.App()", "@app.route", "def index(): return 'a'", "app.run()"]
-    assert findings(replay(code.format(""), code.format(".upper()"), tests)) == {
-        ("replay.result", "demo.App.run"): "fail"
-    }
+    run = replay(code.format("function", ""), code.format(returned, more), tests)
+    assert any(shown in each["message"] for each in run.failed.values())
+
+
+def test_a_difference_after_a_refused_call_has_a_witness(replay):
+    code = """
+class Box:
+    def __init__(self): self._size = 0
+    def add(self):
+        self._size += {}
+        raise ValueError
+    def size(self): return self._size
+"""
+    tests = ["box = demo.Box()", "with pytest.raises(ValueError): box.add()", "box.size()"]
+    assert replay(code.format(0), code.format(1), tests).failed
 
 
 def test_a_suite_that_does_not_start_is_a_gap(replay):
