@@ -14,7 +14,7 @@ _MOST_EARLIER_USES, _MOST_STEPS, _MOST_VARIABLES = 8, 40, 10
 _to_json = json.JSONEncoder().encode
 
 
-class Step:
+class RecordedStep:
     """One statement. Its code refers to the value of step N as NUL, N, NUL."""
 
     def __init__(self, code: str, needs: list[int], test: str, subject: str = "") -> None:
@@ -42,7 +42,7 @@ class Programs:
         self._journal = os.open(f"{folder}/{self._pid}.calls", flags)
         self._written: set[int] = set()
         self._first_of_test = 0
-        self.steps: list[Step] = []
+        self.steps: list[RecordedStep] = []
         self.test = ""
 
     @property
@@ -51,7 +51,7 @@ class Programs:
 
     def add(self, code: str, needs: list[int], subject: str = "") -> int:
         """Add a step, and return its number."""
-        self.steps.append(step := Step(code, needs, self.test, subject))
+        self.steps.append(step := RecordedStep(code, needs, self.test, subject))
         step.paths = self._surroundings.paths_in(code).union(*(self.steps[n].paths for n in needs))
         self.note_use(needs, len(self.steps) - 1)
         return len(self.steps) - 1
@@ -120,7 +120,7 @@ class Programs:
         )
 
 
-def _setting_variables(steps: list[Step]) -> list[str]:
+def _setting_variables(steps: list[RecordedStep]) -> list[str]:
     environment = {name: value for each in steps for name, value in each.environment.items()}
     if len(environment) > _MOST_VARIABLES:
         text = " ".join(each.code for each in steps)

@@ -22,7 +22,7 @@ from typing import Any, Awaitable, Callable, Iterator
 from unittest import SkipTest
 
 from . import values
-from .programs import Programs, Step
+from .programs import Programs, RecordedStep
 from .public_names import PublicNames
 from .surroundings import Files, Surroundings, files_at
 from .values import NotWritableError
@@ -269,7 +269,7 @@ class Recorder:
         return result
 
     @contextmanager
-    def _noting_failure(self, step: Step) -> Iterator[None]:
+    def _noting_failure(self, step: RecordedStep) -> Iterator[None]:
         try:
             yield
         except Exception as error:
