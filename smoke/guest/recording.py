@@ -56,8 +56,8 @@ class Recorder:
 
     def __init__(self, orders: dict[str, Any]) -> None:
         self._names = PublicNames(orders["public_modules"], orders["callers"])
-        self._surroundings = Surroundings(orders["sandbox"], orders["scratch"])
-        self._programs = Programs(orders["folder"], self._surroundings)
+        self.surroundings = Surroundings(orders["sandbox"], orders["scratch"])
+        self._programs = Programs(orders["folder"], self.surroundings)
         self._writer = Writer(self._programs, self._names)
         self._steps, self._made_by = self._programs.steps, self._writer.made_by
         self._owner, self._is_paused = (getpid(), get_ident()), False
@@ -279,7 +279,7 @@ class Recorder:
     @contextmanager
     def _noting_surroundings(self, number: int) -> Iterator[None]:
         """Give a step the files that the test wrote. For the wheel's, it needs earlier steps."""
-        step, surroundings = self._steps[number], self._surroundings
+        step, surroundings = self._steps[number], self.surroundings
         paths = set(step.paths)
         if step.subject:
             step.environment = surroundings.environment()
@@ -336,6 +336,8 @@ def answer(example: tuple[str, tuple[tuple[str, str], ...]]) -> None:
     """As a probe: record an example under confinement. It is its place and its rewritten steps."""
     from . import replaying
 
-    recorder().example, steps = example
+    recorder().example, steps = example  # it opens its journal, which confinement would forbid
+    replaying.set_up()
+    recorder().surroundings.start_here()
     replaying.answer(steps)
     recorder().flush()

@@ -23,7 +23,8 @@ class Surroundings:
     """It knows which folders will be gone when a program runs."""
 
     def __init__(self, sandbox: str, scratch: str) -> None:
-        self._project, self._first_environment = getcwd(), dict(os.environ)
+        self._project = getcwd()
+        self.start_here()
         self._short_lived = re.compile(f"{re.escape(sandbox)}|{re.escape(scratch)}")
         # pytest's `tmp_path` lies in the first of these, and what `tempfile` makes in the second.
         temporary = rf"{re.escape(sandbox)}/(?:work/\w+/tmp|tmp)/[\w-]+"
@@ -32,6 +33,10 @@ class Surroundings:
         self.opened: Files | None = None
         """While this is set, it takes in each file that is opened for reading."""
         sys.addaudithook(self._on_event)
+
+    def start_here(self) -> None:
+        """Take the variables as they are now for ones that no test has set."""
+        self._first_environment = dict(os.environ)
 
     def environment(self) -> dict[str, str]:
         """Return the variables that the tests have set."""

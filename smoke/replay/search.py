@@ -13,6 +13,7 @@ from tftool.smoke.replay.cases import (
     CaseOutcome,
     CaseStep,
     ReplayCase,
+    needed_by,
     variables_in,
 )
 from tftool.smoke.replay.changes import Changes
@@ -182,7 +183,9 @@ class Search:
         files = [CaseStep("", code) for code in was.restoring]
         is_written = any(each.writes_a_file and each.code not in given for each in files)
         if is_written and self._has_room(("files", case.steps[-1].subject), _MOST_STORED):
-            self._stored_cases.append(replace(case, steps=(*files, *case.steps), stored="files"))
+            # The earlier steps may write over the files, so the last call is also made alone.
+            for steps in dict.fromkeys([case.steps, needed_by(case.steps, [len(case.steps) - 1])]):
+                self._stored_cases.append(replace(case, steps=(*files, *steps), stored="files"))
         for number, step in enumerate(case.steps):
             data = was.pickles.get(step.variable)
             if data and step.subject and self._has_room(("pickle", step.subject), _MOST_STORED):

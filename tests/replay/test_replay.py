@@ -232,11 +232,10 @@ async def fetch(number): return abs(number) + {one}
 async def count(number): return [abs(number), {one}]
 def is_there(path): return path
 def send(text, log=None): return text.{case}()
-def remember(key):
-    path = os.path.expanduser('~/.demo')
-    if os.path.exists(path): return json.load(open(path)){item}
-    with open(path, 'w') as file: json.dump({entry}, file)
-    return key
+class Cache:
+    def put(self, key):
+        with open(os.path.expanduser('~/.demo'), 'w') as file: json.dump({entry}, file)
+    def get(self): return json.load(open(os.path.expanduser('~/.demo'))){item}
 class Point:
     def __getstate__(self): return {state}
     def __setstate__(self, state): state[{key}]
@@ -259,7 +258,7 @@ def traced(function): return {wraps}(lambda: function())
             asyncio.run(main())
         def test_count(): asyncio.run(demo.count(1))
         def test_send(): demo.send('a', log=unittest.mock.Mock())
-        def test_remember(): demo.remember('a')
+        def test_cache(): cache = demo.Cache(); cache.put('a'); cache.get()
         class TestPoint:
             kind = demo.Point
             def test_point(self): self.kind()
@@ -272,7 +271,7 @@ def traced(function): return {wraps}(lambda: function())
     failing = ("load", "save", "fetch", "count", "send", "traced")
     assert findings(run) == {
         **{("replay.result", f"demo.{each}"): "fail" for each in failing},
-        ("replay.crash", "demo.remember"): "fail",
+        ("replay.crash", "demo.Cache.get"): "fail",
         ("replay.crash", "demo.Point"): "warn",
     }
     witnesses = [each["witness"] for each in run.results if each["witness"]]
