@@ -205,9 +205,9 @@ def _where(error: BaseException, packages: list[str]) -> dict[str, object]:
         if str(frame.f_globals.get("__name__")).partition(".")[0] in packages:
             place, line = frame.f_code.co_name, trace.tb_lineno
             is_raise = frame.f_code.co_code[trace.tb_lasti] == dis.opmap["RAISE_VARARGS"]
-            source = linecache.getline(frame.f_code.co_filename, line) if is_raise else ""
-            is_an_assert = isinstance(error, AssertionError) and "raise " not in source
-            is_deliberate = is_raise and not is_an_assert
+            is_deliberate = is_raise
+            if is_raise and isinstance(error, AssertionError):  # an `assert` has the same opcode
+                is_deliberate = "raise " in linecache.getline(frame.f_code.co_filename, line)
         trace = trace.tb_next
     bases = [each.__name__ for each in type(error).__mro__]
     return {"place": place, "line": line, "is_deliberate": is_deliberate, "bases": bases}

@@ -61,9 +61,9 @@ class CallDifference:
 
     @property
     def subject(self) -> str:
-        is_own_failure = self.now.has_failed and self.now.place
-        is_own = self.last_changed is None or is_own_failure or self.case.is_example
-        index = self.index if is_own else self.last_changed or 0
+        index, raises_in_the_wheel = self.index, self.now.has_failed and self.now.place
+        if self.last_changed is not None and not (raises_in_the_wheel or self.case.is_example):
+            index = self.last_changed
         steps = self.case.steps[index::-1] + self.case.steps[index:]
         return next((each.subject for each in steps if each.subject), "")
 

@@ -53,7 +53,7 @@ def order_of(
 
     ranks = {name: rank(name) for name in tests}
     # Rewriting and collecting a very large suite would take all the time.
-    files = sorted(words_in, key=lambda file: min(map(rank, words_in[file]), default=3))
+    files = sorted(words_in, key=lambda file: min((ranks[t] for t in words_in[file]), default=3))
     sizes = accumulate(len(suite.code[file]) for file in files)
     late = (file for file, size in zip(files[1:], sizes, strict=False) if size > _MOST_CODE)
     return RecordingOrder(frozenset(edited & tests.keys()), ranks, {f: words_in[f] for f in late})

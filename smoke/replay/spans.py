@@ -40,16 +40,14 @@ def spans_in(code: str) -> tuple[Span, ...]:
     def walk(node: ast.AST) -> Iterator[Span]:
         kinds = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Set | ast.Lambda
         is_signed = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
-        if isinstance(node, ast.expr) and (
-            node in arguments or is_signed or isinstance(node, kinds)
-        ):
+        is_wanted = node in arguments or is_signed or isinstance(node, kinds)
+        if is_wanted and isinstance(node, ast.expr):
             value = literal(node)
             end = starts[node.end_lineno or 0] + (node.end_col_offset or 0)
             yield Span(node, starts[node.lineno] + node.col_offset, end, arguments.get(node), value)
-        for each in (
-            () if is_signed or isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node)
-        ):
-            yield from walk(each)
+        if not (is_signed or isinstance(node, ast.JoinedStr)):
+            for each in ast.iter_child_nodes(node):
+                yield from walk(each)
 
     return tuple(walk(module))
 
