@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from packaging.utils import canonicalize_name
+
+from tftool import known_packages
 from tftool.config import ModulesConfig
 from tftool.wheels.archive.modules import Module, parents, top_level_modules
 from tftool.wheels.archive.tags import is_stable_abi, python_version
@@ -81,6 +84,10 @@ class OutsideImports:
             if each.runs_on_import and each.package in UNIX_ONLY - self._own
         )
 
+    def is_declared(self, package: str) -> bool:
+        """Return whether a requirement, also one of an extra, is named after a package."""
+        return package.lower() in self._declared
+
     def outside_packages(self, module: str) -> set[str]:
         """Return what a module imports from outside, if every Python and system may run it."""
         packages = (
@@ -97,11 +104,11 @@ class OutsideImports:
         return importer.path, imports[0][1] if imports else None
 
     def _imports_in(self, module: Module) -> list[Import]:
-        """Read the imports. A third party's counts as guarded only if the guard is a real one."""
+        """Read the imports. One that may be undeclared is guarded only by a real guard."""
         source = read_source(self.wheel, module.path)
         imports = read_imports(source, module)
         later = {e.package for e in imports if e.within and Within.TYPE_CHECKING not in e.within}
-        packages = {name for name in later - self._own if not is_standard(name)}
+        packages = {n for n in later - self._own if not (is_standard(n) or self.is_declared(n))}
         uses = (
             [use for use in uses_of(packages, source, module) if use.is_import] if packages else []
         )
@@ -156,6 +163,12 @@ class OutsideImports:
     @cached_property
     def _own(self) -> set[str]:
         return {name.partition(".")[0] for name in self.wheel.modules} | {"__main__", ""}
+
+    @cached_property
+    def _declared(self) -> set[str]:
+        projects = (canonicalize_name(each.name) for each in self.wheel.requirements)
+        modules = (module for each in projects for module in known_packages.likely_modules(each))
+        return {module.partition(".")[0] for module in modules}
 
     @cached_property
     def _imports(self) -> dict[str, list[Import]]:

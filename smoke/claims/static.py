@@ -122,7 +122,7 @@ class StaticChecks:
 
     def _undeclared(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> Iterator[Result]:
         task, needed = self._task, self._now.needed_in_functions
-        if not (suspects := [name for name in needed if not _is_named_by(task.wheel, name)]):
+        if not (suspects := [name for name in needed if not self._now.is_declared(name)]):
             return
         with suppress(NotInstallableError):  # the smoke stage reports that
             venvs = [*venvs_of_extras(), install_trial(task).venv]
@@ -156,7 +156,7 @@ class StaticChecks:
         if not (old := self._before):
             return False
         was_needed = package in old.needed_in_functions or package in old.packages - old.optional
-        return not was_needed or _is_named_by(old.wheel, package)
+        return not was_needed or old.is_declared(package)
 
     def _may_be_unseen(self, venvs: Sequence[Venv]) -> bool:
         """Return whether a requirement was not installed, and its modules' names are unknown."""
@@ -182,12 +182,6 @@ def _has_stand_in(wheel: Wheel, module: str) -> bool:
         or package in (word.removeprefix("py").rstrip("3") for word in name.split("-"))
         for name in names
     )
-
-
-def _is_named_by(wheel: Wheel, package: str) -> bool:
-    projects = (canonicalize_name(each.name) for each in wheel.requirements)
-    modules = (module for each in projects for module in known_packages.likely_modules(each))
-    return any(package.lower() == module.partition(".")[0] for module in modules)
 
 
 def _is_in_any(venvs: Sequence[Venv], package: str) -> bool:

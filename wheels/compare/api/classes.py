@@ -94,7 +94,11 @@ class Class:
             return True
         # The search spares parsing the functions, which is slow.
         plain = rf"\bself\.{name} *=[^=]|__slots__[^)\]]*['\"]{name}['\"]"
-        return bool(re.search(plain, self.source)) or any(_sets(c, name) for c in self.ancestry)
+        return bool(re.search(plain, self.source)) or "self" in self.owners_given(name)
+
+    def owners_given(self, name: str) -> set[str]:
+        """Return the objects, such as `self`, on which any statement of its code binds a name."""
+        return set().union(*(_owners_given(name, each) for each in self.ancestry))
 
     def why_incomplete(self, name: str) -> str:
         """Say why the class may have a member that its source does not show, or return ""."""
@@ -108,20 +112,24 @@ class Class:
         return ""
 
 
-def _sets(class_: Definition, name: str) -> bool:
-    """Return whether a class's code binds `self.name`, with any kind of statement."""
-    if not (class_.outline and f"self.{name}" in class_.outline.source):
-        return False
+def _owners_given(name: str, class_: Definition) -> set[str]:
+    if not (class_.outline and f".{name}" in class_.outline.source):
+        return set()
     if not (module := class_.outline.statements.get(class_.outline.name)):
-        return f"self.{name}" in _source_of(class_)  # its syntax is newer than this Python
+        # Its syntax is newer than this Python.
+        return set(re.findall(rf"(\w+)\.{name}\b", _source_of(class_)))
     classes = (n for n in ast.walk(module) if isinstance(n, ast.ClassDef) and n.name == class_.name)
-    return any(name in set_on_self(each) for each in classes)
+    return {dotted(each.value) for node in classes for each in _bound(node) if each.attr == name}
 
 
 def set_on_self(code: ast.AST) -> set[str]:
     """Return the attributes of `self` that some code binds."""
+    return {each.attr for each in _bound(code) if dotted(each.value) == "self"}
+
+
+def _bound(code: ast.AST) -> Iterator[ast.Attribute]:
     nodes = (each for each in ast.walk(code) if isinstance(each, ast.Attribute))
-    return {n.attr for n in nodes if isinstance(n.ctx, ast.Store) and dotted(n.value) == "self"}
+    return (each for each in nodes if isinstance(each.ctx, ast.Store))
 
 
 def _source_of(class_: Definition) -> str:

@@ -70,7 +70,9 @@ def _may_have(class_: Class, name: str) -> bool:
     if name in class_.members or class_.why_incomplete(name):
         return True
     names = _names_set_in(class_.source)
-    return names is None or name in names or class_.has_without_definition(name)
+    if names is None or name in names:
+        return True
+    return class_.has_without_definition(name) or bool(class_.owners_given(name))
 
 
 @lru_cache(maxsize=1)
