@@ -117,6 +117,8 @@ def test_annotations_count_only_in_a_typed_package(changes, marker, found):
         ("def __init__(self): print(self.outlet)", True),
         ("def __init__(self): self.inlet, self.outlet = 1, 2", False),
         ("def open(self): self.outlet = 1", False),
+        ("def open(self):\n        self.outlet: int = 1", False),
+        ("def open(self): return {\n        self.outlet: self.inlet == 1}", True),
         ("@classmethod\n    def open(cls): cls.inlet, cls.outlet = 1, 2", False),
         ("def __new__(cls): pump = object.__new__(cls); pump.outlet: int = 1", False),
         ("def open(self, pipe): self.inlet, _ = pipe.outlet, 2", True),

@@ -115,11 +115,10 @@ class Class:
 def _owners_given(name: str, class_: Definition) -> set[str]:
     if not (class_.outline and f".{name}" in class_.outline.source):
         return set()
-    if not (module := class_.outline.statements.get(class_.outline.name)):
+    if not (node := class_.outline.statements.get(class_.home)):
         # Its syntax is newer than this Python.
         return set(re.findall(rf"(\w+)\.{name}\b", _source_of(class_)))
-    classes = (n for n in ast.walk(module) if isinstance(n, ast.ClassDef) and n.name == class_.name)
-    return {dotted(each.value) for node in classes for each in _bound(node) if each.attr == name}
+    return {dotted(each.value) for each in _bound(node) if each.attr == name}
 
 
 def set_on_self(code: ast.AST) -> set[str]:

@@ -17,7 +17,10 @@ from tftool.wheels.compare.rule import WheelPair, rule
 
 _FALLS_BACK = "it is not `__init__`, so Python falls back on its default"
 _SETS_ANY_NAME = re.compile(r"setattr\(|__dict__|\bvars\(")
-_SET_OR_QUOTED = re.compile(r"\.(\w+)(?= *=[^=])|[\"'](\w+)(?=[\"'])")
+_SET_OR_QUOTED = re.compile(
+    r"\.(\w+)(?= *=[^=])|\n +self\.(\w+)(?=: [^=\n]+ = )|[\"'](\w+)(?=[\"'])"
+)
+_MAY_BE_SET = re.compile(r"\bself\.([a-zA-Z]\w*)\b(?![.(\[])")
 _CHANGES_SILENTLY = {
     "__eq__": "Equal instances now compare as different.",
     "__bool__": "An instance that was false may now be true.",
@@ -55,9 +58,10 @@ def _attributes(each: ClassPair) -> dict[str, str]:
     """Return the attributes that the old class sets itself. Those of instances have a witness."""
     old = each.old
     found = {name: "" for name in old.own if old.members[name].kind in ("constant", "object")}
-    written = set(re.findall(r"\bself\.([a-zA-Z]\w*)", old.own_source))
+    # Parsing the functions is slow, so the texts first show whether anything can be lost.
+    written = set(_MAY_BE_SET.findall(old.own_source))
     init = old.members["__init__"] if "__init__" in old.own else None
-    if init and init.outline and not all(_may_have(each.new, name) for name in written):
+    if init and init.outline and not all(_shows(each.new, name) for name in written):
         module, _, class_ = each.routes[0].path.rpartition(".")
         start = f"from {module} import {class_}; assert"
         for name in set_on_self(init.outline.statements.get(init.home) or ast.Pass()):
@@ -67,12 +71,15 @@ def _attributes(each: ClassPair) -> dict[str, str]:
 
 
 def _may_have(class_: Class, name: str) -> bool:
+    return _shows(class_, name) or class_.has_from_stdlib(name) or bool(class_.owners_given(name))
+
+
+def _shows(class_: Class, name: str) -> bool:
+    """Return whether a class's text is enough to say that it may have an attribute."""
     if name in class_.members or class_.why_incomplete(name):
         return True
     names = _names_set_in(class_.source)
-    if names is None or name in names:
-        return True
-    return class_.has_without_definition(name) or bool(class_.owners_given(name))
+    return names is None or name in names
 
 
 @lru_cache(maxsize=1)
@@ -80,7 +87,7 @@ def _names_set_in(source: str) -> set[str] | None:
     """Return the attributes that some code may set, or None if it may set any."""
     if _SETS_ANY_NAME.search(source):
         return None
-    return {assigned or quoted for assigned, quoted in _SET_OR_QUOTED.findall(source)}
+    return set(map("".join, _SET_OR_QUOTED.findall(source)))
 
 
 @rule("diff.special-method", {UNLISTED: PASS, _FALLS_BACK: WARN})
