@@ -1,7 +1,7 @@
 """The names that functions take from the standard library and from dependencies."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
@@ -46,11 +46,10 @@ class Line:
 
 
 def check_outside_names(
-    code: CodeToRead, uses: dict[str, Line], get_trials: Callable[[], Sequence[Trial]]
+    code: CodeToRead, uses: dict[str, Line], trials: Sequence[Trial]
 ) -> Iterator[Result]:
     """Report each name that one of the venvs lacks, for the first such venv."""
     paths = [each for path in uses for each in (*parents(path), path)]
-    trials = get_trials() if paths else []
     answers = in_parallel(lambda trial: look_up(trial, paths), trials)
     reported = set[str]()
     for path, place in uses.items():

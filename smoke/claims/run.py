@@ -75,8 +75,11 @@ def check_claims(
         if code.is_too_large:
             return [UNDEFINED.skipped(main.wheel.name, _TOO_LARGE)]
         found = [*check_undefined_names(code, tasks[0]), *check_stubs(code)]
-        found += check_outside_names(code, uses.result(), partial(_extreme_venvs, tasks))
+        found += check_outside_names(code, uses.result(), extremes.result())
         return [replace(each, artifact=main.wheel.path.name) for each in found]
+
+    def extreme_venvs() -> list[Trial]:
+        return _extreme_venvs(tasks) if uses.result() else []
 
     def static_checks() -> list[Result]:
         uses.result()  # so that the imports are read once
@@ -91,6 +94,9 @@ def check_claims(
     with Jobs() as jobs:
         extras = jobs.start(after_compiling, partial(check_extras, main, trials, smoke))
         uses = jobs.start(uses_in_functions, code, imports)
+        extremes = jobs.start(
+            after_compiling, lambda: _extreme_venvs(tasks) if uses.result() else []
+        )
         static = jobs.start(static_checks)
         ends = [task for task in (*tasks[:1], *tasks[1:][-1:]) if not is_in_smoke(task)]
         checks: list[Callable[[], list[Result]]] = [partial(on_python, task) for task in ends]
