@@ -25,6 +25,7 @@ from .confinement import confine
 from .effects import Effects
 from .inner_calls import InnerCalls
 from .public_names import PublicNames
+from .seen_values import SeenValues
 
 TOO_MUCH_WORK, TOO_SLOW = "!too much work", "!too slow"
 _MOST_QUESTIONS = 80
@@ -42,6 +43,8 @@ class _Meter:
 
     def __init__(self, orders: dict[str, Any]) -> None:
         self._watched, self._most_work = orders["watched"], orders["most_work"]
+        self._changed_lines = set(orders["changed_lines"])
+        self.seen = SeenValues()
         self.lines: set[int] = set()
         self.jumps: set[int] = set()
         self.work = self._last = 0
@@ -65,6 +68,8 @@ class _Meter:
             if self.work > self._most_work:
                 raise _StopError(TOO_MUCH_WORK)
             line = self._watched[frame.f_code.co_filename][0] + frame.f_lineno
+            if line not in self.lines and line in self._changed_lines:
+                self.seen.note(frame)
             self.lines.add(line)
             self.jumps.add(hash((self._last, line)) & 0xFFFFFF)
             self._last = line
@@ -79,7 +84,7 @@ def set_up() -> tuple[dict[str, Any], _Meter]:
     """Confine this process to a new folder, and return its orders."""
     orders = json.loads(os.environ.pop("TFTOOL_REPLAY_ORDERS"))
     with open(orders["watched"], encoding="utf-8") as file:
-        watched, public_modules, used = json.load(file)
+        watched, orders["changed_lines"], public_modules, used = json.load(file)
     orders["watched"] = {
         path: (offset, {line for first, last in spans for line in range(first, last + 1)})
         for path, (offset, spans) in watched.items()
@@ -116,7 +121,7 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
     environment = dict(os.environ) if any("os.environ" in code for _, code in steps) else None
     random.seed(0 if orders["is_search"] else None)
     effects = None if orders["is_search"] else Effects(os.getcwd())
-    meter.jumps = set()
+    meter.jumps, meter.seen, start = set(), SeenValues(), _clock()
     meter.inner_calls = inner = (
         InnerCalls(orders["names"], namespace) if orders["is_real"] else None
     )
@@ -142,6 +147,8 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
         "answers": answers,
         "looking": looking,
         "jumps": list(meter.jumps),
+        "seen": list(meter.seen.texts),
+        "seconds": max(0, _clock() - start),
         "inner_calls": inner.found if inner else [],
         "restoring": leavings.restoring(files) if orders["is_real"] else [],
         "pickles": pickles,
@@ -152,6 +159,11 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
     text = json.dumps(outcome).replace(orders["home"], "$SCRATCH")
     # Each release has its own folders, and a package may tell where it or its caller lies.
     return text.replace(sys.prefix, "$TFTOOL_VENV").replace(orders["sandbox"], "$SANDBOX")
+
+
+def _clock() -> float:
+    """Programs that freeze the time leave this clock alone."""
+    return time.clock_gettime(time.CLOCK_MONOTONIC)
 
 
 def _about_decorated(program: str, namespace: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import io
 import itertools
+import re
 import sys
 from collections import OrderedDict, defaultdict
 from functools import lru_cache
@@ -102,10 +103,16 @@ def look_at(variables: dict[str, object], most: int, used: Container[str]) -> di
     """
     answers: dict[str, str] = {}
     pending = [(name, value, 0) for name, value in variables.items()]
+    holders: dict[tuple[str, type], tuple[str, object]] = {}
     trace = sys.gettrace()
     sys.settrace(None)  # only what the objects do is measured
     for expression, value, depth in pending:
         answers[expression] = text = shown(value, _DEEPEST_ANSWER if depth else _DEEPEST_DATA)
+        if type(value) in (list, dict, set) and text[0] != "<":
+            # If two equal containers become one, a change to either shows in both.
+            other, held = holders.setdefault((text, type(value)), (expression, value))
+            if other != expression:
+                answers[f"({expression} is {other})"] = str(value is held)
         if text[0] != "<" or depth == _DEEPEST:
             continue
         questions = (
@@ -151,6 +158,8 @@ def _questions_for(kind: type) -> list[tuple[str, Callable[[Any], object]]]:
         ]
     if issubclass(kind, (type, ModuleType, FunctionType, MethodType)):
         return []
+    if kind is re.Pattern:
+        return [_attribute("flags"), ("str(\0.pattern)", lambda each: str(each.pattern))]
     if kind in (io.StringIO, io.BytesIO):
         return [("\0.getvalue()", lambda each: each.getvalue())]
     questions: list[tuple[str, Callable[[Any], object]]] = []

@@ -129,6 +129,9 @@ class CaseOutcome(msgspec.Struct, frozen=True):
     """What it took to get those answers."""
     jumps: frozenset[int] = frozenset()
     """A number for each pair of lines in changed functions that ran one after the other."""
+    seen: tuple[str, ...] = ()
+    """Some of the texts and numbers that the changed lines worked with."""
+    seconds: float = 0
     inner_calls: tuple[tuple[str, str], ...] = ()
     """The code and the subject of calls that changed public functions got from inside."""
     restoring: tuple[str, ...] = ()
@@ -168,7 +171,9 @@ class Replayer:
             if place := each.before if is_previous else (each.path, each.span):
                 file = str(sandbox.venv.site_packages / place[0])
                 watched.setdefault(file, (changes.offsets[each.path], []))[1].append(place[1])
-        self._watched.write_text(json.dumps([watched, names.modules, sorted(names.attributes)]))
+        lines = [] if is_previous else list(changes.function_at)
+        orders = [watched, lines, names.modules, sorted(names.attributes)]
+        self._watched.write_text(json.dumps(orders))
 
     def with_another_seed(self) -> "Replayer":
         """Return the same release in a Python that orders its sets in another way."""

@@ -195,6 +195,7 @@ def _compare_function(
     changes.nearby_constants += [
         each.attr for node in edited for each in _header(node) if isinstance(each, ast.Attribute)
     ]
+    changes.nearby_constants += [] if was else [each.arg for each in function.args.args]
     # A call does not run the `def` line, so the first statement stands for that.
     running = [after[:2][-1] if node is function else node for node in edited]
     changes.functions.append(

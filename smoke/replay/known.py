@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -35,9 +35,9 @@ class KnownCalls:
     """It learns from the real cases."""
 
     def __init__(
-        self, seeds: Iterable[ReplayCase], parameters: Mapping[str, Sequence[CallParameter]]
+        self, seeds: Sequence[ReplayCase], parameters: Mapping[str, Sequence[CallParameter]]
     ) -> None:
-        self.parameters = dict(parameters)
+        self.cases, self.parameters = seeds, dict(parameters)
         self.values: dict[object, list[Any]] = defaultdict(list)
         """The literals that were passed, by function and parameter, and by the parameter alone."""
         self.objects: dict[str, list[PassedObject]] = defaultdict(list)

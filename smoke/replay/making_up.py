@@ -22,6 +22,11 @@ _SAMPLES = {
     "Callable": "(lambda *args: True)",
     "None|Optional": "None",
 }
+_SAMPLES_BY_NAME = {
+    "ur[il]": "'https://user:secret@example.com:8080/a/b?c=1#d'",
+    "path|route": "'/one/two'",
+    "file_?name": "'one.txt'",
+}
 
 
 class _Callee(msgspec.Struct, frozen=True):
@@ -98,6 +103,8 @@ def _arguments(
     words = []
     for position, each in enumerate(required):
         choices = [ascii(value) for value in known.values[each.name][:20] if number % 2]
+        if not (choices or number % 3):
+            choices = [s for name, s in _SAMPLES_BY_NAME.items() if re.search(name, each.name)]
         choices = choices or [
             s for kind, s in _SAMPLES.items() if re.search(rf"\b({kind})\b", each.annotation)
         ]

@@ -3,7 +3,7 @@
 import ast
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from keyword import iskeyword
 from typing import Any
 
@@ -18,6 +18,11 @@ _NUMBERS = (0, 1, -1, 2, 3, 10, 100, 1000, 0.5)
 _SPELLINGS = ("{}.0", "{}.5", "-{}", "+{}", "0{}", "{}0", "{}000", "{}e1", "0", "1", "99")
 """What takes the place of a number inside a text."""
 _LONGEST_TEXT = 2000
+_SLIPS: tuple[Callable[[str], str], ...] = (
+    *(each.format for each in ("", "{} ", " {}", "{}\n", "{0}{0}", "{0} {0}", "{}/", "{}%", "{}é")),
+    *(str.upper, str.lower, str.title, lambda text: text[1:], lambda text: text[:-1]),
+)
+"""The ways in which users' texts most often differ from those of a test."""
 
 
 class NearbyValues:
@@ -27,11 +32,20 @@ class NearbyValues:
         self._chance = chance
         constants = [*changes.constants * 3, *changes.nearby_constants]
         self._numbers = [each for each in constants if isinstance(each, int | float)]
-        texts = [_as_text(each) for each in constants if isinstance(each, str | bytes)]
+        texts = [as_text(each) for each in constants if isinstance(each, str | bytes)]
         short = [each for each in texts if 0 < len(each) <= 20]
         self.names = [each for each in dict.fromkeys(short) if _is_a_name(each)]
         """The strings in the changed code that could be keywords."""
         self._words = [*short * 3, *(word for t in texts for word in _TOKEN.findall(t[:200]))]
+
+    def with_a_slip(self, value: str | bytes, part: str) -> str:
+        """Return a text that users could well have, in which a part is a little different."""
+        return _like(value, as_text(value).replace(part, self._chance.choice(_SLIPS)(part), 1))
+
+    def with_another_part(self, value: str | bytes, part: str) -> str:
+        """Return a text in which a part is varied at each place where it stands."""
+        text = as_text(value)
+        return _like(value, text.replace(part, self._near_text(part, [text])))
 
     def near(self, span: Span, source: str, known: Sequence[Any]) -> str | None:
         """Return a value of the same kind, if that can be varied."""
@@ -48,9 +62,8 @@ class NearbyValues:
             ]
             return ascii(type(value)(chance.choice([*_NUMBERS, *steps, *self._numbers[:10]])))
         if isinstance(value, str | bytes):
-            others = [_as_text(each) for each in known if isinstance(each, str | bytes)]
-            text = self._near_text(_as_text(value), others or [_as_text(value)])[:_LONGEST_TEXT]
-            return ascii(text if isinstance(value, str) else text.encode("latin-1", "ignore"))
+            others = [as_text(each) for each in known if isinstance(each, str | bytes)]
+            return _like(value, self._near_text(as_text(value), others or [as_text(value)]))
         if isinstance(span.node, ast.Lambda):
             head = source[: len(source) - len(ast.unparse(span.node.body))]
             return (
@@ -103,5 +116,10 @@ def _is_a_name(text: str) -> bool:
     return text.isascii() and text.isidentifier() and not iskeyword(text)
 
 
-def _as_text(value: str | bytes) -> str:
+def _like(value: str | bytes, text: str) -> str:
+    text = text[:_LONGEST_TEXT]
+    return ascii(text if isinstance(value, str) else text.encode("latin-1", "ignore"))
+
+
+def as_text(value: str | bytes) -> str:
     return value if isinstance(value, str) else value.decode("latin-1")

@@ -2,13 +2,14 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from tftool.progress import Advance
 from tftool.smoke.replay.cases import (
     MOST_WORK,
+    TOO_SLOW,
     BothReleases,
     CaseOutcome,
     CaseStep,
@@ -20,25 +21,15 @@ from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.differences import CallDifference, Comparer, DifferenceKind, question
 from tftool.smoke.replay.known import CallParameter, KnownCalls
 from tftool.smoke.replay.making_up import made_up_cases
-from tftool.smoke.replay.variations import Variations
+from tftool.smoke.replay.variations import Parent, Variations
 from tftool.smoke.testing.budget import Budget
 
 _MOST_ROUNDS, _ROUNDS_WITHOUT_NEWS, _SEEDS_FOR_A_ROUND = 24, 2, 30
 _CASES_FOR_A_FUNCTION, _CASES_IN_A_ROUND = 500, 2500
-_WORK_IN_A_ROUND = 5_000_000
+_WORK_IN_A_ROUND, _SECONDS_TO_VARY = 5_000_000, 0.001
 _PARENTS_OF_A_PATH = 4
 _MOST_DIFFERENCES_OF_A_PATH = 20
 _MOST_OF_A_QUESTION, _MOST_INNER_CALLS, _MOST_STORED = 100, 30, 3
-
-
-@dataclass(frozen=True)
-class _Parent:
-    """A case that is worth varying."""
-
-    case: ReplayCase
-    indexes: Sequence[int]
-    """The steps that ran a changed line."""
-    work: int
 
 
 @dataclass
@@ -54,7 +45,7 @@ class Search:
     is_complete: bool = True
     import_error: str = ""
     """Why a case could not import the previous release."""
-    _parents: dict[str, list[_Parent]] = field(default_factory=lambda: defaultdict(list))
+    _parents: dict[str, list[Parent]] = field(default_factory=lambda: defaultdict(list))
     """By the name of each changed function that they reach. The rest are under ""."""
     _jumps: set[int] = field(default_factory=set)
     _counts: Counter[Hashable] = field(default_factory=Counter)
@@ -95,7 +86,12 @@ class Search:
                 break
             advance(number, _MOST_ROUNDS)
             known = self._knowledge
-            self._run(self._next_round(variations, chance), releases, budget)
+            # A run that cannot finish may go by the clock, since it need not repeat itself.
+            parents = self._next_parents(chance, _same_count)
+            if sum(each.seconds for each in parents) * (patience - quiet) > budget.left:
+                parents = _within(self._next_parents(chance, _same_time), budget.seconds / 6)
+                self.is_complete = False
+            self._run(self._new_cases(parents, variations), releases, budget)
             quiet = quiet + 1 if self._knowledge == known else 0
         self.is_complete &= bool(budget.left)
 
@@ -158,11 +154,12 @@ class Search:
     ) -> None:
         work = sum(step.work for step in (*now.steps, *was.steps, now.looking))
         path = "parent", now.jumps, tuple(each.subject for each in case.steps[-2:])
-        if work > MOST_WORK or not self._has_room(
-            path, _PARENTS_OF_A_PATH * (1 if now.jumps else 5)
-        ):
+        if work > MOST_WORK or any(step.value == TOO_SLOW for step in was.steps):
             return
-        parent = _Parent(case, [n for n, step in enumerate(now.steps) if step.lines], work)
+        if not self._has_room(path, _PARENTS_OF_A_PATH * (1 if now.jumps else 5)):
+            return
+        indexes = [n for n, step in enumerate(now.steps) if step.lines]
+        parent = Parent(case, indexes, now.seen, work, max(was.seconds, now.seconds))
         for name in functions or {""}:
             if name or now.jumps or self.changes.has_more:
                 self._parents[name].append(parent)
@@ -199,19 +196,38 @@ class Search:
         """The changed functions in which a case ran a changed line."""
         return {self.changes.function_at[line].name for line in self.runs}
 
-    def _next_round(self, variations: Variations, chance: random.Random) -> list[ReplayCase]:
-        """Give each changed function the same share, and in that prefer the cheap cases."""
-        shares = [
-            (parents, list(accumulate(1 / (200 + p.work + 2 * p.case.size) for p in parents)))
-            for _, parents in sorted(self._parents.items())
-        ]
+    def _next_parents(
+        self, chance: random.Random, weigh: Callable[[list[Parent]], list[float]]
+    ) -> list[Parent]:
+        shares = [parents for _, parents in sorted(self._parents.items())]
+        weights = [weight for parents in shares for weight in weigh(parents)]
+        count = min(_CASES_IN_A_ROUND, _CASES_FOR_A_FUNCTION * (len(shares) + 1))
+        return chance.choices(list(chain(*shares)), weights, k=count)
+
+    def _new_cases(self, parents: Sequence[Parent], variations: Variations) -> list[ReplayCase]:
         cases, work = [], 0
-        for _ in range(min(_CASES_IN_A_ROUND, _CASES_FOR_A_FUNCTION * (len(shares) + 1))):
-            parents, weights = chance.choice(shares)
-            [parent] = chance.choices(parents, cum_weights=weights)
-            case = variations.of(parent.case, parent.indexes)
-            if hash(case.steps) not in self._tried and work < _WORK_IN_A_ROUND:
+        for parent in parents:
+            if work >= _WORK_IN_A_ROUND:
+                break
+            if hash((case := variations.of(parent)).steps) not in self._tried:
                 self._tried.add(hash(case.steps))
                 cases.append(case)
                 work += parent.work
         return cases
+
+
+def _same_count(parents: list[Parent]) -> list[float]:
+    """Each changed function gets as many calls, and most go to its cheap cases."""
+    weights = [1 / (200 + each.work + 2 * each.case.size) for each in parents]
+    total = sum(weights)
+    return [each / total for each in weights]
+
+
+def _same_time(parents: list[Parent]) -> list[float]:
+    """Each changed function gets as much time, and so does each of its cases."""
+    return [1 / (len(parents) * (each.seconds + _SECONDS_TO_VARY)) for each in parents]
+
+
+def _within(parents: list[Parent], seconds: float) -> list[Parent]:
+    totals = accumulate(each.seconds for each in parents)
+    return parents[: 1 + sum(total < seconds for total in totals)]

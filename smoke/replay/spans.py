@@ -37,10 +37,13 @@ def spans_in(code: str) -> tuple[Span, ...]:
         arguments = {node: position for position, node in enumerate(call.args)}
         arguments |= {each.value: each.arg for each in call.keywords}
 
+    # A function that a definition hands over, as in `@define(hook=check)`, can be disguised too.
+    handed = {each.value for each in ast.walk(module) if isinstance(each, ast.keyword)}
+
     def walk(node: ast.AST) -> Iterator[Span]:
         kinds = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Set | ast.Lambda
         is_signed = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
-        is_wanted = node in arguments or is_signed or isinstance(node, kinds)
+        is_wanted = node in arguments or node in handed or is_signed or isinstance(node, kinds)
         if is_wanted and isinstance(node, ast.expr):
             value = literal(node)
             end = starts[node.end_lineno or 0] + (node.end_col_offset or 0)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
+from packaging.requirements import Requirement
+
 from tftool.errors import MachineError
 from tftool.results import Result
 from tftool.smoke.replay import checks
@@ -33,6 +35,9 @@ from tftool.smoke.testing.task import PytestTask
 from tftool.tasks import in_parallel
 from tftool.wheels.envs.install import NotInstallableError
 
+_OLDER_PYTEST = "pytest<8"
+"""Later versions dropped hooks and internals that many suites of earlier releases use."""
+
 
 @dataclass
 class SourceSuites:
@@ -50,11 +55,11 @@ class SourceSuites:
     _environments: list[SuiteEnvironment] = field(default_factory=list)
     """The first suite with the new wheel and with the old one, and the other with the old."""
 
-    def install(self, budget: Budget) -> tuple[Sandbox, Sandbox] | None:
+    def install(self, budget: Budget, *also: str) -> tuple[Sandbox, Sandbox] | None:
         """Return sandboxes with the old wheel and the new one, and with what the tests need."""
         if not self.suites:
             return None
-        installer = replace(self.task.installer_for(self.suites[0]), budget=budget)
+        installer = replace(self.task.installer_for(self.suites[0], also), budget=budget)
         enter = self.cleanup.enter_context
         try:
             new = enter(installer.open(self.task.wheel))
@@ -70,8 +75,11 @@ class SourceSuites:
     def record(self, budget: Budget) -> tuple[list[Recording], set[str]]:
         """Return the recordings of the suites, and the tests that ask for a change."""
         on_old = [*self._environments[1:], *self._install_dependents()]
-        share = Budget(budget.seconds / 3)
-        recordings = in_parallel(lambda each: self._record_one(each, share), on_old)
+        recordings = self._record_all(on_old, Budget(budget.seconds / 3))
+        if self._pytest_may_be_too_new(recordings) and self.install(budget, _OLDER_PYTEST):
+            again = self._environments[1:]
+            on_old[: len(again)] = again
+            recordings[: len(again)] = self._record_all(again, budget.share(0.35))
         for environment, each in zip(on_old, recordings, strict=True):
             if each.problem:
                 release = f"{environment.suite.wheel.name} {environment.suite.wheel.version}"
@@ -81,9 +89,10 @@ class SourceSuites:
         self.has_unfinished_tests = not own.has_run_edited_tests
         if not (failed := sorted({test for test, _ in own.failures if test})):
             return recordings, set()
-        now = self._record_one(self._environments[0], Budget(budget.seconds / 4), only=failed)
-        self.has_unfinished_tests |= not now.is_complete
-        return recordings, own.tests_cured_in(now)
+        # A test may have failed only for its place in the run, so it runs alone on both releases.
+        now, was = self._record_all(self._environments[:2], Budget(budget.seconds / 4), failed)
+        self.has_unfinished_tests |= not (now.is_complete and was.is_complete)
+        return recordings, was.tests_cured_in(now)
 
     def compare_inside_tests(self, search: Search, budget: Budget) -> list[ReplayCase]:
         """Without confinement, a call is safe only in its test, among that test's mocks."""
@@ -114,6 +123,20 @@ class SourceSuites:
             files = set(suite.test_files) - set(self._unchanged(suite))
             suite = replace(suite, test_files=tuple(sorted(files)))
         return order_of(suite, other, self.changes.words, half=is_first)
+
+    def _pytest_may_be_too_new(self, recordings: Sequence[Recording]) -> bool:
+        if not (self._environments and recordings[0].problem):
+            return False
+        version = self._environments[0].sandbox.venv.versions().get("pytest", "0")
+        return version not in Requirement(_OLDER_PYTEST).specifier
+
+    def _record_all(
+        self,
+        environments: Sequence[SuiteEnvironment],
+        budget: Budget,
+        only: Sequence[str] | None = None,
+    ) -> list[Recording]:
+        return in_parallel(lambda each: self._record_one(each, budget, only), environments)
 
     def _record_one(
         self, environment: SuiteEnvironment, budget: Budget, only: Sequence[str] | None = None

@@ -4,16 +4,20 @@ import ast
 import random
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from tftool.smoke.replay.cases import CaseStep, ReplayCase, class_of, variables_in
 from tftool.smoke.replay.changes import Changes
+from tftool.smoke.replay.definitions import Definitions
 from tftool.smoke.replay.known import CallParameter, KnownCalls
-from tftool.smoke.replay.nearby import NearbyValues
-from tftool.smoke.replay.spans import spans_in, without_argument
+from tftool.smoke.replay.nearby import NearbyValues, as_text
+from tftool.smoke.replay.spans import Span, spans_in, without_argument
 
-_OF_ANY_KIND = ("None", "True", "False", "0", "1", "3", "1.5", "''", "'a'", "b''", "[]", "()", "{}")
+_OF_ANY_KIND = (
+    *("None", "True", "False", "0", "1", "3", "-1", "1.5", "''", "'a'", "b''"),
+    *("[]", "[1]", "()", "{}", "{'a': 1}", "object()", "(lambda *args: True)"),
+)
 _WITHOUT_LENGTH = "type('Items', (), {{'__iter__': lambda self: iter({})}})()"
 _COPIES = {"copy": "copy.copy({})", "deepcopy": "copy.deepcopy({})"}
 _COPIES |= {"reduce": "pickle.loads(pickle.dumps({}))"}
@@ -26,6 +30,7 @@ _OTHER_TEXTS = (
     ("class Text(str): pass", "Text({})"),
     ("import pathlib", "pathlib.Path({})"),
     ("", "{}.encode()"),
+    ("import uuid", "uuid.UUID(int=len({}))"),
 )
 _OTHER_CONTAINERS = (("import types", "types.MappingProxyType({})"), ("", "frozenset({})"))
 _OTHER_NUMBERS = (
@@ -36,25 +41,43 @@ _NEVER_VARIED = re.compile(r"pickle\.|\w+\.__exit__|import os; os\.makedirs")
 _MOST_STEPS = 30
 
 
+@dataclass(frozen=True)
+class Parent:
+    """A case that is worth varying."""
+
+    case: ReplayCase
+    indexes: Sequence[int]
+    """The steps that ran a changed line."""
+    seen: Sequence[str]
+    """The texts and numbers that those lines worked with."""
+    work: int
+    seconds: float
+
+
 class Variations:
     """It varies one thing at a time."""
 
     def __init__(self, known: KnownCalls, changes: Changes) -> None:
         self._chance, self._known = random.Random(0), known
         self._nearby = NearbyValues(changes, self._chance)
+        self._definitions = Definitions(known.cases, self._nearby.names, self._chance)
+        self._seen: Sequence[str] = ()
         self._optional = lru_cache(maxsize=20_000)(self._find_optional)
         self._ways: dict[Callable[[ReplayCase, int], ReplayCase | None], int] = {
-            self._change_value: 54,
-            self._add_keyword: 21,
-            self._add_use: 10,
-            self._borrow_argument: 7,
-            self._disguise: 4,
+            self._change_value: 34,
+            self._change_text: 14,
+            self._add_keyword: 18,
+            self._definitions.vary: 12,
+            self._add_use: 8,
+            self._borrow_argument: 5,
+            self._disguise: 5,
             self._repeat_or_drop: 2,
             self._add_copy: 2,
         }
 
-    def of(self, case: ReplayCase, indexes: Sequence[int]) -> ReplayCase:
-        """Return a case with a few changes. `indexes` are the steps that matter most."""
+    def of(self, parent: Parent) -> ReplayCase:
+        """Return a case with a few changes."""
+        case, indexes, self._seen = parent.case, parent.indexes, parent.seen
         for _ in range(self._chance.choice((1, 1, 1, 2, 2, 3))):
             is_anywhere = self._chance.random() < 0.4 or not indexes
             index = self._chance.choice(range(len(case.steps)) if is_anywhere else indexes)
@@ -63,24 +86,54 @@ class Variations:
             case = way(case, index) or self._change_value(case, index) or case
         return case
 
+    def _choose_span(self, case: ReplayCase, index: int) -> tuple[int, Span] | None:
+        """Choose what to vary: in a step, in what it uses, or where a value is that was seen."""
+        chance, step = self._chance, case.steps[index]
+        if self._seen and chance.random() < 0.5:
+            spans = ((n, s) for n, each in enumerate(case.steps) for s in _spans_to_vary(each))
+            if seen := [each for each in spans if self._seen_in(each[1])]:
+                return chance.choice(seen)
+        inputs = [n for n, each in enumerate(case.steps[:index]) if _is_input(each, step)]
+        if inputs and (chance.random() < 0.4 or not _spans_to_vary(step)):
+            index = chance.choice(inputs)
+        if not (own := _spans_to_vary(case.steps[index])):
+            return None
+        weights = [3 if isinstance(each.value, str | bytes) else 1 for each in own]
+        return index, chance.choices(own, weights)[0]
+
+    def _seen_in(self, span: Span) -> list[str]:
+        """Return the parts of a literal that a changed line worked with."""
+        if type(span.value) in (int, float):
+            return [each for each in self._seen if each == str(span.value)]
+        text = as_text(span.value) if isinstance(span.value, str | bytes) else ""
+        return [each for each in self._seen if each and each in text]
+
     # The ways to vary a case. Each returns None where it does not apply.
 
-    def _change_value(self, case: ReplayCase, index: int) -> ReplayCase | None:
-        chance, step = self._chance, case.steps[index]
-        inputs = [
-            n for n, each in enumerate(case.steps) if each.variable in variables_in(step.code)
-        ]
-        inputs += [n for n, each in enumerate(case.steps[:index]) if each.writes_a_file]
-        if inputs and (chance.random() < 0.4 or not spans_in(step.code)):
-            step = case.steps[index := chance.choice(inputs)]
-        if not (spans := spans_in(step.code)) or _NEVER_VARIED.match(step.code):
+    def _change_text(self, case: ReplayCase, index: int) -> ReplayCase | None:
+        """Change the part of a text that a changed line worked with, or make a slip in it."""
+        if not (chosen := self._choose_span(case, index)):
             return None
-        if step.code.startswith("import "):  # of a file or a variable, only the value is varied
-            code = spans[-1].replaced(step.code, self._nearby.near(spans[-1], "", ()) or "''")
+        (index, span), chance = chosen, self._chance
+        if not (isinstance(span.value, str | bytes) and span.value):
+            return None
+        whole, step = as_text(span.value), case.steps[index]
+        word = chance.choice(re.findall(r"\w+", whole) or [whole])
+        part = chance.choice([*self._seen_in(span) * 2, whole, word])
+        is_a_slip = part == whole or chance.random() < 0.5
+        change = self._nearby.with_a_slip if is_a_slip else self._nearby.with_another_part
+        code = span.replaced(step.code, change(span.value, part))
+        case = case.with_step(index, step._replace(code=code))
+        return case if is_a_slip else replace(case, has_spliced_text=True)
+
+    def _change_value(self, case: ReplayCase, index: int) -> ReplayCase | None:
+        if not (chosen := self._choose_span(case, index)):
+            return None
+        (index, span), chance = chosen, self._chance
+        step = case.steps[index]
+        if step.code.startswith("import "):
+            code = span.replaced(step.code, self._nearby.near(span, "", ()) or "''")
             return case.with_step(index, step._replace(code=code))
-        [span] = chance.choices(
-            spans, [3 if isinstance(s.value, str | bytes) else 1 for s in spans]
-        )
         parameter, luck = self._known.parameter(step, span), chance.random()
         source, known = (
             step.code[span.start : span.end],
@@ -183,10 +236,12 @@ class Variations:
             subclass = CaseStep("", f"class {found[2]}({found[1]}): pass")
             step = step._replace(code=step.code[found.start(2) :])
             return case.with_step(index, subclass, step) if step.subject == found[1] else None
-        spans = spans_in(step.code)
-        if not (spans and (step.subject or step.variable.startswith("data_"))):
+        if not (chosen := self._choose_span(case, index)):
             return None
-        span = self._chance.choice(spans)
+        index, span = chosen
+        step = case.steps[index]
+        if not (step.subject or step.variable.startswith("data_")):
+            return None
         source = step.code[span.start : span.end]
         is_function = any(each.code.startswith(f"def {source}(") for each in case.steps)
         if isinstance(span.node, ast.Lambda) or is_function:
@@ -210,7 +265,8 @@ class Variations:
             return None
         is_used = any(step.variable in variables_in(each.code) for each in later)
         may_drop = step.variable and later and not is_used and self._chance.random() < 0.5
-        return case.with_step(index, *([] if may_drop else [step, step]))
+        other = step.variable and f"{class_of(step.variable)}_{200 + len(case.steps)}"
+        return case.with_step(index, *([] if may_drop else [step._replace(variable=other), step]))
 
     def _add_use(self, case: ReplayCase, index: int) -> ReplayCase | None:
         """Do to an object what another test does to one of its class."""
@@ -238,6 +294,16 @@ class Variations:
         names = (each for each in (*variables_in(step.code), step.variable) if each in made)
         objects = [each for each in names if each and not each.startswith(("data_", "result_"))]
         return self._chance.choice(objects) if objects else ""
+
+
+def _spans_to_vary(step: CaseStep) -> Sequence[Span]:
+    """Return what may be varied in a step. Of a file or a variable, that is only the value."""
+    spans = () if _NEVER_VARIED.match(step.code) else spans_in(step.code)
+    return spans[-1:] if step.code.startswith("import ") else spans
+
+
+def _is_input(earlier: CaseStep, step: CaseStep) -> bool:
+    return earlier.writes_a_file or earlier.variable in variables_in(step.code)
 
 
 def _with_keyword(step: CaseStep, name: str, text: str) -> CaseStep:

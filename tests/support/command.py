@@ -102,7 +102,7 @@ def finish(process):
             stdout, stderr = process.communicate(timeout=300)
         finally:
             process.kill()
-    assert "Traceback (most recent call last)" not in stderr
+    assert "Traceback (most recent call last)" not in stderr, stderr
     return Run(process.returncode, stdout, stderr)
 
 
