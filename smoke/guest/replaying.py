@@ -25,10 +25,10 @@ from .confinement import confine
 from .effects import Effects
 from .inner_calls import InnerCalls
 from .public_names import PublicNames
-from .seen_values import SeenValues
+from .seen_values import seen_at
 
 TOO_MUCH_WORK, TOO_SLOW = "!too much work", "!too slow"
-_MOST_QUESTIONS = 80
+_MOST_QUESTIONS, _MOST_LOOKS = 80, 20_000
 _DECORATED = re.compile(r"(?m)^@.*\n(?:async )?def (\w+)")
 _FIRST_RANDOM_NUMBER = random.Random(0).random()
 _SPARE_MEMORY, _LARGEST_FILE = 2 * 1024**3, 64 * 1024**2
@@ -43,8 +43,10 @@ class _Meter:
 
     def __init__(self, orders: dict[str, Any]) -> None:
         self._watched, self._most_work = orders["watched"], orders["most_work"]
-        self._changed_lines = set(orders["changed_lines"])
-        self.seen = SeenValues()
+        lines = orders["changed_lines"]
+        # Each changed line gets an equal share, so one that every case runs costs little.
+        self._looks_left = dict.fromkeys(lines, max(_MOST_LOOKS // (len(lines) or 1), 20))
+        self.seen: dict[int, list[str]] = {}
         self.lines: set[int] = set()
         self.jumps: set[int] = set()
         self.work = self._last = 0
@@ -68,8 +70,9 @@ class _Meter:
             if self.work > self._most_work:
                 raise _StopError(TOO_MUCH_WORK)
             line = self._watched[frame.f_code.co_filename][0] + frame.f_lineno
-            if line not in self.lines and line in self._changed_lines:
-                self.seen.note(frame)
+            if self._looks_left.get(line) and line not in self.seen:
+                self._looks_left[line] -= 1
+                self.seen[line] = seen_at(frame)
             self.lines.add(line)
             self.jumps.add(hash((self._last, line)) & 0xFFFFFF)
             self._last = line
@@ -121,7 +124,7 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
     environment = dict(os.environ) if any("os.environ" in code for _, code in steps) else None
     random.seed(0 if orders["is_search"] else None)
     effects = None if orders["is_search"] else Effects(os.getcwd())
-    meter.jumps, meter.seen, start = set(), SeenValues(), _clock()
+    meter.jumps, meter.seen, start = set(), {}, _clock()
     meter.inner_calls = inner = (
         InnerCalls(orders["names"], namespace) if orders["is_real"] else None
     )
@@ -147,7 +150,7 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
         "answers": answers,
         "looking": looking,
         "jumps": list(meter.jumps),
-        "seen": list(meter.seen.texts),
+        "seen": meter.seen,
         "seconds": max(0, _clock() - start),
         "inner_calls": inner.found if inner else [],
         "restoring": leavings.restoring(files) if orders["is_real"] else [],

@@ -129,8 +129,8 @@ class CaseOutcome(msgspec.Struct, frozen=True):
     """What it took to get those answers."""
     jumps: frozenset[int] = frozenset()
     """A number for each pair of lines in changed functions that ran one after the other."""
-    seen: tuple[str, ...] = ()
-    """Some of the texts and numbers that the changed lines worked with."""
+    seen: dict[int, list[str]] = {}
+    """The names, texts and numbers that some changed lines worked with."""
     seconds: float = 0
     inner_calls: tuple[tuple[str, str], ...] = ()
     """The code and the subject of calls that changed public functions got from inside."""

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -129,10 +129,7 @@ def find_changes(old: Wheel, new: Wheel, config: ModulesConfig) -> Changes:
         for name in now.functions:
             origin = was if name in was.functions else anywhere.get(name)
             _compare_function(name, origin, now, names, changes)
-        if now.module and was.module:
-            own = (each.name for each in changes.functions if each.path == now.module.path)
-            ways = _ways_in(now, {each.removeprefix(f"{now.module.name}.") for each in own})
-            changes.ways_in += [(now.module.name, name) for name in ways if name in was.functions]
+    changes.ways_in = _ways_in(changes.functions, new, {now.module: now for _, now in pairs})
 
     def has_changed(path: str) -> bool:
         before = old.installed_paths.get(path)
@@ -195,7 +192,6 @@ def _compare_function(
     changes.nearby_constants += [
         each.attr for node in edited for each in _header(node) if isinstance(each, ast.Attribute)
     ]
-    changes.nearby_constants += [] if was else [each.arg for each in function.args.args]
     # A call does not run the `def` line, so the first statement stands for that.
     running = [after[:2][-1] if node is function else node for node in edited]
     changes.functions.append(
@@ -209,18 +205,29 @@ def _compare_function(
     )
 
 
-def _ways_in(code: _Code, changed: set[str]) -> list[str]:
-    """Return a module's changed functions, and then those that call its changed private ones."""
-    found = [name for name in code.functions if name in changed]
+def _ways_in(
+    changed: Sequence[ChangedFunction], wheel: Wheel, read: dict[Module | None, _Code]
+) -> list[tuple[str, str]]:
+    """Return the changed functions, and then those that call the private ones among them."""
+    modules = {each.path: each for each in wheel.modules.values() if not each.is_extension}
+    found = [(m := modules[f.path], f.name.removeprefix(f"{m.name}.")) for f in changed]
+    is_new = {place for place, each in zip(found, changed, strict=True) if not each.before}
     for _ in range(_DEEPEST_CALL):
-        private = {n.rpartition(".")[2] for n in found if _PRIVATE.search(n)}
-        texts = ((name, "\n".join(code.text_of(each))) for name, each in code.functions.items())
-        found += [
-            name
-            for name, text in (texts if private else ())
-            if name not in found and not private.isdisjoint(re.findall(r"\w+", text))
-        ]
-    return [name.rstrip("'") for name in found if not _PRIVATE.search(name)]
+        methods = {(m, name.rpartition(".")[2]) for m, name in found if _PRIVATE.search(name)}
+        # Any module may call a function of a private module.
+        shared = {name for m, name in found if "._" in m.name and "." not in name}
+        for module in modules.values() if shared and not wheel.is_large else dict(found):
+            callees = shared | {name for home, name in methods if home is module}
+            if callees and _uses_any(read_source(wheel, module.path), callees):
+                code = read[module] = read.get(module) or _Code(wheel, module)
+                texts = ((name, "\n".join(code.text_of(f))) for name, f in code.functions.items())
+                found += [(module, n.rstrip("'")) for n, text in texts if _uses_any(text, callees)]
+        found = list(dict.fromkeys(found))
+    return [(m.name, n) for m, n in found if (m, n) not in is_new and not _PRIVATE.search(n)]
+
+
+def _uses_any(text: str, names: set[str]) -> bool:
+    return not names.isdisjoint(re.findall(r"\w+", text))
 
 
 def _span(function: _Function) -> tuple[int, int]:

@@ -35,11 +35,8 @@ class _Part(NamedTuple):
 class Definitions:
     """It gives one definition the annotations, the options and the members of others."""
 
-    def __init__(
-        self, seeds: Iterable[ReplayCase], names: Sequence[str], chance: random.Random
-    ) -> None:
-        """`names` are those that the changed code uses itself."""
-        self._names, self._chance = names, chance
+    def __init__(self, seeds: Iterable[ReplayCase], chance: random.Random) -> None:
+        self._chance = chance
         self._parts: dict[str, list[_Part]] = defaultdict(list)
         places = {s.code: case.steps[:n] for case in seeds for n, s in enumerate(case.steps)}
         for code in filter(_DEFINITION.match, places):
@@ -56,8 +53,6 @@ class Definitions:
             tree = ast.parse(step.code)
         except (SyntaxError, ValueError):  # an earlier variation has broken it
             return None
-        if self._chance.random() < 0.15:
-            return self._with_another_name(case, tree)
         places = [(kind, node) for node in ast.walk(tree) if self._parts.get(kind := _kind(node))]
         if not places:
             return None
@@ -95,20 +90,6 @@ class Definitions:
             code = self._chance.choice(_OTHER_COLLECTIONS).format(found[1])
         return _Part(code, [CaseStep("", "import typing")])
 
-    def _with_another_name(self, case: ReplayCase, tree: ast.Module) -> ReplayCase | None:
-        """Users choose the names of their fields and parameters, and may take one of the code's."""
-        own = sorted(set(_chosen_names(tree)) - {"self", "cls"})
-        if not (own and self._names):
-            return None
-        old, new = re.compile(rf"\b{self._chance.choice(own)}\b"), self._chance.choice(self._names)
-        if any(re.search(rf"\b{new}\b", each.code) for each in case.steps):
-            return None
-        for index, step in enumerate(case.steps):
-            if not step.code.startswith(("import ", "from ")):
-                renamed = step._replace(code=old.sub(new, step.code))
-                case = case.with_step(index, renamed, is_usual=False)
-        return case
-
 
 def _kind(node: ast.AST) -> str:
     """Name a place in a definition. A part that stood in one fits any other of that name."""
@@ -133,13 +114,3 @@ def _parts_of(tree: ast.Module) -> Iterator[tuple[str, str]]:
         parts += filter(None, (getattr(node, name, None) for name in ("annotation", "returns")))
         codes = map(ast.unparse, parts)
         yield from ((_kind(node), code) for code in codes if not code.startswith("**"))
-
-
-def _chosen_names(tree: ast.Module) -> Iterator[str]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.arg(name) | ast.AnnAssign(ast.Name(name)):
-                yield name
-            case ast.ClassDef(body=body):
-                targets = (target for each in body for target in getattr(each, "targets", ()))
-                yield from (each.id for each in targets if isinstance(each, ast.Name))

@@ -98,7 +98,8 @@ def _arguments(
 ) -> str:
     """Fill the required parameters, and one optional one if there is no other."""
     named = [each for each in parameters if not each.kind.startswith("VAR_")]
-    required = [each for each in named if not each.default] or named[: number and 1]
+    first = [each for each in parameters[:1] if number and each.kind != "VAR_KEYWORD"]
+    required = [each for each in named if not each.default] or first
     guesses = list(_SAMPLES.values())
     words = []
     for position, each in enumerate(required):

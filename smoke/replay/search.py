@@ -1,10 +1,8 @@
 """Looking for differences: first the real cases, then variations that reach the changed lines."""
 
-import random
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain
 
 from tftool.progress import Advance
 from tftool.smoke.replay.cases import (
@@ -21,12 +19,12 @@ from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.differences import CallDifference, Comparer, DifferenceKind, question
 from tftool.smoke.replay.known import CallParameter, KnownCalls
 from tftool.smoke.replay.making_up import made_up_cases
-from tftool.smoke.replay.variations import Parent, Variations
+from tftool.smoke.replay.parents import Aim, Parent, Parents
+from tftool.smoke.replay.variations import Variations
 from tftool.smoke.testing.budget import Budget
 
 _MOST_ROUNDS, _ROUNDS_WITHOUT_NEWS, _SEEDS_FOR_A_ROUND = 24, 2, 30
-_CASES_FOR_A_FUNCTION, _CASES_IN_A_ROUND = 500, 2500
-_WORK_IN_A_ROUND, _SECONDS_TO_VARY = 5_000_000, 0.001
+_WORK_IN_A_ROUND = 5_000_000
 _PARENTS_OF_A_PATH = 4
 _MOST_DIFFERENCES_OF_A_PATH = 20
 _MOST_OF_A_QUESTION, _MOST_INNER_CALLS, _MOST_STORED = 100, 30, 3
@@ -45,8 +43,7 @@ class Search:
     is_complete: bool = True
     import_error: str = ""
     """Why a case could not import the previous release."""
-    _parents: dict[str, list[Parent]] = field(default_factory=lambda: defaultdict(list))
-    """By the name of each changed function that they reach. The rest are under ""."""
+    _parents: Parents = field(default_factory=Parents)
     _jumps: set[int] = field(default_factory=set)
     _counts: Counter[Hashable] = field(default_factory=Counter)
     _inner_cases: list[ReplayCase] = field(default_factory=list)
@@ -77,23 +74,34 @@ class Search:
         calls = KnownCalls(real, parameters)
         made_up = made_up_cases(self.changes, real, calls, releases.old, budget.left / 8)
         self._run(made_up, releases, budget.share(0.2))
-        variations = Variations(calls, self.changes)
-        chance, quiet = random.Random(0), 0
         more_rounds = (len(seeds) + len(made_up)) // _SEEDS_FOR_A_ROUND
         patience = _ROUNDS_WITHOUT_NEWS + min(more_rounds, _MOST_ROUNDS // 3)
+        self._vary(Variations(calls, self.changes), patience, releases, budget, advance)
+        self.is_complete &= bool(budget.left)
+
+    def _vary(
+        self,
+        variations: Variations,
+        patience: int,
+        releases: BothReleases,
+        budget: Budget,
+        advance: Advance,
+    ) -> None:
+        """Run rounds until `patience` of them in a row show nothing new."""
+        quiet = 0
         for number in range(_MOST_ROUNDS):
-            if not (budget.left and self._parents) or quiet == patience:
+            if not (budget.left and self._parents) or (self.is_complete and quiet == patience):
                 break
             advance(number, _MOST_ROUNDS)
             known = self._knowledge
-            # A run that cannot finish may go by the clock, since it need not repeat itself.
-            parents = self._next_parents(chance, _same_count)
-            if sum(each.seconds for each in parents) * (patience - quiet) > budget.left:
-                parents = _within(self._next_parents(chance, _same_time), budget.seconds / 6)
-                self.is_complete = False
-            self._run(self._new_cases(parents, variations), releases, budget)
+            if self.is_complete:
+                share = budget.share(0.4)
+                self._run(self._new_cases(self._parents.by_count(), variations), releases, share)
+                self.is_complete = bool(share.left)
+            else:  # such a run need not repeat itself, so it can keep slow cases to their share
+                aims = self._parents.by_the_clock(budget.seconds / 8)
+                self._run(self._new_cases(aims, variations), releases, budget)
             quiet = quiet + 1 if self._knowledge == known else 0
-        self.is_complete &= bool(budget.left)
 
     def _distance(self, case: ReplayCase) -> tuple[bool, bool, bool]:
         """If the time is short, it goes to the cases that name changed code."""
@@ -134,7 +142,7 @@ class Search:
         self._jumps |= now.jumps
         is_promising = not case.is_varied or (is_new and case.is_usual)
         if is_promising and was.steps and now.steps and not (is_spent or case.is_example):
-            self._keep_parent(case, was, now, {changed[line].name for line in lines})
+            self._keep_parent(case, was, now, lines)
 
     def _has_room(self, key: Hashable, most: int) -> bool:
         """Count one more of a kind, and return whether there are still few enough."""
@@ -150,7 +158,7 @@ class Search:
             self.differences.append(found)
 
     def _keep_parent(
-        self, case: ReplayCase, was: CaseOutcome, now: CaseOutcome, functions: set[str]
+        self, case: ReplayCase, was: CaseOutcome, now: CaseOutcome, lines: set[int]
     ) -> None:
         work = sum(step.work for step in (*now.steps, *was.steps, now.looking))
         path = "parent", now.jumps, tuple(each.subject for each in case.steps[-2:])
@@ -158,11 +166,9 @@ class Search:
             return
         if not self._has_room(path, _PARENTS_OF_A_PATH * (1 if now.jumps else 5)):
             return
-        indexes = [n for n, step in enumerate(now.steps) if step.lines]
-        parent = Parent(case, indexes, now.seen, work, max(was.seconds, now.seconds))
-        for name in functions or {""}:
-            if name or now.jumps or self.changes.has_more:
-                self._parents[name].append(parent)
+        if lines or now.jumps or self.changes.has_more:
+            ran, seconds = [step.lines for step in now.steps], max(was.seconds, now.seconds)
+            self._parents.add(Parent(case, ran, now.seen, work, seconds), lines)
 
     def _keep_inner_calls(self, case: ReplayCase, was: CaseOutcome) -> None:
         direct = {each.subject for each in case.steps if each.code.endswith(")")}
@@ -196,38 +202,14 @@ class Search:
         """The changed functions in which a case ran a changed line."""
         return {self.changes.function_at[line].name for line in self.runs}
 
-    def _next_parents(
-        self, chance: random.Random, weigh: Callable[[list[Parent]], list[float]]
-    ) -> list[Parent]:
-        shares = [parents for _, parents in sorted(self._parents.items())]
-        weights = [weight for parents in shares for weight in weigh(parents)]
-        count = min(_CASES_IN_A_ROUND, _CASES_FOR_A_FUNCTION * (len(shares) + 1))
-        return chance.choices(list(chain(*shares)), weights, k=count)
-
-    def _new_cases(self, parents: Sequence[Parent], variations: Variations) -> list[ReplayCase]:
+    def _new_cases(self, aims: Sequence[Aim], variations: Variations) -> list[ReplayCase]:
         cases, work = [], 0
-        for parent in parents:
+        for aim in aims:
             if work >= _WORK_IN_A_ROUND:
                 break
-            if hash((case := variations.of(parent)).steps) not in self._tried:
+            case = variations.of(aim.parent.case, aim.indexes, aim.seen)
+            if hash(case.steps) not in self._tried:
                 self._tried.add(hash(case.steps))
                 cases.append(case)
-                work += parent.work
+                work += aim.parent.work
         return cases
-
-
-def _same_count(parents: list[Parent]) -> list[float]:
-    """Each changed function gets as many calls, and most go to its cheap cases."""
-    weights = [1 / (200 + each.work + 2 * each.case.size) for each in parents]
-    total = sum(weights)
-    return [each / total for each in weights]
-
-
-def _same_time(parents: list[Parent]) -> list[float]:
-    """Each changed function gets as much time, and so does each of its cases."""
-    return [1 / (len(parents) * (each.seconds + _SECONDS_TO_VARY)) for each in parents]
-
-
-def _within(parents: list[Parent], seconds: float) -> list[Parent]:
-    totals = accumulate(each.seconds for each in parents)
-    return parents[: 1 + sum(total < seconds for total in totals)]

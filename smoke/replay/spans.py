@@ -20,6 +20,8 @@ class Span(NamedTuple):
     argument: int | str | None
     """Its position or its keyword, if it is an argument of the step's own call."""
     value: Any
+    keyword: str
+    """Its keyword in any call, also in a decorator or a class's body."""
 
     def replaced(self, code: str, text: str) -> str:
         return code[: self.start] + text + code[self.end :]
@@ -37,17 +39,17 @@ def spans_in(code: str) -> tuple[Span, ...]:
         arguments = {node: position for position, node in enumerate(call.args)}
         arguments |= {each.value: each.arg for each in call.keywords}
 
-    # A function that a definition hands over, as in `@define(hook=check)`, can be disguised too.
-    handed = {each.value for each in ast.walk(module) if isinstance(each, ast.keyword)}
+    keywords = {e.value: e.arg or "" for e in ast.walk(module) if isinstance(e, ast.keyword)}
 
     def walk(node: ast.AST) -> Iterator[Span]:
         kinds = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Set | ast.Lambda
         is_signed = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
-        is_wanted = node in arguments or node in handed or is_signed or isinstance(node, kinds)
+        is_wanted = node in arguments or node in keywords or is_signed or isinstance(node, kinds)
         if is_wanted and isinstance(node, ast.expr):
             value = literal(node)
             end = starts[node.end_lineno or 0] + (node.end_col_offset or 0)
-            yield Span(node, starts[node.lineno] + node.col_offset, end, arguments.get(node), value)
+            start = starts[node.lineno] + node.col_offset
+            yield Span(node, start, end, arguments.get(node), value, keywords.get(node, ""))
         if not (is_signed or isinstance(node, ast.JoinedStr)):
             for each in ast.iter_child_nodes(node):
                 yield from walk(each)

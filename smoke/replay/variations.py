@@ -1,10 +1,9 @@
 """Making cases that lie near a real one."""
 
-import ast
 import random
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from tftool.smoke.replay.cases import CaseStep, ReplayCase, class_of, variables_in
@@ -25,6 +24,7 @@ _COPIES |= {"reduce": "pickle.loads(pickle.dumps({}))"}
 _OTHER_CALLABLES = (
     ("import functools", "functools.partial({})"),
     ("", "(lambda *args, **options: iter(({})(*args, **options)))"),
+    ("", "(lambda *args, **options: (({})(*args, **options), None)[1])"),
 )
 _OTHER_TEXTS = (
     ("class Text(str): pass", "Text({})"),
@@ -41,26 +41,13 @@ _NEVER_VARIED = re.compile(r"pickle\.|\w+\.__exit__|import os; os\.makedirs")
 _MOST_STEPS = 30
 
 
-@dataclass(frozen=True)
-class Parent:
-    """A case that is worth varying."""
-
-    case: ReplayCase
-    indexes: Sequence[int]
-    """The steps that ran a changed line."""
-    seen: Sequence[str]
-    """The texts and numbers that those lines worked with."""
-    work: int
-    seconds: float
-
-
 class Variations:
     """It varies one thing at a time."""
 
     def __init__(self, known: KnownCalls, changes: Changes) -> None:
         self._chance, self._known = random.Random(0), known
         self._nearby = NearbyValues(changes, self._chance)
-        self._definitions = Definitions(known.cases, self._nearby.names, self._chance)
+        self._definitions = Definitions(known.cases, self._chance)
         self._seen: Sequence[str] = ()
         self._optional = lru_cache(maxsize=20_000)(self._find_optional)
         self._ways: dict[Callable[[ReplayCase, int], ReplayCase | None], int] = {
@@ -75,9 +62,9 @@ class Variations:
             self._add_copy: 2,
         }
 
-    def of(self, parent: Parent) -> ReplayCase:
-        """Return a case with a few changes."""
-        case, indexes, self._seen = parent.case, parent.indexes, parent.seen
+    def of(self, case: ReplayCase, indexes: Sequence[int], seen: Sequence[str] = ()) -> ReplayCase:
+        """Return a case with a few changes, mostly at `indexes` or in what was `seen`."""
+        self._seen = seen
         for _ in range(self._chance.choice((1, 1, 1, 2, 2, 3))):
             is_anywhere = self._chance.random() < 0.4 or not indexes
             index = self._chance.choice(range(len(case.steps)) if is_anywhere else indexes)
@@ -90,8 +77,8 @@ class Variations:
         """Choose what to vary: in a step, in what it uses, or where a value is that was seen."""
         chance, step = self._chance, case.steps[index]
         if self._seen and chance.random() < 0.5:
-            spans = ((n, s) for n, each in enumerate(case.steps) for s in _spans_to_vary(each))
-            if seen := [each for each in spans if self._seen_in(each[1])]:
+            spans = [(n, s) for n, each in enumerate(case.steps) for s in _spans_to_vary(each)]
+            if seen := [(n, span) for n, span in spans if self._was_seen(case.steps[n], span)]:
                 return chance.choice(seen)
         inputs = [n for n, each in enumerate(case.steps[:index]) if _is_input(each, step)]
         if inputs and (chance.random() < 0.4 or not _spans_to_vary(step)):
@@ -100,6 +87,10 @@ class Variations:
             return None
         weights = [3 if isinstance(each.value, str | bytes) else 1 for each in own]
         return index, chance.choices(own, weights)[0]
+
+    def _was_seen(self, step: CaseStep, span: Span) -> bool:
+        name = span.keyword or self._known.parameter(step, span).name
+        return (name.isidentifier() and name in self._seen) or bool(self._seen_in(span))
 
     def _seen_in(self, span: Span) -> list[str]:
         """Return the parts of a literal that a changed line worked with."""
@@ -131,6 +122,8 @@ class Variations:
             return None
         (index, span), chance = chosen, self._chance
         step = case.steps[index]
+        if _is_a_function(step.code[span.start : span.end], case) and chance.random() < 0.5:
+            return self._in_disguise(case, index, span)
         if step.code.startswith("import "):
             code = span.replaced(step.code, self._nearby.near(span, "", ()) or "''")
             return case.with_step(index, step._replace(code=code))
@@ -169,7 +162,8 @@ class Variations:
         if not (calls := [n for n, each in enumerate(case.steps) if self._optional(each)]):
             return None
         step = case.steps[index := chance.choice(calls)]
-        parameter = chance.choice(self._optional(step))
+        optional = self._optional(step)
+        [parameter] = chance.choices(optional, [1 + 4 * (e.name in self._seen) for e in optional])
         known = (
             self._known.values[step.subject, parameter.name] or self._known.values[parameter.name]
         )
@@ -236,15 +230,15 @@ class Variations:
             subclass = CaseStep("", f"class {found[2]}({found[1]}): pass")
             step = step._replace(code=step.code[found.start(2) :])
             return case.with_step(index, subclass, step) if step.subject == found[1] else None
-        if not (chosen := self._choose_span(case, index)):
-            return None
-        index, span = chosen
+        chosen = self._choose_span(case, index)
+        return self._in_disguise(case, *chosen) if chosen else None
+
+    def _in_disguise(self, case: ReplayCase, index: int, span: Span) -> ReplayCase | None:
         step = case.steps[index]
         if not (step.subject or step.variable.startswith("data_")):
             return None
         source = step.code[span.start : span.end]
-        is_function = any(each.code.startswith(f"def {source}(") for each in case.steps)
-        if isinstance(span.node, ast.Lambda) or is_function:
+        if _is_a_function(source, case):
             start, template = self._chance.choice(_OTHER_CALLABLES)
         elif isinstance(span.value, str):
             start, template = self._chance.choice(_OTHER_TEXTS)
@@ -300,6 +294,11 @@ def _spans_to_vary(step: CaseStep) -> Sequence[Span]:
     """Return what may be varied in a step. Of a file or a variable, that is only the value."""
     spans = () if _NEVER_VARIED.match(step.code) else spans_in(step.code)
     return spans[-1:] if step.code.startswith("import ") else spans
+
+
+def _is_a_function(source: str, case: ReplayCase) -> bool:
+    is_defined = any(each.code.startswith(f"def {source}(") for each in case.steps)
+    return is_defined or source.startswith("lambda")
 
 
 def _is_input(earlier: CaseStep, step: CaseStep) -> bool:

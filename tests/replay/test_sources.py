@@ -14,7 +14,7 @@ from tftool.smoke.replay.cases import CaseStep, ReplayCase, variables_in
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.examples import statements_in
 from tftool.smoke.replay.known import CallParameter, KnownCalls
-from tftool.smoke.replay.variations import Parent, Variations
+from tftool.smoke.replay.variations import Variations
 
 SCALARS = st.none() | st.booleans() | st.integers(-(2**70), 2**70) | st.text() | st.binary()
 DATA = st.recursive(
@@ -83,7 +83,7 @@ def varied(code, *parameters, constants=(), seen=(), count=400):
     variations = Variations(
         KnownCalls([seed], {"demo.f": described}), Changes(constants=list(constants))
     )
-    return [variations.of(Parent(seed, [0], seen, 0, 0)) for _ in range(count)]
+    return [variations.of(seed, [0], seen) for _ in range(count)]
 
 
 @given(DATA, DATA)
@@ -119,7 +119,7 @@ def varied_table(steps, count):
     known = KnownCalls([whole, resizing], {"demo.Table.show": OPTIONS})
     variations = Variations(known, Changes(constants=["width"]))
     seed = ReplayCase(tuple(CaseStep(*each) for each in steps))
-    return [variations.of(Parent(seed, [len(steps) - 1], ["a"], 0, 0)) for _ in range(count)]
+    return [variations.of(seed, [len(steps) - 1], ["a"]) for _ in range(count)]
 
 
 def test_each_variation_of_a_program_is_python_and_makes_the_objects_that_it_uses():
