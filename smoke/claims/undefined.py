@@ -17,12 +17,12 @@ from tftool.smoke.claims.trials import install_trial
 from tftool.smoke.task import SmokeTask
 from tftool.wheels.archive.modules import Module, module_at
 from tftool.wheels.archive.wheel import Wheel
-from tftool.wheels.compare.api.outline import Function, Outline, callee
+from tftool.wheels.compare.api.outline import Outline, callee
 from tftool.wheels.envs.install import NotInstallableError
 from tftool.wheels.source.conditions import Conditions
 from tftool.wheels.source.platform_guards import is_dead_code, statements_around
 from tftool.wheels.source.ruff import RuffFailedError, run_ruff
-from tftool.wheels.source.text import parse_module, read_source
+from tftool.wheels.source.text import Function, parse_module, read_source
 
 _ONLY_FOR_TYPES = "only an annotation in the code uses it"
 UNDEFINED = define(

@@ -12,12 +12,11 @@ from tftool.config import ModulesConfig
 from tftool.wheels.archive.modules import Module
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.roles import roles_of_wheel
-from tftool.wheels.source.text import parse_module, read_source
+from tftool.wheels.source.text import Function, parse_module, read_source
 
 LINES_IN_A_FILE = 10_000_000
 """A line is known by one number: its file's number times this, plus its own."""
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Block = ast.stmt | ast.ExceptHandler | ast.match_case
 _IGNORED_FIELDS = ("annotation", "returns", "type_params", "type_comment", "kind", "simple")
 _NO_BEHAVIOUR = re.compile(r".*\.(pyi|pyc|md|rst|h|hpp|c|cpp|pyx|pxd|typed)|.*\.dist-info/.*")
@@ -86,13 +85,13 @@ class _Code:
         text = read_source(wheel, module.path) if module and is_source else ""
         tree = parse_module(text)
         self.module, self.is_readable, self._lines = module, tree is not None, text.split("\n")
-        self.functions: dict[str, _Function] = {}
+        self.functions: dict[str, Function] = {}
         self.others: list[_Block] = []
         self._divide(tree.body if tree else [], "")
 
     def _divide(self, statements: Iterable[_Block], prefix: str) -> None:
         for node in filter(_does_something, statements):
-            if isinstance(node, _Function):
+            if isinstance(node, Function):
                 name = prefix + node.name
                 while name in self.functions:  # a property's setter, or another platform's
                     name += "'"
@@ -103,7 +102,7 @@ class _Code:
                 inner = f"{prefix}{node.name}." if isinstance(node, ast.ClassDef) else prefix
                 self._divide(_blocks_in(node), inner)
 
-    def text_of(self, function: _Function) -> list[str]:
+    def text_of(self, function: Function) -> list[str]:
         first, last = _span(function)
         return self._lines[first - 1 : last]
 
@@ -230,7 +229,7 @@ def _uses_any(text: str, names: set[str]) -> bool:
     return not names.isdisjoint(re.findall(r"\w+", text))
 
 
-def _span(function: _Function) -> tuple[int, int]:
+def _span(function: Function) -> tuple[int, int]:
     first = min(each.lineno for each in (function, *function.decorator_list))
     return first, function.end_lineno or first
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tftool.smoke.sandboxing.sandbox import Sandbox
+from tftool.wheels.source.text import Function
 
 _RECORDER = "_tftool_recorder"
 _NEED_THEIR_FRAME = ("super", "locals", "globals", "vars", "dir", "eval", "exec")
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_Definition = Function | ast.ClassDef
 
 
 def first_line(sandbox: Sandbox) -> str:

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from tftool.smoke.testing.suite import Suite
-from tftool.wheels.source.text import parse_module
+from tftool.wheels.source.text import Function, parse_module
 
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _WORD = re.compile(r"\w+")
 _TEST = re.compile(r"(?s)def (test\w*)(.*?)(?=def test|\Z)")
 _MOST_CODE = 1_500_000
@@ -81,7 +80,7 @@ def _parts(source: str) -> Iterator[tuple[str, str]]:
             continue
         first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
         text = "\n".join(lines[first - 1 : node.end_lineno])
-        if isinstance(node, _Definition):
+        if isinstance(node, Function):
             yield node.name, text
         elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
             yield "".join(_WORD.findall(text)[:1]), text

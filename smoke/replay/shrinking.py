@@ -1,5 +1,6 @@
 """Making a difference as small as it can be, so that a reader sees its cause."""
 
+import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -88,7 +89,8 @@ def _shorter(code: str, longest_text: int) -> Iterator[str]:
     for span in spans_in(code):
         if isinstance(span.argument, str):
             yield without_argument(code, span)
-        for start, end in _parts(length_of(span)):
+        is_of_types = code[span.start - 1] == "[" and isinstance(span.node, ast.Tuple)
+        for start, end in _parts(0 if is_of_types else length_of(span)):  # as in `Tuple[int, ...]`
             items = [n for n in range(length_of(span)) if not start <= n < end]
             yield span.replaced(code, with_items(span, items))
         if isinstance(span.value, str | bytes) and len(span.value) > longest_text:

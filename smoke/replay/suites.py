@@ -89,10 +89,13 @@ class SourceSuites:
         self.has_unfinished_tests = not own.has_run_edited_tests
         if not (failed := sorted({test for test, _ in own.failures if test})):
             return recordings, set()
-        # A test may have failed only for its place in the run, so it runs alone on both releases.
-        now, was = self._record_all(self._environments[:2], Budget(budget.seconds / 4), failed)
-        self.has_unfinished_tests |= not (now.is_complete and was.is_complete)
-        return recordings, was.tests_cured_in(now)
+        # A test that failed as a whole may have done so only for its place in the run.
+        doubtful = sorted(set(failed) - {test for test, line in own.failures if line})
+        share = Budget(budget.seconds / 4)
+        runs = [(self._environments[0], failed), (self._environments[1], doubtful)]
+        now, alone = in_parallel(lambda run: self._record_one(run[0], share, run[1]), runs)
+        self.has_unfinished_tests |= not (now.is_complete and alone.is_complete)
+        return recordings, own.tests_cured_in(now) - alone.finished_tests
 
     def compare_inside_tests(self, search: Search, budget: Budget) -> list[ReplayCase]:
         """Without confinement, a call is safe only in its test, among that test's mocks."""
@@ -130,17 +133,14 @@ class SourceSuites:
         version = self._environments[0].sandbox.venv.versions().get("pytest", "0")
         return version not in Requirement(_OLDER_PYTEST).specifier
 
-    def _record_all(
-        self,
-        environments: Sequence[SuiteEnvironment],
-        budget: Budget,
-        only: Sequence[str] | None = None,
-    ) -> list[Recording]:
-        return in_parallel(lambda each: self._record_one(each, budget, only), environments)
+    def _record_all(self, where: Sequence[SuiteEnvironment], budget: Budget) -> list[Recording]:
+        return in_parallel(lambda each: self._record_one(each, budget), where)
 
     def _record_one(
         self, environment: SuiteEnvironment, budget: Budget, only: Sequence[str] | None = None
     ) -> Recording:
+        if only == []:
+            return Recording()
         suite, modules = environment.suite, self.task.run.config.modules
         order = self._order(suite)
         choice = Choice(only=only, left_out=[*self._unchanged(suite), *order.left_out])

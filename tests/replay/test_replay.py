@@ -320,3 +320,19 @@ def test_it_works_on_python_3_8(tftool, tmp_path, python):
     new = make_wheel(tmp_path, {"demo/__init__.py": docstring + CARELESS_FIRST}, version="1.1")
     run = tftool("replay", new, "--previous", old, "--python", python, "--format", "json")
     assert list(run.failed) == [("replay.crash", "demo.first")]
+
+
+def test_a_test_that_fails_only_after_another_asks_for_nothing(replay):
+    old, new = (f"def f(x): return x + {n}\n" for n in (1, 2))
+    tests = """
+        import demo, pytest
+        runs = []
+        @pytest.fixture
+        def alone():
+            yield
+            assert len(runs) == 1
+        def test_a(): runs.append(1)
+        def test_b(alone): runs.append(demo.f(1))
+    """
+    run = replay(old, new, files={"test_b.py": tests})
+    assert findings(run) == {("replay.result", "demo.f"): "fail"}

@@ -11,6 +11,8 @@ from tftool.wheels.archive.checks import ARCHIVE
 from tftool.wheels.archive.member import Member
 from tftool.wheels.archive.wheel import ZIP_ERRORS, Wheel
 
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
 MAX_SOURCE_SIZE = 64 * 1024**2
 UNREADABLE = "\0"
 """Stands for the text of a file that is too large or cannot be decoded. No Python parses it."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from tftool.wheels.compare.api.definitions import Definition
 from tftool.wheels.compare.api.dynamic import strings_in
-from tftool.wheels.compare.api.outline import Function, Outline, dotted
+from tftool.wheels.compare.api.outline import Outline, dotted
 from tftool.wheels.compare.api.signatures import Fault, Signature, compare_signatures, signature_of
 from tftool.wheels.compare.api.walk import Api
+from tftool.wheels.source.text import Function
 
 _KEEP_PARAMETERS = {
     *("staticmethod", "classmethod", "abstractmethod", "override", "final", "no_type_check"),

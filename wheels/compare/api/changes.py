@@ -8,10 +8,11 @@ from tftool.wheels.archive.modules import parents
 from tftool.wheels.compare.api.calls import CallTarget, as_call_target, compare_calls
 from tftool.wheels.compare.api.classes import Class
 from tftool.wheels.compare.api.definitions import Definition, is_for_types
-from tftool.wheels.compare.api.outline import Function, callee, dotted
+from tftool.wheels.compare.api.outline import callee, dotted
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.signatures import Fault, FaultKind, new_parameters
 from tftool.wheels.compare.api.walk import Api, Pair, Route, Walk
+from tftool.wheels.source.text import Function
 
 _DEFINED_KINDS = ("module", "class", "function", "property", "member")
 

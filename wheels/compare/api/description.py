@@ -7,11 +7,12 @@ from typing import TypedDict
 
 from tftool.wheels.archive.modules import parents
 from tftool.wheels.compare.api.definitions import Definition
-from tftool.wheels.compare.api.outline import Function, callee
+from tftool.wheels.compare.api.outline import callee
 from tftool.wheels.compare.api.public import Exposure
 from tftool.wheels.compare.api.sources import Sources
 from tftool.wheels.compare.api.walk import Route
 from tftool.wheels.compare.change import PublicName
+from tftool.wheels.source.text import Function
 
 _DEPRECATED = re.compile(r"deprecat|FutureWarning|Removed\w*Warning", re.IGNORECASE)
 _IN_DOCSTRING = re.compile(r"^\W*deprecated\b(?! (param|arg|option))", re.I | re.MULTILINE)

@@ -11,7 +11,7 @@ from tftool.wheels.archive.modules import Module
 from tftool.wheels.compare.api.dynamic import served_names, strings_in, writes_own_names
 from tftool.wheels.compare.api.skeleton import parse_skeleton
 from tftool.wheels.source.imports import absolute_name
-from tftool.wheels.source.text import parse_module, without_text
+from tftool.wheels.source.text import Function, parse_module, without_text
 
 _BINDERS = re.compile(r"^[ \t]*(?:lazy )?(from [\w.]+ )?import (\([^)]*\)|.*)|^\w+", re.MULTILINE)
 
@@ -24,8 +24,6 @@ _NEVER_ON_IMPORT = re.compile(
     r"__name__ == '__main__'|(\w+\.)?PY2|not (\w+\.)?PY3"
     r"|sys\.version_info(\[0\]|\.major|\[:\d\])? (== 2|< 3|< \(3,( 0)?\))"
 )
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True)

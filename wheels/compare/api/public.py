@@ -12,12 +12,12 @@ from tftool.wheels.archive.modules import is_within
 from tftool.wheels.compare.api.namespace import Namespace
 from tftool.wheels.compare.api.outline import (
     Binding,
-    Function,
     ImportedName,
     Outline,
     Scope,
     dotted,
 )
+from tftool.wheels.source.text import Function
 
 
 class Exposure(IntEnum):

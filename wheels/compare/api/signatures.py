@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Self
 
 from tftool.text import plural
-from tftool.wheels.compare.api.outline import Function, callee
+from tftool.wheels.compare.api.outline import callee
+from tftool.wheels.source.text import Function
 
 _CALLED_WITH_KEYWORDS = ("__init__", "__new__", "__call__")
 _MOST_FAULTS = 4

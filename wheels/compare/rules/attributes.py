@@ -10,10 +10,10 @@ from tftool.policy import OTHERWISE, PASS, WARN
 from tftool.wheels.compare.api.changes import ClassPair
 from tftool.wheels.compare.api.classes import Class, set_on_self
 from tftool.wheels.compare.api.description import place_of, public_name
-from tftool.wheels.compare.api.outline import Function
 from tftool.wheels.compare.api.signatures import signature_of
 from tftool.wheels.compare.change import UNLISTED, Break, BreakKind, Change, other_paths
 from tftool.wheels.compare.rule import WheelPair, rule
+from tftool.wheels.source.text import Function
 
 _FALLS_BACK = "it is not `__init__`, so Python falls back on its default"
 _SETS_ANY_NAME = re.compile(r"setattr\(|__dict__|\bvars\(")
