@@ -25,9 +25,10 @@ from tftool.wheels.envs.pool import shared_venv
 from tftool.wheels.envs.spec import as_for_users
 
 _ONLY_IN_HELP = "only the text of `--help` shows it, so the option may just be hidden"
+_ONLY_A_DEFAULT = "only its default has changed"
 OPTION = define(
     "diff.option",
-    """Each command still has the options and the subcommands that it had.
+    """Each command keeps its subcommands and its options, with their choices and defaults.
 
     Users write them into their scripts and CI jobs. The gate asks argparse, click or Typer for
     them in both releases, and otherwise compares the long options in `--help`. The subject is
@@ -35,7 +36,7 @@ OPTION = define(
 
     Fix: Keep the old spelling as an alias, or tell users in the release notes.
     """,
-    {_ONLY_IN_HELP: WARN},
+    {_ONLY_IN_HELP: WARN, _ONLY_A_DEFAULT: WARN},
 )
 _OPTION_NAME = re.compile(
     r"""["'](--?\w[\w-]*)["']|\b(?:add_parser|DEFINE_\w+)\(\s*(?:name=)?["'](\w[\w-]*)"""
@@ -153,8 +154,30 @@ def _compare(
             witness=_witness([*command.split(), "--help"], last),
         )
         yield result, broken
-    if not lost:
+    changed = [
+        each
+        for words in sorted(old["values"].keys() & new["values"].keys())
+        for each in _compare_values(f"{script} {words}", old["values"][words], new["values"][words])
+    ]
+    yield from changed
+    if not (lost or changed):
         yield OPTION.passed(script, f"It keeps its {len(shown):,} options and subcommands."), None
+
+
+def _compare_values(subject: str, old: Any, new: Any) -> Iterator[tuple[Result, Break | None]]:
+    *command, option = subject.split()
+    spelt = str if new["is_exact"] else str.casefold
+    kept = set(map(spelt, new["choices"]))
+    for choice in (each for each in old["choices"] if kept and spelt(each) not in kept):
+        note = f"Removed the choice `{choice}` from the `{option}` option of `{' '.join(command)}`."
+        broken = Break(kind=BreakKind.OPTION_REMOVED, note=note, names=(choice,))
+        witness = _witness([*command, "--help"], choice)
+        message = "The option no longer takes this value."
+        yield OPTION.found(f"{subject} {choice}", message, {NEW: True}, witness=witness), broken
+    if old["default"] and new["default"] not in ("", old["default"]):
+        message = f"Its default was {old['default']}, and is now {new['default']}."
+        hint = "Restore the default, or tell users in the release notes."
+        yield OPTION.found(subject, message, {NEW: True, _ONLY_A_DEFAULT: True}, hint=hint), None
 
 
 def _witness(command: list[str], word: str) -> str:

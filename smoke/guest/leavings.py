@@ -8,7 +8,7 @@ import shutil
 from contextlib import suppress
 
 from .public_names import PublicNames
-from .surroundings import LARGEST_FILE, files_at, steps_that_write
+from .surroundings import LARGEST_FILE, Files, files_at, steps_that_write
 
 _PICKLING_HOOKS = ("__setstate__", "__reduce__", "__reduce_ex__")
 
@@ -22,6 +22,13 @@ def take_files(folder: str) -> dict[str, bytes]:
             for name in names:
                 shutil.rmtree(name) if os.path.isdir(name) else os.unlink(name)
             return {os.path.relpath(p): data for p, data in files.items() if data is not None}
+    return {}
+
+
+def files_in(folder: str) -> Files:
+    """Return what lies in the working folder. That is quick if it is empty, as it mostly is."""
+    with suppress(OSError):
+        return files_at([folder]) if os.listdir(folder) else {}
     return {}
 
 

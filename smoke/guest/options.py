@@ -11,16 +11,17 @@ import re
 import sys
 import traceback
 from contextlib import redirect_stderr, redirect_stdout
-from typing import Any, Iterator
+from typing import Any, Dict, Iterator
 
-_DEEPEST = 5
+_DEEPEST, _MOST_CHOICES = 5, 1000
+_Values = Dict[str, Dict[str, Any]]
 
 
 def answer(question: tuple[str, str, str, tuple[str, ...]]) -> dict[str, Any]:
     """Take a script's name, module and function, and the words that it had. Give its `words`.
 
     Each, such as `sub --option`, comes with whether the help shows it. `is_exact` says whether they
-    are the parser's own.
+    are the parser's own. `values` has the choices and the default of each option.
     """
     script, module, attributes, earlier = question
     sys.argv, frames = [script, "--help"], []
@@ -33,21 +34,42 @@ def answer(question: tuple[str, str, str, tuple[str, ...]]) -> dict[str, Any]:
             function()
         except SystemExit as stop:
             frames = [frame for frame, _ in traceback.walk_tb(stop.__traceback__)]
+    values: _Values = {}
+    exact = {"is_exact": True, "values": values}
     for parser in (frame.f_locals.get("self") for frame in frames):
         if isinstance(parser, argparse.ArgumentParser):
-            return {"words": dict(_of_argparse(parser, ())), "is_exact": True}
+            return {"words": dict(_of_argparse(parser, (), values)), **exact}
         if hasattr(parser, "make_context") and hasattr(parser, "params"):
-            return {"words": dict(_of_click(parser, (), earlier)), "is_exact": True}
+            return {"words": dict(_of_click(parser, (), earlier, values)), **exact}
     stream.seek(0)
     text = re.sub(r"\x1b\[[\d;]*m", "", stream.read())
     words = re.findall(r"(?<![\w-])--[a-zA-Z][\w-]*\w", text)
-    return {"words": dict.fromkeys(words, True), "is_exact": False}
+    return {"words": dict.fromkeys(words, True), "is_exact": False, "values": {}}
 
 
-def _of_argparse(parser: Any, above: tuple[str, ...]) -> Iterator[tuple[str, bool]]:
+def _described(choices: Any, default: object, *, is_exact: bool) -> dict[str, Any]:
+    """Unless `is_exact`, a word is converted before it is looked up among the choices."""
+    is_listed = type(choices) in (list, tuple, set, dict, range) and len(choices) < _MOST_CHOICES
+    is_plain = is_listed and all(type(each) in (str, int) for each in choices)
+    # Another text may be a path or a time, which differs from run to run.
+    is_steady = type(default) in (bool, int) or (type(default) is str and default.isidentifier())
+    return {
+        "choices": sorted(map(str, choices)) if is_plain else [],
+        "is_exact": is_exact,
+        "default": repr(default) if is_steady else "",
+    }
+
+
+def _of_argparse(
+    parser: Any, above: tuple[str, ...], values: _Values
+) -> Iterator[tuple[str, bool]]:
     for action in parser._actions:
         for option in () if isinstance(action, argparse._HelpAction) else action.option_strings:
             yield " ".join([*above, option]), action.help != argparse.SUPPRESS
+        for option in action.option_strings[-1:]:
+            is_exact = action.type in (None, str, int)
+            found = _described(action.choices, action.default, is_exact=is_exact)
+            values[" ".join([*above, option])] = found
         # It also takes the start of a long option, if only one has that start.
         for option in action.option_strings if parser.allow_abbrev else ():
             for start in (option[:end] for end in range(3, len(option))):
@@ -58,17 +80,22 @@ def _of_argparse(parser: Any, above: tuple[str, ...]) -> Iterator[tuple[str, boo
         if isinstance(action, argparse._SubParsersAction) and len(above) < _DEEPEST:
             for name, inner in action.choices.items():
                 yield " ".join([*above, name]), True
-                yield from _of_argparse(inner, (*above, name))
+                yield from _of_argparse(inner, (*above, name), values)
 
 
 def _of_click(
-    command: Any, above: tuple[str, ...], earlier: tuple[str, ...]
+    command: Any, above: tuple[str, ...], earlier: tuple[str, ...], values: _Values
 ) -> Iterator[tuple[str, bool]]:
     """Typer's commands are of this kind too. Either may take an earlier word as an alias."""
     context = command.make_context("-", [], resilient_parsing=True)
     former = [each.split()[-1] for each in earlier if tuple(each.split()[:-1]) == above]
     normalize = context.token_normalize_func or str
     for parameter in command.params:
+        if (longest := max(parameter.opts, key=len, default="")).startswith("-"):
+            kind = getattr(parameter, "type", None)
+            is_exact = getattr(kind, "case_sensitive", True)
+            found = _described(getattr(kind, "choices", None), parameter.default, is_exact=is_exact)
+            values[" ".join([*above, longest])] = found
         for option in (*parameter.opts, *parameter.secondary_opts):
             aliases = (each for each in former if normalize(each[2:]) == normalize(option[2:]))
             if option.startswith("--"):
@@ -84,4 +111,4 @@ def _of_click(
                     " ".join([*above, name]),
                     name in listed and not getattr(inner, "hidden", False),
                 )
-                yield from _of_click(inner, (*above, name), earlier)
+                yield from _of_click(inner, (*above, name), earlier, values)

@@ -26,6 +26,7 @@ from .effects import Effects
 from .inner_calls import InnerCalls
 from .public_names import PublicNames
 from .seen_values import seen_at
+from .surroundings import Files
 
 TOO_MUCH_WORK, TOO_SLOW = "!too much work", "!too slow"
 _MOST_QUESTIONS, _MOST_LOOKS = 80, 20_000
@@ -128,9 +129,12 @@ def answer(steps: tuple[tuple[str, str], ...]) -> str:
     meter.inner_calls = inner = (
         InnerCalls(orders["names"], namespace) if orders["is_real"] else None
     )
-    done = []
+    done: list[dict[str, object]] = []
+    in_folder: Files = {}
     for name, code in steps:
         done.append(_measured(_run, name, code, namespace))
+        before, in_folder = in_folder, leavings.files_in(orders["home"])
+        done[-1]["has_written"] = in_folder != before
         if done[-1]["value"] in (TOO_MUCH_WORK, TOO_SLOW):
             break
     answers: dict[str, str] = {}

@@ -13,21 +13,22 @@ _MOST_VALUES, _MOST_ITEMS, _LONGEST = 8, 3, 120
 
 
 def seen_at(frame: FrameType) -> list[str]:
-    """Return the variables and attributes of `self` that a line names, and their plain values."""
+    """Return a line's variables and attributes of `self`, their values, and its quoted words."""
     try:  # without running any of the wheel's code
         attributes = object.__getattribute__(frame.f_locals.get("self"), "__dict__")
     except AttributeError:
         attributes = {}
     variables = {**attributes, **frame.f_locals}
-    names = [e for e in _words_at(frame.f_code.co_filename, frame.f_lineno) if e in variables]
+    words, quoted = _words_at(frame.f_code.co_filename, frame.f_lineno)
+    names = [each for each in words if each in variables]
     texts = (text for name in names for text in _texts_in(variables[name], depth=2))
     # A very short name would be found in any text.
-    return [*(name for name in names if len(name) > 2), *islice(texts, _MOST_VALUES)]
+    return [*(name for name in names if len(name) > 2), *quoted, *islice(texts, _MOST_VALUES)]
 
 
 def _texts_in(value: object, depth: int) -> Iterator[str]:
     if type(value) is str or type(value) is float or (type(value) is int and abs(value) < 1e15):
-        yield str(value)[:_LONGEST]
+        yield str(value)[:_LONGEST].encode(errors="replace").decode()
     elif type(value) is bytes:
         yield value[:_LONGEST].decode("latin-1")
     elif depth and (type(value) is list or type(value) is tuple or type(value) is dict):
@@ -36,5 +37,7 @@ def _texts_in(value: object, depth: int) -> Iterator[str]:
 
 
 @lru_cache(maxsize=None)
-def _words_at(file: str, line: int) -> list[str]:
-    return sorted(set(re.findall(r"[^\W\d]\w*", linecache.getline(file, line))) - {"self"})
+def _words_at(file: str, number: int) -> tuple[list[str], list[str]]:
+    line = linecache.getline(file, number)
+    words = set(re.findall(r"[^\W\d]\w*", line)) - {"self"}
+    return sorted(words), re.findall(r"""["'](\w{2,})["']""", line)

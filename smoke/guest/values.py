@@ -175,7 +175,9 @@ def _questions_for(kind: type) -> list[tuple[str, Callable[[Any], object]]]:
         questions.append(("[item for _, item in zip(range(20), \0)]", _first_items))
     # A property or a slot is a descriptor that can be set, and a method is not.
     members = {name: each for base in kind.__mro__[::-1] for name, each in vars(base).items()}
-    names = (name for name, each in members.items() if hasattr(type(each), "__set__"))
+    names = [name for name, each in members.items() if hasattr(type(each), "__set__")]
+    # An empty container in the class's body may be meant for each instance.
+    names += [name for name, e in members.items() if type(e) in (list, dict, set) and not e]
     is_standard = kind.__module__ in ("builtins", "datetime", "pathlib", "_io")
     return questions + [_attribute(n) for n in sorted(names) if is_public(n) and not is_standard]
 

@@ -60,6 +60,8 @@ class ReplayCase:
     """Whether no test or example names the function that it calls last."""
     is_asked_for: bool = False
     """Whether it comes from a test that fails on the previous release and passes on this one."""
+    is_of_a_removed_test: bool = False
+    """Whether only tests make it that this release no longer has."""
     has_spliced_text: bool = False
     """Such a text is seldom one that a user would write."""
     stored: Literal["", "files", "pickle"] = ""
@@ -73,7 +75,8 @@ class ReplayCase:
         """Return a variation in which some steps, or none, take the place of one."""
         all_steps = (*self.steps[:index], *steps, *self.steps[index + 1 :])
         is_usual &= self.is_usual
-        return replace(self, steps=all_steps, is_usual=is_usual, is_varied=True, is_asked_for=False)
+        varied = replace(self, steps=all_steps, is_usual=is_usual, is_varied=True)
+        return replace(varied, is_asked_for=False, is_of_a_removed_test=False)
 
 
 def variables_in(code: str) -> list[str]:
@@ -113,6 +116,8 @@ class StepOutcome(msgspec.Struct, frozen=True):
     is_deliberate: bool = False
     """Whether the exception comes from a `raise` there."""
     bases: tuple[str, ...] = ()
+    has_written: bool = False
+    """Whether it changed a file in its folder."""
 
     @property
     def has_failed(self) -> bool:

@@ -5,6 +5,7 @@ from tftool.policy import FAIL, ONLY_WARNS, OTHERWISE, PASS, WARN
 
 TEST_ASKS = "a test that passes now, and fails on the previous release, makes such a call"
 NOTES_NAME_IT = "the notes name the function"
+TEST_REMOVED = "only a removed test makes such a call, and `tests.previous` judges that test"
 UNUSUAL = "an argument is of a kind that neither the tests nor the annotations have there"
 MADE_UP = "no test or example calls the function, so it may not be meant for users"
 ONLY_DATA = "only data changed: the call runs no changed function, and no compiled code differs"
@@ -30,6 +31,7 @@ CRASH = define(
     {
         TEST_ASKS: PASS,
         NOTES_NAME_IT: WARN,
+        TEST_REMOVED: WARN,
         UNUSUAL: WARN,
         PICKLE: WARN,
         MADE_UP: WARN,
@@ -50,6 +52,7 @@ RESULT = define(
     {
         TEST_ASKS: PASS,
         NOTES_NAME_IT: WARN,
+        TEST_REMOVED: WARN,
         PICKLE: WARN,
         MADE_UP: WARN,
         NO_PATCH: WARN,

@@ -99,7 +99,8 @@ class Comparer:
         # A release may well ignore what an earlier one stored, but must not fail on it.
         if not found or (case.stored and not found.now.has_failed):
             return None
-        steps = new.steps[: None if found.expression else found.index + 1]
+        is_afterwards = found.expression and not _is_of_a_file(found.expression)
+        steps = new.steps[: None if is_afterwards else found.index + 1]
         changed = [n for n, step in enumerate(steps) if step.lines and case.steps[n].subject]
         failed = frozenset(n for n, step in enumerate(old.steps) if step.has_failed)
         return replace(found, last_changed=max(changed, default=None), failed_steps=failed)
@@ -134,13 +135,12 @@ class Comparer:
             if before == after or before.startswith("!") or question(expression) in known:
                 continue
             if not self._is_same_answer(expression, before, after):
-                variables = re.findall(r"\w+", expression)
-                makers = (n for n, step in enumerate(case.steps) if step.variable in variables)
-                reaching = (n for n, step in enumerate(new.steps) if step.lines)
-                index = max(makers, default=max(reaching, default=len(case.steps) - 1))
+                index = _step_behind(expression, case, new)
                 if not case.steps[index].code.startswith("pickle.dumps("):
                     was, now = StepOutcome(before), StepOutcome(after)
                     ran = frozenset(lines.union(new.looking.lines))
+                    if _is_of_a_file(expression):
+                        ran = frozenset(n for step in new.steps[: index + 1] for n in step.lines)
                     return CallDifference(
                         case, DifferenceKind.RETURNS, index, was, now, ran, expression
                     )
@@ -199,6 +199,20 @@ class Comparer:
                 now = {key: value for key, value in now.items() if key in was}
             return is_close(was, now)
         return before == after
+
+
+def _is_of_a_file(expression: str) -> bool:
+    return expression.startswith("open(")
+
+
+def _step_behind(expression: str, case: ReplayCase, new: CaseOutcome) -> int:
+    """Return the step that made the object, or wrote the file, which an expression reads."""
+    variables = re.findall(r"\w+", expression)
+    makers = [n for n, step in enumerate(case.steps) if step.variable in variables]
+    if _is_of_a_file(expression):
+        makers = [n for n, step in enumerate(new.steps) if step.has_written]
+    reaching = (n for n, step in enumerate(new.steps) if step.lines)
+    return max(makers, default=max(reaching, default=len(case.steps) - 1))
 
 
 def is_about_a_name(outcome: StepOutcome, code: str) -> bool:

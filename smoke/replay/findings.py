@@ -36,6 +36,7 @@ _NO_WITNESS = (
 _REASONS = {
     checks.TEST_ASKS: "A test asks for the change.",
     checks.NOTES_NAME_IT: "The notes name the function, and no test asks for the change.",
+    checks.TEST_REMOVED: "The test that made such a call was removed, so the change may be meant.",
     checks.UNUSUAL: "No test or annotation has an argument of that kind.",
     checks.NEAR_ASKED: "A test asks for a change in the same function, but not for this one.",
     checks.MADE_UP: "No test or example calls the function.",
@@ -43,7 +44,7 @@ _REASONS = {
     checks.REFUSES: f"{_NOT_ASKED_FOR} The wheel raises on purpose, so it may be meant.",
     checks.NO_PATCH: f"{_NOT_ASKED_FOR} It would fail a patch release.",
     checks.NO_VALUE: f"{_NOT_ASKED_FOR} No result has changed, so it does not block.",
-    checks.ONLY_DATA: f"{_NOT_ASKED_FOR} It comes from changed data, so it does not block.",
+    checks.ONLY_DATA: f"{_NOT_ASKED_FOR} It ran no changed function, so it does not block.",
     checks.NOT_CONFIRMED: f"{_NOT_ASKED_FOR} It was seen only inside a test.",
     checks.PICKLE: "The previous release wrote the pickle. Users who stored one cannot use it.",
     checks.LOST_NAME: "It uses something that the release no longer has.",
@@ -115,8 +116,8 @@ class Findings:
     def _judged(
         self, group: DifferenceGroup, shown: CallDifference, *, is_confirmed: bool
     ) -> tuple[Check, Facts]:
-        is_real = any(not each.case.is_varied for each in group.differences)
-        refuses = shown.now.is_deliberate and not (self.is_patch and is_real)
+        real = [each.case for each in group.differences if not each.case.is_varied]
+        refuses = shown.now.is_deliberate and not (self.is_patch and real)
         if shown.case.is_example:
             lost = is_about_a_name(shown.now, shown.case.steps[shown.index].code)
             return checks.EXAMPLE, {checks.LOST_NAME: lost, checks.REFUSES: refuses}
@@ -125,6 +126,7 @@ class Findings:
         facts = {
             checks.TEST_ASKS: group.is_asked_for,
             checks.NOTES_NAME_IT: self._entry(group, shown),
+            checks.TEST_REMOVED: real and all(each.is_of_a_removed_test for each in real),
             checks.PICKLE: shown.case.stored == "pickle",
             checks.MADE_UP: shown.case.is_made_up,
             checks.NOT_CONFIRMED: not is_confirmed,

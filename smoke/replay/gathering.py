@@ -147,7 +147,11 @@ def _run(environment: SuiteEnvironment, choice: Choice, budget: Budget) -> list[
     return runs
 
 
-def seeds_of(recordings: Sequence[Recording], asking_tests: Collection[str]) -> list[ReplayCase]:
+def seeds_of(
+    recordings: Sequence[Recording],
+    asking_tests: Collection[str],
+    removed_tests: Collection[str] = (),
+) -> list[ReplayCase]:
     """Return each case once. If there are too many, every test function gets the same share."""
     by_function: dict[str, list[ReplayCase]] = defaultdict(list)
     asked = {case for test, case in recordings[0].cases if test in asking_tests}
@@ -155,7 +159,9 @@ def seeds_of(recordings: Sequence[Recording], asking_tests: Collection[str]) -> 
         by_function[test.partition("[")[0]].append(case)
     in_turn = filter(None, chain.from_iterable(zip_longest(*map(_spread, by_function.values()))))
     seeds = sorted(dict.fromkeys(in_turn), key=lambda case: case not in asked)[:_MOST_SEEDS]
-    return [replace(each, is_asked_for=each in asked) for each in seeds]
+    pairs = chain.from_iterable(each.cases for each in recordings)
+    kept = {case for test, case in pairs if _function_of(test) not in removed_tests}
+    return [replace(e, is_asked_for=e in asked, is_of_a_removed_test=e not in kept) for e in seeds]
 
 
 def _spread(cases: list[ReplayCase]) -> Iterator[ReplayCase]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from tftool.smoke.replay.cases import CaseStep, ReplayCase, class_of, needed_by, variables_in
+from tftool.smoke.replay.samples import samples_of
 from tftool.smoke.replay.spans import NO_LITERAL, Span, literal, spans_in
 
 _MOST_VALUES, _MOST_STEPS_FOR_AN_OBJECT = 200, 6
@@ -67,15 +68,14 @@ class KnownCalls:
 
     def is_usual(self, code: str, step: CaseStep, parameter: CallParameter) -> bool:
         """Return whether the tests, the default or the annotation have a value of that type."""
-        if code.startswith("iter("):
-            return "Iterable" in parameter.annotation
+        samples = samples_of(parameter.annotation)
+        if code in samples or code.startswith("iter("):
+            return code in samples or any(each.startswith("iter(") for each in samples)
         if (value := literal(code)) is NO_LITERAL:
             return False
-        seen = (*self.values[step.subject, parameter.name], literal(parameter.default))
-        words = "None|Optional" if value is None else type(value).__name__
-        in_annotation = rf"(?i)(^|\| |class '|Union\[|Optional\[|^typing\.)({words})\b"
-        is_seen = any(type(each) is type(value) for each in seen)
-        return is_seen or bool(re.search(in_annotation, parameter.annotation))
+        seen = self.values[step.subject, parameter.name]
+        usual = (*seen, *map(literal, (parameter.default, *samples)))
+        return any(type(each) is type(value) for each in usual)
 
     def _learn(self, case: ReplayCase) -> None:
         data = {

@@ -9,19 +9,10 @@ import msgspec
 from tftool.smoke.replay.cases import CaseStep, ReplayCase, Replayer, class_of, needed_by
 from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.known import CallParameter, KnownCalls
+from tftool.smoke.replay.samples import samples_of
 
 _MOST_FUNCTIONS, _TRIES, _MOST_STEPS_FOR_A_RECEIVER = 150, 12, 8
-_SAMPLES = {
-    "str": "'One two'",
-    "int": "3",
-    "list|Sequence|Iterable|Collection": "['a', 'b']",
-    "dict|Mapping": "{'a': 1}",
-    "float": "1.5",
-    "bytes": "b'One two'",
-    "bool": "True",
-    "Callable": "(lambda *args: True)",
-    "None|Optional": "None",
-}
+_GUESSES = "str | int | list | dict | float | bytes | bool | Callable | None"
 _SAMPLES_BY_NAME = {
     "ur[il]": "'https://user:secret@example.com:8080/a/b?c=1#d'",
     "path|route": "'/one/two'",
@@ -100,15 +91,13 @@ def _arguments(
     named = [each for each in parameters if not each.kind.startswith("VAR_")]
     first = [each for each in parameters[:1] if number and each.kind != "VAR_KEYWORD"]
     required = [each for each in named if not each.default] or first
-    guesses = list(_SAMPLES.values())
+    guesses = samples_of(_GUESSES)
     words = []
     for position, each in enumerate(required):
         choices = [ascii(value) for value in known.values[each.name][:20] if number % 2]
         if not (choices or number % 3):
             choices = [s for name, s in _SAMPLES_BY_NAME.items() if re.search(name, each.name)]
-        choices = choices or [
-            s for kind, s in _SAMPLES.items() if re.search(rf"\b({kind})\b", each.annotation)
-        ]
+        choices = choices or samples_of(each.annotation)
         if not choices:
             # Without a clue, the first tries give all parameters one type, or the later ones None.
             is_none = position and number % 2

@@ -142,7 +142,7 @@ class _Replay:
             *recordings,
             record_examples(self.examples, releases.old, modules, budget.share(0.25)),
         ]
-        seeds = seeds_of(recordings, asking)
+        seeds = seeds_of(recordings, asking, self.sources.removed_tests())
         parameters = {name: each for r in recordings for name, each in r.parameters.items()}
         search.run([*seeds, *self.examples], parameters, releases, budget.share(0.85), advance)
         search.is_complete &= all(each.is_complete for each in recordings)

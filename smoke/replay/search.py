@@ -23,7 +23,7 @@ from tftool.smoke.replay.parents import Aim, Parent, Parents
 from tftool.smoke.replay.variations import Variations
 from tftool.smoke.testing.budget import Budget
 
-_MOST_ROUNDS, _ROUNDS_WITHOUT_NEWS, _SEEDS_FOR_A_ROUND = 24, 2, 30
+_MOST_ROUNDS, _ROUNDS_WITHOUT_NEWS, _SEEDS_FOR_A_ROUND = 24, 3, 30
 _WORK_IN_A_ROUND = 5_000_000
 _PARENTS_OF_A_PATH = 4
 _MOST_DIFFERENCES_OF_A_PATH = 20
@@ -134,8 +134,9 @@ class Search:
         if case.stored:
             return
         self._keep_inner_calls(case, was)
-        if not (found or case.is_varied or case.is_example):
-            self._keep_stored(case, was)
+        # A release that writes another format must still read the earlier one.
+        if not (case.is_varied or case.is_example or (found and not found.expression)):
+            self._keep_stored(replace(case, is_asked_for=False, is_of_a_removed_test=False), was)
         # A case that differs already would only lead to the same difference again.
         is_spent = found and not found.expression and found.kind is not DifferenceKind.WARNS
         is_new = not now.jumps <= self._jumps

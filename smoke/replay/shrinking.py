@@ -74,9 +74,13 @@ def _smaller(difference: CallDifference) -> list[ReplayCase]:
 
 def _fewer(steps: tuple[CaseStep, ...], index: int) -> Iterator[tuple[CaseStep, ...]]:
     yield steps
-    yield from (needed_by(steps, kept) for kept in ({index}, {index, len(steps) - 1}))
+    yield from (needed_by(steps, each) for each in ({index}, {index, len(steps) - 1}))
     for start, end in _parts(len(steps)):
-        yield tuple(each for n, each in enumerate(steps) if n == index or not start <= n < end)
+        kept = {n for n in range(len(steps)) if n == index or not start <= n < end}
+        # Without its import a submodule still works here, since an earlier case has imported it.
+        code = " ".join(steps[n].code for n in kept)
+        kept |= {n for n, e in enumerate(steps) if f"{e.code.removeprefix('import ')}." in code}
+        yield tuple(steps[n] for n in sorted(kept))
 
 
 def _with_less(steps: tuple[CaseStep, ...], longest_text: int) -> Iterator[tuple[CaseStep, ...]]:

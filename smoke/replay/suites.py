@@ -1,5 +1,6 @@
 """The suites from which a replay takes its calls: those of both releases and of dependents."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -35,6 +36,7 @@ from tftool.smoke.testing.task import PytestTask
 from tftool.tasks import in_parallel
 from tftool.wheels.envs.install import NotInstallableError
 
+_TEST = re.compile(r"def (test\w*)")
 _OLDER_PYTEST = "pytest<8"
 """Later versions dropped hooks and internals that many suites of earlier releases use."""
 
@@ -96,6 +98,11 @@ class SourceSuites:
         now, alone = in_parallel(lambda run: self._record_one(run[0], share, run[1]), runs)
         self.has_unfinished_tests |= not (now.is_complete and alone.is_complete)
         return recordings, own.tests_cured_in(now) - alone.finished_tests
+
+    def removed_tests(self) -> set[str]:
+        """Return the test functions of the previous release that this release's suite lacks."""
+        names = [{n for text in s.code.values() for n in _TEST.findall(text)} for s in self.suites]
+        return names[1] - names[0] if len(names) == 2 else set()
 
     def compare_inside_tests(self, search: Search, budget: Budget) -> list[ReplayCase]:
         """Without confinement, a call is safe only in its test, among that test's mocks."""

@@ -11,6 +11,7 @@ from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.definitions import Definitions
 from tftool.smoke.replay.known import CallParameter, KnownCalls
 from tftool.smoke.replay.nearby import NearbyValues, as_text
+from tftool.smoke.replay.samples import samples_of
 from tftool.smoke.replay.spans import Span, spans_in, without_argument
 
 _OF_ANY_KIND = (
@@ -58,7 +59,8 @@ class Variations:
             self._add_use: 8,
             self._borrow_argument: 5,
             self._disguise: 5,
-            self._repeat_or_drop: 2,
+            self._repeat_or_drop: 3,
+            self._name_argument: 2,
             self._add_copy: 2,
         }
 
@@ -81,7 +83,8 @@ class Variations:
             if seen := [(n, span) for n, span in spans if self._was_seen(case.steps[n], span)]:
                 return chance.choice(seen)
         inputs = [n for n, each in enumerate(case.steps[:index]) if _is_input(each, step)]
-        if inputs and (chance.random() < 0.4 or not _spans_to_vary(step)):
+        has_files = any(case.steps[n].writes_a_file for n in inputs)
+        if inputs and (chance.random() < (0.7 if has_files else 0.4) or not _spans_to_vary(step)):
             index = chance.choice(inputs)
         if not (own := _spans_to_vary(case.steps[index])):
             return None
@@ -145,6 +148,7 @@ class Variations:
             others = [f"iter({source})", _WITHOUT_LENGTH.format(source), f"tuple({source})"]
             others = others * 2 if source.startswith(("data_", "[", "(")) else []
             others += [f"{source} + 0.5"] * 4 if type(span.value) is int else []
+            others += samples_of(parameter.annotation) * 3
             if known and span.argument is not None:
                 others += [ascii(chance.choice(known)) for _ in range(8)]
             text = chance.choice([*_OF_ANY_KIND, "None", "None", *others])
@@ -172,7 +176,7 @@ class Variations:
         # If the default is None, what another function takes under that name is usual here too.
         alike = [chance.choice(objects)] if objects else []
         alike += [ascii(chance.choice(known))] if known else []
-        texts = alike * 4
+        texts = alike * 4 + samples_of(parameter.annotation)
         for span in spans_in(parameter.default)[:1]:
             texts += [self._nearby.near(span, parameter.default, known) or "None"] * 3
         text = chance.choice([*texts, "None", "None", chance.choice(_OF_ANY_KIND)])
@@ -251,6 +255,20 @@ class Variations:
         step = step._replace(code=span.replaced(step.code, template.format(source)))
         before = [CaseStep("", start)] if start else []
         return case.with_step(index, *before, step, is_usual=False)
+
+    def _name_argument(self, case: ReplayCase, index: int) -> ReplayCase | None:
+        """Pass an argument by keyword to a test's function, which the wheel may have wrapped."""
+        step = case.steps[index]
+        pattern = rf"(?m)^(?:async )?def {re.escape(step.code.partition('(')[0])}\(([^*/]*?)\)"
+        heads = (re.search(pattern, each.code) for each in case.steps)
+        head, spans = next(filter(None, heads), None), spans_in(step.code)
+        by_position = [each for each in spans if isinstance(each.argument, int)]
+        names = re.findall(r"(?:^|, )(\w+)", head[1]) if head else []
+        if not 0 < len(by_position) <= len(names):
+            return None
+        start, name = by_position[-1].start, names[len(by_position) - 1]
+        code = f"{step.code[:start]}{name}={step.code[start:]}"
+        return case.with_step(index, step._replace(code=code))
 
     def _repeat_or_drop(self, case: ReplayCase, index: int) -> ReplayCase | None:
         """Make a call twice, or leave out one whose value no later step uses."""

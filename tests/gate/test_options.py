@@ -103,3 +103,44 @@ LATE = """
 def test_what_still_works_is_not_lost(tftool, tmp_path, code, requires):
     run = tftool("gate", *releases(tmp_path, code, requires), "--only", "diff", "--format", "json")
     assert run.result("diff.option")["status"] == "pass"
+
+
+VALUES = {
+    "argparse": """
+        import argparse
+        def main():
+            parser = argparse.ArgumentParser()
+            parser.add_argument("-c", "--currency", choices={0}, default={0}[0])
+            parser.add_argument("--level", choices={1}, type=str.{2})
+            parser.add_argument("--free", choices={3}, default=__import__("os").getcwd())
+            parser.parse_args()
+    """,
+    "click": """
+        import click
+        @click.command()
+        @click.option("-c", "--currency", type=click.Choice({0}), default={0}[0])
+        @click.option("--level", type=click.Choice({1}, case_sensitive=False))
+        @click.option("--free", type={3} and click.Choice({3}), default=__import__("os").getcwd())
+        def main(**_): ...
+    """,
+}
+
+
+@pytest.mark.parametrize("parser", VALUES)
+def test_a_lost_choice_fails_and_another_default_warns(tftool, tmp_path, parser):
+    old, new = (
+        make_wheel(
+            tmp_path / version,
+            {"demo.py": VALUES[parser].format(*values)},
+            version=version,
+            metadata=["Requires-Dist: click"] if parser == "click" else [],
+            entry_points="[console_scripts]\ndemo = demo:main",
+        )
+        for version, *values in (
+            ("1.0", ["USD", "EUR", "GBP"], ["low", "high"], "lower", ["a"]),
+            ("1.1", ["EUR", "USD", "gbp"], ["LOW"], "upper", None),
+        )
+    )
+    run = tftool("gate", new, "--previous", old, "--only", "diff", "--format", "json")
+    assert {subject for _, subject in run.failed} == {"demo --currency GBP", "demo --level high"}
+    assert list(run.having("warn")) == [("diff.option", "demo --currency")]

@@ -36,11 +36,11 @@ def quote(*values): return [as_text(each) for each in values]
     run = replay(old, new, tests)
     assert findings(run) == {
         ("replay.result", "demo.load"): "fail",
+        ("replay.crash", "demo.load"): "warn",  # a number where the tuple should be
         ("replay.result", "demo.Basket"): "fail",
         ("replay.result", "demo.quote"): "warn",
     }
     assert "Tuple[int, ...]" in run.result("replay.result", "demo.load")["witness"]
-    assert ".items is " in run.result("replay.result", "demo.Basket")["witness"]
 
 
 def replay_with_the_index(tftool, folder, old, new, tests, **options):
@@ -66,3 +66,62 @@ def test_a_django_app_is_set_up_for_its_calls_and_in_the_witness(tftool, tmp_pat
     run = replay_with_the_index(tftool, tmp_path, old, new, readme, metadata=needs)
     assert findings(run) == {("replay.result", "demo.f"): "fail"}
     assert "django.setup()" in run.result("replay.result")["witness"]
+
+
+def test_keywords_iterators_and_a_container_that_moved_into_the_class(replay):
+    code = """
+import functools
+from typing import Iterable
+class Invoice:
+    {shared}
+    def __init__(self): {own}
+def count(lines: Iterable[int] = ()): return {count}
+def traced(function):
+    return functools.wraps(function)(lambda *args, **options: function(*args{options}))
+def tax(settings): return settings{tax}
+"""
+    was = {"shared": "", "own": "self.meta = {}", "count": "len(list(lines))"}
+    now = {"shared": "meta = {}", "own": "self._ready = True", "count": "len(lines)"}
+    old = code.format(**was, options=", **options", tax=".get('tax', 0)")
+    new = code.format(**now, options="", tax="['tax']")
+    tests = ["demo.Invoice()", "demo.count()", "demo.tax({'tax': 1})"]
+    tests += ["@demo.traced", "def double(x): return 2 * x", "double(1)"]
+    run = replay(old, new, tests)
+    assert ".meta is " in run.result("replay.result", "demo.Invoice")["witness"]
+    assert findings(run) == {
+        ("replay.result", "demo.Invoice"): "fail",
+        ("replay.crash", "demo.count"): "fail",
+        ("replay.crash", "demo.traced"): "fail",
+        ("replay.crash", "demo.tax"): "fail",
+    }
+
+
+def test_a_new_format_with_its_test_does_not_excuse_that_old_files_no_longer_load(replay):
+    code = """
+import json
+def dump(data, path): open(path, 'w').write(json.dumps({}))
+def load(path): return json.load(open(path)){}
+"""
+    old, new = code.format("data", ""), code.format("{'data': data}", "['data']")
+    tests = """
+        import demo
+        def test_both(tmp_path):
+            demo.dump({'a': 1}, path := str(tmp_path / 'a.json'))
+            assert demo.load(path) == {'a': 1}
+            assert 'data' in open(path).read()
+    """
+    run = replay(old, new, files={"test_b.py": tests})
+    assert findings(run) == {("replay.crash", "demo.load"): "fail"}
+    assert ("replay.result", "demo.dump") in run.having("pass")
+
+
+def test_a_removed_test_only_warns_here_and_still_blocks_the_gate(tftool, offline, tmp_path):
+    code = "def f(items): return {0}\ndef g(items): return {0}\n"
+    test = "def test_{}(): assert demo.{}([]) is None\n".format
+    was = {"test_a.py": f"import demo\n{test('f', 'f')}{test('g', 'g')}"}
+    now = {"test_a.py": "import demo\ndef test_renamed(): demo.g([])"}
+    old = make_release(tmp_path / "old", code.format("items[0] if items else None"), was)
+    new = make_release(tmp_path / "new", code.format("items[0]"), now, version="1.0.1")
+    run = tftool.gate(new, "--previous", old, *offline, "--only", "tests,replay")
+    assert [findings(run)["replay.crash", f"demo.{name}"] for name in "fg"] == ["warn", "fail"]
+    assert ("tests.previous", "test_a.py::test_f") in run.failed

@@ -5,6 +5,7 @@ import random
 import sys
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,6 +15,7 @@ from tftool.smoke.replay.changes import Changes
 from tftool.smoke.replay.definitions import Definitions
 from tftool.smoke.replay.known import KnownCalls
 from tftool.smoke.replay.parents import Parent, Parents
+from tftool.smoke.replay.samples import samples_of
 from tftool.smoke.replay.variations import Variations
 
 
@@ -51,10 +53,10 @@ def test_a_line_shows_its_names_and_values_without_running_any_code():
             raise AssertionError
 
         def read(self, rows, x):
-            return rows, x, "limit", seen_at(sys._getframe())
+            return rows, x, ["limit"], seen_at(sys._getframe())
 
-    *_, seen = Reader.read(Reader(), {"key": b"cell"}, 10**5000)
-    assert seen == ["limit", "rows", "7", "key", "cell"]
+    *_, seen = Reader.read(Reader(), {"k\ud800": b"cell"}, 10**5000)
+    assert seen == ["limit", "rows", "limit", "7", "k?", "cell"]
 
 
 def test_the_part_of_a_text_that_a_changed_line_saw_is_varied_most():
@@ -94,3 +96,19 @@ def test_a_definition_stays_python_however_often_it_is_varied(case, seed):
     for _ in range(5):
         case = definitions.vary(case, 0)
         ast.parse("\n".join(step.code for step in case.steps))
+
+
+@pytest.mark.parametrize(
+    ("annotation", "samples"),
+    [
+        ("<class 'bool'>", ["True", "False"]),
+        ("typing.Union[int, bytes, NoneType]", ["3", "b'One two'", "None"]),
+        ("Optional[Literal['é', 2]]", ["'\\xe9'", "2", "None"]),
+        ("list[int] | dict[str, Line]", ["[3]", "{}"]),
+        ("typing.Iterator[demo.Line]", ["iter([])"]),
+        ("<demo.Marker object at 0x1>", []),
+        ("", []),
+    ],
+)
+def test_the_values_that_an_annotation_allows(annotation, samples):
+    assert samples_of(annotation) == samples

@@ -157,6 +157,23 @@ def test_a_special_method(changes, method, base, status):
 
 
 @pytest.mark.parametrize(
+    ("decorator", "body", "expected"),
+    [
+        ("@dataclass(frozen=True)", "...", {"demo.Line.__lt__": "fail"}),
+        ("@dataclass(eq=False)", "def __gt__(self, other): ...", {"demo.Line.__eq__": "warn"}),
+        ("@dataclass(frozen=True, order=ORDERED)", "...", {}),
+        ("@dataclass(frozen=True, **OPTIONS)", "...", {}),
+        ("@dataclass(frozen=True)", "def __lt__(self, other): ...", {}),
+        ("@other.ordered\n@dataclass(frozen=True)", "...", {}),
+    ],
+)
+def test_a_comparison_that_dataclass_wrote(changes, decorator, body, expected):
+    code = "import other\nfrom dataclasses import dataclass\n{}\nclass Line:\n    a: int\n    {}"
+    old = code.format("@dataclass(frozen=True, order=True)", "...")
+    assert statuses(changes(old, code.format(decorator, body))) == expected
+
+
+@pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ({"a": "class R: ...\nX = 1"}, {"a": "X = 1", "b": "class R: ..."}, "now at `demo.b.R`"),

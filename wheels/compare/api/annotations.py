@@ -20,7 +20,7 @@ def no_longer_allowed(old: ast.expr | None, new: ast.expr | None) -> list[str]:
     """Return the members that a union has lost, if it has gained nothing that may hold them."""
     if not (old and new):
         return []
-    was, now = _members(old), _members(new)
+    was, now = members_of(old), members_of(new)
     allowed_before = was.keys() | {name for each in was for name in _ALSO_ALLOWS.get(each, ())}
     allowed_now = now.keys() | {name for each in now for name in _ALSO_ALLOWS.get(each, ())}
     if not now.keys() <= allowed_before or {"any", "object"} & now.keys():
@@ -28,7 +28,7 @@ def no_longer_allowed(old: ast.expr | None, new: ast.expr | None) -> list[str]:
     return [written for name, written in was.items() if name not in allowed_now]
 
 
-def _members(node: ast.expr) -> dict[str, str]:
+def members_of(node: ast.expr) -> dict[str, str]:
     """Return a union's members as they are written, each by its name without its parameters."""
     parts = (
         list(getattr(node.slice, "elts", [node.slice])) if isinstance(node, ast.Subscript) else []
@@ -47,4 +47,4 @@ def _members(node: ast.expr) -> dict[str, str]:
         case _ if callee(node) != "Union":
             written = ast.unparse(node)
             return {(callee(node) or re.sub(r"\W", "", written)).lower(): written}
-    return {name: written for each in parts for name, written in _members(each).items()}
+    return {name: written for each in parts for name, written in members_of(each).items()}

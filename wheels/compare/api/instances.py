@@ -105,6 +105,24 @@ def is_hashable(class_: Class) -> bool | None:
     return all(base.__hash__ is not None for base in class_.builtin_bases)
 
 
+def lost_generated_methods(old: Class, new: Class) -> list[str]:
+    """Return the comparisons that `dataclass` wrote for the old class, and the new one lacks."""
+    decorators = {name for each in new.ancestry for name in each.decorators}
+    if new.unread_bases or new.is_tuple or decorators - {"dataclass", "final"}:
+        return []
+
+    def has(class_: Class, option: str) -> bool:
+        given = map(_dataclass_options, class_.ancestry)
+        return any(each.get(option) or (class_ is new and "" in each) for each in given)  # `**more`
+
+    return [
+        name
+        for name, option in (("__eq__", "eq"), ("__lt__", "order"))
+        if has(old, option) and not has(new, option)
+        if not (name in new.members or has_fallback(new, name) or new.has_from_stdlib(name))
+    ]
+
+
 def _dataclass_options(class_: Definition) -> dict[str, object]:
     decorators = getattr(class_.node, "decorator_list", ())
     found = next((each for each in decorators if callee(each) == "dataclass"), None)

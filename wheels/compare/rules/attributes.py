@@ -10,17 +10,22 @@ from tftool.policy import OTHERWISE, PASS, WARN
 from tftool.wheels.compare.api.changes import ClassPair
 from tftool.wheels.compare.api.classes import Class, set_on_self
 from tftool.wheels.compare.api.description import place_of, public_name
+from tftool.wheels.compare.api.instances import lost_generated_methods
 from tftool.wheels.compare.api.signatures import signature_of
 from tftool.wheels.compare.change import UNLISTED, Break, BreakKind, Change, other_paths
 from tftool.wheels.compare.rule import WheelPair, rule
 from tftool.wheels.source.text import Function
 
-_FALLS_BACK = "it is not `__init__`, so Python falls back on its default"
+_FALLS_BACK = "Python falls back on its default without an error"
 _SETS_ANY_NAME = re.compile(r"setattr\(|__dict__|\bvars\(")
 _SET_OR_QUOTED = re.compile(
     r"\.(\w+)(?= *=[^=])|\n +self\.(\w+)(?=: [^=\n]+ = )|[\"'](\w+)(?=[\"'])"
 )
 _MAY_BE_SET = re.compile(r"\bself\.([a-zA-Z]\w*)\b(?![.(\[])")
+_NOW_FAILS = {
+    "__init__": "a subclass that passes arguments up to it fails",
+    "__lt__": "instances can no longer be sorted",
+}
 _CHANGES_SILENTLY = {
     "__eq__": "Equal instances now compare as different.",
     "__bool__": "An instance that was false may now be true.",
@@ -95,29 +100,34 @@ def special_method(pair: WheelPair) -> Iterator[Change]:
     """A public class keeps its `__init__`, and the special methods that Python has a default for.
 
     A subclass that passes its arguments up to a lost `__init__` raises TypeError. Without `__eq__`
-    or `__bool__`, users' code silently does something else. A special method without which an
-    operator raises, such as `__iter__`, is left to `diff.removed`.
+    or `__bool__`, users' code silently does something else. What `dataclass` writes for `eq` and
+    `order` counts too. Another special method without which an operator raises, such as
+    `__iter__`, is left to `diff.removed`.
 
     Fix: Restore it, or tell users in the release notes.
     """
     for each in filter(_is_edited, pair.api_changes.classes):
         old, new = each.old, each.new
+        for name in lost_generated_methods(old, new):
+            yield _lost_special_method(each, name, pair)
         if new.unread_bases or new.is_decorated or new.is_record:
             continue  # any of these may bring it
         for name in sorted(old.own - new.members.keys()):
             if new.has_from_stdlib(name):
                 continue
-            if name == "__init__" and _takes_arguments(old.members[name].node):
-                message = "It is gone, so a subclass that passes arguments up to it fails."
-                change = _lost(each, name, "method", message, pair)
-                condition = "{0} is not object.__init__"
-                yield replace(
-                    change,
-                    as_break=change.as_break and replace(change.as_break, condition=condition),
-                )
-            elif effect := _CHANGES_SILENTLY.get(name):
-                change = _lost(each, name, "method", f"It is gone. {effect}", pair)
-                yield replace(change, as_break=None, facts={_FALLS_BACK: True})
+            needs_init = name == "__init__" and _takes_arguments(old.members[name].node)
+            if needs_init or name in _CHANGES_SILENTLY:
+                yield _lost_special_method(each, name, pair)
+
+
+def _lost_special_method(each: ClassPair, name: str, pair: WheelPair) -> Change:
+    if effect := _CHANGES_SILENTLY.get(name):
+        change = _lost(each, name, "method", f"It is gone. {effect}", pair)
+        return replace(change, as_break=None, facts={_FALLS_BACK: True})
+    change = _lost(each, name, "method", f"It is gone, so {_NOW_FAILS[name]}.", pair)
+    condition = f"{{0}} is not object.{name}"
+    as_break = change.as_break and replace(change.as_break, condition=condition)
+    return replace(change, as_break=as_break)
 
 
 def _takes_arguments(node: ast.AST | None) -> bool:
