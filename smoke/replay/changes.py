@@ -128,7 +128,9 @@ def find_changes(old: Wheel, new: Wheel, config: ModulesConfig) -> Changes:
         for name in now.functions:
             origin = was if name in was.functions else anywhere.get(name)
             _compare_function(name, origin, now, names, changes)
-    changes.ways_in = _ways_in(changes.functions, new, {now.module: now for _, now in pairs})
+    own = [m for m in new.modules.values() if not roles.of_module(m.name).is_left_out]
+    read = {now.module: now for _, now in pairs}
+    changes.ways_in = _ways_in(changes.functions, new, edited if new.is_large else own, read)
 
     def has_changed(path: str) -> bool:
         before = old.installed_paths.get(path)
@@ -205,17 +207,20 @@ def _compare_function(
 
 
 def _ways_in(
-    changed: Sequence[ChangedFunction], wheel: Wheel, read: dict[Module | None, _Code]
+    changed: Sequence[ChangedFunction],
+    wheel: Wheel,
+    searched: Sequence[Module],
+    read: dict[Module | None, _Code],
 ) -> list[tuple[str, str]]:
     """Return the changed functions, and then those that call the private ones among them."""
-    modules = {each.path: each for each in wheel.modules.values() if not each.is_extension}
+    modules = {each.path: each for each in wheel.modules.values()}
     found = [(m := modules[f.path], f.name.removeprefix(f"{m.name}.")) for f in changed]
     is_new = {place for place, each in zip(found, changed, strict=True) if not each.before}
     for _ in range(_DEEPEST_CALL):
         methods = {(m, name.rpartition(".")[2]) for m, name in found if _PRIVATE.search(name)}
         # Any module may call a function of a private module.
         shared = {name for m, name in found if "._" in m.name and "." not in name}
-        for module in modules.values() if shared and not wheel.is_large else dict(found):
+        for module in (each for each in searched if not each.is_extension):
             callees = shared | {name for home, name in methods if home is module}
             if callees and _uses_any(read_source(wheel, module.path), callees):
                 code = read[module] = read.get(module) or _Code(wheel, module)

@@ -73,7 +73,8 @@ class Search:
         real = [each for each in (*seeds, *inner) if each not in novel]
         calls = KnownCalls(real, parameters)
         made_up = made_up_cases(self.changes, real, calls, releases.old, budget.left / 8)
-        self._run(made_up, releases, budget.share(0.2))
+        self._run(made_up, releases, share := budget.share(0.2))
+        self.is_complete &= bool(share.left)
         more_rounds = (len(seeds) + len(made_up)) // _SEEDS_FOR_A_ROUND
         patience = _ROUNDS_WITHOUT_NEWS + min(more_rounds, _MOST_ROUNDS // 3)
         self._vary(Variations(calls, self.changes), patience, releases, budget, advance)
