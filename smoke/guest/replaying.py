@@ -87,6 +87,8 @@ class _Meter:
 def set_up() -> tuple[dict[str, Any], _Meter]:
     """Confine this process to a new folder, and return its orders."""
     orders = json.loads(os.environ.pop("TFTOOL_REPLAY_ORDERS"))
+    for name in ("TF_WHEEL", "TFTOOL_WHEEL", "TFTOOL_VERSION"):  # they differ between the releases
+        os.environ.pop(name, None)
     with open(orders["watched"], encoding="utf-8") as file:
         watched, orders["changed_lines"], public_modules, used = json.load(file)
     orders["watched"] = {

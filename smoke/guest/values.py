@@ -117,7 +117,7 @@ def look_at(variables: dict[str, object], most: int, used: Container[str]) -> di
             continue
         questions = (
             (template, get)
-            for template, get in _questions(value)
+            for template, get in _questions(value, depth)
             if not (depth and template[2:].isidentifier()) or template[2:] in used
         )
         for template, get in itertools.islice(questions, max(0, most - len(pending))):
@@ -132,11 +132,12 @@ def look_at(variables: dict[str, object], most: int, used: Container[str]) -> di
     return answers
 
 
-def _questions(value: Any) -> Iterator[tuple[str, Callable[[Any], object]]]:
+def _questions(value: Any, depth: int) -> Iterator[tuple[str, Callable[[Any], object]]]:
     """Yield what can be asked of an object. In each expression, a NUL stands for the object."""
     kind: type = type(value)
     if kind in (list, tuple, dict):
-        yield "len(\0)", len
+        # An object's own table, such as that of its options, may gain keys.
+        yield ("dict.fromkeys(\0)", dict.fromkeys) if depth and kind is dict else ("len(\0)", len)
         keys = list(value) if kind is dict else list(range(min(len(value), _MOST_LOOKED_INTO)))
         for key in keys[:_MOST_LOOKED_INTO]:
             if shown(key)[0] != "<":

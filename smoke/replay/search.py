@@ -50,6 +50,8 @@ class Search:
     """They call a function directly that a real case calls only through another."""
     _stored_cases: list[ReplayCase] = field(default_factory=list)
     """They start with what a real case left behind on the previous release."""
+    _novel: set[ReplayCase] = field(default_factory=set)
+    """What only the new release accepts would differ in every case that it is put into."""
     _known: set[str] = field(default_factory=set)
     """The questions whose answers have differed often enough."""
     _tried: set[int] = field(default_factory=set)
@@ -68,9 +70,7 @@ class Search:
         self.is_complete = bool(share.left)
         inner = list(self._inner_cases)
         self._run([*inner, *self._stored_cases], releases, budget)
-        # What only the new release accepts would differ in every case that it is put into.
-        novel = {each.case for each in self.differences if each.was.has_failed}
-        real = [each for each in (*seeds, *inner) if each not in novel]
+        real = [each for each in (*seeds, *inner) if each not in self._novel]
         calls = KnownCalls(real, parameters)
         made_up = made_up_cases(self.changes, real, calls, releases.old, budget.left / 8)
         self._run(made_up, releases, share := budget.share(0.2))
@@ -134,6 +134,9 @@ class Search:
             self._keep_difference(found)
         if case.stored:
             return
+        pairs = zip(was.steps, now.steps, strict=False)
+        if not case.is_varied and any(a.has_failed and not b.has_failed for a, b in pairs):
+            self._novel.add(case)
         self._keep_inner_calls(case, was)
         # A release that writes another format must still read the earlier one.
         if not (case.is_varied or case.is_example or (found and not found.expression)):

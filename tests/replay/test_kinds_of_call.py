@@ -125,3 +125,22 @@ def test_a_removed_test_only_warns_here_and_still_blocks_the_gate(tftool, offlin
     run = tftool.gate(new, "--previous", old, *offline, "--only", "tests,replay")
     assert [findings(run)["replay.crash", f"demo.{name}"] for name in "fg"] == ["warn", "fail"]
     assert ("tests.previous", "test_a.py::test_f") in run.failed
+
+
+def test_a_new_option_and_the_replays_own_variables_are_no_change_but_a_lost_key_is(replay):
+    code = """
+import os
+class Parser:
+    def __init__(self, **options):
+        self.options = dict.fromkeys({known}, len)
+        if unknown := options.keys() - self.options.keys(): raise ValueError(sorted(unknown))
+class Codecs:
+    def __init__(self): self.table = dict.fromkeys({codecs}, len)
+def settings(): return {{key: os.environ[key] for key in {keys} if 'WHEEL' in key}}
+"""
+    old = code.format(known="['a']", codecs="'abcdefg'", keys="os.environ")
+    new = code.format(known="['a', 'strict']", codecs="'abcdefh'", keys="list(os.environ)")
+    tests = ["demo.Parser(a=1)", "demo.Codecs()", "demo.settings()"]
+    newer = "import demo\ndef test_b():\n    for n in range(30): demo.Parser(strict=n)"
+    run = replay(old, new, tests, files={"test_b.py": newer})
+    assert findings(run) == {("replay.result", "demo.Codecs"): "fail"}
