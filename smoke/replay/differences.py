@@ -159,7 +159,7 @@ class Comparer:
         if was.has_failed:
             # What crashed before is free to do anything. It is listed if a test asks for that.
             is_lookup = bool(_LOOKUP_ERRORS & {*was.bases}) and (was.is_deliberate or not was.place)
-            is_new_name = is_lookup or is_about_a_name(now, code)
+            is_new_name = is_lookup or is_about_a_name(now, code) or is_about_a_name(was, code)
             is_wanted = was.is_deliberate or case.is_asked_for
             is_still_caught = any(each in now.bases for each in was.bases[:1])
             if not is_wanted or is_still_caught or is_new_name:

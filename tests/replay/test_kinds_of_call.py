@@ -134,6 +134,8 @@ class Parser:
     def __init__(self, **options):
         self.options = dict.fromkeys({known}, len)
         if unknown := options.keys() - self.options.keys(): raise ValueError(sorted(unknown))
+def add(**options):
+    if options.keys() - {known}: raise TypeError("add() got an unexpected keyword 'strict'")
 class Codecs:
     def __init__(self): self.table = dict.fromkeys({codecs}, len)
 def settings(): return {{key: os.environ[key] for key in {keys} if 'WHEEL' in key}}
@@ -142,5 +144,6 @@ def settings(): return {{key: os.environ[key] for key in {keys} if 'WHEEL' in ke
     new = code.format(known="['a', 'strict']", codecs="'abcdefh'", keys="list(os.environ)")
     tests = ["demo.Parser(a=1)", "demo.Codecs()", "demo.settings()"]
     newer = "import demo\ndef test_b():\n    for n in range(30): demo.Parser(strict=n)"
+    newer += "\ndef test_c():\n    demo.add(a=1)\n    demo.add(strict=1)\n    assert False"
     run = replay(old, new, tests, files={"test_b.py": newer})
     assert findings(run) == {("replay.result", "demo.Codecs"): "fail"}
