@@ -14,6 +14,8 @@ NEAR_ASKED = "a test asks for another change in a function that the call runs"
 REFUSES = "the wheel raises on purpose, and this is no patch release or no test makes that call"
 NO_PATCH = "this is not a patch release, such as 1.4.2 after 1.4.1"
 NO_VALUE = "the call is only refused in another way, or no longer, or gives a new warning"
+UNREAD = "it shows only in an attribute that no test or example reads, or in less being shared"
+NO_SUCH_FILE = "a varied argument names a file that does not exist"
 NOT_CONFIRMED = "this machine cannot confine calls, so the witness was not run by itself"
 PICKLE = "it starts with a pickle that the previous release wrote"
 LOST_NAME = "it fails on a name or a parameter that is gone, which the stage `diff` judges"
@@ -36,6 +38,7 @@ CRASH = define(
         PICKLE: WARN,
         MADE_UP: WARN,
         REFUSES: WARN,
+        NO_SUCH_FILE: WARN,
         NOT_CONFIRMED: WARN,
         OTHERWISE: FAIL,
     },
@@ -57,6 +60,7 @@ RESULT = define(
         MADE_UP: WARN,
         NO_PATCH: WARN,
         NO_VALUE: WARN,
+        UNREAD: WARN,
         NEAR_ASKED: WARN,
         ONLY_DATA: WARN,
         UNFINISHED: WARN,

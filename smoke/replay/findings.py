@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -44,6 +44,8 @@ _REASONS = {
     checks.REFUSES: f"{_NOT_ASKED_FOR} The wheel raises on purpose, so it may be meant.",
     checks.NO_PATCH: f"{_NOT_ASKED_FOR} It would fail a patch release.",
     checks.NO_VALUE: f"{_NOT_ASKED_FOR} No result has changed, so it does not block.",
+    checks.UNREAD: f"{_NOT_ASKED_FOR} No test looks at that, so it may not be meant for users.",
+    checks.NO_SUCH_FILE: "No test names that file, and it does not exist.",
     checks.ONLY_DATA: f"{_NOT_ASKED_FOR} It ran no changed function, so it does not block.",
     checks.NOT_CONFIRMED: f"{_NOT_ASKED_FOR} It was seen only inside a test.",
     checks.PICKLE: "The previous release wrote the pickle. Users who stored one cannot use it.",
@@ -60,6 +62,8 @@ class Findings:
     entry_naming: Callable[[str], str]
     """Returns the entry of the notes that names a function, or ""."""
     has_unfinished_tests: bool = False
+    attributes: Container[str] = ()
+    """Those that the tests or the examples read."""
 
     def results(
         self, confirm: Callable[[Sequence[DifferenceGroup]], Iterable[Shown]]
@@ -135,14 +139,22 @@ class Findings:
             return checks.CRASH, facts | {
                 checks.UNUSUAL: not shown.case.is_usual,
                 checks.REFUSES: refuses,
+                checks.NO_SUCH_FILE: "FileNotFoundError" in shown.now.bases and not real,
             }
         return checks.RESULT, facts | {
             checks.NO_PATCH: not self.is_patch,
             checks.ONLY_DATA: not (shown.lines or self.search.changes.has_compiled),
             checks.UNFINISHED: self.has_unfinished_tests,
             checks.NO_VALUE: shown.kind is not DifferenceKind.RETURNS,
+            checks.UNREAD: all(map(self._is_unread, group.differences)),
             checks.NEAR_ASKED: self._functions(shown) & self._functions_asked_about,
         }
+
+    def _is_unread(self, difference: CallDifference) -> bool:
+        if " is " in difference.expression:  # two objects that now share a list always count
+            return difference.was.value == "True"
+        names = re.findall(r"_\d+\.(\w+)", difference.expression)
+        return any(each not in self.attributes for each in names)
 
     def _entry(self, group: DifferenceGroup, shown: CallDifference) -> str:
         function = self.search.changes.function_at.get(group.line or -1)

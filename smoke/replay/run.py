@@ -99,7 +99,8 @@ class _Replay:
     def results(self, entry_naming: Callable[[str], str]) -> Iterator[Result]:
         was, now = (each.wheel.version for each in self.sandboxes)
         search = Search(self.changes, Comparer(str(was), str(now)))
-        findings = Findings(search, is_patch_release(was, now), entry_naming)
+        is_patch, attributes = is_patch_release(was, now), self._names.attributes
+        findings = Findings(search, is_patch, entry_naming, attributes=attributes)
         budget, progress = Budget(self.task.run.config.replay.budget), self.task.run.progress
         if obstacle := _why_not_confined(self.sandboxes[1]):
             with step(progress, f"Compare the tests' calls on {was} and {now}"):

@@ -142,8 +142,28 @@ def settings(): return {{key: os.environ[key] for key in {keys} if 'WHEEL' in ke
 """
     old = code.format(known="['a']", codecs="'abcdefg'", keys="os.environ")
     new = code.format(known="['a', 'strict']", codecs="'abcdefh'", keys="list(os.environ)")
-    tests = ["demo.Parser(a=1)", "demo.Codecs()", "demo.settings()"]
+    tests = ["demo.Parser(a=1)", "demo.Codecs()", "demo.settings()", "0 and demo.table"]
     newer = "import demo\ndef test_b():\n    for n in range(30): demo.Parser(strict=n)"
     newer += "\ndef test_c():\n    demo.add(a=1)\n    demo.add(strict=1)\n    assert False"
     run = replay(old, new, tests, files={"test_b.py": newer})
     assert findings(run) == {("replay.result", "demo.Codecs"): "fail"}
+
+
+def test_an_unread_attribute_and_a_missing_file_block_only_if_a_test_shows_their_use(replay):
+    code = """
+import os
+class Parser:
+    def __init__(self): self.marks = {0}
+class Reader:
+    def __init__(self): self.position = {0}
+def size(path): return {1}
+def length(path): return {2}
+"""
+    checked, careless = "os.path.exists(path) and os.path.{}(path) and 1", "os.path.{}(path) and 1"
+    old = code.format(1, checked.format("getsize"), checked.format("getmtime"))
+    new = code.format(2, careless.format("getsize"), careless.format("getmtime"))
+    tests = ["demo.Parser()", "demo.Reader().position", "demo.size('/')", "demo.length('absent')"]
+    found = findings(replay(old, new, tests))
+    failed = {subject.split(".")[1] for (_, subject), status in found.items() if status == "fail"}
+    assert failed == {"Reader", "length"}
+    assert found["replay.result", "demo.Parser"] == found["replay.crash", "demo.size"] == "warn"
