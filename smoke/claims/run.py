@@ -94,9 +94,7 @@ def check_claims(
     with Jobs() as jobs:
         extras = jobs.start(after_compiling, partial(check_extras, main, trials, smoke))
         uses = jobs.start(uses_in_functions, code, imports)
-        extremes = jobs.start(
-            after_compiling, lambda: _extreme_venvs(tasks) if uses.result() else []
-        )
+        extremes = jobs.start(after_compiling, extreme_venvs)
         static = jobs.start(static_checks)
         ends = [task for task in (*tasks[:1], *tasks[1:][-1:]) if not is_in_smoke(task)]
         checks: list[Callable[[], list[Result]]] = [partial(on_python, task) for task in ends]

@@ -74,9 +74,14 @@ class ReplayCase:
     def with_step(self, index: int, *steps: CaseStep, is_usual: bool = True) -> "ReplayCase":
         """Return a variation in which some steps, or none, take the place of one."""
         all_steps = (*self.steps[:index], *steps, *self.steps[index + 1 :])
-        is_usual &= self.is_usual
-        varied = replace(self, steps=all_steps, is_usual=is_usual, is_varied=True)
-        return replace(varied, is_asked_for=False, is_of_a_removed_test=False)
+        return replace(
+            self,
+            steps=all_steps,
+            is_usual=is_usual and self.is_usual,
+            is_varied=True,
+            is_asked_for=False,
+            is_of_a_removed_test=False,
+        )
 
 
 def variables_in(code: str) -> list[str]:

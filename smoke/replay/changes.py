@@ -128,9 +128,9 @@ def find_changes(old: Wheel, new: Wheel, config: ModulesConfig) -> Changes:
         for name in now.functions:
             origin = was if name in was.functions else anywhere.get(name)
             _compare_function(name, origin, now, names, changes)
-    own = [m for m in new.modules.values() if not roles.of_module(m.name).is_left_out]
+    own = (m for m in new.modules.values() if not roles.of_module(m.name).is_left_out)
     read = {now.module: now for _, now in pairs}
-    changes.ways_in = _ways_in(changes.functions, new, edited if new.is_large else own, read)
+    changes.ways_in = _ways_in(changes.functions, new, edited if new.is_large else [*own], read)
 
     def has_changed(path: str) -> bool:
         before = old.installed_paths.get(path)

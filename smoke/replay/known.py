@@ -69,8 +69,10 @@ class KnownCalls:
     def is_usual(self, code: str, step: CaseStep, parameter: CallParameter) -> bool:
         """Return whether the tests, the default or the annotation have a value of that type."""
         samples = samples_of(parameter.annotation)
-        if code in samples or code.startswith("iter("):
-            return code in samples or any(each.startswith("iter(") for each in samples)
+        if code in samples:
+            return True
+        if code.startswith("iter("):
+            return any(each.startswith("iter(") for each in samples)
         if (value := literal(code)) is NO_LITERAL:
             return False
         seen = self.values[step.subject, parameter.name]
