@@ -56,10 +56,9 @@ class SmokeTask:
         spec = as_for_users(self.wheel, self.interpreter, self.run.config.smoke)
         return shared_venv(spec, self.run)
 
-    def requirements_have(self, module: str, extras: Sequence[str] = ()) -> bool | None:
-        """Ask the index whether a requirement has a module. None means that one is unreadable."""
-        with RequiredWheels(self.run.index, self.run.siblings) as required:
-            return required.have_module(self.wheel, module, extras)
+    def required_wheels(self) -> RequiredWheels:
+        """Return what asks the index which modules the requirements have. Close it afterwards."""
+        return RequiredWheels(self.run.index, self.run.siblings)
 
     def is_shipped_elsewhere(self, module: str) -> bool:
         """Return whether the release's wheel for another system has a module."""

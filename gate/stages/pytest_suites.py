@@ -15,8 +15,14 @@ from tftool.release_notes.sources.history import versions_in_tags
 from tftool.results import Result, Status
 from tftool.smoke.testing.dependents.run import check_dependents
 from tftool.smoke.testing.dependents.tests import DEPENDENT_TEST
+from tftool.smoke.testing.environment import SuiteInstaller
 from tftool.smoke.testing.own import NOT_ASKED_FOR, SUITE, run_as_own, run_own_tests
-from tftool.smoke.testing.previous import PREVIOUS_TEST, find_previous_suite, run_previous_tests
+from tftool.smoke.testing.previous import (
+    PREVIOUS_TEST,
+    find_previous_suite,
+    install_previous_suite,
+    run_previous_tests,
+)
 from tftool.smoke.testing.suite import find_suite
 from tftool.smoke.testing.task import PytestTask
 from tftool.smoke.testing.tree import SourceTree, tree_of_checkout, tree_of_tag
@@ -36,7 +42,11 @@ def run_tests(inputs: StageInputs) -> Outcome:
     def both_suites(task: PytestTask) -> Outcome:
         with Jobs() as jobs:
             found = jobs.start(find_previous_suite, task)
-            own = run_own_tests(task, found.result)
+
+            def install_next(own: SuiteInstaller) -> None:
+                jobs.start(lambda: install_previous_suite(task, found.result(), own))
+
+            own = run_own_tests(replace(task, while_it_runs=install_next), found.result)
             return own.outcome + Outcome(
                 tuple(run_previous_tests(task, found.result(), own).results)
             )

@@ -313,4 +313,5 @@ def _is_undeclared(found: Blame, failures: list[Attempt], context: SmokeContext)
         return False
     module, extras = new[0].missing, extras_for_users(context.wheel)
     is_new = is_newly_needed(module.partition(".")[0], old, context)
-    return is_new and not context.task.requirements_have(module, extras)
+    with context.task.required_wheels() as required:
+        return is_new and not required.have_module(context.wheel, module, extras)

@@ -51,7 +51,7 @@ def check_warnings(task: SmokeTask) -> Iterator[Result]:
 def _warnings(trial: Trial) -> dict[str, dict[Cause, str]]:
     """Return each package's warnings, by their cause."""
     found = {}
-    with open_installed(trial.task, trial.venv) as context:
+    with open_installed(trial.task, trial.venv, only_imports=True) as context:
         for package in context.top_level[:_MOST_PACKAGES]:
             done = context.sandbox.py("-W", "always", "-c", f"import {package}")
             lines = _WARNING_LINE.findall(context.sandbox.scrub(done.output))

@@ -71,7 +71,7 @@ def history(previous: object | None, *, is_old: bool) -> Facts:
 
 def look_up(trial: Trial, paths: Iterable[str]) -> dict[str, str]:
     """Return the error for each dotted name that a venv does not have."""
-    with open_sandbox(trial.venv, trial.task.wheel, trial.task.run) as sandbox:
+    with open_sandbox(trial.venv, trial.task.wheel, trial.task.run, only_imports=True) as sandbox:
         questions = [(path, None) for path in dict.fromkeys(paths)]
         seconds = patience(sandbox)
         asked = ask(sandbox, "lookup", questions, seconds=seconds, most_processes=_MOST_CRASHES)

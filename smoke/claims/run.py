@@ -48,28 +48,26 @@ def check_claims(
     def is_in_smoke(task: SmokeTask) -> bool:
         return has_smoke and task.interpreter in chosen
 
-    def on_python(task: SmokeTask) -> list[Result]:
-        return [task.located(check_python(task, main, trials, has_smoke=has_smoke))]
-
-    def between_the_ends() -> list[Result]:
-        """Each Python adds an install and an import, so these get no more than the budget."""
+    def on_each_python() -> list[Result]:
+        """Each Python adds an install and an import, so those between the ends have a budget."""
         deadline = time.monotonic() + (0 if run.config.quick else run.config.claims.budget)
         why = "and --quick leaves it out" if run.config.quick else _OUT_OF_TIME
+        ends = [*tasks[:1], *tasks[1:][-1:]]
 
         def in_time(task: SmokeTask) -> list[Result]:
-            if time.monotonic() < deadline:
-                return on_python(task)
+            if task in ends or time.monotonic() < deadline:
+                return [task.located(check_python(task, main, trials, has_smoke=has_smoke))]
             return [PYTHON.skipped(task.interpreter.label, f"The wheel admits this Python, {why}.")]
 
-        others = [task for task in tasks[1:-1] if not is_in_smoke(task)]
+        others = [task for task in (*ends, *tasks[1:-1]) if not is_in_smoke(task)]
         return [result for found in in_parallel(in_time, others) for result in found]
 
-    def with_lowest(task: SmokeTask) -> list[Result]:
+    def with_lowest() -> list[Result]:
+        task = tasks[0]
         return list(map(task.located, check_lowest(task, trials, has_smoke=is_in_smoke(task))))
 
-    def by_importing() -> list[Result]:
-        """These take turns, since a venv that is in use would have to be copied."""
-        return [*map(tasks[-1].located, check_warnings(tasks[-1])), *inside_functions()]
+    def new_warnings() -> list[Result]:
+        return list(map(tasks[-1].located, check_warnings(tasks[-1])))
 
     def inside_functions() -> list[Result]:
         if code.is_too_large:
@@ -96,9 +94,7 @@ def check_claims(
         uses = jobs.start(uses_in_functions, code, imports)
         extremes = jobs.start(after_compiling, extreme_venvs)
         static = jobs.start(static_checks)
-        ends = [task for task in (*tasks[:1], *tasks[1:][-1:]) if not is_in_smoke(task)]
-        checks: list[Callable[[], list[Result]]] = [partial(on_python, task) for task in ends]
-        checks += [between_the_ends, by_importing, partial(with_lowest, tasks[0])]
+        checks = (on_each_python, new_warnings, inside_functions, with_lowest)
         started = [jobs.start(after_compiling, each) for each in checks]
         results = [result for found in results_of(started) for result in found]
         results += report_untried(tasks, wheels, pythons)

@@ -68,10 +68,13 @@ class StaticChecks:
         self._task, modules, old = task, task.run.config.modules, task.previous_wheel()
         self._now = imports
         self._before = OutsideImports(old, modules, imports) if old else None
+        self._required = task.required_wheels()
 
     def run(self, venvs_of_extras: Callable[[], Sequence[Venv]]) -> list[Result]:
         """Run the three checks. `venvs_of_extras` waits until the extras are installed."""
-        return [*self._standard_modules(), *self._unix_only(), *self._undeclared(venvs_of_extras)]
+        with self._required:
+            found = [*self._standard_modules(), *self._unix_only()]
+            return [*found, *self._undeclared(venvs_of_extras)]
 
     def _standard_modules(self) -> Iterator[Result]:
         for module, importers in self._now.absent_standard_modules.items():
@@ -98,7 +101,7 @@ class StaticChecks:
         """A requirement that is named after the module counts, unless its files refute that."""
         is_by_a_hook = module in known_packages.STANDARD_MODULE_SUPPLIERS
         return _has_stand_in(self._task.wheel, module) and (
-            is_by_a_hook or self._task.requirements_have(module) is not False
+            is_by_a_hook or self._required.have_module(self._task.wheel, module) is not False
         )
 
     def _unix_only(self) -> Iterator[Result]:
@@ -139,7 +142,8 @@ class StaticChecks:
                 is_new = self._is_newly_undeclared(package)
                 extras = extras_for_users(task.wheel)
                 may_be_supplied = (
-                    may_be_unseen and task.requirements_have(package, extras) is not False
+                    may_be_unseen
+                    and self._required.have_module(task.wheel, package, extras) is not False
                 )
                 is_doubtful = may_be_supplied or self._now.is_asked_about(package, importers)
                 file, line = self._now.first_import_of(package, importers[0])

@@ -204,7 +204,7 @@ def _kind_of_use(name: _Name, wheel: Wheel) -> str:
     ]
     if not lines:
         return "annotation"
-    conditions = Conditions(tree)
+    conditions = Conditions(ast.walk(tree))
     deleted = {
         callee(e) for node in ast.walk(tree) if isinstance(node, ast.Delete) for e in node.targets
     }

@@ -45,14 +45,17 @@ def _unshare() -> list[str]:
 
 
 def _raise_loopback() -> None:
+    import _socket  # `socket` takes as long to import as Python does to start
     import fcntl
-    import socket
     import struct
 
-    with socket.socket() as handle:
-        fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+    fcntl.ioctl(_socket.socket(), _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
 
 
 def _call(function: str, *arguments: int) -> None:
     if getattr(ctypes.CDLL(None, use_errno=True), function)(*arguments):
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+if __name__ == "__main__":
+    main()

@@ -163,9 +163,11 @@ class SmokeContext:
 
 
 @contextmanager
-def open_installed(task: SmokeTask, venv: Venv) -> Iterator[SmokeContext]:
+def open_installed(
+    task: SmokeTask, venv: Venv, *, only_imports: bool = False
+) -> Iterator[SmokeContext]:
     """Open a sandbox in which to run a task's wheel."""
-    with open_sandbox(venv, task.wheel, task.run) as sandbox:
+    with open_sandbox(venv, task.wheel, task.run, only_imports=only_imports) as sandbox:
         yield SmokeContext(task, sandbox)
 
 

@@ -208,11 +208,16 @@ class Sandbox:
 
 
 @contextmanager
-def open_sandbox(venv: Venv, wheel: Wheel, run: RunContext) -> Iterator[Sandbox]:
-    """Set up a sandbox on the venv, or on a copy of it. Then keep its bytecode."""
+def open_sandbox(
+    venv: Venv, wheel: Wheel, run: RunContext, *, only_imports: bool = False
+) -> Iterator[Sandbox]:
+    """Set up a sandbox on the venv, or on a copy of it. Then keep its bytecode.
+
+    Sandboxes in which modules are only imported may use the same venv at the same time.
+    """
     config = run.config.smoke
     with temporary_folder(keep=config.keep) as root, ExitStack() as cleanup:
-        venv = cleanup.enter_context(unused_venv(venv, wheel, run))
+        venv = cleanup.enter_context(unused_venv(venv, wheel, run, may_share=only_imports))
         env = _environment(root, _short_path_to(root / "tmp", cleanup), venv, wheel, config)
         if config.network and not run.is_foreign:
             # The settings may hold a login, so they lie where `--keep` keeps nothing.
@@ -295,9 +300,7 @@ def why_not_isolated() -> str:
 def _create_namespaces(cleanup: ExitStack) -> tuple[int, ...]:
     if not HAS_LINUX_KERNEL:
         raise OSError("only Linux has network namespaces")
-    script = str(_GUEST / "network.py")
-    command = [sys.executable, "-IS", "-c", f"import runpy; runpy.run_path({script!a})['main']()"]
-    with Child(command, stdin=subprocess.PIPE) as holder:
+    with Child([sys.executable, "-IS", _GUEST / "network.py"], stdin=subprocess.PIPE) as holder:
         reply = holder.reply(timeout=30) or "no reply"
         if not reply.endswith("net"):
             raise OSError(f"this system does not permit a network namespace ({reply})")

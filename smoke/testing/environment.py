@@ -1,8 +1,8 @@
 """A venv of its own for one suite and one wheel, with a copy of the suite and a sandbox."""
 
+import hashlib
 import random
 import re
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from tftool.files import write_atomically
 from tftool.progress import Event
 from tftool.smoke.sandboxing.origins import packages_of, watching_imports
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
@@ -113,6 +114,11 @@ class SuiteInstaller:
                     Event("note", f"Kept the venv in {venv.root} and the tests in {folder}")
                 )
 
+    def install_ahead(self, wheel: Wheel) -> None:
+        """Make the venv that `open` will need. If that fails, `open` says so."""
+        with suppress(NotInstallableError):
+            self._venv(self._install(wheel, None)[0])
+
     def title(self, wheel: Wheel) -> str:
         """Name the suite and the wheel, for the progress display."""
         own = self.suite.wheel
@@ -131,8 +137,10 @@ class SuiteInstaller:
             wheels = [WithExtras(wheel, extras), WithExtras(suite.wheel, needs.extras)]
         requirements = [*needs.requirements, *self._sources_of(needs, wheel)]
         if needs.options:
-            file = Path(tempfile.mkdtemp(dir=self.run.scratch), "options.txt")
-            file.write_text("\n".join(needs.options), encoding="utf-8")
+            # The same options get the same file, so that the pool knows the venv again.
+            options = "\n".join(needs.options).encode()
+            file = self.run.scratch / f"options-{hashlib.sha256(options).hexdigest()[:16]}.txt"
+            write_atomically(file, options)
             requirements.append(f"--requirement={file}")
         return VenvSpec(wheels, self.interpreter, requirements, pins, is_forced=True)
 

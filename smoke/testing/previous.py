@@ -15,6 +15,7 @@ from tftool.config import TestsConfig
 from tftool.errors import UsageError
 from tftool.policy import NEW, WARN
 from tftool.results import Result, Status
+from tftool.smoke.testing.environment import SuiteInstaller
 from tftool.smoke.testing.failures import (
     NOT_SETTLED,
     FailedTest,
@@ -93,10 +94,9 @@ def run_previous_tests(
     if suite.test_files and len(unchanged) == len(suite.test_files):
         return PreviousTests([PREVIOUS_TEST.passed(subject, "Its tests are this release's.")], [])
 
-    also = (*(own.also if own else ()), *lacking_with(suite, task.wheel, task.interpreter))
     if own and own.suite:
         suite = replace(suite, disabled_plugins=own.suite.disabled_plugins)
-    installer = task.installer_for(suite, also)
+    installer = _installer_for(suite, task, own.also if own else ())
     edited = [f for f in suite.test_files if own and own.suite and differs(f, suite, own.suite)]
     choice = Choice(select=config.select, left_out=unchanged, first=edited, share=task.share)
     try:
@@ -132,6 +132,17 @@ def run_previous_tests(
         )
     unfinished = list(report_unfinished(run, stage="tests", subject=subject))
     return PreviousTests([*results, *unfinished], changes, [each.message for each in unfinished])
+
+
+def install_previous_suite(task: PytestTask, suite: Suite | None, own: SuiteInstaller) -> None:
+    """Install what the previous release's suite needs, if its files show that it will run."""
+    files = filter(is_for_tests, suite.tree.files) if suite else ()
+    if suite and any(differs(file, suite, own.suite) for file in (*suite.test_files, *files)):
+        _installer_for(suite, task, own.also).install_ahead(task.wheel)
+
+
+def _installer_for(suite: Suite, task: PytestTask, also: tuple[str, ...]) -> SuiteInstaller:
+    return task.installer_for(suite, (*also, *lacking_with(suite, task.wheel, task.interpreter)))
 
 
 def why_harmless(failure: FailedTest, old: Version, new: Version) -> str:

@@ -51,6 +51,8 @@ class PytestTask(SmokeTask):
     """Returns the project's files at the git tag of an earlier wheel's version."""
     is_asked_for: bool = True
     """False if the gate runs the tests only because it does so by default."""
+    while_it_runs: Callable[[SuiteInstaller], object] = lambda installer: None
+    """Is called when a suite starts, so that other work can start beside it."""
     matched_selections: set[str] = field(default_factory=set)
     """Grows by the values of `--select` for which a suite has a test."""
 
@@ -75,6 +77,7 @@ class PytestTask(SmokeTask):
         self, installer: SuiteInstaller, environment: SuiteEnvironment, choice: Choice
     ) -> PytestRun:
         """Run a suite for the first time."""
+        self.while_it_runs(installer)
         side_by_side = bool(self.run.config.smoke.jobs)
         with step(self.run.progress, f"Run {installer.title(self.wheel)}") as advance:
             run = run_pytest(

@@ -2,10 +2,11 @@
 
 import os
 import re
-import threading
+import shutil
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -15,10 +16,11 @@ from tftool.cache import Cache, file_system_time
 from tftool.config import BuildConfig, Config, ModulesConfig
 from tftool.masking import hide_in_url, hide_variables
 from tftool.progress import Progress
-from tftool.tasks import Memo, limit_jobs
+from tftool.tasks import Memo, in_parallel, limit_jobs
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.index.settings import Index, find_index
 from tftool.wheels.envs.inherited import for_tests
+from tftool.wheels.envs.loan import Loan
 from tftool.wheels.envs.venv import Venv
 
 
@@ -43,7 +45,7 @@ class RunContext:
     """Whether the project to build and test is someone else's, such as a dependent."""
     venvs: Memo[Hashable, Venv] = field(default_factory=Memo)
     snapshots: Memo[Path, Wheel] = field(default_factory=Memo)
-    venv_locks: dict[Path, threading.Lock] = field(default_factory=dict)
+    loans: dict[Path, Loan] = field(default_factory=dict)
     """These three belong to `pool.py`, and all copies of the context share them."""
 
     def for_foreign_project(self) -> Self:
@@ -94,3 +96,5 @@ def open_context(
             started=file_system_time(scratch),
             own_links=tuple(Path(link).resolve().as_uri() for link in more_links),
         ).with_config(config)
+        # Two venvs of a large wheel take seconds to remove one after the other.
+        in_parallel(partial(shutil.rmtree, ignore_errors=True), scratch.iterdir())

@@ -72,7 +72,7 @@ def _install_by_linking(
     installed, cache = venv.distributions.values(), context.cache
     # A resolution, or an install beside this one, may have unpacked what no test has had yet.
     untouched = [each for each in installed if not uv_cache.was_handed_out(each, cache)]
-    seal_new_files(untouched, context.started)
-    tampered = seal_new_files(installed, started)
+    tampered = seal_new_files(untouched, context.started)
+    tampered += seal_new_files([each for each in installed if each not in untouched], started)
     uv_cache.mark_as_handed_out(installed, cache)
     return venv, tampered

@@ -4,7 +4,6 @@ import itertools
 import os
 import shutil
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -21,6 +20,7 @@ from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.envs.context import RunContext
 from tftool.wheels.envs.install import NotInstallableError, install
 from tftool.wheels.envs.linking import bytecode_store
+from tftool.wheels.envs.loan import Loan
 from tftool.wheels.envs.spec import VenvSpec
 from tftool.wheels.envs.venv import Venv
 from tftool.wheels.store.seals import changed_files
@@ -77,17 +77,17 @@ def _refuse_long_paths(venv: Venv) -> None:
 
 
 @contextmanager
-def unused_venv(venv: Venv, wheel: Wheel, context: RunContext) -> Iterator[Venv]:
-    """Lend the venv, or a copy of it as it was installed if it is in use or has gained files."""
-    for_first_use = threading.Lock()
-    lock = context.venv_locks.setdefault(venv.root, for_first_use)
-    if lock.acquire(blocking=False):
-        try:
-            if lock is for_first_use or not venv.has_added_files():
-                yield venv
-                return
-        finally:
-            lock.release()
+def unused_venv(
+    venv: Venv, wheel: Wheel, context: RunContext, *, may_share: bool = False
+) -> Iterator[Venv]:
+    """Lend the venv, or a copy of it as it was installed if it is in use or has gained files.
+
+    Those who may share it can have it at the same time.
+    """
+    with context.loans.setdefault(venv.root, Loan(venv)).borrow(may_share=may_share) as is_lent:
+        if is_lent:
+            yield venv
+            return
     with temporary_folder(context.scratch, prefix="tmp") as folder:
         yield copy_venv(venv, wheel, folder / "venv", context)
 

@@ -2,30 +2,32 @@
 
 import ast
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cache
 
 _ABOUT_THE_MACHINE = re.compile(
     r"(?i)version|platform|implementation|find_spec|^os\.name$|^sys\.modules$"
     r"|(?<![a-z])(win(32|dows)|posix|pypy|py_?[23])"
 )
+_PLAIN = (int, float, str)
 
 
 class Conditions:
     """Judges the conditions of one module."""
 
-    def __init__(self, tree: ast.Module) -> None:
-        self._numbers, self._derived = set[str](), set[str]()
-        for node in ast.walk(tree):
+    def __init__(self, nodes: Iterable[ast.AST]) -> None:
+        """Take all the nodes of the module."""
+        self._numbers, self._assigned = set[str](), defaultdict[str, list[ast.expr]](list)
+        self._is_derived = cache(self._is_assigned_a_check)
+        for node in nodes:
             match node:
-                case ast.Assign([ast.Name(name)], ast.Constant(value)) if type(value) in (
-                    int,
-                    float,
-                    str,
-                ):
+                case ast.Assign([ast.Name(name)], ast.Constant(value)) if type(value) in _PLAIN:
                     self._numbers.add(name)
-                case ast.Assign(targets, value) if self._names_the_machine(value, ()):
-                    names = (each for target in targets for each in ast.walk(target))
-                    self._derived.update(each.id for each in names if isinstance(each, ast.Name))
+                case ast.Assign(targets, value):
+                    for each in (inner for target in targets for inner in ast.walk(target)):
+                        if isinstance(each, ast.Name):
+                            self._assigned[each.id].append(value)
 
     def is_guard(self, test: ast.expr, parameters: Collection[str]) -> bool:
         """Return whether a test is about a version, a platform, an attribute or a flag.
@@ -36,8 +38,12 @@ class Conditions:
             self._may_stand_for_a_check(each, parameters) for each in ast.walk(test)
         )
 
+    def _is_assigned_a_check(self, name: str) -> bool:
+        return any(self._names_the_machine(each, ()) for each in self._assigned.get(name, ()))
+
     def _names_the_machine(self, test: ast.expr, parameters: Collection[str]) -> bool:
-        paths = (ast.unparse(e) for e in ast.walk(test) if isinstance(e, ast.Name | ast.Attribute))
+        names = (each for each in ast.walk(test) if isinstance(each, ast.Name | ast.Attribute))
+        paths = (each.id if isinstance(each, ast.Name) else ast.unparse(each) for each in names)
         others = (path for path in paths if path.partition(".")[0] not in parameters)
         return any(map(_ABOUT_THE_MACHINE.search, others))
 
@@ -48,5 +54,5 @@ class Conditions:
             case ast.Call(ast.Name(), [], []):
                 return True  # such as `is_modern()`
             case ast.Name(name) | ast.Attribute(attr=name) if name not in parameters:
-                return name in self._derived or (name.isupper() and name not in self._numbers)
+                return self._is_derived(name) or (name.isupper() and name not in self._numbers)
         return False

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -60,10 +61,19 @@ def uses_of(packages: Collection[str], source: str, module: Module) -> list[Use]
     ]
 
 
-def _local_names(function: ast.AST) -> set[str]:
-    nodes = list(ast.walk(function))
-    assigned = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    return assigned | {node.arg for node in nodes if isinstance(node, ast.arg)}
+def _never_holds_for_users(test: ast.expr) -> bool:
+    match test:
+        case ast.Name(name) | ast.Attribute(attr=name):
+            return name.endswith("TYPE_CHECKING")
+        case ast.Constant(False):
+            return True
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return True
+        case ast.BoolOp(ast.And(), parts):
+            return any(map(_never_holds_for_users, parts))
+        case ast.BoolOp(ast.Or(), parts):
+            return all(map(_never_holds_for_users, parts))
+    return False
 
 
 class _Finder(ast.NodeVisitor):
@@ -73,13 +83,21 @@ class _Finder(ast.NodeVisitor):
         self._aliases: dict[str, tuple[str, bool]] = {}
         self._is_guarded = self._is_in_function = False
         self._base = ""
-        self._conditions, self._parameters = Conditions(tree), set[str]()
-        self._defined = {
-            getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "name", "")
-            for node in ast.walk(tree)
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-            or isinstance(getattr(node, "ctx", None), ast.Store)
-        }
+        nodes = list(ast.walk(tree))
+        self._conditions, self._parameters = Conditions(nodes), set[str]()
+        self._defined = set[str]()
+        self._bound_at = defaultdict[str, list[tuple[int, int]]](list)
+        for node in nodes:
+            match node:
+                case ast.Name(name, ast.Store()):
+                    self._defined.add(name)
+                    self._bound_at[name].append((node.lineno, node.col_offset))
+                case ast.arg(name):
+                    self._bound_at[name].append((node.lineno, node.col_offset))
+                case ast.Attribute(_, name, ast.Store()):
+                    self._defined.add(name)
+                case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+                    self._defined.add(name)
 
     def visit_Import(self, node: ast.Import) -> None:
         for each in node.names:
@@ -121,8 +139,7 @@ class _Finder(ast.NodeVisitor):
         """Pass over annotations, and over imported names that the function gives a new meaning."""
         defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
         self._visit_all([*node.decorator_list, *defaults], as_guarded=False)
-        outer, local = self._aliases, _local_names(node)
-        self._aliases = {name: each for name, each in outer.items() if name not in local}
+        outer, self._aliases = self._aliases, self._aliases_inside(node)
         was_in_function, self._is_in_function = self._is_in_function, True
         given = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)} - {
             "self",
@@ -134,11 +151,19 @@ class _Finder(ast.NodeVisitor):
         self._parameters = outer_parameters
 
     def visit_Lambda(self, node: ast.Lambda) -> None:
-        outer, was_in_function, local = self._aliases, self._is_in_function, _local_names(node)
-        self._aliases = {name: each for name, each in outer.items() if name not in local}
-        self._is_in_function = True
+        outer, was_in_function = self._aliases, self._is_in_function
+        self._aliases, self._is_in_function = self._aliases_inside(node), True
         self.visit(node.body)
         self._aliases, self._is_in_function = outer, was_in_function
+
+    def _aliases_inside(self, function: ast.stmt | ast.expr) -> dict[str, tuple[str, bool]]:
+        start = function.lineno, function.col_offset
+        end = function.end_lineno or 0, function.end_col_offset or 0
+        return {
+            name: alias
+            for name, alias in self._aliases.items()
+            if not any(start <= place < end for place in self._bound_at.get(name, ()))
+        }
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> None:
         self.visit_FunctionDef(node)
@@ -148,8 +173,7 @@ class _Finder(ast.NodeVisitor):
             self.visit(node.value)
 
     def visit_If(self, node: ast.If) -> None:
-        condition = ast.unparse(node.test)
-        if condition.endswith("TYPE_CHECKING") or condition in ("False", "__name__ == '__main__'"):
+        if _never_holds_for_users(node.test):
             self._visit_all(node.orelse, as_guarded=False)
         else:
             nodes = list(ast.iter_child_nodes(node))

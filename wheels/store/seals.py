@@ -24,13 +24,12 @@ def seal_new_files(
     broken = []
     for distribution in distributions:
         # Only this file's time is trusted: another run's test may just have written to the rest.
-        wheel_file = distribution.dist_info / "WHEEL"
-        status = wheel_file.stat()
-        unsealed = [distribution.site_packages / each for each in changed_files([distribution])]
+        status = (distribution.dist_info / "WHEEL").stat()
         if status.st_mtime_ns >= unpacked_since and not is_sealed(status):
-            for path in sorted(unsealed, key=lambda path: path == wheel_file):
-                seal(path)
-        elif unsealed:
+            site, last = distribution.site_packages, f"{distribution.dist_info.name}/WHEEL"
+            for file in sorted(distribution.linked_files, key=lambda file: file == last):
+                seal(f"{site}/{file}")
+        elif changed_files([distribution]):
             broken.append(distribution)
     return broken
 

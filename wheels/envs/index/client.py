@@ -22,7 +22,7 @@ from uv import find_uv_bin
 
 from tftool import process
 from tftool.files import temporary_folder
-from tftool.tasks import raise_if_cancelled
+from tftool.tasks import Memo, raise_if_cancelled
 from tftool.wheels.archive.wheel import Wheel, read_wheel
 from tftool.wheels.envs.index.files import IndexFile, ProjectListing, choose, fitting_files
 from tftool.wheels.envs.index.pages import ACCEPT, links_in_reply, links_on_disk
@@ -42,7 +42,7 @@ class IndexClient:
 
     def __init__(self, client: httpx2.Client, index: Index) -> None:
         self._client, self._index = client, index
-        self._listings: dict[str, ProjectListing] = {}
+        self._listings = Memo[str, ProjectListing]()
 
     def best(self, requirement: Requirement, interpreter: Interpreter) -> IndexFile | None:
         """Return the file that uv would install for a requirement, or None if nothing fits."""
@@ -134,9 +134,7 @@ class IndexClient:
 
     def _listing(self, name: str) -> ProjectListing:
         project = canonicalize_name(name)
-        if project not in self._listings:
-            self._listings[project] = self._list(project)
-        return self._listings[project]
+        return self._listings.get(project, lambda: self._list(project))
 
     def _list(self, project: str) -> ProjectListing:
         index = self._index
