@@ -114,10 +114,10 @@ class SuiteInstaller:
                     Event("note", f"Kept the venv in {venv.root} and the tests in {folder}")
                 )
 
-    def install_ahead(self, wheel: Wheel) -> None:
+    def install_ahead(self, wheel: Wheel, *, like: SuiteEnvironment | None = None) -> None:
         """Make the venv that `open` will need. If that fails, `open` says so."""
         with suppress(NotInstallableError):
-            self._venv(self._install(wheel, None)[0])
+            self._venv(self._install(wheel, like)[0])
 
     def title(self, wheel: Wheel) -> str:
         """Name the suite and the wheel, for the progress display."""

@@ -34,6 +34,7 @@ from tftool.smoke.testing.task import (
     trees_of,
 )
 from tftool.smoke.testing.tree import SourceTree
+from tftool.tasks import Jobs
 from tftool.text import plural, some
 from tftool.versions import is_patch_release
 from tftool.wheels.archive.modules import Module
@@ -100,7 +101,9 @@ def run_previous_tests(
     edited = [f for f in suite.test_files if own and own.suite and differs(f, suite, own.suite)]
     choice = Choice(select=config.select, left_out=unchanged, first=edited, share=task.share)
     try:
-        with installer.open(task.wheel) as environment:
+        with installer.open(task.wheel) as environment, Jobs() as jobs:
+            if edited:  # such a test is likely to fail, and is then run on its own release
+                jobs.start(installer.install_ahead, old, like=environment)
             run = task.run_suite(installer, environment, choice)
             failures = examine_failures(run, environment, installer, get_previous=lambda: old)
     except NotInstallableError as error:
