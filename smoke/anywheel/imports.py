@@ -272,9 +272,16 @@ def _fails_alone(failures: list[Attempt], found: Blame, context: SmokeContext) -
     tried = [failure for failure in failures if failure.error]
     if found.excuse and (tried[0].missing or tried[0].error == "hang"):
         return True
+
+    def fails(module: str, *, fresh: bool) -> bool:
+        return bool(load(context.sandbox.with_new_home(), [module], fresh=fresh)[0].error)
+
+    # A fork is quick, and mostly shows already that another import was the cause.
+    needs_fresh = context.sandbox.forks and not found.excuse
     return any(
-        load(context.sandbox.with_new_home(), [failure.reference], fresh=not found.excuse)[0].error
-        for failure in tried[:_MOST_CONFIRMATIONS]
+        fails(each.reference, fresh=False)
+        and (not needs_fresh or fails(each.reference, fresh=True))
+        for each in tried[:_MOST_CONFIRMATIONS]
     )
 
 
