@@ -78,8 +78,9 @@ def weigh(result: Result, broken: Break, evidence: Evidence) -> Result:
 
     restore = result.hint if result.status is Status.FAIL else _RESTORE_IT
     omission = _NOT_ANNOUNCED if notes.have_the_name(broken) else "The notes leave it out."
+    keeps_its_hint = broken.is_in_doubt or broken.kind is BreakKind.OPTION_CHANGED
     explanations = {
-        breaks.HARMLESS: ("", result.hint if broken.is_in_doubt else _ANNOUNCE_IT),
+        breaks.HARMLESS: ("", result.hint if keeps_its_hint else _ANNOUNCE_IT),
         breaks.OMITTED: (notes.only_drafted(broken) or omission, restore),
         breaks.MAJOR_RELEASE: (
             f"Users expect breaks from {old} to {new}, {_NO_NOTES}",

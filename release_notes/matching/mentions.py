@@ -34,6 +34,7 @@ _OF_NAMES = (
 _VERBS = {
     BreakKind.DEFAULT_CHANGED: re.compile(r"(?i)\bdefault"),
     BreakKind.VALUE_CHANGED: re.compile(r"(?i)\b(chang|is now|increas|decreas|rais|lower)"),
+    BreakKind.OPTION_CHANGED: re.compile(r"(?i)\b(default|ignor|deprecat|no (longer|effect))"),
     BreakKind.MADE_ABSTRACT: re.compile(r"(?i)\b(abstract|must)"),
     BreakKind.PYTHON_DROPPED: _DROPS_SUPPORT,
     BreakKind.PLATFORM_DROPPED: _DROPS_SUPPORT,

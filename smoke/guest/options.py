@@ -6,6 +6,8 @@ It runs the command with `--help`, and finds the parser in the frames of the exi
 from __future__ import annotations
 
 import argparse
+import dis
+import inspect
 import io
 import re
 import sys
@@ -47,17 +49,27 @@ def answer(question: tuple[str, str, str, tuple[str, ...]]) -> dict[str, Any]:
     return {"words": dict.fromkeys(words, True), "is_exact": False, "values": {}}
 
 
-def _described(choices: Any, default: object, *, is_exact: bool) -> dict[str, Any]:
-    """Unless `is_exact`, a word is converted before it is looked up among the choices."""
+def _described(choices: Any, default: object, **more: object) -> dict[str, Any]:
+    """Return the fields of `OptionValues`, which is in `gate/judging/option_changes.py`."""
     is_listed = type(choices) in (list, tuple, set, dict, range) and len(choices) < _MOST_CHOICES
     is_plain = is_listed and all(type(each) in (str, int) for each in choices)
     # Another text may be a path or a time, which differs from run to run.
     is_steady = type(default) in (bool, int) or (type(default) is str and default.isidentifier())
     return {
         "choices": sorted(map(str, choices)) if is_plain else [],
-        "is_exact": is_exact,
         "default": repr(default) if is_steady else "",
+        **more,
     }
+
+
+def _ignores(callback: Any, parameter: str) -> bool:
+    """Return whether a function takes a parameter, and never reads it."""
+    code = getattr(callback and inspect.unwrap(callback), "__code__", None)
+    if not code or parameter not in code.co_varnames or parameter in code.co_cellvars:
+        return False
+    loads = (each.argval for each in dis.get_instructions(code) if "LOAD" in each.opname)
+    names = {name for each in loads for name in (each if type(each) is tuple else [each])}
+    return names.isdisjoint([parameter, "locals", "vars", "params"])
 
 
 def _of_argparse(
@@ -67,9 +79,14 @@ def _of_argparse(
         for option in () if isinstance(action, argparse._HelpAction) else action.option_strings:
             yield " ".join([*above, option]), action.help != argparse.SUPPRESS
         for option in action.option_strings[-1:]:
-            is_exact = action.type in (None, str, int)
-            found = _described(action.choices, action.default, is_exact=is_exact)
-            values[" ".join([*above, option])] = found
+            is_stored = type(action).__name__.startswith(("_Store", "_Append", "_Count", "Boolean"))
+            values[" ".join([*above, option])] = _described(
+                action.choices,
+                action.default,
+                is_exact=action.type in (None, str, int),
+                checks_before_help=action.nargs in (None, "?", "*", "+"),
+                attribute=action.dest if is_stored else "",
+            )
         # It also takes the start of a long option, if only one has that start.
         for option in action.option_strings if parser.allow_abbrev else ():
             for start in (option[:end] for end in range(3, len(option))):
@@ -93,9 +110,13 @@ def _of_click(
     for parameter in command.params:
         if (longest := max(parameter.opts, key=len, default="")).startswith("-"):
             kind = getattr(parameter, "type", None)
-            is_exact = getattr(kind, "case_sensitive", True)
-            found = _described(getattr(kind, "choices", None), parameter.default, is_exact=is_exact)
-            values[" ".join([*above, longest])] = found
+            values[" ".join([*above, longest])] = _described(
+                getattr(kind, "choices", None),
+                parameter.default,
+                is_exact=getattr(kind, "case_sensitive", True),
+                lists_choices=not (parameter.metavar or getattr(parameter, "hidden", False)),
+                is_ignored=not parameter.callback and _ignores(command.callback, parameter.name),
+            )
         for option in (*parameter.opts, *parameter.secondary_opts):
             aliases = (each for each in former if normalize(each[2:]) == normalize(option[2:]))
             if option.startswith("--"):

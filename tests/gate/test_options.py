@@ -1,6 +1,10 @@
 """The options and subcommands of a script, in two releases."""
 
+import subprocess
+import sys
+
 import pytest
+from uv import find_uv_bin
 
 from support.wheels import make_wheel, write_files
 
@@ -110,7 +114,7 @@ VALUES = {
         import argparse
         def main():
             parser = argparse.ArgumentParser()
-            parser.add_argument("-c", "--currency", choices={0}, default={0}[0])
+            parser.add_argument("-c", "--currency", choices={0}, metavar="C", default={0}[0])
             parser.add_argument("--level", choices={1}, type=str.{2})
             parser.add_argument("--free", choices={3}, default=__import__("os").getcwd())
             parser.parse_args()
@@ -144,3 +148,82 @@ def test_a_lost_choice_fails_and_another_default_warns(tftool, tmp_path, parser)
     run = tftool("gate", new, "--previous", old, "--only", "diff", "--format", "json")
     assert {subject for _, subject in run.failed} == {"demo --currency GBP", "demo --level high"}
     assert list(run.having("warn")) == [("diff.option", "demo --currency")]
+    witness = run.result("diff.option", "demo --currency GBP")["witness"]
+    assert [passes(witness, wheel) for wheel in (old, new)] == [True, False]
+    write_files(tmp_path, {"CHANGELOG.md": "## 1.1\n\n- `--currency` now defaults to EUR.\n"})
+    run = tftool("gate", new, "--previous", old, "--only", "diff", "--format", "json")
+    assert (len(run.failed), list(run.having("warn"))) == (2, [])
+
+
+def passes(witness, wheel):
+    uv = [find_uv_bin(), "run", "--no-project", "--python", sys.executable, "--with", wheel]
+    return not subprocess.run([*uv, "python", "-c", witness], check=False).returncode
+
+
+READERS = {
+    "argparse": """
+        import argparse
+        def main():
+            parser = argparse.ArgumentParser()
+            parser.add_argument("--net", action="store_true", dest="net")
+            parser.add_argument("--never")
+            parser.add_argument("--kept")
+            given = parser.parse_args()
+            print({0}, {1})
+    """,
+    "click": """
+        import click
+        @click.command()
+        @click.option("--net", is_flag=True)
+        @click.option("--never")
+        @click.option("--kept")
+        def main(net, never, kept): print({0}, {1})
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("parser", "before", "after"),
+    [
+        ("argparse", ("given.net", "given.kept"), ("0", "getattr(given, 'kept')")),
+        ("click", ("net", "kept"), ("0", "lambda: kept")),
+    ],
+)
+def test_an_option_that_nothing_reads_any_more_warns(tftool, tmp_path, parser, before, after):
+    old, new = (
+        make_wheel(
+            tmp_path / version,
+            {"demo.py": READERS[parser].format(*uses)},
+            version=version,
+            metadata=["Requires-Dist: click"] if parser == "click" else [],
+            entry_points="[console_scripts]\ndemo = demo:main",
+        )
+        for version, uses in (("1.0", before), ("1.1", after))
+    )
+    run = tftool("gate", new, "--previous", old, "--only", "diff", "--format", "json")
+    assert (run.code, list(run.having("warn"))) == (0, [("diff.option", "demo --net")])
+
+
+@pytest.mark.parametrize(("choices", "status"), [("'a',", "fail"), ("'a', 'b'", "skip")])
+def test_a_large_wheel_is_run_only_if_its_source_shows_a_change(tftool, tmp_path, choices, status):
+    code = """
+        import argparse
+        def main():
+            parser = argparse.ArgumentParser(prog={!r})
+            parser.add_argument("--mode", choices=[{}])
+            parser.parse_args()
+    """
+    many = {f"demo/m{number}.py": "" for number in range(1000)} | {"demo/__init__.py": ""}
+    old, new = (
+        make_wheel(
+            tmp_path / version,
+            many | {"demo/cli.py": code.format(version, each)},
+            version=version,
+            entry_points="[console_scripts]\ndemo = demo.cli:main",
+        )
+        for version, each in (("1.0", "'a', 'b'"), ("1.1", choices))
+    )
+    assert (
+        tftool.gate(new, "--previous", old, "--only", "diff").result("diff.option")["status"]
+        == status
+    )

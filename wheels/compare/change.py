@@ -24,6 +24,7 @@ class BreakKind(Enum):
     PLATFORM_DROPPED = auto()
     SCRIPT_REMOVED = auto()
     OPTION_REMOVED = auto()
+    OPTION_CHANGED = auto()
     ENTRY_POINT_REMOVED = auto()
     EXTRA_REMOVED = auto()
     FILE_REMOVED = auto()
