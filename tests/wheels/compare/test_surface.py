@@ -174,6 +174,22 @@ def test_a_comparison_that_dataclass_wrote(changes, decorator, body, expected):
 
 
 @pytest.mark.parametrize(
+    ("field", "message"),
+    [
+        ("field(default='')", "It now compares the field `note`."),
+        ("''", "It now compares the field `note`."),
+        ("field(compare=False, repr=False, default='')", None),
+        ("field(default='', **QUIET)", None),
+        ("quiet('')", None),
+    ],
+)
+def test_a_field_that_joins_the_comparison(changes, field, message):
+    code = "from dataclasses import *\n@dataclass\nclass Line:\n    note: str = {}"
+    found = changes(code.format("field(default='', compare=False)"), code.format(field))
+    assert found.get("demo.Line.__eq__") == (message and f"warn {message}")
+
+
+@pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ({"a": "class R: ...\nX = 1"}, {"a": "X = 1", "b": "class R: ..."}, "now at `demo.b.R`"),

@@ -123,6 +123,21 @@ def lost_generated_methods(old: Class, new: Class) -> list[str]:
     ]
 
 
+def compared_fields(class_: Class) -> dict[str, bool]:
+    """Return whether the `==` that `dataclass` writes uses each field, if the source shows it."""
+    own, found = class_.ancestry[0], {}
+    if "__eq__" in class_.own or _dataclass_options(own).get("eq") is not True:
+        return {}
+    for statement in getattr(own.node, "body", ()):
+        match statement:
+            case ast.AnnAssign(ast.Name(name), _, ast.Call() as call) if callee(call) == "field":
+                options = keywords_of(call)
+                found[name] = options.get("compare", options.get("", True))
+            case ast.AnnAssign(ast.Name(name), _, value) if not isinstance(value, ast.Call):
+                found[name] = True
+    return {name: is_compared for name, is_compared in found.items() if type(is_compared) is bool}
+
+
 def _dataclass_options(class_: Definition) -> dict[str, object]:
     decorators = getattr(class_.node, "decorator_list", ())
     found = next((each for each in decorators if callee(each) == "dataclass"), None)

@@ -10,13 +10,14 @@ from tftool.policy import OTHERWISE, PASS, WARN
 from tftool.wheels.compare.api.changes import ClassPair
 from tftool.wheels.compare.api.classes import Class, set_on_self
 from tftool.wheels.compare.api.description import place_of, public_name
-from tftool.wheels.compare.api.instances import lost_generated_methods
+from tftool.wheels.compare.api.instances import compared_fields, lost_generated_methods
 from tftool.wheels.compare.api.signatures import signature_of
 from tftool.wheels.compare.change import UNLISTED, Break, BreakKind, Change, other_paths
 from tftool.wheels.compare.rule import WheelPair, rule
 from tftool.wheels.source.text import Function
 
 _FALLS_BACK = "Python falls back on its default without an error"
+_OTHER_FIELDS = "the `==` that `dataclass` writes uses other fields"
 _SETS_ANY_NAME = re.compile(r"setattr\(|__dict__|\bvars\(")
 _SET_OR_QUOTED = re.compile(
     r"\.(\w+)(?= *=[^=])|\n +self\.(\w+)(?=: [^=\n]+ = )|[\"'](\w+)(?=[\"'])"
@@ -68,10 +69,11 @@ def _attributes(each: ClassPair) -> dict[str, str]:
     init = old.members["__init__"] if "__init__" in old.own else None
     if init and init.outline and not all(_shows(each.new, name) for name in written):
         module, _, class_ = each.routes[0].path.rpartition(".")
-        start = f"from {module} import {class_}; assert"
+        start = f"import inspect; from {module} import {class_}; assert"
+        names = f"inspect.unwrap({class_}.__init__).__code__.co_names"
         for name in set_on_self(init.outline.statements.get(init.home) or ast.Pass()):
             if name not in old.members:
-                found[name] = f"{start} {name!r} in {class_}.__init__.__code__.co_names"
+                found[name] = f"{start} {name!r} in {names}"
     return found
 
 
@@ -95,7 +97,7 @@ def _names_set_in(source: str) -> set[str] | None:
     return set(map("".join, _SET_OR_QUOTED.findall(source)))
 
 
-@rule("diff.special-method", {UNLISTED: PASS, _FALLS_BACK: WARN})
+@rule("diff.special-method", {UNLISTED: PASS, _FALLS_BACK: WARN, _OTHER_FIELDS: WARN})
 def special_method(pair: WheelPair) -> Iterator[Change]:
     """A public class keeps its `__init__`, and the special methods that Python has a default for.
 
@@ -110,6 +112,11 @@ def special_method(pair: WheelPair) -> Iterator[Change]:
         old, new = each.old, each.new
         for name in lost_generated_methods(old, new):
             yield _lost_special_method(each, name, pair)
+        was, now = compared_fields(old), compared_fields(new)
+        for name in (name for name in was if now.get(name, was[name]) != was[name]):
+            message = f"It {'now' if now[name] else 'no longer'} compares the field `{name}`."
+            change = _lost(each, "__eq__", "method", message, pair)
+            yield replace(change, as_break=None, facts={_OTHER_FIELDS: True})
         if new.unread_bases or new.is_decorated or new.is_record:
             continue  # any of these may bring it
         for name in sorted(old.own - new.members.keys()):
