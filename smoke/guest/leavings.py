@@ -17,11 +17,10 @@ def take_files(folder: str) -> dict[str, bytes]:
     """Empty the working folder, and return the files that were in it, if they were few."""
     with suppress(OSError):
         os.chdir(folder)
-        if names := os.listdir():
-            files = files_at([folder])
-            for name in names:
-                shutil.rmtree(name) if os.path.isdir(name) else os.unlink(name)
-            return {os.path.relpath(p): data for p, data in files.items() if data is not None}
+        files = files_in(folder)
+        for name in os.listdir() if files else ():
+            shutil.rmtree(name) if os.path.isdir(name) else os.unlink(name)
+        return {os.path.relpath(p): data for p, data in files.items() if data is not None}
     return {}
 
 

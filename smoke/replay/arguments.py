@@ -91,6 +91,19 @@ class ArgumentVariations:
         case = case.with_step(index, step._replace(code=code))
         return case if is_a_slip else replace(case, has_spliced_text=True)
 
+    def drop_entry(self, case: ReplayCase, index: int) -> ReplayCase | None:
+        """Leave a key or a line out of a file or a text, which shows what is no longer optional."""
+        if not (chosen := self._choose_span(case, index)):
+            return None
+        index, span = chosen
+        text = isinstance(span.value, str | bytes) and self._nearby.without_an_entry(span.value)
+        step = case.steps[index]
+        return (
+            case.with_step(index, step._replace(code=span.replaced(step.code, text)))
+            if text
+            else None
+        )
+
     def change_value(self, case: ReplayCase, index: int) -> ReplayCase | None:
         if not (chosen := self._choose_span(case, index)):
             return None
@@ -228,18 +241,27 @@ class ArgumentVariations:
         return case.with_step(index, *before, step, is_usual=False)
 
     def name_argument(self, case: ReplayCase, index: int) -> ReplayCase | None:
-        """Pass an argument by keyword to a test's function, which the wheel may have wrapped."""
+        """Pass an argument by keyword to a test's function, which the wheel may have wrapped.
+
+        A function without parameters gets one for that.
+        """
         step = case.steps[index]
         pattern = rf"(?m)^(?:async )?def {re.escape(step.code.partition('(')[0])}\(([^*/]*?)\)"
-        heads = (re.search(pattern, each.code) for each in case.steps)
-        head, spans = next(filter(None, heads), None), spans_in(step.code)
-        by_position = [each for each in spans if isinstance(each.argument, int)]
-        names = re.findall(r"(?:^|, )(\w+)", head[1]) if head else []
-        if not 0 < len(by_position) <= len(names):
+        heads = ((n, re.search(pattern, each.code)) for n, each in enumerate(case.steps))
+        number, head = next((each for each in heads if each[1]), (0, None))
+        if not head or number == index:
             return None
-        start, name = by_position[-1].start, names[len(by_position) - 1]
-        code = f"{step.code[:start]}{name}={step.code[start:]}"
-        return case.with_step(index, step._replace(code=code))
+        by_position = [each for each in spans_in(step.code) if isinstance(each.argument, int)]
+        names = re.findall(r"(?:^|, )(\w+)", head[1])
+        if 0 < len(by_position) <= len(names):
+            start, name = by_position[-1].start, names[len(by_position) - 1]
+            code = f"{step.code[:start]}{name}={step.code[start:]}"
+            return case.with_step(index, step._replace(code=code))
+        if names:
+            return None
+        code = f"{head.string[: head.end(1)]}option{head.string[head.end(1) :]}"
+        case = case.with_step(number, case.steps[number]._replace(code=code))
+        return case.with_step(index, _with_keyword(step, "option", "1"))
 
 
 def _spans_to_vary(step: CaseStep) -> Sequence[Span]:

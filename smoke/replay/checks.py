@@ -5,7 +5,7 @@ from tftool.policy import FAIL, ONLY_WARNS, OTHERWISE, PASS, WARN
 
 TEST_ASKS = "a test that passes now, and fails on the previous release, makes such a call"
 NOTES_NAME_IT = "the notes name the function"
-TEST_REMOVED = "only a removed test makes such a call, and `tests.previous` judges that test"
+TEST_REMOVED = "only a removed test makes such a call, and it returns or is refused on purpose"
 UNUSUAL = "an argument is of a kind that neither the tests nor the annotations have there"
 MADE_UP = "no test or example calls the function, so it may not be meant for users"
 ONLY_DATA = "only data changed: the call runs no changed function, and no compiled code differs"
@@ -15,7 +15,7 @@ REFUSES = "the wheel raises on purpose, and this is no patch release or no test 
 NO_PATCH = "this is not a patch release, such as 1.4.2 after 1.4.1"
 NO_VALUE = "the call is only refused in another way, or no longer, or gives a new warning"
 UNREAD = "it shows only in an attribute that no test or example reads, or in less being shared"
-NO_SUCH_FILE = "a varied argument names a file that does not exist"
+NO_SUCH_FILE = "no test makes the call, and it misses the very path that it was given"
 NOT_CONFIRMED = "this machine cannot confine calls, so the witness was not run by itself"
 PICKLE = "it starts with a pickle that the previous release wrote"
 LOST_NAME = "it fails on a name or a parameter that is gone, which the stage `diff` judges"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 from operator import attrgetter
+from pathlib import Path
 
 from tftool.checks import Check
 from tftool.policy import NEW, Facts, deciding_row, judge
@@ -22,12 +23,14 @@ from tftool.smoke.replay.differences import (
     is_about_a_name,
 )
 from tftool.smoke.replay.search import Search
+from tftool.smoke.replay.spans import literal, spans_in
 from tftool.smoke.replay.witnesses import Shown, program_of
 from tftool.text import plural, shorten
 
 MOST_FINDINGS = 10
 _MOST_GROUPS_TRIED, _FOR_A_FUNCTION, _MOST_UNUSUAL = 30, 2, 3
 _MOST_IN_COMMON = 60
+_MISSING_FILE = re.compile(r"!FileNotFoundError: \[\w+ \d\] [^:]+: (.*)")
 _NOT_ASKED_FOR = "Neither the notes nor a test asks for the change."
 _NO_WITNESS = (
     "There is no witness, since the call may act outside its own folder. "
@@ -45,7 +48,7 @@ _REASONS = {
     checks.NO_PATCH: f"{_NOT_ASKED_FOR} It would fail a patch release.",
     checks.NO_VALUE: f"{_NOT_ASKED_FOR} No result has changed, so it does not block.",
     checks.UNREAD: f"{_NOT_ASKED_FOR} No test looks at that, so it may not be meant for users.",
-    checks.NO_SUCH_FILE: "No test names that file, and it does not exist.",
+    checks.NO_SUCH_FILE: "No test makes that call, and the path that it is given does not exist.",
     checks.ONLY_DATA: f"{_NOT_ASKED_FOR} It ran no changed function, so it does not block.",
     checks.NOT_CONFIRMED: f"{_NOT_ASKED_FOR} It was seen only inside a test.",
     checks.PICKLE: "The previous release wrote the pickle. Users who stored one cannot use it.",
@@ -127,19 +130,22 @@ class Findings:
             return checks.EXAMPLE, {checks.LOST_NAME: lost, checks.REFUSES: refuses}
         if shown.kind is DifferenceKind.COSTS:
             return checks.COST, {}
+        is_removed = real and all(each.is_of_a_removed_test for each in real)
+        is_a_crash = shown.kind is DifferenceKind.RAISES
         facts = {
             checks.TEST_ASKS: group.is_asked_for,
             checks.NOTES_NAME_IT: self._entry(group, shown),
-            checks.TEST_REMOVED: real and all(each.is_of_a_removed_test for each in real),
+            checks.TEST_REMOVED: is_removed and (shown.now.is_deliberate or not is_a_crash),
             checks.PICKLE: shown.case.stored == "pickle",
             checks.MADE_UP: shown.case.is_made_up,
             checks.NOT_CONFIRMED: not is_confirmed,
         }
-        if shown.kind is DifferenceKind.RAISES:
+        if is_a_crash:
+            usual = (each for each in group.differences if each.case.is_usual)
             return checks.CRASH, facts | {
                 checks.UNUSUAL: not shown.case.is_usual,
                 checks.REFUSES: refuses,
-                checks.NO_SUCH_FILE: "FileNotFoundError" in shown.now.bases and not real,
+                checks.NO_SUCH_FILE: not real and all(map(_misses_an_argument, usual)),
             }
         return checks.RESULT, facts | {
             checks.NO_PATCH: not self.is_patch,
@@ -183,6 +189,15 @@ class Findings:
             result = replace(result, file=data[0])
         default = _NOT_ASKED_FOR if checks.TEST_ASKS in facts else ""
         return replace(result, reason=_REASONS.get(deciding_row(check.policy, facts), default))
+
+
+def _misses_an_argument(difference: CallDifference) -> bool:
+    """Return whether a call fails for a path that it was given, and not for a file of the wheel."""
+    if not (found := _MISSING_FILE.fullmatch(difference.now.value)):
+        return False
+    values = (span.value for step in difference.case.steps for span in spans_in(step.code))
+    given = {Path(each) for each in values if isinstance(each, str)}
+    return Path(str(literal(found[1])).removeprefix("$SCRATCH/")) in given
 
 
 def _first_of_each(results: list[Result], key: Callable[[Result], Hashable]) -> list[Result]:

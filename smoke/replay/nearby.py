@@ -1,9 +1,11 @@
 """Values that lie near another one. They take words and numbers from the changed code."""
 
 import ast
+import json
 import random
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from keyword import iskeyword
 from typing import Any
 
@@ -46,6 +48,25 @@ class NearbyValues:
         """Return a text in which a part is varied at each place where it stands."""
         text = as_text(value)
         return _like(value, text.replace(part, self._near_text(part, [text])))
+
+    def without_an_entry(self, value: str | bytes) -> str | None:
+        """Return JSON without one of its keys, or another text without one of its lines."""
+        text, keys = as_text(value), list[str]()
+        with suppress(ValueError, RecursionError):
+            json.loads(text, object_hook=keys.extend)
+            if keys:
+                lost = self._choose_by_words(keys)
+                kept = json.loads(text, object_hook=lambda e: {k: e[k] for k in e if k != lost})
+                return _like(value, json.dumps(kept))
+        if len(lines := text.splitlines(keepends=True)) < 2:
+            return None
+        lines.remove(self._choose_by_words(lines))
+        return _like(value, "".join(lines))
+
+    def _choose_by_words(self, texts: Sequence[str]) -> str:
+        """Prefer a text with a name that the changed code has."""
+        named = [each for each in texts if not set(self.names).isdisjoint(re.findall(r"\w+", each))]
+        return self._chance.choice(self._chance.choice([named or texts, texts]))
 
     def near(self, span: Span, source: str, known: Sequence[Any]) -> str | None:
         """Return a value of the same kind, if that can be varied."""

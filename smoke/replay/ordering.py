@@ -35,7 +35,7 @@ def order_of(
     Two suites that run side by side mostly hold the same tests, so each begins with its own `half`.
     """
     words_in = {
-        file: {name: set(_WORD.findall(text)) for name, text in _TEST.findall(suite.code[file])}
+        file: {name: set(_WORD.findall(text)) for name, text in tests_in(suite.code[file])}
         for file in suite.test_files
     }
     tests = {name: used for each in words_in.values() for name, used in each.items()}
@@ -56,6 +56,11 @@ def order_of(
     sizes = accumulate(len(suite.code[file]) for file in files)
     late = (file for file, size in zip(files[1:], sizes, strict=False) if size > _MOST_CODE)
     return RecordingOrder(frozenset(edited & tests.keys()), ranks, {f: words_in[f] for f in late})
+
+
+def tests_in(source: str) -> list[tuple[str, str]]:
+    """Return the name of each test function, with its text up to the next one."""
+    return _TEST.findall(source)
 
 
 def _edited_in(file: str, suite: Suite, other: Suite | None) -> set[str]:

@@ -133,6 +133,10 @@ class Search:
         if found:
             self._keep_difference(found)
         if case.stored:
+            # Files that both releases read alike can be varied, as those of a test are.
+            plain = replace(case, stored="", is_varied=True)
+            if case.stored == "files" and not self.comparer.difference(plain, was, now):
+                self._keep_parent(plain, was, now, lines)
             return
         pairs = zip(was.steps, now.steps, strict=False)
         if not case.is_varied and any(a.has_failed and not b.has_failed for a, b in pairs):

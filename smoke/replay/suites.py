@@ -1,6 +1,5 @@
 """The suites from which a replay takes its calls: those of both releases and of dependents."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -21,7 +20,7 @@ from tftool.smoke.replay.gathering import (
     record_suite,
     seeds_of,
 )
-from tftool.smoke.replay.ordering import RecordingOrder, order_of
+from tftool.smoke.replay.ordering import RecordingOrder, order_of, tests_in
 from tftool.smoke.replay.search import Search
 from tftool.smoke.sandboxing.sandbox import Sandbox
 from tftool.smoke.task import SmokeTask
@@ -36,7 +35,6 @@ from tftool.smoke.testing.task import PytestTask
 from tftool.tasks import in_parallel
 from tftool.wheels.envs.install import NotInstallableError
 
-_TEST = re.compile(r"def (test\w*)")
 _OLDER_PYTEST = "pytest<8"
 """Later versions dropped hooks and internals that many suites of earlier releases use."""
 
@@ -101,7 +99,7 @@ class SourceSuites:
 
     def removed_tests(self) -> set[str]:
         """Return the test functions of the previous release that this release's suite lacks."""
-        names = [{n for text in s.code.values() for n in _TEST.findall(text)} for s in self.suites]
+        names = [{n for text in s.code.values() for n, _ in tests_in(text)} for s in self.suites]
         return names[1] - names[0] if len(names) == 2 else set()
 
     def compare_inside_tests(self, search: Search, budget: Budget) -> list[ReplayCase]:

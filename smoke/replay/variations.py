@@ -28,6 +28,7 @@ class Variations:
             self._add_use: 8,
             arguments.borrow_argument: 5,
             arguments.disguise: 5,
+            arguments.drop_entry: 4,
             self._repeat_or_drop: 3,
             arguments.name_argument: 2,
             self._add_copy: 2,

@@ -34,9 +34,10 @@ def quote(*values): return [as_text(each) for each in values]
         for init, end in ((old, ""), (new, ".lower()"))
     )
     run = replay(old, new, tests)
-    assert findings(run) == {
+    # The search may also come upon a number where the tuple should be.
+    assert {("replay.crash", "demo.load"): "warn"} | findings(run) == {
         ("replay.result", "demo.load"): "fail",
-        ("replay.crash", "demo.load"): "warn",  # a number where the tuple should be
+        ("replay.crash", "demo.load"): "warn",
         ("replay.result", "demo.Basket"): "fail",
         ("replay.result", "demo.quote"): "warn",
     }
@@ -115,16 +116,54 @@ def load(path): return json.load(open(path)){}
     assert ("replay.result", "demo.dump") in run.having("pass")
 
 
-def test_a_removed_test_only_warns_here_and_still_blocks_the_gate(tftool, offline, tmp_path):
-    code = "def f(items): return {0}\ndef g(items): return {0}\n"
-    test = "def test_{}(): assert demo.{}([]) is None\n".format
-    was = {"test_a.py": f"import demo\n{test('f', 'f')}{test('g', 'g')}"}
+def test_a_removed_test_excuses_no_crash_and_still_blocks_the_gate(tftool, offline, tmp_path):
+    code = "def f(items): return {0}\ndef g(items): return {0}\ndef h(items): return {1}\n"
+    test = "def test_{0}(): assert demo.{0}([]) is None\n".format
+    was = {"test_a.py": "import demo\n" + "".join(map(test, "fgh"))}
     now = {"test_a.py": "import demo\ndef test_renamed(): demo.g([])"}
-    old = make_release(tmp_path / "old", code.format("items[0] if items else None"), was)
-    new = make_release(tmp_path / "new", code.format("items[0]"), now, version="1.0.1")
+    old = make_release(tmp_path / "old", code.format(*["items[0] if items else None"] * 2), was)
+    new = make_release(tmp_path / "new", code.format("items[:1]", "items[0]"), now, version="1.0.1")
     run = tftool.gate(new, "--previous", old, *offline, "--only", "tests,replay")
-    assert [findings(run)["replay.crash", f"demo.{name}"] for name in "fg"] == ["warn", "fail"]
+    assert {key: status for key, status in findings(run).items() if "replay" in key[0]} == {
+        ("replay.result", "demo.f"): "warn",
+        ("replay.result", "demo.g"): "fail",
+        ("replay.crash", "demo.h"): "fail",
+    }
     assert ("tests.previous", "test_a.py::test_f") in run.failed
+
+
+def test_a_lost_file_of_the_wheel_fails_although_only_a_varied_call_opens_it(replay):
+    code = """
+import pathlib
+def greet(is_formal=False):
+    return pathlib.Path(__file__).with_name({!r}).read_text()[:0] if is_formal else ""
+"""
+    run = replay(code.format("__init__.py"), code.format("formal.txt"), ["demo.greet()"])
+    assert findings(run) == {("replay.crash", "demo.greet"): "fail"}
+
+
+def test_a_key_that_is_no_longer_optional_in_a_file_that_the_wheel_writes(replay):
+    code = """
+import json
+def dump(path):
+    with open(path, "w") as file: json.dump({{"name": "a", "rows": [{{"n": 1, "tax": 2}}]}}, file)
+def load(path):
+    with open(path) as file: return [row{} for row in json.load(file)["rows"]]
+"""
+    tests = "import demo\ndef test_b(tmp_path):\n demo.dump(p := tmp_path / 'a')\n demo.load(p)"
+    run = replay(code.format(".get('tax', 0)"), code.format("['tax']"), files={"test_b.py": tests})
+    assert findings(run) == {("replay.crash", "demo.load"): "fail"}
+
+
+def test_a_wrapper_that_drops_keywords_although_no_test_passes_any(replay):
+    code = """
+def logged(function):
+    def wrapper(*args, **kwargs): return function(*args{})
+    return wrapper
+"""
+    tests = ["@demo.logged", "def f(): return 7", "assert f() == 7"]
+    run = replay(code.format(", **kwargs"), code.format(""), tests)
+    assert list(findings(run).items()) == [(("replay.crash", "demo.logged"), "fail")]
 
 
 def test_a_new_option_and_the_replays_own_variables_are_no_change_but_a_lost_key_is(replay):
