@@ -86,6 +86,18 @@ def test_one_top_level_package_does_not_cover_for_another(tftool, tmp_path):
     )
 
 
+def test_a_failure_counts_only_if_it_also_occurs_alone_and_without_a_fork(tftool, tmp_path):
+    files = {
+        "demo/__init__.py": "import os\nPID, FLAGS = os.getpid(), []",
+        "demo/a.py": "import demo\ndemo.FLAGS.append(1)",
+        "demo/b_after_a.py": "import demo\nassert not demo.FLAGS",
+        "demo/c_in_a_fork.py": "import demo, os\nif os.getpid() != demo.PID: raise OSError",
+        "demo/d_always.py": "import demo\nraise ValueError(demo.FLAGS)",
+    }
+    run = tftool.smoke(make_wheel(tmp_path, files))
+    assert findings(run, "smoke.import") == {"demo.d_always": "fail"}
+
+
 def test_only_a_second_package_may_need_an_extra(tftool, tmp_path):
     metadata = ["Provides-Extra: more", "Requires-Dist: shiny; extra == 'more'"]
     files = dict.fromkeys(["demo.py", "server.py"], "import shiny")
@@ -312,4 +324,5 @@ def test_a_cause_that_many_modules_share_is_confirmed_once(tftool, tmp_path):
     )
     run = tftool.smoke(wheel, "--no-audit", "--find-links", "links")
     assert {each["group"] for each in run.failed.values()} == {"KeyError in settings.py"}
-    assert (len(run.failed), len(log.read_text().split())) == (20, 21)
+    # One module is tried again: in a fork, and then in a fresh interpreter.
+    assert (len(run.failed), len(log.read_text().split())) == (20, 22)
