@@ -62,6 +62,8 @@ _ENTRY_POINT = define(
     {NEW: FAIL, _HOST_IMPORTS_IT: WARN, **EXCUSES, OLD_AND_UNCLEAR: WARN},
 )
 _TRACEBACK = "Traceback (most recent call last)"
+# The launcher could not even call the function, which no fork can be the cause of.
+_WRONG_CALL = re.compile(r"sys\.exit\([\w.]+\(\)\)\n(?: +[~^]+\n)?TypeError: .* missing .*\s*\Z")
 _UNAWAITED = "<coroutine object"
 _FAILED_IMPORT = re.compile(r".*(No module named '|cannot import name ').*")
 _USAGE = re.compile(r"(?i)usage|(?<![\w-])--?[a-z]")
@@ -108,7 +110,7 @@ def _start(name: str, script: Path, context: SmokeContext, *, may_fork: bool) ->
     sandbox = context.sandbox
     seconds = patience(sandbox)
     done = sandbox.py(script, "--help", timeout=seconds) if may_fork and sandbox.forks else None
-    if not done or script_crash(done, seconds):
+    if not done or (script_crash(done, seconds) and not _WRONG_CALL.search(done.output)):
         done = _ask_for_help(script.name, sandbox.with_new_home())
     detail = last_lines(done.output)
     if cause := script_crash(done, seconds):
