@@ -10,7 +10,9 @@ from functools import partial
 import msgspec
 
 from tftool.errors import MachineError, TftoolError
-from tftool.gate.judging.option_changes import OPTION, OptionFinding, ScriptOptions, compare_options
+from tftool.gate.judging.argument_changes import ReleaseCode
+from tftool.gate.judging.option_changes import OPTION, OptionFinding, ScriptPair
+from tftool.gate.judging.script_options import ScriptOptions
 from tftool.progress import step
 from tftool.smoke.probes.asking import ask, patience
 from tftool.smoke.sandboxing.sandbox import Sandbox, open_sandbox
@@ -25,7 +27,9 @@ from tftool.wheels.envs.spec import as_for_users
 _OPTION_NAME = re.compile(
     r"""["'](--?\w[\w-]*)["']|\b(?:add_parser|DEFINE_\w+)\(\s*(?:name=)?["'](\w[\w-]*)"""
 )
-_OPTION_VALUES = re.compile(r"\b(?:choices|default)=(?:[\[({][^\])}]*|[^,)\n]*)")
+_OPTION_VALUES = re.compile(
+    r"\b(?:action|choices|default|dest|nargs|type)=(?:[\[({][^\])}]*|[^,)\n]*)"
+)
 _NAMES_FROM_FUNCTIONS = re.compile(r"\b(click|typer)\b")
 
 
@@ -45,7 +49,11 @@ def _may_have_lost_options(pair: WheelPair) -> bool:
             now = new.text(module.path) if module.name in new.code else ""
             patterns = _OPTION_NAME, _OPTION_VALUES
             lost = any(Counter(each.findall(was)) - Counter(each.findall(now)) for each in patterns)
-            if lost or _NAMES_FROM_FUNCTIONS.search(was):
+            if (
+                lost
+                or now.count("required=True") > was.count("required=True")
+                or _NAMES_FROM_FUNCTIONS.search(was)
+            ):
                 return True
     return False
 
@@ -73,6 +81,7 @@ def lost_options(
         return open_sandbox(venv, wheel, context)
 
     found: dict[str, list[OptionFinding]] = {}
+    code = ReleaseCode(pair.old_api.sources), ReleaseCode(pair.new_api.sources)
     title = f"Compare the options of {pair.new.name}"
     # The smoke stage reports a wheel that does not install.
     with suppress(NotInstallableError, TftoolError), step(context.progress, title):
@@ -82,7 +91,7 @@ def lost_options(
             new = _ask(sandbox, {name: tuple(old[name].words) for name in old})
             for name in new:
                 help_of = partial(_help, sandbox, name)
-                found[name] = compare_options(name, old[name], new[name], pair, help_of)
+                found[name] = ScriptPair(name, old[name], new[name], code, help_of).findings()
     for name in names:
         skip = OPTION.skipped(name, "It could not be asked in both releases.")
         for result, broken in found.get(name, [(skip, None)]):

@@ -19,11 +19,13 @@ from tftool.wheels.compare.change import Break, BreakKind, PublicName
 _WHO_RELIES = {
     BreakKind.SCRIPT_REMOVED: "Users call it from their own scripts.",
     BreakKind.OPTION_REMOVED: "Users write it into their own scripts.",
+    BreakKind.OPTION_CHANGED: "Users write it into their own scripts.",
     BreakKind.ENTRY_POINT_REMOVED: "Its host finds it by that entry point.",
     BreakKind.EXTRA_REMOVED: "Users ask for it when they install.",
     BreakKind.PLATFORM_DROPPED: "Users there need a wheel.",
     BreakKind.FILE_REMOVED: "A build loses such files by accident.",
 }
+_ONLY_CHANGED = (BreakKind.OPTION_CHANGED, BreakKind.DEFAULT_CHANGED, BreakKind.VALUE_CHANGED)
 _NOT_ANNOUNCED = (
     'The notes have its name, but neither under a heading such as "Removed" nor as in '
     '"Removed `name`".'
@@ -78,7 +80,7 @@ def weigh(result: Result, broken: Break, evidence: Evidence) -> Result:
 
     restore = result.hint if result.status is Status.FAIL else _RESTORE_IT
     omission = _NOT_ANNOUNCED if notes.have_the_name(broken) else "The notes leave it out."
-    keeps_its_hint = broken.is_in_doubt or broken.kind is BreakKind.OPTION_CHANGED
+    keeps_its_hint = broken.is_in_doubt or broken.kind in _ONLY_CHANGED
     explanations = {
         breaks.HARMLESS: ("", result.hint if keeps_its_hint else _ANNOUNCE_IT),
         breaks.OMITTED: (notes.only_drafted(broken) or omission, restore),

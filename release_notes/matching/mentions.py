@@ -31,13 +31,25 @@ _OF_NAMES = (
     *(BreakKind.REMOVED, BreakKind.CALL_CHANGED, BreakKind.MADE_ABSTRACT),
     *(BreakKind.DEFAULT_CHANGED, BreakKind.VALUE_CHANGED),
 )
+_IS_OTHER = (
+    r"chang|now\b|no longer|new default|instead|from \S+ to|increas|decreas|rais|lower|reduc|switch"
+    r"|flip|bump|updat|set\b|made\b|make\b|(en|dis)abl|by default"
+)
 _VERBS = {
-    BreakKind.DEFAULT_CHANGED: re.compile(r"(?i)\bdefault"),
+    BreakKind.DEFAULT_CHANGED: re.compile(rf"(?is)\A(?=.*\bdefault).*\b({_IS_OTHER}|defaults? to)"),
     BreakKind.VALUE_CHANGED: re.compile(r"(?i)\b(chang|is now|increas|decreas|rais|lower)"),
-    BreakKind.OPTION_CHANGED: re.compile(r"(?i)\b(default|ignor|deprecat|no (longer|effect))"),
+    BreakKind.OPTION_CHANGED: re.compile(
+        rf"(?i)\b({_IS_OTHER}|defaults? to|ignor|deprecat|no effect|must|requir|remov)"
+    ),
     BreakKind.MADE_ABSTRACT: re.compile(r"(?i)\b(abstract|must)"),
     BreakKind.PYTHON_DROPPED: _DROPS_SUPPORT,
     BreakKind.PLATFORM_DROPPED: _DROPS_SUPPORT,
+}
+_SPECIAL_METHOD_IN_WORDS = {
+    **dict.fromkeys(["__lt__", "__le__", "__gt__", "__ge__"], r"no longer.*(sort|order|compar)"),
+    "__hash__": r"no longer.*hash|unhashable",
+    "__iter__": r"no longer.*itera",
+    "__setattr__": r"\b(frozen|immutable)",
 }
 _OF_PARAMETERS = re.compile(r"param|arg|keyword|option", re.IGNORECASE)
 _IS_A_FIX = re.compile(r"(?i)\W*(bug ?)?fix")
@@ -126,7 +138,13 @@ class Mentions:
             # It may name the parameter alone, and must not be about another one.
             [parameter] = broken.related
             named = [(note, name) for note, name in named if _is_about_no_other(note, broken)]
-            named += self._names.find(parameter)
+            named += self._names.find(f"{names[0]}.{parameter}")
+            named = [(note, name) for note, name in named if f"--{name}" not in note.text]
+        elif broken.unrelated:
+            named = [(note, name) for note, name in named if not _is_about_another(note, broken)]
+        if words := _SPECIAL_METHOD_IN_WORDS.get(names[0].rpartition(".")[2]):
+            of_class = (n for name in names for n, _ in self._names.find(name.rpartition(".")[0]))
+            yield from (note for note in of_class if re.search(f"(?is){words}", note.text))
         if kind is BreakKind.CALL_CHANGED:
             yield from (note for note, _ in named if _changes_the_call(note, broken))
             yield from self._of_parameters(broken)
@@ -168,6 +186,12 @@ def _removes(note: Note, name: str) -> bool:
 
 def _is_about_no_other(note: Note, broken: Break) -> bool:
     return broken.related[0] in note.text or len(_names_in_code(note.text)) <= 1
+
+
+def _is_about_another(note: Note, broken: Break) -> bool:
+    in_code = set(re.findall(r"[\w-]+", _code(note.text))) - set(broken.names)
+    is_also_named = not set(re.findall(r"[\w-]+", note.text)).isdisjoint(broken.related)
+    return not (in_code.isdisjoint(broken.unrelated) or is_also_named)
 
 
 def _changes_the_call(note: Note, broken: Break) -> bool:

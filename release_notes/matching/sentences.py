@@ -13,7 +13,7 @@ _NAME, _OTHER = "\x01", "\x02"
 
 _VERB = r"(?:remov|delet|renam|mov|replac)e[ds]?|drop(?:ped|s)?"
 _GONE = (
-    r"(?:remov|delet|renam|mov|replac)ed|dropped|gone"
+    r"(?:remov|delet|renam|mov|replac)ed|dropped|gone|private"
     r"|no longer (?:available|exists?|exported|supported|public)"
 )
 _LINK = (
@@ -24,7 +24,7 @@ _LINK = (
 _NOUN = (
     r"(?:function|method|class|(?:sub)?module|(?:sub)?package|namespace|attribute|propert(?:y|ie)"
     r"|constant|alias|decorator|helper|exception|type|api|object|fixture|hook|script|command|tool"
-    r"|option|flag|subcommand|extra|plug-?in|entry point|file|marker|support)(?:e?s)?"
+    r"|option|choice|flag|subcommand|extra|plug-?in|entry point|file|marker|support)(?:e?s)?"
 )
 _ITEM = rf"[{_NAME}{_OTHER}](?: {_NOUN})*"
 _WORDS = rf"(?:(?!(?:{_LINK}|fix\w*)\b)[^\s;]*[^\s;.] ){{0,40}}"
@@ -71,7 +71,7 @@ def is_about(text: str, name: str) -> bool:
     marked = _marked(text, name)
     in_code = [each[0].strip("`") for each in CODE.finditer(text) if name in each[0]]
     is_only_a_part = in_code and all(
-        re.search(r"[ /=]", each.partition("(")[0]) for each in in_code
+        each != name and re.search(r"[ /=]", each.partition("(")[0]) for each in in_code
     )
     return not is_only_a_part and bool(_SUBJECT.search(marked)) and not _LIVES_ON.search(marked)
 

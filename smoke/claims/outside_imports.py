@@ -140,9 +140,18 @@ class OutsideImports:
         if not suspects:
             return
         admitted = Minors(self._minors)
-        needed = imports_by_python(read_source(self.wheel, self.wheel.modules[name].path), admitted)
+        source = read_source(self.wheel, (importer := self.wheel.modules[name]).path)
+        needed = imports_by_python(source, admitted)
         if needed is None:
             needed = {each.path: admitted for each in suspects if not each.is_guarded}
+        # In a function, an ordinary condition is one that some caller meets.
+        for use in uses_of({each.package for each in suspects}, source, importer):
+            if (
+                use.is_import
+                and use.is_in_function
+                and not (use.is_guarded or needed.get(use.path))
+            ):
+                needed[use.path] = admitted
         for path, minors in needed.items():
             if (module := added_or_removed(path)) and path.partition(".")[0] not in self._own:
                 yield module, minors

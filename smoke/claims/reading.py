@@ -35,12 +35,18 @@ class CodeToRead:
 
     @cached_property
     def files(self) -> list[str]:
-        """The paths of the project's own modules."""
+        """The paths of the project's own modules. If there are many, only those that changed."""
         wheel = self.task.wheel
-        modules: Iterable[Module] = wheel.modules.values()
         if self.previous and len(wheel.modules) > _FEW_MODULES:
-            modules = wheel.modules_unlike_those_of(self.previous)
-        paths = (each.path for each in modules if is_in_package(each, wheel.modules))
+            return self._paths_of(wheel.modules_unlike_those_of(self.previous))
+        return self.all_files
+
+    @cached_property
+    def all_files(self) -> list[str]:
+        return self._paths_of(self.task.wheel.modules.values())
+
+    def _paths_of(self, modules: Iterable[Module]) -> list[str]:
+        paths = (each.path for each in modules if is_in_package(each, self.task.wheel.modules))
         return self._own(path for path in paths if path.endswith(".py"))
 
     @cached_property

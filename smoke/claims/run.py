@@ -17,7 +17,13 @@ from tftool.smoke.claims.pythons import PYTHON, admitted_pythons, check_python, 
 from tftool.smoke.claims.reading import CodeToRead
 from tftool.smoke.claims.static import STATIC_CHECKS, StaticChecks
 from tftool.smoke.claims.trials import Trial, Trials, install_trial
-from tftool.smoke.claims.undefined import STUB, UNDEFINED, check_stubs, check_undefined_names
+from tftool.smoke.claims.undefined import (
+    STUB,
+    UNDEFINED,
+    check_own_names,
+    check_stubs,
+    check_undefined_names,
+)
 from tftool.smoke.claims.versions import direct_requirements, install_lowest
 from tftool.smoke.task import SmokeTask
 from tftool.tasks import Jobs, Value, in_parallel, results_of
@@ -72,7 +78,7 @@ def check_claims(
     def inside_functions() -> list[Result]:
         if code.is_too_large:
             return [UNDEFINED.skipped(main.wheel.name, _TOO_LARGE)]
-        found = [*check_undefined_names(code, tasks[0]), *check_stubs(code)]
+        found = [*check_undefined_names(code, tasks[0]), *check_own_names(code), *check_stubs(code)]
         found += check_outside_names(code, uses.result(), extremes.result())
         return [replace(each, artifact=main.wheel.path.name) for each in found]
 

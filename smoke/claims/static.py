@@ -26,8 +26,8 @@ _STANDARD = define(
 
     `tomllib` came with 3.11, and `distutils` left with 3.12. This check reads the code, so it also
     covers functions, and Pythons that are not on this machine. It follows checks of
-    `sys.version_info`. An import under `try` or another `if` does not count, nor does one that a
-    requirement such as setuptools may supply.
+    `sys.version_info`. An import under `try` or a check of the machine does not count, nor does
+    one that a requirement such as setuptools may supply.
 
     Fix: Guard the import, require a package that stands in for it, or correct `requires-python`.
     """,

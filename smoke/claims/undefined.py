@@ -12,6 +12,7 @@ from pathlib import Path
 from tftool.checks import Check, define
 from tftool.policy import FAIL, NEW, OTHERWISE, WARN, Facts
 from tftool.results import Result
+from tftool.smoke.claims.own_names import absent_from_own_modules
 from tftool.smoke.claims.reading import CodeToRead, history, look_up
 from tftool.smoke.claims.trials import install_trial
 from tftool.smoke.task import SmokeTask
@@ -30,10 +31,11 @@ UNDEFINED = define(
     """Each name that a function uses is defined.
 
     Importing a module does not run its functions, so a misspelt name or a lost import shows only
-    when users call one. ruff finds such names, and each is then looked up in the imported module. A
-    line with `# noqa: F821` does not count. The subject is `module:name`.
+    when users call one. ruff finds such names, and each is then looked up in the imported module.
+    So is a name that a function takes from another of the wheel's modules. A line with
+    `# noqa: F821` does not count. The subject is `module:name`.
 
-    Fix: Import or define the name, or correct its spelling.
+    Fix: Import or define the name, correct its spelling, or raise `requires-python`.
     """,
     {_ONLY_FOR_TYPES: WARN, NEW: FAIL, OTHERWISE: WARN},
 )
@@ -49,8 +51,9 @@ STUB = define(
     """,
     {_DEFINED_SOMETIMES: WARN, NEW: FAIL, OTHERWISE: WARN},
 )
-# The second is an import under `if TYPE_CHECKING:` that the code needs at run time.
-_FROM_RUFF = re.compile(r"(?:Undefined name|Move import) `(?:\w+\.)*(\w+)`")
+# The second is an import under `if TYPE_CHECKING:` that the code needs at run time. The third is a
+# name that only an `import *` could bring.
+_FROM_RUFF = re.compile(r"(?:Undefined name |Move import |(?=.*star imports))`(?:\w+\.)*(\w+)`")
 _ASKS_FOR_A_HOST = re.compile(r"sys\.modules|globals\(\)|dir\(|ipython", re.IGNORECASE)
 _ONLY_IN_STUBS = re.compile(r"Protocol|TypedDict|type_check_only|TypeAlias")
 
@@ -61,6 +64,7 @@ class _Name:
     name: str
     file: str
     line: int
+    may_come_by_star: bool = False
 
     @property
     def path(self) -> str:
@@ -79,6 +83,8 @@ def check_undefined_names(code: CodeToRead, oldest: SmokeTask) -> Iterator[Resul
     in_code = [each for each in found if each.file.endswith(".py")]
     # A module may make a name at run time, or put it among the built-ins.
     errors = _errors(oldest, [p for e in in_code for p in (e.path, f"builtins.{e.name}")])
+    # Only the imported module shows what `import *` has brought.
+    found = [e for e in found if not e.may_come_by_star or _is_absent(errors.get(e.path, ""), e)]
     before = _undefined_before(found, code)
     for each in found:
         facts = history(old, is_old=each in before)
@@ -91,9 +97,28 @@ def check_undefined_names(code: CodeToRead, oldest: SmokeTask) -> Iterator[Resul
             stops_the_import = f"NameError: name '{each.name}'" in errors[each.path]
             use = _kind_of_use(each, wheel)
             if use != "never" and not (stops_the_import or _is_installed_later(each, code)):
+                if hasattr(builtins, each.name):
+                    message = f"Python {oldest.interpreter.label} does not have `{each.name}`."
                 yield each.found_by(
                     UNDEFINED, message, {**facts, _ONLY_FOR_TYPES: use == "annotation"}
                 )
+
+
+def check_own_names(code: CodeToRead) -> Iterator[Result]:
+    """Report the names that functions take from the wheel's other modules, and those lack."""
+    wheel, old = code.task.wheel, code.previous
+    # A module that has lost a name breaks those that have not changed, too.
+    files = code.files if wheel.is_large else code.all_files
+    found = {(e[0], e[1]): _Name(*e) for e in absent_from_own_modules(wheel, files)}.values()
+    errors = _errors(code.task, [each.path for each in found])
+    absent = [each for each in found if _is_absent(errors.get(each.path, ""), each)]
+    earlier = [each.file for each in absent if old and each.file in old.installed_paths]
+    before = {each[:2] for each in absent_from_own_modules(old, earlier)} if old else set()
+    for each in absent:
+        facts = history(old, is_old=(each.module, each.name) in before)
+        yield each.found_by(
+            UNDEFINED, f"A function uses `{each.path}`, which is not defined.", facts
+        )
 
 
 def check_stubs(code: CodeToRead) -> Iterator[Result]:
@@ -121,6 +146,10 @@ def _is_bound_in_the_stub(name: _Name, wheel: Wheel) -> bool:
     return name.name in stub.scope.bindings.keys() | stub.for_type_checkers.bindings.keys()
 
 
+def _is_absent(error: str, name: _Name) -> bool:
+    return error.startswith("AttributeError") and f"'{name.name}'" in error
+
+
 def _errors(task: SmokeTask, paths: list[str]) -> dict[str, str]:
     with suppress(NotInstallableError):  # other checks report that
         return look_up(install_trial(task), paths) if paths else {}
@@ -142,7 +171,12 @@ def _undefined_before(names: list[_Name], code: CodeToRead) -> set[_Name]:
         f for f in old.installed_paths.keys() - wheel.installed_paths if f.endswith((".py", ".pyi"))
     }
     files = lost | (old.installed_paths.keys() & {each.file for each in names})
-    before = _undefined(old, sorted(files), code.task.run.scratch)
+    wanted = {each.name for each in names}
+    before = [e for e in _undefined(old, sorted(files), code.task.run.scratch) if e.name in wanted]
+    # A name that `import *` may have brought was undefined only if the module lacked it.
+    earlier, by_star = code.task.previous(), [each for each in before if each.may_come_by_star]
+    errors = _errors(earlier, [each.path for each in by_star]) if earlier else {}
+    before = [e for e in before if not e.may_come_by_star or e.path in errors]
     places = {(each.name, "" if each.file in lost else each.file) for each in before}
     return {each for each in names if {(each.name, each.file), (each.name, "")} & places}
 
@@ -162,12 +196,13 @@ def _undefined(wheel: Wheel, files: list[str], scratch: Path) -> list[_Name]:
         (folder / file).write_text(read_source(wheel, file), encoding="utf-8")
     found: dict[tuple[str, str], _Name] = {}
     try:
-        complaints = run_ruff(folder, ["--select=F821,TC004", "--target-version=py38"])
+        complaints = run_ruff(folder, ["--select=F405,F821,TC004", "--target-version=py38"])
     except RuffFailedError:
         return []  # the audit reports that
     for each in complaints:
         if name := _FROM_RUFF.match(each.message):
-            use = _Name(_module_of(each.file), name[1], each.file, each.line)
+            by_star = "star imports" in each.message
+            use = _Name(_module_of(each.file), name[1], each.file, each.line, by_star)
             found.setdefault((each.file, name[1]), use)
     return list(found.values())
 

@@ -61,6 +61,8 @@ class Break:
     """The public names that a removed module had."""
     related: tuple[str, ...] = ()
     """Other names that are involved, such as the parameters of a changed call."""
+    unrelated: tuple[str, ...] = ()
+    """An entry that has one of these, and none of the related, is about something else."""
     parameters: tuple[str, ...] = ()
     """The parameters that cause a call to break, if nothing else does."""
     api: PublicName | None = None

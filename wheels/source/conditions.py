@@ -51,6 +51,8 @@ class Conditions:
         match node:
             case ast.Call(ast.Name("hasattr" | "getattr"), [owner, *_]):
                 return ast.unparse(owner) not in parameters
+            case ast.Compare(ast.Constant(), [ast.In()], [ast.Attribute(attr="environ")]):
+                return True  # a host such as Colab shows itself so
             case ast.Call(ast.Name(), [], []):
                 return True  # such as `is_modern()`
             case ast.Name(name) | ast.Attribute(attr=name) if name not in parameters:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from importlib.util import resolve_name
 
 from tftool.wheels.archive.modules import Module, is_within
 from tftool.wheels.source.conditions import Conditions
@@ -43,10 +44,10 @@ def uses_of(packages: Collection[str], source: str, module: Module) -> list[Use]
     has_imports = read_imports(source, module, lambda each: each.package in tops)
     if not (has_imports and (tree := parse_module(source))):
         return []
-    finder = _Finder(tree)
+    finder = _Finder(tree, module)
     try:
         finder.visit(tree)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, ImportError):
         return []
     # A private function that is called only under a guard is guarded too.
     hidden = [
@@ -77,7 +78,8 @@ def _never_holds_for_users(test: ast.expr) -> bool:
 
 
 class _Finder(ast.NodeVisitor):
-    def __init__(self, tree: ast.Module) -> None:
+    def __init__(self, tree: ast.Module, module: Module) -> None:
+        self._package = module.name if module.is_package else module.name.rpartition(".")[0]
         self.uses: list[Use] = []
         self.guards_of_names: dict[str, set[bool]] = {}
         self._aliases: dict[str, tuple[str, bool]] = {}
@@ -106,8 +108,9 @@ class _Finder(ast.NodeVisitor):
             self._add_import(each.name, node)
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
-        for each in node.names if node.module and not node.level else ():
-            path = f"{node.module}.{each.name}".removesuffix(".*")
+        module = resolve_name("." * node.level + (node.module or ""), self._package)
+        for each in node.names:
+            path = f"{module}.{each.name}".removesuffix(".*")
             self._aliases[each.asname or each.name] = path, self._is_guarded
             self._add_import(path, node)
 

@@ -127,7 +127,9 @@ def set_on_self(code: ast.AST) -> set[str]:
 
 
 def _bound(code: ast.AST) -> Iterator[ast.Attribute]:
-    nodes = (each for each in ast.walk(code) if isinstance(each, ast.Attribute))
+    # An annotation without a value binds nothing.
+    bare = {e.target for e in ast.walk(code) if isinstance(e, ast.AnnAssign) and not e.value}
+    nodes = (e for e in ast.walk(code) if isinstance(e, ast.Attribute) and e not in bare)
     return (each for each in nodes if isinstance(each.ctx, ast.Store))
 
 
@@ -286,6 +288,19 @@ def _fields(node: ast.ClassDef) -> Iterator[Parameter]:
                         name,
                         is_required=not has_default,
                         by_position=by_position and not options.get("kw_only"),
-                        default=next((e.value for e in value.keywords if e.arg == "default"), None),
+                        default=_default_of(value),
+                        has_factory="default" not in options,
                         annotation=kind,
                     )
+
+
+def _default_of(field: ast.Call) -> ast.expr | None:
+    for keyword in field.keywords:
+        match keyword.arg, keyword.value:
+            case ("default", value) | ("default_factory" | "factory", ast.Lambda(body=value)):
+                return value
+            case "default_factory" | "factory", ast.Name("list"):
+                return ast.List([], ast.Load())
+            case "default_factory" | "factory", ast.Name("dict"):
+                return ast.Dict([], [])
+    return None

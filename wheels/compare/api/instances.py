@@ -106,21 +106,32 @@ def is_hashable(class_: Class) -> bool | None:
 
 
 def lost_generated_methods(old: Class, new: Class) -> list[str]:
-    """Return the comparisons that `dataclass` wrote for the old class, and the new one lacks."""
+    """Return the comparisons that a decorator wrote for the old class, and the new one lacks."""
     decorators = {name for each in new.ancestry for name in each.decorators}
     if new.unread_bases or new.is_tuple or decorators - {"dataclass", "final"}:
         return []
 
     def has(class_: Class, option: str) -> bool:
+        if option == "total_ordering":
+            return any(option in each.decorators for each in class_.ancestry) or (
+                class_ is new and has(new, "order")
+            )
         given = map(_dataclass_options, class_.ancestry)
         return any(each.get(option) or (class_ is new and "" in each) for each in given)  # `**more`
 
     return [
         name
-        for name, option in (("__eq__", "eq"), ("__lt__", "order"))
+        for name, option in (("__eq__", "eq"), ("__lt__", "order"), ("__le__", "total_ordering"))
         if has(old, option) and not has(new, option)
         if not (name in new.members or has_fallback(new, name) or new.has_from_stdlib(name))
     ]
+
+
+def is_frozen(class_: Class) -> bool | None:
+    """Return whether a dataclass is frozen, or None for another class or if that is not shown."""
+    options = _dataclass_options(class_.ancestry[0])
+    frozen = options.get("frozen", options.get("", False))
+    return frozen if options and isinstance(frozen, bool) else None
 
 
 def compared_fields(class_: Class) -> dict[str, bool]:

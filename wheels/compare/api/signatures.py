@@ -25,6 +25,8 @@ class Parameter:
     by_name: bool = True
     default: ast.expr | None = field(default=None, compare=False)
     annotation: ast.expr | None = field(default=None, compare=False)
+    has_factory: bool = field(default=False, compare=False)
+    """Whether a function makes its default, which the signature then does not show."""
 
 
 @dataclass(frozen=True)

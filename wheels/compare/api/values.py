@@ -6,11 +6,12 @@ import operator
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, Self
 
 from tftool.text import shorten
 from tftool.wheels.compare.api.definitions import Definition
-from tftool.wheels.compare.api.outline import Outline, dotted
+from tftool.wheels.compare.api.outline import Outline, callee, dotted
 from tftool.wheels.compare.api.walk import Api
 
 _LONGEST_TEXT = 200
@@ -73,7 +74,14 @@ def value_of(node: ast.AST | None, outline: Outline | None, api: Api) -> Value |
         named = found.node if found and found.kind == "constant" else None
         content = _evaluate(named if isinstance(named, ast.expr) else node)
         return Value(shorten(repr(content), 60), content, is_literal=True)
-    return Value(shorten(ast.unparse(node), 60))
+    text = shorten(ast.unparse(node), 60)
+    with suppress(ValueError, TypeError, SyntaxError, ArithmeticError):
+        if isinstance(node, ast.Call) and callee(node) == "timedelta":
+            keywords = {each.arg or "": _evaluate(each.value) for each in node.keywords}
+            return Value(
+                text, timedelta(*map(_evaluate, node.args), **keywords), family="timedelta"
+            )
+    return Value(text)
 
 
 def _evaluate(node: ast.expr) -> Any:

@@ -10,7 +10,7 @@ from tftool.policy import OTHERWISE, PASS, WARN
 from tftool.wheels.compare.api.changes import ClassPair
 from tftool.wheels.compare.api.classes import Class, set_on_self
 from tftool.wheels.compare.api.description import place_of, public_name
-from tftool.wheels.compare.api.instances import compared_fields, lost_generated_methods
+from tftool.wheels.compare.api.instances import compared_fields, is_frozen, lost_generated_methods
 from tftool.wheels.compare.api.signatures import signature_of
 from tftool.wheels.compare.change import UNLISTED, Break, BreakKind, Change, other_paths
 from tftool.wheels.compare.rule import WheelPair, rule
@@ -26,6 +26,7 @@ _MAY_BE_SET = re.compile(r"\bself\.([a-zA-Z]\w*)\b(?![.(\[])")
 _NOW_FAILS = {
     "__init__": "a subclass that passes arguments up to it fails",
     "__lt__": "instances can no longer be sorted",
+    "__le__": "`<=` and `>=` raise TypeError",
 }
 _CHANGES_SILENTLY = {
     "__eq__": "Equal instances now compare as different.",
@@ -103,8 +104,8 @@ def special_method(pair: WheelPair) -> Iterator[Change]:
 
     A subclass that passes its arguments up to a lost `__init__` raises TypeError. Without `__eq__`
     or `__bool__`, users' code silently does something else. What `dataclass` writes for `eq` and
-    `order` counts too. Another special method without which an operator raises, such as
-    `__iter__`, is left to `diff.removed`.
+    `order` counts too, as do `frozen` and `total_ordering`. Another special method without which an
+    operator raises, such as `__iter__`, is left to `diff.removed`.
 
     Fix: Restore it, or tell users in the release notes.
     """
@@ -117,7 +118,10 @@ def special_method(pair: WheelPair) -> Iterator[Change]:
             message = f"It {'now' if now[name] else 'no longer'} compares the field `{name}`."
             change = _lost(each, "__eq__", "method", message, pair)
             yield replace(change, as_break=None, facts={_OTHER_FIELDS: True})
-        if new.unread_bases or new.is_decorated or new.is_record:
+        if is_frozen(new) and is_frozen(old) is False:
+            yield _lost_special_method(each, "__setattr__", pair)
+        decorators = {name for base in new.ancestry for name in base.decorators}
+        if new.unread_bases or decorators - {"final", "total_ordering"} or new.is_record:
             continue  # any of these may bring it
         for name in sorted(old.own - new.members.keys()):
             if new.has_from_stdlib(name):
@@ -131,8 +135,14 @@ def _lost_special_method(each: ClassPair, name: str, pair: WheelPair) -> Change:
     if effect := _CHANGES_SILENTLY.get(name):
         change = _lost(each, name, "method", f"It is gone. {effect}", pair)
         return replace(change, as_break=None, facts={_FALLS_BACK: True})
-    change = _lost(each, name, "method", f"It is gone, so {_NOW_FAILS[name]}.", pair)
-    condition = f"{{0}} is not object.{name}"
+    if name == "__setattr__":
+        change = _lost(
+            each, name, "method", "The class is now frozen, so setting a field raises.", pair
+        )
+        condition = "{0} is object.__setattr__"
+    else:
+        change = _lost(each, name, "method", f"It is gone, so {_NOW_FAILS[name]}.", pair)
+        condition = f"{{0}} is not object.{name}"
     as_break = change.as_break and replace(change.as_break, condition=condition)
     return replace(change, as_break=as_break)
 

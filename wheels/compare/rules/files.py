@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tftool import known_packages
-from tftool.policy import ONLY_WARNS
+from tftool.policy import ONLY_WARNS, WARN
 from tftool.text import plural, some
 from tftool.units import format_size, parse_share
 from tftool.wheels.archive.modules import Module, module_at, with_ancestors
@@ -20,9 +20,10 @@ _FILE_FINDERS = ("__file__", "resources", "pkgutil", "PackageLoader")
 # Versions, and the hashes in the names of bundled libraries, differ in every release.
 _VARIES = re.compile(r"-[^/]*(?=\.(dist-info|data)/)|-[0-9a-f]{8}(?=[.-])")
 _MOST_LISTED = 10
+_ONE_STUB = "only the stub of one module is gone, and the module has no annotations itself"
 
 
-@rule("diff.typed")
+@rule("diff.typed", {_ONE_STUB: WARN})
 def typed(pair: WheelPair) -> Iterator[Change]:
     """A package that had a `py.typed` marker or a `NAME-stubs` package still has it.
 
@@ -39,6 +40,10 @@ def typed(pair: WheelPair) -> Iterator[Change]:
             message = "It is gone, so type checkers will ignore the package's annotations."
             note = f"Removed the `py.typed` marker of `{folder}`."
             yield _lost_file(path, message, note=note, name=name)
+    for path in (each for each in _vanished_for_users(pair) if each.endswith(".pyi")):
+        if path[:-1] in now and "->" not in pair.new_api.sources.text(path[:-1]):
+            message = "It is gone, so type checkers have no types for its module."
+            yield Change(path, message, facts={_ONE_STUB: True})
     for stubs in sorted({path.partition("/")[0] for path in pair.vanished_files} - _folders(now)):
         package = stubs.removesuffix("-stubs")
         if package != stubs and package in pair.new.modules and f"{package}/py.typed" not in now:

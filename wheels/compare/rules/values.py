@@ -45,7 +45,7 @@ def default(pair: WheelPair) -> Iterator[Change]:
             names=api.paths,
             related=(was.name,),
             api=api,
-            condition=_default_is(was.name, old) if is_plain else "",
+            condition=_default_is(was.name, old) if is_plain and not was.has_factory else "",
             why_harmless="" if is_plain else "One of the two may only stand for the other.",
         )
         yield Change(
@@ -96,7 +96,10 @@ def constant(pair: WheelPair) -> Iterator[Change]:
     for was, now, routes in pair.api_changes.edited_values:
         old = value_of(was.node, was.outline, pair.old_api)
         new = value_of(now.node, now.outline, pair.new_api)
-        if not (old and new and old.is_scalar and new.is_scalar and old.differs_from(new)):
+        if not (old and new and old.differs_from(new)):
+            continue
+        has_lost_a_comma = isinstance(old.content, tuple) and isinstance(new.content, str)
+        if not (new.is_scalar and (old.is_scalar or has_lost_a_comma)):
             continue
         path = routes[0].path
         if _OF_THE_RELEASE.search(was.name) or _is_the_version(old, new, pair):
@@ -109,7 +112,7 @@ def constant(pair: WheelPair) -> Iterator[Change]:
             note=f"`{path}` {text}",
             names=api.paths,
             api=replace(api, is_incidental=True),
-            why_harmless="Code that uses it by name goes on working.",
+            why_harmless="Only those are hurt who have stored or written out the value.",
         )
         place = place_of(now, pair.new_api.sources)
         yield Change(
