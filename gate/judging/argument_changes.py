@@ -46,7 +46,7 @@ class ReleaseCode:
 
     def has_literal(self, value: str) -> bool:
         """Return whether the code gives something this value. A flag's default needs no code."""
-        given = rf"""[=(,] ?["']?{re.escape(value)}["']?[,)\s]"""
+        given = rf"""[=:,(\[] ?["']?{re.escape(value)}["']?[,)\]}}\s]"""
         return value in ("True", "False") or self.has(given)
 
 
@@ -128,7 +128,7 @@ def _is_no_longer_read(
     old: CommandArgument, new: CommandArgument, before: ReleaseCode, after: ReleaseCode
 ) -> bool:
     """The command's function may show that. For argparse, so may the text of all the modules."""
-    if new.is_ignored and not old.is_ignored:
+    if new.is_ignored and not old.is_ignored and old.name == new.name:
         return True
     if not (old.is_an_attribute and new.is_an_attribute and old.name in before.attributes):
         return False

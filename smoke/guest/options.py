@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import argparse
 import enum
-import io
 import re
 import sys
 import traceback
@@ -28,7 +27,8 @@ def answer(question: tuple[str, str, str, tuple[str, ...]]) -> dict[str, Any]:
     """
     script, module, attributes, earlier = question
     sys.argv, frames = [script, "--help"], []
-    stream = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True)
+    # A real file, since a command may ask for its descriptor.
+    stream = open("help.txt", "w+", encoding="utf-8", errors="replace")  # noqa: SIM115
     with redirect_stdout(stream), redirect_stderr(stream):
         function: Any = __import__(module, fromlist=["_"])
         for name in attributes.split("."):

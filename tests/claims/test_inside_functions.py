@@ -56,6 +56,28 @@ def test_a_name_that_only_type_checkers_or_newer_pythons_have(claims, tmp_path, 
     assert set(found(run, "claims.undefined-name")) == {"demo:Decimal", "demo:ExceptionGroup"}
 
 
+def test_a_name_that_another_module_of_the_wheel_lacks(claims, tmp_path):
+    user = """
+        from . import _limits
+        from ._limits import *
+        def a(): return _limits.STALE, _limits.CHUNK, _limits.LATER, _limits.SIZE
+        def b(): return SIZE, json, unknown
+        def c(): return _limits.MAYBE if hasattr(_limits, "MAYBE") else _limits.__name__
+        def d(): _limits.LATER = 1
+    """
+
+    def release(version, limits):
+        files = {"demo/__init__.py": user, "demo/_limits.py": limits}
+        return make_wheel(tmp_path / version, files, version=version)
+
+    old = release("1.0", "import json\nSIZE = CHUNK = 1")
+    run = claims(release("1.1", "SIZE = 1"), "--previous", old, "--quick")
+    assert found(run, "claims.undefined-name") == {
+        **dict.fromkeys(["demo._limits:STALE", "demo:unknown"], "warn"),
+        **dict.fromkeys(["demo._limits:CHUNK", "demo:json"], "fail"),
+    }
+
+
 def test_a_stub_is_held_against_its_module(claims, tmp_path):
     def release(version, stub):
         files = {"demo/__init__.py": "def there(): ...", "demo/__init__.pyi": stub}

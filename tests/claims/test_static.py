@@ -56,6 +56,8 @@ def test_the_tables_agree_with_typeshed():
         ("def f():\n if sys.version_info < (3, 11): return\n import tomllib", ">=3.9", []),
         ("def f():\n if not PY311: raise OSError\n import tomllib", ">=3.9", []),
         ("def f(path):\n if not path: return\n import tomllib", ">=3.9", ["tomllib"]),
+        ("def f(path):\n if path.endswith('.toml'): import tomllib", ">=3.9", ["tomllib"]),
+        ("def f():\n if HAS_TOML: import tomllib", ">=3.9", []),
         ("import tomllib\nprint 'not Python 3'", ">=3.9", ["tomllib"]),
         ({"tests/__init__": "", "tests/test_a": "import imp"}, ">=3.9", []),
     ],

@@ -131,7 +131,7 @@ VALUES = {
 
 
 @pytest.mark.parametrize("parser", VALUES)
-def test_a_lost_choice_fails_and_another_default_warns(tftool, tmp_path, parser):
+def test_a_lost_choice_and_another_default_fail_unless_announced(tftool, tmp_path, parser):
     old, new = (
         make_wheel(
             tmp_path / version,
@@ -146,13 +146,13 @@ def test_a_lost_choice_fails_and_another_default_warns(tftool, tmp_path, parser)
         )
     )
     run = tftool("gate", new, "--previous", old, "--only", "diff", "--format", "json")
-    assert {subject for _, subject in run.failed} == {"demo --currency GBP", "demo --level high"}
-    assert list(run.having("warn")) == [("diff.option", "demo --currency")]
+    lost = {"demo --currency GBP", "demo --level high"}
+    assert {subject for _, subject in run.failed} == {*lost, "demo --currency"}
     witness = run.result("diff.option", "demo --currency GBP")["witness"]
     assert [passes(witness, wheel) for wheel in (old, new)] == [True, False]
     write_files(tmp_path, {"CHANGELOG.md": "## 1.1\n\n- `--currency` now defaults to EUR.\n"})
     run = tftool("gate", new, "--previous", old, "--only", "diff", "--format", "json")
-    assert (len(run.failed), list(run.having("warn"))) == (2, [])
+    assert ({subject for _, subject in run.failed}, run.having("warn")) == (lost, {})
 
 
 def passes(witness, wheel):

@@ -134,6 +134,36 @@ def test_what_counts_as_naming(id, name, text, is_named):
 
 
 @pytest.mark.parametrize(
+    ("text", "is_named"),
+    [
+        ("Changed the default of `Config.verify` to `False`.", True),
+        ("`verify` now defaults to `False`.", True),
+        ("`Config` no longer verifies by default.", True),
+        ("Document the default of `verify` in `Config`.", False),
+        ("The new `--verify` option is on by default.", False),
+    ],
+)
+def test_what_announces_another_default(text, is_named):
+    kind = BreakKind.DEFAULT_CHANGED
+    broken = Break(kind=kind, note="", names=("demo.Config",), related=("verify",))
+    assert bool(Mentions([Note(text)]).announcement_of(broken)) is is_named
+
+
+@pytest.mark.parametrize(
+    ("method", "text", "is_named"),
+    [
+        ("__lt__", "`Release` objects can no longer be sorted.", True),
+        ("__lt__", "`Release` objects are sorted by date.", False),
+        ("__hash__", "`Release` objects can no longer be sorted.", False),
+        ("__setattr__", "`Release` is now frozen.", True),
+    ],
+)
+def test_a_special_method_may_be_named_by_what_it_does(method, text, is_named):
+    broken = Break(kind=BreakKind.REMOVED, note="", names=(f"demo.Release.{method}",))
+    assert bool(Mentions([Note(text)]).announcement_of(broken)) is is_named
+
+
+@pytest.mark.parametrize(
     ("body", "is_named"),
     [
         ("### Removed\n\n- `load`, deprecated since 0.9.", True),

@@ -97,7 +97,7 @@ def test_a_packages_stub_describes_what_it_imports_from_compiled_code(changes):
     old, new = (files | {"demo/__init__.pyi": f"class A:\n  def {n}(self): ..."} for n in "fg")
     assert statuses(changes(old, new)) == {"demo.A.f": "fail"}
     typed = files | {INIT: "from ._native import A, NaN", "demo/__init__.pyi": "NaN: float"}
-    assert statuses(changes(typed, files)) == {"demo.NaN": "fail"}
+    assert statuses(changes(typed, files)) == {"demo.NaN": "fail", "demo/__init__.pyi": "warn"}
 
 
 def test_a_stale_stub_hides_nothing(changes):

@@ -23,6 +23,8 @@ def statuses(found):
         ("Mode.A", "Mode.B", "fail"),
         ("60 * 60", "60 * 30", "fail"),
         ("str", "bytes", "fail"),
+        ("timedelta(hours=1)", "timedelta(minutes=1)", "fail"),
+        ("timedelta(hours=1)", "datetime.timedelta(0, 60 * 60)", None),
         ("1024", "2**10", None),
         ("'demo/1.0'", "'demo/2.0'", None),
         ("30", "None", "warn"),
@@ -37,7 +39,9 @@ def test_a_default(changes, old, new, status):
     assert statuses(found) == ({"demo.get(a)": status} if status else {})
 
 
-@pytest.mark.parametrize("field", ["{}", "field(default={})"])
+@pytest.mark.parametrize(
+    "field", ["{}", "field(default={})", "field(default_factory=lambda: [{}])"]
+)
 def test_the_default_of_a_dataclass_is_reported_once(changes, field):
     code = f"@dataclass\nclass A:\n    size: int = {field}\nclass B(A): ..."
     assert list(changes(code.format(1), code.format(2))) == ["demo.A(size)"]
@@ -171,6 +175,34 @@ def test_a_comparison_that_dataclass_wrote(changes, decorator, body, expected):
     code = "import other\nfrom dataclasses import dataclass\n{}\nclass Line:\n    a: int\n    {}"
     old = code.format("@dataclass(frozen=True, order=True)", "...")
     assert statuses(changes(old, code.format(decorator, body))) == expected
+
+
+ORDERED = "@functools.total_ordering\nclass A:\n def __lt__(self, b): ...\n def __bool__(self): ..."
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (ORDERED, ORDERED.replace("__bool__", "_other"), {"demo.A.__bool__": "warn"}),
+        (ORDERED, ORDERED.partition("\n")[2], {"demo.A.__le__": "fail"}),
+        (ORDERED, ORDERED.partition("\n")[2] + "\n def __ge__(self, b): ...", {}),
+        (
+            "@dataclass\nclass A: a: int",
+            "@dataclass(frozen=True)\nclass A: a: int",
+            {"demo.A.__setattr__": "fail"},
+        ),
+        ("@dataclass(frozen=ALL)\nclass A: a: int", "@dataclass(frozen=True)\nclass A: a: int", {}),
+        (
+            "class A:\n def __init__(self): self.a = 1",
+            "class A:\n def __init__(self): self.a: int",
+            {"demo.A.a": "warn"},
+        ),
+        ("KINDS = ('a', 'b')", "KINDS = ('a')", {"demo.KINDS": "warn"}),
+    ],
+)
+def test_a_slip_of_one_line(changes, old, new, expected):
+    found = statuses(changes(old, new))
+    assert {subject: status for subject, status in found.items() if status != "pass"} == expected
 
 
 @pytest.mark.parametrize(

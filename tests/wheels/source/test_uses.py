@@ -22,6 +22,7 @@ def paths(source, *, guarded=False):
         ("def f():\n    from demo._a import b as c\n    c.d", {"demo._a.b", "demo._a.b.d"}),
         ("import demo\nclass A(demo.B):\n def f(self): self.g(self.f)", {"demo.B", "demo.B.g"}),
         ("import demo\ndemo.a = 1", set()),
+        ("import demo\ndef f(settings):\n    if 'A' in settings: demo.a", {"demo.a"}),
         ("import demo\ndef f(a: demo.A) -> demo.B:\n    b: demo.C = 1", set()),
         ("if TYPE_CHECKING:\n    from demo import A", set()),
         ("if a and typing.TYPE_CHECKING:\n    from demo import A", set()),
@@ -43,6 +44,7 @@ def test_what_counts_as_a_use(source, expected):
         "try:\n    from demo import a\nexcept ImportError:\n    pass",
         "import demo\nif hasattr(demo, 'a'):\n    demo.a",
         "import demo\nb = demo.a if IS_NEW else None",
+        "if 'COLAB_RELEASE_TAG' in os.environ:\n    from demo import a",
         "import demo\nwith suppress(AttributeError):\n    demo.a",
     ],
 )
