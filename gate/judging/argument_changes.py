@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 from tftool.gate.judging.script_options import CommandArgument, ScriptCommand, ScriptOptions
 from tftool.text import plural, shorten, some
 from tftool.wheels.compare.api.sources import Sources
 
-_MANY = 1000
+_MANY, _BOOLEANS = 1000, ("True", "False")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class ArgumentChange:
     message: str
     doubt: str = ""
     """Why it may hurt nobody."""
+    refused: str = ""
+    """A word that argparse took before `--help`, and now refuses."""
 
 
 @dataclass(frozen=True)
@@ -47,30 +50,63 @@ class ReleaseCode:
     def has_literal(self, value: str) -> bool:
         """Return whether the code gives something this value. A flag's default needs no code."""
         given = rf"""[=:,(\[] ?["']?{re.escape(value)}["']?[,)\]}}\s]"""
-        return value in ("True", "False") or self.has(given)
+        return value in _BOOLEANS or self.has(given)
 
 
 def changed_arguments(
-    old: ScriptCommand, new: ScriptCommand, before: ReleaseCode, after: ReleaseCode
+    words: str,
+    scripts: tuple[ScriptOptions, ScriptOptions],
+    before: ReleaseCode,
+    after: ReleaseCode,
 ) -> Iterator[ArgumentChange]:
-    """Yield what makes a command line fail, or mean something else."""
-    for now in new.arguments:
+    """Yield what makes a line with one command fail, or mean something else."""
+    old, new = (each.commands[words] for each in scripts)
+    # Subcommands may take the place of a positional argument, whose choices are then compared.
+    if scripts[0].has_subcommands(words) == scripts[1].has_subcommands(words):
+        yield from _other_positionals(old, new)
+    yield from _newly_exclusive(old, new)
+    above = [each.commands.get(words.rpartition(" ")[0]) for each in scripts if words]
+    for now in (each for each in new.arguments if each.spellings):
         was = old.counterpart(now)
-        if now.spellings and now.is_required and not (was and was.is_required):
+        if now.is_required and not (was and was.is_required):
             yield ArgumentChange(now, "It is now required.")
-    if fewer := _fewer(_counts_of(old.positionals), _counts_of(new.positionals), "argument"):
-        added = [each for each in new.positionals if not old.counterpart(each)]
-        yield ArgumentChange((added or old.positionals)[-1], f"The command {fewer}")
+        is_also_above = above and all(each and each.counterpart(now) for each in above)
+        if is_also_above and now.has_a_default and not was:
+            message = "If it is given before the subcommand, its default here now overwrites it."
+            yield ArgumentChange(now, message)
     for was in old.arguments:
         if kept := new.counterpart(was):
             yield from _other_values(was, kept)
             yield from _other_default(was, kept, before, after)
-            for variable in was.variables:
-                if variable not in kept.variables and not after.quotes(variable):
+            if _are_plain_and_differ(was.meaning, kept.meaning) and was.name == kept.name:
+                message = f"It stood for `{was.meaning}`, and now stands for `{kept.meaning}`."
+                yield ArgumentChange(was, message, "The code may expect that.")
+            for variable in (each for each in was.variables if each not in kept.variables):
+                may_be_derived = variable.endswith(f"_{kept.name.upper()}")
+                if not (after.quotes(variable) or (may_be_derived and after.has("auto_envvar"))):
                     yield ArgumentChange(was, f"It no longer takes its value from {variable}.")
             if _is_no_longer_read(was, kept, before, after):
                 message = "It is accepted, and no code reads its value any more."
                 yield ArgumentChange(was, message, "That may be meant.")
+
+
+def _other_positionals(old: ScriptCommand, new: ScriptCommand) -> Iterator[ArgumentChange]:
+    was, now = ([each.name for each in command.positionals] for command in (old, new))
+    if fewer := _fewer(_counts_of(old.positionals), _counts_of(new.positionals), "argument"):
+        added = [each for each in new.positionals if each.name not in was]
+        yield ArgumentChange((added or old.positionals)[-1], f"The command {fewer}")
+    elif was != now and sorted(was) == sorted(now):
+        yield ArgumentChange(old.positionals[0], f"The order is now {' '.join(now).upper()}.")
+
+
+def _newly_exclusive(old: ScriptCommand, new: ScriptCommand) -> Iterator[ArgumentChange]:
+    kept = [(was, now) for was in old.arguments if new.exclusive and (now := new.counterpart(was))]
+    for (first, first_now), (second, second_now) in combinations(kept, 2):
+        is_one_value = first.name == second.name or first_now is second_now
+        is_lost = old.may_have_both(first, second) and not new.may_have_both(first_now, second_now)
+        if is_lost and not is_one_value:
+            message = f"It can no longer be given with {second.label}."
+            yield ArgumentChange(first, message, "The code may have refused that already.")
 
 
 def _counts_of(positionals: list[CommandArgument]) -> tuple[int, int]:
@@ -89,9 +125,11 @@ def _fewer(old: tuple[int, int], new: tuple[int, int], noun: str) -> str:
 
 def _other_values(old: CommandArgument, new: CommandArgument) -> Iterator[ArgumentChange]:
     if old.spellings and (fewer := _fewer(old.counts, new.counts, "value")):
-        yield ArgumentChange(old, f"It {fewer}")
+        was_a_flag = old.is_an_attribute and old.counts == (0, 0)
+        yield ArgumentChange(old, f"It {fewer}", refused=old.label if was_a_flag else "")
     if (old.type, new.type) == ("float", "integer"):
-        yield ArgumentChange(old, "It now takes only whole numbers.")
+        refused = f"{old.label}=1.5" if old.spellings and old.checks_before_help else ""
+        yield ArgumentChange(old, "It now takes only whole numbers.", refused=refused)
     took_any_text = old.type == "text" and old.counts[1] and not old.choices
     if took_any_text and (new.choices or new.type in ("integer", "float")):
         message = f"It took any text, and now takes only {some(new.choices) or 'a number'}."
@@ -107,14 +145,15 @@ def _other_default(
 ) -> Iterator[ArgumentChange]:
     """A default that is not in the source may be a path or a time, which differs in each run."""
     was, now = old.default, new.default
-    if was is None or now is None or old.name != new.name:
+    if old.name != new.name:
         return  # under another name it may mean the opposite
-    versions = (each.sources.wheel.version.public for each in (before, after))
-    if now in (
-        was,
-        was.replace(next(versions), next(versions)),
-        f"{was}.0",
-        was.removesuffix(".0"),
+    if (was, now, new.counts) == ("True", None, (0, 0)):
+        yield ArgumentChange(old, "It was on by default, and now is `None`.", "That may mean on.")
+    if was is None or now is None or not _are_plain_and_differ(was, now):
+        return
+    old_version, new_version = (each.sources.wheel.version.public for each in (before, after))
+    if now == was.replace(old_version, new_version) or (
+        new.ignores_case and now.casefold() == was.casefold()
     ):
         return
     message = f"Its default was `{shorten(was, 80)}`, and is now `{shorten(now, 80)}`."
@@ -122,6 +161,13 @@ def _other_default(
         yield ArgumentChange(old, message)
     elif re.fullmatch(r"[\w.-]*", was + now):
         yield ArgumentChange(old, message, "It is computed, and may depend on the run.")
+
+
+def _are_plain_and_differ(was: str | None, now: str | None) -> bool:
+    """A flag that now stores a count or a level, and not a boolean, cannot be compared."""
+    if was is None or now is None or (was in _BOOLEANS) != (now in _BOOLEANS):
+        return False
+    return was.removesuffix(".0") != now.removesuffix(".0")
 
 
 def _is_no_longer_read(
@@ -133,7 +179,7 @@ def _is_no_longer_read(
     if not (old.is_an_attribute and new.is_an_attribute and old.name in before.attributes):
         return False
     is_read = new.name in after.attributes or after.quotes(new.name)
-    return not (is_read or after.has(r"\bvars\(|__dict__|_get_kwargs"))
+    return not (is_read or after.has(r"\bvars\(|__dict__|_get_kwargs|getattr\(\w+, \w"))
 
 
 def new_crash(words: str, old: ScriptOptions, new: ScriptOptions, code: ReleaseCode) -> str:

@@ -13,7 +13,9 @@ from tftool.results import Result
 from tftool.wheels.compare.change import Break, BreakKind
 
 _ONLY_IN_HELP = "only the text of `--help` shows it, so the option may just be hidden"
-_MAY_BE_HARMLESS = "nothing reads it, a computed default differs, or any text is no longer taken"
+_MAY_BE_HARMLESS = (
+    "the code may make up for it, as when nothing reads a value or fewer texts are taken"
+)
 OPTION = define(
     "diff.option",
     """Each command line that worked is still accepted, and means what it did.
@@ -112,7 +114,7 @@ class ScriptPair:
         for was in old.arguments:
             if now := new.counterpart(was):
                 yield from self._lost_choices(words, was, now)
-        for each in changed_arguments(old, new, *self.code):
+        for each in changed_arguments(words, (self.old, self.new), *self.code):
             if not (crash and each.doubt):
                 subject = f"{command} {each.argument.label}"
                 names = tuple(each.argument.spellings) or (each.argument.name, command.split()[-1])
@@ -121,7 +123,13 @@ class ScriptPair:
                     {NEW: True, _MAY_BE_HARMLESS: each.doubt},
                 )
                 yield (
-                    OPTION.found(subject, each.message, facts, hint=_RESTORE_IT),
+                    OPTION.found(
+                        subject,
+                        each.message,
+                        facts,
+                        hint=_RESTORE_IT,
+                        witness=each.refused and _takes(command, each.refused),
+                    ),
                     self._break(BreakKind.OPTION_CHANGED, words, note, names, each.doubt),
                 )
 
@@ -135,14 +143,17 @@ class ScriptPair:
             note = f"Removed the choice `{choice}` from `{command} {option}`."
             witness = _help_has(command, choice) if old.lists_choices and choice.isalnum() else ""
             if old.checks_before_help and old.spellings:
-                line = [*command.split(), f"{option}={choice}", "--help"]
-                witness = f"import subprocess; subprocess.check_output({line!r})"
+                witness = _takes(command, f"{option}={choice}")
             subject, message = f"{command} {option} {choice}", "It no longer takes this value."
             names = choice, f"{option} {choice}", f"{option}={choice}"
             yield (
                 OPTION.found(subject, message, {NEW: True}, witness=witness),
                 self._break(BreakKind.OPTION_REMOVED, words, note, names),
             )
+
+
+def _takes(command: str, word: str) -> str:
+    return f"import subprocess; subprocess.check_output({[*command.split(), word, '--help']!r})"
 
 
 def _help_has(command: str, word: str) -> str:

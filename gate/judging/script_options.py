@@ -17,6 +17,8 @@ class CommandArgument(msgspec.Struct):
     """Such as "text", "integer" or "float"."""
     choices: list[str]
     default: str | None
+    meaning: str | None
+    """The value that a flag stands for."""
     adds_up: bool | None
     """Whether the values of several uses are all kept, if that is known."""
     is_exact: bool
@@ -24,6 +26,8 @@ class CommandArgument(msgspec.Struct):
     is_ignored: bool
     """Whether the function of its command is seen not to read it."""
     ignores_case: bool = False
+    has_a_default: bool = False
+    """Whether argparse stores one, be it `None`, if the argument is not given."""
     is_an_attribute: bool = False
     """Whether argparse stores it."""
     checks_before_help: bool = False
@@ -45,6 +49,8 @@ class ScriptCommand(msgspec.Struct):
     """The names that get a value from argparse's `set_defaults`, or from choosing a subcommand."""
     reads: list[str] = []
     """The attributes of the parsed arguments that its function reads."""
+    exclusive: list[list[str]] = []
+    """The groups of options of which only one may be given."""
     wrong_call: str = ""
     """Why click cannot call its function."""
     is_alias: bool = False
@@ -52,6 +58,11 @@ class ScriptCommand(msgspec.Struct):
     @property
     def positionals(self) -> list[CommandArgument]:
         return [each for each in self.arguments if not each.spellings]
+
+    def may_have_both(self, first: CommandArgument, second: CommandArgument) -> bool:
+        """Return whether two of its options may be given together."""
+        both = set(first.spellings), set(second.spellings)
+        return not any(all(each.intersection(group) for each in both) for group in self.exclusive)
 
     def counterpart(self, argument: CommandArgument) -> CommandArgument | None:
         """Return its own form of an argument that the command has in another release."""
@@ -72,6 +83,10 @@ class ScriptOptions(msgspec.Struct):
     """Whether the parser gave them, and not the text of the help."""
     reads: list[str] = []
     """The attributes of the parsed arguments that the script's own function reads."""
+
+    def has_subcommands(self, words: str) -> bool:
+        """Return whether a command has others below it."""
+        return any(each and each.rpartition(" ")[0] == words for each in self.commands)
 
     def stored_for(self, words: str) -> set[str]:
         """Return the names that have a value once a command has been parsed."""

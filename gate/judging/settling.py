@@ -15,6 +15,7 @@ from tftool.wheels.archive.modules import parents
 from tftool.wheels.compare.api.signatures import (
     Fault,
     FaultKind,
+    Signature,
     compare_signatures,
     describe_faults,
 )
@@ -115,7 +116,7 @@ def _settle(
     if new.is_stand_in and "." not in question.path:
         message = f"{result.message} Only an import hook still provides it."
         return replace(result, message=message), broken
-    if not new.error and (faults := _certain_faults(old, new)):
+    if not new.error and (faults := _certain_faults(question, old, new)):
         message = f"What stands in for it takes other calls: {describe_faults(faults)}"
         result = replace(result, message=message, witness=call_witness(question, old, new))
         return result, replace(broken, is_in_doubt=False)
@@ -154,8 +155,7 @@ def _settle_call(
             return result, replace(broken, is_in_doubt=True)
     if not (was and now):
         return result, broken
-    is_operator = question.path.endswith("__") and not question.path.endswith(".__call__")
-    faults = tuple(compare_signatures(was.by_position() if is_operator else was, now))
+    faults = tuple(compare_signatures(_as_called(was, question), now))
     is_of_parameters = all(
         each.parameter or each.kind is FaultKind.UNREADABLE for each in broken.faults
     )
@@ -169,6 +169,12 @@ def _settle_call(
     return replace(
         result, witness="" if broken.is_in_doubt else call_witness(question, old, new)
     ), broken
+
+
+def _as_called(signature: Signature, question: NameQuestion) -> Signature:
+    """An operator passes its arguments by position."""
+    is_operator = question.path.endswith("__") and not question.path.endswith(".__call__")
+    return signature.by_position() if is_operator else signature
 
 
 def _unchanged(result: Result, status: Status, message: str) -> Settled:
@@ -198,7 +204,7 @@ def _in_compiled_code(
             note = f"Removed `{path}`."
             broken = Break(kind=BreakKind.REMOVED, note=note, names=api.paths, api=api)
             yield replace(result, witness=question.as_python()), broken
-        elif faults := _certain_faults(was, now):
+        elif faults := _certain_faults(question, was, now):
             text = describe_faults(faults)
             result = signature.check.found(path, f"Calls break: {text}", is_new=True)
             broken = Break(
@@ -212,8 +218,10 @@ def _in_compiled_code(
             yield replace(result, witness=call_witness(question, was, now)), broken
 
 
-def _certain_faults(old: NameAnswer, new: NameAnswer) -> tuple[Fault, ...]:
+def _certain_faults(question: NameQuestion, old: NameAnswer, new: NameAnswer) -> tuple[Fault, ...]:
     """Compiled code describes itself by hand, so a change in the way of passing proves nothing."""
     was, now = old.signature, new.signature
-    faults = compare_signatures(was, now) if was and now and not new.is_wrapped else ()
+    if not (was and now) or new.is_wrapped:
+        return ()
+    faults = compare_signatures(_as_called(was, question), now)
     return tuple(f for f in faults if f.is_certain and f.kind is not FaultKind.WAY_OF_PASSING)

@@ -12,7 +12,7 @@ from pathlib import Path
 from tftool.checks import Check, define
 from tftool.policy import FAIL, NEW, OTHERWISE, WARN, Facts
 from tftool.results import Result
-from tftool.smoke.claims.own_names import absent_from_own_modules
+from tftool.smoke.claims.own_names import OwnNames
 from tftool.smoke.claims.reading import CodeToRead, history, look_up
 from tftool.smoke.claims.trials import install_trial
 from tftool.smoke.task import SmokeTask
@@ -109,11 +109,11 @@ def check_own_names(code: CodeToRead) -> Iterator[Result]:
     wheel, old = code.task.wheel, code.previous
     # A module that has lost a name breaks those that have not changed, too.
     files = code.files if wheel.is_large else code.all_files
-    found = {(e[0], e[1]): _Name(*e) for e in absent_from_own_modules(wheel, files)}.values()
+    found = {(e[0], e[1]): _Name(*e) for e in OwnNames(wheel).absent(files)}.values()
     errors = _errors(code.task, [each.path for each in found])
     absent = [each for each in found if _is_absent(errors.get(each.path, ""), each)]
     earlier = [each.file for each in absent if old and each.file in old.installed_paths]
-    before = {each[:2] for each in absent_from_own_modules(old, earlier)} if old else set()
+    before = {each[:2] for each in OwnNames(old).absent(earlier)} if old else set()
     for each in absent:
         facts = history(old, is_old=(each.module, each.name) in before)
         yield each.found_by(

@@ -52,15 +52,20 @@ def answer(question: tuple[str, str, str, tuple[str, ...]]) -> dict[str, Any]:
     return {**found, "words": dict.fromkeys(words, True), "is_exact": False}
 
 
-def _described(choices: Any, default: Any, **more: object) -> dict[str, Any]:
+def _described(choices: Any, default: Any, meaning: Any, **more: object) -> dict[str, Any]:
     is_listed = type(choices) in (list, tuple, set, dict, range) and len(choices) < _MOST_CHOICES
     is_plain = is_listed and all(type(each) in (str, int) for each in choices)
-    default = default.value if isinstance(default, enum.Enum) else default
     return {
         "choices": sorted(map(str, choices)) if is_plain else [],
-        "default": str(default) if type(default) in (bool, int, float, str) else None,
+        "default": _as_text(default),
+        "meaning": _as_text(meaning),
         **more,
     }
+
+
+def _as_text(value: Any) -> str | None:
+    value = value.value if isinstance(value, enum.Enum) else value
+    return str(value) if type(value) in (bool, int, float, str) else None
 
 
 def _add_argparse(
@@ -78,6 +83,10 @@ def _add_argparse(
         ],
         "presets": [*parser._defaults, *(e.dest for e in actions if e.nargs == argparse.PARSER)],
         "reads": handler.attributes_of(handler.parameters) if len(handler.parameters) == 1 else [],
+        "exclusive": [
+            [spelling for each in group._group_actions for spelling in each.option_strings[:1]]
+            for group in parser._mutually_exclusive_groups
+        ],
         "is_alias": is_alias,
     }
     for action in actions:
@@ -105,7 +114,9 @@ def _of_argparse(action: Any, handler: Handler) -> dict[str, Any]:
     return _described(
         action.choices,
         None if action.default == argparse.SUPPRESS else action.default,
+        action.const,
         name=action.dest,
+        has_a_default=action.default != argparse.SUPPRESS,
         spellings=action.option_strings,
         counts=(count, count) if type(count) is int else _COUNTS.get(count, (0, _ANY_NUMBER)),
         is_required=bool(action.required),
@@ -163,7 +174,7 @@ def _of_click(parameter: Any, handler: Handler) -> dict[str, Any]:
     spellings = [each for each in (*parameter.opts, *parameter.secondary_opts) if each[0] == "-"]
     is_flag = getattr(parameter, "is_flag", False) or getattr(parameter, "count", False)
     most = 0 if is_flag else _ANY_NUMBER if parameter.nargs < 0 else parameter.nargs
-    described = _described(choices, parameter.default)
+    described = _described(choices, parameter.default, getattr(parameter, "flag_value", None))
     is_required = bool(parameter.required) and not getattr(parameter, "prompt", None)
     is_required = is_required and described["default"] is None and not callable(parameter.default)
     needs_values = not getattr(parameter, "_flag_needs_value", False) if spellings else is_required

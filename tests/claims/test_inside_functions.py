@@ -64,16 +64,19 @@ def test_a_name_that_another_module_of_the_wheel_lacks(claims, tmp_path):
         def b(): return SIZE, json, unknown
         def c(): return _limits.MAYBE if hasattr(_limits, "MAYBE") else _limits.__name__
         def d(): _limits.LATER = 1
+        from . import _limits as other, _state as state
+        def e(): return other.ALIASED, state.LEVEL
+        def f(name): setattr(state, name, 1)
     """
 
     def release(version, limits):
-        files = {"demo/__init__.py": user, "demo/_limits.py": limits}
+        files = {"demo/__init__.py": user, "demo/_limits.py": limits, "demo/_state.py": ""}
         return make_wheel(tmp_path / version, files, version=version)
 
     old = release("1.0", "import json\nSIZE = CHUNK = 1")
     run = claims(release("1.1", "SIZE = 1"), "--previous", old, "--quick")
     assert found(run, "claims.undefined-name") == {
-        **dict.fromkeys(["demo._limits:STALE", "demo:unknown"], "warn"),
+        **dict.fromkeys(["demo._limits:STALE", "demo._limits:ALIASED", "demo:unknown"], "warn"),
         **dict.fromkeys(["demo._limits:CHUNK", "demo:json"], "fail"),
     }
 

@@ -18,6 +18,24 @@ ARGPARSE = {
     "alias": ('"--a"', '"--all", "--a"', "fail"),  # which renames the attribute
     "narrowed": ('"--a"', '"--a", choices=["x"]', "warn"),
     "computed": ('"--a", default=7 * 11', '"--a", default=7 * 13', "warn"),
+    "unset": (
+        '"--a", action="store_false"',
+        '"--a", action=argparse.BooleanOptionalAction',
+        "warn",
+    ),
+    "swapped": ('"a"); p.add_argument("b"', '"b"); p.add_argument("a"', "fail"),
+    "meaning": (*(f'"--a", action="store_const", const="{each}"' for each in "xy"), "warn"),
+    "overwritten": ('"--a"', '"--a"); p.add_argument("--top"', "fail"),
+    "also-below": ('"--a"', '"--a"); p.add_argument("--top", default=argparse.SUPPRESS', None),
+    "exclusive": (
+        '"--a"); p.add_argument("--b"',
+        '"--c"); g = p.add_mutually_exclusive_group(); g.add_argument("--a"); g.add_argument("--b"',
+        "warn",
+    ),
+    "counted": ('"--a", action="store_true"', '"--a", action="count", default=0', None),
+    "any-case": ('"--a", default="x"', '"--a", default="X", type=str.upper', None),
+    "other-case": ('"--a", default="x"', '"--a", default="X"', "fail"),
+    "nested": ('"a", choices=["x"]', '"--a"); p.add_subparsers().add_parser("x"', None),
     "kept-alias": ('"--a"', '"--all", "--a", dest="a"', None),
     "wider": ('"a", type=int', '"a", type=float, nargs="*"', None),
     "same": ('"--a", type=int, default="3"', '"--a", type=int, default=3', None),
@@ -44,6 +62,7 @@ CLICK = {
 def with_argparse(cases):
     lines = ["import argparse", "def run(args): print(args.a)", "def main():"]
     lines += [" top = argparse.ArgumentParser(); commands = top.add_subparsers()"]
+    lines += [" top.add_argument('--top')"]
     for name, arguments in cases.items():
         lines += [f" p = commands.add_parser({name!r}); p.add_argument({arguments})"]
         lines += [" p.set_defaults(func=run)"]

@@ -236,6 +236,13 @@ def test_a_class_that_lost_its_tuple_or_its_hash(weigh, tmp_path):
     assert all(fails_only_on_the_new_wheel(r["witness"], tmp_path) for r in run.failed.values())
 
 
+@pytest.mark.parametrize(("method", "code"), [("__lt__", 0), ("__call__", 1)])
+def test_only_a_call_can_name_the_argument_of_a_special_method(weigh, method, code):
+    old = f"class A:\n def {method}(self, o): ..."
+    new = f"def add(c):\n c.{method} = lambda self, other: 0\n return c\n@add\nclass A: ..."
+    assert weigh({"demo/__init__.py": old}, {"demo/__init__.py": new}).code == code
+
+
 EXTENSION = """
 #include <Python.h>
 static PyObject *nothing(PyObject *self, PyObject *args) { Py_RETURN_NONE; }

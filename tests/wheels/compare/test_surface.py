@@ -8,6 +8,7 @@ from tftool.wheels.compare.api.annotations import no_longer_allowed
 from tftool.wheels.source.text import parse_module
 
 MODES = "import enum\nclass Mode(enum.Enum):\n    A = 1\n    B = 2\nTEN = 10\n_UNSET = object()\n"
+MODES += "class Limits:\n    SIZE = 10\n"
 
 
 def statuses(found):
@@ -25,6 +26,8 @@ def statuses(found):
         ("str", "bytes", "fail"),
         ("timedelta(hours=1)", "timedelta(minutes=1)", "fail"),
         ("timedelta(hours=1)", "datetime.timedelta(0, 60 * 60)", None),
+        ("10", "Limits.SIZE", None),
+        ("11", "Limits.SIZE", "fail"),
         ("1024", "2**10", None),
         ("'demo/1.0'", "'demo/2.0'", None),
         ("30", "None", "warn"),

@@ -68,6 +68,8 @@ def value_of(node: ast.AST | None, outline: Outline | None, api: Api) -> Value |
     holder = api.namespace.resolve(outline, owner) if outline and owner else None
     if holder and name.isupper() and (holder.kind == "external" or _is_enum(holder, api)):
         return Value(path, name, family=holder.name)
+    if holder and holder.kind == "class" and not found:
+        found = api.classes[holder].members.get(name)
     if not found and isinstance(getattr(builtins, path, None), type) and path != "object":
         return Value(path, path, family="builtins")
     with suppress(ValueError, TypeError, SyntaxError, RecursionError, ArithmeticError):
