@@ -12,9 +12,10 @@ from tftool.wheels.source.uses import uses_of
 
 
 class OwnNames:
-    """Reads one wheel."""
+    """Reads one wheel. Given an `earlier` one, it passes over what that had in the same form."""
 
-    def __init__(self, wheel: Wheel) -> None:
+    def __init__(self, wheel: Wheel, earlier: "OwnNames | None" = None) -> None:
+        self._earlier = earlier
         self._modules, self._text = wheel.modules, cache(partial(read_source, wheel))
 
     def absent(self, files: list[str]) -> Iterator[tuple[str, str, str, int]]:
@@ -34,9 +35,27 @@ class OwnNames:
         """Parsing is slow, so the text first shows which imported modules may lack a name."""
         imported = {each.path for each in read_imports(source, user)} & self._modules.keys()
         known_as = {each.rpartition(".")[2]: each for each in imported}
-        known_as |= {alias: known_as.get(name, "") for name, alias in _aliases_in(source)}
-        written = set(re.findall(r"\b(\w+)\.(?=(\w+))", source))
-        return {known_as[key] for key, name in written if self._lacks(known_as.get(key, ""), name)}
+        known_as |= {
+            alias: known_as[name] for name, alias in _aliases_in(source) if name in known_as
+        }
+        # A pattern that starts with plain text is far quicker than one that starts with `\b`.
+        written = {
+            (key, name)
+            for key in known_as
+            for name in set(re.findall(rf"{key}\.(?<!\w{key}\.)(\w+)", source))
+        }
+        return {
+            module
+            for key, name in written
+            if self._lacks(module := known_as[key], name)
+            if not (self._earlier and self._earlier.had_it_so(user, f"{key}.{name}", module))
+        }
+
+    def had_it_so(self, user: Module, expression: str, module: str) -> bool:
+        """Return whether a module has an expression for a name that another module lacks."""
+        same = self._modules.get(user.name)
+        is_written = bool(same and expression in self._text(same.path))
+        return is_written and self._lacks(module, expression.rpartition(".")[2])
 
     def _lacks(self, module: str, name: str) -> bool:
         if not (found := self._modules.get(module)) or found.is_extension:
@@ -47,7 +66,8 @@ class OwnNames:
     def _may_get(self, module: str, name: str) -> bool:
         """Return whether some code sets such an attribute, or any attribute of that module."""
         last = module.rpartition(".")[2]
-        for text in (self._text(e.path) for e in self._modules.values() if not e.is_extension):
+        texts = (self._text(each.path) for each in self._modules.values() if not each.is_extension)
+        for text in (each for each in texts if name in each or last in each):
             owner = "|".join([last, *(alias for each, alias in _aliases_in(text) if each == last)])
             any_name = rf"(?:setattr|vars)\([\w.]*\b(?:{owner})\b|\b(?:{owner})\.__dict__"
             if re.search(rf"""\.{name} *=[^=]|["']{name}["']|{any_name}""", text):
@@ -56,4 +76,5 @@ class OwnNames:
 
 
 def _aliases_in(source: str) -> list[tuple[str, str]]:
-    return re.findall(r"\b(\w+) as (\w+)", source)
+    lines = (each for each in source.split("\n") if " as " in each)
+    return [found for line in lines for found in re.findall(r"\b(\w+) as (\w+)", line)]

@@ -23,6 +23,7 @@ from tftool.smoke.claims.undefined import (
     check_own_names,
     check_stubs,
     check_undefined_names,
+    suspect_own_names,
 )
 from tftool.smoke.claims.versions import direct_requirements, install_lowest
 from tftool.smoke.task import SmokeTask
@@ -78,7 +79,8 @@ def check_claims(
     def inside_functions() -> list[Result]:
         if code.is_too_large:
             return [UNDEFINED.skipped(main.wheel.name, _TOO_LARGE)]
-        found = [*check_undefined_names(code, tasks[0]), *check_own_names(code), *check_stubs(code)]
+        found = [*check_undefined_names(code, tasks[0]), *check_stubs(code)]
+        found += check_own_names(code, own_names.result())
         found += check_outside_names(code, uses.result(), extremes.result())
         return [replace(each, artifact=main.wheel.path.name) for each in found]
 
@@ -98,6 +100,7 @@ def check_claims(
     with Jobs() as jobs:
         extras = jobs.start(after_compiling, partial(check_extras, main, trials, smoke))
         uses = jobs.start(uses_in_functions, code, imports)
+        own_names = jobs.start(suspect_own_names, code)
         extremes = jobs.start(after_compiling, extreme_venvs)
         static = jobs.start(static_checks)
         checks = (on_each_python, new_warnings, inside_functions, with_lowest)

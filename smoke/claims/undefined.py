@@ -59,7 +59,9 @@ _ONLY_IN_STUBS = re.compile(r"Protocol|TypedDict|type_check_only|TypeAlias")
 
 
 @dataclass(frozen=True)
-class _Name:
+class UsedName:
+    """A name of a module, and the place that needs it."""
+
     module: str
     name: str
     file: str
@@ -104,12 +106,20 @@ def check_undefined_names(code: CodeToRead, oldest: SmokeTask) -> Iterator[Resul
                 )
 
 
-def check_own_names(code: CodeToRead) -> Iterator[Result]:
-    """Report the names that functions take from the wheel's other modules, and those lack."""
+def suspect_own_names(code: CodeToRead) -> list[UsedName]:
+    """Return the names that functions take from other own modules, whose text lacks them."""
     wheel, old = code.task.wheel, code.previous
+    if code.is_too_large:
+        return []
     # A module that has lost a name breaks those that have not changed, too.
     files = code.files if wheel.is_large else code.all_files
-    found = {(e[0], e[1]): _Name(*e) for e in OwnNames(wheel).absent(files)}.values()
+    names = OwnNames(wheel, OwnNames(old) if old and wheel.is_large else None)
+    return list({each[:2]: UsedName(*each) for each in names.absent(files)}.values())
+
+
+def check_own_names(code: CodeToRead, found: list[UsedName]) -> Iterator[Result]:
+    """Report the suspect names that the imported modules lack too."""
+    old = code.previous
     errors = _errors(code.task, [each.path for each in found])
     absent = [each for each in found if _is_absent(errors.get(each.path, ""), each)]
     earlier = [each.file for each in absent if old and each.file in old.installed_paths]
@@ -137,7 +147,7 @@ def check_stubs(code: CodeToRead) -> Iterator[Result]:
         yield each.found_by(STUB, "The stub declares it, and the module does not have it.", facts)
 
 
-def _is_bound_in_the_stub(name: _Name, wheel: Wheel) -> bool:
+def _is_bound_in_the_stub(name: UsedName, wheel: Wheel) -> bool:
     """A stub may use a name above its definition, which ruff does not always allow for."""
     stub = Outline(
         Module(name=name.module, path=name.file, suffix=".pyi", is_package=False),
@@ -146,7 +156,7 @@ def _is_bound_in_the_stub(name: _Name, wheel: Wheel) -> bool:
     return name.name in stub.scope.bindings.keys() | stub.for_type_checkers.bindings.keys()
 
 
-def _is_absent(error: str, name: _Name) -> bool:
+def _is_absent(error: str, name: UsedName) -> bool:
     return error.startswith("AttributeError") and f"'{name.name}'" in error
 
 
@@ -156,13 +166,13 @@ def _errors(task: SmokeTask, paths: list[str]) -> dict[str, str]:
     return dict.fromkeys(paths, "")
 
 
-def _declared_and_absent(task: SmokeTask, stubs: Iterable[str]) -> list[_Name]:
+def _declared_and_absent(task: SmokeTask, stubs: Iterable[str]) -> list[UsedName]:
     declared = list(_declared_in(task.wheel, stubs))
     errors = _errors(task, [path for each in declared for path in (each.module, each.path)])
     return [each for each in declared if each.path in errors and each.module not in errors]
 
 
-def _undefined_before(names: list[_Name], code: CodeToRead) -> set[_Name]:
+def _undefined_before(names: list[UsedName], code: CodeToRead) -> set[UsedName]:
     """Return those that were undefined in the previous release too, in that file or a lost one."""
     old, wheel = code.previous, code.task.wheel
     if not (old and names):
@@ -186,7 +196,7 @@ def _module_of(file: str) -> str:
     return module.name if module else ""
 
 
-def _undefined(wheel: Wheel, files: list[str], scratch: Path) -> list[_Name]:
+def _undefined(wheel: Wheel, files: list[str], scratch: Path) -> list[UsedName]:
     """Return the first use of each undefined name in each file."""
     if not files:
         return []
@@ -194,20 +204,22 @@ def _undefined(wheel: Wheel, files: list[str], scratch: Path) -> list[_Name]:
     for file in files:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         (folder / file).write_text(read_source(wheel, file), encoding="utf-8")
-    found: dict[tuple[str, str], _Name] = {}
+    found: dict[tuple[str, str], UsedName] = {}
     try:
-        complaints = run_ruff(folder, ["--select=F405,F821,TC004", "--target-version=py38"])
+        # Each name that `import *` may bring takes an import, which is slow for a large wheel.
+        rules = "F821,TC004" if wheel.is_large else "F405,F821,TC004"
+        complaints = run_ruff(folder, [f"--select={rules}", "--target-version=py38"])
     except RuffFailedError:
         return []  # the audit reports that
     for each in complaints:
         if name := _FROM_RUFF.match(each.message):
             by_star = "star imports" in each.message
-            use = _Name(_module_of(each.file), name[1], each.file, each.line, by_star)
+            use = UsedName(_module_of(each.file), name[1], each.file, each.line, by_star)
             found.setdefault((each.file, name[1]), use)
     return list(found.values())
 
 
-def _declared_in(wheel: Wheel, stubs: Iterable[str]) -> Iterator[_Name]:
+def _declared_in(wheel: Wheel, stubs: Iterable[str]) -> Iterator[UsedName]:
     """Yield the public names that stubs declare on every system, and not only for type checkers."""
     for file in stubs:
         tree, module = parse_module(read_source(wheel, file)), _module_of(file)
@@ -222,10 +234,10 @@ def _declared_in(wheel: Wheel, stubs: Iterable[str]) -> Iterator[_Name]:
                 name = node.name if isinstance(node, ast.ClassDef | Function) else "_"
             if name[:1] != "_" and not any(_ONLY_IN_STUBS.match(callee(each)) for each in marks):
                 names.setdefault(name, node.lineno)
-        yield from (_Name(module, name, file, line) for name, line in names.items())
+        yield from (UsedName(module, name, file, line) for name, line in names.items())
 
 
-def _kind_of_use(name: _Name, wheel: Wheel) -> str:
+def _kind_of_use(name: UsedName, wheel: Wheel) -> str:
     """Return whether code runs the name, only an "annotation" has it, or it "never" runs."""
     if not (tree := parse_module(read_source(wheel, name.file))):
         return "code"
@@ -259,7 +271,7 @@ def _kind_of_use(name: _Name, wheel: Wheel) -> str:
     return "never" if all(map(is_guarded, lines)) else "code"
 
 
-def _is_installed_later(name: _Name, code: CodeToRead) -> bool:
+def _is_installed_later(name: UsedName, code: CodeToRead) -> bool:
     """Return whether some function puts the name among the built-ins, as `gettext.install` does."""
     installs = r"\.install\(" if name.name in ("_", "ngettext") else rf"builtins\W+{name.name}\b"
     return any(re.search(installs, read_source(code.task.wheel, file)) for file in code.files)

@@ -6,6 +6,8 @@ import pytest
 
 from support.releases import having, make_demo, make_versions
 from support.wheels import make_wheel
+from tftool.smoke.claims.own_names import OwnNames
+from tftool.wheels.archive.wheel import open_wheel
 
 pytestmark = pytest.mark.slow
 ALL_PYTHONS = f">=3.8,<=3.{sys.version_info.minor}.99"
@@ -168,3 +170,16 @@ def test_an_ordinary_if_hides_no_undeclared_import(claims, tmp_path, condition, 
 def test_an_early_return_guards_an_import(claims, tmp_path):
     code = "import sys\ndef f():\n    if sys.platform != 'win32': return\n    import absent"
     assert found(claims(make_demo(tmp_path, code)), "claims.undeclared") == {}
+
+
+def test_in_a_large_wheel_only_a_new_lack_of_an_own_name_is_looked_for(tmp_path):
+    def names(version, uses, limits, earlier=None):
+        user = f"from . import _limits\ndef f(): return {uses}"
+        files = {"demo/__init__.py": user, "demo/_limits.py": limits}
+        return OwnNames(open_wheel(make_wheel(tmp_path / version, files, version=version)), earlier)
+
+    old = names("1.0", "_limits.STALE, _limits.LOST", "LOST = 1")
+    same = names("1.1", "_limits.STALE, _limits.LOST", "LOST = 2", old)
+    new = names("1.2", "_limits.STALE, _limits.LOST", "", old)
+    assert list(same.absent(["demo/__init__.py"])) == []
+    assert ("demo._limits", "LOST", "demo/__init__.py", 2) in new.absent(["demo/__init__.py"])
