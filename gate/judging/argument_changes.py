@@ -70,7 +70,8 @@ def changed_arguments(
         was = old.counterpart(now)
         if now.is_required and not (was and was.is_required):
             yield ArgumentChange(now, "It is now required.")
-        is_also_above = above and all(each and each.counterpart(now) for each in above)
+        outer = [each and each.counterpart(now) for each in above]
+        is_also_above = outer and outer[0] and outer[1] and outer[1].name == now.name
         if is_also_above and now.has_a_default and not was:
             message = "If it is given before the subcommand, its default here now overwrites it."
             yield ArgumentChange(now, message)

@@ -113,10 +113,10 @@ def _of_argparse(action: Any, handler: Handler) -> dict[str, Any]:
     is_stored = kind.startswith(("_Store", "_Append", "_Extend", "_Count", "BooleanOptional"))
     return _described(
         action.choices,
-        None if action.default == argparse.SUPPRESS else action.default,
+        None if action.default is argparse.SUPPRESS else action.default,
         action.const,
         name=action.dest,
-        has_a_default=action.default != argparse.SUPPRESS,
+        has_a_default=action.default is not argparse.SUPPRESS,
         spellings=action.option_strings,
         counts=(count, count) if type(count) is int else _COUNTS.get(count, (0, _ANY_NUMBER)),
         is_required=bool(action.required),
@@ -168,7 +168,8 @@ def _of_click(parameter: Any, handler: Handler) -> dict[str, Any]:
     # Newer releases of Typer describe a type by its annotation.
     kind = getattr(parameter, "type_descriptor", None) or getattr(parameter, "type", None)
     type_name = getattr(getattr(kind, "annotation", None), "__name__", getattr(kind, "name", ""))
-    choices, variables = getattr(kind, "choices", None) or [], parameter.envvar or []
+    choices, variables = getattr(kind, "choices", None), parameter.envvar or []
+    choices = choices if isinstance(choices, (list, tuple)) else []
     by_member = "name" if hasattr(kind, "normalize_choice") else "value"
     choices = [getattr(e, by_member) if isinstance(e, enum.Enum) else e for e in choices]
     spellings = [each for each in (*parameter.opts, *parameter.secondary_opts) if each[0] == "-"]
@@ -184,9 +185,9 @@ def _of_click(parameter: Any, handler: Handler) -> dict[str, Any]:
         "spellings": spellings,
         "counts": (min(most, abs(parameter.nargs)) if needs_values else 0, most),
         "is_required": is_required,
-        "type": {"str": "text", "int": "integer"}.get(type_name, type_name),
+        "type": {"str": "text", "int": "integer"}.get(type_name, str(type_name)),
         "adds_up": bool(parameter.multiple),
-        "is_exact": getattr(kind, "case_sensitive", True),
+        "is_exact": bool(getattr(kind, "case_sensitive", True)),
         "ignores_case": not getattr(kind, "case_sensitive", True),
         "lists_choices": not (parameter.metavar or getattr(parameter, "hidden", False)),
         "variables": [variables] if isinstance(variables, str) else list(variables),

@@ -26,6 +26,7 @@ ARGPARSE = {
     "swapped": ('"a"); p.add_argument("b"', '"b"); p.add_argument("a"', "fail"),
     "meaning": (*(f'"--a", action="store_const", const="{each}"' for each in "xy"), "warn"),
     "overwritten": ('"--a"', '"--a"); p.add_argument("--top"', "fail"),
+    "another-top": ('"--a"', '"--a"); p.add_argument("--top", dest="mine"', None),
     "also-below": ('"--a"', '"--a"); p.add_argument("--top", default=argparse.SUPPRESS', None),
     "exclusive": (
         '"--a"); p.add_argument("--b"',
@@ -54,6 +55,10 @@ CLICK = {
     ),
     "alias": ('option("--a")', 'option("--all", "--a")', "fail"),
     "kept-alias": ('option("--a")', 'option("--all", "--a", "a")', None),
+    "own-type": (
+        *['option("--a", type=type("T", (click.ParamType,), {"name": None})())'] * 2,
+        None,
+    ),
     "asks": ('option("--a")', 'option("--a", required=True, prompt=True)', None),
     "given": ('option("--a", default="x")', 'option("--a", default="x", required=True)', None),
 }
