@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 
-from tftool.wheels.archive.modules import Module, module_at
+from tftool.wheels.archive.modules import Module, module_at, parents
 from tftool.wheels.archive.wheel import Wheel
 from tftool.wheels.source.imports import read_imports
 from tftool.wheels.source.text import read_source, surely_lacks
@@ -24,7 +24,7 @@ class OwnNames:
             source = self._text(user.path)
             imported = self._with_a_suspect_name(source, user)
             for use in uses_of(imported, source, user) if imported else ():
-                owners = (each for each in self._modules if use.path.startswith(f"{each}."))
+                owners = (each for each in parents(use.path) if each in self._modules)
                 module = max(owners, key=len, default="")
                 name = use.path.removeprefix(f"{module}.").partition(".")[0]
                 is_needed = use.is_in_function and not (use.is_guarded or use.is_import)

@@ -127,10 +127,11 @@ def set_on_self(code: ast.AST) -> set[str]:
 
 
 def _bound(code: ast.AST) -> Iterator[ast.Attribute]:
+    nodes = list(ast.walk(code))
     # An annotation without a value binds nothing.
-    bare = {e.target for e in ast.walk(code) if isinstance(e, ast.AnnAssign) and not e.value}
-    nodes = (e for e in ast.walk(code) if isinstance(e, ast.Attribute) and e not in bare)
-    return (each for each in nodes if isinstance(each.ctx, ast.Store))
+    bare = {each.target for each in nodes if isinstance(each, ast.AnnAssign) and not each.value}
+    attributes = (each for each in nodes if isinstance(each, ast.Attribute) and each not in bare)
+    return (each for each in attributes if isinstance(each.ctx, ast.Store))
 
 
 def _source_of(class_: Definition) -> str:

@@ -31,8 +31,8 @@ def typed(pair: WheelPair) -> Iterator[Change]:
 
     Fix: Have the build include it again.
     """
-    now = files_of(pair.new)
-    for path in _vanished_for_users(pair):
+    now, vanished = files_of(pair.new), _vanished_for_users(pair)
+    for path in vanished:
         folder, name = posixpath.split(path)
         if name != "py.typed" or folder not in _folders(now):
             continue
@@ -40,7 +40,7 @@ def typed(pair: WheelPair) -> Iterator[Change]:
             message = "It is gone, so type checkers will ignore the package's annotations."
             note = f"Removed the `py.typed` marker of `{folder}`."
             yield _lost_file(path, message, note=note, name=name)
-    for path in (each for each in _vanished_for_users(pair) if each.endswith(".pyi")):
+    for path in (each for each in vanished if each.endswith(".pyi")):
         if path[:-1] in now and "->" not in pair.new_api.sources.text(path[:-1]):
             message = "It is gone, so type checkers have no types for its module."
             yield Change(path, message, facts={_ONE_STUB: True})
